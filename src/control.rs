@@ -1,0 +1,51 @@
+//! How a caller follows and stops a request that takes long.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// Shows what a request waits for. The library never prints; a front end brings this.
+pub(crate) trait Progress: Send + Sync {
+    fn begin(&self, what: &str);
+    fn end(&self);
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Control {
+    /// Set by a signal or by the client. Waits and verifiers end; a landing that has begun goes through.
+    pub cancelled: Arc<AtomicBool>,
+    /// No wait and no verifier goes on past this.
+    pub deadline: Option<Instant>,
+    pub progress: Option<Arc<dyn Progress>>,
+}
+
+/// Ends the display of an activity when dropped.
+#[must_use]
+pub(crate) struct Activity<'a>(Option<&'a dyn Progress>);
+
+impl Control {
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// `limit`, or the time left until the deadline if that is shorter.
+    pub fn within(&self, limit: Duration) -> Duration {
+        self.deadline.map_or(limit, |deadline| limit.min(deadline.saturating_duration_since(Instant::now())))
+    }
+
+    pub fn activity(&self, what: &str) -> Activity<'_> {
+        let progress = self.progress.as_deref();
+        if let Some(progress) = progress {
+            progress.begin(what);
+        }
+        Activity(progress)
+    }
+}
+
+impl Drop for Activity<'_> {
+    fn drop(&mut self) {
+        if let Some(progress) = self.0 {
+            progress.end();
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Every call that differs between systems, each with its portable fallback.
+
+use std::fs::File;
+use std::io;
+use std::sync::OnceLock;
+
+use rustix::fs::{self, Stat};
+use rustix::io::Errno;
+use xattr::FileExt;
+
+/// Whether names that differ only in letter case are usually one file.
+pub(crate) const FOLDS_CASE: bool = cfg!(target_os = "macos");
+
+pub(super) fn mode(bits: u32) -> fs::Mode {
+    fs::Mode::from_bits_truncate(bits as fs::RawMode)
+}
+
+#[allow(clippy::unnecessary_cast, reason = "the field has 16 bits on macOS")]
+pub(crate) fn permissions(stat: &Stat) -> u32 {
+    stat.st_mode as u32 & 0o7777
+}
+
+pub(crate) fn umask() -> u32 {
+    static UMASK: OnceLock<u32> = OnceLock::new();
+    *UMASK.get_or_init(|| {
+        // Reading it means setting it. A thread that creates a file in between gets too few rights, not too many.
+        let mask = rustix::process::umask(mode(0o077));
+        rustix::process::umask(mask);
+        #[allow(clippy::unnecessary_cast, reason = "a mode has 16 bits on macOS")]
+        let bits = mask.bits() as u32;
+        bits
+    })
+}
+
+pub(super) fn is_unsupported(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::Unsupported
+        || [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP].map(Some).contains(&Errno::from_io_error(error))
+}
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+pub(super) fn exchange(dir: &File, name: &str, with: &File, with_name: &str) -> io::Result<()> {
+    Ok(fs::renameat_with(dir, name, with, with_name, fs::RenameFlags::EXCHANGE)?)
+}
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+pub(super) fn rename_new(dir: &File, name: &str, to: &File, to_name: &str) -> io::Result<()> {
+    Ok(fs::renameat_with(dir, name, to, to_name, fs::RenameFlags::NOREPLACE)?)
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+pub(super) fn exchange(_: &File, _: &str, _: &File, _: &str) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+pub(super) use exchange as rename_new;
+
+/// Something that differs after every boot, by which the journal knows that unsynced writes may be gone.
+pub(crate) fn boot_id() -> String {
+    #[cfg(test)]
+    if let Some(simulated) = super::fault::boot_id() {
+        return simulated;
+    }
+    static BOOT_ID: OnceLock<String> = OnceLock::new();
+    // Without one, no two processes agree, and each checks the journal: slower, but safe.
+    let of_this_process = || format!("{} {:?}", std::process::id(), std::time::SystemTime::now());
+    BOOT_ID.get_or_init(|| system_boot_id().unwrap_or_else(of_this_process)).clone()
+}
+
+#[cfg(not(target_os = "macos"))]
+fn system_boot_id() -> Option<String> {
+    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()
+}
+
+#[cfg(target_os = "macos")]
+fn system_boot_id() -> Option<String> {
+    let mut id = [0u8; 64];
+    let mut length = id.len();
+    // SAFETY: the name is NUL-terminated, and `length` is the size of the buffer that receives the value.
+    let status = unsafe {
+        libc::sysctlbyname(
+            c"kern.bootsessionuuid".as_ptr(),
+            id.as_mut_ptr().cast(),
+            &mut length,
+            std::ptr::null_mut(),
+            0,
+        )
+    };
+    (status == 0).then(|| String::from_utf8_lossy(&id).into_owned())
+}
+
+/// Gives `to` exactly the extended attributes of `from`, access control lists among them.
+pub(crate) fn copy_extended_attributes(from: &File, to: &File) -> io::Result<()> {
+    let names: Vec<_> = match from.list_xattr() {
+        Err(error) if is_unsupported(&error) => return Ok(()),
+        other => other?.collect(),
+    };
+    // A new file inherits its directory's default list, which the old one may not have.
+    for inherited in to.list_xattr()?.filter(|name| !names.contains(name)) {
+        let _ = to.remove_xattr(inherited);
+    }
+    for name in names {
+        let Some(value) = from.get_xattr(&name)? else { continue };
+        // Labels that the system assigns, and that a user may not set, come back by themselves.
+        let assigned = ["security.", "system.nfs4", "com.apple."].iter().any(|p| name.to_string_lossy().starts_with(p));
+        match to.set_xattr(&name, &value) {
+            Err(error) if !assigned => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
+}

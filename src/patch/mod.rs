@@ -1,0 +1,1 @@
+//! Patch formats: a parser each, and locating their hunks. No I/O.

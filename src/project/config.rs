@@ -1,0 +1,302 @@
+//! `.editgate.toml`. Every value is checked while it is parsed, so that each error has its line.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::de::{Error as _, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::{CONFIG_FILE, Patterns};
+use crate::outcome::{Code, Error, Result};
+use crate::text::Encoding;
+
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+const MINUTE: u64 = 60;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    pub store: Option<PathBuf>,
+    pub autocommit: bool,
+    pub max_file_bytes: u64,
+    pub paths: Paths,
+    pub guard: Guard,
+    /// In the order written; the last match wins.
+    #[serde(deserialize_with = "encodings")]
+    pub encodings: Vec<(Patterns, Encoding)>,
+    pub verify: Vec<Verifier>,
+    pub stage: Stage,
+    pub recovery: Recovery,
+    pub sweep: Option<Sweep>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Paths {
+    pub write: Option<Patterns>,
+    pub protect: Patterns,
+    pub hide: Patterns,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Guard {
+    #[serde(deserialize_with = "guard_codes")]
+    pub allow: Vec<Code>,
+    #[serde(deserialize_with = "guard_codes")]
+    pub never_allow: Vec<Code>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Verifier {
+    #[serde(deserialize_with = "command")]
+    pub run: String,
+    pub name: Option<String>,
+    pub paths: Option<Patterns>,
+    #[serde(default = "Verifier::default_timeout", deserialize_with = "timeout")]
+    pub timeout: Duration,
+    #[serde(default)]
+    pub fix: bool,
+    #[serde(default)]
+    pub on_fail: OnFail,
+    pub hook: Option<HookMoment>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum OnFail {
+    #[default]
+    Refuse,
+    Warn,
+}
+
+/// When a host's hook runs a verifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum HookMoment {
+    Edit,
+    Stop,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Stage {
+    pub include: Patterns,
+    /// `None` stands for `node_modules` and `.venv`; compiling those would slow every command.
+    pub link: Option<Patterns>,
+    pub mount: Mount,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Mount {
+    #[default]
+    Auto,
+    Never,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Recovery {
+    pub mode: RecoveryMode,
+    pub id: String,
+    pub version: String,
+    pub owner: Option<String>,
+    pub paths: Option<Patterns>,
+    pub max_lines: usize,
+    #[serde(deserialize_with = "timeout")]
+    pub timeout: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub cooldown: Duration,
+    pub incident_command: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum RecoveryMode {
+    Off,
+    Shadow,
+    On,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Sweep {
+    pub paths: Patterns,
+    #[serde(deserialize_with = "duration")]
+    pub older_than: Duration,
+    #[serde(default)]
+    pub keep: Vec<String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Config {
+            store: None,
+            autocommit: false,
+            max_file_bytes: 64 << 20,
+            paths: Paths::default(),
+            guard: Guard::default(),
+            encodings: Vec::new(),
+            verify: Vec::new(),
+            stage: Stage::default(),
+            recovery: Recovery::default(),
+            sweep: None,
+        }
+    }
+}
+
+impl Default for Recovery {
+    fn default() -> Self {
+        Recovery {
+            mode: RecoveryMode::Shadow,
+            id: "stale-edit-recovery".into(),
+            version: "1.0.0".into(),
+            owner: None,
+            paths: None,
+            max_lines: 100,
+            timeout: Duration::from_secs(30),
+            cooldown: Duration::from_secs(60 * MINUTE),
+            incident_command: None,
+        }
+    }
+}
+
+impl Verifier {
+    /// A verifier with nothing but its command, as `--verify` gives.
+    pub fn running(command: &str) -> Verifier {
+        Verifier {
+            run: command.to_owned(),
+            name: None,
+            paths: None,
+            timeout: Verifier::default_timeout(),
+            fix: false,
+            on_fail: OnFail::Refuse,
+            hook: None,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.run)
+    }
+
+    pub fn covers(&self, path: &str) -> bool {
+        self.paths.as_ref().is_none_or(|paths| paths.covers(path))
+    }
+
+    fn default_timeout() -> Duration {
+        Duration::from_secs(10 * MINUTE)
+    }
+}
+
+impl Config {
+    pub fn load(root: &Path) -> Result<Config> {
+        let path = root.join(CONFIG_FILE);
+        let unreadable = |why: String| {
+            Error::new(Code::BadConfig, format!("{CONFIG_FILE}: {why}"), "Make it a readable text file, or remove it.")
+        };
+        if path.symlink_metadata().is_err() {
+            return Ok(Config::default());
+        }
+        if !path.is_file() {
+            return Err(unreadable("it is not a regular file, nor a link to one".into()));
+        }
+        let mut bytes = Vec::new();
+        std::fs::File::open(&path)
+            .and_then(|file| file.take(MAX_CONFIG_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|cause| unreadable(cause.to_string()))?;
+        if bytes.len() as u64 > MAX_CONFIG_BYTES {
+            return Err(unreadable(format!("it is over {MAX_CONFIG_BYTES} bytes")));
+        }
+        Config::parse(&bytes)
+    }
+
+    /// Takes UTF-8, or UTF-16 with a BOM as Windows tools save it.
+    pub fn parse(bytes: &[u8]) -> Result<Config> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let refusal = |offset: Option<usize>, why: &str| {
+            let Some(offset) = offset else {
+                return Error::new(Code::BadConfig, format!("{CONFIG_FILE}: {why}"), format!("Correct {CONFIG_FILE}."));
+            };
+            let line = text.as_bytes().iter().take(offset).filter(|byte| **byte == b'\n').count() + 1;
+            Error::new(
+                Code::BadConfig,
+                format!("{CONFIG_FILE} line {line}: {why}"),
+                format!("Correct line {line} of {CONFIG_FILE}."),
+            )
+            .text(format!("{line:>6}\t{}", crate::outcome::one_line(text.lines().nth(line - 1).unwrap_or_default())))
+            .field("line", line)
+        };
+        if malformed {
+            return Err(refusal(text.find('\u{fffd}'), "this is not UTF-8; save the file as UTF-8"));
+        }
+        toml::from_str(&text).map_err(|cause| refusal(cause.span().map(|span| span.start), cause.message().trim()))
+    }
+}
+
+fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    const FORM: &str = "write a duration as a string such as \"30s\", \"10m\" or \"30d\"";
+    const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 60 * MINUTE);
+    let text = String::deserialize(deserializer).map_err(|_| D::Error::custom(FORM))?;
+    // The cap keeps sums with the present time from overflowing.
+    humantime::parse_duration(&text)
+        .map(|parsed| parsed.min(CENTURY))
+        .map_err(|_| D::Error::custom(format!("`{text}`: {FORM}")))
+}
+
+fn timeout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    Some(duration(deserializer)?)
+        .filter(|timeout| !timeout.is_zero())
+        .ok_or_else(|| D::Error::custom("a timeout must be longer than zero"))
+}
+
+fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let command = String::deserialize(deserializer)?;
+    if command.trim().is_empty() || command.contains('\0') {
+        return Err(D::Error::custom("`run` needs a shell command"));
+    }
+    Ok(command)
+}
+
+fn guard_codes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Code>, D::Error> {
+    Vec::<String>::deserialize(deserializer)?
+        .iter()
+        .map(|name| Code::liftable(name).map_err(D::Error::custom))
+        .collect()
+}
+
+fn encodings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(Patterns, Encoding)>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(try_from = "String")]
+    struct Label(Encoding);
+
+    impl TryFrom<String> for Label {
+        type Error = String;
+
+        fn try_from(label: String) -> Result<Self, String> {
+            Encoding::for_label(&label).map(Label)
+        }
+    }
+
+    struct Table;
+
+    impl<'de> Visitor<'de> for Table {
+        type Value = Vec<(Patterns, Encoding)>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a table of \"pattern\" = \"encoding\"")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut table: A) -> Result<Self::Value, A::Error> {
+            let mut rules = Vec::new();
+            while let Some((pattern, Label(encoding))) = table.next_entry::<String, Label>()? {
+                rules.push((Patterns::new([pattern]).map_err(A::Error::custom)?, encoding));
+            }
+            Ok(rules)
+        }
+    }
+
+    deserializer.deserialize_map(Table)
+}

@@ -1,0 +1,141 @@
+//! Reading working files: through no link, never a pipe or a device, and never more than the limit.
+
+use std::io::{self, Read};
+
+use rustix::fs::{FileType, Stat};
+
+use super::{Content, Mode, Project, ProjectPath};
+use crate::disk::{self, Dir, platform};
+use crate::outcome::{Code, Error, IoContext, Result};
+
+/// What stands at a path.
+#[derive(Debug)]
+pub(crate) enum Entry {
+    Missing,
+    Directory,
+    /// A pipe, a socket or a device.
+    Special,
+    TooLarge(u64),
+    File(WorkingFile),
+}
+
+/// A regular file or a symlink.
+#[derive(Debug)]
+pub(crate) struct WorkingFile {
+    pub content: Content,
+    pub has_other_names: bool,
+    /// Why it must not be replaced, completing "it is read-only: ...".
+    pub read_only: Option<&'static str>,
+}
+
+impl Project {
+    /// The file at `path`, or `None` if there is none. A link is its target's name, not what that holds.
+    pub fn load(&self, path: &ProjectPath) -> Result<Option<Content>> {
+        Ok(self.file_in(self.inspect(path)?, path)?.map(|file| file.content))
+    }
+
+    pub fn inspect(&self, path: &ProjectPath) -> Result<Entry> {
+        let inspect = || match disk::if_present(self.dir.descend(path.parent().as_str()))? {
+            Some(dir) => self.inspect_in(&dir, path.name(), &[]),
+            None => Ok(Entry::Missing),
+        };
+        inspect().cannot(format_args!("read {path}"))
+    }
+
+    /// Bytes equal to one of `likely` are not hashed again.
+    pub fn inspect_in(&self, dir: &Dir, name: &str, likely: &[&Content]) -> io::Result<Entry> {
+        let Some(stat) = dir.stat(name)? else { return Ok(Entry::Missing) };
+        let (content, read_only) = match disk::kind_of(&stat) {
+            FileType::Directory => return Ok(Entry::Directory),
+            FileType::Symlink => (self.content(dir.read_link(name)?, Mode::SYMLINK), None),
+            FileType::RegularFile => {
+                let Some(file) = disk::if_present(dir.open_to_read(name))? else { return Ok(Entry::Missing) };
+                let stat = rustix::fs::fstat(&file)?;
+                if disk::kind_of(&stat) != FileType::RegularFile {
+                    return Ok(Entry::Special);
+                }
+                let (size, limit) = (stat.st_size as u64, self.config.max_file_bytes);
+                let mode = Mode::file(platform::permissions(&stat));
+                let mut same = None;
+                for content in likely.iter().filter(|content| content.bytes.len() as u64 == size) {
+                    if same.is_none() && holds(&file, &content.bytes)? {
+                        same = Some(Content { mode, ..(*content).clone() });
+                    }
+                }
+                let content = match same {
+                    Some(content) => content,
+                    None if size > limit => return Ok(Entry::TooLarge(size)),
+                    None => {
+                        let mut bytes = Vec::with_capacity(size as usize + 1);
+                        if file.take(limit.saturating_add(1)).read_to_end(&mut bytes)? as u64 > limit {
+                            return Ok(Entry::TooLarge(bytes.len() as u64));
+                        }
+                        self.content(bytes, mode)
+                    }
+                };
+                (content, why_read_only(dir, name, &stat))
+            }
+            _ => return Ok(Entry::Special),
+        };
+        Ok(Entry::File(WorkingFile { content, has_other_names: stat.st_nlink > 1, read_only }))
+    }
+
+    /// Refuses an entry that is neither a file within the limit nor missing.
+    pub fn file_in(&self, entry: Entry, path: &ProjectPath) -> Result<Option<WorkingFile>> {
+        match entry {
+            Entry::Missing => Ok(None),
+            Entry::File(file) => Ok(Some(file)),
+            Entry::TooLarge(size) => Err(self.too_large(path, size)),
+            Entry::Directory => Err(Error::new(Code::NotAFile, format!("{path} is a directory"), "Name a file in it.")),
+            Entry::Special => Err(Error::new(
+                Code::NotAFile,
+                format!("{path} is a pipe, a socket or a device"),
+                "Name a regular file.",
+            )),
+        }
+    }
+
+    pub fn too_large(&self, path: &ProjectPath, size: u64) -> Error {
+        Error::new(
+            Code::TooLarge,
+            format!("{path}: {size} bytes is over the limit of {}", self.config.max_file_bytes),
+            "Use a tool made for files of that size, or have max_file_bytes raised in .editgate.toml.",
+        )
+    }
+}
+
+/// Compares in pieces, so that a large file is not in memory once more.
+fn holds(file: &std::fs::File, bytes: &[u8]) -> io::Result<bool> {
+    use std::os::unix::fs::FileExt;
+    let mut piece = vec![0; bytes.len().clamp(1, 128 << 10)];
+    let mut offset = 0;
+    loop {
+        match file.read_at(&mut piece, offset as u64)? {
+            0 => return Ok(offset == bytes.len()),
+            length if bytes[offset..].starts_with(&piece[..length]) => offset += length,
+            _ => return Ok(false),
+        }
+    }
+}
+
+fn why_read_only(dir: &Dir, name: &str, stat: &Stat) -> Option<&'static str> {
+    use rustix::process::{getegid, geteuid, getgroups};
+    let user = geteuid();
+    // A new file in a set-group-id directory gets that directory's group without being given it.
+    let can_have_group = || {
+        getegid().as_raw() == stat.st_gid
+            || getgroups().is_ok_and(|groups| groups.iter().any(|group| group.as_raw() == stat.st_gid))
+            || matches!(dir.stat("."), Ok(Some(dir)) if dir.st_gid == stat.st_gid && platform::permissions(&dir) & 0o2000 != 0)
+    };
+    if platform::permissions(stat) & 0o200 == 0 {
+        Some("its owner may not write it")
+    } else if !dir.may_write(name) {
+        Some("this user may not write it")
+    } else if !dir.may_write(".") {
+        Some("this user may not write its directory")
+    } else if !(user.is_root() || (user.as_raw() == stat.st_uid && can_have_group())) {
+        Some("its owner or group could not be kept")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,162 @@
+//! The project's own git repository, which the gate reads and, but for `promote`, never changes.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use gix::ObjectId;
+
+use super::Project;
+use crate::outcome::{Code, Error, IoContext, Result, excerpt};
+
+/// `GIT_DIR` and its kin: what ties a git process to one repository, as `git rev-parse --local-env-vars` lists it.
+pub(crate) const GIT_VARIABLES: [&str; 17] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+/// Both absolute, without links. They differ in a linked worktree.
+#[derive(Clone, Debug)]
+pub(crate) struct GitDirs {
+    pub own: PathBuf,
+    pub common: PathBuf,
+}
+
+/// Where the project's HEAD is.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Head {
+    /// The short name; `None` when detached.
+    pub branch: Option<String>,
+    /// `None` before the first commit.
+    pub commit: Option<ObjectId>,
+}
+
+impl GitDirs {
+    pub(super) fn of_work_tree(dir: &Path) -> Option<GitDirs> {
+        let dot_git = dir.join(".git");
+        let own = if dot_git.metadata().ok()?.is_dir() {
+            dot_git
+        } else {
+            gix::discover::path::from_gitdir_file(&dot_git).ok()?
+        };
+        own.join("HEAD").symlink_metadata().ok()?;
+        let own = own.canonicalize().ok()?;
+        let common = match gix::discover::path::from_plain_file(&own.join("commondir")) {
+            Some(Ok(common)) => own.join(common).canonicalize().ok()?,
+            _ => own.clone(),
+        };
+        Some(GitDirs { own, common })
+    }
+
+    pub(super) fn object_format(&self) -> Result<gix::hash::Kind> {
+        let file = self.common.join("config");
+        let bytes = crate::disk::if_present(std::fs::read(&file))
+            .cannot(format_args!("read {}", file.display()))?
+            .unwrap_or_default();
+        let named =
+            gix::config::File::from_bytes_no_includes(&bytes, gix::config::file::Metadata::api(), Default::default())
+                .ok()
+                .and_then(|config| Some(config.string("extensions.objectformat")?.to_ascii_lowercase()));
+        Ok(if named.as_deref() == Some(b"sha256") { gix::hash::Kind::Sha256 } else { gix::hash::Kind::Sha1 })
+    }
+}
+
+impl Project {
+    /// Empty outside git, and where git cannot tell.
+    pub fn head(&self) -> Head {
+        let Some(git) = &self.git else { return Head::default() };
+        if git.common.join("reftable").is_dir() {
+            return self.head_by_git();
+        }
+        let refs = gix::refs::file::Store::for_linked_worktree(git.own.clone(), git.common.clone(), self.hash);
+        let find = |name: &gix::bstr::BStr| Some(refs.try_find(name).ok()??.target);
+        match find("HEAD".into()) {
+            Some(gix::refs::Target::Object(commit)) => Head { branch: None, commit: Some(commit) },
+            Some(gix::refs::Target::Symbolic(name)) => Head {
+                branch: Some(name.shorten().to_string()),
+                commit: find(name.as_bstr()).and_then(|target| Some(target.try_id()?.to_owned())),
+            },
+            None => Head::default(),
+        }
+    }
+
+    /// gix cannot read a reftable.
+    fn head_by_git(&self) -> Head {
+        let ask =
+            |args: &[&str]| Some(String::from_utf8_lossy(&run_git(self.git().args(args), b"").ok()?).into_owned());
+        match ask(&["rev-parse", "HEAD", "--abbrev-ref", "HEAD"])
+            .as_deref()
+            .and_then(|lines| lines.trim().split_once('\n'))
+        {
+            Some((commit, branch)) => Head {
+                branch: (branch != "HEAD").then(|| branch.to_owned()),
+                commit: ObjectId::from_hex(commit.as_bytes()).ok(),
+            },
+            None => Head {
+                branch: ask(&["symbolic-ref", "--short", "HEAD"]).map(|name| name.trim().to_owned()),
+                commit: None,
+            },
+        }
+    }
+
+    /// `git`, at the project's root.
+    pub fn git(&self) -> Command {
+        git_command(&self.root)
+    }
+}
+
+/// `git` in `dir`, tied to no other repository, and refreshing no index on its own.
+pub(crate) fn git_command(dir: &Path) -> Command {
+    let mut command = Command::new("git");
+    // Config given through the environment stays: CI systems pass `safe.directory` and identities that way.
+    for variable in GIT_VARIABLES.iter().filter(|variable| !variable.starts_with("GIT_CONFIG_")) {
+        command.env_remove(variable);
+    }
+    command.current_dir(dir).env("GIT_OPTIONAL_LOCKS", "0");
+    command
+}
+
+/// Runs a git command to its end, and gives its standard output. A failure is `git_failed`, with git's own words.
+pub(crate) fn run_git(command: &mut Command, stdin: &[u8]) -> Result<Vec<u8>> {
+    let unavailable = |cause: std::io::Error| {
+        Error::new(Code::GitFailed, format!("cannot run git: {cause}"), "Install git, or put it on the PATH.")
+    };
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(unavailable)?;
+    let input = child.stdin.take().filter(|_| !stdin.is_empty());
+    let output = std::thread::scope(|scope| {
+        if let Some(mut input) = input {
+            // If git stops reading, its exit status says why.
+            scope.spawn(move || drop(input.write_all(stdin)));
+        }
+        child.wait_with_output()
+    })
+    .map_err(unavailable)?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let words = command.get_args().map(|word| word.to_string_lossy());
+    let verb = words.into_iter().find(|word| !word.starts_with('-') && !word.contains(['=', '/'])).unwrap_or_default();
+    let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+    Err(Error::new(
+        Code::GitFailed,
+        format!("git {verb} failed ({})", output.status),
+        "Mend what git reports, then try again.",
+    )
+    .text(excerpt(&said)))
+}

@@ -1,0 +1,88 @@
+//! The project: where it is, how it is configured, which paths may be touched, and safe reading of its files.
+//! Nothing here writes.
+
+mod attributes;
+pub(crate) mod config;
+mod content;
+mod files;
+mod git;
+mod path;
+mod patterns;
+mod policy;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use config::Config;
+pub(crate) use content::{Change, Content, Mode, State, Version};
+pub(crate) use files::{Entry, WorkingFile};
+pub(crate) use git::{GIT_VARIABLES, GitDirs, Head, git_command, run_git};
+pub(crate) use path::ProjectPath;
+pub(crate) use patterns::Patterns;
+pub(crate) use policy::{Access, HOST_SETTINGS, LastLink};
+
+use crate::disk::Dir;
+use crate::outcome::{Code, Error, IoContext, Result};
+
+pub(crate) const CONFIG_FILE: &str = ".editgate.toml";
+/// Holds the history of a project outside git.
+pub(crate) const OWN_DIR: &str = ".editgate";
+
+#[derive(Debug)]
+pub(crate) struct Project {
+    /// Absolute, without links.
+    pub root: PathBuf,
+    /// Where relative paths start. Absolute, without links.
+    pub cwd: PathBuf,
+    /// `None` outside git.
+    pub git: Option<GitDirs>,
+    /// The object format of versions and revisions.
+    pub hash: gix::hash::Kind,
+    pub config: Config,
+    /// The directory that holds the history. Absolute; it may not exist yet.
+    pub store_parent: PathBuf,
+    pub dir: Dir,
+}
+
+impl Project {
+    /// Finds the project around `cwd`, and reads its config.
+    pub fn discover(cwd: &Path) -> Result<Project> {
+        Project::discover_with(cwd, Config::load)
+    }
+
+    /// The same, with a config from elsewhere; `load` gets the root.
+    pub fn discover_with(cwd: &Path, load: impl FnOnce(&Path) -> Result<Config>) -> Result<Project> {
+        let cwd = cwd.canonicalize().ok().filter(|cwd| cwd.is_dir()).ok_or_else(|| {
+            Error::bad_request(format!("{} is not a directory", cwd.display()), "Name a directory inside the project.")
+        })?;
+        let (root, git) = find_root(&cwd)?;
+        let config = load(&root)?;
+        let hash = git.as_ref().map_or(Ok(gix::hash::Kind::Sha1), GitDirs::object_format)?;
+        let named = std::env::var_os("EDITGATE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let store_parent = match (named.or_else(|| config.store.clone()), &git) {
+            (Some(named), _) => policy::physical(&root, &named).cannot(format_args!("resolve {}", named.display()))?,
+            (None, Some(git)) => git.common.join("editgate"),
+            (None, None) => root.join(OWN_DIR),
+        };
+        let dir = Dir::open(&root).cannot(format_args!("open {}", root.display()))?;
+        Ok(Project { root, cwd, git, hash, config, store_parent, dir })
+    }
+
+    /// Bytes with their version in this project.
+    pub fn content(&self, bytes: Vec<u8>, mode: Mode) -> Content {
+        Content::new(self.hash, bytes, mode)
+    }
+}
+
+fn find_root(cwd: &Path) -> Result<(PathBuf, Option<GitDirs>)> {
+    if let Some((root, git)) = cwd.ancestors().find_map(|dir| Some((dir, GitDirs::of_work_tree(dir)?))) {
+        return Ok((root.to_owned(), Some(git)));
+    }
+    let root = cwd.ancestors().find(|dir| dir.join(CONFIG_FILE).exists()).ok_or_else(|| {
+        Error::new(
+            Code::NoProject,
+            format!("{} is in no git work tree, and under no {CONFIG_FILE}", cwd.display()),
+            "Change to the project (or pass -C DIR), or run `editgate init` to make this directory one.",
+        )
+    })?;
+    Ok((root.to_owned(), None))
+}

@@ -1,0 +1,172 @@
+//! Path policy: from the path that a caller typed to one that may be touched. No flag lifts it.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use super::{CONFIG_FILE, OWN_DIR, Project, ProjectPath};
+use crate::outcome::{Code, Error, Result};
+
+/// The settings files that `setup` writes. An agent that could change them could switch the gate off.
+pub(crate) const HOST_SETTINGS: [&str; 6] = [
+    ".claude/settings.json",
+    ".mcp.json",
+    ".codex/hooks.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+    ".cursor/mcp.json",
+];
+
+const MAX_LINKS: usize = 40;
+const MAX_PATH_BYTES: usize = 4096;
+const MAX_NAME_BYTES: usize = 255;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+/// What a path means when its last component is a symlink.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LastLink {
+    Follow,
+    Keep,
+}
+
+impl Project {
+    /// Resolves a caller's path, and holds it and every link on the way against the policy.
+    pub fn resolve(&self, given: &str, last: LastLink, access: Access) -> Result<ProjectPath> {
+        let too_long = given.len() > MAX_PATH_BYTES || given.split('/').any(|name| name.len() > MAX_NAME_BYTES);
+        if given.is_empty() || given.contains('\0') || too_long {
+            let fault = if too_long {
+                "is too long"
+            } else if given.is_empty() {
+                "is empty"
+            } else {
+                "holds a NUL character"
+            };
+            return Err(Error::bad_request(format!("the path {fault}"), "Give the path of a file in the project."));
+        }
+        let mut other_names = Vec::new();
+        let target = walk(&self.cwd, Path::new(given), last, &mut other_names).map_err(|cause| {
+            Error::new(
+                Code::NotAFile,
+                format!("cannot resolve {given}: {cause}"),
+                "Mend the link, or name the file itself.",
+            )
+        })?;
+        let relative = target.strip_prefix(&self.root).map_err(|_| {
+            Error::new(
+                Code::OutsideProject,
+                format!("{given} leads outside the project"),
+                format!("Name a path under {}.", self.root.display()),
+            )
+        })?;
+        let path = relative.to_str().and_then(ProjectPath::new).ok_or_else(|| {
+            Error::bad_request(format!("{given} leads to a name that is not UTF-8"), "Rename it to a UTF-8 name.")
+        })?;
+        for name in other_names {
+            if let Some(name) = name.strip_prefix(&self.root).ok().and_then(Path::to_str).and_then(ProjectPath::new) {
+                self.permit(&name, access)?;
+            }
+        }
+        self.permit(&path, access)?;
+        Ok(path)
+    }
+
+    /// Holds a resolved path against the policy.
+    pub fn permit(&self, path: &ProjectPath, access: Access) -> Result<()> {
+        const ASK: &str = "Work on other files, or ask the project's owner to change [paths] in .editgate.toml.";
+        let (text, rules) = (path.as_str(), &self.config.paths);
+        let is = |name: &&str| text.eq_ignore_ascii_case(name);
+        let (why, next_action) = if self.is_internal(path) {
+            (
+                "it belongs to git or to the history",
+                "Work on the project's files; git and editgate have commands for their own.",
+            )
+        } else if rules.hide.covers(text) {
+            ("[paths] hide covers it", ASK)
+        } else if access == Access::Read {
+            return Ok(());
+        } else if is(&CONFIG_FILE) || HOST_SETTINGS.iter().any(is) || self.holds_settings(path) {
+            ("it configures the gate", "Work on other files, and ask the project's owner to make this change.")
+        } else if rules.protect.covers(text) {
+            ("[paths] protect covers it", ASK)
+        } else if rules.write.as_ref().is_some_and(|write| !write.covers(text)) {
+            ("[paths] write does not cover it", ASK)
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(Code::Protected, format!("{path} is protected: {why}"), next_action))
+    }
+
+    /// Whether it lies in a git directory or in the history.
+    pub fn is_internal(&self, path: &ProjectPath) -> bool {
+        let full = self.root.join(path.as_str());
+        let in_store = match full.strip_prefix(&self.store_parent) {
+            // The histories' parent may be an ancestor of the project, which does not make the project a history.
+            Ok(_) if self.store_parent == self.root => {
+                path.as_str().split('/').next().is_some_and(|top| top.ends_with(".git"))
+            }
+            Ok(_) => !self.root.starts_with(&self.store_parent),
+            Err(_) => false,
+        };
+        in_store
+            || path.as_str().split('/').any(|name| is_dot_git(name) || name.eq_ignore_ascii_case(OWN_DIR))
+            || self.git.as_ref().is_some_and(|git| full.starts_with(&git.common) && !self.root.starts_with(&git.common))
+    }
+
+    /// Whether a settings file is a link to `path`, or lies behind `path` as a link to a directory.
+    fn holds_settings(&self, path: &ProjectPath) -> bool {
+        let full = self.root.join(path.as_str());
+        HOST_SETTINGS.iter().chain(&[CONFIG_FILE]).any(|name| {
+            name.split_once('/').is_some_and(|(dir, _)| dir == path.as_str() && full.is_symlink())
+                || physical(&self.root, Path::new(name)).is_ok_and(|target| target == full)
+        })
+    }
+}
+
+/// `.git` in any spelling that some file system takes for it.
+fn is_dot_git(name: &str) -> bool {
+    use gix::validate::path::component::Options;
+    let options = Options { protect_windows: false, protect_hfs: true, protect_ntfs: true };
+    !name.is_empty() && gix::validate::path::component(name.into(), None, options).is_err()
+}
+
+/// `path` from `base` with every link resolved, whether or not it exists.
+pub(super) fn physical(base: &Path, path: &Path) -> io::Result<PathBuf> {
+    walk(base, path, LastLink::Follow, &mut Vec::new())
+}
+
+/// Resolves as the kernel would. `other_names` gets the name that the file has through each link on the way.
+fn walk(base: &Path, path: &Path, last: LastLink, other_names: &mut Vec<PathBuf>) -> io::Result<PathBuf> {
+    let steps = |path: &Path| -> Vec<OsString> {
+        path.components()
+            .rev()
+            .filter(|step| *step != Component::CurDir)
+            .map(|step| step.as_os_str().to_owned())
+            .collect()
+    };
+    let (mut at, mut ahead, mut links) = (base.to_owned(), steps(path), 0);
+    while let Some(step) = ahead.pop() {
+        if step == ".." {
+            at.pop();
+            continue;
+        }
+        at.push(step);
+        if ahead.is_empty() && last == LastLink::Keep {
+            break;
+        }
+        if let Ok(target) = at.read_link() {
+            links += 1;
+            if links > MAX_LINKS {
+                return Err(rustix::io::Errno::LOOP.into());
+            }
+            other_names.push(ahead.iter().rev().fold(at.clone(), |name, step| name.join(step)));
+            at.pop();
+            ahead.extend(steps(&target));
+        }
+    }
+    Ok(at)
+}

@@ -1,0 +1,219 @@
+//! What every front end asks of the gate. Paths and revisions are still as the caller wrote them. No I/O.
+
+use std::fmt;
+
+use crate::outcome::{Code, Error, Result};
+use crate::project::Version;
+use crate::text::Encoding;
+
+pub(crate) const MAX_REQUEST_BYTES: u64 = 128 << 20;
+pub(crate) const MAX_REQUEST_FILES: usize = 10_000;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ReadRequest {
+    pub paths: Vec<String>,
+    pub lines: Option<Lines>,
+    pub raw: bool,
+    pub rev: Option<String>,
+    pub encoding: Option<Encoding>,
+}
+
+/// 1-based and inclusive. No `last` runs to the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Lines {
+    pub first: usize,
+    pub last: Option<usize>,
+}
+
+/// Operations that land together or not at all. Later ones see earlier ones.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ChangeRequest {
+    pub operations: Vec<Operation>,
+    pub options: ChangeOptions,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Operation {
+    Edit {
+        path: String,
+        old: String,
+        new: String,
+        all: bool,
+    },
+    /// `content` is UTF-8, or a file's bytes as they were saved.
+    Write {
+        path: String,
+        content: Vec<u8>,
+    },
+    Insert {
+        path: String,
+        after_line: usize,
+        text: String,
+    },
+    Append {
+        path: String,
+        text: String,
+    },
+    Remove {
+        path: String,
+    },
+    Move {
+        from: String,
+        to: String,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ChangeOptions {
+    pub expect: Vec<Expectation>,
+    pub allow: Vec<Code>,
+    /// Shell commands, run after the configured verifiers.
+    pub verify: Vec<String>,
+    pub dry_run: bool,
+    pub message: Option<String>,
+    pub key: Option<String>,
+    pub trace_id: Option<String>,
+    pub call_id: Option<String>,
+    pub encoding: Option<Encoding>,
+}
+
+/// The version that the caller vouches for. Without a path, it is of the request's only file, or a move's source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Expectation {
+    pub path: Option<String>,
+    pub version: Expected,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Expected {
+    Missing,
+    /// Seven or more lower-case hex digits.
+    Prefix(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum TxAction {
+    Begin,
+    Status,
+    Diff,
+    Drop { paths: Vec<String> },
+    Commit(ChangeOptions),
+    Abort,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LogRequest {
+    pub path: Option<String>,
+    pub limit: Option<usize>,
+    pub before: Option<String>,
+    pub by: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct DiffRequest {
+    pub rev: Option<String>,
+    pub paths: Vec<String>,
+    pub by: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct UndoRequest {
+    pub rev: Option<String>,
+    pub all: bool,
+    pub by: Option<String>,
+    /// Reverses the last revision that touched this file, as the text editor tool's `undo_edit` asks.
+    pub path: Option<String>,
+    pub markers: bool,
+    /// Only `dry_run`, `message` and the key count.
+    pub options: ChangeOptions,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RestoreRequest {
+    pub rev: String,
+    pub paths: Vec<String>,
+    pub force: bool,
+    pub expect_head: Option<String>,
+    /// Only `dry_run`, `message` and the key count.
+    pub options: ChangeOptions,
+}
+
+impl Lines {
+    /// Takes `A:B`, `A:`, `:B` and `A`.
+    pub fn parse(text: &str) -> Result<Lines, String> {
+        let (first, last) = text.split_once(':').unwrap_or((text, text));
+        let number = |text: &str| if text.is_empty() { Ok(None) } else { text.trim().parse().map(Some) };
+        match (number(first), number(last)) {
+            (Ok(first), Ok(last)) if !text.is_empty() => Lines::new(first.unwrap_or(1), last),
+            _ => Err(format!("`{text}` is not a range of lines such as 10:20, or 10: for the rest")),
+        }
+    }
+
+    pub fn new(first: usize, last: Option<usize>) -> Result<Lines, String> {
+        match last {
+            _ if first == 0 => Err("lines are counted from 1".into()),
+            Some(last) if last < first => Err(format!("the range ends at line {last}, before it starts at {first}")),
+            _ => Ok(Lines { first, last }),
+        }
+    }
+}
+
+impl Operation {
+    /// The file that it starts from.
+    pub fn path(&self) -> &str {
+        match self {
+            Operation::Edit { path, .. }
+            | Operation::Write { path, .. }
+            | Operation::Insert { path, .. }
+            | Operation::Append { path, .. }
+            | Operation::Remove { path }
+            | Operation::Move { from: path, .. } => path,
+        }
+    }
+}
+
+impl Expectation {
+    /// Takes `VERSION` and `PATH=VERSION`.
+    pub fn parse(text: &str) -> Result<Expectation, String> {
+        let (path, version) =
+            text.rsplit_once('=').map_or((None, text), |(path, version)| (Some(path.into()), version));
+        Ok(Expectation { path, version: Expected::parse(version)? })
+    }
+}
+
+impl Expected {
+    pub fn parse(text: &str) -> Result<Expected, String> {
+        if text == "none" {
+            Ok(Expected::Missing)
+        } else if (7..=64).contains(&text.len()) && text.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            Ok(Expected::Prefix(text.to_ascii_lowercase()))
+        } else {
+            Err(format!("`{text}` is not a version: give 7 or more hex digits, or `none` for a missing file"))
+        }
+    }
+
+    pub fn matches(&self, version: Option<Version>) -> bool {
+        match (self, version) {
+            (Expected::Missing, None) => true,
+            (Expected::Prefix(prefix), Some(version)) => version.to_string().starts_with(prefix),
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Expected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Expected::Missing => "none",
+            Expected::Prefix(prefix) => prefix,
+        })
+    }
+}
+
+pub(crate) fn request_too_large() -> Error {
+    Error::new(
+        Code::TooLarge,
+        format!("the request is over the limit of {} MiB or {MAX_REQUEST_FILES} files", MAX_REQUEST_BYTES >> 20),
+        "Split it into smaller requests.",
+    )
+}

@@ -1,0 +1,1 @@
+//! The isolated worktree in which verifiers run.
