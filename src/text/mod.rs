@@ -1,5 +1,28 @@
 //! Text inside bytes: decoding, line endings, matching, miss hints, diffs and merges. No I/O.
 
+mod ambiguity;
+mod diff;
+mod difference;
+mod document;
+mod edits;
 mod encoding;
+mod fold;
+mod hunks;
+mod line_set;
+mod lines;
+mod listing;
+mod merge;
+mod miss;
+mod nearest;
+mod search;
+mod splice;
 
+pub(crate) use diff::{Diff, Side, diff};
+pub(crate) use document::Document;
 pub(crate) use encoding::Encoding;
+pub(crate) use hunks::{Hunk, changed_lines, hunks};
+pub(crate) use line_set::{AddedLines, LineSet};
+pub(crate) use lines::{LineEndings, line_at, line_count};
+pub(crate) use listing::{Listing, MAX_READ_BYTES, MAX_READ_LINES};
+pub(crate) use merge::{Merged, merge};
+pub(crate) use splice::Splice;

@@ -1,0 +1,100 @@
+//! The four ways to change a text, each as splices.
+
+use super::encoding::BOM;
+use super::lines::{LineEndings, back_lines, skip_lines, without_ending};
+use super::{Document, Splice};
+use crate::outcome::{Code, Error, Result, count};
+
+/// What `--all` may write in total. A short request could otherwise ask for terabytes.
+const MAX_REPLACEMENT_BYTES: usize = 128 << 20;
+/// Past this many splices, close neighbours on a line share one, which costs less memory than the text between them.
+const MAX_SEPARATE_SPLICES: usize = 100_000;
+
+impl Document<'_> {
+    /// Replaces the one match of `old`, or with `all` every one from left to right.
+    pub fn replace(&self, old: &str, new: &str, all: bool) -> Result<Vec<Splice>> {
+        if old.is_empty() {
+            let action = "Give the text to replace. To add text, use `insert`, `append` or `write`.";
+            return Err(Error::bad_request("the old text is empty", action));
+        }
+        let text = self.styled(new);
+        let mut matches = self.matches(old);
+        let Some(first) = matches.next() else { return Err(self.no_match(old, new)) };
+        if !all && matches.next().is_some() {
+            return Err(self.ambiguous(self.matches(old)));
+        }
+        let mut written = text.len();
+        let mut splices = Vec::new();
+        let mut last = Splice { range: first, text: text.to_string() };
+        for range in matches {
+            let Some(between) = self.text().get(last.range.end..range.start) else { continue };
+            written += text.len();
+            if written > MAX_REPLACEMENT_BYTES {
+                return Err(Error::new(
+                    Code::TooLarge,
+                    format!("replacing every match in {} writes over {} MiB", self.name, MAX_REPLACEMENT_BYTES >> 20),
+                    "Give old text that matches in fewer places, or shorter new text.",
+                ));
+            }
+            if splices.len() >= MAX_SEPARATE_SPLICES && between.len() < 64 && !between.contains('\n') {
+                last.text.extend([between, &text]);
+                last.range.end = range.end;
+            } else {
+                splices.push(std::mem::replace(&mut last, Splice { range, text: text.to_string() }));
+            }
+        }
+        splices.push(last);
+        Ok(splices)
+    }
+
+    /// Inserts whole lines; 0 is the top. A missing final newline stays missing.
+    pub fn insert(&self, after_line: usize, text: &str) -> Result<Vec<Splice>> {
+        let lines = self.line_count();
+        if after_line > lines {
+            return Err(Error::bad_request(
+                format!("cannot insert after line {after_line}: {} has {}", self.name, count(lines, "line")),
+                format!("Give --after-line a number from 0 (the top) to {lines} (the end)."),
+            )
+            .in_json(format!("Give a line number from 0 (the top) to {lines} (the end).")));
+        }
+        let text = self.styled(self.without_stray_bom(text));
+        if text.is_empty() {
+            return Ok(Vec::new());
+        }
+        let at = skip_lines(self.text().as_bytes(), 0, after_line);
+        let ending = self.ending_for(&text, at);
+        let text = if at > 0 && !self.text()[..at].ends_with('\n') {
+            // A blank last line cannot do without its newline.
+            let trimmed = without_ending(&text);
+            [ending, if trimmed.is_empty() || trimmed.ends_with('\n') { &text } else { trimmed }].concat()
+        } else {
+            [&*text, if text.ends_with('\n') { "" } else { ending }].concat()
+        };
+        Ok(vec![Splice { range: at..at, text }])
+    }
+
+    pub fn append(&self, text: &str) -> Vec<Splice> {
+        let end = self.text().len();
+        vec![Splice { range: end..end, text: self.styled(self.without_stray_bom(text)).into() }]
+    }
+
+    /// Replaces all the text. The file's BOM, encoding and style of line ending stay.
+    pub fn rewrite(&self, text: &str) -> Vec<Splice> {
+        vec![Splice { range: 0..self.text().len(), text: self.styled(self.without_stray_bom(text)).into() }]
+    }
+
+    /// A BOM before new text comes from the file that the text was saved in. Only a file without bytes takes it on.
+    fn without_stray_bom<'t>(&self, text: &'t str) -> &'t str {
+        if self.is_blank() && !self.encoding.bom().is_empty() { text } else { text.strip_prefix(BOM).unwrap_or(text) }
+    }
+
+    /// The ending to add to `text` at `at`: its own kind, else that of the lines nearby.
+    fn ending_for(&self, text: &str, at: usize) -> &'static str {
+        let file = self.text();
+        let nearby = &file[back_lines(file.as_bytes(), at, 1)..skip_lines(file.as_bytes(), 0, 1).max(at)];
+        match (LineEndings::of(text), LineEndings::of(nearby)) {
+            (LineEndings::Crlf, _) | (LineEndings::None, LineEndings::Crlf) => "\r\n",
+            _ => "\n",
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Three-way merges of files in any supported encoding.
+
+use std::borrow::Cow;
+
+use gix::diff::blob::InternedInput;
+use gix::merge::blob::Resolution;
+use gix::merge::blob::builtin_driver::{self, text::Labels};
+use memchr::memchr;
+
+use super::Encoding;
+use super::lines::byte_lines;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Merged {
+    Clean(Vec<u8>),
+    /// `lines` are where the conflicts start in `marked`, from 1.
+    Conflict {
+        marked: Vec<u8>,
+        lines: Vec<usize>,
+    },
+    /// Both sides changed a file that has no lines to merge.
+    Binary,
+}
+
+/// Merges as `git merge-file` does. `labels` name our side and theirs in conflict markers.
+pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8], declared: Option<Encoding>, labels: [&str; 2]) -> Merged {
+    if base == ours {
+        return Merged::Clean(theirs.to_vec());
+    }
+    if base == theirs || ours == theirs {
+        return Merged::Clean(ours.to_vec());
+    }
+    merge_lines([base, ours, theirs], declared, labels).unwrap_or(Merged::Binary)
+}
+
+fn merge_lines(files: [&[u8]; 3], declared: Option<Encoding>, labels: [&str; 2]) -> Option<Merged> {
+    // The BOM and the encoding merge apart from the lines, or a conflict on line 1 would push the BOM down.
+    let [base_form, our_form, their_form] = files.map(|bytes| Encoding::of(bytes, declared));
+    let (encoding, bom_bytes) = if our_form == base_form { their_form } else { our_form };
+    let [base, ours, theirs] = files.map(|bytes| mergeable(bytes, declared));
+    let (base, ours, theirs) = (base?, ours?, theirs?);
+
+    let mut text = Vec::new();
+    let names = Labels { ancestor: None, current: Some(labels[0].into()), other: Some(labels[1].into()) };
+    let mut input = InternedInput::default();
+    let resolution = builtin_driver::text(&mut text, &mut input, names, &ours, &base, &theirs, Default::default());
+
+    let body = if encoding.is_wide() { encoding.encode(str::from_utf8(&text).ok()?).ok()? } else { Cow::from(&text) };
+    let bytes = [&encoding.bom()[..bom_bytes], &body].concat();
+    if resolution != Resolution::Conflict {
+        return Some(Merged::Clean(bytes));
+    }
+    let marker = format!("<<<<<<< {}", labels[0]);
+    let starts = (1..).zip(byte_lines(&text)).filter(|(_, line)| line.trim_ascii_end() == marker.trim_end().as_bytes());
+    Some(Merged::Conflict { marked: bytes, lines: starts.map(|(number, _)| number).collect() })
+}
+
+/// The text in a form whose lines end in the byte LF. Only UTF-16 and UTF-32 need converting, which loses nothing.
+fn mergeable(bytes: &[u8], declared: Option<Encoding>) -> Option<Cow<'_, [u8]>> {
+    let (encoding, bom_bytes) = Encoding::of(bytes, declared);
+    let body = &bytes[bom_bytes..];
+    let text: Cow<[u8]> =
+        if encoding.is_wide() { encoding.decode(body).ok()?.into_owned().into_bytes().into() } else { body.into() };
+    memchr(0, &text).is_none().then_some(text)
+}

@@ -1,0 +1,86 @@
+//! The refusal of old text that is not in the file, with what it takes to get it right on the next try.
+
+use std::fmt::Write;
+
+use super::Document;
+use super::difference::differences;
+use super::lines::{line_at, with_lf};
+use super::listing::without_number;
+use super::nearest::nearest;
+use crate::outcome::{Code, Error, excerpt};
+
+/// Shorter new text that is in the file several times is there by chance.
+const TELLING_BYTES: usize = 16;
+
+impl Document<'_> {
+    /// `new` only serves to tell whether the change is already applied.
+    pub fn no_match(&self, old: &str, new: &str) -> Error {
+        let mut hints = String::new();
+        let mut old = with_lf(old);
+        let mut action = "Read the file again, and copy the old text from it exactly.";
+        if let Some(bare) = without_numbers(&old) {
+            hints.push_str("The old text has the line numbers of a read before its lines. They are not in the file.\n");
+            old = bare.into();
+        } else if let Some(plain) = unescaped(&old).filter(|plain| self.matches(plain).next().is_some()) {
+            hints.push_str("The old text has backslash escapes where the file has the characters themselves.\n");
+            old = plain.into();
+        }
+        let applied = self.line_of_applied(new);
+        if let Some(line) = applied {
+            let _ = writeln!(hints, "The new text is at line {line}, so this change may be already applied.");
+        }
+        let text = self.text_with_lf();
+        match nearest(text, &old) {
+            Some(found) => {
+                let line = line_at(text.as_bytes(), found.start);
+                let _ = writeln!(
+                    hints,
+                    "The nearest text starts at line {line}:\n{}",
+                    text[found.clone()].trim_end_matches('\n')
+                );
+                for difference in differences(&text[found], &old, line) {
+                    let _ = writeln!(hints, "Difference at {difference}.");
+                }
+                action = "If the nearest text is what you meant, repeat the change with exactly that as the old text. \
+                          Otherwise read the file again.";
+            }
+            None if text.is_empty() => hints.push_str("The file is empty.\n"),
+            None => hints.push_str("Nothing in the file resembles it.\n"),
+        }
+        let first =
+            applied.map(|line| format!("If line {line} already has what you want, go on to your next change. "));
+        Error::new(Code::NoMatch, format!("the old text is not in {}", self.name), first.unwrap_or_default() + action)
+            .text(excerpt(&hints))
+    }
+
+    fn line_of_applied(&self, new: &str) -> Option<usize> {
+        let mut matches = self.matches(new);
+        let first = matches.next()?;
+        let telling = match new.trim().len() {
+            0 => false,
+            TELLING_BYTES.. => true,
+            _ => matches.next().is_none() && !self.splits_a_word(first.start) && !self.splits_a_word(first.end),
+        };
+        telling.then(|| line_at(self.text().as_bytes(), first.start))
+    }
+
+    fn splits_a_word(&self, offset: usize) -> bool {
+        let (before, after) = self.text().split_at(offset);
+        before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)
+    }
+}
+
+/// `old` without the numbers of a read, if its lines have them. A copy often starts after the first number.
+fn without_numbers(old: &str) -> Option<String> {
+    let mut lines = old.split_inclusive('\n');
+    let first = lines.next()?;
+    let rest: String = lines.map(without_number).collect::<Option<_>>()?;
+    let bare = without_number(first).unwrap_or(first).to_owned() + &rest;
+    (bare.len() < old.len() && old.contains(['\t', '→'])).then_some(bare)
+}
+
+/// What a caller who escaped the text once too often meant.
+fn unescaped(old: &str) -> Option<String> {
+    let plain = old.replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\"");
+    (plain != old).then_some(plain)
+}

@@ -1,0 +1,208 @@
+//! Putting new text into a file's original bytes. What a change does not touch is copied, never encoded again:
+//! legacy encodings have characters with two spellings, and ISO-2022-JP has states.
+
+use std::ops::Range;
+
+use memchr::{memchr, memrchr};
+
+use super::encoding::{BOM, Scheme};
+use super::hunks::{common_prefix, common_suffix, hunks};
+use super::{Document, Encoding};
+use crate::outcome::{Code, Error, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Splice {
+    /// In [`Document::text`].
+    pub range: Range<usize>,
+    /// Written as it is.
+    pub text: String,
+}
+
+impl Document<'_> {
+    /// The file's bytes after `splices`, which are in order and do not overlap.
+    pub fn apply(&self, splices: &[Splice]) -> Result<Vec<u8>> {
+        self.check(splices)?;
+        let added: usize = splices.iter().map(|splice| splice.text.len()).sum();
+        let mut bytes = Vec::with_capacity(self.bom.len() + self.body.len() + added);
+        bytes.extend_from_slice(self.bom);
+        let first = splices.iter().find(|splice| !splice.text.is_empty());
+        if self.is_blank() && self.encoding.starts_with_bom && first.is_some_and(|first| !first.text.starts_with(BOM)) {
+            bytes.extend_from_slice(self.encoding.bom());
+        }
+        let Scheme::Legacy(legacy) = self.encoding.scheme else {
+            let mut done = 0;
+            let mut offset = 0;
+            for splice in splices {
+                let kept = self.encoded_len(done..splice.range.start);
+                bytes.extend_from_slice(&self.body[offset..offset + kept]);
+                bytes.extend_from_slice(&self.encoding.encode(&splice.text).map_err(|bad| self.cannot_hold(bad))?);
+                offset += kept + self.encoded_len(splice.range.clone());
+                done = splice.range.end;
+            }
+            bytes.extend_from_slice(&self.body[offset..]);
+            return Ok(bytes);
+        };
+        self.splice_legacy(legacy, splices, &mut bytes)?;
+        if self.encoding.decode(&bytes).ok().as_deref() != Some(&self.spliced_text(splices)) {
+            return Err(Error::new(
+                Code::Encoding,
+                format!("the change cuts through a sequence of {} in {}", self.encoding.name(), self.name),
+                "Widen the change to whole words or lines.",
+            ));
+        }
+        Ok(bytes)
+    }
+
+    /// Whether the file has no bytes at all.
+    pub(super) fn is_blank(&self) -> bool {
+        self.bom.is_empty() && self.body.is_empty()
+    }
+
+    fn check(&self, splices: &[Splice]) -> Result<()> {
+        let mut done = 0;
+        for splice in splices {
+            if splice.range.start < done || self.text().get(splice.range.clone()).is_none() {
+                return Err(Error::bad_request(
+                    format!("the changes to {} overlap", self.name),
+                    "Make one change of those that touch the same text.",
+                ));
+            }
+            if memchr(0, splice.text.as_bytes()).is_some() {
+                return Err(Error::new(
+                    Code::Binary,
+                    format!("the new text has a NUL character, which would make {} binary", self.name),
+                    "Write it as an escape sequence, or make binary files with `editgate run`.",
+                ));
+            }
+            done = splice.range.end;
+        }
+        Ok(())
+    }
+
+    fn spliced_text(&self, splices: &[Splice]) -> String {
+        let (mut text, mut done) = (String::with_capacity(self.text().len()), 0);
+        for splice in splices {
+            text.extend([&self.text()[done..splice.range.start], &splice.text]);
+            done = splice.range.end;
+        }
+        text + &self.text()[done..]
+    }
+
+    /// For the encodings in which every character has one spelling.
+    fn encoded_len(&self, range: Range<usize>) -> usize {
+        let text = &self.text()[range];
+        match self.encoding.scheme {
+            Scheme::Utf16(_) => text.encode_utf16().count() * 2,
+            Scheme::Utf32(_) => text.chars().count() * 4,
+            Scheme::Latin1 => text.chars().count(),
+            _ => text.len(),
+        }
+    }
+
+    fn splice_legacy(
+        &self,
+        legacy: &'static encoding_rs::Encoding,
+        splices: &[Splice],
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let mut source = Source::new(legacy, self.body);
+        let mut sink = Sink { out, stateful: legacy == encoding_rs::ISO_2022_JP, state: ASCII_STATE };
+        let mut source_state = ASCII_STATE;
+        for (range, text) in splices.iter().flat_map(|splice| self.narrowed(splice)) {
+            let kept = source.take_to(range.start);
+            sink.push(kept, source_state);
+            source_state = state_after(source.take_to(range.end), state_after(kept, source_state));
+            let encoded = self.encoding.encode(text).map_err(|bad| self.cannot_hold(bad))?;
+            sink.push(encoded.strip_suffix(&ASCII_STATE).filter(|_| sink.stateful).unwrap_or(&encoded), ASCII_STATE);
+        }
+        sink.push(source.rest, source_state);
+        sink.switch_to(state_after(source.rest, source_state));
+        Ok(())
+    }
+
+    /// The parts of a splice that differ from what they replace.
+    fn narrowed<'s>(&self, splice: &'s Splice) -> Vec<(Range<usize>, &'s str)> {
+        let replaced = &self.text()[splice.range.clone()];
+        let narrow = |hunk: super::Hunk| {
+            let (old, new) = (&replaced[hunk.before_bytes.clone()], &splice.text[hunk.after_bytes]);
+            let head = old.floor_char_boundary(common_prefix(old.as_bytes(), new.as_bytes()));
+            let tail = common_suffix(&old.as_bytes()[head..], &new.as_bytes()[head..]);
+            let tail = old.len() - old.ceil_char_boundary(old.len() - tail);
+            let start = splice.range.start + hunk.before_bytes.start;
+            (start + head..start + old.len() - tail, &new[head..new.len() - tail])
+        };
+        hunks(replaced.as_bytes(), splice.text.as_bytes()).into_iter().map(narrow).collect()
+    }
+
+    fn cannot_hold(&self, character: char) -> Error {
+        let encoding = Encoding::name(self.encoding);
+        Error::new(
+            Code::Encoding,
+            format!("{} is in {encoding}, which cannot hold `{character}` (U+{:04X})", self.name, u32::from(character)),
+            format!("Use only characters that {encoding} has, or write this one as an escape sequence."),
+        )
+    }
+}
+
+/// A file's bytes, handed out by offsets in its text.
+struct Source<'a> {
+    decoder: encoding_rs::Decoder,
+    rest: &'a [u8],
+    text_offset: usize,
+}
+
+impl<'a> Source<'a> {
+    fn new(encoding: &'static encoding_rs::Encoding, bytes: &'a [u8]) -> Self {
+        Source { decoder: encoding.new_decoder_without_bom_handling(), rest: bytes, text_offset: 0 }
+    }
+
+    /// The fewest bytes that bring the text up to `target`.
+    fn take_to(&mut self, target: usize) -> &'a [u8] {
+        const STEP_BYTES: usize = 128;
+        let mut scratch = [0; STEP_BYTES * 4];
+        let start = self.rest;
+        while self.text_offset < target && !self.rest.is_empty() {
+            // A byte yields at most three of UTF-8, so this step cannot pass the target.
+            let step = ((target - self.text_offset).saturating_sub(8) / 4).clamp(1, STEP_BYTES).min(self.rest.len());
+            let (_, read, written, _) = self.decoder.decode_to_utf8(&self.rest[..step], &mut scratch, false);
+            self.rest = &self.rest[read..];
+            self.text_offset += written;
+        }
+        &start[..start.len() - self.rest.len()]
+    }
+}
+
+/// The escape sequence that selects a character set in ISO-2022-JP.
+type State = [u8; 3];
+
+const ESCAPE: u8 = 0x1b;
+const ASCII_STATE: State = *b"\x1b(B";
+
+fn state_after(bytes: &[u8], before: State) -> State {
+    memrchr(ESCAPE, bytes).and_then(|at| bytes[at..].first_chunk().copied()).unwrap_or(before)
+}
+
+/// Joins pieces of encoded text, each of which assumes a state.
+struct Sink<'a> {
+    out: &'a mut Vec<u8>,
+    stateful: bool,
+    state: State,
+}
+
+impl Sink<'_> {
+    fn push(&mut self, piece: &[u8], assumed: State) {
+        // Two escape sequences in a row are an error, so none goes before a piece that brings its own.
+        if piece.first().is_some_and(|byte| *byte != ESCAPE) {
+            self.switch_to(assumed);
+        }
+        self.out.extend_from_slice(piece);
+        self.state = state_after(piece, self.state);
+    }
+
+    fn switch_to(&mut self, state: State) {
+        if self.stateful && self.state != state {
+            self.out.extend_from_slice(&state);
+            self.state = state;
+        }
+    }
+}
