@@ -3,6 +3,8 @@
 mod line_numbers;
 mod placeholder;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod truncation;
 
 pub(crate) use syntax::syntax;

@@ -148,7 +148,11 @@ fn wording(line: &str, above: &str, prose: bool) -> Option<Wording> {
     }
     let opener = OPENERS.iter().find(|opener| line.starts_with(**opener));
     // Plain text has no comments; there an aside in brackets or behind an ellipsis does the same job.
-    if opener.is_none() && !["[", "(", "... ", "…", "_[", "_("].iter().any(|start| line.starts_with(start)) {
+    let is_aside = || {
+        ["[", "(", "... ", "…", "_[", "_("].iter().any(|start| line.starts_with(start))
+            && !line.contains([',', '=', ';', '"', '\''])
+    };
+    if opener.is_none() && !is_aside() {
         return None;
     }
     let body = line[opener.map_or(0, |opener| opener.len())..]

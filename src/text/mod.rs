@@ -16,6 +16,8 @@ mod miss;
 mod nearest;
 mod search;
 mod splice;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use diff::{Diff, Side, diff};
 pub(crate) use document::Document;

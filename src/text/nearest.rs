@@ -5,11 +5,13 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::fold::{fold, unfold};
+use super::hunks::{common_prefix, common_suffix};
 use super::lines::{back_lines, line_count, line_start, skip_lines, without_ending};
 
 const LOOKALIKE_CANDIDATES: usize = 32;
 /// Over this size a near miss is shown as found, not fitted to whole lines.
 const FITTED_BYTES: usize = 16_000;
+const FITTED_STARTS: usize = 24;
 
 /// Both texts have LF endings. Nothing, if they have next to nothing in common.
 pub(super) fn nearest(text: &str, old: &str) -> Option<Range<usize>> {
@@ -33,7 +35,7 @@ pub(super) fn nearest(text: &str, old: &str) -> Option<Range<usize>> {
     }
     let mut grams = Grams::of(wanted.as_bytes());
     let window = originals(vec![grams.best_window(folded.as_bytes())?]).pop()?;
-    Some(fit_to_lines(text, &window, old, &mut grams).unwrap_or(window))
+    Some(fit_to_lines(text, &window, old, wanted.as_bytes(), &mut grams).unwrap_or(window))
 }
 
 /// Folding drops white space, so a match of folded text lacks what `old` has at its two ends.
@@ -53,18 +55,31 @@ fn with_margins_like(old: &str, text: &str, found: Range<usize>) -> Range<usize>
 }
 
 /// The run of whole lines around `window` that is most like `old`.
-fn fit_to_lines(text: &str, window: &Range<usize>, old: &str, grams: &mut Grams) -> Option<Range<usize>> {
+fn fit_to_lines(
+    text: &str,
+    window: &Range<usize>,
+    old: &str,
+    wanted: &[u8],
+    grams: &mut Grams,
+) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
     let height = line_count(old.as_bytes());
     let top = back_lines(bytes, line_start(bytes, window.start), 2);
-    (0..8)
-        .map(|down| skip_lines(bytes, top, down))
+    // Grams know no order, so in repetitive text it is the two ends that tell a block from one that is shifted.
+    let mut likeness = |lines: &Range<usize>| {
+        let folded = fold(&text[lines.clone()]).into_bytes();
+        let ends = (common_prefix(&folded, wanted) + common_suffix(&folded, wanted)).min(wanted.len());
+        grams.likeness(&folded) + 1_000_000 * ends / wanted.len()
+    };
+    (0..FITTED_STARTS)
+        .scan(top, |start, _| Some(std::mem::replace(start, skip_lines(bytes, *start, 1))))
+        .take_while(|start| *start < window.end)
         .flat_map(|start| {
             [height, height + 1, height + 2, height - 1].map(|lines| start..skip_lines(bytes, start, lines))
         })
-        .filter(|lines| lines.start < window.end && window.start < lines.end)
+        .filter(|lines| !lines.is_empty() && window.start < lines.end)
         .filter(|lines| lines.len() <= FITTED_BYTES.min(4 * old.len() + 400))
-        .min_by_key(|lines| (std::cmp::Reverse(grams.likeness(fold(&text[lines.clone()]).as_bytes())), lines.len()))
+        .min_by_key(|lines| (std::cmp::Reverse(likeness(lines)), lines.len()))
         .map(|lines| lines.start..lines.start + without_ending(&text[lines]).len())
 }
 

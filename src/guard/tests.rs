@@ -1,0 +1,159 @@
+//! What each guard refuses, and the look-alikes that it must let through.
+
+use super::{content, syntax, truncation};
+use crate::outcome::Code;
+
+const CODE: &str = "fn a() {\n    b();\n    c();\n    d();\n}\n";
+
+fn found(name: &str, before: &str, after: &str) -> Vec<(Code, Option<usize>)> {
+    content(name, Some(before), after).into_iter().map(|finding| (finding.code, finding.line)).collect()
+}
+
+#[test]
+fn truncation_counts_characters_and_starts_at_two_thousand() {
+    let refused = |had, left| truncation("f", &"é".repeat(had), &"x".repeat(left)).is_some();
+    assert!(refused(2_000, 999) && refused(2_001, 1_000));
+    assert!(!refused(2_000, 1_000) && !refused(1_999, 0));
+}
+
+#[test]
+fn a_comment_that_stands_for_removed_lines_is_a_placeholder() {
+    for comment in [
+        "// ... rest unchanged",
+        "// ... rest of the code unchanged",
+        "# ... existing code ...",
+        "/* remaining methods unchanged */",
+        "// rest of the file remains the same",
+        "// Rest of the code here",
+        "// ... rest of the handleSubmit function ...",
+        "// … other imports",
+        "// ... (previous code)",
+        "// ... keep existing code (imports and state)",
+        "// keep existing implementation",
+        "// (unchanged)",
+        "// ...",
+        "// Everything else stays the same.",
+        "// code omitted for brevity",
+        "// Existing code goes here",
+        "// same as before",
+        "<!-- ... rest of the template ... -->",
+        "{/* ... existing JSX ... */}",
+        "-- ... remaining queries unchanged",
+        "; rest of config unchanged",
+        "[... rest of the document unchanged ...]",
+        "... (remaining sections omitted)",
+    ] {
+        let after = format!("fn a() {{\n    b();\n    {comment}\n}}\n");
+        assert_eq!(found("f", CODE, &after), [(Code::Placeholder, Some(3))], "{comment}");
+    }
+}
+
+#[test]
+fn an_ordinary_comment_is_no_placeholder() {
+    for line in [
+        "const { a, ...rest } = b; // the rest is passed on",
+        "...rest,",
+        "...",
+        "[...rest]",
+        "[...existing, ...other]",
+        "(...rest) => same",
+        "// the rest is passed on",
+        "// Skip the rest of the line.",
+        "// Other bits of the register are unchanged.",
+        "// The remaining bytes are the checksum",
+        "// existing entries are overwritten",
+        "// Wait for the other thread...",
+        "// ... and then flush it.",
+        "# Loading...",
+        "// returns the input unchanged",
+        "// TODO: more tests",
+        "// the caller sees to it that\n    // the rest is unchanged",
+    ] {
+        assert_eq!(found("f", CODE, &format!("fn a() {{\n    b();\n    {line}\n}}\n")), [], "{line}");
+    }
+    assert_eq!(found("f.md", "a\nb\nc\n", "a\n## Rest of the file\n"), []);
+}
+
+#[test]
+fn a_placeholder_has_to_be_new_and_to_replace_something() {
+    let comment = "// ... existing code ...";
+    assert_eq!(found("f", CODE, &CODE.replace("b();", &format!("b();\n{comment}"))), []);
+    assert_eq!(found("f", "a();", &format!("a();\n{comment}")), []);
+    assert_eq!(found("f", &format!("a\n{comment}\nb\n"), &format!("x\n  {comment}\ny\n")), []);
+    assert_eq!(found("f", &format!("a\n{comment}\n"), "a\n// ... rest unchanged\n"), []);
+    assert_eq!(content("f", None, comment), []);
+    let behind_a_brace = format!("{comment}\nfn a() {{\n}}\n");
+    assert_eq!(found("f", CODE, &behind_a_brace), [(Code::Placeholder, Some(1))]);
+}
+
+#[test]
+fn pasted_line_numbers_are_found_however_the_paste_begins() {
+    let refused = [(Code::LineNumbers, Some(2))];
+    for pasted in [
+        "     9\ta\n    10\tb\n    11\tc\n",
+        "9\ta\n    10\n    11\tc",
+        "x =      9\ta\r\n    10\tb\r\n    11\tc\r\n",
+        "     1\ta\n     2\tb\n     3\tc\n     4\td\n[more lines follow]\n",
+    ] {
+        assert_eq!(found("f", "top\nold\n", &format!("top\n{pasted}")), refused, "{pasted}");
+    }
+    assert_eq!(content("f", None, "     1\ta\n     2\tb\n     3\tc\n")[0].code, Code::LineNumbers);
+}
+
+#[test]
+fn tables_short_pastes_and_quoted_listings_are_not_line_numbers() {
+    for text in [
+        "1\ta\n2\tb\n3\tc\n",
+        "100001\ta\n100002\tb\n100003\tc\n",
+        "     1\ta\n     2\tb\n",
+        "     7\ta\n     3\tb\n     1\tc\n",
+        "A read prints:\n```\n     1\ta\n     2\tb\n     3\tc\n```\n",
+    ] {
+        assert_eq!(content("f", None, text), [], "{text}");
+    }
+    assert_eq!(found("f", "     1\ta\n", "     1\ta\n     2\tb\n     3\tc\n     4\td\n"), []);
+}
+
+#[test]
+fn a_file_that_parsed_has_to_go_on_parsing() {
+    for (name, before, after, line) in [
+        ("a.json", "{}", "{\n\"a\": 1,\n}", 3),
+        ("a.JSON", "{} // c", "{\n'a': 1}", 2),
+        ("a.json", "[1,]", "[1 2,]", 1),
+        ("a.json", "{}", "{} {}", 1),
+        ("a.json", "{}", "{} /* open", 1),
+        ("a.json", "{}", "", 1),
+        ("tsconfig.json", "{}", "{,}", 1),
+        ("a.toml", "a = 1", "a = 1\na = 2", 2),
+        ("a.yml", "a: 1", "a: 1\n  b: 2", 2),
+        ("a.yaml", "a: 1", "a: 1\n---\nb: *nowhere", 3),
+    ] {
+        assert_eq!(syntax(name, Some(before), after).and_then(|finding| finding.line), Some(line), "{after}");
+    }
+}
+
+#[test]
+fn comments_dialects_and_files_that_never_parsed_pass() {
+    for (name, before, after) in [
+        ("a.json", Some("{}"), "{ /* é */ \"a\": \"//\" // c\r\n}"),
+        ("a.json", Some("[1,]"), "[1,2, /* c */ ]"),
+        ("web/tsconfig.app.json", Some("{}"), "{\"a\": 1,}"),
+        ("a.json", Some("{"), "{{"),
+        ("a.json", None, "{"),
+        ("a.jsonl", Some("{}"), "{}\n{}"),
+        ("a.yaml", Some("a: 1"), "a: !Ref b\nc: ${{ d }}\n<<: {e: &f 1, g: *f}\n"),
+    ] {
+        assert_eq!(syntax(name, before, after), None, "{after}");
+    }
+}
+
+#[test]
+fn deep_nesting_overflows_no_stack() {
+    let (open, close) = ("[".repeat(100_000), "]".repeat(100_000));
+    assert_eq!(syntax("a.json", Some("1"), &format!("// c\n{open}{close}")), None);
+    assert!(syntax("a.json", Some("1"), &open).is_some());
+    assert!(syntax("a.toml", Some(""), &format!("a = {open}")).is_some());
+    assert!(syntax("a.toml", Some(""), &format!("{}b = ", "a.".repeat(100_000))).is_some());
+    assert!(syntax("a.yaml", Some(""), &open).is_some());
+    assert_eq!(syntax("a.yaml", Some(""), &"- ".repeat(100_000)), None);
+}
