@@ -1,1 +1,181 @@
 //! Patch formats: a parser each, and locating their hunks. No I/O.
+//!
+//! Parsing never looks at a file and locating never looks at the patch's text. What only a file can settle, such as
+//! which of two names is meant, is left open in a [`FilePatch`].
+
+mod apply;
+mod binary;
+mod codex;
+mod hunk;
+mod locate;
+mod search;
+mod search_replace;
+mod source;
+#[cfg(test)]
+mod tests;
+mod unified;
+
+pub(crate) use apply::Target;
+use binary::BinaryPatch;
+use hunk::{Hunk, Kind, Row};
+pub(crate) use source::without_bom;
+use source::{Line, bad_patch};
+#[cfg(test)]
+pub(crate) use tests::seeded;
+
+use crate::outcome::{Code, Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Unified,
+    Codex,
+    SearchReplace,
+}
+
+/// The changes of one diff, mail or block. They stay together because git names the source of a rename or a copy as
+/// it was before any of them, which is how two files swap names.
+#[derive(Clone, Debug)]
+pub(crate) struct Patch {
+    pub files: Vec<FilePatch>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct FilePatch {
+    /// The file that it starts from, or creates.
+    pub path: String,
+    /// What else the header could mean, should `path` not exist: `diff -u f.orig f` has two names for one file.
+    pub other_paths: Vec<String>,
+    pub action: Action,
+    pub git: Option<GitHeader>,
+    body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Update,
+    /// The file must not exist.
+    Create,
+    /// Creates the file, or replaces it.
+    Write,
+    /// Creates the file, or adds to its end.
+    Append,
+    Delete,
+    /// `to` must not exist.
+    Rename {
+        to: String,
+    },
+    /// `to` may be replaced.
+    Move {
+        to: String,
+    },
+    Copy {
+        to: String,
+    },
+}
+
+/// What `diff --git` adds. Its paths start at the root of the work tree.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct GitHeader {
+    /// The start of the blob's id, from the `index` line.
+    pub old_id: Option<String>,
+    pub new_id: Option<String>,
+    /// The patch is of a symlink itself.
+    pub of_link: bool,
+    pub new_kind: Option<FileKind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    Plain,
+    Executable,
+    Link,
+}
+
+#[derive(Clone, Debug)]
+enum Body {
+    Unified(Vec<Hunk>),
+    Codex(Vec<Hunk>),
+    SearchReplace(Hunk),
+    Binary(BinaryPatch),
+}
+
+impl Patch {
+    /// Creates a file that must not exist yet.
+    pub fn creating(path: String, text: &str) -> Patch {
+        let row = |line: &str| Row { kind: Kind::Added, text: line.into() };
+        let rows = text.split_terminator('\n').map(row).collect();
+        let hunk = Hunk { rows, final_newline: Some(text.ends_with('\n')), ..Hunk::default() };
+        Patch { files: vec![FilePatch::new(path, Action::Create, Body::Unified(vec![hunk]))] }
+    }
+}
+
+impl FilePatch {
+    fn new(path: String, action: Action, body: Body) -> FilePatch {
+        FilePatch { path, other_paths: Vec::new(), action, git: None, body }
+    }
+
+    /// Where the file ends up, if under another name.
+    pub fn destination(&self) -> Option<&str> {
+        match &self.action {
+            Action::Rename { to } | Action::Move { to } | Action::Copy { to } => Some(to),
+            _ => None,
+        }
+    }
+
+    /// Whether it says anything about the file's bytes.
+    pub fn has_body(&self) -> bool {
+        !matches!(&self.body, Body::Unified(hunks) | Body::Codex(hunks) if hunks.is_empty())
+    }
+}
+
+impl Format {
+    /// The format of the first line that opens a patch. Later ones may be the content of that patch.
+    pub fn detect(text: &[u8]) -> Option<Format> {
+        let lines = source::lines(text);
+        (0..lines.len()).find_map(|at| Format::opened_by(&lines[at..]))
+    }
+
+    fn opened_by(lines: &[Line]) -> Option<Format> {
+        let first = lines.first()?;
+        if codex::opens(first) {
+            Some(Format::Codex)
+        } else if search_replace::opens(first) {
+            Some(Format::SearchReplace)
+        } else {
+            unified::opens(lines).then_some(Format::Unified)
+        }
+    }
+
+    /// `text` has been through [`without_bom`].
+    pub fn parse(self, text: &[u8]) -> Result<Vec<Patch>> {
+        let lines = source::lines(text);
+        let patches = match self {
+            Format::Unified => unified::parse(&lines)?,
+            Format::Codex => codex::parse(&lines)?,
+            Format::SearchReplace => search_replace::parse(&lines)?,
+        };
+        if patches.is_empty() {
+            let opening = match self {
+                Format::Unified => "`--- a/PATH` and `+++ b/PATH`",
+                Format::Codex => "`*** Begin Patch`",
+                Format::SearchReplace => "a file's name and `<<<<<<< SEARCH`",
+            };
+            return Err(Error::new(
+                Code::BadPatch,
+                "the input holds no patch of that format",
+                format!("Start the patch with {opening}."),
+            ));
+        }
+        Ok(patches)
+    }
+
+    /// Text between patches is ignored, which must not swallow changes that are written in another format.
+    fn check_prose(self, lines: &[Line]) -> Result<()> {
+        match (Format::opened_by(lines), lines.first()) {
+            (Some(other), Some(line)) if other != self => {
+                Err(bad_patch(line, "a patch of another format starts here", "Write all changes in one format."))
+            }
+            _ => Ok(()),
+        }
+    }
+}

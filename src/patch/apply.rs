@@ -1,0 +1,235 @@
+//! A file's bytes after its patch.
+//!
+//! There are two readings of a unified diff. What `git diff` wrote is about bytes: it may change line endings, a BOM
+//! or text in no known encoding. What a model wrote is about text, and has to follow the file's own conventions. The
+//! first reading is taken where the patch proves or shows that it is meant.
+
+use super::hunk::{Hunk, Kind};
+use super::locate::{self, Cause, Miss, Placed};
+use super::search::{Haystack, Leniency};
+use super::source::{BOM, bad_patch_at};
+use super::{Action, Body, FileKind, FilePatch};
+use crate::outcome::{Code, Error, Result, Warning, count, one_line};
+use crate::text::{Document, Encoding, Splice};
+
+/// The file that a patch is applied to. A missing one has no bytes.
+pub(crate) struct Target<'a> {
+    pub name: &'a str,
+    pub bytes: &'a [u8],
+    pub encoding: Option<Encoding>,
+    pub max_bytes: u64,
+    /// The blob id of some bytes, in hex.
+    pub id_of: &'a dyn Fn(&[u8]) -> String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Applied {
+    pub bytes: Vec<u8>,
+    pub warnings: Vec<Warning>,
+}
+
+impl FilePatch {
+    pub fn apply(&self, target: &Target) -> Result<Applied> {
+        let mut warnings = Vec::new();
+        let bytes = match &self.body {
+            Body::Binary(binary) => binary.apply(target.bytes, target.max_bytes)?,
+            Body::Unified(hunks) => match self.on_bytes(hunks, target, &mut warnings)? {
+                Some(bytes) => bytes,
+                None => self.on_text(&hunks.iter().map(without_bom).collect::<Vec<_>>(), target, &mut warnings)?,
+            },
+            Body::Codex(hunks) => self.on_text(hunks, target, &mut warnings)?,
+            Body::SearchReplace(hunk) => self.on_text(std::slice::from_ref(hunk), target, &mut warnings)?,
+        };
+        Ok(Applied { bytes, warnings })
+    }
+
+    fn on_bytes(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Warning>) -> Result<Option<Vec<u8>>> {
+        let git = self.git.clone().unwrap_or_default();
+        let lines = || hunks.iter().flat_map(|hunk| &hunk.rows).map(|row| row.text.as_slice());
+        let is_foreign = |bytes: &[u8]| str::from_utf8(bytes).is_err();
+        let shows_bytes = git.of_link
+            || git.new_kind == Some(FileKind::Link)
+            || lines().any(|line| line.ends_with(b"\r") || line.starts_with(BOM) || is_foreign(line));
+        if !shows_bytes && git.new_id.is_none() && self.action != Action::Delete {
+            return Ok(None);
+        }
+        let file = Haystack::new(target.bytes);
+        let placed: Result<Vec<_>, _> =
+            hunks.iter().map(|hunk| locate::by_line(hunk, &file, Leniency::Nothing)).collect();
+        let Ok((replacements, placed)) = placed.and_then(|placed| Ok((locate::replacements(&placed, &file)?, placed)))
+        else {
+            return Ok(None);
+        };
+        let (mut bytes, mut done) = (Vec::with_capacity(target.bytes.len()), 0);
+        for (range, text) in replacements {
+            bytes.extend_from_slice(&target.bytes[done..range.start]);
+            bytes.extend(text);
+            done = range.end;
+        }
+        bytes.extend_from_slice(&target.bytes[done..]);
+
+        let has_id =
+            |bytes: &[u8], id: &Option<String>| id.as_ref().is_some_and(|id| (target.id_of)(bytes).starts_with(id));
+        if has_id(&bytes, &git.new_id) || self.action == Action::Delete && bytes.is_empty() {
+            return Ok(Some(bytes));
+        }
+        if let Some(end) = hunks.last().and_then(|hunk| hunk.open_end)
+            && git.new_id.is_some()
+            && (self.action == Action::Create || has_id(target.bytes, &git.old_id))
+        {
+            if end.mid_line || end.old_missing > 0 || end.new_missing > 0 {
+                return Err(cut_off(end.last_line));
+            }
+            let message = format!(
+                "{} does not end up as the patch's index line says: the patch was edited, or lost its last hunks",
+                target.name
+            );
+            warnings.push(Warning::new("index_mismatch", message));
+        }
+        // Foreign bytes in a UTF-8 file are more likely a patch that was saved in the wrong encoding.
+        let would_spoil = !target.bytes.is_empty() && is_foreign(&bytes) && !is_foreign(target.bytes);
+        let is_for_other_encoding = (target.encoding.is_some() || is_foreign(target.bytes)) && !lines().any(is_foreign);
+        if !shows_bytes || would_spoil || is_for_other_encoding {
+            return Ok(None);
+        }
+        check_whole(&placed, &file)?;
+        self.check_nothing_stays(target.name, &bytes, &file).map(|()| Some(bytes))
+    }
+
+    fn on_text(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Warning>) -> Result<Vec<u8>> {
+        let document = Document::decode(target.name, target.bytes, target.encoding)?;
+        if let Some(hunk) = hunks.iter().find(|hunk| hunk.rows.iter().any(|row| str::from_utf8(&row.text).is_err())) {
+            return Err(Error::new(
+                Code::Encoding,
+                format!(
+                    "patch line {}: the hunk is not UTF-8, and does not fit the bytes of {}",
+                    hunk.line, target.name
+                ),
+                "Save the patch as UTF-8.",
+            ));
+        }
+        if self.action == Action::Write {
+            return document
+                .apply(&document.rewrite(&joined(&hunks.iter().flat_map(Hunk::new_lines).collect::<Vec<_>>())));
+        }
+        let file = Haystack::new(document.text().as_bytes());
+        let refusal = |miss| refusal(miss, target.name, &document, &file);
+        let placed = match (&self.body, &self.action) {
+            (_, Action::Append) => Ok(hunks.iter().map(|hunk| locate::at_end(hunk, &file)).collect()),
+            (Body::Codex(_), _) => locate::in_order(hunks, &file),
+            _ => hunks.iter().map(|hunk| locate::by_line(hunk, &file, Leniency::LineEnding)).collect(),
+        };
+        let placed: Vec<_> = placed.map_err(refusal)?;
+        check_whole(&placed, &file)?;
+        warnings.extend(placed.iter().filter_map(|placed| loose_match(placed, target.name)).take(10));
+        let splice = |(range, text): (_, Vec<u8>)| Splice {
+            range,
+            text: document.styled(&String::from_utf8_lossy(&text)).into(),
+        };
+        let splices: Vec<_> = locate::replacements(&placed, &file).map_err(refusal)?.into_iter().map(splice).collect();
+        let bytes = document.apply(&splices)?;
+        if self.action == Action::Delete {
+            self.check_nothing_stays(
+                target.name,
+                Document::decode(target.name, &bytes, target.encoding)?.text().as_bytes(),
+                &file,
+            )?;
+        }
+        Ok(bytes)
+    }
+
+    fn check_nothing_stays(&self, name: &str, left: &[u8], file: &Haystack) -> Result<()> {
+        if self.action != Action::Delete || left.is_empty() {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::NoMatch,
+            format!("the patch deletes {name}, but does not list all of its {}", count(file.line_count(), "line")),
+            "Read the file again. If it should still go, list every line, or use `rm`.",
+        ))
+    }
+}
+
+/// In a diff a BOM is part of the first line. In a document it is not, and stays as it is.
+fn without_bom(hunk: &Hunk) -> Hunk {
+    let mut hunk = hunk.clone();
+    for other_side in [Kind::Added, Kind::Removed] {
+        if let Some(row) = hunk.rows.iter_mut().find(|row| row.kind != other_side && hunk.stated_start == Some(0))
+            && row.text.starts_with(BOM)
+        {
+            row.text.drain(..BOM.len());
+        }
+    }
+    hunk
+}
+
+fn check_whole(placed: &[Placed], file: &Haystack) -> Result<()> {
+    let cut = placed.iter().find(|placed| placed.hunk.looks_cut_off(file.line_count() - placed.start));
+    cut.and_then(|placed| placed.hunk.open_end).map_or(Ok(()), |end| Err(cut_off(end.last_line)))
+}
+
+fn cut_off(line: usize) -> Error {
+    bad_patch_at(
+        line,
+        "the patch is cut off before the end of its last hunk",
+        "Send the whole patch again. If this is all of it, correct the last hunk's line counts and end it with a newline.",
+    )
+}
+
+fn loose_match(placed: &Placed, name: &str) -> Option<Warning> {
+    let ignored = match placed.leniency {
+        Leniency::Nothing | Leniency::LineEnding => return None,
+        Leniency::TrailingSpace => "trailing space",
+        Leniency::Indentation => "indentation",
+        Leniency::Punctuation => "typographic dashes, quotes and spaces",
+    };
+    let (chunk, line) = (placed.hunk.line, placed.start + 1);
+    let message = format!("the chunk at patch line {chunk} matched {name} at line {line} only by ignoring {ignored}");
+    Some(Warning::new("loose_match", message))
+}
+
+fn joined(lines: &[&[u8]]) -> String {
+    lines.iter().flat_map(|line| [String::from_utf8_lossy(line), "\n".into()]).collect()
+}
+
+fn refusal(Miss { hunk, cause }: Miss, name: &str, document: &Document, file: &Haystack) -> Error {
+    let old = hunk.old_lines();
+    let place = format!("That is the change at patch line {}. Nothing of the patch was applied.", hunk.line);
+    let no_match = |why: String, next_action: &str| Error::new(Code::NoMatch, why, next_action);
+    let error = match cause {
+        Cause::NoMatch => {
+            let (old, new) = (joined(&old), joined(&hunk.new_lines()));
+            let error = document.no_match(old.trim_end_matches(['\r', '\n']), new.trim_end_matches(['\r', '\n']));
+            error.text("A patch matches whole lines.")
+        }
+        Cause::NoAnchor(anchor) => {
+            let anchor = String::from_utf8_lossy(anchor);
+            document
+                .no_match(&anchor, "")
+                .text(format!("No line after the previous chunk is the anchor `@@ {}`.", one_line(&anchor)))
+                .instead("Give a whole line of the file after `@@`, and put the chunks in the file's order.")
+        }
+        Cause::OutOfPlace(start) => no_match(
+            format!("the old lines are at line {} of {name}, not where the chunk has to be", start + 1),
+            "Put the chunks in the file's order, each after its anchor, and use `*** End of File` only at the end.",
+        ),
+        Cause::NoPlace => no_match(
+            format!(
+                "the hunk has neither old lines nor a line number within the {} of {name}",
+                count(file.line_count(), "line")
+            ),
+            "Add a few unchanged lines around the new ones, each after a space.",
+        ),
+        Cause::Ambiguous(starts) => document
+            .ambiguous(starts.iter().map(|start| file.offset(*start)..file.offset(start + old.len().max(1))))
+            .instead("Add unchanged lines around the ones you mean, until they match only once."),
+        Cause::Overlap => {
+            return bad_patch_at(
+                hunk.line,
+                "this hunk changes lines that another changes too",
+                "Make one hunk of the two.",
+            );
+        }
+    };
+    error.text(place)
+}

@@ -1,0 +1,89 @@
+//! A run of kept, removed and added lines: what every format comes down to.
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Hunk {
+    /// Where it starts in the patch.
+    pub line: usize,
+    pub rows: Vec<Row>,
+    /// How many lines of the file are said to come before it.
+    pub stated_start: Option<usize>,
+    /// Lines to be passed, one after the other, before it.
+    pub anchors: Vec<Vec<u8>>,
+    /// It is said to reach the end of the file.
+    pub at_end: bool,
+    /// Whether the file ends in a newline afterwards, if the hunk says.
+    pub final_newline: Option<bool>,
+    pub open_end: Option<OpenEnd>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Row {
+    pub kind: Kind,
+    /// Without its LF.
+    pub text: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Kept,
+    Removed,
+    Added,
+}
+
+/// The input ends in this hunk, with nothing to show that it was meant to.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct OpenEnd {
+    pub last_line: usize,
+    pub mid_line: bool,
+    /// How many more lines the header promises. Both are 0 if it is right, or evidently miscounted.
+    pub old_missing: usize,
+    pub new_missing: usize,
+}
+
+impl Row {
+    /// A line that starts with a space, `-` or `+`. An empty one is kept: editors and models drop its lone space.
+    pub fn parse(content: &[u8]) -> Option<Row> {
+        let (kind, text) = match content {
+            [] | [b'\r'] => (Kind::Kept, content),
+            [b' ', text @ ..] => (Kind::Kept, text),
+            [b'-', text @ ..] => (Kind::Removed, text),
+            [b'+', text @ ..] => (Kind::Added, text),
+            _ => return None,
+        };
+        Some(Row { kind, text: text.to_vec() })
+    }
+}
+
+impl Hunk {
+    pub fn old_lines(&self) -> Vec<&[u8]> {
+        self.without(Kind::Added)
+    }
+
+    pub fn new_lines(&self) -> Vec<&[u8]> {
+        self.without(Kind::Removed)
+    }
+
+    fn without(&self, kind: Kind) -> Vec<&[u8]> {
+        self.rows.iter().filter(|row| row.kind != kind).map(|row| row.text.as_slice()).collect()
+    }
+
+    /// Tells a hunk that was cut off from one that was miscounted; the file has `room` lines from its start on.
+    ///
+    /// The header of a cut hunk is true, so the lines that it promises fit the file, and they would give the hunk the
+    /// shape that `diff` gives it: as much context after the changes as before them.
+    pub fn looks_cut_off(&self, room: usize) -> bool {
+        const USUAL_CONTEXT: usize = 3;
+        let Some(OpenEnd { old_missing, new_missing, mid_line, .. }) = self.open_end else { return false };
+        let is_kept = |row: &&Row| row.kind == Kind::Kept;
+        let before = self.rows.iter().take_while(is_kept).count();
+        let after = self.rows.iter().rev().take_while(is_kept).count();
+        let spare = room.saturating_sub(self.old_lines().len());
+        let fits = old_missing <= spare;
+        match self.rows.last().map(|row| row.kind) {
+            _ if old_missing == 0 && new_missing == 0 => false,
+            Some(Kind::Removed) => fits || mid_line || new_missing > old_missing,
+            Some(Kind::Added) => fits && (before > 0 || self.stated_start == Some(0) || new_missing > old_missing),
+            _ => fits && (after < before || (after >= USUAL_CONTEXT && old_missing >= USUAL_CONTEXT.min(spare).max(1))),
+        }
+    }
+}
