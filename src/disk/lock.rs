@@ -67,7 +67,11 @@ impl Drop for Lock {
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(false).mode(0o600).open(path)
+    match File::options().write(true).create(true).truncate(false).mode(0o600).open(path) {
+        // A directory can be locked too, which needs no right to write.
+        Err(error) if error.kind() == io::ErrorKind::IsADirectory => File::open(path),
+        other => other,
+    }
 }
 
 fn patience_from_environment() -> Result<Option<Duration>> {

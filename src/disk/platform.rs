@@ -1,5 +1,7 @@
 //! Every call that differs between systems, each with its portable fallback.
 
+pub(crate) mod mount;
+
 use std::fs::File;
 use std::io;
 use std::sync::OnceLock;
@@ -11,7 +13,10 @@ use xattr::FileExt;
 /// Whether names that differ only in letter case are usually one file.
 pub(crate) const FOLDS_CASE: bool = cfg!(target_os = "macos");
 
-pub(super) fn mode(bits: u32) -> fs::Mode {
+/// Where a user's caches are, from the home directory.
+pub(crate) const CACHES: &str = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+
+pub(crate) fn mode(bits: u32) -> fs::Mode {
     fs::Mode::from_bits_truncate(bits as fs::RawMode)
 }
 

@@ -47,7 +47,7 @@ pub(crate) struct Head {
 }
 
 impl GitDirs {
-    pub(super) fn of_work_tree(dir: &Path) -> Option<GitDirs> {
+    pub fn of_work_tree(dir: &Path) -> Option<GitDirs> {
         let dot_git = dir.join(".git");
         let own = if dot_git.metadata().ok()?.is_dir() {
             dot_git
@@ -63,7 +63,7 @@ impl GitDirs {
         Some(GitDirs { own, common })
     }
 
-    pub(super) fn object_format(&self) -> Result<gix::hash::Kind> {
+    pub fn object_format(&self) -> Result<gix::hash::Kind> {
         let file = self.common.join("config");
         let bytes = crate::disk::if_present(std::fs::read(&file))
             .cannot(format_args!("read {}", file.display()))?

@@ -18,7 +18,7 @@ pub(crate) use files::{Entry, WorkingFile};
 pub(crate) use git::{GIT_VARIABLES, GitDirs, Head, git_command, run_git};
 pub(crate) use path::ProjectPath;
 pub(crate) use patterns::Patterns;
-pub(crate) use policy::{Access, HOST_SETTINGS, LastLink};
+pub(crate) use policy::{Access, HOST_SETTINGS, LastLink, physical};
 
 use crate::disk::Dir;
 use crate::outcome::{Code, Error, IoContext, Result};
@@ -59,7 +59,7 @@ impl Project {
         let hash = git.as_ref().map_or(Ok(gix::hash::Kind::Sha1), GitDirs::object_format)?;
         let named = std::env::var_os("EDITGATE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
         let store_parent = match (named.or_else(|| config.store.clone()), &git) {
-            (Some(named), _) => policy::physical(&root, &named).cannot(format_args!("resolve {}", named.display()))?,
+            (Some(named), _) => physical(&root, &named).cannot(format_args!("resolve {}", named.display()))?,
             (None, Some(git)) => git.common.join("editgate"),
             (None, None) => root.join(OWN_DIR),
         };

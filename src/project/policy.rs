@@ -135,7 +135,7 @@ fn is_dot_git(name: &str) -> bool {
 }
 
 /// `path` from `base` with every link resolved, whether or not it exists.
-pub(super) fn physical(base: &Path, path: &Path) -> io::Result<PathBuf> {
+pub(crate) fn physical(base: &Path, path: &Path) -> io::Result<PathBuf> {
     walk(base, path, LastLink::Follow, &mut Vec::new())
 }
 

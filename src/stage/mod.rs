@@ -1,1 +1,231 @@
 //! The isolated worktree in which verifiers run.
+//!
+//! `tree` decides what it should hold, `mirror` puts that on disk, `launch` starts a command there, and `trial` runs a
+//! list of verifiers. Nothing here writes to the project. It is no sandbox: a verifier has the user's rights.
+
+mod fs;
+mod home;
+mod launch;
+mod mirror;
+mod refusal;
+mod tree;
+mod trial;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+pub(crate) use home::drop_idle;
+use home::{Home, variable};
+pub(crate) use launch::{Finished, shell};
+use launch::{Launcher, PLACEHOLDER, STAGE_VARIABLE};
+use mirror::Mirror;
+pub(crate) use tree::Snapshot;
+use tree::{Tree, View};
+use trial::{Purpose, Trial};
+
+use crate::control::Control;
+use crate::disk::Lock;
+use crate::outcome::{Code, IoContext, Result, VerifierReport, Warning};
+use crate::project::config::Verifier;
+use crate::project::{Change, Mode, Project, ProjectPath};
+
+const PATIENCE: Duration = Duration::from_secs(30 * 60);
+const HOLDER: &str = "another change's verifiers";
+const MAX_THREADS: usize = 8;
+/// The walks recurse once a directory, and a path of 4,096 bytes can have 2,048 of them.
+const STACK_BYTES: usize = 64 << 20;
+/// No language takes this: nothing opens what it closes, and nothing closes what it opens.
+const SPOILED: &str = ")]} editgate doctor spoiled this file in the stage \" ' ` ([{ /*\n";
+
+/// One caller's turn in the project's stage, until dropped.
+pub(crate) struct Stage<'a> {
+    project: &'a Project,
+    control: &'a Control,
+    mirror: Mirror,
+    threads: rayon::ThreadPool,
+    home: Home,
+    _turn: Option<Lock>,
+}
+
+/// What becomes of a change whose verifier fails without it too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AlreadyFailing {
+    Refuse,
+    Allow,
+}
+
+/// Which files verifiers are chosen by and are run on, besides those of the changes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Scope<'a> {
+    /// Every verifier runs, and `{files}` is every file that it matches.
+    All,
+    /// These need not exist.
+    Paths(&'a [ProjectPath]),
+}
+
+/// The verifiers let it through.
+#[derive(Debug, Default)]
+pub(crate) struct Verdict {
+    pub reports: Vec<VerifierReport>,
+    pub warnings: Vec<Warning>,
+    pub lifted_already_failing: bool,
+}
+
+/// Whether `verifier` would run on `changes`.
+pub(crate) fn applies(verifier: &Verifier, changes: &[Change]) -> bool {
+    let needs_files = verifier.run.contains(PLACEHOLDER);
+    changes.iter().any(|change| verifier.covers(change.path.as_str()) && (change.after.is_some() || !needs_files))
+}
+
+/// Whether this process was started by a verifier or by `run`.
+pub(crate) fn is_inside(project: &Project) -> bool {
+    // Unit tests call the gate in their own process, and `cargo test` may be the verifier.
+    cfg!(not(test)) && variable(STAGE_VARIABLE).is_some()
+        || project.git.as_ref().is_some_and(|git| git.own.join(mirror::MARKER).exists())
+}
+
+impl<'a> Stage<'a> {
+    /// Waits for the turn. Nothing is copied yet.
+    pub fn enter(project: &'a Project, control: &'a Control) -> Result<Stage<'a>> {
+        // Callers with different caches have different stages, and meet only at the project's own directory. Some
+        // network file systems cannot lock one; there, only callers that share a cache take turns.
+        let turn = match Lock::acquire(&project.root, HOLDER, PATIENCE, control) {
+            Err(error) if error.code() == Code::Io => None,
+            other => Some(other?),
+        };
+        let home = Home::enter(project, HOLDER, PATIENCE, control)?;
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+        let threads = threads.map_err(io::Error::other).cannot("start threads")?;
+        Ok(Stage { project, control, mirror: Mirror::open(project, &home), threads, home, _turn: turn })
+    }
+
+    /// Verifies changes that are about to land. A fixer's rewrite becomes part of them.
+    pub fn verify(
+        &mut self,
+        verifiers: &[Verifier],
+        changes: &mut Vec<Change>,
+        already_failing: AlreadyFailing,
+    ) -> Result<Verdict> {
+        let mut trial = self.trial(changes, Scope::Paths(&[]))?;
+        trial.purpose = Purpose::Landing(already_failing);
+        let verdict = trial.judge(verifiers)?;
+        *changes = trial.changes;
+        Ok(verdict)
+    }
+
+    /// Verifies the working tree as it is, with `changes` over it. Any failure is `verify_failed`, and a fixer only
+    /// warns of what it would rewrite.
+    pub fn verify_as_is(&mut self, verifiers: &[Verifier], changes: &[Change], scope: Scope) -> Result<Verdict> {
+        self.trial(changes, scope)?.judge(verifiers)
+    }
+
+    /// The same for exactly an index or a git tree, in which `changed` are the paths to judge.
+    pub fn verify_snapshot(
+        &mut self,
+        verifiers: &[Verifier],
+        snapshot: Snapshot,
+        changed: &[ProjectPath],
+    ) -> Result<Verdict> {
+        let (project, scratch) = (self.project, self.home.dir.join("snapshot"));
+        let mut trial = self.trial(&[], Scope::Paths(changed))?;
+        let verdict = trial.tree.narrow_to(project, snapshot, &scratch).and_then(|()| trial.judge(verifiers));
+        // The next snapshot clears it in any case.
+        let _ = fs::remove(&scratch);
+        verdict
+    }
+
+    /// Runs one verifier on the working tree with every file that it matches spoiled. `None` if there is no such file.
+    pub fn run_on_spoiled_files(&mut self, verifier: &Verifier) -> Result<Option<VerifierReport>> {
+        let project = self.project;
+        let spoiled = project.content(SPOILED.into(), Mode::of_new_file());
+        let mut trial = self.trial(&[], Scope::All)?;
+        trial.purpose = Purpose::Paths;
+        trial.paths.retain(|path| verifier.covers(path.as_str()));
+        for path in &trial.paths {
+            // A script that lost its execute bit would fail whether or not it looks at the stage.
+            let mode = fs::stat(&project.root.join(path.as_str())).ok().flatten();
+            let mode = mode.map_or(spoiled.mode, |stat| Mode::file(crate::disk::platform::permissions(&stat)));
+            trial.changes.push(Change::new(
+                path.clone(),
+                None,
+                Some(crate::project::Content { mode, ..spoiled.clone() }),
+            ));
+        }
+        trial.run(verifier, |change| change.after.as_ref())
+    }
+
+    /// Runs a program in the stage's copy of the current directory. If it succeeds, the changes are what it did to
+    /// files that are not ignored.
+    pub fn run(&mut self, words: &[OsString], timeout: Duration) -> Result<(Finished, Vec<Change>)> {
+        let tree = self.survey(&[])?;
+        self.sync(&tree)?;
+        let dir = self.project.cwd.strip_prefix(&self.project.root).unwrap_or(Path::new(""));
+        if !self.mirror.place.tree.join(dir).is_dir() {
+            let message = format!("{} is ignored, so the stage does not have it", dir.display());
+            return Err(crate::outcome::Error::bad_request(message, "Run the command from a directory of sources."));
+        }
+        let _running = self.control.activity(&format!("running {}", words.join(" ".as_ref()).display()));
+        let finished = in_stage(self.launcher(&tree).program(words, dir, timeout), "start the command")?;
+        let harvest = || self.threads.install(|| self.mirror.harvest(self.project, &tree));
+        let changes = if finished.exit_code == Some(0) { harvest()? } else { Vec::new() };
+        Ok((finished, changes))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.home.tree
+    }
+
+    pub fn is_mounted(&self) -> bool {
+        self.mirror.place.view == View::Mounted
+    }
+
+    /// The cache directory that was asked for, if it could not be used.
+    pub fn passed_over(&self) -> Option<std::path::PathBuf> {
+        home::passed_over(self.project)
+    }
+
+    fn trial(&mut self, changes: &[Change], scope: Scope) -> Result<Trial<'_, 'a>> {
+        let mut paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
+        if let Scope::Paths(more) = scope {
+            paths.extend_from_slice(more);
+        }
+        let mut tree = self.survey(&paths)?;
+        let purpose = if matches!(scope, Scope::All) { Purpose::Everything } else { Purpose::Paths };
+        if purpose == Purpose::Everything {
+            paths.extend(tree.files());
+        } else {
+            // The host may have written an ignored file, which the survey leaves out.
+            let unlisted = paths[changes.len()..].iter().filter(|path| tree.leaf(Path::new(path.as_str())).is_none());
+            let loaded: Vec<_> = unlisted.filter_map(|path| Some((path, self.project.load(path).ok()??))).collect();
+            tree.lay(loaded.iter().map(|(path, content)| (*path, Some(content))));
+        }
+        paths.sort();
+        paths.dedup();
+        Ok(Trial { stage: self, tree, changes: changes.to_vec(), paths, purpose })
+    }
+
+    fn survey(&self, changed: &[ProjectPath]) -> Result<Tree> {
+        let surveyed = self.threads.install(|| Tree::survey(self.project, self.mirror.place.view, changed));
+        in_stage(surveyed, "read the working tree")
+    }
+
+    fn sync(&mut self, tree: &Tree) -> Result<()> {
+        let synced = self.threads.install(|| self.mirror.sync(self.project, &self.home, tree, self.control));
+        in_stage(synced, "update the stage")
+    }
+
+    fn launcher<'s>(&'s self, tree: &'s Tree) -> Launcher<'s> {
+        Launcher { project: self.project, place: &self.mirror.place, tree, control: self.control }
+    }
+}
+
+/// `doing` completes "cannot ...".
+fn in_stage<T>(result: io::Result<T>, doing: &str) -> Result<T> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::Interrupted => Err(refusal::interrupted()),
+        other => other.cannot(doing),
+    }
+}

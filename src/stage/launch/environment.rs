@@ -1,0 +1,87 @@
+//! The environment of a command in the stage: nothing in it may lead a tool to the project, or to the project's caches.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::project::GIT_VARIABLES;
+use crate::stage::fs::{ensure_dir, ensure_file};
+use crate::stage::home::variable;
+use crate::stage::mirror::Place;
+use crate::stage::tree::View;
+
+pub(in crate::stage) const STAGE_VARIABLE: &str = "EDITGATE_STAGE";
+
+/// Output shared with the project would pass for fresh on both sides.
+const SHARED_OUTPUT: [&str; 4] =
+    ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "PYTHONPYCACHEPREFIX"];
+
+/// `cwd` is as the command will see it.
+pub(super) fn prepare(command: &mut Command, place: &Place, cwd: &Path) -> io::Result<()> {
+    if place.view == View::Apart {
+        redirect_paths(command, place)?;
+        // Outside git there is no `.git` in the stage to stop the search for one.
+        command.env("GIT_CEILING_DIRECTORIES", place.tree.parent().unwrap_or(&place.home));
+    }
+    for name in GIT_VARIABLES.iter().chain(&SHARED_OUTPUT) {
+        command.env_remove(name);
+    }
+    for (key, name) in [("target-dir", "CARGO_TARGET_DIR"), ("build-dir", "CARGO_BUILD_BUILD_DIR")] {
+        if cargo_config_shares(&place.root, key) {
+            command.env(name, place.visible_root().join("target"));
+        }
+    }
+    // A server that was started outside the mount would read the project's files at the paths that it is given.
+    if place.view == View::Mounted && uses_sccache(&place.root) {
+        command.env("RUSTC_WRAPPER", "");
+    }
+    command.env(STAGE_VARIABLE, place.visible_root()).env("PWD", cwd).env_remove("OLDPWD");
+    Ok(())
+}
+
+/// Points every variable that names something of the project's, such as `PATH` or `GOWORK`, at the stage's copy.
+fn redirect_paths(command: &mut Command, place: &Place) -> io::Result<()> {
+    let python = place.home.join("python");
+    ensure_dir(&python)?;
+    ensure_file(&python.join("sitecustomize.py"), include_bytes!("sitecustomize.py"))?;
+    let moved = |path: PathBuf| match path.strip_prefix(&place.root).map(|rest| place.tree.join(rest)) {
+        Ok(staged) if staged.symlink_metadata().is_ok() => staged.components().collect(),
+        _ => path,
+    };
+    let mut python_path = OsString::from(python);
+    for (name, value) in std::env::vars_os() {
+        let is_kept = name == "HOME" || name.as_encoded_bytes().starts_with(b"EDITGATE_");
+        let Ok(value) = std::env::join_paths(std::env::split_paths(&value).map(moved)) else { continue };
+        if name == "PYTHONPATH" && !value.is_empty() {
+            python_path.extend([":".into(), value]);
+        } else if !is_kept {
+            command.env(name, value);
+        }
+    }
+    command.env("PYTHONPATH", python_path).env("EDITGATE_PROJECT", &place.root);
+    Ok(())
+}
+
+/// Whether the nearest cargo config that sets `build.<key>` names a place that is not the stage's own.
+fn cargo_config_shares(root: &Path, key: &str) -> bool {
+    cargo_setting(root, key).is_some_and(|(dir, value)| {
+        dir != root.join(".cargo") || value.contains(['{']) || value.contains("..") || Path::new(&value).is_absolute()
+    })
+}
+
+fn uses_sccache(root: &Path) -> bool {
+    let named = ["RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER"].into_iter().find_map(variable);
+    let wrapper = named.or_else(|| Some(cargo_setting(root, "rustc-wrapper")?.1.into()));
+    wrapper.is_some_and(|wrapper| wrapper.ends_with("sccache"))
+}
+
+/// The value of `build.<key>`, with the directory of the config that has it.
+fn cargo_setting(root: &Path, key: &str) -> Option<(PathBuf, String)> {
+    let cargo_home = variable("CARGO_HOME").or_else(|| Some(variable("HOME")?.join(".cargo")));
+    root.ancestors().map(|dir| dir.join(".cargo")).chain(cargo_home).find_map(|dir| {
+        let text = ["config", "config.toml"].iter().find_map(|name| std::fs::read_to_string(dir.join(name)).ok())?;
+        let table: toml::Table = Some(text).filter(|text| text.contains(key))?.parse().ok()?;
+        Some((dir, table.get("build")?.get(key)?.as_str()?.to_owned()))
+    })
+}

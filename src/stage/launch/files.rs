@@ -1,0 +1,83 @@
+//! Putting paths in place of `{files}`, so that no name is ever read as shell code. No I/O.
+
+use crate::project::ProjectPath;
+
+pub(in crate::stage) const PLACEHOLDER: &str = "{files}";
+/// Linux takes no single argument over 128 KiB, and the whole script is one.
+const SCRIPT_BYTES: usize = 100_000;
+
+/// A command for `sh -c`, and the variables that it needs.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(in crate::stage) struct Script {
+    pub text: String,
+    pub variables: Vec<(String, String)>,
+}
+
+/// One script, or as with `xargs` several if the paths do not fit into one. None if there are no paths to put in.
+///
+/// A name that needs quoting goes into a variable. Quotes in the text would be right only where the placeholder is
+/// itself outside quotes, and `test -z "$(gofmt -l {files})"` or a nested `sh -c '...'` is common.
+pub(in crate::stage) fn expand(command: &str, files: &[&ProjectPath]) -> Vec<Script> {
+    if !command.contains(PLACEHOLDER) {
+        return vec![Script { text: command.to_owned(), variables: Vec::new() }];
+    }
+    // Quoted, the list would be one name that does not exist, on which `! grep` passes.
+    let command = command.replace("\"{files}\"", PLACEHOLDER).replace("'{files}'", PLACEHOLDER);
+    let room = SCRIPT_BYTES.saturating_sub(command.len()) / command.matches(PLACEHOLDER).count();
+    let (mut scripts, mut files) = (Vec::new(), files.iter().peekable());
+    while files.peek().is_some() {
+        let (mut words, mut variables, mut used) = (Vec::new(), Vec::new(), 0);
+        while let Some(file) = files.next_if(|file| words.is_empty() || used + file.as_str().len() < room) {
+            let mut word = format!("./{file}");
+            if !word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./_-+@".contains(&byte)) {
+                let name = format!("EDITGATE_FILE_{}", variables.len() + 1);
+                used += word.len();
+                variables.push((name.clone(), std::mem::replace(&mut word, format!("\"${name}\""))));
+            }
+            used += word.len() + 1;
+            words.push(word);
+        }
+        scripts.push(Script { text: command.replace(PLACEHOLDER, &words.join(" ")), variables });
+    }
+    scripts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn printed(command: &str, names: &[String]) -> String {
+        let paths: Vec<_> = names.iter().map(|name| ProjectPath::new(name).unwrap()).collect();
+        let run = |script: Script| {
+            let output = super::super::process::sh(&script.text).envs(script.variables).output().unwrap();
+            String::from_utf8(output.stdout).unwrap()
+        };
+        expand(command, &paths.iter().collect::<Vec<_>>()).into_iter().map(run).collect()
+    }
+
+    #[test]
+    fn names_stay_text_however_the_placeholder_is_quoted() {
+        let names = ["-n", "a b", "it's", "$(echo no)`echo no`", "\"*\"", "line\nbreak", "{files}"].map(String::from);
+        let expected: String = names.iter().map(|name| format!("<./{name}>")).collect();
+        for command in [
+            "printf '<%s>' {files}",
+            "printf '<%s>' \"{files}\"",
+            "printf '<%s>' '{files}'",
+            "printf %s \"$(printf '<%s>' {files})\"",
+            "sh -c 'printf \"<%s>\" {files}'",
+        ] {
+            assert_eq!(printed(command, &names), expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn a_list_too_long_for_one_command_is_split() {
+        let names: Vec<_> = (0..10_000).map(|n| format!("some/long/directory/name/{n}.txt")).collect();
+        assert_eq!(printed("printf '%s\\n' {files}", &names).lines().count(), names.len());
+    }
+
+    #[test]
+    fn without_files_there_is_nothing_to_run() {
+        assert_eq!(expand("lint {files}", &[]), []);
+    }
+}

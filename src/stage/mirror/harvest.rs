@@ -1,0 +1,133 @@
+//! What a command changed in the stage, as changes to the project.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::FileType;
+
+use super::Mirror;
+use super::manifest::Key;
+use crate::outcome::{Code, Error, IoContext, Result};
+use crate::project::{Change, Project, ProjectPath};
+use crate::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES, request_too_large};
+use crate::stage::fs::{Listing, Stamp, at, ensure_dir};
+use crate::stage::tree::{Folder, Node, Role, Rules, Tree, is_cache};
+
+impl Mirror {
+    /// Compares the stage with `tree`, which the last pass put there. Ignored files are left out.
+    pub fn harvest(&self, project: &Project, tree: &Tree) -> Result<Vec<Change>> {
+        let mut suspects = Vec::new();
+        let outside = [Rules::Nothing, Rules::Nothing];
+        self.suspects(Path::new(""), Some(&tree.root), &outside, &mut suspects).cannot("read the stage")?;
+        let (mut changes, mut total_bytes) = (Vec::new(), 0);
+        for path in suspects {
+            let Some(change) = self.change_at(project, tree, &path)? else { continue };
+            total_bytes += change.after.as_ref().map_or(0, |content| content.bytes.len() as u64);
+            changes.push(change);
+            if changes.len() > MAX_REQUEST_FILES || total_bytes > MAX_REQUEST_BYTES {
+                return Err(
+                    request_too_large().instead("Run the command on fewer files, or have git ignore its output.")
+                );
+            }
+        }
+        changes.sort_by(|one, other| one.path.cmp(&other.path));
+        Ok(changes)
+    }
+
+    /// Collects the paths that may differ. A new file is ignored if the rules from before the command say so, or those
+    /// from after it: neither old build output nor a new project's own should land.
+    fn suspects(
+        &self,
+        dir: &Path,
+        was: Option<&Folder>,
+        outer: &[Rules; 2],
+        found: &mut Vec<PathBuf>,
+    ) -> io::Result<()> {
+        let full = self.place.tree.join(dir).components().collect::<PathBuf>();
+        let listing = ensure_dir(&full).and_then(|()| Listing::of(&full)).map_err(at(&full))?;
+        if was.is_none() && is_cache(dir, &listing) {
+            return Ok(());
+        }
+        let is_repository = self.place.root.join(dir).join(".git").exists();
+        let now = if is_repository { &Rules::Nothing } else { &outer[1] }.inside(&self.place.tree, dir);
+        let before = was.and_then(|folder| folder.rules.clone());
+        let rules = [before.unwrap_or_else(|| outer[0].inside(&self.place.tree, dir)), now];
+
+        for (name, entry) in was.iter().flat_map(|folder| &folder.entries) {
+            match (&entry.node, listing.kind(name)) {
+                _ if entry.role != Role::Source => {}
+                (Node::Folder(inner), Some(FileType::Directory)) => {
+                    self.suspects(&dir.join(name), Some(inner), &rules, found)?
+                }
+                (Node::Folder(inner), _) => sources_in(inner, &dir.join(name), found),
+                _ => found.push(dir.join(name)),
+            }
+        }
+        for (name, kind) in listing.entries.iter().filter(|(name, _)| name != ".git") {
+            let (path, is_dir) = (dir.join(name), *kind == FileType::Directory);
+            let entry = was.and_then(|folder| folder.entries.get(name));
+            let is_known = entry.is_some_and(|entry| entry.role != Role::Source || entry.folder().is_some() == is_dir);
+            if is_known || rules.iter().any(|rules| rules.ignores(&path, *kind)) {
+                continue;
+            }
+            if is_dir { self.suspects(&path, None, &rules, found)? } else { found.push(path) }
+        }
+        Ok(())
+    }
+
+    fn change_at(&self, project: &Project, tree: &Tree, path: &Path) -> Result<Option<Change>> {
+        let (was, real) = (tree.leaf(path), self.place.root.join(path));
+        let is_as_surveyed = || match was {
+            Some(Node::File(file)) => Stamp::at(&real) == file.stamp,
+            Some(Node::Link(target)) => real.read_link().is_ok_and(|now| now == *target),
+            _ => real.symlink_metadata().map_or(true, |found| found.is_dir()),
+        };
+        let record = self.manifest.as_ref().and_then(|manifest| manifest.get(Key::of(path)));
+        let is_untouched = match (was, record) {
+            (Some(Node::File(_)), Some(record)) if record.staged == Stamp::at(&self.place.tree.join(path)) => {
+                record.source != Stamp::UNKNOWN || !is_as_surveyed()
+            }
+            // It could not be read, so it was never staged.
+            (Some(Node::File(_)), None) => Stamp::at(&self.place.tree.join(path)) == Stamp::UNKNOWN,
+            _ => false,
+        };
+        if is_untouched || was.is_some() && self.holds(tree, path).cannot("read the stage")? && self.has_same_mode(path)
+        {
+            return Ok(None);
+        }
+        let path = path.to_str().and_then(ProjectPath::new).ok_or_else(|| {
+            let message = format!("the command changed {}, whose name is not UTF-8", path.display());
+            Error::bad_request(message, "Keep the command away from that file, or rename it to a UTF-8 name.")
+        })?;
+        let before = if was.is_some() { project.load(&path)? } else { None };
+        let mut after = self.read(project, &path)?;
+        if !is_as_surveyed() {
+            let message = format!("stale edit: {path} changed since it was read");
+            return Err(Error::new(Code::Stale, message, "It changed while the command ran. Run the command again."));
+        }
+        // The stage has no set-id bits, which is not the command's doing.
+        if let (Some(before), Some(after)) = (&before, &mut after)
+            && !before.mode.is_symlink()
+            && !after.mode.is_symlink()
+            && before.mode.permissions() & 0o777 == after.mode.permissions()
+        {
+            after.mode = before.mode;
+        }
+        Ok(Some(Change::new(path, before, after)).filter(|change| !change.is_noop()))
+    }
+
+    fn has_same_mode(&self, path: &Path) -> bool {
+        use std::os::unix::fs::MetadataExt;
+        let mode = |root: &Path| root.join(path).symlink_metadata().map(|found| found.mode() & 0o777).ok();
+        mode(&self.place.root) == mode(&self.place.tree)
+    }
+}
+
+fn sources_in(folder: &Folder, dir: &Path, found: &mut Vec<PathBuf>) {
+    for (name, entry) in folder.entries.iter().filter(|(_, entry)| entry.role == Role::Source) {
+        match entry.folder() {
+            Some(inner) => sources_in(inner, &dir.join(name), found),
+            None => found.push(dir.join(name)),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What the last pass left in the stage, so that the next one only has to compare stamps.
+//!
+//! The file is a header and a sorted array, all of little-endian 64-bit words, followed by a checksum. It is removed
+//! before a pass and written after it: without one nothing in the stage is trusted, and the stage is built again.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+
+use crate::disk::platform;
+use crate::stage::fs::{Stamp, digest, read_regular};
+use crate::stage::tree::View;
+
+const FORMAT: u32 = 1;
+const WORD_BYTES: usize = 8;
+
+/// Stands for a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key(u64);
+
+impl Key {
+    pub const ROOT: Key = Key(0);
+
+    pub fn of(path: &Path) -> Key {
+        path.iter().fold(Key::ROOT, Key::join)
+    }
+
+    pub fn join(self, name: &OsStr) -> Key {
+        Key(digest((self.0, name.as_encoded_bytes())))
+    }
+}
+
+/// Something that the mirror put into the stage. Links and directories have no stamps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Record {
+    pub key: Key,
+    /// Of the file that was copied; unknown where equal stamps would not prove equal bytes.
+    pub source: Stamp,
+    pub staged: Stamp,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Manifest {
+    records: Vec<Record>,
+    /// The last second that was given to a file as its mtime alone; see `Pass::mtime_for`.
+    pub last_second: u64,
+}
+
+impl Manifest {
+    pub fn new(mut records: Vec<Record>, last_second: u64) -> Manifest {
+        records.sort_unstable_by_key(|record| record.key);
+        Manifest { records, last_second }
+    }
+
+    pub fn get(&self, key: Key) -> Option<&Record> {
+        self.records.binary_search_by_key(&key, |record| record.key).ok().map(|index| &self.records[index])
+    }
+
+    /// `None` also for a stage that was last seen another way, since build output remembers absolute paths.
+    pub fn load(file: &Path, view: View) -> Option<Manifest> {
+        let bytes = read_regular(file)?;
+        let (body, checksum) = bytes.split_last_chunk()?;
+        let ([kind, boot, last_second], words) =
+            body.as_chunks::<WORD_BYTES>().0.split_first_chunk().map(|(h, w)| (*h, w))?;
+        if crc32fast::hash(body).to_le_bytes() != *checksum || u64::from_le_bytes(kind) != digest((FORMAT, view)) {
+            return None;
+        }
+        // Nothing here is synced, so after a reboot a file may have kept its stamp and lost its bytes.
+        let same_boot = u64::from_le_bytes(boot) == digest(platform::boot_id());
+        let records = words.as_chunks::<3>().0.iter().map(|words| {
+            let [key, source, staged] = words.map(u64::from_le_bytes);
+            Record {
+                key: Key(key),
+                source: if same_boot { Stamp(source) } else { Stamp::UNKNOWN },
+                staged: Stamp(staged),
+            }
+        });
+        Some(Manifest { records: records.collect(), last_second: u64::from_le_bytes(last_second) })
+    }
+
+    pub fn save(&self, file: &Path, view: View) -> io::Result<()> {
+        let header = [digest((FORMAT, view)), digest(platform::boot_id()), self.last_second];
+        let records = self.records.iter().map(|record| [record.key.0, record.source.0, record.staged.0]);
+        let mut bytes = Vec::with_capacity((self.records.len() + 2) * 3 * WORD_BYTES);
+        for word in std::iter::once(header).chain(records).flatten() {
+            bytes.extend_from_slice(&word.to_le_bytes());
+        }
+        bytes.extend_from_slice(&crc32fast::hash(&bytes).to_le_bytes());
+        std::fs::write(file, bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_manifest_loads_only_whole_and_for_the_same_view() {
+        let dir = tempfile::tempdir().unwrap();
+        let file = dir.path().join("manifest");
+        let record = |path: &str| Record { key: Key::of(Path::new(path)), source: Stamp(1), staged: Stamp(2) };
+        let manifest = Manifest::new(vec![record("a/b"), record("ab"), record("c")], 7);
+        manifest.save(&file, View::Apart).unwrap();
+
+        assert_eq!(Manifest::load(&file, View::Apart), Some(manifest));
+        assert_eq!(Manifest::load(&file, View::Mounted), None);
+        let bytes = std::fs::read(&file).unwrap();
+        for length in 0..bytes.len() {
+            std::fs::write(&file, &bytes[..length]).unwrap();
+            assert_eq!(Manifest::load(&file, View::Apart), None, "cut to {length} bytes");
+        }
+    }
+}

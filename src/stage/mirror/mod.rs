@@ -1,0 +1,155 @@
+//! The stage on disk: bringing it in line with a tree, and reading back what a command did to it.
+
+mod git_dir;
+mod harvest;
+mod manifest;
+mod pass;
+mod siblings;
+mod source;
+
+use std::io;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+pub(super) use git_dir::MARKER;
+use manifest::{Key, Manifest};
+use source::Source;
+
+use super::fs::{Stamp, remove, stat};
+use super::home::{Home, variable};
+use super::tree::{Node, Origin, Role, Tree, View};
+use crate::control::Control;
+use crate::disk::platform::mount::{Bind, can_bind};
+use crate::disk::{Dir, if_present, kind_of};
+use crate::outcome::{IoContext, Result};
+use crate::project::config::Mount;
+use crate::project::{Content, Entry, Project, ProjectPath};
+
+pub(super) struct Mirror {
+    pub place: Place,
+    /// `None` until a pass has vouched for what is on disk.
+    manifest: Option<Manifest>,
+}
+
+/// The stage's paths, and how they relate to the project's.
+pub(super) struct Place {
+    pub root: PathBuf,
+    pub tree: PathBuf,
+    pub home: PathBuf,
+    pub view: View,
+    has_git: bool,
+}
+
+impl Mirror {
+    pub fn open(project: &Project, home: &Home) -> Mirror {
+        // A mount over a home directory would hide the ignored tools and settings in it.
+        let hides_home = variable("HOME").is_some_and(|dir| dir.starts_with(&project.root));
+        let may_mount = project.config.stage.mount == Mount::Auto
+            && !hides_home
+            && can_bind(Bind { from: home.dir.clone(), onto: project.root.clone() });
+        let view = if may_mount { View::Mounted } else { View::Apart };
+        let (root, tree, has_git) = (project.root.clone(), home.tree.clone(), project.git.is_some());
+        let place = Place { root, tree, home: home.dir.clone(), view, has_git };
+        Mirror { manifest: Manifest::load(&place.manifest_file(), view), place }
+    }
+
+    pub fn sync(&mut self, project: &Project, home: &Home, tree: &Tree, control: &Control) -> io::Result<()> {
+        let place = &self.place;
+        remove(&place.manifest_file())?;
+        let is_in_place = place.tree.canonicalize().is_ok_and(|found| found == place.tree);
+        // A warm pass is short, and ending it early would cost all build output; so only a cold one can be cancelled.
+        let warm =
+            self.manifest.take().filter(|_| is_in_place).map(|before| pass::run(place, &tree.root, &before, &|| false));
+        let manifest = match warm {
+            Some(Ok(manifest)) => manifest,
+            _ => {
+                let _copying = control.activity("copying the project into the stage");
+                home.clear()?;
+                let is_cancelled = || control.is_cancelled() || control.within(std::time::Duration::MAX).is_zero();
+                pass::run(place, &tree.root, &Manifest::default(), &is_cancelled)?
+            }
+        };
+        self.manifest.insert(manifest).save(&place.manifest_file(), place.view)?;
+        if place.view == View::Apart {
+            siblings::link(&place.root, &place.tree)?;
+        }
+        project.git.as_ref().map_or(Ok(()), |git| git_dir::refresh(project, git, place, tree))
+    }
+
+    /// Whether the stage still has the bytes that `tree` has at `path`, or still no file if that has none.
+    pub fn holds(&self, tree: &Tree, path: &Path) -> io::Result<bool> {
+        let staged = self.place.tree.join(path);
+        let record = self.manifest.as_ref().and_then(|manifest| manifest.get(Key::of(path)));
+        match tree.leaf(path) {
+            Some(Node::File(file)) => {
+                // The working file may have changed meanwhile, which is not the verifier's doing.
+                let is_copy = !matches!(file.origin, Origin::Given(_));
+                if is_copy && record.is_some_and(|r| r.source != Stamp::UNKNOWN && r.staged == Stamp::at(&staged)) {
+                    return Ok(true);
+                }
+                Source::open(file, &self.place.root, path)?.map_or(Ok(true), |source| source.is_in(&staged))
+            }
+            Some(Node::Link(target)) => {
+                Ok(staged.read_link().is_ok_and(|found| found == self.place.link_target(target, Role::Source)))
+            }
+            _ => {
+                // Through a link that took a directory's place, the path may lead to some other file.
+                let is_direct = staged.parent().is_some_and(|dir| dir.canonicalize().is_ok_and(|found| found == dir));
+                Ok(!is_direct || stat(&staged)?.is_none_or(|stat| kind_of(&stat) == rustix::fs::FileType::Directory))
+            }
+        }
+    }
+
+    /// The file or link that the stage has at `path`, as the project would have it.
+    pub fn read(&self, project: &Project, path: &ProjectPath) -> Result<Option<Content>> {
+        let inspect = || match if_present(Dir::open(&self.place.tree)?.descend(path.parent().as_str()))? {
+            Some(dir) => project.inspect_in(&dir, path.name(), &[]),
+            None => Ok(Entry::Missing),
+        };
+        let content = match inspect().cannot(format_args!("read {path} in the stage"))? {
+            Entry::Directory => return Ok(None),
+            entry => project.file_in(entry, path)?.map(|file| file.content),
+        };
+        Ok(content.map(|content| {
+            let target = Path::new(std::ffi::OsStr::from_bytes(&content.bytes));
+            match target.strip_prefix(&self.place.tree) {
+                Ok(rest) if content.mode.is_symlink() => {
+                    project.content(self.place.root.join(rest).into_os_string().into_vec(), content.mode)
+                }
+                _ => content,
+            }
+        }))
+    }
+}
+
+impl Place {
+    /// The stage's root as a verifier sees it.
+    pub fn visible_root(&self) -> &Path {
+        if self.view == View::Mounted { &self.root } else { &self.tree }
+    }
+
+    /// What a verifier's namespace needs, in order: the last one hides the sources of the others.
+    pub fn binds(&self, project: &Project, tree: &Tree) -> Vec<Bind> {
+        let shared = tree.shared.iter().map(|dir| Bind { from: self.root.join(dir), onto: self.tree.join(dir) });
+        let objects = project.git.iter().map(|git| git.common.join("objects"));
+        let objects = objects.map(|from| Bind { from, onto: git_dir::borrowed_objects(self) });
+        let whole = Bind { from: self.tree.clone(), onto: self.root.clone() };
+        shared.chain(objects).filter(|bind| bind.from.is_dir()).chain([whole]).collect()
+    }
+
+    /// Where an absolute path into the project is in the stage, by whichever of the project's names it goes.
+    pub fn staged_path(&self, path: &Path) -> Option<PathBuf> {
+        let is_root = |dir: &&Path| dir.is_absolute() && dir.canonicalize().is_ok_and(|found| found == self.root);
+        let root = if path.starts_with(&self.root) { &self.root } else { path.ancestors().filter(is_root).last()? };
+        Some(self.tree.join(path.strip_prefix(root).ok()?))
+    }
+
+    fn link_target(&self, target: &Path, role: Role) -> PathBuf {
+        let is_redirected = self.view == View::Apart && role != Role::Shared;
+        is_redirected.then(|| self.staged_path(target)).flatten().unwrap_or_else(|| target.to_owned())
+    }
+
+    fn manifest_file(&self) -> PathBuf {
+        self.home.join("manifest")
+    }
+}

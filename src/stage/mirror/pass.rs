@@ -1,0 +1,157 @@
+//! One parallel pass over the stage, which makes it hold a tree. Ignored build output stays; all else is put in line.
+
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use rayon::prelude::*;
+use rustix::fs::{FileType, Stat};
+
+use super::Place;
+use super::manifest::{Key, Manifest, Record};
+use super::source::Source;
+use crate::stage::fs::{Listing, Moment, Stamp, at, ensure_dir, ensure_link, remove};
+use crate::stage::tree::{File, Folder, Node, Rules, is_cache};
+
+/// Sources whose caches (bytecode, mypy's, bootsnap's) take equal size and equal whole seconds for no change.
+const CACHED_BY_THE_SECOND: [&str; 3] = ["py", "pyi", "rb"];
+
+struct Pass<'a> {
+    place: &'a Place,
+    before: &'a Manifest,
+    own_second: u64,
+    used_own_second: AtomicBool,
+    is_cancelled: &'a (dyn Fn() -> bool + Sync),
+}
+
+/// A record, and from when on a write to its staged file is sure to show.
+type Placed = (Record, Moment);
+
+pub(super) fn run(
+    place: &Place,
+    wanted: &Folder,
+    before: &Manifest,
+    is_cancelled: &(dyn Fn() -> bool + Sync),
+) -> io::Result<Manifest> {
+    let own_second = since_epoch().as_secs().max(before.last_second + 1);
+    let pass = Pass { place, before, own_second, used_own_second: AtomicBool::new(false), is_cancelled };
+    let placed = pass.folder(Path::new(""), Key::ROOT, Some(wanted), &Rules::Nothing)?;
+    let ended = Moment::now();
+    let records = placed.into_iter().map(|(record, settled)| match settled < ended {
+        true => record,
+        false => Record { source: Stamp::UNKNOWN, ..record },
+    });
+    let last_second = if pass.used_own_second.into_inner() { own_second } else { before.last_second };
+    Ok(Manifest::new(records.collect(), last_second))
+}
+
+impl Pass<'_> {
+    /// With no `wanted`, the directory is a verifier's, and stays only for the ignored files in it.
+    fn folder(&self, dir: &Path, key: Key, wanted: Option<&Folder>, outer: &Rules) -> io::Result<Vec<Placed>> {
+        if (self.is_cancelled)() {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        let full = self.place.tree.join(dir).components().collect::<std::path::PathBuf>();
+        let listing = ensure_dir(&full).and_then(|()| Listing::of(&full)).map_err(at(&full))?;
+        let nothing = Folder::default();
+        let folder = wanted.unwrap_or(&nothing);
+        if wanted.is_none() && self.before.get(key).is_none() && is_cache(dir, &listing) {
+            return Ok(Vec::new());
+        }
+        let rules = folder.rules.clone().unwrap_or_else(|| outer.inside(&self.place.tree, dir));
+
+        let mut dirs = Vec::new();
+        for (name, kind) in listing.entries.iter().filter(|(name, _)| !folder.entries.contains_key(name)) {
+            let (path, key) = (dir.join(name), key.join(name));
+            let (was_placed, is_ignored) = (self.before.get(key).is_some(), rules.ignores(&path, *kind));
+            match *kind {
+                _ if self.place.has_git && path.as_os_str() == ".git" => {}
+                _ if is_ignored && !was_placed => {}
+                // A directory that the project no longer has goes whole, or Python would import what is left of it.
+                FileType::Directory if name != ".git" && is_ignored == was_placed => dirs.push((path, key, None)),
+                _ => remove(&full.join(name)).map_err(at(&full.join(name)))?,
+            }
+        }
+
+        let mut placed = Vec::with_capacity(folder.entries.len());
+        for (name, entry) in &folder.entries {
+            let key = key.join(name);
+            let bare = (Record { key, source: Stamp::UNKNOWN, staged: Stamp::UNKNOWN }, Moment::default());
+            match &entry.node {
+                Node::File(file) => {
+                    let present = listing.stat(name)?;
+                    match self.unchanged(key, file, present.as_ref()) {
+                        Some(record) => placed.push((record, Moment::default())),
+                        None => {
+                            placed.extend(self.file(&dir.join(name), key, file, present).map_err(at(&dir.join(name)))?)
+                        }
+                    }
+                }
+                Node::Link(target) => {
+                    let link = full.join(name);
+                    ensure_link(&link, &self.place.link_target(target, entry.role)).map_err(at(&link))?;
+                    placed.push(bare);
+                }
+                Node::Folder(inner) => {
+                    dirs.push((dir.join(name), key, Some(inner)));
+                    placed.push(bare);
+                }
+            }
+        }
+        drop(listing);
+
+        let inner = dirs.into_par_iter().map(|(path, key, wanted)| self.folder(&path, key, wanted, &rules));
+        for records in inner.collect::<io::Result<Vec<_>>>()? {
+            placed.extend(records);
+        }
+        if wanted.is_none() {
+            // This fails, as it should, if build output is left in it.
+            let _ = std::fs::remove_dir(&full);
+        }
+        Ok(placed)
+    }
+
+    fn unchanged(&self, key: Key, wanted: &File, present: Option<&Stat>) -> Option<Record> {
+        let record = *self.before.get(key)?;
+        let is_known = record.source != Stamp::UNKNOWN && record.source == wanted.stamp;
+        (is_known && record.staged == Stamp::of(present?)).then_some(record)
+    }
+
+    fn file(&self, path: &Path, key: Key, wanted: &File, present: Option<Stat>) -> io::Result<Option<Placed>> {
+        let staged = self.place.tree.join(path);
+        let Some(mut source) = Source::open(wanted, &self.place.root, path)? else {
+            return remove(&staged).map(|()| None);
+        };
+        // A copy that nobody touched keeps its mtime, so a change that has landed is not built a second time.
+        let untouched =
+            present.filter(|stat| self.before.get(key).is_some_and(|record| record.staged == Stamp::of(stat)));
+        let stat = match untouched {
+            Some(stat) if source.has_mode_of(&stat) && source.is_in(&staged)? => stat,
+            _ => {
+                if present.is_some() {
+                    remove(&staged)?;
+                }
+                source.copy_to(&staged, self.mtime_for(path))?
+            }
+        };
+        let record = Record { key, source: source.stamp_after_reading()?, staged: Stamp::of(&stat) };
+        Ok(Some((record, Moment::when_settled(&stat))))
+    }
+
+    /// The precise time, since the kernel's coarse one could equal that of output built from the previous bytes. Where
+    /// caches count whole seconds, each pass has a second of its own, ahead of the clock if need be.
+    fn mtime_for(&self, path: &Path) -> SystemTime {
+        let now = since_epoch();
+        if !path.extension().is_some_and(|extension| CACHED_BY_THE_SECOND.iter().any(|known| extension == *known)) {
+            return UNIX_EPOCH + now;
+        }
+        self.used_own_second.store(true, Ordering::Relaxed);
+        let fraction = if now.as_secs() > self.own_second { 999_000_000 } else { now.subsec_nanos() };
+        UNIX_EPOCH + Duration::new(self.own_second, fraction)
+    }
+}
+
+fn since_epoch() -> Duration {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}

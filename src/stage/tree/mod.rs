@@ -1,0 +1,165 @@
+//! What the stage should hold, as a tree in memory. `survey` and `snapshot` make one; the mirror puts it on disk.
+
+mod rules;
+mod shared;
+mod snapshot;
+mod survey;
+mod tracked;
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+pub(super) use rules::{Rules, is_cache};
+pub(crate) use snapshot::Snapshot;
+
+use super::fs::{Stamp, digest};
+use crate::project::{Content, ProjectPath};
+
+pub(super) struct Tree {
+    pub root: Folder,
+    /// The directories that are the project's own, not copies.
+    pub shared: Vec<PathBuf>,
+    /// The index that git should find in the stage.
+    pub index: Option<PathBuf>,
+}
+
+/// Where verifiers see the stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum View {
+    /// At the project's own path.
+    Mounted,
+    /// At its path in the cache, so whatever names the project's path has to be redirected.
+    Apart,
+}
+
+#[derive(Default)]
+pub(super) struct Folder {
+    pub entries: BTreeMap<OsString, Entry>,
+    /// What is ignored in it; `None` where the working tree has no such folder to tell.
+    pub rules: Option<Rules>,
+}
+
+pub(super) struct Entry {
+    pub node: Node,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Tracked, or not ignored.
+    Source,
+    /// Ignored, and copied in on request.
+    Included,
+    /// Stands for something that is shared with the project.
+    Shared,
+}
+
+pub(super) enum Node {
+    File(File),
+    Link(PathBuf),
+    Folder(Folder),
+}
+
+pub(super) struct File {
+    pub origin: Origin,
+    pub stamp: Stamp,
+    /// Whether other bytes are sure to have another stamp.
+    pub is_settled: bool,
+}
+
+pub(super) enum Origin {
+    /// The working file, whatever it holds when it is copied.
+    Working,
+    /// The working file, which stands in for a git blob only while it has this stamp.
+    Pinned,
+    /// A file that git checked out.
+    Extracted(PathBuf),
+    Given(Content),
+}
+
+impl Tree {
+    /// Puts each content at its path; `None` removes the file.
+    pub fn lay<'a>(&mut self, files: impl Iterator<Item = (&'a ProjectPath, Option<&'a Content>)> + Clone) {
+        // Removals first, since a file may give way to a directory, and the reverse.
+        for (path, _) in files.clone().filter(|(_, content)| content.is_none()) {
+            self.root.remove_file(Path::new(path.as_str()));
+        }
+        for (path, content) in files {
+            let Some(content) = content else { continue };
+            let node = if content.mode.is_symlink() {
+                Node::Link(OsStr::from_bytes(&content.bytes).into())
+            } else {
+                let stamp = Stamp(digest((content.version, content.mode)));
+                Node::File(File { origin: Origin::Given(content.clone()), stamp, is_settled: true })
+            };
+            self.root.insert(Path::new(path.as_str()), Entry { node, role: Role::Source });
+        }
+    }
+
+    /// The file or link at `path`.
+    pub fn leaf(&self, path: &Path) -> Option<&Node> {
+        let folder = path.parent()?.iter().try_fold(&self.root, |folder, name| folder.entries.get(name)?.folder())?;
+        Some(&folder.entries.get(path.file_name()?)?.node).filter(|node| !matches!(node, Node::Folder(_)))
+    }
+
+    /// Every regular source file with a UTF-8 name, sorted.
+    pub fn files(&self) -> Vec<ProjectPath> {
+        let (mut files, mut folders) = (Vec::new(), vec![(ProjectPath::root(), &self.root)]);
+        while let Some((dir, folder)) = folders.pop() {
+            for (name, entry) in folder.entries.iter().filter(|(_, entry)| entry.role == Role::Source) {
+                match (name.to_str().and_then(|name| dir.join(name)), &entry.node) {
+                    (Some(path), Node::File(_)) => files.push(path),
+                    (Some(path), Node::Folder(inner)) => folders.push((path, inner)),
+                    _ => {}
+                }
+            }
+        }
+        files.sort();
+        files
+    }
+}
+
+impl Entry {
+    pub fn folder(&self) -> Option<&Folder> {
+        match &self.node {
+            Node::Folder(folder) => Some(folder),
+            _ => None,
+        }
+    }
+}
+
+impl Folder {
+    /// Makes the folders above `path`, in place of whatever else has their names.
+    fn insert(&mut self, path: &Path, entry: Entry) {
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return };
+        let empty = || Entry { node: Node::Folder(Folder::default()), role: Role::Source };
+        let mut folder = self;
+        for step in parent {
+            let inner = folder.entries.entry(step.to_owned()).or_insert_with(empty);
+            if inner.folder().is_none() {
+                *inner = empty();
+            }
+            let Node::Folder(inner) = &mut inner.node else { return };
+            folder = inner;
+        }
+        folder.entries.insert(name.to_owned(), entry);
+    }
+
+    /// Also removes the folders that this leaves empty. Returns whether there was a file.
+    fn remove_file(&mut self, path: &Path) -> bool {
+        let mut steps = path.iter();
+        let Some(name) = steps.next() else { return false };
+        let rest = steps.as_path();
+        let (removed, is_gone) = match self.entries.get_mut(name).map(|entry| &mut entry.node) {
+            Some(Node::Folder(inner)) => (inner.remove_file(rest), inner.entries.is_empty()),
+            Some(_) => (rest.as_os_str().is_empty(), true),
+            None => return false,
+        };
+        if removed && is_gone {
+            self.entries.remove(name);
+        }
+        removed
+    }
+}

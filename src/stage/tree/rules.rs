@@ -1,0 +1,102 @@
+//! Git's ignore rules, as they stand in one directory.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use gix::glob::pattern::Case;
+use gix::ignore::Search;
+use rustix::fs::FileType;
+
+use crate::disk::platform;
+use crate::project::{GitDirs, Project};
+use crate::stage::fs::{Listing, read_regular};
+use crate::stage::home::variable;
+
+#[derive(Clone, Default)]
+pub(in crate::stage) enum Rules {
+    #[default]
+    Nothing,
+    /// Inside an ignored directory, where no rule brings anything back.
+    Everything,
+    Layer(Arc<Layer>),
+}
+
+pub(in crate::stage) struct Layer {
+    /// How many bytes of a path from the project's root lie above the patterns' directory.
+    base_bytes: usize,
+    patterns: Search,
+    outer: Rules,
+}
+
+impl Rules {
+    /// The rules at the top of the repository at `dir`, before any `.gitignore`.
+    pub fn of_repository(git: Option<&GitDirs>, dir: &Path, user_excludes: &[u8]) -> Rules {
+        let own = git.and_then(|git| std::fs::read(git.common.join("info/exclude")).ok()).unwrap_or_default();
+        Rules::Nothing.with(dir, user_excludes).with(dir, &own)
+    }
+
+    /// The rules inside `dir`, given that these hold around it. Its `.gitignore` is read from under `root`.
+    pub fn inside(&self, root: &Path, dir: &Path) -> Rules {
+        if self.ignores(dir, FileType::Directory) { Rules::Everything } else { self.with_file_of(root, dir) }
+    }
+
+    pub fn with_file_of(&self, root: &Path, dir: &Path) -> Rules {
+        self.with(dir, &read_regular(&root.join(dir).join(".gitignore")).unwrap_or_default())
+    }
+
+    fn with(&self, dir: &Path, lines: &[u8]) -> Rules {
+        let mut patterns = Search::default();
+        if lines.is_empty()
+            || matches!(self, Rules::Everything)
+            || patterns.add_patterns_buffer(lines, "", None, Default::default()).is_err()
+        {
+            return self.clone();
+        }
+        let base_bytes = if dir.as_os_str().is_empty() { 0 } else { dir.as_os_str().len() + 1 };
+        Rules::Layer(Arc::new(Layer { base_bytes, patterns, outer: self.clone() }))
+    }
+
+    /// `path` is relative to the project's root, and names an entry of the directory that has these rules.
+    pub fn ignores(&self, path: &Path, kind: FileType) -> bool {
+        let case = if platform::FOLDS_CASE { Case::Fold } else { Case::Sensitive };
+        let (bytes, is_dir) = (path.as_os_str().as_bytes(), kind == FileType::Directory);
+        let mut rules = self;
+        while let Rules::Layer(layer) = rules {
+            let relative = bytes.get(layer.base_bytes..).filter(|relative| !relative.is_empty());
+            let found =
+                relative.and_then(|at| layer.patterns.pattern_matching_relative_path(at.into(), Some(is_dir), case));
+            if let Some(found) = found {
+                return !found.pattern.is_negative();
+            }
+            rules = &layer.outer;
+        }
+        matches!(rules, Rules::Everything)
+    }
+}
+
+/// Whether a directory declares itself build output. Copying one would make old output look newer than its sources,
+/// so it counts as ignored even where no rule says so.
+pub(in crate::stage) fn is_cache(dir: &Path, listing: &Listing) -> bool {
+    dir.file_name().is_some_and(|name| name == "__pycache__" || listing.kind("CACHEDIR.TAG").is_some())
+}
+
+/// The lines of `core.excludesFile`, or of its default.
+pub(super) fn user_excludes(project: &Project) -> Vec<u8> {
+    let Some(git) = &project.git else { return Vec::new() };
+    let repository = gix::open_opts(&git.own, gix::open::Options::default().open_path_as_is(true)).ok();
+    let named = repository.and_then(|repository| {
+        let value = repository.config_snapshot().string("core.excludesFile")?;
+        Some(PathBuf::from(std::ffi::OsStr::from_bytes(&value)))
+    });
+    let file = match named {
+        Some(named) => match named.strip_prefix("~") {
+            Ok(rest) => variable("HOME").map(|home| home.join(rest)),
+            Err(_) => Some(project.root.join(named)),
+        },
+        None => variable("XDG_CONFIG_HOME")
+            .or_else(|| Some(variable("HOME")?.join(".config")))
+            .map(|config| config.join("git/ignore")),
+    };
+    file.filter(|file| file.is_file()).and_then(|file| std::fs::read(file).ok()).unwrap_or_default()
+}

@@ -1,0 +1,59 @@
+//! What stands in the stage for a dependency directory that it shares with the project.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+
+use rustix::fs::FileType;
+
+use super::{Entry, File, Folder, Node, Origin, Role, Rules, View};
+use crate::project::physical;
+use crate::stage::fs::{Listing, Stamp};
+
+pub(super) fn stand_in(root: &Path, dir: &Path, view: View) -> io::Result<Entry> {
+    let real = root.join(dir);
+    let node = match view {
+        View::Mounted => Node::Folder(Folder { rules: Some(Rules::Everything), ..Folder::default() }),
+        // Behind one link to the whole directory, a workspace's links would lead back to the project's sources.
+        View::Apart if leads_to_sources(root, &real, &real)? => Node::Folder(entry_by_entry(&real)?),
+        View::Apart => Node::Link(real),
+    };
+    Ok(Entry { node, role: Role::Shared })
+}
+
+/// Package managers put workspace links at the top, in an `@scope` and in `.bin`.
+fn may_hold_links(name: &OsStr, kind: FileType) -> bool {
+    kind == FileType::Directory && (name == ".bin" || name.as_encoded_bytes().starts_with(b"@"))
+}
+
+fn leads_to_sources(root: &Path, shared: &Path, dir: &Path) -> io::Result<bool> {
+    for (name, kind) in Listing::of(dir)?.entries {
+        let is_source = |target: std::path::PathBuf| target.starts_with(root) && !target.starts_with(shared);
+        if kind == FileType::Symlink && physical(dir, Path::new(&name)).is_ok_and(is_source)
+            || may_hold_links(&name, kind) && leads_to_sources(root, shared, &dir.join(&name))?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Links are made again as they are, so relative ones now lead into the stage. Packages are linked to the project's.
+fn entry_by_entry(dir: &Path) -> io::Result<Folder> {
+    let mut folder = Folder { rules: Some(Rules::Everything), ..Folder::default() };
+    for (name, kind) in Listing::of(dir)?.entries {
+        let real = dir.join(&name);
+        let (node, role) = match kind {
+            FileType::Symlink => (Node::Link(real.read_link()?), Role::Included),
+            _ if may_hold_links(&name, kind) => (Node::Folder(entry_by_entry(&real)?), Role::Shared),
+            // pnpm's scripts find their package from their own real path.
+            FileType::RegularFile if dir.ends_with(".bin") => {
+                let file = File { origin: Origin::Working, stamp: Stamp::at(&real), is_settled: false };
+                (Node::File(file), Role::Included)
+            }
+            _ => (Node::Link(real), Role::Shared),
+        };
+        folder.entries.insert(name, Entry { node, role });
+    }
+    Ok(folder)
+}

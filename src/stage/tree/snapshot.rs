@@ -1,0 +1,158 @@
+//! A tree that holds exactly a git tree or an index, for judging what is staged or committed.
+//!
+//! Working files stand in for the blobs that the index knows them to equal, so the stage stays warm. Git checks out
+//! the rest, through the project's filters. Submodules, included files and shared directories are the working tree's.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gix::ObjectId;
+use gix::index::entry::Flags;
+use rustix::fs::Stat;
+
+use super::tracked::read_index;
+use super::{Entry, File, Folder, Node, Origin, Role, Tree};
+use crate::outcome::{Error, IoContext, Result};
+use crate::project::{Project, run_git};
+use crate::stage::fs::{Moment, Stamp, remove, stat};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Snapshot<'a> {
+    /// The absolute path of an index file.
+    Index(&'a Path),
+    /// A tree, or a commit's.
+    Tree(ObjectId),
+}
+
+/// One line of `git ls-files --stage`.
+struct Listed<'a> {
+    mode: &'a str,
+    id: &'a str,
+    path: &'a Path,
+}
+
+impl Tree {
+    /// Turns a survey of the working tree into `snapshot`. `scratch` is a directory for this call to fill.
+    pub fn narrow_to(&mut self, project: &Project, snapshot: Snapshot, scratch: &Path) -> Result<()> {
+        let doing = format_args!("check out into {}", scratch.display());
+        remove(scratch).and_then(|()| std::fs::create_dir(scratch)).cannot(doing)?;
+        let (index, with_stats) = match snapshot {
+            Snapshot::Index(index) => (index.to_owned(), index.to_owned()),
+            Snapshot::Tree(tree) => {
+                let index = scratch.join("index");
+                run_git(git_on(project, &index).arg("read-tree").arg(tree.to_string()), b"")?;
+                (index, self.index.take().unwrap_or_default())
+            }
+        };
+        let known = read_index(&with_stats, project.hash).cannot("read the index")?;
+        let output = run_git(git_on(project, &index).args(["ls-files", "--stage", "-z"]), b"")?;
+        let mut listed = output.split(|byte| *byte == 0).filter_map(Listed::parse).collect::<Result<Vec<_>>>()?;
+        if matches!(snapshot, Snapshot::Index(_)) {
+            // `git add -N` leaves an empty placeholder that no commit would have.
+            listed
+                .retain(|file| !file.in_index(&known).is_some_and(|entry| entry.flags.contains(Flags::INTENT_TO_ADD)));
+        }
+        listed.retain(|file| !self.shared.iter().any(|dir| file.path.starts_with(dir) && file.path != dir));
+
+        let submodules: Vec<_> = listed.iter().filter(|file| file.mode == "160000").map(|file| file.path).collect();
+        self.root.keep_extras(Path::new(""), &submodules);
+        let (began, mut missing) = (Moment::now(), Vec::new());
+        for file in listed.iter().filter(|file| file.mode != "160000") {
+            match stat(&project.root.join(file.path)).ok().flatten().filter(|stat| file.equals(stat, &known)) {
+                Some(stat) => {
+                    let is_settled = Moment::when_settled(&stat) < began;
+                    self.put(
+                        file.path,
+                        Node::File(File { origin: Origin::Pinned, stamp: Stamp::of(&stat), is_settled }),
+                    );
+                }
+                None => missing.push(file.path),
+            }
+        }
+        let names: Vec<u8> = missing.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect();
+        let mut checkout = git_on(project, &index);
+        checkout.args(["checkout-index", "--ignore-skip-worktree-bits", "-z", "--stdin", "--prefix"]);
+        if !missing.is_empty() {
+            run_git(checkout.arg(scratch.join("files/")), &names)?;
+        }
+        for path in missing {
+            let extracted = scratch.join("files").join(path);
+            let file =
+                |at| Node::File(File { origin: Origin::Extracted(at), stamp: Stamp::UNKNOWN, is_settled: false });
+            self.put(path, extracted.read_link().map_or_else(|_| file(extracted.clone()), Node::Link));
+        }
+        let root = &self.root;
+        self.shared
+            .retain(|dir| dir.iter().try_fold(root, |folder, name| folder.entries.get(name)?.folder()).is_some());
+        self.index = Some(index);
+        Ok(())
+    }
+
+    fn put(&mut self, path: &Path, node: Node) {
+        self.root.insert(path, Entry { node, role: Role::Source });
+    }
+}
+
+impl Folder {
+    fn keep_extras(&mut self, dir: &Path, submodules: &[&Path]) {
+        self.entries.retain(|name, entry| match &mut entry.node {
+            _ if entry.role != Role::Source => true,
+            Node::Folder(inner) => {
+                let path: PathBuf = dir.join(name);
+                submodules.contains(&path.as_path()) || {
+                    inner.keep_extras(&path, submodules);
+                    !inner.entries.is_empty()
+                }
+            }
+            _ => false,
+        });
+    }
+}
+
+impl<'a> Listed<'a> {
+    fn parse(line: &'a [u8]) -> Option<Result<Listed<'a>>> {
+        let (fields, path) = line.split_at(memchr::memchr(b'\t', line)?);
+        let path = Path::new(OsStr::from_bytes(&path[1..]));
+        let is_plain =
+            path.components().all(|step| matches!(step, std::path::Component::Normal(name) if name != ".git"));
+        match str::from_utf8(fields).ok()?.split(' ').collect::<Vec<_>>()[..] {
+            [mode, id, "0"] => is_plain.then_some(Ok(Listed { mode, id, path })),
+            _ => Some(Err(Error::bad_request(
+                format!("{} is unmerged, so there is no one tree to verify", path.display()),
+                "Resolve the conflict and `git add` the file, then try again.",
+            ))),
+        }
+    }
+
+    fn in_index<'i>(&self, index: &'i gix::index::File) -> Option<&'i gix::index::Entry> {
+        index.entry_by_path(self.path.as_os_str().as_bytes().into())
+    }
+
+    /// Whether the index vouches that the working file with `stat` is this regular file. As in git, it cannot for a
+    /// file as new as itself.
+    fn equals(&self, stat: &Stat, index: &gix::index::File) -> bool {
+        let Some(entry) = self.in_index(index) else { return false };
+        let mode = if stat.st_mode & 0o100 == 0 { "100644" } else { "100755" };
+        let (known, written) = (entry.stat, index.timestamp());
+        let found = [stat.st_mtime as u32, stat.st_mtime_nsec as u32, stat.st_ctime as u32, stat.st_ctime_nsec as u32];
+        self.mode == mode
+            && entry.id == self.id
+            && !entry.flags.contains(Flags::INTENT_TO_ADD)
+            && found == [known.mtime.secs, known.mtime.nsecs, known.ctime.secs, known.ctime.nsecs]
+            && (known.ino, known.size) == (stat.st_ino as u32, stat.st_size as u32)
+            && known.size != 0
+            && i64::from(known.ctime.secs.max(known.mtime.secs)) < written.unix_seconds()
+    }
+}
+
+/// Git on `index`, set to write nothing into the project and to run none of its hooks.
+fn git_on(project: &Project, index: &Path) -> Command {
+    let mut git = project.git();
+    for setting in ["core.splitIndex=false", "core.fsmonitor=false", "core.hooksPath=/dev/null"] {
+        git.args(["-c", setting]);
+    }
+    git.env("GIT_INDEX_FILE", index);
+    git
+}

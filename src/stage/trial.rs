@@ -1,0 +1,201 @@
+//! Running a list of verifiers on one tree: their order, fixers, and the second run without the change.
+
+use std::path::Path;
+use std::time::Instant;
+
+use super::launch::{Finished, expand};
+use super::refusal::Fault;
+use super::tree::{Tree, View};
+use super::{AlreadyFailing, Stage, Verdict, in_stage};
+use crate::outcome::{Result, VerifierReport, VerifierStatus, Warning, excerpt};
+use crate::project::config::{OnFail, Verifier};
+use crate::project::{Change, Content, ProjectPath};
+
+/// How often one fixer may rewrite the change before the fixers are taken to disagree.
+const MAX_REWRITES: usize = 3;
+
+pub(super) struct Trial<'s, 'a> {
+    pub stage: &'s mut Stage<'a>,
+    /// Without the changes.
+    pub tree: Tree,
+    pub changes: Vec<Change>,
+    /// What the verifiers are chosen by and are run on. It includes the changes' paths.
+    pub paths: Vec<ProjectPath>,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// The changes are to land: a fixer's rewrite joins them, and a failure is held against the tree without them.
+    Landing(AlreadyFailing),
+    /// The paths are judged as they are.
+    Paths,
+    /// The same for every file, where it is no fault that a build updates a lock file.
+    Everything,
+}
+
+/// One verifier's part in a trial.
+#[derive(Default)]
+struct Standing {
+    report: Option<VerifierReport>,
+    warning: Option<Warning>,
+    /// Whether it has seen the changes as they are now.
+    is_done: bool,
+    is_lifted: bool,
+    rewrites: usize,
+}
+
+impl Trial<'_, '_> {
+    pub fn judge(&mut self, verifiers: &[Verifier]) -> Result<Verdict> {
+        let mut standings: Vec<Standing> = verifiers.iter().map(|_| Standing::default()).collect();
+        let mut reformatted = Vec::new();
+        while let Some(turn) = standings.iter().position(|standing| !standing.is_done) {
+            let verifier = &verifiers[turn];
+            standings[turn] = Standing { is_done: true, rewrites: standings[turn].rewrites, ..Standing::default() };
+            let Some(mut report) = self.run(verifier, |change| change.after.as_ref())? else { continue };
+            let mut fault = Fault::of(report.status);
+            if fault.is_none() {
+                match self.take_rewrites(verifier, standings[turn].rewrites)? {
+                    Err(found) => (fault, report.status) = (Some(found), VerifierStatus::Failed),
+                    Ok(paths) if paths.is_empty() => {}
+                    Ok(paths) => {
+                        reformatted.push(self.reformatted(verifier, &paths));
+                        if matches!(self.purpose, Purpose::Landing(_)) {
+                            // The others have passed bytes that will not land.
+                            standings.iter_mut().for_each(|standing| standing.is_done = false);
+                            standings[turn].is_done = true;
+                            standings[turn].rewrites += 1;
+                        }
+                    }
+                }
+            }
+            standings[turn].report = Some(report.clone());
+            let fault = match fault {
+                None => continue,
+                Some(Fault::Failed) if verifier.on_fail == OnFail::Refuse => self.blame(verifier)?,
+                Some(fault) => fault,
+            };
+            standings[turn].is_lifted =
+                matches!(fault, Fault::AlreadyFailing) && self.purpose == Purpose::Landing(AlreadyFailing::Allow);
+            if verifier.on_fail == OnFail::Refuse && !standings[turn].is_lifted {
+                let mut refusal = fault.refusal(verifier, &report);
+                let verdict = verdict(standings.into_iter().take(turn + 1), reformatted);
+                (refusal.outcome_mut().verifiers, refusal.outcome_mut().warnings) = (verdict.reports, verdict.warnings);
+                return Err(refusal);
+            }
+            standings[turn].warning = Some(fault.warning(&report));
+        }
+        Ok(verdict(standings.into_iter(), reformatted))
+    }
+
+    /// Runs a verifier on the tree with one side of the changes. `None` if it has nothing to run on.
+    ///
+    /// Each run gets a stage that is in line again, so none passes thanks to what an earlier one left there.
+    pub fn run(
+        &mut self,
+        verifier: &Verifier,
+        side: fn(&Change) -> Option<&Content>,
+    ) -> Result<Option<VerifierReport>> {
+        self.tree.lay(self.changes.iter().map(|change| (&change.path, side(change))));
+        let mut files: Vec<_> = self.paths.iter().filter(|path| verifier.covers(path.as_str())).collect();
+        if files.is_empty() && self.purpose != Purpose::Everything {
+            return Ok(None);
+        }
+        files.retain(|path| self.tree.leaf(Path::new(path.as_str())).is_some());
+        let scripts = expand(&verifier.run, &files);
+        if scripts.is_empty() {
+            return Ok(None);
+        }
+        self.stage.sync(&self.tree)?;
+
+        let _running = self.stage.control.activity(&format!("running {}", verifier.name()));
+        let (launcher, began) = (self.stage.launcher(&self.tree), Instant::now());
+        let mut all = Finished { exit_code: Some(0), timed_out: false, output: String::new() };
+        for script in scripts {
+            if all.exit_code == Some(0) {
+                let finished = launcher.script(script, verifier.timeout.saturating_sub(began.elapsed()));
+                let finished = in_stage(finished, "start a verifier")?;
+                all = Finished { output: excerpt(&(all.output + &finished.output)), ..finished };
+            }
+        }
+        Ok(Some(VerifierReport {
+            name: verifier.name().to_owned(),
+            command: verifier.run.clone(),
+            status: match all.exit_code {
+                _ if all.timed_out => VerifierStatus::Timeout,
+                Some(0) => VerifierStatus::Passed,
+                Some(126 | 127) => VerifierStatus::Unavailable,
+                _ => VerifierStatus::Failed,
+            },
+            exit_code: all.exit_code,
+            output: all.output,
+            duration_ms: began.elapsed().as_millis() as u64,
+            mounted: launcher.place.view == View::Mounted,
+        }))
+    }
+
+    /// Finds out whether a failure is the change's.
+    fn blame(&mut self, verifier: &Verifier) -> Result<Fault> {
+        if !matches!(self.purpose, Purpose::Landing(_)) {
+            return Ok(Fault::Failed);
+        }
+        Ok(match self.run(verifier, |change| change.before.as_ref())?.map(|report| report.status) {
+            None | Some(VerifierStatus::Passed) => Fault::Broken,
+            // The caller's deadline cut the run short, which shows nothing of the tree.
+            Some(VerifierStatus::Timeout) if self.stage.control.within(verifier.timeout).is_zero() => Fault::Failed,
+            Some(_) => Fault::AlreadyFailing,
+        })
+    }
+
+    /// The paths that a verifier which passed has rewritten. Before a landing, the rewrites become part of the changes.
+    fn take_rewrites(&mut self, verifier: &Verifier, earlier: usize) -> Result<Result<Vec<ProjectPath>, Fault>> {
+        if self.purpose == Purpose::Everything && !verifier.fix {
+            return Ok(Ok(Vec::new()));
+        }
+        let (project, mirror) = (self.stage.project, &self.stage.mirror);
+        let mut rewritten = Vec::new();
+        for path in &self.paths {
+            if !in_stage(mirror.holds(&self.tree, Path::new(path.as_str())), "read the stage")? {
+                rewritten.push(path.clone());
+            }
+        }
+        match rewritten.first() {
+            Some(path) if !verifier.fix => return Ok(Err(Fault::Rewrote(path.clone()))),
+            Some(_) if earlier == MAX_REWRITES => return Ok(Err(Fault::Unsettled)),
+            _ if !matches!(self.purpose, Purpose::Landing(_)) => return Ok(Ok(rewritten)),
+            _ => {}
+        }
+        let mut changes = self.changes.clone();
+        for change in changes.iter_mut().filter(|change| rewritten.binary_search(&change.path).is_ok()) {
+            match (&mut change.after, mirror.read(project, &change.path)?) {
+                (Some(after), Some(fixed)) if !after.mode.is_symlink() && !fixed.mode.is_symlink() => {
+                    *after = Content { mode: after.mode, ..fixed };
+                }
+                _ => return Ok(Err(Fault::Replaced(change.path.clone()))),
+            }
+        }
+        self.changes = changes;
+        Ok(Ok(rewritten))
+    }
+
+    fn reformatted(&self, verifier: &Verifier, paths: &[ProjectPath]) -> Warning {
+        const NAMED: usize = 5;
+        let mut names = paths.iter().take(NAMED).map(ProjectPath::as_str).collect::<Vec<_>>().join(", ");
+        if paths.len() > NAMED {
+            names += &format!(" and {} more", paths.len() - NAMED);
+        }
+        let verb = if matches!(self.purpose, Purpose::Landing(_)) { "rewrote" } else { "would rewrite" };
+        Warning::new("reformatted", format!("`{}` {verb} {names}", verifier.name()))
+    }
+}
+
+fn verdict(standings: impl Iterator<Item = Standing>, mut warnings: Vec<Warning>) -> Verdict {
+    warnings.dedup();
+    let mut verdict = Verdict { warnings, ..Verdict::default() };
+    for standing in standings {
+        verdict.reports.extend(standing.report);
+        verdict.warnings.extend(standing.warning);
+        verdict.lifted_already_failing |= standing.is_lifted;
+    }
+    verdict
+}
