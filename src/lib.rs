@@ -1,9 +1,12 @@
 //! Guarded, verified and reversible file edits for coding agents.
 #![allow(dead_code, unused_imports)]
 
+mod cli;
 mod control;
 mod disk;
+mod gate;
 mod guard;
+mod history;
 mod outcome;
 mod patch;
 mod project;
@@ -11,4 +14,5 @@ mod request;
 mod stage;
 mod text;
 
+pub use cli::run;
 pub use outcome::{Code, Outcome};

@@ -8,6 +8,8 @@ use crate::text::Encoding;
 
 pub(crate) const MAX_REQUEST_BYTES: u64 = 128 << 20;
 pub(crate) const MAX_REQUEST_FILES: usize = 10_000;
+/// The most revisions that a page of the log has in JSON.
+pub(crate) const MAX_LOG_PAGE: usize = 100;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ReadRequest {
@@ -32,7 +34,8 @@ pub(crate) struct ChangeRequest {
     pub options: ChangeOptions,
 }
 
-#[derive(Clone, Debug)]
+/// Its serialised form identifies a request under a key, across releases, so names and order here are fixed.
+#[derive(Clone, Debug, serde::Serialize)]
 pub(crate) enum Operation {
     Edit {
         path: String,
@@ -136,6 +139,15 @@ pub(crate) struct RestoreRequest {
     pub expect_head: Option<String>,
     /// Only `dry_run`, `message` and the key count.
     pub options: ChangeOptions,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct PromoteRequest {
+    pub paths: Vec<String>,
+    pub message: String,
+    pub by: Option<String>,
+    pub force: bool,
+    pub dry_run: bool,
 }
 
 impl Lines {

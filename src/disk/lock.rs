@@ -67,11 +67,9 @@ impl Drop for Lock {
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    match File::options().write(true).create(true).truncate(false).mode(0o600).open(path) {
-        // A directory can be locked too, which needs no right to write.
-        Err(error) if error.kind() == io::ErrorKind::IsADirectory => File::open(path),
-        other => other,
-    }
+    let writable = File::options().write(true).create(true).truncate(false).mode(0o600).open(path);
+    // A directory can be locked too, and so can a file that this user may only read.
+    writable.or_else(|cause| File::open(path).map_err(|_| cause))
 }
 
 fn patience_from_environment() -> Result<Option<Duration>> {

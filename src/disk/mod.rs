@@ -112,19 +112,23 @@ impl Dir {
 
     /// Replaces one of the gate's own files in one step. The caller holds the lock that covers `name`.
     pub fn replace(&self, name: &str, bytes: &[u8], durability: Durability) -> io::Result<()> {
-        let temporary = format!("{name}.lock");
-        let file = match self.create_new(&temporary, 0o600) {
+        self.replace_through(&format!("{name}.lock"), name, bytes, durability)
+    }
+
+    /// The same, by way of a temporary file of the caller's choice.
+    pub fn replace_through(&self, temporary: &str, name: &str, bytes: &[u8], durability: Durability) -> io::Result<()> {
+        let file = match self.create_new(temporary, 0o600) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                self.remove_file(&temporary)?;
-                self.create_new(&temporary, 0o600)?
+                self.remove_file(temporary)?;
+                self.create_new(temporary, 0o600)?
             }
             other => other?,
         };
         let written = write_all(&file, bytes)
             .and_then(|()| if durability == Durability::Synced { sync(&file) } else { Ok(()) })
-            .and_then(|()| self.rename(&temporary, self, name));
+            .and_then(|()| self.rename(temporary, self, name));
         if written.is_err() {
-            let _ = self.remove_file(&temporary);
+            let _ = self.remove_file(temporary);
         }
         written?;
         match durability {

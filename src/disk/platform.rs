@@ -115,3 +115,12 @@ pub(crate) fn copy_extended_attributes(from: &File, to: &File) -> io::Result<()>
     }
     Ok(())
 }
+
+/// Whether this process was started with `signal` ignored, as `nohup` does.
+pub(crate) fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeroes are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}

@@ -24,6 +24,8 @@ pub struct Outcome {
     pub(crate) message: String,
     pub(crate) layout: Layout,
     pub(crate) body: Vec<Block>,
+    /// Diffs are shown whole, rather than cut to [`EXCERPT_BYTES`].
+    pub(crate) is_uncut: bool,
     pub(crate) write_applied: bool,
     pub(crate) next_action: Option<NextAction>,
     pub(crate) rev: Option<String>,
@@ -158,6 +160,7 @@ impl Outcome {
             message: one_line(message.as_ref()),
             layout: Layout::MessageFirst,
             body: Vec::new(),
+            is_uncut: false,
             write_applied: false,
             next_action: None,
             rev: None,
@@ -197,7 +200,10 @@ impl Outcome {
 
     /// The `content` field: all that a model needs, with the file's own characters.
     pub(crate) fn content(&self, terms: Terms) -> String {
-        self.render(terms, Palette::Verbatim)
+        match &self.raw {
+            Some(bytes) => String::from_utf8_lossy(bytes).into_owned(),
+            None => self.render(terms, Palette::Verbatim),
+        }
     }
 }
 

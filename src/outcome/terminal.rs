@@ -27,7 +27,8 @@ impl Outcome {
         for block in &self.body {
             match block {
                 Block::Text(text) => page.lines(text, |_| Style::new()),
-                Block::Diff(diff) => page.lines(diff, diff_style),
+                Block::Diff(diff) if self.is_uncut => page.lines(diff, diff_style),
+                Block::Diff(diff) => page.lines(&super::excerpt(diff), diff_style),
                 Block::Line(spans) => {
                     page.line(&spans.iter().map(|(tone, text)| (tone.style(), text.as_str())).collect::<Vec<_>>());
                 }

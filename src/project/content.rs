@@ -167,15 +167,21 @@ pub(crate) struct Change {
     pub after: Option<Content>,
     /// The working file that `after` was moved from, whose owner and extended attributes it keeps.
     pub moved_from: Option<ProjectPath>,
+    /// The encoding that the request gave, over what the project declares.
+    pub encoding: Option<crate::text::Encoding>,
 }
 
 impl Change {
     pub fn new(path: ProjectPath, before: Option<Content>, after: Option<Content>) -> Change {
-        Change { path, before, after, moved_from: None }
+        Change { path, before, after, moved_from: None, encoding: None }
     }
 
     pub fn is_noop(&self) -> bool {
         self.before == self.after
+    }
+
+    pub fn states(&self) -> (Option<State>, Option<State>) {
+        (self.before.as_ref().map(Content::state), self.after.as_ref().map(Content::state))
     }
 
     pub fn report(&self) -> FileReport {

@@ -35,14 +35,18 @@ impl Project {
     }
 
     pub fn inspect(&self, path: &ProjectPath) -> Result<Entry> {
+        self.inspect_expecting(path, &[])
+    }
+
+    /// Bytes equal to one of `likely` are not hashed again.
+    pub fn inspect_expecting(&self, path: &ProjectPath, likely: &[&Content]) -> Result<Entry> {
         let inspect = || match disk::if_present(self.dir.descend(path.parent().as_str()))? {
-            Some(dir) => self.inspect_in(&dir, path.name(), &[]),
+            Some(dir) => self.inspect_in(&dir, path.name(), likely),
             None => Ok(Entry::Missing),
         };
         inspect().cannot(format_args!("read {path}"))
     }
 
-    /// Bytes equal to one of `likely` are not hashed again.
     pub fn inspect_in(&self, dir: &Dir, name: &str, likely: &[&Content]) -> io::Result<Entry> {
         let Some(stat) = dir.stat(name)? else { return Ok(Entry::Missing) };
         let (content, read_only) = match disk::kind_of(&stat) {

@@ -64,15 +64,17 @@ impl GitDirs {
     }
 
     pub fn object_format(&self) -> Result<gix::hash::Kind> {
+        let is_sha256 = self.setting("extensions.objectformat")?.as_deref() == Some("sha256");
+        Ok(if is_sha256 { gix::hash::Kind::Sha256 } else { gix::hash::Kind::Sha1 })
+    }
+
+    /// A keyword from the repository's own config file, in lower case.
+    pub(super) fn setting(&self, name: &str) -> Result<Option<String>> {
         let file = self.common.join("config");
-        let bytes = crate::disk::if_present(std::fs::read(&file))
-            .cannot(format_args!("read {}", file.display()))?
-            .unwrap_or_default();
-        let named =
-            gix::config::File::from_bytes_no_includes(&bytes, gix::config::file::Metadata::api(), Default::default())
-                .ok()
-                .and_then(|config| Some(config.string("extensions.objectformat")?.to_ascii_lowercase()));
-        Ok(if named.as_deref() == Some(b"sha256") { gix::hash::Kind::Sha256 } else { gix::hash::Kind::Sha1 })
+        let bytes = crate::disk::if_present(std::fs::read(&file)).cannot(format_args!("read {}", file.display()))?;
+        let metadata = gix::config::file::Metadata::api();
+        let config = gix::config::File::from_bytes_no_includes(&bytes.unwrap_or_default(), metadata, Default::default());
+        Ok(config.ok().and_then(|config| Some(config.string(name)?.to_string().to_ascii_lowercase())))
     }
 }
 

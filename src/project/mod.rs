@@ -1,8 +1,10 @@
 //! The project: where it is, how it is configured, which paths may be touched, and safe reading of its files.
-//! Nothing here writes.
+//! Nothing here writes a working file.
 
 mod attributes;
 pub(crate) mod config;
+mod commit;
+mod commits;
 mod content;
 mod files;
 mod git;
@@ -12,6 +14,8 @@ mod policy;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use commit::ordinary_commit;
+pub(crate) use commits::{Commits, tree_entry};
 pub(crate) use config::Config;
 pub(crate) use content::{Change, Content, Mode, State, Version};
 pub(crate) use files::{Entry, WorkingFile};

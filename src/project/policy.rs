@@ -1,10 +1,11 @@
 //! Path policy: from the path that a caller typed to one that may be touched. No flag lifts it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::{CONFIG_FILE, OWN_DIR, Project, ProjectPath};
+use super::{CONFIG_FILE, Content, OWN_DIR, Project, ProjectPath};
 use crate::outcome::{Code, Error, Result};
 
 /// The settings files that `setup` writes. An agent that could change them could switch the gate off.
@@ -34,9 +35,24 @@ pub(crate) enum LastLink {
     Keep,
 }
 
+/// For a path with a change that has not landed: `Some` of the link that will be there, or of `None` if no link will.
+pub(crate) type Overlay<'a> = &'a dyn Fn(&ProjectPath) -> Option<Option<Content>>;
+
 impl Project {
     /// Resolves a caller's path, and holds it and every link on the way against the policy.
     pub fn resolve(&self, given: &str, last: LastLink, access: Access) -> Result<ProjectPath> {
+        self.resolve_over(given, last, access, &|_| None)
+    }
+
+    /// The same, in a tree where `overlay` has the last word on the paths that it knows.
+    pub fn resolve_over(&self, given: &str, last: LastLink, access: Access, overlay: Overlay<'_>) -> Result<ProjectPath> {
+        let read_link = |at: &Path| {
+            let inside = at.strip_prefix(&self.root).ok().and_then(Path::to_str).and_then(ProjectPath::new);
+            match inside.and_then(|path| overlay(&path)) {
+                Some(link) => link.map(|link| OsStr::from_bytes(&link.bytes).into()),
+                None => at.read_link().ok(),
+            }
+        };
         let too_long = given.len() > MAX_PATH_BYTES || given.split('/').any(|name| name.len() > MAX_NAME_BYTES);
         if given.is_empty() || given.contains('\0') || too_long {
             let fault = if too_long {
@@ -49,7 +65,7 @@ impl Project {
             return Err(Error::bad_request(format!("the path {fault}"), "Give the path of a file in the project."));
         }
         let mut other_names = Vec::new();
-        let target = walk(&self.cwd, Path::new(given), last, &mut other_names).map_err(|cause| {
+        let target = walk(&self.cwd, Path::new(given), last, &read_link, &mut other_names).map_err(|cause| {
             Error::new(
                 Code::NotAFile,
                 format!("cannot resolve {given}: {cause}"),
@@ -136,11 +152,11 @@ fn is_dot_git(name: &str) -> bool {
 
 /// `path` from `base` with every link resolved, whether or not it exists.
 pub(crate) fn physical(base: &Path, path: &Path) -> io::Result<PathBuf> {
-    walk(base, path, LastLink::Follow, &mut Vec::new())
+    walk(base, path, LastLink::Follow, &|at| at.read_link().ok(), &mut Vec::new())
 }
 
 /// Resolves as the kernel would. `other_names` gets the name that the file has through each link on the way.
-fn walk(base: &Path, path: &Path, last: LastLink, other_names: &mut Vec<PathBuf>) -> io::Result<PathBuf> {
+fn walk(base: &Path, path: &Path, last: LastLink, read_link: &dyn Fn(&Path) -> Option<PathBuf>, other_names: &mut Vec<PathBuf>) -> io::Result<PathBuf> {
     let steps = |path: &Path| -> Vec<OsString> {
         path.components()
             .rev()
@@ -158,7 +174,7 @@ fn walk(base: &Path, path: &Path, last: LastLink, other_names: &mut Vec<PathBuf>
         if ahead.is_empty() && last == LastLink::Keep {
             break;
         }
-        if let Ok(target) = at.read_link() {
+        if let Some(target) = read_link(&at) {
             links += 1;
             if links > MAX_LINKS {
                 return Err(rustix::io::Errno::LOOP.into());

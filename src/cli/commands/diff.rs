@@ -1,0 +1,34 @@
+//! `editgate diff`.
+
+use crate::request::DiffRequest;
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::outcome::Result;
+
+/// Show the gate's changes: those pending, or those since a revision
+///
+/// Changes made outside the gate are left out.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  editgate diff --by agent-one\n  editgate diff before-refactor src/")]
+pub(crate) struct Diff {
+    /// A revision, then files or directories; either may be left out
+    #[arg(value_name = "REV|PATH", value_hint = clap::ValueHint::AnyPath)]
+    words: Vec<String>,
+    /// Files or directories, even if they look like a revision
+    #[arg(value_name = "PATH", last = true, value_hint = clap::ValueHint::AnyPath)]
+    paths: Vec<String>,
+    /// Only this session's changes (a unique start of its id will do)
+    #[arg(long, value_name = "SESSION", allow_hyphen_values = true)]
+    by: Option<String>,
+}
+
+impl Diff {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+let Diff { mut words, paths, by } = self;
+context.ask(|gate| {
+let starts_with_rev = words.first().map_or(Ok(false), |word| gate.names_a_path(word).map(|is_path| !is_path))?;
+let rev = starts_with_rev.then(|| words.remove(0));
+Ok(context.output.uncut_at_a_terminal(gate.diff(&DiffRequest { rev, paths: [words, paths].concat(), by })?))
+})
+    }
+}

@@ -1,0 +1,28 @@
+//! `editgate gc`.
+
+use std::time::Duration;
+
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::outcome::Result;
+
+/// Pack the history, and drop idle sessions and stages
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate gc --keep 90d")]
+pub(crate) struct Gc {
+    /// Also drop revisions older than AGE, such as 90d
+    #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
+    keep: Option<Duration>,
+    /// Only do the quick packing, at low priority, and only if it is due; changes start this by themselves
+    #[arg(long, conflicts_with = "keep")]
+    auto: bool,
+}
+
+impl Gc {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+if self.auto {
+let _ = rustix::process::nice(19);
+}
+context.ask(|gate| if self.auto { gate.pack() } else { gate.gc(self.keep) })
+    }
+}

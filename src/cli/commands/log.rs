@@ -1,0 +1,31 @@
+//! `editgate log`.
+
+use crate::request::{LogRequest, MAX_LOG_PAGE};
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::outcome::Result;
+
+/// List revisions, newest first
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate log src/main.rs -n 5")]
+pub(crate) struct Log {
+    /// Only revisions that touched this file or directory
+    #[arg(value_hint = clap::ValueHint::AnyPath)]
+    path: Option<String>,
+    /// How many to list (at most 100 with --json)
+    #[arg(short = 'n', long = "limit", value_name = "N", default_value_t = 20)]
+    limit: usize,
+    /// Start after this revision, to get the next page
+    #[arg(long, value_name = "REV")]
+    before: Option<String>,
+    /// Only this session's revisions (a unique start of its id will do)
+    #[arg(long, value_name = "SESSION", allow_hyphen_values = true)]
+    by: Option<String>,
+}
+
+impl Log {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+let limit = if context.output.json { self.limit.min(MAX_LOG_PAGE) } else { self.limit };
+context.ask(|gate| gate.log(&LogRequest { path: self.path, limit: Some(limit), before: self.before, by: self.by }))
+    }
+}

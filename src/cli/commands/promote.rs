@@ -1,0 +1,36 @@
+//! `editgate promote`.
+
+use crate::request::PromoteRequest;
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::outcome::Result;
+
+/// Commit the pending files to the current branch
+///
+/// It is an ordinary git commit, with hooks and signing. Other staged work stays staged and out of it.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate promote --by agent-two -m 'Add retries'")]
+pub(crate) struct Promote {
+    /// Only these files or directories
+    #[arg(value_name = "PATH", value_hint = clap::ValueHint::AnyPath)]
+    paths: Vec<String>,
+    /// The commit's message
+    #[arg(short, long, value_name = "MESSAGE", allow_hyphen_values = true, required_unless_present = "dry_run")]
+    message: Option<String>,
+    /// Only the files that this session changed (a unique start of its id will do)
+    #[arg(long, value_name = "SESSION", allow_hyphen_values = true)]
+    by: Option<String>,
+    /// Commit files whole, even if others changed them too
+    #[arg(long)]
+    force: bool,
+    /// List the files, and commit nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Promote {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+let Promote { paths, message, by, force, dry_run } = self;
+context.ask(|gate| gate.promote(&PromoteRequest { paths, message: message.unwrap_or_default(), by, force, dry_run }))
+    }
+}

@@ -1,0 +1,35 @@
+//! `editgate restore`.
+
+use crate::cli::options::RevisionFlags;
+use crate::request::RestoreRequest;
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::outcome::Result;
+
+/// Put files back as they were at a revision
+///
+/// With no paths it takes the files that the gate changed since. It adds a revision, so it can be undone.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  editgate restore edits~1\n  editgate restore HEAD src/main.rs")]
+pub(crate) struct Restore {
+    /// A revision of the history, a checkpoint, or a commit of the project's
+    rev: String,
+    /// Only these files or directories
+    #[arg(value_name = "PATH", value_hint = clap::ValueHint::AnyPath)]
+    paths: Vec<String>,
+    /// Discard changes made outside the gate too, after saving them in the history
+    #[arg(long)]
+    force: bool,
+    /// Refuse if the history's newest revision is no longer REV
+    #[arg(long, value_name = "REV")]
+    expect_head: Option<String>,
+    #[command(flatten)]
+    flags: RevisionFlags,
+}
+
+impl Restore {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+let Restore { rev, paths, force, expect_head, flags } = self;
+context.ask(|gate| gate.restore(&RestoreRequest { rev, paths, force, expect_head, options: flags.into() }))
+    }
+}

@@ -1,0 +1,20 @@
+//! `editgate show`.
+
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::outcome::Result;
+
+/// Show one revision, with its verifiers' output
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate show edits~1")]
+pub(crate) struct Show {
+    /// The revision; `edits` is the newest
+    #[arg(default_value = "edits")]
+    rev: String,
+}
+
+impl Show {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+context.ask(|gate| Ok(context.output.uncut_at_a_terminal(gate.show(&self.rev)?)))
+    }
+}

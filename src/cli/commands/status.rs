@@ -1,0 +1,17 @@
+//! `editgate status`.
+
+use crate::gate::Gate;
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::outcome::Result;
+
+/// Show pending files, stale reads and the open transaction
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate status")]
+pub(crate) struct Status;
+
+impl Status {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+context.ask(Gate::status)
+    }
+}

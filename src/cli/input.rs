@@ -1,0 +1,88 @@
+//! Text that comes from a file or from standard input, bounded before it is loaded.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::context::Context;
+use crate::outcome::{Code, Error, IoContext, Result};
+use crate::project::{Access, LastLink, Project};
+use crate::request::MAX_REQUEST_BYTES;
+use crate::text::{Document, Encoding};
+
+/// Where `write`, `insert` and `append` get their text.
+#[derive(Args)]
+#[group(multiple = false)]
+pub(super) struct TextSource {
+    /// The text; without this or --from, it is read from stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Take the text from FILE (- is stdin)
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+}
+
+impl TextSource {
+    pub fn bytes(self, context: &Context) -> Result<Vec<u8>> {
+        match (self.text, self.from) {
+            (Some(text), _) => Ok(text.into_bytes()),
+            (None, Some(file)) => file_content(context, &file),
+            // A forgotten --text must neither hang at a terminal nor empty a file with /dev/null.
+            (None, None) if stdin().and_then(|stdin| stdin.metadata()).is_ok_and(|stdin| stdin.file_type().is_char_device()) => {
+                Err(Error::bad_request("no text was given", "Pass --text TEXT (which may be empty) or --from FILE, or pipe the text in."))
+            }
+            (None, None) => file_content(context, Path::new("-")),
+        }
+    }
+
+    pub fn text(self, context: &Context, declared: Option<Encoding>) -> Result<String> {
+        match self.text {
+            Some(text) => Ok(text),
+            None => decoded(&self.bytes(context)?, "the new text", declared),
+        }
+    }
+}
+
+/// UTF-8 if it can be; else as its BOM or `--encoding` says.
+pub(super) fn decoded(bytes: &[u8], name: &str, declared: Option<Encoding>) -> Result<String> {
+    Ok(Document::decode(name, bytes, declared.filter(|_| str::from_utf8(bytes).is_err()))?.text().to_owned())
+}
+
+/// Bytes that are to go into a working file, so the limit on those holds, and what the policy hides stays hidden.
+pub(super) fn file_content(context: &Context, file: &Path) -> Result<Vec<u8>> {
+    let project = Project::discover(&context.cwd())?;
+    if let Err(error) = project.resolve(&file.to_string_lossy(), LastLink::Follow, Access::Read)
+        && error.code() == Code::Protected
+    {
+        return Err(error);
+    }
+    bounded(file, project.config.max_file_bytes.min(MAX_REQUEST_BYTES))
+}
+
+/// All of a file, or of standard input for `-`.
+pub(super) fn bounded(path: &Path, limit_bytes: u64) -> Result<Vec<u8>> {
+    let name = if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
+    let too_large = || Error::new(Code::TooLarge, format!("{name} is over the limit of {limit_bytes} bytes"), "Send less at a time.");
+    let file = if path == Path::new("-") { stdin() } else { File::open(path) }.map_err(|cause| match cause.kind() {
+        io::ErrorKind::NotFound => Error::new(Code::NotFound, format!("{name} does not exist"), "Give the path of a file that holds the text, or - for stdin."),
+        _ => Error::io(format_args!("read {name}"), &cause),
+    })?;
+    let metadata = file.metadata().cannot(format_args!("read {name}"))?;
+    if metadata.is_dir() {
+        return Err(Error::new(Code::NotAFile, format!("{name} is a directory"), "Give the path of a file that holds the text."));
+    }
+    if metadata.len() > limit_bytes {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    file.take(limit_bytes.saturating_add(1)).read_to_end(&mut bytes).cannot(format_args!("read {name}"))?;
+    if bytes.len() as u64 > limit_bytes { Err(too_large()) } else { Ok(bytes) }
+}
+
+fn stdin() -> io::Result<File> {
+    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+}

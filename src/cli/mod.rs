@@ -1,0 +1,101 @@
+//! The command line: arguments in, one result out.
+
+mod commands;
+mod context;
+mod help;
+mod input;
+mod options;
+mod output;
+mod progress;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser};
+
+use crate::outcome::{Error, IoContext, Outcome};
+use context::Context;
+use output::{Output, Reply};
+
+/// Guarded, verified and reversible file edits for coding agents.
+///
+/// A read records a file's version. A change is refused if the file has moved on since, is verified by the project's
+/// own commands in an isolated copy, and only then lands, as a revision that can be undone.
+#[derive(Parser)]
+#[command(name = "editgate", version, max_term_width = 100, disable_help_subcommand = false)]
+struct Cli {
+    #[command(flatten)]
+    globals: Globals,
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+struct Globals {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, value_hint = clap::ValueHint::DirPath)]
+    directory: Option<PathBuf>,
+    /// Print the result as one line of JSON on stdout
+    #[arg(long, global = true)]
+    json: bool,
+    /// Whose reads count [default: $EDITGATE_SESSION, the agent host's session, or "default"]
+    #[arg(long, value_name = "ID", global = true, allow_hyphen_values = true)]
+    session: Option<String>,
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", global = true, default_value = "auto")]
+    color: ColorChoice,
+}
+
+/// The definition from which parsing, help, completions and the manual all come.
+fn definition() -> clap::Command {
+    help::grouped(Cli::command())
+}
+
+/// Runs the `editgate` command line on `args`, of which the first is the program's name.
+///
+/// It takes over the process as a `main` does: it prints, changes the directory for `-C`, handles signals, and may
+/// start the current executable again to pack the history in the background.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let args: Vec<_> = args.into_iter().collect();
+    let cli = match definition().try_get_matches_from(&args).and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
+        Ok(cli) => cli,
+        Err(error) => return usage(&error, &args),
+    };
+    let context = Context::new(cli.globals.session, Output::new(cli.globals.json, cli.globals.color));
+    let entered = cli.globals.directory.map_or(Ok(()), |directory| {
+        std::env::set_current_dir(&directory)
+            .cannot(format_args!("change to {}", directory.display()))
+            .map_err(|error| Error::bad_request(error.to_string(), "Give -C a directory inside the project."))
+    });
+    let reply = entered.and_then(|()| cli.command.run(&context)).unwrap_or_else(|error| Outcome::from(error).into());
+    let status = match reply {
+        Reply::Outcome(outcome) => context.output.print(&outcome),
+        Reply::Exit(status) => status,
+    };
+    context.end_by_signal_if_failed(status);
+    status.into()
+}
+
+fn usage(error: &clap::Error, args: &[OsString]) -> ExitCode {
+    let wants_json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");
+    let text = error.render().to_string();
+    let is_help = matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion);
+    if !wants_json && (is_help || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand) {
+        let _ = error.print();
+        return ExitCode::from(if is_help { 0 } else { 2 });
+    }
+    let outcome = if is_help {
+        Outcome::ok(concat!("editgate ", env!("CARGO_PKG_VERSION"))).text(text)
+    } else {
+        let (problem, rest) = text.split_once("\n\n").unwrap_or((&text, ""));
+        let problem: Vec<_> = problem.trim_start_matches("error: ").lines().map(str::trim).collect();
+        let details: Vec<_> = rest.lines().filter(|line| !line.is_empty() && !line.starts_with("For more information")).collect();
+        let command = args.iter().skip(1).find_map(|arg| Some(format!("{} ", Cli::command().find_subcommand(arg)?.get_name())));
+        let next_action = format!("Correct the arguments; `editgate {}--help` lists them.", command.unwrap_or_default());
+        Error::bad_request(problem.join(" "), next_action).text(crate::outcome::excerpt(&details.join("\n"))).into()
+    };
+    Output::new(wants_json, ColorChoice::Auto).print(&outcome).into()
+}

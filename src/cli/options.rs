@@ -1,0 +1,85 @@
+//! The flags that several commands share.
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::context::Context;
+use super::output::Reply;
+use crate::outcome::{Code, Result};
+use crate::request::{ChangeOptions, ChangeRequest, Expectation, Operation};
+use crate::text::Encoding;
+
+/// For everything that makes a revision.
+#[derive(Args)]
+pub(super) struct RevisionFlags {
+    /// Check everything and show the diff, but change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// The revision's message
+    #[arg(short, long, value_name = "MESSAGE", allow_hyphen_values = true)]
+    message: Option<String>,
+    /// Make a repeat of this request return the first result and do nothing
+    #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
+    key: Option<String>,
+    /// The caller's trace, kept in the revision; with --call-id it makes a key
+    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
+    trace_id: Option<String>,
+    /// The caller's id for this call, kept in the revision
+    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
+    call_id: Option<String>,
+}
+
+/// For changes that guards and verifiers judge.
+#[derive(Args)]
+pub(super) struct CheckFlags {
+    /// Lift a guard for this change; the revision records it
+    #[arg(long, value_name = "CODE", value_parser = liftable_guard(), value_delimiter = ',')]
+    allow: Vec<Code>,
+    /// One more verifier, run after the configured ones
+    #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
+    verify: Vec<String>,
+    #[command(flatten)]
+    revision: RevisionFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every change")]
+pub(super) struct ChangeFlags {
+    /// The version that the file must have, in place of a read: 7 or more hex digits, or none
+    #[arg(long, value_name = "[PATH=]VERSION", value_parser = Expectation::parse)]
+    expect: Vec<Expectation>,
+    /// The file's encoding, if it is neither UTF-8 nor marked by a BOM
+    #[arg(long, value_name = "NAME", value_parser = Encoding::for_label)]
+    pub encoding: Option<Encoding>,
+    #[command(flatten)]
+    checks: CheckFlags,
+}
+
+fn liftable_guard() -> impl TypedValueParser<Value = Code> {
+    PossibleValuesParser::new(Code::LIFTABLE.iter().map(|code| code.name())).try_map(|name| Code::liftable(&name))
+}
+
+impl From<RevisionFlags> for ChangeOptions {
+    fn from(RevisionFlags { dry_run, message, key, trace_id, call_id }: RevisionFlags) -> Self {
+        ChangeOptions { dry_run, message, key, trace_id, call_id, ..ChangeOptions::default() }
+    }
+}
+
+impl From<CheckFlags> for ChangeOptions {
+    fn from(CheckFlags { allow, verify, revision }: CheckFlags) -> Self {
+        ChangeOptions { allow, verify, ..revision.into() }
+    }
+}
+
+impl From<ChangeFlags> for ChangeOptions {
+    fn from(ChangeFlags { expect, encoding, checks }: ChangeFlags) -> Self {
+        ChangeOptions { expect, encoding, ..checks.into() }
+    }
+}
+
+impl ChangeFlags {
+    /// Sends one operation down the road.
+    pub fn change(self, context: &Context, operation: Operation) -> Result<Reply> {
+        context.ask(|gate| gate.change(&ChangeRequest { operations: vec![operation], options: self.into() }))
+    }
+}

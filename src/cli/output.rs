@@ -1,0 +1,75 @@
+//! Printing a result, and the exit status that goes with it.
+
+use std::io::{self, IsTerminal, Write};
+
+use clap::ColorChoice;
+
+use crate::outcome::{Code, Outcome, Palette, Terms, json_line};
+
+pub(super) enum Reply {
+    Outcome(Box<Outcome>),
+    /// The command has printed all that it had to.
+    Exit(u8),
+}
+
+impl From<Outcome> for Reply {
+    fn from(outcome: Outcome) -> Reply {
+        Reply::Outcome(Box::new(outcome))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Output {
+    pub json: bool,
+    color: ColorChoice,
+}
+
+impl Output {
+    pub fn new(json: bool, color: ColorChoice) -> Output {
+        Output { json, color }
+    }
+
+    /// Prints the result, and gives the exit status.
+    pub fn print(self, outcome: &Outcome) -> u8 {
+        let printed = if self.json {
+            write_all(io::stdout(), json_line(&outcome.envelope(Terms::Flags)).as_bytes())
+        } else if outcome.is_error() {
+            write_all(io::stderr(), self.render(outcome, &io::stderr()).as_bytes())
+        } else if let Some(raw) = &outcome.raw {
+            let warnings = Outcome { body: Vec::new(), raw: None, layout: crate::outcome::Layout::BodyOnly, warnings: outcome.warnings.clone(), ..Outcome::ok("") };
+            let _ = write_all(io::stderr(), self.render(&warnings, &io::stderr()).as_bytes());
+            write_all(io::stdout(), raw)
+        } else {
+            write_all(io::stdout(), self.render(outcome, &io::stdout()).as_bytes())
+        };
+        match printed {
+            Ok(()) => outcome.code().exit_status(),
+            Err(cause) => {
+                // A reader that has seen enough, as `head` has, is nothing to complain of.
+                if cause.kind() != io::ErrorKind::BrokenPipe || outcome.write_applied {
+                    let landed = if outcome.write_applied { "; the change has landed" } else { "" };
+                    let _ = writeln!(io::stderr(), "editgate: cannot print the result: {cause}{landed}");
+                }
+                Code::Io.exit_status()
+            }
+        }
+    }
+
+    fn render(self, outcome: &Outcome, stream: &impl IsTerminal) -> String {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        let is_coloured = match self.color {
+            ColorChoice::Auto => stream.is_terminal() && !is_set("NO_COLOR") && std::env::var_os("TERM").is_none_or(|term| term != "dumb"),
+            choice => choice == ColorChoice::Always,
+        };
+        outcome.render(Terms::Flags, if is_coloured { Palette::Colour } else { Palette::Plain })
+    }
+
+    /// A person who asks for a diff at a terminal gets all of it.
+    pub fn uncut_at_a_terminal(self, outcome: Outcome) -> Outcome {
+        Outcome { is_uncut: !self.json && io::stdout().is_terminal(), ..outcome }
+    }
+}
+
+pub(super) fn write_all(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {
+    stream.write_all(bytes).and_then(|()| stream.flush())
+}

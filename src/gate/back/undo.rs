@@ -1,0 +1,200 @@
+//! `undo`: reversing revisions by three-way merge, so that later work by others stays.
+
+use std::collections::BTreeMap;
+
+use crate::gate::names::session_by;
+use crate::gate::plan::{Plan, Planned};
+use crate::gate::road::Trip;
+use crate::gate::Gate;
+use crate::history::{FileChange, History, Kind, Record, Revision};
+use crate::outcome::{Code, Error, FileReport, Outcome, Result, Warning, count};
+use crate::project::{Change, Content, ProjectPath, Version};
+use crate::request::UndoRequest;
+use crate::text::{self, Merged};
+
+/// The working files while revisions are taken out of them, newest first.
+struct Reversal<'a> {
+    gate: &'a Gate,
+    history: &'a History,
+    files: BTreeMap<ProjectPath, Change>,
+    /// Each with what is in the way.
+    conflicts: Vec<(ProjectPath, String)>,
+}
+
+impl Gate {
+    pub fn undo(&self, request: &UndoRequest) -> Result<Outcome> {
+        if request.rev.is_some() && request.all {
+            return Err(Error::bad_request("`undo` takes either one revision or all of a session's", "Leave out one of the two."));
+        }
+        if request.all && request.by.is_none() && self.session.is_default() {
+            let message = "session `default` is shared by every caller that names none, so undoing all of it has to be asked for by name";
+            return Err(Error::bad_request(message, "Add --by default, or --by with an id from `editgate sessions`.").in_json("Add \"by\": \"default\", or another session's id."));
+        }
+        let key = self.key_for(&request.options, &("undo", &request.rev, request.all, &request.by, &request.path))?;
+        self.travel(Trip { options: &request.options, key, stage: None }, |history| self.plan_undo(history, request))
+    }
+
+    fn plan_undo(&self, history: &History, request: &UndoRequest) -> Result<Planned> {
+        self.refuse_open_transaction(history, "it cannot undo")?;
+        let revisions = match &request.rev {
+            Some(name) => vec![self.named_for_undo(history, name)?],
+            None => self.last_of_the_session(history, request)?,
+        };
+        let mut reversal = Reversal { gate: self, history, files: BTreeMap::new(), conflicts: Vec::new() };
+        revisions.iter().try_for_each(|(revision, record)| reversal.take_out(*revision, record))?;
+        let Reversal { files, conflicts, .. } = reversal;
+        if !conflicts.is_empty() && (!request.markers || files.values().all(Change::is_noop)) {
+            return Err(conflict(&conflicts, &files));
+        }
+        let prune = revisions.iter().flat_map(|(_, record)| record.directories.clone()).collect();
+        let mut plan = Plan { prune, ..Plan::new(Kind::Undo, files.into_values().collect()) };
+        plan.record.undoes = revisions.iter().map(|(revision, _)| *revision).collect();
+        plan.record.warnings = conflicts.iter().map(|(path, why)| Warning::new("conflict", format!("{path}: {why}"))).collect();
+        plan.record.message = match revisions.as_slice() {
+            [(revision, record)] => format!("undo {}: {}", revision.short(), record.subject()),
+            several => format!("undo {} of session {}", count(several.len(), "revision"), several[0].1.session.as_deref().unwrap_or_default()),
+        };
+        if plan.changes.is_empty() && !request.options.dry_run {
+            // Someone took it out by hand. Without a note, every further `undo` would stop at it again.
+            history.note_undone(&plan.record.undoes)?;
+        }
+        Ok(plan.keeping_fresh(&self.project, &history.session(&self.session)).into())
+    }
+
+    fn named_for_undo(&self, history: &History, name: &str) -> Result<(Revision, Record)> {
+        let revision = self.revision(history, name)?;
+        let (record, short) = (history.record(revision)?, revision.short());
+        if !record.is_by_the_gate() {
+            let message = format!("revision {short} only records what the gate found, so it cannot be undone");
+            Err(Error::bad_request(message, "Undo a revision that the gate made, or go back to an earlier state with `restore`."))
+        } else if history.is_undone(revision)? {
+            Err(Error::new(Code::NothingToUndo, format!("revision {short} has been undone already"), "To bring it back, undo the revision that undid it; `log` lists it."))
+        } else if history.boundary()? == Some(revision) {
+            Err(Error::new(Code::NothingToUndo, format!("`gc --keep` dropped what revision {short} replaced"), "Restore its files from a commit of the project's."))
+        } else {
+            Ok((revision, record))
+        }
+    }
+
+    /// Newest first, and never empty.
+    fn last_of_the_session(&self, history: &History, request: &UndoRequest) -> Result<Vec<(Revision, Record)>> {
+        let session = match &request.by {
+            Some(prefix) => session_by(history, prefix)?.unwrap_or_else(|| prefix.clone()),
+            None => self.session.to_string(),
+        };
+        let selection = self.select(history, request.path.as_slice())?;
+        let (mut found, boundary) = (Vec::new(), history.boundary()?);
+        for step in history.walk_session(&session)? {
+            let (revision, record) = step?;
+            let is_wanted = record.kind != Kind::Undo && Some(revision) != boundary && record.files.iter().any(|file| selection.covers(&file.path));
+            if is_wanted && !history.is_undone(revision)? {
+                found.push((revision, record));
+                if !request.all {
+                    break;
+                }
+            }
+        }
+        if found.is_empty() {
+            return Err(Error::new(
+                Code::NothingToUndo,
+                format!("session {session} has no change left to undo"),
+                "Name a revision from `editgate log`, or another session from `editgate sessions` with --by.",
+            )
+            .in_json("Give a revision from `log` as \"rev\"."));
+        }
+        Ok(found)
+    }
+}
+
+impl Reversal<'_> {
+    fn take_out(&mut self, revision: Revision, record: &Record) -> Result<()> {
+        for file in &record.files {
+            if !self.files.contains_key(&file.path) {
+                let now = self.gate.to_replace(&file.path)?;
+                self.files.insert(file.path.clone(), Change::new(file.path.clone(), now.clone(), now));
+            }
+        }
+        let moved = self.move_back(record);
+        record.files.iter().filter(|file| !moved.contains(&file.path)).try_for_each(|file| self.take_out_of_file(revision, file))
+    }
+
+    /// A file that the revision only moved goes back as it is now, with whatever has been done to it since.
+    fn move_back(&mut self, record: &Record) -> Vec<ProjectPath> {
+        let [one, other] = record.files.as_slice() else { return Vec::new() };
+        let (from, to) = if one.after.is_none() { (one, other) } else { (other, one) };
+        let is_there = |file: &FileChange| self.files.get(&file.path).is_some_and(|change| change.after.is_some());
+        if from.after.is_some() || to.before.is_some() || from.before != to.after || is_there(from) || !is_there(to) {
+            return Vec::new();
+        }
+        let Some((content, origin)) = self.files.get_mut(&to.path).map(|change| (change.after.take(), change.moved_from.take())) else { return Vec::new() };
+        if let Some(change) = self.files.get_mut(&from.path) {
+            (change.after, change.moved_from) = (content, origin.or(Some(to.path.clone())));
+        }
+        vec![from.path.clone(), to.path.clone()]
+    }
+
+    fn take_out_of_file(&mut self, revision: Revision, file: &FileChange) -> Result<()> {
+        let Some(change) = self.files.get_mut(&file.path) else { return Ok(()) };
+        let version = |state: Option<crate::project::State>| state.map(|state| state.version);
+        let now = change.after.clone();
+        let now_version = now.as_ref().map(|now| now.version);
+        let mut clash = |why: String| self.conflicts.push((file.path.clone(), why));
+        let mut content = if now_version == version(file.before) {
+            now.clone()
+        } else if now_version == version(file.after) {
+            self.history.content(file.before)?
+        } else {
+            match (self.history.content(file.before)?, self.history.content(file.after)?, now.clone()) {
+                (Some(before), Some(after), Some(now)) if ![&before, &after, &now].iter().any(|side| side.mode.is_symlink()) => {
+                    let declared = self.gate.project.declared_encoding(&file.path).ok().flatten();
+                    let bytes = match text::merge(&after.bytes, &now.bytes, &before.bytes, declared, ["now", &format!("before {}", revision.short())]) {
+                        Merged::Clean(bytes) => bytes,
+                        Merged::Conflict { marked, lines } => {
+                            let lines: Vec<_> = lines.iter().take(20).map(ToString::to_string).collect();
+                            clash(format!("later changes overlap revision {} at line {}", revision.short(), lines.join(", ")));
+                            marked
+                        }
+                        Merged::Binary => {
+                            clash("it is binary and has changed since, so it stays as it is".into());
+                            now.bytes.to_vec()
+                        }
+                    };
+                    Some(self.gate.project.content(bytes, now.mode))
+                }
+                (before, _, now) => {
+                    let since = if now.is_none() { "deleted" } else if before.is_none() { "changed" } else { "replaced" };
+                    return Ok(clash(format!("it has been {since} since revision {}, so it stays as it is", revision.short())));
+                }
+            }
+        };
+        // The mode goes back only if the revision changed it, and nobody has since.
+        if let (Some(content), Some(now), Some(before), Some(after)) = (&mut content, &now, file.before, file.after)
+            && before.mode.is_symlink() == now.mode.is_symlink()
+        {
+            content.mode = if now.mode == after.mode { before.mode } else { now.mode };
+        } else if let (Some(content), Some(before), true) = (&mut content, file.before, version(file.before) == version(file.after)) {
+            content.mode = before.mode;
+        }
+        change.after = content;
+        Ok(())
+    }
+}
+
+fn conflict(conflicts: &[(ProjectPath, String)], files: &BTreeMap<ProjectPath, Change>) -> Error {
+    let mut paths: Vec<_> = conflicts.iter().map(|(path, _)| path).collect();
+    paths.sort();
+    paths.dedup();
+    let names: Vec<_> = paths.iter().map(|path| path.as_str()).collect();
+    let mut error = Error::new(
+        Code::Conflict,
+        format!("cannot undo without losing later work in {}", names.join(", ")),
+        "Undo the later change first, or pass --markers to get conflict markers in the text and settle them by hand.",
+    )
+    .in_json("Undo the later change first, or read the file and reverse the change with `edit`.");
+    for (path, why) in conflicts.iter().take(100) {
+        error = error.text(format!("  {path}: {why}"));
+    }
+    let version_of = |path: &ProjectPath| files.get(path).and_then(|change| change.before.as_ref()).map(|now: &Content| now.version);
+    error.outcome_mut().files = paths.into_iter().map(|path| FileReport::new(path, version_of(path), None::<Version>)).collect();
+    error
+}

@@ -1,0 +1,119 @@
+//! Landing: the only code that writes working files.
+//!
+//! 1. The journal makes the new objects and the intent durable.
+//! 2. Each new file is written beside its place and synced, then swapped in, and the directories are synced.
+//! 3. The journal's commit mark is synced. Before it, everything is taken back; after it, nothing is.
+//! 4. The branch moves, and the displaced files go.
+
+mod layout;
+mod reverse;
+mod settle;
+mod swap;
+
+use std::sync::atomic::Ordering;
+
+pub(super) use layout::Layout;
+use swap::{Stopped, Swap};
+
+use super::Gate;
+use super::plan::{Plan, stale};
+use crate::history::{Appender, Entry as JournalEntry, History, Intent, Journal, Revision, Unmarked, View};
+use crate::outcome::{Code, Error, Result, Warning};
+use crate::project::{Change, Entry};
+
+impl Gate {
+    /// The second look, after verifiers have run: is the plan's ground still as it was?
+    pub(super) fn confirm(&self, history: &History, plan: &mut Plan) -> Result<()> {
+        if plan.closes.is_some() && history.session(&self.session).transaction()? != plan.closes {
+            return Err(Error::new(Code::TxOpen, "the transaction changed while it was being verified", "Commit it again."));
+        }
+        plan.changes.iter_mut().chain(&mut plan.untouched).try_for_each(|change| self.confirm_version(change))
+    }
+
+    /// Refuses unless the file still has the change's old bytes. A new mode is no reason to, and is kept.
+    pub(super) fn confirm_version(&self, change: &mut Change) -> Result<()> {
+        let now = self.file_now(change)?;
+        if now.as_ref().map(|now| now.version) != change.before.as_ref().map(|before| before.version) {
+            return Err(stale(&self.project, &change.path, Some(change.before.clone()), now.as_ref()));
+        }
+        if let (Some(now), Some(before), Some(after)) = (&now, &change.before, &mut change.after)
+            && after.mode == before.mode
+        {
+            after.mode = now.mode;
+        }
+        change.before = now;
+        Ok(())
+    }
+
+    fn file_now(&self, change: &Change) -> Result<Option<crate::project::Content>> {
+        match self.project.inspect_expecting(&change.path, change.before.as_ref().as_slice())? {
+            Entry::Directory => Ok(None),
+            entry => Ok(self.project.file_in(entry, &change.path)?.map(|file| file.content)),
+        }
+    }
+
+    /// Lands the plan whole, or refuses with every file as it was. Completes the plan's record.
+    pub(super) fn land(&self, history: &History, plan: &mut Plan) -> Result<Revision> {
+        let layout = Layout::of(&self.project, &plan.changes, &plan.prune)?;
+        let mut revisions = history.appender(self.project.head())?;
+        revisions.observe(&plan.changes.iter().map(|change| (&change.path, change.before.as_ref())).collect::<Vec<_>>())?;
+        plan.record.directories.clone_from(&layout.made);
+        plan.record = revisions.change(std::mem::take(&mut plan.record), &plan.changes)?;
+        let intent = Intent {
+            nonce: crate::history::digest(format!("{:?}", std::time::SystemTime::now()))[..10].to_owned(),
+            files: layout.files,
+            made: layout.made,
+            vacated: layout.vacated,
+            session: self.session.clone(),
+            views: std::mem::take(&mut plan.views),
+            closes: plan.closes.as_ref().map(|open| open.id.clone()),
+        };
+        self.commit(history, revisions, intent, &plan.changes)
+    }
+
+    /// Adds revisions for bytes that are in the working tree already.
+    pub(super) fn record(&self, history: &History, revisions: Appender<'_>, views: Vec<View>) -> Result<Revision> {
+        if revisions.is_empty() {
+            views.iter().try_for_each(|view| history.session(&self.session).set_view(view))?;
+            return Ok(revisions.head);
+        }
+        self.commit(history, revisions, Intent { session: self.session.clone(), views, ..Intent::default() }, &[])
+    }
+
+    fn commit(&self, history: &History, revisions: Appender<'_>, intent: Intent, changes: &[Change]) -> Result<Revision> {
+        let revision = revisions.head;
+        let mut journal = history.journal()?;
+        let (entry, objects) = journal.begin(revisions, intent)?;
+        let mut swap = Swap::new(&self.project, history, &entry.intent, changes);
+        let stopped = match journal.write_objects(objects).map_err(Stopped::Failed).and_then(|()| swap.forward()) {
+            Ok(()) => match journal.commit(&entry) {
+                Ok(()) => None,
+                Err(Unmarked::Absent(error)) => Some(Stopped::Failed(error)),
+                Err(Unmarked::Unsynced(error)) => {
+                    self.notice([Warning::new("not_durable", format!("the change has landed, but may not survive a power cut: {error}"))]);
+                    return Ok(revision);
+                }
+            },
+            Err(stopped) => Some(stopped),
+        };
+        if let Some(stopped) = stopped {
+            self.take_back(&mut journal, &entry, &swap)?;
+            return Err(match stopped {
+                Stopped::Failed(error) => error,
+                Stopped::Overtaken(change) => stale(&self.project, &change.path, Some(change.before.clone()), self.file_now(change)?.as_ref()),
+            });
+        }
+        if let Err(error) = self.tidy_up(&mut journal, &entry, &swap) {
+            self.notice([Warning::new(error.code().name(), format!("the change has landed; the next command will finish recording it: {error}"))]);
+        }
+        self.packing_due.store(journal.is_due_for_packing(), Ordering::Relaxed);
+        Ok(revision)
+    }
+
+    fn tidy_up(&self, journal: &mut Journal<'_>, entry: &JournalEntry, swap: &Swap<'_>) -> Result<()> {
+        // On a full disk, removing the displaced files is what makes room for the rest.
+        let removed = swap.remove_temporaries(|warning| self.notice([warning]));
+        journal.publish(entry).and(removed)?;
+        journal.close()
+    }
+}

@@ -1,0 +1,82 @@
+//! Taking back a transaction that has not reached its commit point. Every step can be repeated after a crash.
+
+use std::io;
+
+use super::swap::{Swap, is};
+use crate::disk;
+use crate::outcome::{IoContext, Result, Warning};
+use crate::project::{Content, Entry, ProjectPath};
+
+/// A file that someone changed in the meantime, and that was therefore left alone.
+pub(super) struct LeftAlone {
+    pub path: ProjectPath,
+    /// Where its bytes from before the transaction are kept.
+    pub old_bytes: Option<String>,
+}
+
+impl Swap<'_> {
+    pub(super) fn reverse(&self, tell: impl Fn(Warning)) -> Result<Vec<LeftAlone>> {
+        let touched = (0..self.changes.len()).filter(|index| self.swapped.as_ref().is_none_or(|swapped| swapped.contains(index)));
+        let (removals, others): (Vec<_>, Vec<_>) = touched.partition(|index| self.changes[*index].after.is_none());
+        let mut left_alone = Vec::new();
+        let mut put_back = |index: usize| -> Result<()> {
+            let change = &self.changes[index];
+            if !self.put_back(index).cannot(format_args!("put {} back", change.path))? {
+                let old_bytes = change.before.as_ref().map(|before| self.keep(index, "old", before)).transpose()?;
+                left_alone.push(LeftAlone { path: change.path.clone(), old_bytes });
+            }
+            Ok(())
+        };
+        others.into_iter().try_for_each(&mut put_back)?;
+        for directory in self.intent.made.iter().rev() {
+            match disk::if_present(self.place(directory).and_then(|place| place.dir.remove_dir(&place.name))) {
+                Err(cause) if cause.kind() == io::ErrorKind::DirectoryNotEmpty => {}
+                other => drop(other.cannot(format_args!("remove the directory {directory}"))?),
+            }
+        }
+        for (directory, mode) in self.intent.vacated.iter().rev() {
+            disk::if_present(self.place(directory).and_then(|place| place.dir.make_dir(&place.name, *mode)))
+                .cannot(format_args!("put the directory {directory} back"))?;
+        }
+        removals.into_iter().try_for_each(&mut put_back)?;
+        self.remove_temporaries(tell)?;
+        self.sync_directories()?;
+        Ok(left_alone)
+    }
+
+    /// False if the file is at neither version.
+    fn put_back(&self, index: usize) -> io::Result<bool> {
+        let change = &self.changes[index];
+        let Some(target) = disk::if_present(self.place(&change.path))? else { return Ok(change.before.is_none()) };
+        let now = self.look_at(&target, index)?;
+        let has_bytes_of = |content: &Option<Content>| matches!((&now, content), (Entry::File(file), Some(content)) if file.content.version == content.version);
+        if is(&now, change.before.as_ref()) || (has_bytes_of(&change.before) && !is(&now, change.after.as_ref())) {
+            return Ok(true);
+        }
+        if !(has_bytes_of(&change.after) || matches!((&now, &change.after), (Entry::Missing, None))) {
+            return Ok(false);
+        }
+        let temporary = self.temporary(index)?;
+        let Some(before) = &change.before else {
+            return target.dir.rename(&target.name, &temporary.dir, &temporary.name).map(|()| true);
+        };
+        let is_displaced = match self.look_at(&temporary, index)? {
+            Entry::Missing => false,
+            Entry::File(found) if found.content == *before => true,
+            Entry::File(found) => Some(found.content.version) != change.after.as_ref().map(|after| after.version) && !self.is_unfinished(index, &found.content),
+            _ => true,
+        };
+        if !is_displaced {
+            temporary.dir.remove_file(&temporary.name)?;
+            self.write_temporary(index, before, Some(&change.path))?;
+        } else if self.swapped.is_none() {
+            // An earlier attempt may have written it, and died before its sync.
+            temporary.open_regular()?.map_or(Ok(()), |file| disk::sync(&file))?;
+        }
+        match change.after {
+            None => temporary.dir.rename_new(&temporary.name, &target.dir, &target.name)?,
+            Some(_) => drop(temporary.replace(&target)?),
+        }
+        Ok(true)
+    }
+}

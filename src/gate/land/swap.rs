@@ -1,0 +1,225 @@
+//! Putting a transaction's files in place, past writers that take no lock.
+//!
+//! A file is never overwritten. It is exchanged with its successor, and what was displaced is then compared with what
+//! was expected; a look before the rename would miss a write in between. The displaced file stays, under the temporary
+//! name, until the commit point, so taking a change back needs no free space and restores the very same inode.
+
+use std::collections::BTreeSet;
+use std::fs::Permissions;
+use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+
+use crate::disk::{self, Dir, platform};
+use crate::history::{History, Intent};
+use crate::outcome::{Error, IoContext, Result, Warning};
+use crate::project::{Change, Content, Entry, Project, ProjectPath};
+
+pub(super) struct Swap<'a> {
+    pub project: &'a Project,
+    pub history: &'a History,
+    pub intent: &'a Intent,
+    /// The intent's files with their bytes, in its order. Empty where only temporary files are left to remove.
+    pub changes: &'a [Change],
+    /// The files that this process has swapped. `None` after a crash, when only the disk can tell.
+    pub swapped: Option<BTreeSet<usize>>,
+}
+
+pub(super) enum Stopped<'a> {
+    /// Someone else wrote the file after it was last looked at.
+    Overtaken(&'a Change),
+    Failed(Error),
+}
+
+impl From<Error> for Stopped<'_> {
+    fn from(error: Error) -> Self {
+        Stopped::Failed(error)
+    }
+}
+
+/// A name in an open directory.
+pub(super) struct Place {
+    pub dir: Dir,
+    pub name: String,
+}
+
+impl<'a> Swap<'a> {
+    pub fn new(project: &'a Project, history: &'a History, intent: &'a Intent, changes: &'a [Change]) -> Self {
+        Swap { project, history, intent, changes, swapped: None }
+    }
+
+    pub fn forward(&mut self) -> Result<(), Stopped<'a>> {
+        let changes = self.changes;
+        self.swapped = Some(BTreeSet::new());
+        let writing = |path: &ProjectPath, cause: io::Error| Error::io(format_args!("write {path}"), &cause);
+        for (index, change) in changes.iter().enumerate() {
+            if let Some(after) = &change.after {
+                let like = change.moved_from.as_ref().or(change.before.as_ref().map(|_| &change.path));
+                self.write_temporary(index, after, like).map_err(|cause| writing(&change.path, cause))?;
+            }
+        }
+        // The syncs took a while. Looking again now keeps most late writers from ever seeing the change.
+        for change in changes {
+            if !is(&self.project.inspect_expecting(&change.path, change.before.as_ref().as_slice())?, change.before.as_ref()) {
+                return Err(Stopped::Overtaken(change));
+            }
+        }
+        let (removals, others): (Vec<_>, Vec<_>) = (0..changes.len()).partition(|index| changes[*index].after.is_none());
+        removals.into_iter().try_for_each(|index| self.swap_in(index))?;
+        for (directory, _) in &self.intent.vacated {
+            // One that has gained a file stays. If it is in the way, the file that wants its place finds out.
+            match self.place(directory).and_then(|place| place.dir.remove_dir(&place.name)) {
+                Err(cause) if cause.kind() != io::ErrorKind::DirectoryNotEmpty => return Err(writing(directory, cause).into()),
+                _ => {}
+            }
+        }
+        for directory in &self.intent.made {
+            self.place(directory).and_then(|place| place.dir.make_dir(&place.name, 0o777)).map_err(|cause| writing(directory, cause))?;
+        }
+        others.into_iter().try_for_each(|index| self.swap_in(index))?;
+        Ok(self.sync_directories()?)
+    }
+
+    fn swap_in(&mut self, index: usize) -> Result<(), Stopped<'a>> {
+        let change = &self.changes[index];
+        match self.try_swap_in(index) {
+            Ok(true) => Ok(()),
+            Err(cause) if !matches!(cause.kind(), io::ErrorKind::AlreadyExists | io::ErrorKind::NotFound) => {
+                Err(Error::io(format_args!("write {}", change.path), &cause).into())
+            }
+            _ => Err(Stopped::Overtaken(change)),
+        }
+    }
+
+    /// False if the file was not as expected; it is then back in its place.
+    fn try_swap_in(&mut self, index: usize) -> io::Result<bool> {
+        let change = &self.changes[index];
+        let (target, temporary) = (self.place(&change.path)?, self.temporary(index)?);
+        let displaced = match (&change.before, &change.after) {
+            (_, None) => target.dir.rename_new(&target.name, &temporary.dir, &temporary.name).map(|()| true)?,
+            (None, _) => temporary.dir.rename_new(&temporary.name, &target.dir, &target.name).map(|()| false)?,
+            _ => temporary.replace(&target)?,
+        };
+        self.swapped.get_or_insert_default().insert(index);
+        if !displaced || is(&self.look_at(&temporary, index)?, change.before.as_ref()) {
+            return Ok(true);
+        }
+        match change.after {
+            None => temporary.dir.rename_new(&temporary.name, &target.dir, &target.name)?,
+            Some(_) => drop(temporary.replace(&target)?),
+        }
+        self.swapped.get_or_insert_default().remove(&index);
+        Ok(false)
+    }
+
+    /// Writes `content` under the file's temporary name, with the owner and extended attributes of the file `like`.
+    pub fn write_temporary(&self, index: usize, content: &Content, like: Option<&ProjectPath>) -> io::Result<()> {
+        let Place { dir, name } = self.temporary(index)?;
+        if content.mode.is_symlink() {
+            return dir.symlink(&name, &content.bytes).and_then(|()| dir.sync());
+        }
+        let file = dir.create_new(&name, 0o600)?;
+        disk::write_all(&file, &content.bytes)?;
+        let model = like.map(|path| disk::if_present(self.place(path).and_then(|place| place.open_regular())));
+        if let Some(model) = model.transpose()?.flatten().flatten() {
+            let (wanted, has) = (model.metadata()?, file.metadata()?);
+            if (wanted.uid(), wanted.gid()) != (has.uid(), has.gid()) {
+                fchown(&file, Some(wanted.uid()), Some(wanted.gid()))?;
+            }
+            platform::copy_extended_attributes(&model, &file)?;
+        }
+        // Last, since a change of owner clears the set-id bits.
+        file.set_permissions(Permissions::from_mode(content.mode.permissions()))?;
+        disk::sync(&file)
+    }
+
+    pub fn sync_directories(&self) -> Result<()> {
+        let Intent { files, made, vacated, .. } = self.intent;
+        let named = files.iter().map(|file| &file.path).chain(made).chain(vacated.iter().map(|(directory, _)| directory));
+        let directories: BTreeSet<_> = named.map(ProjectPath::parent).chain(files.iter().map(|file| file.holding.clone())).collect();
+        directories.iter().try_for_each(|directory| {
+            let dir = disk::if_present(self.project.dir.descend(directory.as_str()));
+            dir.and_then(|dir| dir.map_or(Ok(()), |dir| dir.sync())).cannot(format_args!("sync the directory {directory}"))
+        })
+    }
+
+    /// Removes what is under the temporary names. Bytes there that someone else wrote are kept, and `tell` says where.
+    pub fn remove_temporaries(&self, tell: impl Fn(Warning)) -> Result<()> {
+        for (index, file) in self.intent.files.iter().enumerate() {
+            let removing = format_args!("remove a temporary file in {}", file.holding);
+            let Some(temporary) = disk::if_present(self.temporary(index)).cannot(removing)? else { continue };
+            let kept = match self.look_at(&temporary, index).cannot(removing)? {
+                Entry::Missing => continue,
+                Entry::File(found) if self.is_own(index, &found.content) => None,
+                Entry::File(found) => Some(self.keep(index, "late", &found.content)?),
+                // What cannot be copied stays where it is.
+                _ => {
+                    let place = self.project.root.join(file.holding.as_str()).join(&temporary.name);
+                    tell(Warning::new("displaced", format!("what another program put at {} is now at {}", file.path, place.display())));
+                    continue;
+                }
+            };
+            temporary.dir.remove_file(&temporary.name).cannot(removing)?;
+            if let Some(kept) = kept {
+                let message = format!("another program wrote to {} while it was being replaced; its version is kept at {kept}", file.path);
+                tell(Warning::new("displaced", message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the gate put those bytes under the temporary name: either version, or the start of one.
+    fn is_own(&self, index: usize, found: &Content) -> bool {
+        let file = &self.intent.files[index];
+        [file.before, file.after].iter().flatten().any(|state| state.version == found.version) || self.is_unfinished(index, found)
+    }
+
+    pub fn is_unfinished(&self, index: usize, found: &Content) -> bool {
+        let sides = self.changes.get(index).into_iter().flat_map(|change| [&change.before, &change.after]).flatten();
+        // After a power cut, a file that was never synced may have its length but not its bytes.
+        let written = &found.bytes[..found.bytes.iter().position(|byte| *byte == 0).unwrap_or(found.bytes.len())];
+        let is_start = |whole: &Content| whole.bytes.starts_with(&found.bytes) || (found.bytes[written.len()..].iter().all(|byte| *byte == 0) && whole.bytes.starts_with(written));
+        !self.swapped.as_ref().is_some_and(|swapped| swapped.contains(&index)) && sides.into_iter().any(is_start)
+    }
+
+    /// Saves bytes in the history's directory, and gives their path.
+    pub fn keep(&self, index: usize, label: &str, content: &Content) -> Result<String> {
+        let name = self.intent.files[index].path.name();
+        let name = format!("displaced/{}-{index}-{label}-{}", self.intent.nonce, &name[name.ceil_char_boundary(name.len().saturating_sub(100))..]);
+        Ok(self.history.write_state(&name, &content.bytes)?.display().to_string())
+    }
+
+    pub fn look_at(&self, place: &Place, index: usize) -> io::Result<Entry> {
+        let likely: Vec<_> = self.changes.get(index).into_iter().flat_map(|change| [&change.before, &change.after]).flatten().collect();
+        self.project.inspect_in(&place.dir, &place.name, &likely)
+    }
+
+    pub fn place(&self, path: &ProjectPath) -> io::Result<Place> {
+        Ok(Place { dir: self.project.dir.descend(path.parent().as_str())?, name: path.name().to_owned() })
+    }
+
+    pub fn temporary(&self, index: usize) -> io::Result<Place> {
+        let dir = self.project.dir.descend(self.intent.files[index].holding.as_str())?;
+        Ok(Place { dir, name: format!(".editgate-{}-{index}.tmp", self.intent.nonce) })
+    }
+}
+
+impl Place {
+    /// Puts this file at `target`. True if what was there is now here; where the file system cannot exchange, it is gone.
+    pub fn replace(&self, target: &Place) -> io::Result<bool> {
+        Ok(self.dir.exchange(&self.name, &target.dir, &target.name)? || self.dir.rename(&self.name, &target.dir, &target.name).map(|()| false)?)
+    }
+
+    pub fn open_regular(&self) -> io::Result<Option<std::fs::File>> {
+        let is_regular = self.dir.stat(&self.name)?.is_some_and(|stat| disk::kind_of(&stat) == rustix::fs::FileType::RegularFile);
+        is_regular.then(|| self.dir.open_to_read(&self.name)).transpose()
+    }
+}
+
+/// Whether `entry` is that content, mode included. A directory counts as no file.
+pub(super) fn is(entry: &Entry, content: Option<&Content>) -> bool {
+    match (entry, content) {
+        (Entry::File(file), Some(content)) => file.content == *content,
+        (Entry::Missing | Entry::Directory, None) => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,80 @@
+//! The gate: every command's meaning, and the one road that each change takes.
+//!
+//! ```text
+//! request -> plan (policy, version, match, guards) -> verify (stage) -> land (journal, swap, commit) -> outcome
+//! ```
+//!
+//! `road` drives it, and only `land` writes working files.
+
+mod back;
+mod change;
+mod keys;
+mod land;
+mod lineage;
+mod names;
+mod plan;
+mod promote;
+mod read;
+mod report;
+mod review;
+mod road;
+mod transaction;
+mod upkeep;
+
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::control::Control;
+use crate::history::History;
+pub(crate) use crate::history::SessionId;
+use crate::outcome::{Outcome, Result, Warning};
+use crate::project::Project;
+
+/// One session's access to one project. It is cheap to open, and reads the config when opened, so a server opens one
+/// for each request.
+#[derive(Clone)]
+pub(crate) struct Gate {
+    project: Arc<Project>,
+    session: SessionId,
+    control: Control,
+    /// What was found on the way, and belongs in the result whatever that is.
+    notices: Arc<Mutex<Vec<Warning>>>,
+    packing_due: Arc<AtomicBool>,
+}
+
+impl Gate {
+    pub fn open(cwd: &Path, session: SessionId, control: Control) -> Result<Gate> {
+        let project = Arc::new(Project::discover(cwd)?);
+        Ok(Gate { project, session, control, notices: Arc::default(), packing_due: Arc::default() })
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    /// Every front end passes a command's result through here.
+    pub fn conclude(&self, result: Result<Outcome>) -> Outcome {
+        let mut outcome = result.unwrap_or_else(Outcome::from);
+        outcome.warnings.append(&mut self.notices.lock().unwrap_or_else(PoisonError::into_inner));
+        outcome
+    }
+
+    fn notice(&self, warnings: impl IntoIterator<Item = Warning>) {
+        self.notices.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings);
+    }
+
+    /// Locks the history, and settles a landing that was interrupted.
+    pub fn history(&self) -> Result<History> {
+        let history = History::lock(&self.project, &self.control)?;
+        if !history.journal()?.is_closed() {
+            self.settle(&history)?;
+        }
+        Ok(history)
+    }
+
+    /// For commands that only look, and so start no history.
+    pub fn history_if_any(&self) -> Result<Option<History>> {
+        History::exists(&self.project).then(|| self.history()).transpose()
+    }
+}

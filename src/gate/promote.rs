@@ -1,0 +1,136 @@
+//! `promote` and `autocommit`: the gate's pending work as an ordinary commit of the project's.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::Gate;
+use super::lineage::Pending;
+use super::names::required_session;
+use crate::disk::Lock;
+use crate::history::{History, Kind, Revision, quoted};
+use crate::outcome::{Code, Error, FileReport, Outcome, Result, Warning, count};
+use crate::project::{ProjectPath, ordinary_commit};
+use crate::request::PromoteRequest;
+
+/// Set for git's hooks, whose own changes through the gate must not start a commit inside the commit.
+const PROMOTING: &str = "EDITGATE_PROMOTING";
+/// The overrides that `check` would otherwise raise again on the commit.
+const CARRIED: [Code; 4] = [Code::Truncation, Code::Placeholder, Code::LineNumbers, Code::Syntax];
+
+impl Gate {
+    pub fn promote(&self, request: &PromoteRequest) -> Result<Outcome> {
+        self.refuse_inside_the_stage()?;
+        if self.project.git.is_none() {
+            return Err(Error::bad_request("the project is not in git, so there is no branch to commit to", "Run `git init` first."));
+        }
+        if request.message.trim().is_empty() && !request.dry_run {
+            return Err(Error::bad_request("the commit needs a message", "Give one with -m."));
+        }
+        let history = self.history()?;
+        self.refuse_open_transaction(&history, "it cannot promote")?;
+        let selection = self.select(&history, &request.paths)?;
+        let known = history.known_paths()?;
+        if let Some(unknown) = selection.0.iter().find(|named| !named.is_root() && !known.iter().any(|path| path.is_within(named))) {
+            return Err(Error::new(Code::NotFound, format!("the gate has never changed {unknown}"), "Name files that `editgate status` lists as pending."));
+        }
+        self.commit_pending(history, |path| selection.covers(path), request)
+    }
+
+    /// Promotes a change that has just landed. It stays landed whatever happens here.
+    pub(super) fn autocommit(&self, paths: &[&ProjectPath], message: &str, outcome: &mut Outcome) {
+        if !self.project.config.autocommit || self.project.git.is_none() || std::env::var_os(PROMOTING).is_some() {
+            return;
+        }
+        let commit = || {
+            // Two commits at once would race for the branch, and one would fail.
+            let turn = History::path_of(&self.project).join("gate/autocommit");
+            let _turn = Lock::acquire(&turn, "another change's commit", Duration::from_secs(600), &self.control)?;
+            let request = PromoteRequest { message: message.to_owned(), ..PromoteRequest::default() };
+            self.commit_pending(self.history()?, |path| paths.contains(&path), &request)
+        };
+        match commit() {
+            Ok(promoted) if promoted.code == Code::Ok => {
+                outcome.body.push(crate::outcome::Block::Text(promoted.message));
+                outcome.fields.extend(promoted.fields);
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let why = error.outcome().content(crate::outcome::Terms::Flags);
+                outcome.warn("promote_failed", format!("the change has landed, but is not committed; `editgate promote` tries again: {why}"));
+            }
+        }
+    }
+
+    fn commit_pending(&self, history: History, wanted: impl Fn(&ProjectPath) -> bool, request: &PromoteRequest) -> Result<Outcome> {
+        let by = required_session(&history, request.by.as_deref())?;
+        let (mut files, mut shared) = (Vec::new(), Vec::new());
+        for file in self.pending(&history, wanted)? {
+            let authors = authors(&history, &file)?;
+            if by.as_ref().is_none_or(|by| authors.contains(by)) {
+                let others: Vec<_> = authors.into_iter().filter(|author| by.as_ref().is_some_and(|by| by != author)).collect();
+                if file.lineage.has_outside_changes() {
+                    shared.push((file.lineage.path.clone(), "changes made outside the gate".to_owned()));
+                } else if !others.is_empty() {
+                    shared.push((file.lineage.path.clone(), format!("changes by session {}", others.join(", "))));
+                }
+                files.push(file);
+            }
+        }
+        // Git's hooks may call the gate.
+        drop(history);
+
+        let left_out = self.project.uncommittable(&files.iter().map(|file| &file.lineage.path).collect::<Vec<_>>())?;
+        files.retain(|file| !left_out.contains(&file.lineage.path));
+        shared.retain(|(path, _)| !left_out.contains(path));
+        if !request.force && !shared.is_empty() {
+            let names: Vec<_> = shared.iter().map(|(path, _)| path.as_str()).collect();
+            let error = Error::new(
+                Code::Conflict,
+                format!("the commit would take in other work too, in {}", names.join(", ")),
+                "Name the other files to commit only those, or pass --force to commit these whole.",
+            );
+            return Err(shared.iter().fold(error, |error, (path, what)| error.text(format!("  {path} also has {what}"))));
+        }
+        let what = count(files.len(), "file");
+        let mut outcome = if files.is_empty() {
+            Outcome::new(Code::Unchanged, "nothing is pending that git would commit")
+        } else if request.dry_run {
+            Outcome::new(Code::DryRun, format!("dry run: would commit {what}"))
+        } else {
+            let paths: Vec<_> = files.iter().map(|file| &file.lineage.path).collect();
+            let warning = ordinary_commit(&self.project, &paths, &request.message, &trailers(&files), PROMOTING)?;
+            let head = self.project.head();
+            let commit = head.commit.map(Revision);
+            let message = format!("committed {what} to {} as {}", head.branch.as_deref().unwrap_or("the detached HEAD"), commit.map(Revision::short).unwrap_or_default());
+            Outcome { warnings: warning.into_iter().collect(), ..Outcome::ok(message) }.field("commit", commit)
+        };
+        for Pending { lineage, committed } in &files {
+            outcome.files.push(FileReport::new(&lineage.path, lineage.now.as_ref().map(|now| now.version), committed.map(|state| state.version)));
+            outcome = outcome.text(format!("  {}", lineage.path));
+        }
+        outcome.warnings.extend(left_out.iter().map(|path| Warning::new("skipped", format!("{path} is ignored by git, or lies in a submodule"))));
+        Ok(outcome)
+    }
+}
+
+/// The sessions whose work the file still shows.
+fn authors(history: &History, file: &Pending) -> Result<BTreeSet<String>> {
+    let mut authors = BTreeSet::new();
+    for event in file.lineage.lasting().into_iter().filter(|event| event.kind != Kind::Undo) {
+        if let (Some(session), Some(revision)) = (&event.session, event.revision)
+            && !history.is_undone(revision)?
+        {
+            authors.insert(session.clone());
+        }
+    }
+    Ok(authors)
+}
+
+fn trailers(files: &[Pending]) -> Vec<String> {
+    let mut trailers = BTreeSet::new();
+    for lineage in files.iter().map(|file| &file.lineage) {
+        let lifted = lineage.lasting().into_iter().flat_map(|event| &event.lifted).filter(|code| CARRIED.contains(code));
+        trailers.extend(lifted.map(|code| format!("Editgate-Allow: {code} {}", quoted(lineage.path.as_str()))));
+    }
+    trailers.into_iter().collect()
+}

@@ -1,0 +1,295 @@
+//! The journal: one file that makes a revision durable with two syncs, however many objects it has.
+//!
+//! A landing appends its objects and its intent, and later a commit mark, which is the commit point. The loose
+//! objects, the branch and the index are written without a sync, since [`Journal::replay`] can write them again.
+//! A closing mark says that this boot has seen them all; while the file ends in one, nobody reads the rest.
+//! Packing makes git's own files durable, and then empties the journal.
+//!
+//! A frame is a tag byte, a 64-bit length, the payload, and a CRC-32 of those three, all little-endian.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::FileExt;
+
+use gix::ObjectId;
+use serde::{Deserialize, Serialize};
+
+use super::objects::Loose;
+use super::refs::BRANCH;
+use super::{Appender, Fact, History, Revision, SessionId, View};
+use crate::disk::{self, Dir, Durability, platform};
+use crate::outcome::Result;
+use crate::project::{ProjectPath, State};
+
+pub(super) const FILE: &str = "gate/journal";
+const OBJECT: u8 = b'O';
+const INTENT: u8 = b'I';
+const COMMIT: u8 = b'C';
+const CLOSE: u8 = b'.';
+const HEADER_BYTES: usize = 9;
+const BOOT_BYTES: usize = 32;
+const CLOSE_BYTES: usize = HEADER_BYTES + BOOT_BYTES + 4 + 4;
+const PACK_AFTER_LANDINGS: u32 = 256;
+const PACK_AFTER_BYTES: u64 = 32 << 20;
+
+/// What a landing is about to do to the working tree and the session.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Intent {
+    /// Makes the names of its temporary files unique.
+    pub nonce: String,
+    pub files: Vec<IntentFile>,
+    /// Directories to create, outermost first.
+    pub made: Vec<ProjectPath>,
+    /// Directories to remove, innermost first, with their permissions.
+    pub vacated: Vec<(ProjectPath, u32)>,
+    pub session: SessionId,
+    pub views: Vec<View>,
+    /// The id of the transaction that it commits.
+    pub closes: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct IntentFile {
+    pub path: ProjectPath,
+    pub before: Option<State>,
+    pub after: Option<State>,
+    /// Where its temporary file is: the nearest directory that exists both before and after.
+    pub holding: ProjectPath,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    parent: Revision,
+    head: Revision,
+    facts: Vec<Fact>,
+    pub intent: Intent,
+    /// Where its frame starts.
+    #[serde(skip)]
+    offset: u64,
+}
+
+/// What [`Journal::replay`] leaves to the caller, since it concerns working files.
+pub(crate) struct Replayed {
+    pub committed: Vec<Entry>,
+    pub interrupted: Option<Entry>,
+}
+
+pub(crate) struct Journal<'a> {
+    history: &'a History,
+    file: File,
+    length: u64,
+    /// How many landings it holds; `None` unless it ended in this boot's closing mark.
+    landings: Option<u32>,
+}
+
+/// Why a commit mark is not durable.
+pub(crate) enum Unmarked {
+    /// It is not in the journal: the change has not landed.
+    Absent(crate::outcome::Error),
+    /// It could be neither synced nor taken out again: the change has landed, and may not survive a power cut.
+    Unsynced(crate::outcome::Error),
+}
+
+impl History {
+    pub fn journal(&self) -> Result<Journal<'_>> {
+        let file = match self.dir.open_to_append(FILE) {
+            // A history that this user may only read can still be looked at.
+            Err(cause) => self.written(self.dir.open_to_read(FILE).map_err(|_| cause))?,
+            Ok(file) => file,
+        };
+        let length = self.written(file.metadata())?.len();
+        let mut tail = [0; CLOSE_BYTES];
+        let landings = length
+            .checked_sub(CLOSE_BYTES as u64)
+            .filter(|start| file.read_exact_at(&mut tail, *start).is_ok())
+            .and_then(|_| frames(&tail).next().filter(|frame| frame.tag == CLOSE))
+            .and_then(|frame| Some(u32::from_le_bytes(frame.payload.strip_prefix(boot().as_bytes())?.try_into().ok()?)));
+        Ok(Journal { history: self, file, length, landings })
+    }
+}
+
+impl Journal<'_> {
+    pub fn is_closed(&self) -> bool {
+        self.landings.is_some()
+    }
+
+    pub fn is_due_for_packing(&self) -> bool {
+        self.landings >= Some(PACK_AFTER_LANDINGS) || self.length >= PACK_AFTER_BYTES
+    }
+
+    /// Makes the new revisions' objects and the intent durable. After this, [`Journal::abandon`] or a commit is due.
+    pub fn begin(&mut self, mut revisions: Appender<'_>, intent: Intent) -> Result<(Entry, Unwritten)> {
+        let objects = revisions.take_objects()?;
+        let mut entry = Entry { parent: revisions.parent, head: revisions.head, facts: revisions.facts, intent, offset: 0 };
+        let json = self.history.written(serde_json::to_vec(&entry).map_err(io::Error::other))?;
+        let start = self.length;
+        let mut frames: Vec<_> = objects.iter().map(|object| (OBJECT, [object.id.as_bytes(), &object.bytes])).collect();
+        frames.push((INTENT, [&json, &[]]));
+        if let Err(cause) = self.append(&frames).and_then(|()| disk::sync_data(&self.file)) {
+            // If this fails too, the next command finds an intent on which nothing was done.
+            let _ = self.cut(start);
+            return self.history.written(Err(cause));
+        }
+        entry.offset = self.length - frame_bytes(json.len());
+        Ok((entry, Unwritten(objects)))
+    }
+
+    pub fn write_objects(&self, objects: Unwritten) -> Result<()> {
+        objects.0.iter().try_for_each(|object| self.history.write_loose(object))
+    }
+
+    /// The commit point.
+    pub fn commit(&mut self, entry: &Entry) -> Result<(), Unmarked> {
+        let (history, start) = (self.history, self.length);
+        history.written(self.append(&[(COMMIT, [entry.head.0.as_bytes(), &[]])])).map_err(Unmarked::Absent)?;
+        history.written(disk::sync_data(&self.file)).map_err(|error| match self.cut(start) {
+            Ok(()) => Unmarked::Absent(error),
+            Err(_) if self.length == start => Unmarked::Absent(error),
+            Err(_) => Unmarked::Unsynced(error),
+        })?;
+        self.landings = self.landings.map(|landings| landings.saturating_add(1));
+        Ok(())
+    }
+
+    /// Shows a committed entry to git, and to the session.
+    pub fn publish(&self, entry: &Entry) -> Result<()> {
+        self.history.set_ref(BRANCH, entry.head, Durability::Cached)?;
+        self.history.note_facts(&entry.facts)?;
+        self.history.session(&entry.intent.session).follow(&entry.intent)
+    }
+
+    /// Takes out an intent whose files are all old again. Its objects stay, since their loose files may be unsynced.
+    pub fn abandon(&mut self, entry: &Entry) -> Result<()> {
+        self.history.written(self.cut(entry.offset))
+    }
+
+    pub fn close(&mut self) -> Result<()> {
+        let landings = *self.landings.get_or_insert(0);
+        self.history.written(self.append(&[(CLOSE, [boot().as_bytes(), &landings.to_le_bytes()])]))
+    }
+
+    /// Writes again whatever a crash may have taken from the revisions in the journal, and drops a torn end.
+    pub fn replay(&mut self) -> Result<Replayed> {
+        let history = self.history;
+        let bytes = history.written(history.dir.read(FILE))?.unwrap_or_default();
+        let (mut committed, mut interrupted, mut end, mut closed) = (Vec::<Entry>::new(), None::<Entry>, 0, false);
+        for frame in frames(&bytes) {
+            match frame.tag {
+                OBJECT => history.write_loose(&frame.object(history.hash).ok_or_else(|| history.damaged("the journal is malformed"))?)?,
+                INTENT => interrupted = Some(frame.entry().ok_or_else(|| history.damaged("the journal is malformed"))?),
+                COMMIT => committed.extend(interrupted.take()),
+                _ => {}
+            }
+            closed = frame.tag == CLOSE || (closed && frame.tag != COMMIT);
+            end = frame.offset + frame_bytes(frame.payload.len());
+        }
+        // What is published from here on has to be durable first, and so does a history that was just created.
+        history.written(self.cut(end).and_then(|()| self.sync_names()))?;
+        let head = history.head().ok();
+        if let Some(entry) = interrupted.take_if(|entry| Some(entry.head) == head) {
+            // The branch moves only after the mark is durable, so the mark was there, and has been damaged since.
+            history.written(self.append(&[(COMMIT, [entry.head.0.as_bytes(), &[]])]))?;
+            committed.push(entry);
+        }
+        if let Some(last) = committed.last() {
+            // A branch that is elsewhere was moved on purpose, or is ahead of a damaged journal.
+            if head.is_none_or(|head| head == last.head || committed.iter().any(|entry| entry.parent == head)) {
+                history.set_ref(BRANCH, last.head, Durability::Cached)?;
+                history.note_facts(committed.iter().flat_map(|entry| &entry.facts))?;
+            }
+            if !closed {
+                history.session(&last.intent.session).follow(&last.intent)?;
+            }
+        }
+        self.landings = Some(committed.len() as u32);
+        Ok(Replayed { committed, interrupted })
+    }
+
+    fn sync_names(&self) -> io::Result<()> {
+        self.history.dir.descend("gate")?.sync()?;
+        // The directory above the histories' own may be one that this user cannot read.
+        self.history.path.ancestors().skip(1).take(2).filter_map(|dir| Dir::open(dir).ok()).try_for_each(|dir| dir.sync())
+    }
+
+    fn append(&mut self, frames: &[(u8, [&[u8]; 2])]) -> io::Result<()> {
+        let mut out = BufWriter::with_capacity(64 << 10, ThroughSeam(&self.file));
+        let mut length = self.length;
+        let written = frames.iter().try_for_each(|(tag, parts)| {
+            let payload_bytes = parts[0].len() + parts[1].len();
+            let mut checksum = crc32fast::Hasher::new();
+            for part in [&[*tag][..], &(payload_bytes as u64).to_le_bytes(), parts[0], parts[1]] {
+                checksum.update(part);
+                out.write_all(part)?;
+            }
+            length += frame_bytes(payload_bytes);
+            out.write_all(&checksum.finalize().to_le_bytes())
+        });
+        let written = written.and_then(|()| out.flush());
+        // Dropping the writer would try a failed write once more.
+        drop(out.into_parts());
+        written.map(|()| self.length = length)
+    }
+
+    fn cut(&mut self, length: u64) -> io::Result<()> {
+        disk::truncate(&self.file, length)?;
+        self.length = length;
+        disk::sync_data(&self.file)
+    }
+}
+
+/// Objects that are in the journal, and not yet in git's directory.
+pub(crate) struct Unwritten(Vec<Loose>);
+
+struct ThroughSeam<'a>(&'a File);
+
+impl Write for ThroughSeam<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        disk::write_all(self.0, bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn boot() -> String {
+    super::digest(platform::boot_id())
+}
+
+pub(super) struct Frame<'a> {
+    tag: u8,
+    offset: u64,
+    payload: &'a [u8],
+}
+
+impl Frame<'_> {
+    pub fn object(&self, hash: gix::hash::Kind) -> Option<Loose> {
+        let (id, bytes) = self.payload.split_at_checked(hash.len_in_bytes()).filter(|_| self.tag == OBJECT)?;
+        Some(Loose { id: ObjectId::try_from(id).ok()?, bytes: bytes.to_vec() })
+    }
+
+    pub fn entry(&self) -> Option<Entry> {
+        let entry: Entry = serde_json::from_slice(Some(self.payload).filter(|_| self.tag == INTENT)?).ok()?;
+        Some(Entry { offset: self.offset, ..entry })
+    }
+}
+
+fn frame_bytes(payload_bytes: usize) -> u64 {
+    (HEADER_BYTES + payload_bytes + 4) as u64
+}
+
+/// The frames up to the first that is torn.
+pub(super) fn frames(bytes: &[u8]) -> impl Iterator<Item = Frame<'_>> {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        let rest = bytes.get(offset..)?;
+        let length = usize::try_from(u64::from_le_bytes(rest.get(1..HEADER_BYTES)?.try_into().ok()?)).ok()?;
+        let (framed, after) = rest.split_at_checked(length.checked_add(HEADER_BYTES)?)?;
+        if after.get(..4)? != crc32fast::hash(framed).to_le_bytes() {
+            return None;
+        }
+        let frame = Frame { tag: framed[0], offset: offset as u64, payload: &framed[HEADER_BYTES..] };
+        offset += framed.len() + 4;
+        Some(frame)
+    })
+}

@@ -1,0 +1,164 @@
+//! Reading revisions, trees and blobs, and writing loose objects.
+
+use std::io::{self, Write};
+
+use gix::objs::{self, Find};
+use gix::{ObjectId, zlib};
+
+use super::{History, Record, Revision, in_directory};
+use crate::disk::Durability;
+use crate::outcome::Result;
+use crate::project::{Change, Content, Mode, ProjectPath, State, Version, tree_entry};
+
+/// An object as its loose file has it.
+pub(super) struct Loose {
+    pub id: ObjectId,
+    pub bytes: Vec<u8>,
+}
+
+/// Setting up zlib costs more than compressing a tree, so one serves a whole revision.
+pub(super) struct Compressor(zlib::stream::deflate::Compress);
+
+impl Compressor {
+    pub fn new() -> Compressor {
+        Compressor(zlib::stream::deflate::Compress::new(zlib::Compression::BEST_SPEED))
+    }
+
+    pub fn loose(&mut self, kind: objs::Kind, data: &[u8]) -> io::Result<Vec<u8>> {
+        use zlib::stream::deflate::FlushCompress;
+        self.0.reset();
+        let header = objs::encode::loose_header(kind, data.len() as u64);
+        let (mut loose, mut piece) = (Vec::new(), [0; 16 << 10]);
+        for (mut input, flush) in [(header.as_slice(), FlushCompress::None), (data, FlushCompress::Finish)] {
+            loop {
+                let (read, written) = (self.0.total_in(), self.0.total_out());
+                let status = self.0.compress(input, &mut piece, flush).map_err(io::Error::other)?;
+                input = &input[(self.0.total_in() - read) as usize..];
+                loose.write_all(&piece[..(self.0.total_out() - written) as usize])?;
+                if status == zlib::Status::StreamEnd || (input.is_empty() && flush == FlushCompress::None) {
+                    break;
+                }
+            }
+        }
+        Ok(loose)
+    }
+}
+
+pub(super) fn loose_name(id: &gix::oid) -> String {
+    let hex = id.to_string();
+    format!("objects/{}/{}", &hex[..2], &hex[2..])
+}
+
+impl History {
+    pub(super) fn odb(&self) -> Result<&gix::odb::Handle> {
+        if let Some(odb) = self.odb.get() {
+            return Ok(odb);
+        }
+        let odb = gix::odb::at(self.path.join("objects"), self.hash).map_err(|cause| self.damaged(cause))?;
+        Ok(self.odb.get_or_init(|| odb))
+    }
+
+    /// The object's bytes; `None` if there is no such object.
+    fn object(&self, id: &gix::oid, kind: objs::Kind) -> Result<Option<Vec<u8>>> {
+        if id.kind() != self.hash {
+            return Err(self.damaged("its object format is not the project's"));
+        }
+        let mut buffer = Vec::new();
+        let length = match self.odb()?.try_find(id, &mut buffer) {
+            Ok(Some(found)) if found.kind == kind => found.data.len(),
+            Ok(Some(_)) => return Err(self.damaged(format_args!("{id} is not a {kind}"))),
+            Ok(None) => return Ok(None),
+            Err(cause) => return Err(self.damaged(format_args!("the {kind} {id} cannot be read ({cause})"))),
+        };
+        buffer.truncate(length);
+        Ok(Some(buffer))
+    }
+
+    /// A revision's tree and record; `None` if `gc --keep` dropped it.
+    fn find_commit(&self, revision: Revision) -> Result<Option<(ObjectId, Record)>> {
+        let Some(bytes) = self.object(&revision.0, objs::Kind::Commit)? else {
+            return if self.boundary()?.is_some() { Ok(None) } else { Err(self.missing(revision)) };
+        };
+        let parse = || {
+            let commit = objs::CommitRef::from_bytes(&bytes, self.hash).ok()?;
+            let record = Record::from_message(&String::from_utf8_lossy(commit.message))?;
+            let (time, parent) = (commit.time().ok()?.seconds, commit.parents().next().map(Revision));
+            Some((commit.tree(), Record { time, parent, ..record }))
+        };
+        parse().map(Some).ok_or_else(|| self.damaged(format_args!("revision {revision} is malformed")))
+    }
+
+    fn missing(&self, revision: Revision) -> crate::outcome::Error {
+        self.damaged(format_args!("revision {revision} is missing"))
+    }
+
+    /// `None` if `gc --keep` dropped it.
+    pub fn find_record(&self, revision: Revision) -> Result<Option<Record>> {
+        Ok(self.find_commit(revision)?.map(|(_, record)| record))
+    }
+
+    pub fn record(&self, revision: Revision) -> Result<Record> {
+        self.find_record(revision)?.ok_or_else(|| self.missing(revision))
+    }
+
+    pub(super) fn tree_of(&self, revision: Revision) -> Result<ObjectId> {
+        Ok(self.find_commit(revision)?.ok_or_else(|| self.missing(revision))?.0)
+    }
+
+    /// `from` and the revisions before it, newest first, down to the root commit or as far as `gc` kept them.
+    pub fn walk(&self, from: Revision) -> Result<impl Iterator<Item = Result<(Revision, Record)>>> {
+        let (boundary, mut next) = (self.boundary()?, Some(from));
+        Ok(std::iter::from_fn(move || {
+            let revision = next.take()?;
+            let record = self.record(revision);
+            next = record.as_ref().ok().and_then(|record| record.parent).filter(|_| Some(revision) != boundary);
+            Some(record.map(|record| (revision, record)))
+        }))
+    }
+
+    /// A session's revisions, newest first, without a look at anybody else's.
+    pub fn walk_session(&self, session: &str) -> Result<impl Iterator<Item = Result<(Revision, Record)>>> {
+        let mut next = self.last_of_session(session)?;
+        Ok(std::iter::from_fn(move || {
+            let revision = next.take()?;
+            let record = self.find_record(revision).transpose()?;
+            next = record.as_ref().ok().and_then(|record| record.previous);
+            Some(record.map(|record| (revision, record)))
+        }))
+    }
+
+    /// A file in a revision's tree, with the mode that git has for it.
+    pub fn state_in(&self, revision: Revision, path: &ProjectPath) -> Result<Option<State>> {
+        let entry = tree_entry(self.odb()?, self.tree_of(revision)?, path).map_err(|cause| self.damaged(cause))?;
+        Ok(entry.and_then(|(kind, id)| Some(State { version: Version(id), mode: Mode::from_git(kind)? })))
+    }
+
+    /// `None` if the history does not have that version.
+    pub(super) fn find_blob(&self, version: Version) -> Result<Option<Vec<u8>>> {
+        match self.object(&version.0, objs::Kind::Blob)? {
+            Some(bytes) if Version::of(self.hash, &bytes) != version => Err(self.damaged(format_args!("the blob {version} is corrupt"))),
+            found => Ok(found),
+        }
+    }
+
+    /// The bytes of a state that a revision names. That they are missing is an error, never an absent file.
+    pub fn content(&self, state: Option<State>) -> Result<Option<Content>> {
+        let Some(State { version, mode }) = state else { return Ok(None) };
+        let bytes = self.find_blob(version)?.ok_or_else(|| self.damaged(format_args!("the blob {version} is missing")))?;
+        Ok(Some(Content { bytes: bytes.into(), version, mode }))
+    }
+
+    pub fn change(&self, path: &ProjectPath, before: Option<State>, after: Option<State>) -> Result<Change> {
+        Ok(Change::new(path.clone(), self.content(before)?, self.content(after)?))
+    }
+
+    /// Writes the object unless its file is already just that: one that a crash left empty is no object.
+    pub(super) fn write_loose(&self, object: &Loose) -> Result<()> {
+        let name = loose_name(&object.id);
+        if self.dir.read(&name).is_ok_and(|present| present.as_ref() == Some(&object.bytes)) {
+            return Ok(());
+        }
+        let write = || self.dir.replace_through("objects/tmp_obj_gate", &name, &object.bytes, Durability::Cached);
+        self.written(in_directory(&self.dir, &name, Durability::Cached, write))
+    }
+}

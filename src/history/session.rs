@@ -1,0 +1,204 @@
+//! What each session has read.
+//!
+//! A session is a directory with a file per path, so a read costs the same however many came before. The files are
+//! not synced: one that is lost or torn only makes the session read again. The bytes that were read are kept outside
+//! git's objects, where no `git gc` prunes them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{History, Intent, digest, in_directory};
+use crate::disk::{Dir, Durability};
+use crate::outcome::{IoContext, Result};
+use crate::project::{Content, ProjectPath, Version};
+use crate::text::LineSet;
+
+pub(super) const SESSIONS: &str = "gate/sessions";
+pub(super) const BLOBS: &str = "gate/blobs";
+const ID_FILE: &str = "id";
+const DEFAULT: &str = "default";
+
+/// Whose reads count. Any string.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SessionId(String);
+
+/// What a session knows of one file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct View {
+    pub path: ProjectPath,
+    /// `None`: it knows the file as missing.
+    pub version: Option<Version>,
+    pub seen: Seen,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Seen {
+    Whole,
+    Part(LineSet),
+}
+
+pub(crate) struct Session<'a> {
+    pub(super) history: &'a History,
+    pub id: SessionId,
+    pub(super) directory: String,
+}
+
+impl SessionId {
+    pub fn new(id: impl Into<String>) -> SessionId {
+        SessionId(id.into())
+    }
+
+    /// The flag's value, else the one that the environment or the agent's host gives, else `default`.
+    pub fn choose(flag: Option<&str>) -> SessionId {
+        const VARIABLES: [&str; 4] = ["EDITGATE_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"];
+        let inherited = || VARIABLES.iter().filter_map(std::env::var_os).find(|id| !id.is_empty());
+        let id = flag.map(str::to_owned).or_else(|| Some(inherited()?.to_string_lossy().into_owned()));
+        id.map_or_else(SessionId::default, SessionId)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.0 == DEFAULT
+    }
+}
+
+impl Default for SessionId {
+    fn default() -> Self {
+        SessionId::new(DEFAULT)
+    }
+}
+
+impl fmt::Display for SessionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl View {
+    pub fn whole(path: &ProjectPath, content: Option<&Content>) -> View {
+        View { path: path.clone(), version: content.map(|content| content.version), seen: Seen::Whole }
+    }
+
+    pub fn is_of(&self, content: Option<&Content>) -> bool {
+        self.version == content.map(|content| content.version)
+    }
+}
+
+impl Seen {
+    pub fn nothing() -> Seen {
+        Seen::Part(LineSet::default())
+    }
+
+    /// `lines` of a text that has `line_count`.
+    pub fn of(lines: LineSet, line_count: usize) -> Seen {
+        if lines.covers(line_count) { Seen::Whole } else { Seen::Part(lines) }
+    }
+}
+
+impl History {
+    pub fn session(&self, id: &SessionId) -> Session<'_> {
+        Session { history: self, id: id.clone(), directory: format!("{SESSIONS}/{}", digest(id.as_str())) }
+    }
+
+    /// Every session that has read or changed something, and that `gc` has not dropped.
+    pub fn sessions(&self) -> Result<Vec<Session<'_>>> {
+        let directories = self.dir.list(SESSIONS).cannot("list the sessions")?;
+        let ids = directories.iter().filter_map(|name| read_json(&self.dir, &format!("{SESSIONS}/{name}/{ID_FILE}")));
+        Ok(ids.map(|id| self.session(&id)).collect())
+    }
+
+    /// Keeps bytes that a session has read or holds.
+    pub fn keep_bytes(&self, content: &Content, durability: Durability) -> Result<()> {
+        let name = format!("{BLOBS}/{}", content.version);
+        let is_kept = || matches!(self.dir.stat(&name), Ok(Some(stat)) if stat.st_size as usize == content.bytes.len());
+        if durability == Durability::Cached && is_kept() {
+            return Ok(());
+        }
+        self.written(in_directory(&self.dir, &name, Durability::Synced, || self.dir.replace(&name, &content.bytes, durability)))
+    }
+
+    /// The bytes of a version that was read, held or landed, if they are still there.
+    pub fn kept_bytes(&self, version: Version) -> Option<Vec<u8>> {
+        let kept = self.dir.read(&format!("{BLOBS}/{version}")).ok().flatten();
+        kept.filter(|bytes| Version::of(self.hash, bytes) == version).or_else(|| self.find_blob(version).ok().flatten())
+    }
+}
+
+impl Session<'_> {
+    pub fn view(&self, path: &ProjectPath) -> Option<View> {
+        read_json(&self.history.dir, &self.view_file(path))
+    }
+
+    pub fn views(&self) -> Result<Vec<View>> {
+        let mut views = views_in(&self.history.dir, &self.directory).cannot("list the session's reads")?;
+        views.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(views)
+    }
+
+    pub fn set_view(&self, view: &View) -> Result<()> {
+        let (history, name) = (self.history, self.view_file(&view.path));
+        let line = json_line(view);
+        match history.dir.overwrite(&name, &line) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
+                self.create(Durability::Cached)?;
+                history.written(history.dir.overwrite(&name, &line))
+            }
+            other => history.written(other),
+        }
+    }
+
+    /// When it last read or changed something, in seconds since 1970.
+    pub fn last_active(&self) -> i64 {
+        last_modified(&self.history.dir, &self.directory)
+    }
+
+    /// Takes on what a landed change means for it. Doing so twice is harmless.
+    pub(super) fn follow(&self, intent: &Intent) -> Result<()> {
+        intent.views.iter().try_for_each(|view| self.set_view(view))?;
+        if intent.views.is_empty() && !intent.files.is_empty() {
+            self.create(Durability::Cached)?;
+        }
+        if intent.closes.is_some() && self.transaction()?.map(|open| open.id) == intent.closes {
+            self.end_transaction()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn create(&self, durability: Durability) -> Result<()> {
+        let (dir, name) = (&self.history.dir, format!("{}/{ID_FILE}", self.directory));
+        self.history.written(in_directory(dir, &name, Durability::Cached, || dir.replace(&name, &json_line(&self.id), durability)))?;
+        match durability {
+            Durability::Synced => self.history.written([SESSIONS, "gate"].iter().try_for_each(|above| dir.descend(above)?.sync())),
+            Durability::Cached => Ok(()),
+        }
+    }
+
+    fn view_file(&self, path: &ProjectPath) -> String {
+        format!("{}/{}", self.directory, digest(path.as_str()))
+    }
+}
+
+pub(super) fn views_in(dir: &Dir, session: &str) -> std::io::Result<Vec<View>> {
+    Ok(dir.list(session)?.iter().filter_map(|name| read_json(dir, &format!("{session}/{name}"))).collect())
+}
+
+pub(super) fn last_modified(dir: &Dir, session: &str) -> i64 {
+    let names = dir.list(session).unwrap_or_default();
+    names.iter().filter_map(|name| Some(dir.stat(&format!("{session}/{name}")).ok()??.st_mtime)).max().unwrap_or(0)
+}
+
+pub(super) fn json_line(value: &impl Serialize) -> Vec<u8> {
+    let mut line = serde_json::to_vec(value).unwrap_or_default();
+    line.push(b'\n');
+    line
+}
+
+/// The first line counts; what follows it is left over from a longer one.
+pub(super) fn read_json<T: for<'de> Deserialize<'de>>(dir: &Dir, name: &str) -> Option<T> {
+    serde_json::from_slice(dir.read(name).ok()??.split(|byte| *byte == b'\n').next()?).ok()
+}

@@ -1,0 +1,86 @@
+//! A session's open transaction: changes that have passed the guards, and wait to land together.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::session::json_line;
+use super::{Key, Session, View};
+use crate::disk::Durability;
+use crate::outcome::{Code, Error, IoContext, Result};
+use crate::project::{Content, ProjectPath, State};
+
+pub(super) const FILE: &str = "tx";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Transaction {
+    pub id: String,
+    pub files: BTreeMap<ProjectPath, Held>,
+    pub keys: Vec<HeldKey>,
+    /// The `--verify` commands of held changes, which run at the commit.
+    pub verify: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Held {
+    /// The working file when it was first held.
+    pub before: Option<State>,
+    pub after: Option<State>,
+    pub moved_from: Option<ProjectPath>,
+    /// Covers the session's own view while the file is held, so that dropping the file puts that back.
+    pub view: Option<View>,
+    pub lifted: BTreeSet<Code>,
+    /// The `--allow` codes of its changes, some of which count only at the commit.
+    pub allowed: BTreeSet<Code>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct HeldKey {
+    pub key: Key,
+    /// The files of its request, as the first result gave them.
+    pub files: Vec<(ProjectPath, Option<State>, Option<State>)>,
+}
+
+impl Session<'_> {
+    fn transaction_file(&self) -> String {
+        format!("{}/{FILE}", self.directory)
+    }
+
+    pub fn has_transaction(&self) -> bool {
+        matches!(self.history.dir.stat(&self.transaction_file()), Ok(Some(_)))
+    }
+
+    pub fn transaction(&self) -> Result<Option<Transaction>> {
+        let Some(bytes) = self.history.dir.read(&self.transaction_file()).cannot("read the open transaction")? else { return Ok(None) };
+        serde_json::from_slice(&bytes).map(Some).map_err(damaged)
+    }
+
+    /// The bytes that it names have to be kept first.
+    pub fn save_transaction(&self, transaction: &Transaction) -> Result<()> {
+        if !self.has_transaction() {
+            self.create(Durability::Synced)?;
+        }
+        self.history.written(self.history.dir.replace(&self.transaction_file(), &json_line(transaction), Durability::Synced))
+    }
+
+    pub fn end_transaction(&self) -> Result<()> {
+        let dir = &self.history.dir;
+        self.history.written(dir.remove_file(&self.transaction_file()).and_then(|()| dir.descend(&self.directory)?.sync()))
+    }
+
+    /// The overlay by which paths are resolved in a transaction.
+    pub fn held_link(&self, open: Option<&Transaction>, path: &ProjectPath) -> Option<Option<Content>> {
+        self.held_content(open?.files.get(path)?.after.filter(|after| after.mode.is_symlink())).ok()
+    }
+
+    pub fn held_content(&self, state: Option<State>) -> Result<Option<Content>> {
+        let Some(State { version, mode }) = state else { return Ok(None) };
+        let bytes = self.history.kept_bytes(version).ok_or_else(|| damaged(format_args!("the bytes of {version} are missing")))?;
+        Ok(Some(Content { bytes: bytes.into(), version, mode }))
+    }
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::HistoryDamaged, format!("the open transaction is damaged: {cause}"), "Run `editgate tx abort`, and make its changes again.")
+        .in_json("Send {\"op\": \"tx\", \"action\": \"abort\"}, and make its changes again.")
+}

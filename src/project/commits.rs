@@ -1,0 +1,120 @@
+//! Files in the project's own commits. This is the one place where git's filters count: a commit holds cleaned bytes,
+//! and a version is of the working bytes.
+
+use gix::ObjectId;
+use gix::objs::FindExt;
+use gix::objs::tree::EntryKind;
+
+use super::{Content, Mode, Project, ProjectPath, State, Version, run_git};
+use crate::outcome::{Code, Error, IoContext, Result};
+
+pub(crate) struct Commits<'a> {
+    project: &'a Project,
+    /// `None` outside git, where no commit has any file.
+    odb: Option<gix::odb::Handle>,
+    trusts_execute_bit: bool,
+}
+
+impl Project {
+    pub fn commits(&self) -> Result<Commits<'_>> {
+        let odb = self.git.as_ref().map(|git| gix::odb::at(git.common.join("objects"), self.hash)).transpose();
+        let file_mode = self.git.as_ref().map(|git| git.setting("core.filemode")).transpose()?.flatten();
+        Ok(Commits { project: self, odb: odb.cannot("open the project's git objects")?, trusts_execute_bit: file_mode.as_deref() != Some("false") })
+    }
+
+    /// `commit`, and what HEAD has gained since.
+    pub fn commits_since(&self, commit: ObjectId) -> Result<std::collections::HashSet<ObjectId>> {
+        let later = run_git(self.git().args(["rev-list", &format!("{commit}..HEAD")]), b"")?;
+        Ok(later.split(|byte| *byte == b'\n').filter_map(|id| ObjectId::from_hex(id).ok()).chain([commit]).collect())
+    }
+
+    /// The commit that git takes `name` for, if any.
+    pub fn resolve_commit(&self, name: &str) -> Option<ObjectId> {
+        self.git.as_ref()?;
+        let rev_parse = |name: &str| {
+            let id = run_git(self.git().args(["rev-parse", "--verify", "--quiet", "--end-of-options", name]), b"").ok()?;
+            ObjectId::from_hex(id.trim_ascii()).ok()
+        };
+        rev_parse(&format!("{}^{{commit}}", rev_parse(name)?))
+    }
+}
+
+/// The entry at `path` in a tree, or the submodule that the path lies in.
+pub(crate) fn tree_entry(odb: &impl gix::objs::Find, tree: ObjectId, path: &ProjectPath) -> Result<Option<(EntryKind, ObjectId)>, gix::Error> {
+    let (mut found, mut buffer) = ((EntryKind::Tree, tree), Vec::new());
+    for name in path.as_str().split('/') {
+        match found.0 {
+            EntryKind::Tree => {}
+            EntryKind::Commit => break,
+            _ => return Ok(None),
+        }
+        let tree = odb.find_tree(&found.1, &mut buffer)?;
+        let Some(entry) = tree.bisect_entry(name.into(), false).or_else(|| tree.bisect_entry(name.into(), true)) else {
+            return Ok(None);
+        };
+        found = (entry.mode.kind(), entry.oid.to_owned());
+    }
+    Ok(Some(found))
+}
+
+impl Commits<'_> {
+    fn entry(&self, commit: Option<ObjectId>, path: &ProjectPath) -> Result<Option<(EntryKind, ObjectId)>> {
+        let (Some(odb), Some(commit)) = (&self.odb, commit) else { return Ok(None) };
+        let look_up = || tree_entry(odb, odb.find_commit(&commit, &mut Vec::new())?.tree(), path);
+        look_up().map_err(|cause| {
+            let message = format!("cannot look up {path} in the project's commit {commit}: {cause}");
+            Error::new(Code::GitFailed, message, "Run `git fsck` in the project, or fetch what a partial clone lacks.")
+        })
+    }
+
+    /// The file as git stores it. No commit has no files.
+    pub fn state(&self, commit: Option<ObjectId>, path: &ProjectPath) -> Result<Option<State>> {
+        Ok(self.entry(commit, path)?.and_then(|(kind, id)| Some(State { version: Version(id), mode: Mode::from_git(kind)? })))
+    }
+
+    pub fn is_in_submodule(&self, commit: Option<ObjectId>, path: &ProjectPath) -> Result<bool> {
+        Ok(self.entry(commit, path)?.is_some_and(|(kind, _)| kind == EntryKind::Commit))
+    }
+
+    /// The commit's files at or under `path`.
+    pub fn files_under(&self, commit: ObjectId, path: &ProjectPath) -> Result<Vec<ProjectPath>> {
+        let args = ["--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", &commit.to_string(), "--", &path.to_string()];
+        let names = run_git(self.project.git().args(args), b"")?;
+        Ok(names.split(|byte| *byte == 0).filter_map(|name| ProjectPath::new(str::from_utf8(name).ok()?)).filter(|path| !path.is_root()).collect())
+    }
+
+    /// A stored file as a checkout would write it.
+    pub fn checked_out(&self, path: &ProjectPath, stored: State) -> Result<Content> {
+        let (id, mut git) = (stored.version.to_string(), self.project.git());
+        let size = run_git(self.project.git().args(["cat-file", "-s", &id]), b"")?;
+        if let Some(size) = String::from_utf8_lossy(&size).trim().parse().ok().filter(|size| *size > self.project.config.max_file_bytes) {
+            return Err(self.project.too_large(path, size));
+        }
+        match stored.mode {
+            Mode::SYMLINK => git.args(["cat-file", "blob", &id]),
+            _ => git.args(["cat-file", "--filters", &format!("--path={path}"), &id]),
+        };
+        Ok(self.project.content(run_git(&mut git, b"")?, stored.mode))
+    }
+
+    /// Whether a working file is a stored one, with no filter between them.
+    pub fn is_verbatim(&self, working: Option<State>, stored: Option<State>) -> bool {
+        match (working, stored) {
+            (Some(working), Some(stored)) => working.version == stored.version && self.same_mode(working.mode, stored.mode),
+            (working, stored) => working == stored,
+        }
+    }
+
+    /// Whether `git add` would make `stored` of a working file.
+    pub fn cleans_to(&self, path: &ProjectPath, working: &Content, stored: State) -> Result<bool> {
+        if stored.mode.is_symlink() || !self.same_mode(working.mode, stored.mode) {
+            return Ok(false);
+        }
+        let id = run_git(self.project.git().args(["hash-object", "--stdin", &format!("--path={path}")]), &working.bytes)?;
+        Ok(id.trim_ascii() == stored.version.to_string().as_bytes())
+    }
+
+    fn same_mode(&self, working: Mode, stored: Mode) -> bool {
+        if self.trusts_execute_bit { working.in_git() == stored } else { working.is_symlink() == stored.is_symlink() }
+    }
+}
