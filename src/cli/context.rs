@@ -69,7 +69,9 @@ impl Context {
     /// A shell stops a loop or a script only if the command died of the signal.
     pub fn end_by_signal_if_failed(&self, status: u8) {
         match self.signal.load(Ordering::Relaxed) {
-            signal if signal != 0 && status != 0 => drop(signal_hook::low_level::emulate_default_handler(signal as i32)),
+            signal if signal != 0 && status != 0 => {
+                drop(signal_hook::low_level::emulate_default_handler(signal as i32))
+            }
             _ => {}
         }
     }
@@ -82,7 +84,12 @@ pub(crate) fn pack_if_due(gate: &Gate) {
     {
         let root: &Path = &gate.project().root;
         let mut pack = Command::new(program);
-        pack.args(["gc", "--auto"]).current_dir(root).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+        pack.args(["gc", "--auto"])
+            .current_dir(root)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0);
         if let Ok(mut child) = pack.spawn() {
             // A server would otherwise collect dead children.
             let _ = std::thread::Builder::new().spawn(move || child.wait());

@@ -6,7 +6,10 @@ use clap::Command;
 
 pub(super) const GROUPS: [(&str, &[&str]); 6] = [
     ("Read and change", &["read", "edit", "write", "insert", "append", "rm", "mv", "apply", "run", "tx"]),
-    ("Look back and go back", &["status", "log", "show", "diff", "undo", "restore", "checkpoint", "promote", "sessions"]),
+    (
+        "Look back and go back",
+        &["status", "log", "show", "diff", "undo", "restore", "checkpoint", "promote", "sessions"],
+    ),
     ("Set up and check", &["init", "verify", "doctor", "check", "setup"]),
     ("Serve agents", &["mcp", "call", "hook", "tools"]),
     ("Look after it", &["gc", "sweep", "git", "breaker", "incidents"]),
@@ -19,7 +22,12 @@ pub(super) fn grouped(command: Command) -> Command {
     for (title, names) in GROUPS {
         let _ = writeln!(listing, "{heading}{title}:{heading:#}");
         for found in names.iter().filter_map(|name| command.find_subcommand(name)) {
-            let _ = writeln!(listing, "  {literal}{:12}{literal:#} {}", found.get_name(), found.get_about().unwrap_or_default());
+            let _ = writeln!(
+                listing,
+                "  {literal}{:12}{literal:#} {}",
+                found.get_name(),
+                found.get_about().unwrap_or_default()
+            );
         }
         listing.push('\n');
     }
@@ -34,7 +42,11 @@ mod tests {
     #[test]
     fn every_command_is_in_a_group() {
         for command in super::super::definition().get_subcommands() {
-            assert!(super::GROUPS.iter().any(|(_, names)| names.contains(&command.get_name())), "{}", command.get_name());
+            assert!(
+                super::GROUPS.iter().any(|(_, names)| names.contains(&command.get_name())),
+                "{}",
+                command.get_name()
+            );
         }
     }
 }

@@ -32,8 +32,13 @@ impl TextSource {
             (Some(text), _) => Ok(text.into_bytes()),
             (None, Some(file)) => file_content(context, &file),
             // A forgotten --text must neither hang at a terminal nor empty a file with /dev/null.
-            (None, None) if stdin().and_then(|stdin| stdin.metadata()).is_ok_and(|stdin| stdin.file_type().is_char_device()) => {
-                Err(Error::bad_request("no text was given", "Pass --text TEXT (which may be empty) or --from FILE, or pipe the text in."))
+            (None, None)
+                if stdin().and_then(|stdin| stdin.metadata()).is_ok_and(|stdin| stdin.file_type().is_char_device()) =>
+            {
+                Err(Error::bad_request(
+                    "no text was given",
+                    "Pass --text TEXT (which may be empty) or --from FILE, or pipe the text in.",
+                ))
             }
             (None, None) => file_content(context, Path::new("-")),
         }
@@ -66,14 +71,24 @@ pub(super) fn file_content(context: &Context, file: &Path) -> Result<Vec<u8>> {
 /// All of a file, or of standard input for `-`.
 pub(super) fn bounded(path: &Path, limit_bytes: u64) -> Result<Vec<u8>> {
     let name = if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
-    let too_large = || Error::new(Code::TooLarge, format!("{name} is over the limit of {limit_bytes} bytes"), "Send less at a time.");
+    let too_large = || {
+        Error::new(Code::TooLarge, format!("{name} is over the limit of {limit_bytes} bytes"), "Send less at a time.")
+    };
     let file = if path == Path::new("-") { stdin() } else { File::open(path) }.map_err(|cause| match cause.kind() {
-        io::ErrorKind::NotFound => Error::new(Code::NotFound, format!("{name} does not exist"), "Give the path of a file that holds the text, or - for stdin."),
+        io::ErrorKind::NotFound => Error::new(
+            Code::NotFound,
+            format!("{name} does not exist"),
+            "Give the path of a file that holds the text, or - for stdin.",
+        ),
         _ => Error::io(format_args!("read {name}"), &cause),
     })?;
     let metadata = file.metadata().cannot(format_args!("read {name}"))?;
     if metadata.is_dir() {
-        return Err(Error::new(Code::NotAFile, format!("{name} is a directory"), "Give the path of a file that holds the text."));
+        return Err(Error::new(
+            Code::NotAFile,
+            format!("{name} is a directory"),
+            "Give the path of a file that holds the text.",
+        ));
     }
     if metadata.len() > limit_bytes {
         return Err(too_large());

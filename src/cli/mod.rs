@@ -60,7 +60,10 @@ fn definition() -> clap::Command {
 /// start the current executable again to pack the history in the background.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     let args: Vec<_> = args.into_iter().collect();
-    let cli = match definition().try_get_matches_from(&args).and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
+    let cli = match definition()
+        .try_get_matches_from(&args)
+        .and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches))
+    {
         Ok(cli) => cli,
         Err(error) => return usage(&error, &args),
     };
@@ -92,9 +95,12 @@ fn usage(error: &clap::Error, args: &[OsString]) -> ExitCode {
     } else {
         let (problem, rest) = text.split_once("\n\n").unwrap_or((&text, ""));
         let problem: Vec<_> = problem.trim_start_matches("error: ").lines().map(str::trim).collect();
-        let details: Vec<_> = rest.lines().filter(|line| !line.is_empty() && !line.starts_with("For more information")).collect();
-        let command = args.iter().skip(1).find_map(|arg| Some(format!("{} ", Cli::command().find_subcommand(arg)?.get_name())));
-        let next_action = format!("Correct the arguments; `editgate {}--help` lists them.", command.unwrap_or_default());
+        let details: Vec<_> =
+            rest.lines().filter(|line| !line.is_empty() && !line.starts_with("For more information")).collect();
+        let command =
+            args.iter().skip(1).find_map(|arg| Some(format!("{} ", Cli::command().find_subcommand(arg)?.get_name())));
+        let next_action =
+            format!("Correct the arguments; `editgate {}--help` lists them.", command.unwrap_or_default());
         Error::bad_request(problem.join(" "), next_action).text(crate::outcome::excerpt(&details.join("\n"))).into()
     };
     Output::new(wants_json, ColorChoice::Auto).print(&outcome).into()

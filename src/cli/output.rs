@@ -36,7 +36,13 @@ impl Output {
         } else if outcome.is_error() {
             write_all(io::stderr(), self.render(outcome, &io::stderr()).as_bytes())
         } else if let Some(raw) = &outcome.raw {
-            let warnings = Outcome { body: Vec::new(), raw: None, layout: crate::outcome::Layout::BodyOnly, warnings: outcome.warnings.clone(), ..Outcome::ok("") };
+            let warnings = Outcome {
+                body: Vec::new(),
+                raw: None,
+                layout: crate::outcome::Layout::BodyOnly,
+                warnings: outcome.warnings.clone(),
+                ..Outcome::ok("")
+            };
             let _ = write_all(io::stderr(), self.render(&warnings, &io::stderr()).as_bytes());
             write_all(io::stdout(), raw)
         } else {
@@ -58,7 +64,11 @@ impl Output {
     fn render(self, outcome: &Outcome, stream: &impl IsTerminal) -> String {
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
         let is_coloured = match self.color {
-            ColorChoice::Auto => stream.is_terminal() && !is_set("NO_COLOR") && std::env::var_os("TERM").is_none_or(|term| term != "dumb"),
+            ColorChoice::Auto => {
+                stream.is_terminal()
+                    && !is_set("NO_COLOR")
+                    && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+            }
             choice => choice == ColorChoice::Always,
         };
         outcome.render(Terms::Flags, if is_coloured { Palette::Colour } else { Palette::Plain })

@@ -20,7 +20,8 @@ impl Progress for StatusLine {
         self.end();
         let columns = rustix::termios::tcgetwinsize(std::io::stderr()).map_or(0, |size| usize::from(size.ws_col));
         // A line that wraps could not be cleared.
-        let what: String = one_line(what).chars().take(if columns == 0 { 66 } else { columns.saturating_sub(14) }).collect();
+        let what: String =
+            one_line(what).chars().take(if columns == 0 { 66 } else { columns.saturating_sub(14) }).collect();
         let (stop, stopped) = mpsc::channel();
         let show = move || {
             let (began, mut is_shown) = (Instant::now(), false);
@@ -31,7 +32,8 @@ impl Progress for StatusLine {
                 let _ = write!(std::io::stderr(), "{CLEAR_LINE}");
             }
         };
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = std::thread::Builder::new().spawn(show).ok().map(|thread| (stop, thread));
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) =
+            std::thread::Builder::new().spawn(show).ok().map(|thread| (stop, thread));
     }
 
     fn end(&self) {

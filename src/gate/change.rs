@@ -1,8 +1,8 @@
 //! A request to change files: onto the road, or into the session's open transaction.
 
+use super::Gate;
 use super::plan::{Draft, Planned};
 use super::road::Trip;
-use super::Gate;
 use crate::history::{History, Key};
 use crate::outcome::{Error, Outcome, Result};
 use crate::request::{ChangeRequest, Operation};
@@ -25,7 +25,8 @@ impl Gate {
         let mut draft = Draft::new(self, history, &request.options, open.as_ref());
         draft.apply_all(&request.operations)?;
         let mut plan = draft.finish()?;
-        plan.ignores_versions = request.options.expect.is_empty() && request.operations.iter().all(|operation| matches!(operation, Operation::Append { .. }));
+        plan.ignores_versions = request.options.expect.is_empty()
+            && request.operations.iter().all(|operation| matches!(operation, Operation::Append { .. }));
         match open {
             Some(open) => self.hold(history, open, plan, &request.options, key),
             None => Ok(plan.checked(&self.project, &request.options)?.into()),

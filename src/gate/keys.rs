@@ -29,7 +29,8 @@ impl Gate {
             return Err(Error::bad_request(message, "Give a key that names this one request, or none."));
         }
         // Relative paths mean other files from another directory.
-        let directory = self.project.cwd.strip_prefix(&self.project.root).map(|path| path.to_string_lossy()).unwrap_or_default();
+        let directory =
+            self.project.cwd.strip_prefix(&self.project.root).map(|path| path.to_string_lossy()).unwrap_or_default();
         let mut hasher = Hashing(Sha256::new());
         let _ = serde_json::to_writer(io::BufWriter::new(&mut hasher), &(directory, request));
         Ok(Some(Key { name, request: hex(&hasher.0.finalize()[..16]) }))
@@ -43,7 +44,8 @@ impl Gate {
         if !record.keys.contains(key) {
             return Err(reused(key, &format!("revision {}", revision.short())));
         }
-        let changes: Result<Vec<_>> = record.files.iter().map(|file| history.change(&file.path, file.before, file.after)).collect();
+        let changes: Result<Vec<_>> =
+            record.files.iter().map(|file| history.change(&file.path, file.before, file.after)).collect();
         let outcome = match changes {
             Ok(changes) => report::landed(&self.project, revision, &record, &changes),
             // The replaced bytes may have been dropped. That the change landed is what counts.
@@ -53,20 +55,29 @@ impl Gate {
     }
 
     /// The first result, if the open transaction holds a change under the key.
-    pub(super) fn replay_held(&self, history: &History, open: Option<&Transaction>, key: Option<&Key>) -> Result<Option<Outcome>> {
+    pub(super) fn replay_held(
+        &self,
+        history: &History,
+        open: Option<&Transaction>,
+        key: Option<&Key>,
+    ) -> Result<Option<Outcome>> {
         let (Some(open), Some(key)) = (open, key) else { return Ok(None) };
         let Some(held) = open.keys.iter().find(|held| held.key.name == key.name) else { return Ok(None) };
         if held.key != *key {
             return Err(reused(key, "a change that the open transaction holds"));
         }
         let session = history.session(&self.session);
-        let changes = held.files.iter().map(|(path, before, after)| Ok(Change::new(path.clone(), session.held_content(*before)?, session.held_content(*after)?)));
+        let changes = held.files.iter().map(|(path, before, after)| {
+            Ok(Change::new(path.clone(), session.held_content(*before)?, session.held_content(*after)?))
+        });
         Ok(Some(replayed(report::held(&self.project, &changes.collect::<Result<Vec<_>>>()?, open))))
     }
 }
 
 fn replayed(outcome: Outcome) -> Outcome {
-    outcome.field("replayed", true).text("This is the result of an earlier request with the same key. Nothing was done again.")
+    outcome
+        .field("replayed", true)
+        .text("This is the result of an earlier request with the same key. Nothing was done again.")
 }
 
 pub(super) fn reused(key: &Key, by: &str) -> Error {

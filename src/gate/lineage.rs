@@ -71,7 +71,12 @@ pub(super) fn collect(
                 before: file.before,
                 after: file.after,
                 lifted: record.lifted.iter().filter(|(_, path)| *path == file.path).map(|(code, _)| *code).collect(),
-                directories: record.directories.iter().filter(|directory| file.path.is_within(directory)).cloned().collect(),
+                directories: record
+                    .directories
+                    .iter()
+                    .filter(|directory| file.path.is_within(directory))
+                    .cloned()
+                    .collect(),
             });
         }
     }
@@ -86,18 +91,38 @@ pub(super) fn state_before(events: &[Event]) -> Option<State> {
 
 impl Lineage {
     /// `known` is the state that the history has last, which is that of the last event if there are any.
-    pub fn new(path: &ProjectPath, mut events: Vec<Event>, known: Option<State>, now: Option<Content>, head: Option<ObjectId>) -> Lineage {
+    pub fn new(
+        path: &ProjectPath,
+        mut events: Vec<Event>,
+        known: Option<State>,
+        now: Option<Content>,
+        head: Option<ObjectId>,
+    ) -> Lineage {
         let (before, after) = (events.last().map_or(known, |last| last.after), now.as_ref().map(Content::state));
         if before != after {
             let (lifted, directories) = (Vec::new(), Vec::new());
-            events.push(Event { revision: None, kind: Kind::Observed, session: None, project_head: head, before, after, lifted, directories });
+            events.push(Event {
+                revision: None,
+                kind: Kind::Observed,
+                session: None,
+                project_head: head,
+                before,
+                after,
+                lifted,
+                directories,
+            });
         }
         Lineage { path: path.clone(), events, now }
     }
 
     /// Drops the events up to the last time that the file was as a commit has it. `commits_after` names the commits
     /// to hold the state after an event against.
-    pub fn since_committed(mut self, history: &History, commits: &Commits<'_>, commits_after: impl Fn(&Event) -> Vec<Option<ObjectId>>) -> Result<Lineage> {
+    pub fn since_committed(
+        mut self,
+        history: &History,
+        commits: &Commits<'_>,
+        commits_after: impl Fn(&Event) -> Vec<Option<ObjectId>>,
+    ) -> Result<Lineage> {
         let mut next: Option<&Event> = None;
         let mut keep_from = 0;
         'events: for (index, event) in self.events.iter().enumerate().rev() {
@@ -105,12 +130,16 @@ impl Lineage {
                 // A commit that a rebase has since done away with vouches for nothing.
                 let Ok(stored) = commits.state(commit, &self.path) else { continue };
                 // Filters cost a process, so they are asked only where HEAD moved or the bytes came from outside.
-                let may_be_filtered = !event.is_by_the_gate() || next.map_or(commit, |next| next.project_head) != event.project_head;
+                let may_be_filtered =
+                    !event.is_by_the_gate() || next.map_or(commit, |next| next.project_head) != event.project_head;
                 let is_filtered = |stored: State| -> Result<bool> {
-                    let content = if next.is_none() { self.now.clone() } else { history.content(event.after).ok().flatten() };
+                    let content =
+                        if next.is_none() { self.now.clone() } else { history.content(event.after).ok().flatten() };
                     content.map_or(Ok(false), |content| commits.cleans_to(&self.path, &content, stored))
                 };
-                if commits.is_verbatim(event.after, stored) || stored.filter(|_| may_be_filtered).map_or(Ok(false), is_filtered)? {
+                if commits.is_verbatim(event.after, stored)
+                    || stored.filter(|_| may_be_filtered).map_or(Ok(false), is_filtered)?
+                {
                     keep_from = index + 1;
                     break 'events;
                 }
@@ -143,7 +172,11 @@ impl Gate {
     pub(super) fn pending(&self, history: &History, wanted: impl Fn(&ProjectPath) -> bool) -> Result<Vec<Pending>> {
         let (commits, head) = (self.project.commits()?, self.project.head().commit);
         let mut candidates = BTreeMap::new();
-        for path in history.known_paths()?.into_iter().filter(|path| wanted(path) && self.project.permit(path, Access::Read).is_ok()) {
+        for path in history
+            .known_paths()?
+            .into_iter()
+            .filter(|path| wanted(path) && self.project.permit(path, Access::Read).is_ok())
+        {
             let now = match self.project.inspect(&path) {
                 Ok(Entry::File(file)) => Some(file.content),
                 Ok(Entry::Missing | Entry::Directory) => None,
@@ -158,7 +191,8 @@ impl Gate {
         let is_enough = |_, record: &Record| {
             let was_enough = unexplained.is_empty();
             for file in &record.files {
-                if candidates.get(&file.path).is_some_and(|(_, committed)| commits.is_verbatim(file.before, *committed)) {
+                if candidates.get(&file.path).is_some_and(|(_, committed)| commits.is_verbatim(file.before, *committed))
+                {
                     unexplained.remove(&file.path);
                 }
             }
@@ -170,7 +204,10 @@ impl Gate {
             let lineage = Lineage::new(&path, events.remove(&path).unwrap_or_default(), None, now, head);
             let mut lineage = lineage.since_committed(history, &commits, |_| vec![head])?;
             // Where someone else changed the file and it was then committed, the gate's earlier work went in too.
-            let was_committed_since = |pair: &[Event]| !pair[1].is_by_the_gate() && commits.state(pair[0].project_head, &path).is_ok_and(|then| then != committed);
+            let was_committed_since = |pair: &[Event]| {
+                !pair[1].is_by_the_gate()
+                    && commits.state(pair[0].project_head, &path).is_ok_and(|then| then != committed)
+            };
             if let Some(last) = lineage.events.windows(2).rposition(was_committed_since) {
                 lineage.events.drain(..=last);
             }

@@ -30,7 +30,8 @@ impl Gate {
         if matches!(name, "HEAD" | "@") && self.project.git.is_some() {
             return Ok(Point::Head(self.project.head().commit));
         }
-        let is_the_projects = name == "HEAD" || ["HEAD~", "HEAD^", "HEAD@", "@"].iter().any(|start| name.starts_with(start));
+        let is_the_projects =
+            name == "HEAD" || ["HEAD~", "HEAD^", "HEAD@", "@"].iter().any(|start| name.starts_with(start));
         if !is_the_projects
             && !name.is_empty()
             && let Some(revision) = history.resolve(name)?
@@ -79,7 +80,11 @@ impl Gate {
     }
 }
 
-pub(super) fn events_since(history: &History, revision: Revision, wanted: impl Fn(&ProjectPath) -> bool) -> Result<Events> {
+pub(super) fn events_since(
+    history: &History,
+    revision: Revision,
+    wanted: impl Fn(&ProjectPath) -> bool,
+) -> Result<Events> {
     match lineage::collect(history, wanted, |at, _| at == revision)? {
         (events, true) => Ok(events),
         (_, false) => Err(unknown_revision(&revision.to_string())),
@@ -110,7 +115,11 @@ pub(super) fn session_by(history: &History, prefix: &str) -> Result<Option<Strin
     if ids.len() > 1 {
         ids.sort();
         let listed: Vec<_> = ids.iter().take(20).map(|id| format!("  {}", one_line(id))).collect();
-        return Err(Error::bad_request(format!("{} sessions start with `{prefix}`", ids.len()), "Give more of the session's id.").text(listed.join("\n")));
+        return Err(Error::bad_request(
+            format!("{} sessions start with `{prefix}`", ids.len()),
+            "Give more of the session's id.",
+        )
+        .text(listed.join("\n")));
     }
     Ok(ids.pop())
 }
@@ -118,6 +127,12 @@ pub(super) fn session_by(history: &History, prefix: &str) -> Result<Option<Strin
 /// The same for `--by`, where a session that does not exist is a mistake.
 pub(super) fn required_session(history: &History, by: Option<&str>) -> Result<Option<String>> {
     let Some(prefix) = by else { return Ok(None) };
-    let unknown = || Error::new(Code::NotFound, format!("no session's id starts with `{prefix}`"), "Take an id from `editgate sessions`.");
+    let unknown = || {
+        Error::new(
+            Code::NotFound,
+            format!("no session's id starts with `{prefix}`"),
+            "Take an id from `editgate sessions`.",
+        )
+    };
     session_by(history, prefix)?.ok_or_else(unknown).map(Some)
 }

@@ -21,7 +21,10 @@ impl Gate {
     pub fn promote(&self, request: &PromoteRequest) -> Result<Outcome> {
         self.refuse_inside_the_stage()?;
         if self.project.git.is_none() {
-            return Err(Error::bad_request("the project is not in git, so there is no branch to commit to", "Run `git init` first."));
+            return Err(Error::bad_request(
+                "the project is not in git, so there is no branch to commit to",
+                "Run `git init` first.",
+            ));
         }
         if request.message.trim().is_empty() && !request.dry_run {
             return Err(Error::bad_request("the commit needs a message", "Give one with -m."));
@@ -30,8 +33,14 @@ impl Gate {
         self.refuse_open_transaction(&history, "it cannot promote")?;
         let selection = self.select(&history, &request.paths)?;
         let known = history.known_paths()?;
-        if let Some(unknown) = selection.0.iter().find(|named| !named.is_root() && !known.iter().any(|path| path.is_within(named))) {
-            return Err(Error::new(Code::NotFound, format!("the gate has never changed {unknown}"), "Name files that `editgate status` lists as pending."));
+        if let Some(unknown) =
+            selection.0.iter().find(|named| !named.is_root() && !known.iter().any(|path| path.is_within(named)))
+        {
+            return Err(Error::new(
+                Code::NotFound,
+                format!("the gate has never changed {unknown}"),
+                "Name files that `editgate status` lists as pending.",
+            ));
         }
         self.commit_pending(history, |path| selection.covers(path), request)
     }
@@ -56,18 +65,27 @@ impl Gate {
             Ok(_) => {}
             Err(error) => {
                 let why = error.outcome().content(crate::outcome::Terms::Flags);
-                outcome.warn("promote_failed", format!("the change has landed, but is not committed; `editgate promote` tries again: {why}"));
+                outcome.warn(
+                    "promote_failed",
+                    format!("the change has landed, but is not committed; `editgate promote` tries again: {why}"),
+                );
             }
         }
     }
 
-    fn commit_pending(&self, history: History, wanted: impl Fn(&ProjectPath) -> bool, request: &PromoteRequest) -> Result<Outcome> {
+    fn commit_pending(
+        &self,
+        history: History,
+        wanted: impl Fn(&ProjectPath) -> bool,
+        request: &PromoteRequest,
+    ) -> Result<Outcome> {
         let by = required_session(&history, request.by.as_deref())?;
         let (mut files, mut shared) = (Vec::new(), Vec::new());
         for file in self.pending(&history, wanted)? {
             let authors = authors(&history, &file)?;
             if by.as_ref().is_none_or(|by| authors.contains(by)) {
-                let others: Vec<_> = authors.into_iter().filter(|author| by.as_ref().is_some_and(|by| by != author)).collect();
+                let others: Vec<_> =
+                    authors.into_iter().filter(|author| by.as_ref().is_some_and(|by| by != author)).collect();
                 if file.lineage.has_outside_changes() {
                     shared.push((file.lineage.path.clone(), "changes made outside the gate".to_owned()));
                 } else if !others.is_empty() {
@@ -89,7 +107,9 @@ impl Gate {
                 format!("the commit would take in other work too, in {}", names.join(", ")),
                 "Name the other files to commit only those, or pass --force to commit these whole.",
             );
-            return Err(shared.iter().fold(error, |error, (path, what)| error.text(format!("  {path} also has {what}"))));
+            return Err(shared
+                .iter()
+                .fold(error, |error, (path, what)| error.text(format!("  {path} also has {what}"))));
         }
         let what = count(files.len(), "file");
         let mut outcome = if files.is_empty() {
@@ -101,14 +121,26 @@ impl Gate {
             let warning = ordinary_commit(&self.project, &paths, &request.message, &trailers(&files), PROMOTING)?;
             let head = self.project.head();
             let commit = head.commit.map(Revision);
-            let message = format!("committed {what} to {} as {}", head.branch.as_deref().unwrap_or("the detached HEAD"), commit.map(Revision::short).unwrap_or_default());
+            let message = format!(
+                "committed {what} to {} as {}",
+                head.branch.as_deref().unwrap_or("the detached HEAD"),
+                commit.map(Revision::short).unwrap_or_default()
+            );
             Outcome { warnings: warning.into_iter().collect(), ..Outcome::ok(message) }.field("commit", commit)
         };
         for Pending { lineage, committed } in &files {
-            outcome.files.push(FileReport::new(&lineage.path, lineage.now.as_ref().map(|now| now.version), committed.map(|state| state.version)));
+            outcome.files.push(FileReport::new(
+                &lineage.path,
+                lineage.now.as_ref().map(|now| now.version),
+                committed.map(|state| state.version),
+            ));
             outcome = outcome.text(format!("  {}", lineage.path));
         }
-        outcome.warnings.extend(left_out.iter().map(|path| Warning::new("skipped", format!("{path} is ignored by git, or lies in a submodule"))));
+        outcome.warnings.extend(
+            left_out
+                .iter()
+                .map(|path| Warning::new("skipped", format!("{path} is ignored by git, or lies in a submodule"))),
+        );
         Ok(outcome)
     }
 }
@@ -129,7 +161,8 @@ fn authors(history: &History, file: &Pending) -> Result<BTreeSet<String>> {
 fn trailers(files: &[Pending]) -> Vec<String> {
     let mut trailers = BTreeSet::new();
     for lineage in files.iter().map(|file| &file.lineage) {
-        let lifted = lineage.lasting().into_iter().flat_map(|event| &event.lifted).filter(|code| CARRIED.contains(code));
+        let lifted =
+            lineage.lasting().into_iter().flat_map(|event| &event.lifted).filter(|code| CARRIED.contains(code));
         trailers.extend(lifted.map(|code| format!("Editgate-Allow: {code} {}", quoted(lineage.path.as_str()))));
     }
     trailers.into_iter().collect()

@@ -34,9 +34,18 @@ impl Gate {
         let point = request.rev.as_deref().map(|rev| self.point(&history, rev)).transpose()?;
         let mut open = if point.is_none() { session.transaction()? } else { None };
         let outcome = Outcome { layout: Layout::BodyOnly, ..Outcome::ok("") };
-        let mut reading = Reading { request, outcome, raw: Vec::new(), lines_left: MAX_READ_LINES, bytes_left: MAX_READ_BYTES, seen: Vec::new() };
+        let mut reading = Reading {
+            request,
+            outcome,
+            raw: Vec::new(),
+            lines_left: MAX_READ_LINES,
+            bytes_left: MAX_READ_BYTES,
+            seen: Vec::new(),
+        };
         for given in &request.paths {
-            let resolve = |last| self.project.resolve_over(given, last, Access::Read, &|path| session.held_link(open.as_ref(), path));
+            let resolve = |last| {
+                self.project.resolve_over(given, last, Access::Read, &|path| session.held_link(open.as_ref(), path))
+            };
             let path = resolve(LastLink::Follow)?;
             let held = open.as_ref().and_then(|open| open.files.get(&path));
             let content = match (&point, held) {
@@ -57,7 +66,10 @@ impl Gate {
                 }
                 return Err(not_found(&path, request.rev.as_deref()));
             };
-            let declared = request.encoding.map_or_else(|| if request.raw { Ok(None) } else { self.project.declared_encoding(&path) }, |given| Ok(Some(given)))?;
+            let declared = request.encoding.map_or_else(
+                || if request.raw { Ok(None) } else { self.project.declared_encoding(&path) },
+                |given| Ok(Some(given)),
+            )?;
             let earlier = held.and_then(|held| held.view.clone()).or_else(|| session.view(&path));
             reading.show(&path, content, earlier, declared)?;
             reading.seen.extend(self.link_named(resolve(LastLink::Keep)?, &path));
@@ -77,7 +89,9 @@ impl Gate {
     /// Two levels of a directory, less what git ignores and what the policy hides.
     fn list(&self, directory: &ProjectPath, reading: &mut Reading<'_>) {
         let project = self.project.clone();
-        let relative = move |entry: &ignore::DirEntry| ProjectPath::new(&entry.path().strip_prefix(&project.root).ok()?.to_string_lossy());
+        let relative = move |entry: &ignore::DirEntry| {
+            ProjectPath::new(&entry.path().strip_prefix(&project.root).ok()?.to_string_lossy())
+        };
         let is_directory = |entry: &ignore::DirEntry| entry.file_type().is_some_and(|kind| kind.is_dir());
         let (project, visible) = (self.project.clone(), relative.clone());
         let entries = ignore::WalkBuilder::new(self.project.root.join(directory.as_str()))
@@ -86,14 +100,16 @@ impl Gate {
             .max_depth(Some(2))
             .sort_by_file_name(Ord::cmp)
             .filter_entry(move |entry| {
-                let is_hidden = |path: &ProjectPath| is_directory(entry) && project.config.paths.hide.covers_dir(path.as_str());
+                let is_hidden =
+                    |path: &ProjectPath| is_directory(entry) && project.config.paths.hide.covers_dir(path.as_str());
                 visible(entry).is_some_and(|path| project.permit(&path, Access::Read).is_ok() && !is_hidden(&path))
             })
             .build();
         let (mut text, mut truncated) = (String::new(), false);
         for entry in entries.flatten().skip(1) {
             let Some(path) = relative(&entry) else { continue };
-            let line = format!("{}{}\n", crate::outcome::one_line(path.as_str()), if is_directory(&entry) { "/" } else { "" });
+            let line =
+                format!("{}{}\n", crate::outcome::one_line(path.as_str()), if is_directory(&entry) { "/" } else { "" });
             if reading.lines_left == 0 || line.len() > reading.bytes_left {
                 text += "[the list is cut here: read a directory further down]\n";
                 truncated = true;
@@ -107,7 +123,13 @@ impl Gate {
 }
 
 impl Reading<'_> {
-    fn show(&mut self, path: &ProjectPath, content: Content, earlier: Option<View>, declared: Option<crate::text::Encoding>) -> Result<()> {
+    fn show(
+        &mut self,
+        path: &ProjectPath,
+        content: Content,
+        earlier: Option<View>,
+        declared: Option<crate::text::Encoding>,
+    ) -> Result<()> {
         let earlier = earlier.filter(|view| view.is_of(Some(&content))).map(|view| view.seen);
         // Bytes of a version that the session knows already have been kept.
         let to_keep = earlier.is_none().then(|| content.clone());
@@ -134,12 +156,18 @@ impl Reading<'_> {
         }
         let mut listing = document.listing(first, last, self.lines_left, self.bytes_left);
         self.lines_left = self.lines_left.saturating_sub(listing.text.matches('\n').count());
-        self.bytes_left = if listing.next_line.is_some() { 0 } else { self.bytes_left.saturating_sub(listing.text.len()) };
+        self.bytes_left =
+            if listing.next_line.is_some() { 0 } else { self.bytes_left.saturating_sub(listing.text.len()) };
         if listing.cut_lines > 0 {
-            listing.text += &format!("[{} cut short: `edit` matches in the whole line, and --raw prints it]\n", count(listing.cut_lines, "long line"));
+            listing.text += &format!(
+                "[{} cut short: `edit` matches in the whole line, and --raw prints it]\n",
+                count(listing.cut_lines, "long line")
+            );
         }
         if let Some(next) = listing.next_line {
-            listing.text += &format!("[output stops before line {next} of {line_count}: go on with --lines {next}: (in JSON, \"lines\": \"{next}:\")]\n");
+            listing.text += &format!(
+                "[output stops before line {next} of {line_count}: go on with --lines {next}: (in JSON, \"lines\": \"{next}:\")]\n"
+            );
         }
         let seen = match earlier {
             Some(Seen::Whole) => Seen::Whole,
@@ -157,7 +185,9 @@ impl Reading<'_> {
     fn add(&mut self, path: &ProjectPath, version: Option<Version>, text: String, truncated: bool) {
         let heading = if self.request.paths.len() > 1 { format!("==> {path} <==\n") } else { String::new() };
         self.outcome.body.push(crate::outcome::Block::Text(heading + &text));
-        self.outcome.files.push(FileReport { truncated: Some(truncated), ..FileReport::new(path, version, None::<Version>) });
+        self.outcome
+            .files
+            .push(FileReport { truncated: Some(truncated), ..FileReport::new(path, version, None::<Version>) });
     }
 
     fn finish(mut self) -> Outcome {
@@ -176,7 +206,12 @@ impl Reading<'_> {
     }
 }
 
-fn note(history: &History, session: &Session<'_>, open: &mut Option<Transaction>, seen: Vec<(View, Option<Content>)>) -> Result<()> {
+fn note(
+    history: &History,
+    session: &Session<'_>,
+    open: &mut Option<Transaction>,
+    seen: Vec<(View, Option<Content>)>,
+) -> Result<()> {
     let mut holds_one = false;
     for (view, content) in seen {
         if let Some(held) = open.as_mut().and_then(|open| open.files.get_mut(&view.path)) {
@@ -191,8 +226,16 @@ fn note(history: &History, session: &Session<'_>, open: &mut Option<Transaction>
 
 fn not_found(path: &ProjectPath, rev: Option<&str>) -> Error {
     let mut error = match rev {
-        Some(rev) => Error::new(Code::NotFound, format!("{path} is not in revision {rev}"), "Check the path, or find a revision that has it with `log`."),
-        None => Error::new(Code::NotFound, format!("{path} does not exist"), "Check the path by reading its directory, or create the file with `write`."),
+        Some(rev) => Error::new(
+            Code::NotFound,
+            format!("{path} is not in revision {rev}"),
+            "Check the path, or find a revision that has it with `log`.",
+        ),
+        None => Error::new(
+            Code::NotFound,
+            format!("{path} does not exist"),
+            "Check the path by reading its directory, or create the file with `write`.",
+        ),
     };
     error.outcome_mut().files.push(FileReport::new(path, None::<Version>, None::<Version>));
     error

@@ -24,7 +24,9 @@ pub(super) fn summary(files: &[FileChange], tense: Tense) -> String {
         [from, to] | [to, from] if from.after.is_none() && to.before.is_none() && from.before == to.after => {
             format!("{} {} to {}", verb("move", "moved"), from.path, to.path)
         }
-        _ if files.iter().all(|file| file.after.is_none()) => format!("{} {}", verb("remove", "removed"), count(files.len(), "file")),
+        _ if files.iter().all(|file| file.after.is_none()) => {
+            format!("{} {}", verb("remove", "removed"), count(files.len(), "file"))
+        }
         _ => format!("{} {}", verb("change", "changed"), count(files.len(), "file")),
     }
 }
@@ -41,11 +43,16 @@ pub(super) fn file_changes(changes: &[Change]) -> Vec<FileChange> {
 pub(super) fn diff(project: &Project, changes: &[Change]) -> Diff {
     let mut removed: HashMap<_, Vec<_>> = HashMap::new();
     for change in changes.iter().rev().filter(|change| change.after.is_none()) {
-        removed.entry(change.before.as_ref().map(|before| (before.version, before.mode))).or_default().push(&change.path);
+        removed
+            .entry(change.before.as_ref().map(|before| (before.version, before.mode)))
+            .or_default()
+            .push(&change.path);
     }
     let mut moves = HashMap::new();
     for change in changes.iter().filter(|change| change.before.is_none()) {
-        if let Some(from) = removed.get_mut(&change.after.as_ref().map(|after| (after.version, after.mode))).and_then(Vec::pop) {
+        if let Some(from) =
+            removed.get_mut(&change.after.as_ref().map(|after| (after.version, after.mode))).and_then(Vec::pop)
+        {
             moves.extend([(from, None), (&change.path, Some(from))]);
         }
     }
@@ -77,7 +84,8 @@ pub(super) fn diff(project: &Project, changes: &[Change]) -> Diff {
 
 fn with_diff(code: Code, project: &Project, changes: &[Change], message: impl FnOnce(&str) -> String) -> Outcome {
     let diff = diff(project, changes);
-    let size = if diff.added + diff.removed == 0 { String::new() } else { format!(" (+{} -{})", diff.added, diff.removed) };
+    let size =
+        if diff.added + diff.removed == 0 { String::new() } else { format!(" (+{} -{})", diff.added, diff.removed) };
     let mut outcome = Outcome::new(code, message(&size)).block(Block::Diff(diff.text));
     outcome.files = changes.iter().map(Change::report).collect();
     outcome
@@ -100,7 +108,12 @@ pub(super) fn file_report(file: &FileChange) -> FileReport {
 
 fn landed_message(project: &Project, revision: Revision, record: &Record, size: &str) -> String {
     let lead = if record.kind == Kind::Edit { String::new() } else { format!("{}: ", record.kind.name()) };
-    format!("{lead}{}{size} as revision {}; {}", summary(&record.files, Tense::Past), revision.short(), verification(project, record))
+    format!(
+        "{lead}{}{size} as revision {}; {}",
+        summary(&record.files, Tense::Past),
+        revision.short(),
+        verification(project, record)
+    )
 }
 
 fn as_landed(outcome: Outcome, revision: Revision, record: &Record) -> Outcome {
@@ -120,7 +133,9 @@ pub(super) fn dry_run(project: &Project, plan: &Plan) -> Outcome {
 pub(super) fn held(project: &Project, changes: &[Change], open: &Transaction) -> Outcome {
     let what = summary(&file_changes(changes), Tense::Present);
     let holds = count(open.files.values().filter(|held| held.before != held.after).count(), "file");
-    with_diff(Code::Held, project, changes, |size| format!("held, not on disk yet: {what}{size}; `tx commit` lands the transaction's {holds}"))
+    with_diff(Code::Held, project, changes, |size| {
+        format!("held, not on disk yet: {what}{size}; `tx commit` lands the transaction's {holds}")
+    })
 }
 
 pub(super) fn unchanged(plan: &Plan) -> Outcome {

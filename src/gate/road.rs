@@ -24,7 +24,11 @@ pub(super) struct Trip<'a> {
 
 impl Gate {
     /// `make_plan` runs with the history locked, and may run more than once.
-    pub(super) fn travel<'a>(&'a self, trip: Trip<'a>, mut make_plan: impl FnMut(&History) -> Result<Planned>) -> Result<Outcome> {
+    pub(super) fn travel<'a>(
+        &'a self,
+        trip: Trip<'a>,
+        mut make_plan: impl FnMut(&History) -> Result<Planned>,
+    ) -> Result<Outcome> {
         self.refuse_inside_the_stage()?;
         let Trip { options, key, mut stage } = trip;
         let mut replans = 0;
@@ -79,7 +83,9 @@ impl Gate {
 
     fn verify_plan(&self, stage: &mut Stage<'_>, plan: &mut Plan) -> Result<Verdict> {
         let proposed = plan.changes.clone();
-        let verdict = stage.verify(&plan.verifiers, &mut plan.changes, plan.already_failing).map_err(|error| self.without_forbidden_advice(error))?;
+        let verdict = stage
+            .verify(&plan.verifiers, &mut plan.changes, plan.already_failing)
+            .map_err(|error| self.without_forbidden_advice(error))?;
         plan.follow_fixers(&self.project, &proposed);
         if verdict.lifted_already_failing {
             plan.record.lifted.extend(plan.changes.iter().map(|change| (Code::AlreadyFailing, change.path.clone())));
@@ -89,16 +95,20 @@ impl Gate {
 
     fn without_forbidden_advice(&self, error: Error) -> Error {
         match error.code() {
-            code if self.project.config.guard.never_allow.contains(&code) => {
-                error.instead(format!("Mend what the verifier reports in the same change. This project never lifts {code}."))
-            }
+            code if self.project.config.guard.never_allow.contains(&code) => error.instead(format!(
+                "Mend what the verifier reports in the same change. This project never lifts {code}."
+            )),
             _ => error,
         }
     }
 
     fn arrive(&self, history: History, mut plan: Plan, verdict: Verdict, options: &ChangeOptions) -> Result<Outcome> {
         plan.record = Record {
-            message: options.message.clone().filter(|message| !message.trim().is_empty()).unwrap_or_else(|| plan.subject()),
+            message: options
+                .message
+                .clone()
+                .filter(|message| !message.trim().is_empty())
+                .unwrap_or_else(|| plan.subject()),
             session: Some(self.session.to_string()),
             trace_id: options.trace_id.clone(),
             call_id: options.call_id.clone(),
@@ -121,7 +131,11 @@ impl Gate {
         let revision = self.land(&history, &mut plan)?;
         drop(history);
         let mut outcome = report::landed(&self.project, revision, &plan.record, &plan.changes);
-        self.autocommit(&plan.changes.iter().map(|change| &change.path).collect::<Vec<_>>(), &plan.record.message, &mut outcome);
+        self.autocommit(
+            &plan.changes.iter().map(|change| &change.path).collect::<Vec<_>>(),
+            &plan.record.message,
+            &mut outcome,
+        );
         Ok(outcome)
     }
 }

@@ -14,7 +14,9 @@ impl Gate {
     pub fn tx(&self, action: &TxAction) -> Result<Outcome> {
         if let TxAction::Commit(options) = action {
             let trip = Trip { options, key: self.key_for(options, &"tx commit")?, stage: None };
-            return self.travel(trip, |history| self.plan_commit(history, options)).map_err(|error| self.still_open(error));
+            return self
+                .travel(trip, |history| self.plan_commit(history, options))
+                .map_err(|error| self.still_open(error));
         }
         let history = self.history()?;
         let session = history.session(&self.session);
@@ -26,7 +28,9 @@ impl Gate {
                 session.save_transaction(&Transaction { id, ..Transaction::default() })?;
                 Ok(Outcome::ok("transaction begun: this session's changes are held until `tx commit`"))
             }
-            TxAction::Status if !session.has_transaction() => Ok(Outcome::ok("no transaction is open").field("tx_open", false)),
+            TxAction::Status if !session.has_transaction() => {
+                Ok(Outcome::ok("no transaction is open").field("tx_open", false))
+            }
             TxAction::Status => Ok(self.describe(&require_open(&session)?)),
             TxAction::Diff => {
                 let open = require_open(&session)?;
@@ -37,9 +41,16 @@ impl Gate {
             TxAction::Drop { paths } => self.drop_held(&session, paths),
             TxAction::Abort | TxAction::Commit(_) => {
                 // A transaction that cannot be read can still be aborted.
-                let held = if session.has_transaction() { session.transaction().ok().flatten() } else { Some(require_open(&session)?) };
+                let held = if session.has_transaction() {
+                    session.transaction().ok().flatten()
+                } else {
+                    Some(require_open(&session)?)
+                };
                 session.end_transaction()?;
-                Ok(Outcome::ok(format!("transaction aborted: {} discarded", count(held.map_or(0, |open| open.files.len()), "held file"))))
+                Ok(Outcome::ok(format!(
+                    "transaction aborted: {} discarded",
+                    count(held.map_or(0, |open| open.files.len()), "held file")
+                )))
             }
         }
     }
@@ -58,21 +69,34 @@ impl Gate {
     }
 
     /// Adds a plan to the open transaction. A dry run adds nothing, and goes on as if all were committed now.
-    pub(super) fn hold(&self, history: &History, mut open: Transaction, plan: Plan, options: &ChangeOptions, key: Option<&Key>) -> Result<Planned> {
+    pub(super) fn hold(
+        &self,
+        history: &History,
+        mut open: Transaction,
+        plan: Plan,
+        options: &ChangeOptions,
+        key: Option<&Key>,
+    ) -> Result<Planned> {
         let session = history.session(&self.session);
         if plan.changes.is_empty() {
             return Ok(report::unchanged(&plan).into());
         }
         let mut together = held_changes(&session, &open)?;
-        let source_of = |from: &_| open.files.get(from).map_or(Some(from.clone()), |held| held.moved_from.clone().or(held.before.map(|_| from.clone())));
+        let source_of = |from: &_| {
+            open.files
+                .get(from)
+                .map_or(Some(from.clone()), |held| held.moved_from.clone().or(held.before.map(|_| from.clone())))
+        };
         let sources: Vec<_> = plan.changes.iter().map(|change| change.moved_from.as_ref().map(source_of)).collect();
         for (change, source) in plan.changes.iter().zip(sources) {
             let (before, after) = change.states();
             let held = open.files.entry(change.path.clone()).or_insert_with(|| Held { before, ..Held::default() });
             held.after = after;
-            held.moved_from = source.unwrap_or(held.moved_from.take()).filter(|from| after.is_some() && *from != change.path);
+            held.moved_from =
+                source.unwrap_or(held.moved_from.take()).filter(|from| after.is_some() && *from != change.path);
             held.view = plan.views.iter().find(|view| view.path == change.path).cloned().or(held.view.take());
-            held.lifted.extend(plan.record.lifted.iter().filter(|(_, path)| *path == change.path).map(|(code, _)| *code));
+            held.lifted
+                .extend(plan.record.lifted.iter().filter(|(_, path)| *path == change.path).map(|(code, _)| *code));
             held.allowed.extend(&options.allow);
             match together.iter_mut().find(|earlier| earlier.path == change.path) {
                 Some(earlier) => (earlier.after, earlier.moved_from) = (change.after.clone(), held.moved_from.clone()),
@@ -91,9 +115,11 @@ impl Gate {
         for content in plan.changes.iter().flat_map(|change| [&change.before, &change.after]).flatten() {
             history.keep_bytes(content, Durability::Synced)?;
         }
-        let files = report::file_changes(&plan.changes).into_iter().map(|file| (file.path, file.before, file.after)).collect();
+        let files =
+            report::file_changes(&plan.changes).into_iter().map(|file| (file.path, file.before, file.after)).collect();
         open.keys.extend(key.map(|key| HeldKey { key: key.clone(), files }));
-        let new_commands: Vec<_> = options.verify.iter().filter(|command| !open.verify.contains(command)).cloned().collect();
+        let new_commands: Vec<_> =
+            options.verify.iter().filter(|command| !open.verify.contains(command)).cloned().collect();
         open.verify.extend(new_commands);
         session.save_transaction(&open)?;
         Ok(Outcome { warnings: plan.record.warnings, ..report::held(&self.project, &plan.changes, &open) }.into())
@@ -109,7 +135,10 @@ impl Gate {
                 Code::Stale => {
                     let rest = "read it again, make its change anew, and commit";
                     error
-                        .instead(format!("Run `editgate tx drop {}`, {rest}.", shlex::try_quote(change.path.as_str()).unwrap_or_default()))
+                        .instead(format!(
+                            "Run `editgate tx drop {}`, {rest}.",
+                            shlex::try_quote(change.path.as_str()).unwrap_or_default()
+                        ))
                         .in_json(format!("Drop {} with the `tx` action \"drop\", {rest}.", change.path))
                 }
                 _ => error,
@@ -119,14 +148,18 @@ impl Gate {
             if let Some(revision) = history.revision_of_key(&held.key.name)?
                 && history.find_record(revision)?.is_some()
             {
-                return Err(keys::reused(&held.key, &format!("revision {}, which landed while this transaction held it", revision.short()))
-                    .instead("Drop the files of that change from the transaction, and commit again."));
+                return Err(keys::reused(
+                    &held.key,
+                    &format!("revision {}, which landed while this transaction held it", revision.short()),
+                )
+                .instead("Drop the files of that change from the transaction, and commit again."));
             }
         }
         let mut plan = Plan::new(Kind::Edit, changes);
         plan.untouched.clear();
         plan.views = open.files.values().filter_map(|held| held.view.clone()).collect();
-        plan.record.lifted = open.files.iter().flat_map(|(path, held)| held.lifted.iter().map(|code| (*code, path.clone()))).collect();
+        plan.record.lifted =
+            open.files.iter().flat_map(|(path, held)| held.lifted.iter().map(|code| (*code, path.clone()))).collect();
         plan.record.keys = open.keys.iter().map(|held| held.key.clone()).collect();
         let plan = plan.checked_as_held(&self.project, options, &open)?;
         Ok(Plan { closes: Some(open), ..plan }.into())
@@ -146,9 +179,15 @@ impl Gate {
         let mut open = require_open(session)?;
         let mut dropped = Vec::new();
         for given in paths {
-            let names = [self.project.resolve(given, LastLink::Keep, Access::Read)?].into_iter().chain(self.project.resolve(given, LastLink::Follow, Access::Read));
+            let names = [self.project.resolve(given, LastLink::Keep, Access::Read)?]
+                .into_iter()
+                .chain(self.project.resolve(given, LastLink::Follow, Access::Read));
             dropped.push(names.into_iter().find(|name| open.files.contains_key(name)).ok_or_else(|| {
-                Error::new(Code::NotFound, format!("the transaction does not hold {given}"), "Name a file that `tx status` lists.")
+                Error::new(
+                    Code::NotFound,
+                    format!("the transaction does not hold {given}"),
+                    "Name a file that `tx status` lists.",
+                )
             })?);
         }
         // Half a move would lose the file or double it, so the other end goes too.
@@ -166,7 +205,11 @@ impl Gate {
         open.keys.retain(|held| !held.files.iter().any(|(path, ..)| dropped.contains(path)));
         session.save_transaction(&open)?;
         let names: Vec<_> = dropped.iter().map(|path| path.as_str()).collect();
-        Ok(Outcome::ok(format!("dropped {}; the transaction holds {}", names.join(", "), count(open.files.len(), "file"))))
+        Ok(Outcome::ok(format!(
+            "dropped {}; the transaction holds {}",
+            names.join(", "),
+            count(open.files.len(), "file")
+        )))
     }
 
     fn describe(&self, open: &Transaction) -> Outcome {
@@ -176,8 +219,15 @@ impl Gate {
         for (path, held) in changed() {
             let (version, before) = (held.after.map(|state| state.version), held.before.map(|state| state.version));
             let is_stale = self.project.load(path).is_ok_and(|now| now.map(|now| now.version) != before);
-            let verb = if before.is_none() { "create" } else if version.is_none() { "remove" } else { "edit  " };
-            outcome = outcome.text(format!("  {verb} {path}{}", if is_stale { "  (stale: changed on disk since)" } else { "" }));
+            let verb = if before.is_none() {
+                "create"
+            } else if version.is_none() {
+                "remove"
+            } else {
+                "edit  "
+            };
+            outcome = outcome
+                .text(format!("  {verb} {path}{}", if is_stale { "  (stale: changed on disk since)" } else { "" }));
             outcome.files.push(FileReport::new(path, version, before));
         }
         outcome
@@ -186,15 +236,19 @@ impl Gate {
 
 fn require_open(session: &Session<'_>) -> Result<Transaction> {
     session.transaction()?.ok_or_else(|| {
-        Error::bad_request(format!("session {} has no transaction open", session.id), "Open one with `editgate tx begin`.")
-            .in_json("Open one with the `tx` action \"begin\".")
+        Error::bad_request(
+            format!("session {} has no transaction open", session.id),
+            "Open one with `editgate tx begin`.",
+        )
+        .in_json("Open one with the `tx` action \"begin\".")
     })
 }
 
 /// From each file as it was when first held, to what is held now.
 pub(super) fn held_changes(session: &Session<'_>, open: &Transaction) -> Result<Vec<Change>> {
     let change = |(path, held): (&_, &Held)| {
-        let change = Change::new(Clone::clone(path), session.held_content(held.before)?, session.held_content(held.after)?);
+        let change =
+            Change::new(Clone::clone(path), session.held_content(held.before)?, session.held_content(held.after)?);
         Ok(Change { moved_from: held.moved_from.clone(), ..change })
     };
     open.files.iter().map(change).collect()

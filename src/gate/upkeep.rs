@@ -23,7 +23,10 @@ impl Gate {
             let now = match self.project.inspect(&path)? {
                 Entry::File(file) => Some(file.content),
                 Entry::TooLarge(size) => {
-                    outcome.warn("too_large", format!("{}, so the checkpoint has it as last seen", self.project.too_large(&path, size)));
+                    outcome.warn(
+                        "too_large",
+                        format!("{}, so the checkpoint has it as last seen", self.project.too_large(&path, size)),
+                    );
                     continue;
                 }
                 _ => None,
@@ -38,13 +41,19 @@ impl Gate {
         history.add_checkpoint(name, revision)?;
         let message = format!("checkpoint {name} is revision {}; `restore {name}` comes back to it", revision.short());
         let rev = (!files.is_empty()).then(|| revision.to_string());
-        Ok(Outcome { rev, warnings: outcome.warnings, ..Outcome::ok(message) }.field("checkpoint", name).field("head", revision))
+        Ok(Outcome { rev, warnings: outcome.warnings, ..Outcome::ok(message) }
+            .field("checkpoint", name)
+            .field("head", revision))
     }
 
     pub fn remove_checkpoint(&self, name: &str) -> Result<Outcome> {
         let history = self.history()?;
         let Some((_, revision)) = history.checkpoints()?.into_iter().find(|(other, _)| other == name) else {
-            return Err(Error::new(Code::UnknownRevision, format!("there is no checkpoint `{name}`"), "Take a name from `editgate git tag`."));
+            return Err(Error::new(
+                Code::UnknownRevision,
+                format!("there is no checkpoint `{name}`"),
+                "Take a name from `editgate git tag`.",
+            ));
         };
         history.remove_checkpoint(name)?;
         Ok(Outcome::ok(format!("removed checkpoint {name}, which was revision {}", revision.short())))
@@ -119,12 +128,20 @@ impl Gate {
 /// ones need it for the bytes that they replaced. A checkpoint holds the cut back.
 fn cut_for(history: &History, keep: Duration, outcome: &mut Outcome) -> Result<Option<(Revision, usize)>> {
     let since = now().saturating_sub(keep.as_secs().try_into().unwrap_or(i64::MAX));
-    let revisions: Vec<_> = history.walk(history.head()?)?.map(|step| step.map(|(revision, record)| (revision, record.time))).collect::<Result<_>>()?;
+    let revisions: Vec<_> = history
+        .walk(history.head()?)?
+        .map(|step| step.map(|(revision, record)| (revision, record.time)))
+        .collect::<Result<_>>()?;
     let mut cut = revisions.iter().rposition(|(_, time)| *time > since).map_or(0, |oldest_young| oldest_young + 1);
     let by_age = cut;
     for (name, revision) in history.checkpoints()? {
         if let Some(at) = revisions.iter().position(|(other, _)| *other == revision).filter(|at| *at > by_age) {
-            outcome.warn("checkpoint", format!("revisions since checkpoint {name} were kept; `editgate checkpoint --delete {name}` lets them go"));
+            outcome.warn(
+                "checkpoint",
+                format!(
+                    "revisions since checkpoint {name} were kept; `editgate checkpoint --delete {name}` lets them go"
+                ),
+            );
             cut = cut.max(at);
         }
     }

@@ -54,7 +54,8 @@ impl Appender<'_> {
             }
             // What the history still has where this file or its directories now stand is gone as well.
             for other in self.in_the_way_of(path)? {
-                if !files.iter().any(|(path, _)| **path == other) && !unseen.iter().any(|(file, _)| file.path == other) {
+                if !files.iter().any(|(path, _)| **path == other) && !unseen.iter().any(|(file, _)| file.path == other)
+                {
                     unseen.push((FileChange { before: self.known_state(&other)?, after: None, path: other }, None));
                 }
             }
@@ -73,7 +74,8 @@ impl Appender<'_> {
             let (before, after) = change.states();
             (FileChange { path: change.path.clone(), before, after }, change.after.as_ref())
         });
-        let previous = record.session.as_deref().map(|session| self.history.last_of_session(session)).transpose()?.flatten();
+        let previous =
+            record.session.as_deref().map(|session| self.history.last_of_session(session)).transpose()?.flatten();
         self.add(Record { previous, ..record }, files.collect())
     }
 
@@ -82,21 +84,28 @@ impl Appender<'_> {
     }
 
     fn known_state(&self, path: &ProjectPath) -> Result<Option<State>> {
-        let state = self.entry(path)?.and_then(|(kind, id)| Some(State { version: Version(id), mode: Mode::from_git(kind)? }));
+        let state =
+            self.entry(path)?.and_then(|(kind, id)| Some(State { version: Version(id), mode: Mode::from_git(kind)? }));
         self.history.with_full_mode(path, state)
     }
 
     /// Files in the tree above or below `path`.
     fn in_the_way_of(&self, path: &ProjectPath) -> Result<Vec<ProjectPath>> {
-        let is_tree = |entry: Option<(objs::tree::EntryKind, _)>| entry.map(|(kind, _)| kind == objs::tree::EntryKind::Tree);
+        let is_tree =
+            |entry: Option<(objs::tree::EntryKind, _)>| entry.map(|(kind, _)| kind == objs::tree::EntryKind::Tree);
         match is_tree(self.entry(path)?) {
             Some(false) => Ok(Vec::new()),
             Some(true) => {
                 let mut below = self.history.known_paths()?;
-                below.retain(|other| other.is_within(path) && self.entry(other).is_ok_and(|entry| is_tree(entry) == Some(false)));
+                below.retain(|other| {
+                    other.is_within(path) && self.entry(other).is_ok_and(|entry| is_tree(entry) == Some(false))
+                });
                 Ok(below)
             }
-            None => Ok(path.ancestors().filter(|above| self.entry(above).is_ok_and(|entry| is_tree(entry) == Some(false))).collect()),
+            None => Ok(path
+                .ancestors()
+                .filter(|above| self.entry(above).is_ok_and(|entry| is_tree(entry) == Some(false)))
+                .collect()),
         }
     }
 
@@ -108,7 +117,8 @@ impl Appender<'_> {
         }
         let files: Vec<_> = files.into_iter().map(|(file, _)| file).collect();
         self.tree = self.edited_tree(&files).map_err(|cause| history.damaged(cause))?;
-        let record = Record { files, time: super::now(), parent: Some(self.head), project: self.project.clone(), ..record };
+        let record =
+            Record { files, time: super::now(), parent: Some(self.head), project: self.project.clone(), ..record };
         let commit = record::commit(self.tree, record.parent, record.to_message(), record.time);
         self.head = Revision(self.odb.write(&commit).map_err(|cause| history.damaged(cause))?);
         self.facts.extend(Fact::of(self.head, &record));

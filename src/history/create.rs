@@ -17,9 +17,12 @@ use crate::project::Project;
 const OWNER_FILE: &str = "gate/project";
 
 pub(super) fn location(project: &Project) -> PathBuf {
-    let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().chars().take(48).collect::<String>();
+    let name_of =
+        |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().chars().take(48).collect::<String>();
     let name = match &project.git {
-        _ if is_shared(project) => format!("{}-{}", name_of(&project.root), &digest(project.root.as_os_str().as_bytes())[..12]),
+        _ if is_shared(project) => {
+            format!("{}-{}", name_of(&project.root), &digest(project.root.as_os_str().as_bytes())[..12])
+        }
         Some(git) if git.own != git.common && project.store_parent.starts_with(&git.common) => {
             format!("worktree-{}", git.own.file_name().unwrap_or_default().to_string_lossy())
         }
@@ -77,7 +80,10 @@ pub(super) fn history(project: &Project, path: &Path) -> Result<()> {
         if let Some(former) = left_behind_by_a_move(project) {
             return parent.rename(&former.file_name().unwrap_or_default().to_string_lossy(), &parent, &name);
         }
-        let in_work_tree = project.store_parent.strip_prefix(&project.root).is_ok_and(|rest| !rest.starts_with(".git") && rest != Path::new(""));
+        let in_work_tree = project
+            .store_parent
+            .strip_prefix(&project.root)
+            .is_ok_and(|rest| !rest.starts_with(".git") && rest != Path::new(""));
         if in_work_tree && parent.stat(".gitignore")?.is_none() {
             parent.replace(".gitignore", b"*\n", Durability::Synced)?;
         }
@@ -99,7 +105,9 @@ fn fill(dir: &Dir, project: &Project) -> io::Result<()> {
         gix::hash::Kind::Sha256 => (1, "[extensions]\n\tobjectformat = sha256\n"),
         _ => (0, ""),
     };
-    let config = format!("[core]\n\trepositoryformatversion = {version}\n\tbare = true\n\thooksPath = /dev/null\n[gc]\n\tauto = 0\n[receive]\n\thideRefs = refs\n{extensions}");
+    let config = format!(
+        "[core]\n\trepositoryformatversion = {version}\n\tbare = true\n\thooksPath = /dev/null\n[gc]\n\tauto = 0\n[receive]\n\thideRefs = refs\n{extensions}"
+    );
     let files = [
         ("HEAD".to_owned(), b"ref: refs/heads/edits\n".to_vec()),
         ("config".to_owned(), config.into_bytes()),

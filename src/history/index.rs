@@ -80,7 +80,8 @@ impl History {
     fn look_up<T: TryFrom<String>>(&self, name: &str) -> Result<Option<T>> {
         let shard = self.shard(&shard_of(name))?;
         let start = format!("\n{name}\t");
-        let mut lines = memchr::memmem::rfind_iter(shard.as_bytes(), &start).filter_map(|at| shard[at + start.len()..].lines().next());
+        let mut lines = memchr::memmem::rfind_iter(shard.as_bytes(), &start)
+            .filter_map(|at| shard[at + start.len()..].lines().next());
         Ok(lines.find_map(|rest| T::try_from(rest.strip_suffix(';')?.to_owned()).ok()))
     }
 
@@ -129,7 +130,10 @@ impl History {
         let mut paths = Vec::new();
         for shard in self.shard_names()? {
             let shard = self.shard(&shard)?;
-            paths.extend(facts_in(&shard).filter_map(|(name, _)| serde_json::from_str::<ProjectPath>(name.strip_prefix("path ")?).ok()));
+            paths.extend(
+                facts_in(&shard)
+                    .filter_map(|(name, _)| serde_json::from_str::<ProjectPath>(name.strip_prefix("path ")?).ok()),
+            );
         }
         paths.sort();
         paths.dedup();
@@ -163,7 +167,8 @@ impl History {
                 false => self.dir.open_to_read(&shard).and_then(|file| disk::sync(&file)),
             })?;
         }
-        self.written(disk::if_present(self.dir.descend(DIRECTORY))).and_then(|dir| self.written(dir.map_or(Ok(()), |dir| dir.sync())))
+        self.written(disk::if_present(self.dir.descend(DIRECTORY)))
+            .and_then(|dir| self.written(dir.map_or(Ok(()), |dir| dir.sync())))
     }
 
     /// Notes every revision's facts again.

@@ -103,7 +103,9 @@ impl History {
             .checked_sub(CLOSE_BYTES as u64)
             .filter(|start| file.read_exact_at(&mut tail, *start).is_ok())
             .and_then(|_| frames(&tail).next().filter(|frame| frame.tag == CLOSE))
-            .and_then(|frame| Some(u32::from_le_bytes(frame.payload.strip_prefix(boot().as_bytes())?.try_into().ok()?)));
+            .and_then(|frame| {
+                Some(u32::from_le_bytes(frame.payload.strip_prefix(boot().as_bytes())?.try_into().ok()?))
+            });
         Ok(Journal { history: self, file, length, landings })
     }
 }
@@ -120,7 +122,8 @@ impl Journal<'_> {
     /// Makes the new revisions' objects and the intent durable. After this, [`Journal::abandon`] or a commit is due.
     pub fn begin(&mut self, mut revisions: Appender<'_>, intent: Intent) -> Result<(Entry, Unwritten)> {
         let objects = revisions.take_objects()?;
-        let mut entry = Entry { parent: revisions.parent, head: revisions.head, facts: revisions.facts, intent, offset: 0 };
+        let mut entry =
+            Entry { parent: revisions.parent, head: revisions.head, facts: revisions.facts, intent, offset: 0 };
         let json = self.history.written(serde_json::to_vec(&entry).map_err(io::Error::other))?;
         let start = self.length;
         let mut frames: Vec<_> = objects.iter().map(|object| (OBJECT, [object.id.as_bytes(), &object.bytes])).collect();
@@ -175,7 +178,9 @@ impl Journal<'_> {
         let (mut committed, mut interrupted, mut end, mut closed) = (Vec::<Entry>::new(), None::<Entry>, 0, false);
         for frame in frames(&bytes) {
             match frame.tag {
-                OBJECT => history.write_loose(&frame.object(history.hash).ok_or_else(|| history.damaged("the journal is malformed"))?)?,
+                OBJECT => history.write_loose(
+                    &frame.object(history.hash).ok_or_else(|| history.damaged("the journal is malformed"))?,
+                )?,
                 INTENT => interrupted = Some(frame.entry().ok_or_else(|| history.damaged("the journal is malformed"))?),
                 COMMIT => committed.extend(interrupted.take()),
                 _ => {}
@@ -208,7 +213,13 @@ impl Journal<'_> {
     fn sync_names(&self) -> io::Result<()> {
         self.history.dir.descend("gate")?.sync()?;
         // The directory above the histories' own may be one that this user cannot read.
-        self.history.path.ancestors().skip(1).take(2).filter_map(|dir| Dir::open(dir).ok()).try_for_each(|dir| dir.sync())
+        self.history
+            .path
+            .ancestors()
+            .skip(1)
+            .take(2)
+            .filter_map(|dir| Dir::open(dir).ok())
+            .try_for_each(|dir| dir.sync())
     }
 
     fn append(&mut self, frames: &[(u8, [&[u8]; 2])]) -> io::Result<()> {

@@ -60,14 +60,16 @@ impl History {
     pub fn lock(project: &Project, control: &Control) -> Result<History> {
         let path = History::path_of(project);
         let elsewhere = |error: Error| match create::is_unwritable(&path) {
-            true => error.instead("Set EDITGATE_DIR, or `store` in .editgate.toml, to a directory that this user may write."),
+            true => error
+                .instead("Set EDITGATE_DIR, or `store` in .editgate.toml, to a directory that this user may write."),
             false => error,
         };
         let is_new = !path.exists();
         if is_new {
             create::parent(project).map_err(elsewhere)?;
         }
-        let lock = Lock::acquire(&path.with_extension("turn"), "another change to land", PATIENCE, control).map_err(elsewhere)?;
+        let lock = Lock::acquire(&path.with_extension("turn"), "another change to land", PATIENCE, control)
+            .map_err(elsewhere)?;
         if is_new && !path.exists() {
             create::history(project, &path).map_err(elsewhere)?;
         }
@@ -115,9 +117,9 @@ impl History {
             kind => {
                 let error = Error::io(format_args!("write to the history {}", self.path.display()), &cause);
                 match kind {
-                    PermissionDenied | ReadOnlyFilesystem => {
-                        error.instead("Set EDITGATE_DIR, or `store` in .editgate.toml, to a directory that this user may write.")
-                    }
+                    PermissionDenied | ReadOnlyFilesystem => error.instead(
+                        "Set EDITGATE_DIR, or `store` in .editgate.toml, to a directory that this user may write.",
+                    ),
                     _ => error,
                 }
             }
@@ -132,13 +134,20 @@ impl History {
     /// Writes such a file durably, and gives its path. `name` may have one directory.
     pub fn write_state(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
         let name = format!("gate/{name}");
-        self.written(in_directory(&self.dir, &name, Durability::Synced, || self.dir.replace(&name, bytes, Durability::Synced)))?;
+        self.written(in_directory(&self.dir, &name, Durability::Synced, || {
+            self.dir.replace(&name, bytes, Durability::Synced)
+        }))?;
         Ok(self.path.join(name))
     }
 }
 
 /// Runs `write`, making the directories above `name` if they turn out to be missing. Git removes empty ones.
-fn in_directory<T>(dir: &Dir, name: &str, durability: Durability, write: impl Fn() -> std::io::Result<T>) -> std::io::Result<T> {
+fn in_directory<T>(
+    dir: &Dir,
+    name: &str,
+    durability: Durability,
+    write: impl Fn() -> std::io::Result<T>,
+) -> std::io::Result<T> {
     for _ in 0..3 {
         if let Some(done) = disk::if_present(write())? {
             return Ok(done);
@@ -161,7 +170,11 @@ pub(crate) fn digest(text: impl AsRef<[u8]>) -> String {
 }
 
 pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+    bytes
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
 }
 
 /// Seconds since 1970.

@@ -136,7 +136,9 @@ impl History {
     /// `None` if the history does not have that version.
     pub(super) fn find_blob(&self, version: Version) -> Result<Option<Vec<u8>>> {
         match self.object(&version.0, objs::Kind::Blob)? {
-            Some(bytes) if Version::of(self.hash, &bytes) != version => Err(self.damaged(format_args!("the blob {version} is corrupt"))),
+            Some(bytes) if Version::of(self.hash, &bytes) != version => {
+                Err(self.damaged(format_args!("the blob {version} is corrupt")))
+            }
             found => Ok(found),
         }
     }
@@ -144,7 +146,8 @@ impl History {
     /// The bytes of a state that a revision names. That they are missing is an error, never an absent file.
     pub fn content(&self, state: Option<State>) -> Result<Option<Content>> {
         let Some(State { version, mode }) = state else { return Ok(None) };
-        let bytes = self.find_blob(version)?.ok_or_else(|| self.damaged(format_args!("the blob {version} is missing")))?;
+        let bytes =
+            self.find_blob(version)?.ok_or_else(|| self.damaged(format_args!("the blob {version} is missing")))?;
         Ok(Some(Content { bytes: bytes.into(), version, mode }))
     }
 

@@ -128,7 +128,12 @@ impl Record {
             let _ = writeln!(text, "Editgate-{name}: {value}");
         };
         trailer("Kind", &self.kind.name());
-        let texts = [("Session", &self.session), ("Branch", &self.project.branch), ("Trace", &self.trace_id), ("Call", &self.call_id)];
+        let texts = [
+            ("Session", &self.session),
+            ("Branch", &self.project.branch),
+            ("Trace", &self.trace_id),
+            ("Call", &self.call_id),
+        ];
         for (name, value) in texts {
             value.iter().for_each(|value| trailer(name, &quoted(value)));
         }
@@ -137,7 +142,10 @@ impl Record {
         self.undoes.iter().for_each(|revision| trailer("Undoes", revision));
         self.keys.iter().for_each(|key| trailer("Key", &format_args!("{} {}", key.request, quoted(&key.name))));
         for file in &self.files {
-            trailer("File", &format_args!("{} {} {}", state_text(file.before), state_text(file.after), quoted(file.path.as_str())));
+            trailer(
+                "File",
+                &format_args!("{} {} {}", state_text(file.before), state_text(file.after), quoted(file.path.as_str())),
+            );
         }
         self.directories.iter().for_each(|path| trailer("Directory", &quoted(path.as_str())));
         self.lifted.iter().for_each(|(code, path)| trailer("Allow", &format_args!("{code} {}", quoted(path.as_str()))));
@@ -191,7 +199,11 @@ impl Record {
 
 /// A commit with the history's fixed identity.
 pub(super) fn commit(tree: ObjectId, parent: Option<Revision>, message: String, time: i64) -> gix::objs::Commit {
-    let identity = gix::actor::Signature { name: "editgate".into(), email: "editgate@localhost".into(), time: gix::date::Time::new(time, 0) };
+    let identity = gix::actor::Signature {
+        name: "editgate".into(),
+        email: "editgate@localhost".into(),
+        time: gix::date::Time::new(time, 0),
+    };
     gix::objs::Commit {
         tree,
         parents: parent.iter().map(|parent| parent.0).collect(),
@@ -205,7 +217,10 @@ pub(super) fn commit(tree: ObjectId, parent: Option<Revision>, message: String, 
 
 /// A trailer's value: the text itself, or a JSON string if it has control characters, quotes or outer spaces.
 pub(crate) fn quoted(text: &str) -> Cow<'_, str> {
-    let plain = !text.is_empty() && text.trim() == text && !text.contains(['"', '\n', '\t', '\u{2028}', '\u{2029}']) && printable(text) == text;
+    let plain = !text.is_empty()
+        && text.trim() == text
+        && !text.contains(['"', '\n', '\t', '\u{2028}', '\u{2029}'])
+        && printable(text) == text;
     if plain { text.into() } else { json(&text).into() }
 }
 
@@ -245,7 +260,10 @@ mod tests {
         let text = record.to_message();
         assert_eq!(text.lines().filter(|line| line.starts_with("Editgate-")).count(), 4, "{text}");
         let parsed = Record::from_message(&text).unwrap();
-        assert_eq!((parsed.kind, parsed.session, parsed.keys, parsed.files), (Kind::Edit, record.session, record.keys, record.files));
+        assert_eq!(
+            (parsed.kind, parsed.session, parsed.keys, parsed.files),
+            (Kind::Edit, record.session, record.keys, record.files)
+        );
         assert_eq!(parsed.message, "x\n\nEditgate-Session: forged\nEditgate-Kind: undo");
     }
 }

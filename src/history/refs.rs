@@ -37,7 +37,7 @@ impl History {
     /// The revision that git takes `name` for in the history, if any.
     pub fn resolve(&self, name: &str) -> Result<Option<Revision>> {
         self.head()?;
-        let options = gix::open::Options::isolated().open_path_as_is(true).with(gix::sec::Trust::Full);
+        let options = gix::open::Options::isolated().open_path_as_is(true);
         let repository = gix::open_opts(&self.path, options).map_err(|cause| self.damaged(cause))?;
         // The suffix makes a short id prefer a commit, but would become part of the pattern in `:/text`.
         let spelled = if name.starts_with(":/") { name.to_owned() } else { format!("{name}^{{commit}}") };
@@ -62,7 +62,9 @@ impl History {
 
     /// Refuses a name that git would not take for a tag, that would hide another name, or that is in use.
     pub fn check_checkpoint_name(&self, name: &str) -> Result<()> {
-        let clashes = |other: &str| other == name || other.starts_with(&format!("{name}/")) || name.starts_with(&format!("{other}/"));
+        let clashes = |other: &str| {
+            other == name || other.starts_with(&format!("{name}/")) || name.starts_with(&format!("{other}/"))
+        };
         let fault = if gix::validate::reference::name(format!("{TAGS}{name}").as_str().into()).is_err()
             || name.starts_with('-')
             || name.len() > 200
@@ -77,7 +79,10 @@ impl History {
         } else {
             return Ok(());
         };
-        Err(Error::bad_request(format!("`{name}` cannot name a checkpoint: {fault}"), "Choose another name, such as before-refactor."))
+        Err(Error::bad_request(
+            format!("`{name}` cannot name a checkpoint: {fault}"),
+            "Choose another name, such as before-refactor.",
+        ))
     }
 
     pub fn add_checkpoint(&self, name: &str, revision: Revision) -> Result<()> {
@@ -86,6 +91,10 @@ impl History {
 
     pub fn remove_checkpoint(&self, name: &str) -> Result<()> {
         // Git does it, since a plain `git gc` may have moved the tag into `packed-refs`.
-        crate::project::run_git(super::upkeep::git(&self.path).args(["update-ref", "-d", &format!("{TAGS}{name}")]), b"").map(drop)
+        crate::project::run_git(
+            super::upkeep::git(&self.path).args(["update-ref", "-d", &format!("{TAGS}{name}")]),
+            b"",
+        )
+        .map(drop)
     }
 }

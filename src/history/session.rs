@@ -52,7 +52,8 @@ impl SessionId {
 
     /// The flag's value, else the one that the environment or the agent's host gives, else `default`.
     pub fn choose(flag: Option<&str>) -> SessionId {
-        const VARIABLES: [&str; 4] = ["EDITGATE_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"];
+        const VARIABLES: [&str; 4] =
+            ["EDITGATE_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"];
         let inherited = || VARIABLES.iter().filter_map(std::env::var_os).find(|id| !id.is_empty());
         let id = flag.map(str::to_owned).or_else(|| Some(inherited()?.to_string_lossy().into_owned()));
         id.map_or_else(SessionId::default, SessionId)
@@ -119,7 +120,9 @@ impl History {
         if durability == Durability::Cached && is_kept() {
             return Ok(());
         }
-        self.written(in_directory(&self.dir, &name, Durability::Synced, || self.dir.replace(&name, &content.bytes, durability)))
+        self.written(in_directory(&self.dir, &name, Durability::Synced, || {
+            self.dir.replace(&name, &content.bytes, durability)
+        }))
     }
 
     /// The bytes of a version that was read, held or landed, if they are still there.
@@ -171,9 +174,13 @@ impl Session<'_> {
 
     pub(super) fn create(&self, durability: Durability) -> Result<()> {
         let (dir, name) = (&self.history.dir, format!("{}/{ID_FILE}", self.directory));
-        self.history.written(in_directory(dir, &name, Durability::Cached, || dir.replace(&name, &json_line(&self.id), durability)))?;
+        self.history.written(in_directory(dir, &name, Durability::Cached, || {
+            dir.replace(&name, &json_line(&self.id), durability)
+        }))?;
         match durability {
-            Durability::Synced => self.history.written([SESSIONS, "gate"].iter().try_for_each(|above| dir.descend(above)?.sync())),
+            Durability::Synced => {
+                self.history.written([SESSIONS, "gate"].iter().try_for_each(|above| dir.descend(above)?.sync()))
+            }
             Durability::Cached => Ok(()),
         }
     }

@@ -51,7 +51,9 @@ impl Session<'_> {
     }
 
     pub fn transaction(&self) -> Result<Option<Transaction>> {
-        let Some(bytes) = self.history.dir.read(&self.transaction_file()).cannot("read the open transaction")? else { return Ok(None) };
+        let Some(bytes) = self.history.dir.read(&self.transaction_file()).cannot("read the open transaction")? else {
+            return Ok(None);
+        };
         serde_json::from_slice(&bytes).map(Some).map_err(damaged)
     }
 
@@ -60,12 +62,17 @@ impl Session<'_> {
         if !self.has_transaction() {
             self.create(Durability::Synced)?;
         }
-        self.history.written(self.history.dir.replace(&self.transaction_file(), &json_line(transaction), Durability::Synced))
+        self.history.written(self.history.dir.replace(
+            &self.transaction_file(),
+            &json_line(transaction),
+            Durability::Synced,
+        ))
     }
 
     pub fn end_transaction(&self) -> Result<()> {
         let dir = &self.history.dir;
-        self.history.written(dir.remove_file(&self.transaction_file()).and_then(|()| dir.descend(&self.directory)?.sync()))
+        self.history
+            .written(dir.remove_file(&self.transaction_file()).and_then(|()| dir.descend(&self.directory)?.sync()))
     }
 
     /// The overlay by which paths are resolved in a transaction.
@@ -75,12 +82,19 @@ impl Session<'_> {
 
     pub fn held_content(&self, state: Option<State>) -> Result<Option<Content>> {
         let Some(State { version, mode }) = state else { return Ok(None) };
-        let bytes = self.history.kept_bytes(version).ok_or_else(|| damaged(format_args!("the bytes of {version} are missing")))?;
+        let bytes = self
+            .history
+            .kept_bytes(version)
+            .ok_or_else(|| damaged(format_args!("the bytes of {version} are missing")))?;
         Ok(Some(Content { bytes: bytes.into(), version, mode }))
     }
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(Code::HistoryDamaged, format!("the open transaction is damaged: {cause}"), "Run `editgate tx abort`, and make its changes again.")
-        .in_json("Send {\"op\": \"tx\", \"action\": \"abort\"}, and make its changes again.")
+    Error::new(
+        Code::HistoryDamaged,
+        format!("the open transaction is damaged: {cause}"),
+        "Run `editgate tx abort`, and make its changes again.",
+    )
+    .in_json("Send {\"op\": \"tx\", \"action\": \"abort\"}, and make its changes again.")
 }

@@ -40,14 +40,24 @@ pub(crate) struct Collected {
 /// `git` on the history, whatever the user's config says about hooks, syncing and bare repositories.
 pub(super) fn git(history: &Path) -> Command {
     let mut command = git_command(history);
-    command.arg("--git-dir=.").args(["-c", "core.fsync=all", "-c", "core.hooksPath=/dev/null", "-c", "repack.updateServerInfo=false"]);
+    command.arg("--git-dir=.").args([
+        "-c",
+        "core.fsync=all",
+        "-c",
+        "core.hooksPath=/dev/null",
+        "-c",
+        "repack.updateServerInfo=false",
+    ]);
     command
 }
 
 impl Upkeep {
     pub fn if_free(project: &Project) -> Result<Option<Upkeep>> {
         let path = History::path_of(project);
-        Lock::if_free(&path.join(LOCK_FILE)).cannot("lock the history for upkeep")?.map(|lock| Upkeep::new(project, lock)).transpose()
+        Lock::if_free(&path.join(LOCK_FILE))
+            .cannot("lock the history for upkeep")?
+            .map(|lock| Upkeep::new(project, lock))
+            .transpose()
     }
 
     pub fn wait_for(project: &Project, control: &Control) -> Result<Upkeep> {
@@ -67,7 +77,11 @@ impl Upkeep {
 
     /// Packs the loose objects, and merges packs only as far as keeps their number logarithmic.
     pub fn pack_new_objects(&self) -> Result<()> {
-        run_git(git(&self.path).args(["repack", "-d", "-q", "--geometric=2", "--threads=1", "--no-write-bitmap-index"]), b"").map(drop)
+        run_git(
+            git(&self.path).args(["repack", "-d", "-q", "--geometric=2", "--threads=1", "--no-write-bitmap-index"]),
+            b"",
+        )
+        .map(drop)
     }
 
     /// Packs all that is reachable into one pack.
@@ -83,8 +97,10 @@ impl Upkeep {
     /// Syncs all that `journal` vouches for: its objects, loose or packed, and the removal of its temporary files.
     pub fn make_durable(&self, journal: &[u8], project: &Project) -> Result<()> {
         let sync = || {
-            let sync_file = |name: &str| disk::if_present(self.dir.open_to_read(name))?.map_or(Ok(()), |file| disk::sync(&file));
-            let (mut directories, mut working) = (BTreeSet::from(["objects".to_owned(), "objects/pack".to_owned()]), BTreeSet::new());
+            let sync_file =
+                |name: &str| disk::if_present(self.dir.open_to_read(name))?.map_or(Ok(()), |file| disk::sync(&file));
+            let (mut directories, mut working) =
+                (BTreeSet::from(["objects".to_owned(), "objects/pack".to_owned()]), BTreeSet::new());
             for frame in journal::frames(journal) {
                 if let Some(object) = frame.object(self.hash) {
                     let name = loose_name(&object.id);
@@ -124,7 +140,8 @@ impl Upkeep {
                 let open: Option<Transaction> = read_json(&self.dir, &format!("{session}/{}", transaction::FILE));
                 for open in open.iter() {
                     let held = open.files.values().flat_map(|held| [held.before, held.after]);
-                    let keyed = open.keys.iter().flat_map(|key| &key.files).flat_map(|(_, before, after)| [*before, *after]);
+                    let keyed =
+                        open.keys.iter().flat_map(|key| &key.files).flat_map(|(_, before, after)| [*before, *after]);
                     live.extend(held.chain(keyed).flatten().map(|state| state.version));
                 }
             }
@@ -136,12 +153,14 @@ impl Upkeep {
     }
 
     fn is_idle(&self, session: &str, since: i64) -> bool {
-        matches!(self.dir.stat(&format!("{session}/{}", transaction::FILE)), Ok(None)) && last_modified(&self.dir, session) < since
+        matches!(self.dir.stat(&format!("{session}/{}", transaction::FILE)), Ok(None))
+            && last_modified(&self.dir, session) < since
     }
 
     /// Removes what was collected and has not been used since. Gives the number of sessions.
     pub fn discard(&self, history: &History, collected: &Collected) -> Result<usize> {
-        let idle: Vec<_> = collected.sessions.iter().filter(|session| self.is_idle(session, collected.idle_since)).collect();
+        let idle: Vec<_> =
+            collected.sessions.iter().filter(|session| self.is_idle(session, collected.idle_since)).collect();
         for session in &idle {
             history.written(std::fs::remove_dir_all(self.path.join(session)))?;
         }
@@ -158,7 +177,11 @@ impl Upkeep {
     pub fn cut_before(&self, history: &History, oldest: Revision, collected: &Collected) -> Result<()> {
         for version in &collected.live {
             if let Some(bytes) = history.kept_bytes(*version) {
-                let content = crate::project::Content { bytes: bytes.into(), version: *version, mode: crate::project::Mode::file(0o600) };
+                let content = crate::project::Content {
+                    bytes: bytes.into(),
+                    version: *version,
+                    mode: crate::project::Mode::file(0o600),
+                };
                 history.keep_bytes(&content, Durability::Cached)?;
             }
         }

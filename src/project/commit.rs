@@ -14,7 +14,9 @@ impl Project {
         let (commits, head, mut found) = (self.commits()?, self.head().commit, BTreeSet::new());
         let mut asked = Vec::new();
         for path in paths {
-            if commits.is_in_submodule(head, path)? || path.ancestors().any(|above| self.root.join(above.as_str()).join(".git").exists()) {
+            if commits.is_in_submodule(head, path)?
+                || path.ancestors().any(|above| self.root.join(above.as_str()).join(".git").exists())
+            {
                 found.insert((*path).clone());
             } else if commits.state(head, path)?.is_none() {
                 asked.extend(format!("./{path}\0").bytes());
@@ -23,7 +25,11 @@ impl Project {
         if !asked.is_empty() {
             // It exits with 1 when none is ignored. Any real fault shows again in the commit.
             let ignored = run_git(self.git().args(["check-ignore", "-z", "--stdin"]), &asked).unwrap_or_default();
-            found.extend(ignored.split(|byte| *byte == 0).filter_map(|name| ProjectPath::new(str::from_utf8(name).ok()?.strip_prefix("./")?)));
+            found.extend(
+                ignored
+                    .split(|byte| *byte == 0)
+                    .filter_map(|name| ProjectPath::new(str::from_utf8(name).ok()?.strip_prefix("./")?)),
+            );
         }
         Ok(found)
     }
@@ -31,11 +37,21 @@ impl Project {
 
 /// Commits just `paths`, as they are in the working tree, with hooks, filters and signing. `marker` is set in the
 /// hooks' environment. Git works on a copy of the index, so that a failure or a kill leaves the real one as it was.
-pub(crate) fn ordinary_commit(project: &Project, paths: &[&ProjectPath], message: &str, trailers: &[String], marker: &str) -> Result<Option<Warning>> {
+pub(crate) fn ordinary_commit(
+    project: &Project,
+    paths: &[&ProjectPath],
+    message: &str,
+    trailers: &[String],
+    marker: &str,
+) -> Result<Option<Warning>> {
     let Some(git_dir) = project.git.as_ref().map(|git| &git.own) else { return Ok(None) };
     if git_dir.join("index.lock").exists() {
         let message = format!("another git command holds {}", git_dir.join("index.lock").display());
-        return Err(Error::new(Code::GitFailed, message, "Try again when it has finished; if none is running, remove that file."));
+        return Err(Error::new(
+            Code::GitFailed,
+            message,
+            "Try again when it has finished; if none is running, remove that file.",
+        ));
     }
     let scratch = tempfile::Builder::new().prefix("editgate-").tempdir().cannot("create a temporary directory")?;
     let (index, message_file) = (scratch.path().join("index"), scratch.path().join("message"));
@@ -50,13 +66,19 @@ pub(crate) fn ordinary_commit(project: &Project, paths: &[&ProjectPath], message
     };
     prepare().cannot("copy the project's index")?;
     // Magic on each path rather than `--literal-pathspecs`, which the hooks would inherit.
-    let pathspecs = |paths: &[&ProjectPath]| paths.iter().flat_map(|path| format!(":(literal){path}\0").into_bytes()).collect::<Vec<_>>();
+    let pathspecs = |paths: &[&ProjectPath]| {
+        paths.iter().flat_map(|path| format!(":(literal){path}\0").into_bytes()).collect::<Vec<_>>()
+    };
     let on_copy = || {
         let mut git = project.git();
         git.env("GIT_INDEX_FILE", &index).env(marker, "1");
         git
     };
-    let present: Vec<_> = paths.iter().copied().filter(|path| project.root.join(path.as_str()).symlink_metadata().is_ok_and(|found| !found.is_dir())).collect();
+    let present: Vec<_> = paths
+        .iter()
+        .copied()
+        .filter(|path| project.root.join(path.as_str()).symlink_metadata().is_ok_and(|found| !found.is_dir()))
+        .collect();
     if !present.is_empty() {
         run_git(on_copy().args(["add", "--force", "--intent-to-add"]).args(FROM_STDIN), &pathspecs(&present))?;
     }
@@ -64,5 +86,12 @@ pub(crate) fn ordinary_commit(project: &Project, paths: &[&ProjectPath], message
     commit.args(["commit", "--quiet", "--only", "--file"]).arg(&message_file).args(FROM_STDIN);
     run_git(commit.args(trailers.iter().flat_map(|trailer| ["--trailer", trailer])), &pathspecs(paths))?;
     let updated = run_git(project.git().args(["reset", "--quiet"]).args(FROM_STDIN), &pathspecs(paths));
-    Ok(updated.err().map(|error| Warning::new("git_failed", format!("the commit was made, but the index still has the old files; `git reset` on them mends that: {error}"))))
+    Ok(updated.err().map(|error| {
+        Warning::new(
+            "git_failed",
+            format!(
+                "the commit was made, but the index still has the old files; `git reset` on them mends that: {error}"
+            ),
+        )
+    }))
 }

@@ -19,7 +19,11 @@ impl Project {
     pub fn commits(&self) -> Result<Commits<'_>> {
         let odb = self.git.as_ref().map(|git| gix::odb::at(git.common.join("objects"), self.hash)).transpose();
         let file_mode = self.git.as_ref().map(|git| git.setting("core.filemode")).transpose()?.flatten();
-        Ok(Commits { project: self, odb: odb.cannot("open the project's git objects")?, trusts_execute_bit: file_mode.as_deref() != Some("false") })
+        Ok(Commits {
+            project: self,
+            odb: odb.cannot("open the project's git objects")?,
+            trusts_execute_bit: file_mode.as_deref() != Some("false"),
+        })
     }
 
     /// `commit`, and what HEAD has gained since.
@@ -32,7 +36,8 @@ impl Project {
     pub fn resolve_commit(&self, name: &str) -> Option<ObjectId> {
         self.git.as_ref()?;
         let rev_parse = |name: &str| {
-            let id = run_git(self.git().args(["rev-parse", "--verify", "--quiet", "--end-of-options", name]), b"").ok()?;
+            let id =
+                run_git(self.git().args(["rev-parse", "--verify", "--quiet", "--end-of-options", name]), b"").ok()?;
             ObjectId::from_hex(id.trim_ascii()).ok()
         };
         rev_parse(&format!("{}^{{commit}}", rev_parse(name)?))
@@ -40,7 +45,11 @@ impl Project {
 }
 
 /// The entry at `path` in a tree, or the submodule that the path lies in.
-pub(crate) fn tree_entry(odb: &impl gix::objs::Find, tree: ObjectId, path: &ProjectPath) -> Result<Option<(EntryKind, ObjectId)>, gix::Error> {
+pub(crate) fn tree_entry(
+    odb: &impl gix::objs::Find,
+    tree: ObjectId,
+    path: &ProjectPath,
+) -> Result<Option<(EntryKind, ObjectId)>, gix::Error> {
     let (mut found, mut buffer) = ((EntryKind::Tree, tree), Vec::new());
     for name in path.as_str().split('/') {
         match found.0 {
@@ -69,7 +78,9 @@ impl Commits<'_> {
 
     /// The file as git stores it. No commit has no files.
     pub fn state(&self, commit: Option<ObjectId>, path: &ProjectPath) -> Result<Option<State>> {
-        Ok(self.entry(commit, path)?.and_then(|(kind, id)| Some(State { version: Version(id), mode: Mode::from_git(kind)? })))
+        Ok(self
+            .entry(commit, path)?
+            .and_then(|(kind, id)| Some(State { version: Version(id), mode: Mode::from_git(kind)? })))
     }
 
     pub fn is_in_submodule(&self, commit: Option<ObjectId>, path: &ProjectPath) -> Result<bool> {
@@ -78,16 +89,23 @@ impl Commits<'_> {
 
     /// The commit's files at or under `path`.
     pub fn files_under(&self, commit: ObjectId, path: &ProjectPath) -> Result<Vec<ProjectPath>> {
-        let args = ["--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", &commit.to_string(), "--", &path.to_string()];
+        let args =
+            ["--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", &commit.to_string(), "--", &path.to_string()];
         let names = run_git(self.project.git().args(args), b"")?;
-        Ok(names.split(|byte| *byte == 0).filter_map(|name| ProjectPath::new(str::from_utf8(name).ok()?)).filter(|path| !path.is_root()).collect())
+        Ok(names
+            .split(|byte| *byte == 0)
+            .filter_map(|name| ProjectPath::new(str::from_utf8(name).ok()?))
+            .filter(|path| !path.is_root())
+            .collect())
     }
 
     /// A stored file as a checkout would write it.
     pub fn checked_out(&self, path: &ProjectPath, stored: State) -> Result<Content> {
         let (id, mut git) = (stored.version.to_string(), self.project.git());
         let size = run_git(self.project.git().args(["cat-file", "-s", &id]), b"")?;
-        if let Some(size) = String::from_utf8_lossy(&size).trim().parse().ok().filter(|size| *size > self.project.config.max_file_bytes) {
+        if let Some(size) =
+            String::from_utf8_lossy(&size).trim().parse().ok().filter(|size| *size > self.project.config.max_file_bytes)
+        {
             return Err(self.project.too_large(path, size));
         }
         match stored.mode {
@@ -100,7 +118,9 @@ impl Commits<'_> {
     /// Whether a working file is a stored one, with no filter between them.
     pub fn is_verbatim(&self, working: Option<State>, stored: Option<State>) -> bool {
         match (working, stored) {
-            (Some(working), Some(stored)) => working.version == stored.version && self.same_mode(working.mode, stored.mode),
+            (Some(working), Some(stored)) => {
+                working.version == stored.version && self.same_mode(working.mode, stored.mode)
+            }
             (working, stored) => working == stored,
         }
     }
@@ -110,7 +130,8 @@ impl Commits<'_> {
         if stored.mode.is_symlink() || !self.same_mode(working.mode, stored.mode) {
             return Ok(false);
         }
-        let id = run_git(self.project.git().args(["hash-object", "--stdin", &format!("--path={path}")]), &working.bytes)?;
+        let id =
+            run_git(self.project.git().args(["hash-object", "--stdin", &format!("--path={path}")]), &working.bytes)?;
         Ok(id.trim_ascii() == stored.version.to_string().as_bytes())
     }
 

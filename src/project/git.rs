@@ -73,7 +73,8 @@ impl GitDirs {
         let file = self.common.join("config");
         let bytes = crate::disk::if_present(std::fs::read(&file)).cannot(format_args!("read {}", file.display()))?;
         let metadata = gix::config::file::Metadata::api();
-        let config = gix::config::File::from_bytes_no_includes(&bytes.unwrap_or_default(), metadata, Default::default());
+        let config =
+            gix::config::File::from_bytes_no_includes(&bytes.unwrap_or_default(), metadata, Default::default());
         Ok(config.ok().and_then(|config| Some(config.string(name)?.to_string().to_ascii_lowercase())))
     }
 }

@@ -2,9 +2,9 @@
 //! Nothing here writes a working file.
 
 mod attributes;
-pub(crate) mod config;
 mod commit;
 mod commits;
+pub(crate) mod config;
 mod content;
 mod files;
 mod git;

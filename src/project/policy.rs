@@ -1,8 +1,8 @@
 //! Path policy: from the path that a caller typed to one that may be touched. No flag lifts it.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use super::{CONFIG_FILE, Content, OWN_DIR, Project, ProjectPath};
@@ -45,7 +45,13 @@ impl Project {
     }
 
     /// The same, in a tree where `overlay` has the last word on the paths that it knows.
-    pub fn resolve_over(&self, given: &str, last: LastLink, access: Access, overlay: Overlay<'_>) -> Result<ProjectPath> {
+    pub fn resolve_over(
+        &self,
+        given: &str,
+        last: LastLink,
+        access: Access,
+        overlay: Overlay<'_>,
+    ) -> Result<ProjectPath> {
         let read_link = |at: &Path| {
             let inside = at.strip_prefix(&self.root).ok().and_then(Path::to_str).and_then(ProjectPath::new);
             match inside.and_then(|path| overlay(&path)) {
@@ -156,7 +162,13 @@ pub(crate) fn physical(base: &Path, path: &Path) -> io::Result<PathBuf> {
 }
 
 /// Resolves as the kernel would. `other_names` gets the name that the file has through each link on the way.
-fn walk(base: &Path, path: &Path, last: LastLink, read_link: &dyn Fn(&Path) -> Option<PathBuf>, other_names: &mut Vec<PathBuf>) -> io::Result<PathBuf> {
+fn walk(
+    base: &Path,
+    path: &Path,
+    last: LastLink,
+    read_link: &dyn Fn(&Path) -> Option<PathBuf>,
+    other_names: &mut Vec<PathBuf>,
+) -> io::Result<PathBuf> {
     let steps = |path: &Path| -> Vec<OsString> {
         path.components()
             .rev()

@@ -1,11 +1,11 @@
 //! `editgate append`.
 
-use crate::cli::options::ChangeFlags;
-use crate::request::Operation;
-use crate::cli::input::TextSource;
 use crate::cli::context::Context;
+use crate::cli::input::TextSource;
+use crate::cli::options::ChangeFlags;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
+use crate::request::Operation;
 
 /// Add text at the end of a file; it needs no read
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub(crate) struct Append {
 
 impl Append {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-let text = self.source.text(context, self.flags.encoding)?;
-self.flags.change(context, Operation::Append { path: self.path, text })
+        let text = self.source.text(context, self.flags.encoding)?;
+        self.flags.change(context, Operation::Append { path: self.path, text })
     }
 }

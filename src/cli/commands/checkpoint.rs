@@ -17,6 +17,6 @@ pub(crate) struct Checkpoint {
 
 impl Checkpoint {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-context.ask(|gate| if self.delete { gate.remove_checkpoint(&self.name) } else { gate.checkpoint(&self.name) })
+        context.ask(|gate| if self.delete { gate.remove_checkpoint(&self.name) } else { gate.checkpoint(&self.name) })
     }
 }

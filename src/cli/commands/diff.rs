@@ -1,9 +1,9 @@
 //! `editgate diff`.
 
-use crate::request::DiffRequest;
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
+use crate::request::DiffRequest;
 
 /// Show the gate's changes: those pending, or those since a revision
 ///
@@ -24,11 +24,16 @@ pub(crate) struct Diff {
 
 impl Diff {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-let Diff { mut words, paths, by } = self;
-context.ask(|gate| {
-let starts_with_rev = words.first().map_or(Ok(false), |word| gate.names_a_path(word).map(|is_path| !is_path))?;
-let rev = starts_with_rev.then(|| words.remove(0));
-Ok(context.output.uncut_at_a_terminal(gate.diff(&DiffRequest { rev, paths: [words, paths].concat(), by })?))
-})
+        let Diff { mut words, paths, by } = self;
+        context.ask(|gate| {
+            let starts_with_rev =
+                words.first().map_or(Ok(false), |word| gate.names_a_path(word).map(|is_path| !is_path))?;
+            let rev = starts_with_rev.then(|| words.remove(0));
+            Ok(context.output.uncut_at_a_terminal(gate.diff(&DiffRequest {
+                rev,
+                paths: [words, paths].concat(),
+                by,
+            })?))
+        })
     }
 }

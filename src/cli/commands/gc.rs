@@ -20,9 +20,9 @@ pub(crate) struct Gc {
 
 impl Gc {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-if self.auto {
-let _ = rustix::process::nice(19);
-}
-context.ask(|gate| if self.auto { gate.pack() } else { gate.gc(self.keep) })
+        if self.auto {
+            let _ = rustix::process::nice(19);
+        }
+        context.ask(|gate| if self.auto { gate.pack() } else { gate.gc(self.keep) })
     }
 }

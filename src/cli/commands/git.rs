@@ -2,10 +2,10 @@
 
 use std::os::unix::process::CommandExt;
 
-use crate::project::run_git;
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::{Code, Error, Outcome, excerpt, Result};
+use crate::outcome::{Code, Error, Outcome, Result, excerpt};
+use crate::project::run_git;
 
 /// Run a git command that reads the history
 ///
@@ -20,13 +20,14 @@ pub(crate) struct Git {
 
 impl Git {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-if context.output.json {
-return context.ask(|gate| {
-let printed = run_git(&mut gate.git_on_history(&self.args)?, b"")?;
-Ok(Outcome::ok(format!("git {}", self.args.join(" "))).text(excerpt(&String::from_utf8_lossy(&printed))))
-});
-}
-let cause = context.gate()?.git_on_history(&self.args)?.exec();
-Err(Error::new(Code::GitFailed, format!("cannot run git: {cause}"), "Install git, or put it on the PATH."))
+        if context.output.json {
+            return context.ask(|gate| {
+                let printed = run_git(&mut gate.git_on_history(&self.args)?, b"")?;
+                Ok(Outcome::ok(format!("git {}", self.args.join(" ")))
+                    .text(excerpt(&String::from_utf8_lossy(&printed))))
+            });
+        }
+        let cause = context.gate()?.git_on_history(&self.args)?.exec();
+        Err(Error::new(Code::GitFailed, format!("cannot run git: {cause}"), "Install git, or put it on the PATH."))
     }
 }

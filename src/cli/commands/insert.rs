@@ -1,11 +1,11 @@
 //! `editgate insert`.
 
-use crate::cli::options::ChangeFlags;
-use crate::request::Operation;
-use crate::cli::input::TextSource;
 use crate::cli::context::Context;
+use crate::cli::input::TextSource;
+use crate::cli::options::ChangeFlags;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
+use crate::request::Operation;
 
 /// Insert whole lines after a line
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub(crate) struct Insert {
 
 impl Insert {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-let text = self.source.text(context, self.flags.encoding)?;
-self.flags.change(context, Operation::Insert { path: self.path, after_line: self.after_line, text })
+        let text = self.source.text(context, self.flags.encoding)?;
+        self.flags.change(context, Operation::Insert { path: self.path, after_line: self.after_line, text })
     }
 }

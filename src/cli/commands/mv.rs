@@ -1,10 +1,10 @@
 //! `editgate mv`.
 
-use crate::cli::options::ChangeFlags;
-use crate::request::Operation;
 use crate::cli::context::Context;
+use crate::cli::options::ChangeFlags;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
+use crate::request::Operation;
 
 /// Move a file to a name that is free
 #[derive(clap::Args)]
@@ -22,6 +22,6 @@ pub(crate) struct Mv {
 
 impl Mv {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-self.flags.change(context, Operation::Move { from: self.from, to: self.to })
+        self.flags.change(context, Operation::Move { from: self.from, to: self.to })
     }
 }

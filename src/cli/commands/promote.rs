@@ -1,9 +1,9 @@
 //! `editgate promote`.
 
-use crate::request::PromoteRequest;
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
+use crate::request::PromoteRequest;
 
 /// Commit the pending files to the current branch
 ///
@@ -30,7 +30,9 @@ pub(crate) struct Promote {
 
 impl Promote {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-let Promote { paths, message, by, force, dry_run } = self;
-context.ask(|gate| gate.promote(&PromoteRequest { paths, message: message.unwrap_or_default(), by, force, dry_run }))
+        let Promote { paths, message, by, force, dry_run } = self;
+        context.ask(|gate| {
+            gate.promote(&PromoteRequest { paths, message: message.unwrap_or_default(), by, force, dry_run })
+        })
     }
 }

@@ -1,10 +1,10 @@
 //! `editgate read`.
 
-use crate::request::{Lines, ReadRequest};
-use crate::text::Encoding;
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
+use crate::request::{Lines, ReadRequest};
+use crate::text::Encoding;
 
 /// Show files with line numbers, and record their versions
 ///
@@ -31,7 +31,7 @@ pub(crate) struct Read {
 
 impl Read {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-let Read { paths, lines, raw, rev, encoding } = self;
-context.ask(|gate| gate.read(&ReadRequest { paths, lines, raw, rev, encoding }))
+        let Read { paths, lines, raw, rev, encoding } = self;
+        context.ask(|gate| gate.read(&ReadRequest { paths, lines, raw, rev, encoding }))
     }
 }

@@ -1,10 +1,10 @@
 //! `editgate restore`.
 
-use crate::cli::options::RevisionFlags;
-use crate::request::RestoreRequest;
 use crate::cli::context::Context;
+use crate::cli::options::RevisionFlags;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
+use crate::request::RestoreRequest;
 
 /// Put files back as they were at a revision
 ///
@@ -29,7 +29,7 @@ pub(crate) struct Restore {
 
 impl Restore {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-let Restore { rev, paths, force, expect_head, flags } = self;
-context.ask(|gate| gate.restore(&RestoreRequest { rev, paths, force, expect_head, options: flags.into() }))
+        let Restore { rev, paths, force, expect_head, flags } = self;
+        context.ask(|gate| gate.restore(&RestoreRequest { rev, paths, force, expect_head, options: flags.into() }))
     }
 }

@@ -1,10 +1,10 @@
 //! `editgate rm`.
 
-use crate::cli::options::ChangeFlags;
-use crate::request::Operation;
 use crate::cli::context::Context;
+use crate::cli::options::ChangeFlags;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
+use crate::request::Operation;
 
 /// Remove a file
 #[derive(clap::Args)]
@@ -19,6 +19,6 @@ pub(crate) struct Rm {
 
 impl Rm {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-self.flags.change(context, Operation::Remove { path: self.path })
+        self.flags.change(context, Operation::Remove { path: self.path })
     }
 }

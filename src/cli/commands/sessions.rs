@@ -1,8 +1,8 @@
 //! `editgate sessions`.
 
-use crate::gate::Gate;
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
+use crate::gate::Gate;
 use crate::outcome::Result;
 
 /// List the sessions, and the files that each changed
@@ -12,6 +12,6 @@ pub(crate) struct Sessions;
 
 impl Sessions {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-context.ask(Gate::sessions)
+        context.ask(Gate::sessions)
     }
 }

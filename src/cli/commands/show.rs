@@ -15,6 +15,6 @@ pub(crate) struct Show {
 
 impl Show {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-context.ask(|gate| Ok(context.output.uncut_at_a_terminal(gate.show(&self.rev)?)))
+        context.ask(|gate| Ok(context.output.uncut_at_a_terminal(gate.show(&self.rev)?)))
     }
 }

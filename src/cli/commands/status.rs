@@ -1,8 +1,8 @@
 //! `editgate status`.
 
-use crate::gate::Gate;
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
+use crate::gate::Gate;
 use crate::outcome::Result;
 
 /// Show pending files, stale reads and the open transaction
@@ -12,6 +12,6 @@ pub(crate) struct Status;
 
 impl Status {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-context.ask(Gate::status)
+        context.ask(Gate::status)
     }
 }

@@ -1,10 +1,10 @@
 //! `editgate tx`.
 
-use crate::cli::options::CheckFlags;
-use crate::request::TxAction;
 use crate::cli::context::Context;
+use crate::cli::options::CheckFlags;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
+use crate::request::TxAction;
 
 /// Hold several changes, then verify and land them as one
 ///
@@ -48,14 +48,14 @@ enum Action {
 
 impl Tx {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-let action = match self.action {
-Action::Begin => TxAction::Begin,
-Action::Status => TxAction::Status,
-Action::Diff => TxAction::Diff,
-Action::Drop { paths } => TxAction::Drop { paths },
-Action::Commit(flags) => TxAction::Commit(flags.into()),
-Action::Abort => TxAction::Abort,
-};
-context.ask(|gate| gate.tx(&action))
+        let action = match self.action {
+            Action::Begin => TxAction::Begin,
+            Action::Status => TxAction::Status,
+            Action::Diff => TxAction::Diff,
+            Action::Drop { paths } => TxAction::Drop { paths },
+            Action::Commit(flags) => TxAction::Commit(flags.into()),
+            Action::Abort => TxAction::Abort,
+        };
+        context.ask(|gate| gate.tx(&action))
     }
 }

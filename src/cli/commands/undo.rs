@@ -1,10 +1,10 @@
 //! `editgate undo`.
 
-use crate::cli::options::RevisionFlags;
-use crate::request::UndoRequest;
 use crate::cli::context::Context;
+use crate::cli::options::RevisionFlags;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
+use crate::request::UndoRequest;
 
 /// Reverse a change, keeping what others did since
 ///
@@ -30,7 +30,7 @@ pub(crate) struct Undo {
 
 impl Undo {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-let Undo { rev, all, by, markers, flags } = self;
-context.ask(|gate| gate.undo(&UndoRequest { rev, all, by, path: None, markers, options: flags.into() }))
+        let Undo { rev, all, by, markers, flags } = self;
+        context.ask(|gate| gate.undo(&UndoRequest { rev, all, by, path: None, markers, options: flags.into() }))
     }
 }

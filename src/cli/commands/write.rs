@@ -1,19 +1,22 @@
 //! `editgate write`.
 
-use crate::cli::options::ChangeFlags;
-use crate::request::Operation;
-use crate::cli::input::TextSource;
 use crate::cli::context::Context;
+use crate::cli::input::TextSource;
+use crate::cli::options::ChangeFlags;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
+use crate::request::Operation;
 
 /// Create a file, or replace all of its text
 ///
 /// Parent directories are made. An existing file keeps its encoding, line endings and mode.
 #[derive(clap::Args)]
-#[command(visible_alias = "create", after_help = "Examples:
+#[command(
+    visible_alias = "create",
+    after_help = "Examples:
   editgate write notes/plan.md --text '# Plan'
-  generate-config | editgate write config.json")]
+  generate-config | editgate write config.json"
+)]
 pub(crate) struct Write {
     /// The file
     #[arg(value_hint = clap::ValueHint::FilePath)]
@@ -26,7 +29,7 @@ pub(crate) struct Write {
 
 impl Write {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-let content = self.source.bytes(context)?;
-self.flags.change(context, Operation::Write { path: self.path, content })
+        let content = self.source.bytes(context)?;
+        self.flags.change(context, Operation::Write { path: self.path, content })
     }
 }

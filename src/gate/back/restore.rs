@@ -36,34 +36,57 @@ impl Gate {
         let (mut targets, name) = match point {
             Point::History(revision) => (self.targets_in_history(history, revision, &selection)?, revision.short()),
             Point::Head(head) if selection.0.is_empty() => {
-                let pending = self.pending(history, |_| true)?.into_iter().map(|pending| pending.lineage.path).collect();
+                let pending =
+                    self.pending(history, |_| true)?.into_iter().map(|pending| pending.lineage.path).collect();
                 (self.targets_in_project(history, head, pending)?, "HEAD".to_owned())
             }
-            Point::Head(head) => (self.targets_in_project(history, head, self.named_in(history, head, &selection)?)?, "HEAD".to_owned()),
+            Point::Head(head) => {
+                (self.targets_in_project(history, head, self.named_in(history, head, &selection)?)?, "HEAD".to_owned())
+            }
             Point::Project(_) if selection.0.is_empty() => {
-                let message = format!("`{}` is a commit of the project, which restores only the files that are named", request.rev);
+                let message = format!(
+                    "`{}` is a commit of the project, which restores only the files that are named",
+                    request.rev
+                );
                 return Err(Error::bad_request(message, "Add the paths to restore."));
             }
-            Point::Project(commit) => {
-                (self.targets_in_project(history, Some(commit), self.named_in(history, Some(commit), &selection)?)?, Revision(commit).short())
-            }
+            Point::Project(commit) => (
+                self.targets_in_project(history, Some(commit), self.named_in(history, Some(commit), &selection)?)?,
+                Revision(commit).short(),
+            ),
         };
-        if let Some(unknown) = selection.0.iter().find(|named| !named.is_root() && !targets.iter().any(|target| target.uncommitted.path.is_within(named))) {
+        if let Some(unknown) = selection
+            .0
+            .iter()
+            .find(|named| !named.is_root() && !targets.iter().any(|target| target.uncommitted.path.is_within(named)))
+        {
             return Err(Error::new(
                 Code::NotFound,
-                format!("{} has no record of {unknown}", if matches!(point, Point::History(_)) { "the history" } else { &request.rev }),
+                format!(
+                    "{} has no record of {unknown}",
+                    if matches!(point, Point::History(_)) { "the history" } else { &request.rev }
+                ),
                 "Check the path. The history holds only files that the gate touched; for others, restore from HEAD.",
             ));
         }
         let session = history.session(&self.session);
-        let is_known = |file: &Lineage| selection.0.contains(&file.path) && session.view(&file.path).is_some_and(|view| view.is_of(file.now.as_ref()));
-        let discards = |target: &&Target| target.content != target.uncommitted.now && target.uncommitted.has_outside_changes() && !is_known(&target.uncommitted);
+        let is_known = |file: &Lineage| {
+            selection.0.contains(&file.path)
+                && session.view(&file.path).is_some_and(|view| view.is_of(file.now.as_ref()))
+        };
+        let discards = |target: &&Target| {
+            target.content != target.uncommitted.now
+                && target.uncommitted.has_outside_changes()
+                && !is_known(&target.uncommitted)
+        };
         let endangered: Vec<_> = targets.iter().filter(discards).collect();
         if !request.force && !endangered.is_empty() {
             return Err(self.would_discard(&endangered));
         }
         let prune = targets.iter_mut().flat_map(|target| std::mem::take(&mut target.directories)).collect();
-        let changes = targets.into_iter().map(|target| Change::new(target.uncommitted.path, target.uncommitted.now, target.content));
+        let changes = targets
+            .into_iter()
+            .map(|target| Change::new(target.uncommitted.path, target.uncommitted.now, target.content));
         let mut plan = Plan { prune, ..Plan::new(Kind::Restore, changes.collect()) };
         plan.record.message = format!("restore {name}");
         Ok(plan.keeping_fresh(&self.project, &session).into())
@@ -75,9 +98,13 @@ impl Gate {
             return Ok(());
         }
         let look = "Look at the newer revisions with `log`, then repeat this with";
-        Err(Error::new(Code::Stale, format!("the history has moved on from {expected} to {}", head.short()), format!("{look} --expect-head {}.", head.short()))
-            .in_json(format!("{look} \"expected_head\": \"{head}\"."))
-            .field("head", head))
+        Err(Error::new(
+            Code::Stale,
+            format!("the history has moved on from {expected} to {}", head.short()),
+            format!("{look} --expect-head {}.", head.short()),
+        )
+        .in_json(format!("{look} \"expected_head\": \"{head}\"."))
+        .field("head", head))
     }
 
     fn targets_in_history(&self, history: &History, revision: Revision, selection: &Selection) -> Result<Vec<Target>> {
@@ -104,7 +131,11 @@ impl Gate {
             let directories = events.iter().flat_map(|event| event.directories.clone()).collect();
             let lineage = Lineage::new(&path, events, known, now, head);
             let needs_no_look = stays || !lineage.has_outside_changes();
-            let uncommitted = if needs_no_look { lineage } else { lineage.since_committed(history, &commits, |event| vec![head, event.project_head])? };
+            let uncommitted = if needs_no_look {
+                lineage
+            } else {
+                lineage.since_committed(history, &commits, |event| vec![head, event.project_head])?
+            };
             targets.push(Target { content, uncommitted, directories });
         }
         Ok(targets)
@@ -123,7 +154,12 @@ impl Gate {
     }
 
     /// `paths` is sorted.
-    fn targets_in_project(&self, history: &History, commit: Option<ObjectId>, paths: Vec<ProjectPath>) -> Result<Vec<Target>> {
+    fn targets_in_project(
+        &self,
+        history: &History,
+        commit: Option<ObjectId>,
+        paths: Vec<ProjectPath>,
+    ) -> Result<Vec<Target>> {
         let (commits, head) = (self.project.commits()?, self.project.head().commit);
         let (mut all_events, _) = lineage::collect(history, |path| paths.binary_search(path).is_ok(), |_, _| false)?;
         let mut targets = Vec::new();
@@ -134,26 +170,43 @@ impl Gate {
                 continue;
             }
             let now = self.to_replace(&path)?;
-            let last_mode = now.as_ref().map(|now| now.mode).or_else(|| Some(events.iter().rev().find_map(|event| event.after)?.mode));
+            let last_mode = now
+                .as_ref()
+                .map(|now| now.mode)
+                .or_else(|| Some(events.iter().rev().find_map(|event| event.after)?.mode));
             let directories = events.iter().flat_map(|event| event.directories.clone()).collect();
             let content = match stored {
                 Some(stored) if commits.is_verbatim(now.as_ref().map(Content::state), Some(stored)) => now.clone(),
-                Some(stored) => Some(Content { mode: last_mode.unwrap_or_else(Mode::of_new_file).adjusted_to(stored.mode), ..commits.checked_out(&path, stored)? }),
+                Some(stored) => Some(Content {
+                    mode: last_mode.unwrap_or_else(Mode::of_new_file).adjusted_to(stored.mode),
+                    ..commits.checked_out(&path, stored)?
+                }),
                 // The commit lacks it. If the gate made it, it goes; else it goes back to how the gate found it.
-                None => match events.iter().rposition(|event| event.before.is_none() && matches!(event.kind, Kind::Edit | Kind::Observed)) {
+                None => match events
+                    .iter()
+                    .rposition(|event| event.before.is_none() && matches!(event.kind, Kind::Edit | Kind::Observed))
+                {
                     Some(start) if events[start].is_by_the_gate() => None,
-                    Some(start) if now.is_some() && commits.state(head, &path)?.is_none() => history.content(events.drain(..=start).next_back().and_then(|found| found.after))?,
+                    Some(start) if now.is_some() && commits.state(head, &path)?.is_none() => {
+                        history.content(events.drain(..=start).next_back().and_then(|found| found.after))?
+                    }
                     _ => now.clone(),
                 },
             };
-            let uncommitted = Lineage::new(&path, events, None, now, head).since_committed(history, &commits, |_| vec![head])?;
+            let uncommitted =
+                Lineage::new(&path, events, None, now, head).since_committed(history, &commits, |_| vec![head])?;
             targets.push(Target { content, uncommitted, directories });
         }
         Ok(targets)
     }
 
     fn would_discard(&self, endangered: &[&Target]) -> Error {
-        let changes: Vec<_> = endangered.iter().map(|target| Change::new(target.uncommitted.path.clone(), target.uncommitted.now.clone(), target.content.clone())).collect();
+        let changes: Vec<_> = endangered
+            .iter()
+            .map(|target| {
+                Change::new(target.uncommitted.path.clone(), target.uncommitted.now.clone(), target.content.clone())
+            })
+            .collect();
         let names: Vec<_> = changes.iter().map(|change| change.path.as_str()).collect();
         let others = "To keep them, use `undo`, which reverses only the gate's work. To discard them, read each file and name it";
         let mut error = Error::new(
@@ -164,7 +217,9 @@ impl Gate {
         .in_json(format!("{others} in \"paths\"."))
         .text("What it would do to them:")
         .block(Block::Diff(report::diff(&self.project, &changes).text));
-        let now = |change: &Change| FileReport::new(&change.path, change.before.as_ref().map(|now| now.version), None::<Version>);
+        let now = |change: &Change| {
+            FileReport::new(&change.path, change.before.as_ref().map(|now| now.version), None::<Version>)
+        };
         error.outcome_mut().files = changes.iter().map(now).collect();
         error
     }

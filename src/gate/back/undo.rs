@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::gate::Gate;
 use crate::gate::names::session_by;
 use crate::gate::plan::{Plan, Planned};
 use crate::gate::road::Trip;
-use crate::gate::Gate;
 use crate::history::{FileChange, History, Kind, Record, Revision};
 use crate::outcome::{Code, Error, FileReport, Outcome, Result, Warning, count};
 use crate::project::{Change, Content, ProjectPath, Version};
@@ -24,11 +24,15 @@ struct Reversal<'a> {
 impl Gate {
     pub fn undo(&self, request: &UndoRequest) -> Result<Outcome> {
         if request.rev.is_some() && request.all {
-            return Err(Error::bad_request("`undo` takes either one revision or all of a session's", "Leave out one of the two."));
+            return Err(Error::bad_request(
+                "`undo` takes either one revision or all of a session's",
+                "Leave out one of the two.",
+            ));
         }
         if request.all && request.by.is_none() && self.session.is_default() {
             let message = "session `default` is shared by every caller that names none, so undoing all of it has to be asked for by name";
-            return Err(Error::bad_request(message, "Add --by default, or --by with an id from `editgate sessions`.").in_json("Add \"by\": \"default\", or another session's id."));
+            return Err(Error::bad_request(message, "Add --by default, or --by with an id from `editgate sessions`.")
+                .in_json("Add \"by\": \"default\", or another session's id."));
         }
         let key = self.key_for(&request.options, &("undo", &request.rev, request.all, &request.by, &request.path))?;
         self.travel(Trip { options: &request.options, key, stage: None }, |history| self.plan_undo(history, request))
@@ -49,10 +53,15 @@ impl Gate {
         let prune = revisions.iter().flat_map(|(_, record)| record.directories.clone()).collect();
         let mut plan = Plan { prune, ..Plan::new(Kind::Undo, files.into_values().collect()) };
         plan.record.undoes = revisions.iter().map(|(revision, _)| *revision).collect();
-        plan.record.warnings = conflicts.iter().map(|(path, why)| Warning::new("conflict", format!("{path}: {why}"))).collect();
+        plan.record.warnings =
+            conflicts.iter().map(|(path, why)| Warning::new("conflict", format!("{path}: {why}"))).collect();
         plan.record.message = match revisions.as_slice() {
             [(revision, record)] => format!("undo {}: {}", revision.short(), record.subject()),
-            several => format!("undo {} of session {}", count(several.len(), "revision"), several[0].1.session.as_deref().unwrap_or_default()),
+            several => format!(
+                "undo {} of session {}",
+                count(several.len(), "revision"),
+                several[0].1.session.as_deref().unwrap_or_default()
+            ),
         };
         if plan.changes.is_empty() && !request.options.dry_run {
             // Someone took it out by hand. Without a note, every further `undo` would stop at it again.
@@ -66,11 +75,22 @@ impl Gate {
         let (record, short) = (history.record(revision)?, revision.short());
         if !record.is_by_the_gate() {
             let message = format!("revision {short} only records what the gate found, so it cannot be undone");
-            Err(Error::bad_request(message, "Undo a revision that the gate made, or go back to an earlier state with `restore`."))
+            Err(Error::bad_request(
+                message,
+                "Undo a revision that the gate made, or go back to an earlier state with `restore`.",
+            ))
         } else if history.is_undone(revision)? {
-            Err(Error::new(Code::NothingToUndo, format!("revision {short} has been undone already"), "To bring it back, undo the revision that undid it; `log` lists it."))
+            Err(Error::new(
+                Code::NothingToUndo,
+                format!("revision {short} has been undone already"),
+                "To bring it back, undo the revision that undid it; `log` lists it.",
+            ))
         } else if history.boundary()? == Some(revision) {
-            Err(Error::new(Code::NothingToUndo, format!("`gc --keep` dropped what revision {short} replaced"), "Restore its files from a commit of the project's."))
+            Err(Error::new(
+                Code::NothingToUndo,
+                format!("`gc --keep` dropped what revision {short} replaced"),
+                "Restore its files from a commit of the project's.",
+            ))
         } else {
             Ok((revision, record))
         }
@@ -86,7 +106,9 @@ impl Gate {
         let (mut found, boundary) = (Vec::new(), history.boundary()?);
         for step in history.walk_session(&session)? {
             let (revision, record) = step?;
-            let is_wanted = record.kind != Kind::Undo && Some(revision) != boundary && record.files.iter().any(|file| selection.covers(&file.path));
+            let is_wanted = record.kind != Kind::Undo
+                && Some(revision) != boundary
+                && record.files.iter().any(|file| selection.covers(&file.path));
             if is_wanted && !history.is_undone(revision)? {
                 found.push((revision, record));
                 if !request.all {
@@ -115,7 +137,11 @@ impl Reversal<'_> {
             }
         }
         let moved = self.move_back(record);
-        record.files.iter().filter(|file| !moved.contains(&file.path)).try_for_each(|file| self.take_out_of_file(revision, file))
+        record
+            .files
+            .iter()
+            .filter(|file| !moved.contains(&file.path))
+            .try_for_each(|file| self.take_out_of_file(revision, file))
     }
 
     /// A file that the revision only moved goes back as it is now, with whatever has been done to it since.
@@ -126,7 +152,11 @@ impl Reversal<'_> {
         if from.after.is_some() || to.before.is_some() || from.before != to.after || is_there(from) || !is_there(to) {
             return Vec::new();
         }
-        let Some((content, origin)) = self.files.get_mut(&to.path).map(|change| (change.after.take(), change.moved_from.take())) else { return Vec::new() };
+        let Some((content, origin)) =
+            self.files.get_mut(&to.path).map(|change| (change.after.take(), change.moved_from.take()))
+        else {
+            return Vec::new();
+        };
         if let Some(change) = self.files.get_mut(&from.path) {
             (change.after, change.moved_from) = (content, origin.or(Some(to.path.clone())));
         }
@@ -145,13 +175,25 @@ impl Reversal<'_> {
             self.history.content(file.before)?
         } else {
             match (self.history.content(file.before)?, self.history.content(file.after)?, now.clone()) {
-                (Some(before), Some(after), Some(now)) if ![&before, &after, &now].iter().any(|side| side.mode.is_symlink()) => {
+                (Some(before), Some(after), Some(now))
+                    if ![&before, &after, &now].iter().any(|side| side.mode.is_symlink()) =>
+                {
                     let declared = self.gate.project.declared_encoding(&file.path).ok().flatten();
-                    let bytes = match text::merge(&after.bytes, &now.bytes, &before.bytes, declared, ["now", &format!("before {}", revision.short())]) {
+                    let bytes = match text::merge(
+                        &after.bytes,
+                        &now.bytes,
+                        &before.bytes,
+                        declared,
+                        ["now", &format!("before {}", revision.short())],
+                    ) {
                         Merged::Clean(bytes) => bytes,
                         Merged::Conflict { marked, lines } => {
                             let lines: Vec<_> = lines.iter().take(20).map(ToString::to_string).collect();
-                            clash(format!("later changes overlap revision {} at line {}", revision.short(), lines.join(", ")));
+                            clash(format!(
+                                "later changes overlap revision {} at line {}",
+                                revision.short(),
+                                lines.join(", ")
+                            ));
                             marked
                         }
                         Merged::Binary => {
@@ -162,8 +204,15 @@ impl Reversal<'_> {
                     Some(self.gate.project.content(bytes, now.mode))
                 }
                 (before, _, now) => {
-                    let since = if now.is_none() { "deleted" } else if before.is_none() { "changed" } else { "replaced" };
-                    return Ok(clash(format!("it has been {since} since revision {}, so it stays as it is", revision.short())));
+                    let since = if now.is_none() {
+                        "deleted"
+                    } else if before.is_none() {
+                        "changed"
+                    } else {
+                        "replaced"
+                    };
+                    clash(format!("it has been {since} since revision {}, so it stays as it is", revision.short()));
+                    return Ok(());
                 }
             }
         };
@@ -172,7 +221,9 @@ impl Reversal<'_> {
             && before.mode.is_symlink() == now.mode.is_symlink()
         {
             content.mode = if now.mode == after.mode { before.mode } else { now.mode };
-        } else if let (Some(content), Some(before), true) = (&mut content, file.before, version(file.before) == version(file.after)) {
+        } else if let (Some(content), Some(before), true) =
+            (&mut content, file.before, version(file.before) == version(file.after))
+        {
             content.mode = before.mode;
         }
         change.after = content;
@@ -194,7 +245,9 @@ fn conflict(conflicts: &[(ProjectPath, String)], files: &BTreeMap<ProjectPath, C
     for (path, why) in conflicts.iter().take(100) {
         error = error.text(format!("  {path}: {why}"));
     }
-    let version_of = |path: &ProjectPath| files.get(path).and_then(|change| change.before.as_ref()).map(|now: &Content| now.version);
-    error.outcome_mut().files = paths.into_iter().map(|path| FileReport::new(path, version_of(path), None::<Version>)).collect();
+    let version_of =
+        |path: &ProjectPath| files.get(path).and_then(|change| change.before.as_ref()).map(|now: &Content| now.version);
+    error.outcome_mut().files =
+        paths.into_iter().map(|path| FileReport::new(path, version_of(path), None::<Version>)).collect();
     error
 }

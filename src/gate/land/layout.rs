@@ -43,10 +43,15 @@ impl Layout {
             }
             if survey.directory_mode(&change.path)?.is_some() && !survey.vacate(&change.path, &|_| true)? {
                 let message = format!("{} is a directory that holds other files", change.path);
-                return Err(Error::new(Code::NotAFile, message, "Remove or move every file in it in the same request, or choose another name."));
+                return Err(Error::new(
+                    Code::NotAFile,
+                    message,
+                    "Remove or move every file in it in the same request, or choose another name.",
+                ));
             }
         }
-        let prune: BTreeSet<_> = prune.iter().filter(|directory| !project.cwd.starts_with(project.root.join(directory.as_str()))).collect();
+        let prune: BTreeSet<_> =
+            prune.iter().filter(|directory| !project.cwd.starts_with(project.root.join(directory.as_str()))).collect();
         for directory in prune.iter().rev() {
             survey.vacate(directory, &|below| prune.contains(below))?;
         }
@@ -55,8 +60,13 @@ impl Layout {
             let lasts = |above: &ProjectPath| !made.contains(above) && !survey.vacated.contains_key(above);
             let holding = change.path.ancestors().take_while(lasts).last().unwrap_or_else(ProjectPath::root);
             if change.before.is_none() && project.dir.descend(holding.as_str()).is_ok_and(|dir| !dir.may_write(".")) {
-                let message = format!("{} cannot be created: this user may not write the directory {holding}", change.path);
-                return Err(Error::new(Code::ReadOnly, message, "Choose another place, or have its owner make the directory writable."));
+                let message =
+                    format!("{} cannot be created: this user may not write the directory {holding}", change.path);
+                return Err(Error::new(
+                    Code::ReadOnly,
+                    message,
+                    "Choose another place, or have its owner make the directory writable.",
+                ));
             }
             let (before, after) = change.states();
             files.push(IntentFile { path: change.path.clone(), before, after, holding });
@@ -68,11 +78,16 @@ impl Layout {
 impl Survey<'_> {
     fn stat(&self, path: &ProjectPath) -> Result<Option<rustix::fs::Stat>> {
         let parent = disk::if_present(self.project.dir.descend(path.parent().as_str()));
-        parent.and_then(|parent| parent.map_or(Ok(None), |parent| parent.stat(path.name()))).cannot(format_args!("look at {path}"))
+        parent
+            .and_then(|parent| parent.map_or(Ok(None), |parent| parent.stat(path.name())))
+            .cannot(format_args!("look at {path}"))
     }
 
     fn directory_mode(&self, path: &ProjectPath) -> Result<Option<u32>> {
-        Ok(self.stat(path)?.filter(|stat| disk::kind_of(stat) == FileType::Directory).map(|stat| platform::permissions(&stat)))
+        Ok(self
+            .stat(path)?
+            .filter(|stat| disk::kind_of(stat) == FileType::Directory)
+            .map(|stat| platform::permissions(&stat)))
     }
 
     fn has_to_make(&self, directory: &ProjectPath, for_file: &ProjectPath) -> Result<bool> {
@@ -93,12 +108,15 @@ impl Survey<'_> {
         if self.vacated.contains_key(directory) {
             return Ok(true);
         }
-        let Some(mode) = self.directory_mode(directory)?.filter(|_| !self.needed.contains(directory) && !directory.is_root()) else {
+        let Some(mode) =
+            self.directory_mode(directory)?.filter(|_| !self.needed.contains(directory) && !directory.is_root())
+        else {
             return Ok(false);
         };
         for name in self.project.dir.list(directory.as_str()).cannot(format_args!("list {directory}"))? {
             let Some(entry) = directory.join(&name) else { return Ok(false) };
-            let is_removed = self.changes.get(&entry).is_some_and(|change| change.before.is_some() && change.after.is_none());
+            let is_removed =
+                self.changes.get(&entry).is_some_and(|change| change.before.is_some() && change.after.is_none());
             if !(is_removed || (may_go(&entry) && self.vacate(&entry, may_go)?)) {
                 return Ok(false);
             }

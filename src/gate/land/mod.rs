@@ -25,7 +25,11 @@ impl Gate {
     /// The second look, after verifiers have run: is the plan's ground still as it was?
     pub(super) fn confirm(&self, history: &History, plan: &mut Plan) -> Result<()> {
         if plan.closes.is_some() && history.session(&self.session).transaction()? != plan.closes {
-            return Err(Error::new(Code::TxOpen, "the transaction changed while it was being verified", "Commit it again."));
+            return Err(Error::new(
+                Code::TxOpen,
+                "the transaction changed while it was being verified",
+                "Commit it again.",
+            ));
         }
         plan.changes.iter_mut().chain(&mut plan.untouched).try_for_each(|change| self.confirm_version(change))
     }
@@ -56,7 +60,8 @@ impl Gate {
     pub(super) fn land(&self, history: &History, plan: &mut Plan) -> Result<Revision> {
         let layout = Layout::of(&self.project, &plan.changes, &plan.prune)?;
         let mut revisions = history.appender(self.project.head())?;
-        revisions.observe(&plan.changes.iter().map(|change| (&change.path, change.before.as_ref())).collect::<Vec<_>>())?;
+        revisions
+            .observe(&plan.changes.iter().map(|change| (&change.path, change.before.as_ref())).collect::<Vec<_>>())?;
         plan.record.directories.clone_from(&layout.made);
         plan.record = revisions.change(std::mem::take(&mut plan.record), &plan.changes)?;
         let intent = Intent {
@@ -80,7 +85,13 @@ impl Gate {
         self.commit(history, revisions, Intent { session: self.session.clone(), views, ..Intent::default() }, &[])
     }
 
-    fn commit(&self, history: &History, revisions: Appender<'_>, intent: Intent, changes: &[Change]) -> Result<Revision> {
+    fn commit(
+        &self,
+        history: &History,
+        revisions: Appender<'_>,
+        intent: Intent,
+        changes: &[Change],
+    ) -> Result<Revision> {
         let revision = revisions.head;
         let mut journal = history.journal()?;
         let (entry, objects) = journal.begin(revisions, intent)?;
@@ -90,7 +101,10 @@ impl Gate {
                 Ok(()) => None,
                 Err(Unmarked::Absent(error)) => Some(Stopped::Failed(error)),
                 Err(Unmarked::Unsynced(error)) => {
-                    self.notice([Warning::new("not_durable", format!("the change has landed, but may not survive a power cut: {error}"))]);
+                    self.notice([Warning::new(
+                        "not_durable",
+                        format!("the change has landed, but may not survive a power cut: {error}"),
+                    )]);
                     return Ok(revision);
                 }
             },
@@ -100,11 +114,16 @@ impl Gate {
             self.take_back(&mut journal, &entry, &swap)?;
             return Err(match stopped {
                 Stopped::Failed(error) => error,
-                Stopped::Overtaken(change) => stale(&self.project, &change.path, Some(change.before.clone()), self.file_now(change)?.as_ref()),
+                Stopped::Overtaken(change) => {
+                    stale(&self.project, &change.path, Some(change.before.clone()), self.file_now(change)?.as_ref())
+                }
             });
         }
         if let Err(error) = self.tidy_up(&mut journal, &entry, &swap) {
-            self.notice([Warning::new(error.code().name(), format!("the change has landed; the next command will finish recording it: {error}"))]);
+            self.notice([Warning::new(
+                error.code().name(),
+                format!("the change has landed; the next command will finish recording it: {error}"),
+            )]);
         }
         self.packing_due.store(journal.is_due_for_packing(), Ordering::Relaxed);
         Ok(revision)

@@ -16,7 +16,8 @@ pub(super) struct LeftAlone {
 
 impl Swap<'_> {
     pub(super) fn reverse(&self, tell: impl Fn(Warning)) -> Result<Vec<LeftAlone>> {
-        let touched = (0..self.changes.len()).filter(|index| self.swapped.as_ref().is_none_or(|swapped| swapped.contains(index)));
+        let touched =
+            (0..self.changes.len()).filter(|index| self.swapped.as_ref().is_none_or(|swapped| swapped.contains(index)));
         let (removals, others): (Vec<_>, Vec<_>) = touched.partition(|index| self.changes[*index].after.is_none());
         let mut left_alone = Vec::new();
         let mut put_back = |index: usize| -> Result<()> {
@@ -63,7 +64,10 @@ impl Swap<'_> {
         let is_displaced = match self.look_at(&temporary, index)? {
             Entry::Missing => false,
             Entry::File(found) if found.content == *before => true,
-            Entry::File(found) => Some(found.content.version) != change.after.as_ref().map(|after| after.version) && !self.is_unfinished(index, &found.content),
+            Entry::File(found) => {
+                Some(found.content.version) != change.after.as_ref().map(|after| after.version)
+                    && !self.is_unfinished(index, &found.content)
+            }
             _ => true,
         };
         if !is_displaced {

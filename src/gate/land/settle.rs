@@ -14,15 +14,26 @@ impl Gate {
         let replayed = journal.replay()?;
         for entry in &replayed.committed {
             // The change has landed, so a temporary file that will not go must not block every later command.
-            if let Err(error) = Swap::new(&self.project, history, &entry.intent, &[]).remove_temporaries(|warning| self.notice([warning])) {
+            if let Err(error) = Swap::new(&self.project, history, &entry.intent, &[])
+                .remove_temporaries(|warning| self.notice([warning]))
+            {
                 self.notice([Warning::new(error.code().name(), error.to_string())]);
             }
         }
         let Some(entry) = replayed.interrupted else { return journal.close() };
-        let changes: Vec<_> = entry.intent.files.iter().map(|file| history.change(&file.path, file.before, file.after)).collect::<Result<_>>()?;
+        let changes: Vec<_> = entry
+            .intent
+            .files
+            .iter()
+            .map(|file| history.change(&file.path, file.before, file.after))
+            .collect::<Result<_>>()?;
         self.take_back(&mut journal, &entry, &Swap::new(&self.project, history, &entry.intent, &changes))?;
         if !changes.is_empty() {
-            let message = format!("a change to {} by session {} was interrupted, and has been taken back", count(changes.len(), "file"), entry.intent.session);
+            let message = format!(
+                "a change to {} by session {} was interrupted, and has been taken back",
+                count(changes.len(), "file"),
+                entry.intent.session
+            );
             self.notice([Warning::new("rolled_back", message)]);
         }
         Ok(())
@@ -46,7 +57,10 @@ impl Gate {
         let names: Vec<_> = left_alone.iter().map(|file| file.path.as_str()).collect();
         let mut error = Error::new(
             Code::RollbackFailed,
-            format!("an unfinished change was taken back, except in {}, which someone else has changed since", names.join(", ")),
+            format!(
+                "an unfinished change was taken back, except in {}, which someone else has changed since",
+                names.join(", ")
+            ),
             "Read what was left alone, since it may hold a part of that change, then repeat this request.",
         );
         for file in left_alone {

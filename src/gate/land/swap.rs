@@ -59,21 +59,29 @@ impl<'a> Swap<'a> {
         }
         // The syncs took a while. Looking again now keeps most late writers from ever seeing the change.
         for change in changes {
-            if !is(&self.project.inspect_expecting(&change.path, change.before.as_ref().as_slice())?, change.before.as_ref()) {
+            if !is(
+                &self.project.inspect_expecting(&change.path, change.before.as_ref().as_slice())?,
+                change.before.as_ref(),
+            ) {
                 return Err(Stopped::Overtaken(change));
             }
         }
-        let (removals, others): (Vec<_>, Vec<_>) = (0..changes.len()).partition(|index| changes[*index].after.is_none());
+        let (removals, others): (Vec<_>, Vec<_>) =
+            (0..changes.len()).partition(|index| changes[*index].after.is_none());
         removals.into_iter().try_for_each(|index| self.swap_in(index))?;
         for (directory, _) in &self.intent.vacated {
             // One that has gained a file stays. If it is in the way, the file that wants its place finds out.
             match self.place(directory).and_then(|place| place.dir.remove_dir(&place.name)) {
-                Err(cause) if cause.kind() != io::ErrorKind::DirectoryNotEmpty => return Err(writing(directory, cause).into()),
+                Err(cause) if cause.kind() != io::ErrorKind::DirectoryNotEmpty => {
+                    return Err(writing(directory, cause).into());
+                }
                 _ => {}
             }
         }
         for directory in &self.intent.made {
-            self.place(directory).and_then(|place| place.dir.make_dir(&place.name, 0o777)).map_err(|cause| writing(directory, cause))?;
+            self.place(directory)
+                .and_then(|place| place.dir.make_dir(&place.name, 0o777))
+                .map_err(|cause| writing(directory, cause))?;
         }
         others.into_iter().try_for_each(|index| self.swap_in(index))?;
         Ok(self.sync_directories()?)
@@ -134,11 +142,14 @@ impl<'a> Swap<'a> {
 
     pub fn sync_directories(&self) -> Result<()> {
         let Intent { files, made, vacated, .. } = self.intent;
-        let named = files.iter().map(|file| &file.path).chain(made).chain(vacated.iter().map(|(directory, _)| directory));
-        let directories: BTreeSet<_> = named.map(ProjectPath::parent).chain(files.iter().map(|file| file.holding.clone())).collect();
+        let named =
+            files.iter().map(|file| &file.path).chain(made).chain(vacated.iter().map(|(directory, _)| directory));
+        let directories: BTreeSet<_> =
+            named.map(ProjectPath::parent).chain(files.iter().map(|file| file.holding.clone())).collect();
         directories.iter().try_for_each(|directory| {
             let dir = disk::if_present(self.project.dir.descend(directory.as_str()));
-            dir.and_then(|dir| dir.map_or(Ok(()), |dir| dir.sync())).cannot(format_args!("sync the directory {directory}"))
+            dir.and_then(|dir| dir.map_or(Ok(()), |dir| dir.sync()))
+                .cannot(format_args!("sync the directory {directory}"))
         })
     }
 
@@ -154,13 +165,19 @@ impl<'a> Swap<'a> {
                 // What cannot be copied stays where it is.
                 _ => {
                     let place = self.project.root.join(file.holding.as_str()).join(&temporary.name);
-                    tell(Warning::new("displaced", format!("what another program put at {} is now at {}", file.path, place.display())));
+                    tell(Warning::new(
+                        "displaced",
+                        format!("what another program put at {} is now at {}", file.path, place.display()),
+                    ));
                     continue;
                 }
             };
             temporary.dir.remove_file(&temporary.name).cannot(removing)?;
             if let Some(kept) = kept {
-                let message = format!("another program wrote to {} while it was being replaced; its version is kept at {kept}", file.path);
+                let message = format!(
+                    "another program wrote to {} while it was being replaced; its version is kept at {kept}",
+                    file.path
+                );
                 tell(Warning::new("displaced", message));
             }
         }
@@ -170,26 +187,35 @@ impl<'a> Swap<'a> {
     /// Whether the gate put those bytes under the temporary name: either version, or the start of one.
     fn is_own(&self, index: usize, found: &Content) -> bool {
         let file = &self.intent.files[index];
-        [file.before, file.after].iter().flatten().any(|state| state.version == found.version) || self.is_unfinished(index, found)
+        [file.before, file.after].iter().flatten().any(|state| state.version == found.version)
+            || self.is_unfinished(index, found)
     }
 
     pub fn is_unfinished(&self, index: usize, found: &Content) -> bool {
         let sides = self.changes.get(index).into_iter().flat_map(|change| [&change.before, &change.after]).flatten();
         // After a power cut, a file that was never synced may have its length but not its bytes.
         let written = &found.bytes[..found.bytes.iter().position(|byte| *byte == 0).unwrap_or(found.bytes.len())];
-        let is_start = |whole: &Content| whole.bytes.starts_with(&found.bytes) || (found.bytes[written.len()..].iter().all(|byte| *byte == 0) && whole.bytes.starts_with(written));
+        let is_start = |whole: &Content| {
+            whole.bytes.starts_with(&found.bytes)
+                || (found.bytes[written.len()..].iter().all(|byte| *byte == 0) && whole.bytes.starts_with(written))
+        };
         !self.swapped.as_ref().is_some_and(|swapped| swapped.contains(&index)) && sides.into_iter().any(is_start)
     }
 
     /// Saves bytes in the history's directory, and gives their path.
     pub fn keep(&self, index: usize, label: &str, content: &Content) -> Result<String> {
         let name = self.intent.files[index].path.name();
-        let name = format!("displaced/{}-{index}-{label}-{}", self.intent.nonce, &name[name.ceil_char_boundary(name.len().saturating_sub(100))..]);
+        let name = format!(
+            "displaced/{}-{index}-{label}-{}",
+            self.intent.nonce,
+            &name[name.ceil_char_boundary(name.len().saturating_sub(100))..]
+        );
         Ok(self.history.write_state(&name, &content.bytes)?.display().to_string())
     }
 
     pub fn look_at(&self, place: &Place, index: usize) -> io::Result<Entry> {
-        let likely: Vec<_> = self.changes.get(index).into_iter().flat_map(|change| [&change.before, &change.after]).flatten().collect();
+        let likely: Vec<_> =
+            self.changes.get(index).into_iter().flat_map(|change| [&change.before, &change.after]).flatten().collect();
         self.project.inspect_in(&place.dir, &place.name, &likely)
     }
 
@@ -206,11 +232,13 @@ impl<'a> Swap<'a> {
 impl Place {
     /// Puts this file at `target`. True if what was there is now here; where the file system cannot exchange, it is gone.
     pub fn replace(&self, target: &Place) -> io::Result<bool> {
-        Ok(self.dir.exchange(&self.name, &target.dir, &target.name)? || self.dir.rename(&self.name, &target.dir, &target.name).map(|()| false)?)
+        Ok(self.dir.exchange(&self.name, &target.dir, &target.name)?
+            || self.dir.rename(&self.name, &target.dir, &target.name).map(|()| false)?)
     }
 
     pub fn open_regular(&self) -> io::Result<Option<std::fs::File>> {
-        let is_regular = self.dir.stat(&self.name)?.is_some_and(|stat| disk::kind_of(&stat) == rustix::fs::FileType::RegularFile);
+        let is_regular =
+            self.dir.stat(&self.name)?.is_some_and(|stat| disk::kind_of(&stat) == rustix::fs::FileType::RegularFile);
         is_regular.then(|| self.dir.open_to_read(&self.name)).transpose()
     }
 }

@@ -15,7 +15,9 @@ pub(super) fn judge_texts<T>(
     let declared = declared_encoding(project, change);
     // A command may change text in an encoding that nobody declared. Any single-byte one serves to count characters
     // and to find ASCII.
-    let readable = |content| text_of(content, declared).or_else(|| text_of(content, crate::text::Encoding::for_label("latin1").ok()));
+    let readable = |content| {
+        text_of(content, declared).or_else(|| text_of(content, crate::text::Encoding::for_label("latin1").ok()))
+    };
     let (before, after) = (readable(before), readable(Some(after))?);
     Some(guard(change.path.as_str(), before.as_ref().map(|before| before.text()), after.text()))
 }

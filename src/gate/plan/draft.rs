@@ -40,7 +40,12 @@ pub(super) struct DraftFile {
 
 impl<'a> Draft<'a> {
     /// `open` is the session's transaction, whose files stand in for those on disk.
-    pub fn new(gate: &'a Gate, history: &'a History, options: &'a ChangeOptions, open: Option<&'a Transaction>) -> Self {
+    pub fn new(
+        gate: &'a Gate,
+        history: &'a History,
+        options: &'a ChangeOptions,
+        open: Option<&'a Transaction>,
+    ) -> Self {
         let session = history.session(&gate.session);
         Draft { project: &gate.project, history, session, options, open, files: BTreeMap::new(), warnings: Vec::new() }
     }
@@ -77,7 +82,8 @@ impl<'a> Draft<'a> {
                 Entry::Directory => file.is_directory = true,
                 entry => {
                     if let Some(found) = self.project.file_in(entry, path)? {
-                        (file.start, file.read_only, file.has_other_names) = (Some(found.content), found.read_only, found.has_other_names);
+                        (file.start, file.read_only, file.has_other_names) =
+                            (Some(found.content), found.read_only, found.has_other_names);
                     }
                 }
             }
@@ -105,18 +111,30 @@ impl<'a> Draft<'a> {
     pub fn existing(&mut self, path: &ProjectPath) -> Result<Content> {
         self.refuse_directory(path)?;
         self.current(path).ok_or_else(|| {
-            Error::new(Code::NotFound, format!("{path} does not exist"), "Check the path, or create the file with `write`.")
+            Error::new(
+                Code::NotFound,
+                format!("{path} does not exist"),
+                "Check the path, or create the file with `write`.",
+            )
         })
     }
 
     pub(super) fn refuse_directory(&mut self, path: &ProjectPath) -> Result<()> {
         let file = self.file(path);
-        if file.is_directory && file.now.is_none() { self.project.file_in(Entry::Directory, path).map(drop) } else { Ok(()) }
+        if file.is_directory && file.now.is_none() {
+            self.project.file_in(Entry::Directory, path).map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether this request or the open transaction removes a file under `directory`.
     pub(super) fn removes_under(&self, directory: &ProjectPath) -> bool {
-        let held = self.open.iter().flat_map(|open| &open.files).filter(|(_, held)| held.before.is_some() && held.after.is_none());
+        let held = self
+            .open
+            .iter()
+            .flat_map(|open| &open.files)
+            .filter(|(_, held)| held.before.is_some() && held.after.is_none());
         let drafted = self.files.iter().filter(|(_, file)| file.start.is_some() && file.now.is_none());
         held.map(|(path, _)| path).chain(drafted.map(|(path, _)| path)).any(|path| path.is_within(directory))
     }
@@ -134,14 +152,22 @@ impl<'a> Draft<'a> {
 
     pub(super) fn require_writable(&mut self, path: &ProjectPath) -> Result<()> {
         match self.file(path).read_only {
-            Some(why) => Err(Error::new(Code::ReadOnly, format!("{path} is read-only: {why}"), "Change another file, or have its owner make this one writable.")),
+            Some(why) => Err(Error::new(
+                Code::ReadOnly,
+                format!("{path} is read-only: {why}"),
+                "Change another file, or have its owner make this one writable.",
+            )),
             None => Ok(()),
         }
     }
 
     /// Gives the file new content. `seen` is what the session has seen of it, should it be fresh.
     pub fn set(&mut self, path: &ProjectPath, content: Option<Content>, seen: Seen) -> Result<()> {
-        if let Some(size) = content.as_ref().map(|content| content.bytes.len() as u64).filter(|size| *size > self.project.config.max_file_bytes) {
+        if let Some(size) = content
+            .as_ref()
+            .map(|content| content.bytes.len() as u64)
+            .filter(|size| *size > self.project.config.max_file_bytes)
+        {
             return Err(self.project.too_large(path, size));
         }
         let file = self.file(path);
@@ -160,14 +186,26 @@ impl<'a> Draft<'a> {
         for (path, file) in &files {
             let moved_from = file.moved_from.clone().filter(|from| from != path && file.now.is_some());
             let source = moved_from.as_ref().and_then(|from| files.get(from)).unwrap_or(file);
-            let change = Change { moved_from, encoding: self.options.encoding, ..Change::new(path.clone(), file.start.clone(), file.now.clone()) };
+            let change = Change {
+                moved_from,
+                encoding: self.options.encoding,
+                ..Change::new(path.clone(), file.start.clone(), file.now.clone())
+            };
             if !change.is_noop() {
                 if source.has_other_names && change.after.as_ref().is_some_and(|after| !after.mode.is_symlink()) {
                     let name = change.moved_from.as_ref().unwrap_or(path);
-                    let message = format!("{name} has other names (hard links), which would no longer be the same file");
-                    self.judge(path, Code::HardLink, message, "Find them with `find . -samefile`, and decide whether they should change too.")?;
+                    let message =
+                        format!("{name} has other names (hard links), which would no longer be the same file");
+                    self.judge(
+                        path,
+                        Code::HardLink,
+                        message,
+                        "Find them with `find . -samefile`, and decide whether they should change too.",
+                    )?;
                 }
-                for finding in content::judge_texts(self.project, &change, source.start.as_ref(), guard::content).unwrap_or_default() {
+                for finding in content::judge_texts(self.project, &change, source.start.as_ref(), guard::content)
+                    .unwrap_or_default()
+                {
                     self.judge(path, finding.code, finding.message, &finding.mend)?;
                 }
             }
@@ -175,7 +213,8 @@ impl<'a> Draft<'a> {
             changes.push(change);
         }
         let mut plan = Plan { views, ..Plan::new(Kind::Edit, changes) };
-        plan.record.lifted = self.files.iter().flat_map(|(path, file)| file.lifted.iter().map(|code| (*code, path.clone()))).collect();
+        plan.record.lifted =
+            self.files.iter().flat_map(|(path, file)| file.lifted.iter().map(|code| (*code, path.clone()))).collect();
         plan.record.warnings = self.warnings;
         Ok(plan)
     }

@@ -87,12 +87,16 @@ impl Plan {
     /// The same, with the `--allow` and `--verify` that came with the changes that `open` holds.
     pub fn checked_as_held(mut self, project: &Project, options: &ChangeOptions, open: &Transaction) -> Result<Plan> {
         if options.verify.iter().any(|command| command.trim().is_empty() || command.contains('\0')) {
-            return Err(Error::bad_request("--verify needs a command", "Give --verify a shell command, or leave it out."));
+            return Err(Error::bad_request(
+                "--verify needs a command",
+                "Give --verify a shell command, or leave it out.",
+            ));
         }
         Layout::of(project, &self.changes, &self.prune)?;
         let before: BTreeMap<_, _> = self.changes.iter().map(|change| (&change.path, &change.before)).collect();
         for change in &self.changes {
-            let earlier = change.moved_from.as_ref().and_then(|from| before.get(from).copied()).unwrap_or(&change.before);
+            let earlier =
+                change.moved_from.as_ref().and_then(|from| before.get(from).copied()).unwrap_or(&change.before);
             let finding = content::judge_texts(project, change, earlier.as_ref(), guard::syntax).flatten();
             let Some(finding) = finding else { continue };
             let held = open.files.get(&change.path);
@@ -100,7 +104,8 @@ impl Plan {
             Permits::new(project, &allowed).judge(finding.code, finding.message, &finding.mend)?;
             self.record.lifted.push((Code::Syntax, change.path.clone()));
         }
-        let allowed: Vec<_> = open.files.values().flat_map(|held| &held.allowed).chain(&options.allow).copied().collect();
+        let allowed: Vec<_> =
+            open.files.values().flat_map(|held| &held.allowed).chain(&options.allow).copied().collect();
         if Permits::new(project, &allowed).lifts(Code::AlreadyFailing) {
             self.already_failing = AlreadyFailing::Allow;
         }
@@ -125,7 +130,9 @@ impl Plan {
         let proposed: BTreeMap<_, _> = proposed.iter().map(|change| (&change.path, &change.after)).collect();
         for change in self.changes.iter().filter(|change| proposed.get(&change.path) != Some(&&change.after)) {
             let before = proposed.get(&change.path).and_then(|after| (*after).clone());
-            if let Some(view) = self.views.iter_mut().find(|view| view.path == change.path && view.is_of(before.as_ref())) {
+            if let Some(view) =
+                self.views.iter_mut().find(|view| view.path == change.path && view.is_of(before.as_ref()))
+            {
                 *view = carried(project, view, &Change { before, ..change.clone() }, AddedLines::Seen);
             }
         }
@@ -164,7 +171,9 @@ fn carried(project: &Project, view: &View, change: &Change, added: AddedLines) -
             let declared = declared_encoding(project, change);
             let decoded = (text_of(change.before.as_ref(), declared), text_of(Some(after), declared));
             match decoded {
-                (Some(before), Some(after)) => Seen::of(lines.across(before.text(), after.text(), added), after.line_count()),
+                (Some(before), Some(after)) => {
+                    Seen::of(lines.across(before.text(), after.text(), added), after.line_count())
+                }
                 _ => Seen::nothing(),
             }
         }

@@ -11,14 +11,24 @@ impl Draft<'_> {
     pub fn apply_all(&mut self, operations: &[Operation]) -> Result<()> {
         let numbered = |index: usize, error: Error| match operations.len() {
             1 => error,
-            all => error.field("operation", index).text(format!("This is change {} of {all}. None of them was made.", index + 1)),
+            all => error
+                .field("operation", index)
+                .text(format!("This is change {} of {all}. None of them was made.", index + 1)),
         };
-        if let Some(index) = operations.iter().position(|operation| matches!(operation, Operation::Edit { old, .. } if old.is_empty())) {
-            let error = Error::bad_request("the old text is empty", "Give the text to replace, or add text with `insert`, `append` or `write`.");
+        if let Some(index) =
+            operations.iter().position(|operation| matches!(operation, Operation::Edit { old, .. } if old.is_empty()))
+        {
+            let error = Error::bad_request(
+                "the old text is empty",
+                "Give the text to replace, or add text with `insert`, `append` or `write`.",
+            );
             return Err(numbered(index, error));
         }
         self.check_expectations(operations)?;
-        operations.iter().enumerate().try_for_each(|(index, operation)| self.apply(operation).map_err(|error| numbered(index, error)))
+        operations
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, operation)| self.apply(operation).map_err(|error| numbered(index, error)))
     }
 
     fn apply(&mut self, operation: &Operation) -> Result<()> {
@@ -50,7 +60,8 @@ impl Draft<'_> {
                 let (from, to) = (self.open(from, LastLink::Keep)?, self.open(to, LastLink::Keep)?);
                 self.require_existing(&from)?;
                 if from != to && (self.current(&to).is_some() || self.make_room(&to).is_err()) {
-                    let next_action = "Give the file's full new name, which nothing has yet, or remove what is there first.";
+                    let next_action =
+                        "Give the file's full new name, which nothing has yet, or remove what is there first.";
                     return Err(Error::new(Code::Exists, format!("{to} already exists"), next_action));
                 }
                 self.rename(&from, &to)
@@ -76,14 +87,20 @@ impl Draft<'_> {
     }
 
     /// Changes parts of the file's text. A missing file counts as empty, and is created.
-    pub fn splice(&mut self, path: &ProjectPath, locate: impl FnOnce(&Document<'_>) -> Result<Vec<Splice>>) -> Result<()> {
+    pub fn splice(
+        &mut self,
+        path: &ProjectPath,
+        locate: impl FnOnce(&Document<'_>) -> Result<Vec<Splice>>,
+    ) -> Result<()> {
         self.make_room(path)?;
         self.require_writable(path)?;
         let (now, declared) = (self.current(path), self.encoding(path)?);
         let document = Document::decode(path.as_str(), now.as_ref().map_or(&[], |now| &now.bytes), declared)?;
         let splices = locate(&document)?;
         // Many matches of a long replacement could make more than memory holds, so the size is known first.
-        let (added, removed) = splices.iter().fold((0, 0), |(added, removed), splice| (added + splice.text.len(), removed + splice.range.len()));
+        let (added, removed) = splices
+            .iter()
+            .fold((0, 0), |(added, removed), splice| (added + splice.text.len(), removed + splice.range.len()));
         let least_bytes = (document.text().len() + added - removed) as u64 / 4;
         if least_bytes > self.project.config.max_file_bytes {
             return Err(self.project.too_large(path, least_bytes * 4));
@@ -111,7 +128,11 @@ impl Draft<'_> {
             Ok(text) => document.apply(&document.rewrite(text))?,
             Err(_) => {
                 let saved = Document::decode("the new text", given, declared)?;
-                if now.as_ref().is_none_or(|now| now.bytes.is_empty()) { given.to_vec() } else { document.apply(&document.rewrite(saved.text()))? }
+                if now.as_ref().is_none_or(|now| now.bytes.is_empty()) {
+                    given.to_vec()
+                } else {
+                    document.apply(&document.rewrite(saved.text()))?
+                }
             }
         };
         let content = self.project.content(bytes, now.as_ref().map_or_else(Mode::of_new_file, |now| now.mode));
@@ -154,10 +175,14 @@ impl Draft<'_> {
             return Err(super::stale(self.project, path, Some(before.cloned()), now.as_ref()));
         }
         self.require_writable(path)?;
-        let change = crate::project::Change { encoding: self.options.encoding, ..crate::project::Change::new(path.clone(), now, after) };
+        let change = crate::project::Change {
+            encoding: self.options.encoding,
+            ..crate::project::Change::new(path.clone(), now, after)
+        };
         let view = self.file(path).view.take().filter(|view| view.is_of(change.before.as_ref()));
         self.set(path, change.after.clone(), Seen::Whole)?;
-        self.file(path).view = view.map(|view| super::carried(self.project, &view, &change, crate::text::AddedLines::Unseen));
+        self.file(path).view =
+            view.map(|view| super::carried(self.project, &view, &change, crate::text::AddedLines::Unseen));
         Ok(())
     }
 }

@@ -24,7 +24,11 @@ impl<'a> Permits<'a> {
         if self.lifts(code) {
             Ok(())
         } else if self.config.never_allow.contains(&code) {
-            Err(Error::new(code, message, format!("{mend} [guard] never_allow in .editgate.toml keeps this guard from being lifted.")))
+            Err(Error::new(
+                code,
+                message,
+                format!("{mend} [guard] never_allow in .editgate.toml keeps this guard from being lifted."),
+            ))
         } else {
             Err(Error::liftable(code, message, mend))
         }

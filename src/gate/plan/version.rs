@@ -12,7 +12,12 @@ fn message(path: &ProjectPath) -> String {
 }
 
 /// `read` is the file as it was read, where that is known: then the refusal shows what changed.
-pub(crate) fn stale(project: &Project, path: &ProjectPath, read: Option<Option<Content>>, now: Option<&Content>) -> Error {
+pub(crate) fn stale(
+    project: &Project,
+    path: &ProjectPath,
+    read: Option<Option<Content>>,
+    now: Option<&Content>,
+) -> Error {
     let version = now.map(|now| now.version);
     let vouch = version.map_or("none".to_owned(), |version| version.0.to_hex_with_len(12).to_string());
     let mut error = Error::new(
@@ -44,11 +49,18 @@ impl Draft<'_> {
                 (Some(path), _) => path,
                 (None, Some(first)) if changed.len() == 1 => first.path(),
                 (None, _) => {
-                    return Err(Error::bad_request("a version without a path is ambiguous in a request for several files", "Write it as --expect PATH=VERSION.")
-                        .in_json("Put \"expected_version\" into the operation that it is for."));
+                    return Err(Error::bad_request(
+                        "a version without a path is ambiguous in a request for several files",
+                        "Write it as --expect PATH=VERSION.",
+                    )
+                    .in_json("Put \"expected_version\" into the operation that it is for."));
                 }
             };
-            let name = self.resolve(given, LastLink::Keep, if changed.contains(given) { Access::Write } else { Access::Read })?;
+            let name = self.resolve(
+                given,
+                LastLink::Keep,
+                if changed.contains(given) { Access::Write } else { Access::Read },
+            )?;
             self.load(&name)?;
             // A link answers to its own version, and to its target's.
             if self.current(&name).is_some_and(|link| link.mode.is_symlink() && !version.matches(Some(link.version))) {
@@ -69,7 +81,12 @@ impl Draft<'_> {
             let in_full = match expected {
                 Expected::Missing => Some(None),
                 Expected::Prefix(hex) => {
-                    let read = self.file(path).view.as_ref().and_then(|view| view.version).filter(|read| expected.matches(Some(*read)));
+                    let read = self
+                        .file(path)
+                        .view
+                        .as_ref()
+                        .and_then(|view| view.version)
+                        .filter(|read| expected.matches(Some(*read)));
                     read.or_else(|| hex.clone().try_into().ok()).map(Some)
                 }
             };
@@ -83,7 +100,8 @@ impl Draft<'_> {
     pub fn vouch(&mut self, path: &ProjectPath) {
         let file = self.file(path);
         if !file.view.as_ref().is_some_and(|view| view.is_of(file.now.as_ref())) {
-            let seen = if file.now.as_ref().is_none_or(|now| now.bytes.is_empty()) { Seen::Whole } else { Seen::nothing() };
+            let seen =
+                if file.now.as_ref().is_none_or(|now| now.bytes.is_empty()) { Seen::Whole } else { Seen::nothing() };
             file.view = Some(View { seen, ..View::whole(path, file.now.as_ref()) });
             file.vouched = true;
         }
@@ -126,7 +144,9 @@ impl Draft<'_> {
     /// Refuses to replace all of a file of which the session has seen a part.
     pub fn require_whole_seen(&mut self, path: &ProjectPath, line_count: usize) -> Result<()> {
         let file = self.file(path);
-        let Some(View { seen: Seen::Part(lines), .. }) = file.view.as_ref().filter(|_| !file.vouched) else { return Ok(()) };
+        let Some(View { seen: Seen::Part(lines), .. }) = file.view.as_ref().filter(|_| !file.vouched) else {
+            return Ok(());
+        };
         let Some((first, last)) = lines.first_gap(line_count) else { return Ok(()) };
         self.judge(
             path,

@@ -12,7 +12,8 @@ impl Gate {
     pub fn diff(&self, request: &DiffRequest) -> Result<Outcome> {
         let history = self.history()?;
         let point = request.rev.as_deref().map(|name| self.point(&history, name)).transpose()?;
-        let (selection, by) = (self.select(&history, &request.paths)?, required_session(&history, request.by.as_deref())?);
+        let (selection, by) =
+            (self.select(&history, &request.paths)?, required_session(&history, request.by.as_deref())?);
         let wanted = |path: &ProjectPath| selection.covers(path) && self.project.permit(path, Access::Read).is_ok();
         let events: Events = match point {
             Some(Point::History(revision)) => events_since(&history, revision, wanted)?,
@@ -20,10 +21,16 @@ impl Gate {
                 // Work since a commit is work done on top of it, or of a later one.
                 let later = self.project.commits_since(commit)?;
                 let (mut events, _) = lineage::collect(&history, wanted, |_, _| false)?;
-                events.values_mut().for_each(|events| events.retain(|event| event.project_head.is_some_and(|head| later.contains(&head))));
+                events.values_mut().for_each(|events| {
+                    events.retain(|event| event.project_head.is_some_and(|head| later.contains(&head)))
+                });
                 events
             }
-            None | Some(Point::Head(_)) => self.pending(&history, wanted)?.into_iter().map(|file| (file.lineage.path, file.lineage.events)).collect(),
+            None | Some(Point::Head(_)) => self
+                .pending(&history, wanted)?
+                .into_iter()
+                .map(|file| (file.lineage.path, file.lineage.events))
+                .collect(),
         };
         let mut changes = Vec::new();
         for (path, events) in &events {
@@ -40,7 +47,11 @@ impl Gate {
         });
         let scope = request.rev.as_ref().map_or("pending".to_owned(), |rev| format!("changed since {rev}"));
         let whose = by.map_or(String::new(), |by| format!(" by session {by}"));
-        let message = if files.is_empty() { format!("nothing {scope}{whose}") } else { format!("{} {scope}{whose} (+{} -{})", count(files.len(), "file"), diff.added, diff.removed) };
+        let message = if files.is_empty() {
+            format!("nothing {scope}{whose}")
+        } else {
+            format!("{} {scope}{whose} (+{} -{})", count(files.len(), "file"), diff.added, diff.removed)
+        };
         Ok(Outcome { files, ..Outcome::ok(message) }.block(Block::Diff(diff.text)))
     }
 
@@ -50,7 +61,8 @@ impl Gate {
         match self.point(&history, word) {
             Err(error) if error.code() == Code::UnknownRevision => {
                 let Ok(selection) = self.select(&history, &[word.to_owned()]) else { return Ok(true) };
-                Ok(self.project.cwd.join(word).exists() || history.known_paths()?.iter().any(|path| selection.covers(path)))
+                Ok(self.project.cwd.join(word).exists()
+                    || history.known_paths()?.iter().any(|path| selection.covers(path)))
             }
             other => other.map(|_| false),
         }
@@ -59,7 +71,12 @@ impl Gate {
 
 /// One change for each unbroken run of the gate's events, so that what others did in between shows in none of them.
 /// For one session, what has been undone is left out too.
-pub(super) fn stretches(history: &History, path: &ProjectPath, events: &[Event], by: Option<&str>) -> Result<Vec<Change>> {
+pub(super) fn stretches(
+    history: &History,
+    path: &ProjectPath,
+    events: &[Event],
+    by: Option<&str>,
+) -> Result<Vec<Change>> {
     let mut runs: Vec<(_, _)> = Vec::new();
     for event in events.iter().filter(|event| event.is_by_the_gate()) {
         if let (Some(by), Some(revision)) = (by, event.revision)
@@ -73,6 +90,11 @@ pub(super) fn stretches(history: &History, path: &ProjectPath, events: &[Event],
         }
     }
     // The oldest revision that `gc --keep` left has lost its old side.
-    let is_whole = |before: &Option<crate::project::State>| history.boundary().is_ok_and(|cut| cut.is_none()) || history.content(*before).is_ok();
-    runs.into_iter().filter(|(before, after)| before != after && is_whole(before)).map(|(before, after)| history.change(path, before, after)).collect()
+    let is_whole = |before: &Option<crate::project::State>| {
+        history.boundary().is_ok_and(|cut| cut.is_none()) || history.content(*before).is_ok()
+    };
+    runs.into_iter()
+        .filter(|(before, after)| before != after && is_whole(before))
+        .map(|(before, after)| history.change(path, before, after))
+        .collect()
 }

@@ -22,22 +22,35 @@ impl Gate {
         }
         let history = if request.before.is_some() { Some(self.history()?) } else { self.history_if_any()? };
         let Some(history) = history else {
-            return Ok(Outcome::ok("no revisions yet").field("revisions", json!([])).field("next", Value::Null).field("head", Value::Null));
+            return Ok(Outcome::ok("no revisions yet")
+                .field("revisions", json!([]))
+                .field("next", Value::Null)
+                .field("head", Value::Null));
         };
         let (head, selection) = (history.head()?, self.select(&history, request.path.as_slice())?);
         let by = required_session(&history, request.by.as_deref())?;
         let before = request.before.as_deref().map(|name| self.revision(&history, name)).transpose()?;
-        let is_wanted = |record: &Record| (by.is_none() || record.session == by) && record.files.iter().any(|file| selection.covers(&file.path));
+        let is_wanted = |record: &Record| {
+            (by.is_none() || record.session == by) && record.files.iter().any(|file| selection.covers(&file.path))
+        };
         let walk = history.walk(before.unwrap_or(head))?.skip(before.is_some().into());
-        let mut page = walk.filter(|step| step.as_ref().map_or(true, |(_, record)| is_wanted(record))).take(limit.saturating_add(1)).collect::<Result<Vec<_>>>()?;
+        let mut page = walk
+            .filter(|step| step.as_ref().map_or(true, |(_, record)| is_wanted(record)))
+            .take(limit.saturating_add(1))
+            .collect::<Result<Vec<_>>>()?;
         let next = (page.len() > limit).then(|| page[limit - 1].0);
         page.truncate(limit);
 
-        let mut outcome = Outcome::ok(if page.is_empty() { "no revisions".to_owned() } else { format!("{}, newest first", count(page.len(), "revision")) });
+        let mut outcome = Outcome::ok(if page.is_empty() {
+            "no revisions".to_owned()
+        } else {
+            format!("{}, newest first", count(page.len(), "revision"))
+        });
         let checkpoints = history.checkpoints()?;
         let session_of = |record: &Record| one_line(record.session.as_deref().unwrap_or("-"));
         let age_width = page.iter().map(|(_, record)| ago(record.time).len()).max().unwrap_or(0);
-        let session_width = page.iter().map(|(_, record)| session_of(record).chars().count()).max().unwrap_or(0).min(20);
+        let session_width =
+            page.iter().map(|(_, record)| session_of(record).chars().count()).max().unwrap_or(0).min(20);
         for (revision, record) in &page {
             let mut line = vec![
                 (Tone::Id, revision.short()),
@@ -46,15 +59,23 @@ impl Gate {
                 (if record.is_by_the_gate() { Tone::Strong } else { Tone::Faint }, record.subject().to_owned()),
             ];
             let is_first_sight = !record.is_by_the_gate() && record.files.iter().all(|file| file.before.is_none());
-            if record.files.len() <= MAX_COUNTED_FILES && !is_first_sight && let Ok(changes) = self.visible_changes(&history, record) {
+            if record.files.len() <= MAX_COUNTED_FILES
+                && !is_first_sight
+                && let Ok(changes) = self.visible_changes(&history, record)
+            {
                 line.extend(size_spans(&report::diff(&self.project, &changes)));
             }
-            line.extend(checkpoints.iter().filter(|(_, at)| at == revision).map(|(name, _)| (Tone::Id, format!("  [{name}]"))));
+            line.extend(
+                checkpoints.iter().filter(|(_, at)| at == revision).map(|(name, _)| (Tone::Id, format!("  [{name}]"))),
+            );
             line.extend(history.is_undone(*revision)?.then(|| (Tone::Faint, "  (undone)".to_owned())));
             outcome = outcome.block(Block::Line(line));
         }
         if let Some(next) = next {
-            outcome = outcome.block(Block::Line(vec![(Tone::Faint, format!("there are older ones: go on with --before {}", next.short()))]));
+            outcome = outcome.block(Block::Line(vec![(
+                Tone::Faint,
+                format!("there are older ones: go on with --before {}", next.short()),
+            )]));
         }
         let revisions: Vec<_> = page.iter().map(|(revision, record)| entry(*revision, record)).collect();
         Ok(outcome.field("revisions", revisions).field("next", next).field("head", head))
@@ -78,19 +99,29 @@ impl Gate {
             ("allowed", lifted.join(", ")),
         ];
         for (label, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
-            outcome = outcome.block(Block::Line(vec![(Tone::Faint, format!("{label:9}")), (Tone::Plain, one_line(value))]));
+            outcome =
+                outcome.block(Block::Line(vec![(Tone::Faint, format!("{label:9}")), (Tone::Plain, one_line(value))]));
         }
         if let Some((_, body)) = record.message.split_once('\n') {
             outcome = outcome.text(crate::outcome::excerpt(body));
         }
         for report in &record.verifiers {
             let status = serde_json::to_value(report.status).unwrap_or_default();
-            let verdict = format!("`{}` {} in {} ms", one_line(&report.name), status.as_str().unwrap_or_default(), report.duration_ms);
-            outcome = outcome.block(Block::Line(vec![(Tone::Faint, "verifier ".into()), (Tone::Plain, verdict)])).text(&report.output);
+            let verdict = format!(
+                "`{}` {} in {} ms",
+                one_line(&report.name),
+                status.as_str().unwrap_or_default(),
+                report.duration_ms
+            );
+            outcome = outcome
+                .block(Block::Line(vec![(Tone::Faint, "verifier ".into()), (Tone::Plain, verdict)]))
+                .text(&report.output);
         }
         outcome = match history.boundary()? == Some(revision) {
             true => outcome.text("`gc --keep` dropped the bytes that it replaced, so there is no diff."),
-            false => outcome.text("\n").block(Block::Diff(report::diff(&self.project, &self.visible_changes(&history, &record)?).text)),
+            false => outcome
+                .text("\n")
+                .block(Block::Diff(report::diff(&self.project, &self.visible_changes(&history, &record)?).text)),
         };
         outcome.files = record.files.iter().map(report::file_report).collect();
         outcome.verifiers.clone_from(&record.verifiers);

@@ -18,9 +18,13 @@ pub(super) fn timestamp(seconds: i64) -> String {
 
 /// `just now`, `5 minutes ago`.
 pub(super) fn ago(seconds: i64) -> String {
-    const UNITS: [(i64, &str); 5] = [(365 * 86_400, "year"), (30 * 86_400, "month"), (86_400, "day"), (3_600, "hour"), (60, "minute")];
+    const UNITS: [(i64, &str); 5] =
+        [(365 * 86_400, "year"), (30 * 86_400, "month"), (86_400, "day"), (3_600, "hour"), (60, "minute")];
     let age = now().saturating_sub(seconds);
-    UNITS.iter().find(|(unit, _)| age >= *unit).map_or("just now".to_owned(), |(unit, name)| format!("{} ago", count((age / unit) as usize, name)))
+    UNITS
+        .iter()
+        .find(|(unit, _)| age >= *unit)
+        .map_or("just now".to_owned(), |(unit, name)| format!("{} ago", count((age / unit) as usize, name)))
 }
 
 /// The `+n -m` at the end of a line.

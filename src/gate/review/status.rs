@@ -33,18 +33,33 @@ impl Gate {
             Block::Line(spans)
         };
         let plain = |text: &str| vec![(Tone::Plain, one_line(text))];
-        let mut outcome = Outcome::ok(if pending.is_empty() { "nothing pending".to_owned() } else { format!("{} pending", count(pending.len(), "file")) })
-            .block(labelled("history", plain(&history.path().to_string_lossy())))
-            .block(labelled("head", vec![(Tone::Id, head.short()), (Tone::Plain, format!("  {}, {}", newest.subject(), ago(newest.time)))]))
-            .block(labelled("session", plain(self.session.as_str())));
+        let mut outcome = Outcome::ok(if pending.is_empty() {
+            "nothing pending".to_owned()
+        } else {
+            format!("{} pending", count(pending.len(), "file"))
+        })
+        .block(labelled("history", plain(&history.path().to_string_lossy())))
+        .block(labelled(
+            "head",
+            vec![(Tone::Id, head.short()), (Tone::Plain, format!("  {}, {}", newest.subject(), ago(newest.time)))],
+        ))
+        .block(labelled("session", plain(self.session.as_str())));
         if let Some(open) = &open {
-            outcome = outcome.block(labelled("transaction", plain(&format!("open, holding {} not on disk yet", count(open.files.len(), "file")))));
+            outcome = outcome.block(labelled(
+                "transaction",
+                plain(&format!("open, holding {} not on disk yet", count(open.files.len(), "file"))),
+            ));
         }
         for file in pending.iter().take(MAX_LISTED).map(|file| &file.lineage) {
             let mut spans = plain(file.path.as_str());
-            spans.extend(size_spans(&report::diff(&self.project, &stretches(&history, &file.path, &file.events, None)?)));
+            spans.extend(size_spans(&report::diff(
+                &self.project,
+                &stretches(&history, &file.path, &file.events, None)?,
+            )));
             spans.extend(file.now.is_none().then(|| (Tone::Faint, "  (removed)".to_owned())));
-            spans.extend(file.has_outside_changes().then(|| (Tone::Faint, "  (also changed outside the gate)".to_owned())));
+            spans.extend(
+                file.has_outside_changes().then(|| (Tone::Faint, "  (also changed outside the gate)".to_owned())),
+            );
             outcome = outcome.block(labelled("pending", spans));
         }
         for view in stale.iter().take(MAX_LISTED) {
@@ -81,8 +96,16 @@ impl Gate {
         let width = rows.iter().map(|row| row.1.chars().count()).max().unwrap_or(0).min(60);
         for (time, id, revisions, paths, tx_open) in &rows {
             let names: Vec<_> = paths.iter().take(3).map(|path| one_line(path.as_str())).collect();
-            let more = if paths.len() > names.len() { format!(" and {} more", paths.len() - names.len()) } else { String::new() };
-            let work = if paths.is_empty() { "changed nothing".to_owned() } else { format!("{} to {}{more}", count(*revisions, "revision"), names.join(", ")) };
+            let more = if paths.len() > names.len() {
+                format!(" and {} more", paths.len() - names.len())
+            } else {
+                String::new()
+            };
+            let work = if paths.is_empty() {
+                "changed nothing".to_owned()
+            } else {
+                format!("{} to {}{more}", count(*revisions, "revision"), names.join(", "))
+            };
             outcome = outcome.block(Block::Line(vec![
                 (Tone::Id, format!("{:width$}", one_line(id))),
                 (Tone::Faint, format!("  {}  ", ago(*time))),

@@ -1,0 +1,5 @@
+//! The binary, driven as a script drives it, on real files and real git.
+#![allow(dead_code)]
+
+mod gate;
+mod support;
