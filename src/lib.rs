@@ -1,6 +1,7 @@
 //! Guarded, verified and reversible file edits for coding agents.
 #![allow(dead_code, unused_imports)]
 
+mod agent;
 mod cli;
 mod control;
 mod disk;
@@ -14,5 +15,6 @@ mod request;
 mod stage;
 mod text;
 
+pub use agent::Client;
 pub use cli::run;
 pub use outcome::{Code, Outcome};

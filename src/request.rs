@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::outcome::{Code, Error, Result};
+use crate::patch::{FilePatch, Patch};
 use crate::project::Version;
 use crate::text::Encoding;
 
@@ -15,6 +16,8 @@ pub(crate) const MAX_LOG_PAGE: usize = 100;
 pub(crate) struct ReadRequest {
     pub paths: Vec<String>,
     pub lines: Option<Lines>,
+    /// That many lines from the end, in place of `lines`.
+    pub tail: Option<usize>,
     pub raw: bool,
     pub rev: Option<String>,
     pub encoding: Option<Encoding>,
@@ -64,6 +67,7 @@ pub(crate) enum Operation {
         from: String,
         to: String,
     },
+    Patch(Patch),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -180,6 +184,28 @@ impl Operation {
             | Operation::Append { path, .. }
             | Operation::Remove { path }
             | Operation::Move { from: path, .. } => path,
+            Operation::Patch(patch) => patch.files.first().map_or("", |file| &file.path),
+        }
+    }
+
+    /// The files that it starts from, of which only a patch has several.
+    pub fn sources(&self) -> Vec<&str> {
+        match self {
+            Operation::Patch(patch) => patch.files.iter().map(|file| file.path.as_str()).collect(),
+            other => vec![other.path()],
+        }
+    }
+
+    /// Every path that it names.
+    pub fn paths_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Operation::Edit { path, .. }
+            | Operation::Write { path, .. }
+            | Operation::Insert { path, .. }
+            | Operation::Append { path, .. }
+            | Operation::Remove { path } => vec![path],
+            Operation::Move { from, to } => vec![from, to],
+            Operation::Patch(patch) => patch.files.iter_mut().flat_map(FilePatch::paths_mut).collect(),
         }
     }
 }

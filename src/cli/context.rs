@@ -11,6 +11,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 use super::output::{Output, Reply};
 use super::progress::StatusLine;
+use crate::agent::{Client, Sessions};
 use crate::control::Control;
 use crate::gate::{Gate, SessionId};
 use crate::outcome::{Outcome, Result};
@@ -56,6 +57,12 @@ impl Context {
 
     pub fn gate(&self) -> Result<Gate> {
         Gate::open(&self.cwd(), SessionId::choose(self.session.as_deref()), self.control())
+    }
+
+    /// For the commands that answer many requests. `--session` leaves those no choice of their own.
+    pub fn client(&self, session: SessionId) -> Client {
+        let sessions = if self.session.is_some() { Sessions::Fixed } else { Sessions::PerRequest };
+        Client { directory: self.cwd(), session, sessions, pack_if_due }
     }
 
     /// Runs one command on the gate.

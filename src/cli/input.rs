@@ -60,12 +60,15 @@ pub(super) fn decoded(bytes: &[u8], name: &str, declared: Option<Encoding>) -> R
 /// Bytes that are to go into a working file, so the limit on those holds, and what the policy hides stays hidden.
 pub(super) fn file_content(context: &Context, file: &Path) -> Result<Vec<u8>> {
     let project = Project::discover(&context.cwd())?;
-    if let Err(error) = project.resolve(&file.to_string_lossy(), LastLink::Follow, Access::Read)
-        && error.code() == Code::Protected
-    {
-        return Err(error);
-    }
+    refuse_hidden(&project, file)?;
     bounded(file, project.config.max_file_bytes.min(MAX_REQUEST_BYTES))
+}
+
+pub(super) fn refuse_hidden(project: &Project, file: &Path) -> Result<()> {
+    match project.resolve(&file.to_string_lossy(), LastLink::Follow, Access::Read) {
+        Err(error) if error.code() == Code::Protected => Err(error),
+        _ => Ok(()),
+    }
 }
 
 /// All of a file, or of standard input for `-`.

@@ -8,6 +8,7 @@
 
 mod back;
 mod change;
+mod host;
 mod keys;
 mod land;
 mod lineage;
@@ -18,6 +19,7 @@ mod read;
 mod report;
 mod review;
 mod road;
+mod settings;
 mod transaction;
 mod upkeep;
 
@@ -30,6 +32,7 @@ use crate::history::History;
 pub(crate) use crate::history::SessionId;
 use crate::outcome::{Outcome, Result, Warning};
 use crate::project::Project;
+pub(crate) use settings::SettingsFile;
 
 /// One session's access to one project. It is cheap to open, and reads the config when opened, so a server opens one
 /// for each request.
@@ -45,8 +48,11 @@ pub(crate) struct Gate {
 
 impl Gate {
     pub fn open(cwd: &Path, session: SessionId, control: Control) -> Result<Gate> {
-        let project = Arc::new(Project::discover(cwd)?);
-        Ok(Gate { project, session, control, notices: Arc::default(), packing_due: Arc::default() })
+        Ok(Gate::of(Project::discover(cwd)?, session, control))
+    }
+
+    fn of(project: Project, session: SessionId, control: Control) -> Gate {
+        Gate { project: Arc::new(project), session, control, notices: Arc::default(), packing_due: Arc::default() }
     }
 
     pub fn project(&self) -> &Project {

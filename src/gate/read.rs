@@ -144,8 +144,9 @@ impl Reading<'_> {
             return Ok(());
         }
         let document = Document::decode(path.as_str(), &content.bytes, declared)?;
-        let (first, last) = self.request.lines.map_or((1, None), |lines| (lines.first, lines.last));
         let line_count = document.line_count();
+        let start = self.request.tail.map_or(1, |tail| line_count.saturating_sub(tail) + 1);
+        let (first, last) = self.request.lines.map_or((start, None), |lines| (lines.first, lines.last));
         if first > line_count.max(1) {
             let message = format!("{path} has {}, so there is no line {first}", count(line_count, "line"));
             return Err(Error::bad_request(message, format!("Ask for lines within 1:{}.", line_count.max(1))));

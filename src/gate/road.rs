@@ -131,11 +131,13 @@ impl Gate {
         let revision = self.land(&history, &mut plan)?;
         drop(history);
         let mut outcome = report::landed(&self.project, revision, &plan.record, &plan.changes);
-        self.autocommit(
-            &plan.changes.iter().map(|change| &change.path).collect::<Vec<_>>(),
-            &plan.record.message,
-            &mut outcome,
-        );
+        if plan.record.is_by_the_gate() {
+            self.autocommit(
+                &plan.changes.iter().map(|change| &change.path).collect::<Vec<_>>(),
+                &plan.record.message,
+                &mut outcome,
+            );
+        }
         Ok(outcome)
     }
 }

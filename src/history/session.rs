@@ -144,8 +144,24 @@ impl Session<'_> {
     }
 
     pub fn set_view(&self, view: &View) -> Result<()> {
-        let (history, name) = (self.history, self.view_file(&view.path));
-        let line = json_line(view);
+        self.put(self.view_file(&view.path), view)
+    }
+
+    /// What one of a host's hooks has left for the next.
+    pub fn note<T: for<'de> Deserialize<'de>>(&self, name: &str) -> Option<T> {
+        read_json(&self.history.dir, &self.note_file(name))
+    }
+
+    pub fn set_note(&self, name: &str, note: &impl Serialize) -> Result<()> {
+        self.put(self.note_file(name), note)
+    }
+
+    fn note_file(&self, name: &str) -> String {
+        format!("{}/note-{}", self.directory, digest(name))
+    }
+
+    fn put(&self, name: String, value: &impl Serialize) -> Result<()> {
+        let (history, line) = (self.history, json_line(value));
         match history.dir.overwrite(&name, &line) {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
                 self.create(Durability::Cached)?;

@@ -43,6 +43,12 @@ impl FilePatch {
         Ok(Applied { bytes, warnings })
     }
 
+    /// The whole text of a file that is written anew.
+    pub fn new_text(&self) -> Result<Vec<u8>> {
+        let nothing = Target { name: &self.path, bytes: &[], encoding: None, max_bytes: 0, id_of: &|_| String::new() };
+        Ok(self.apply(&nothing)?.bytes)
+    }
+
     fn on_bytes(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Warning>) -> Result<Option<Vec<u8>>> {
         let git = self.git.clone().unwrap_or_default();
         let lines = || hunks.iter().flat_map(|hunk| &hunk.rows).map(|row| row.text.as_slice());
@@ -107,10 +113,6 @@ impl FilePatch {
                 ),
                 "Save the patch as UTF-8.",
             ));
-        }
-        if self.action == Action::Write {
-            return document
-                .apply(&document.rewrite(&joined(&hunks.iter().flat_map(Hunk::new_lines).collect::<Vec<_>>())));
         }
         let file = Haystack::new(document.text().as_bytes());
         let refusal = |miss| refusal(miss, target.name, &document, &file);
@@ -221,7 +223,11 @@ fn refusal(Miss { hunk, cause }: Miss, name: &str, document: &Document, file: &H
             "Add a few unchanged lines around the new ones, each after a space.",
         ),
         Cause::Ambiguous(starts) => document
-            .ambiguous(starts.iter().map(|start| file.offset(*start)..file.offset(start + old.len().max(1))))
+            .ambiguous(
+                starts
+                    .iter()
+                    .map(|start| file.offset(*start)..file.offset(file.line_count().min(start + old.len().max(1)))),
+            )
             .instead("Add unchanged lines around the ones you mean, until they match only once."),
         Cause::Overlap => {
             return bad_patch_at(

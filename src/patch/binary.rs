@@ -1,12 +1,14 @@
 //! `GIT binary patch`: deflated bytes in base 85, which are the new file or a delta from the old one.
 
+use serde::Serialize;
+
 use super::source::{Line, bad_patch, bad_patch_at, cut_off};
 use crate::outcome::{Code, Error, Result};
 
 const DIGITS: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const MAKE_AGAIN: &str = "Make the patch again with `git diff --binary`, and pass it on unchanged.";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(super) struct BinaryPatch {
     line: usize,
     form: Form,
@@ -14,7 +16,7 @@ pub(super) struct BinaryPatch {
     deflated: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 enum Form {
     Literal,
     Delta,

@@ -1,6 +1,8 @@
 //! A run of kept, removed and added lines: what every format comes down to.
 
-#[derive(Clone, Debug, Default)]
+use serde::Serialize;
+
+#[derive(Clone, Debug, Default, Serialize)]
 pub(super) struct Hunk {
     /// Where it starts in the patch.
     pub line: usize,
@@ -16,14 +18,14 @@ pub(super) struct Hunk {
     pub open_end: Option<OpenEnd>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(super) struct Row {
     pub kind: Kind,
     /// Without its LF.
     pub text: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(super) enum Kind {
     Kept,
     Removed,
@@ -31,7 +33,7 @@ pub(super) enum Kind {
 }
 
 /// The input ends in this hunk, with nothing to show that it was meant to.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub(super) struct OpenEnd {
     pub last_line: usize,
     pub mid_line: bool,

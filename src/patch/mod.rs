@@ -23,6 +23,8 @@ use source::{Line, bad_patch};
 #[cfg(test)]
 pub(crate) use tests::seeded;
 
+use serde::Serialize;
+
 use crate::outcome::{Code, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,12 +36,12 @@ pub(crate) enum Format {
 
 /// The changes of one diff, mail or block. They stay together because git names the source of a rename or a copy as
 /// it was before any of them, which is how two files swap names.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Patch {
     pub files: Vec<FilePatch>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct FilePatch {
     /// The file that it starts from, or creates.
     pub path: String,
@@ -50,7 +52,7 @@ pub(crate) struct FilePatch {
     body: Body,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum Action {
     Update,
     /// The file must not exist.
@@ -74,7 +76,7 @@ pub(crate) enum Action {
 }
 
 /// What `diff --git` adds. Its paths start at the root of the work tree.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct GitHeader {
     /// The start of the blob's id, from the `index` line.
     pub old_id: Option<String>,
@@ -84,14 +86,14 @@ pub(crate) struct GitHeader {
     pub new_kind: Option<FileKind>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum FileKind {
     Plain,
     Executable,
     Link,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 enum Body {
     Unified(Vec<Hunk>),
     Codex(Vec<Hunk>),
@@ -100,6 +102,14 @@ enum Body {
 }
 
 impl Patch {
+    /// The files that have a name for which `is_wanted` holds, and the others.
+    pub fn partition(self, is_wanted: impl Fn(&str) -> bool) -> (Option<Patch>, Option<Patch>) {
+        let wanted = |file: &FilePatch| is_wanted(&file.path) || file.destination().is_some_and(&is_wanted);
+        let patch = |files: Vec<_>| (!files.is_empty()).then_some(Patch { files });
+        let (wanted, others) = self.files.into_iter().partition(wanted);
+        (patch(wanted), patch(others))
+    }
+
     /// Creates a file that must not exist yet.
     pub fn creating(path: String, text: &str) -> Patch {
         let row = |line: &str| Row { kind: Kind::Added, text: line.into() };
@@ -120,6 +130,18 @@ impl FilePatch {
             Action::Rename { to } | Action::Move { to } | Action::Copy { to } => Some(to),
             _ => None,
         }
+    }
+
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let destination = match &mut self.action {
+            Action::Rename { to } | Action::Move { to } | Action::Copy { to } => Some(to),
+            _ => None,
+        };
+        [&mut self.path].into_iter().chain(&mut self.other_paths).chain(destination)
+    }
+
+    pub fn is_of_link(&self) -> bool {
+        self.git.as_ref().is_some_and(|git| git.of_link)
     }
 
     /// Whether it says anything about the file's bytes.

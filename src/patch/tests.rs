@@ -153,6 +153,7 @@ fn a_codex_chunk_matches_once_after_its_anchors_and_the_chunk_before() {
             ("x\na\nx\n", "@@\n-a\n+b\n@@\n-x\n+y\n", "x\nb\ny\n"),
             ("a\nb\n", "@@\n-b\n@@\n-a\n", "no_match"),
             ("x\nx\n", "@@\n-x\n+y\n*** End of File\n", "x\ny\n"),
+            ("x\nx\n", "@@\n-x\n\n\n\n", "ambiguous"),
             ("a\nb\n", "@@ a\n+new\n", "a\nnew\nb\n"),
             ("a\nb", "@@\n+new\n", "a\nb\nnew"),
             ("a\nb\n", "-a\n+A\n\n@@\n-b\n+B\n\n", "A\nB\n"),

@@ -75,8 +75,12 @@ pub(crate) struct Verdict {
 
 /// Whether `verifier` would run on `changes`.
 pub(crate) fn applies(verifier: &Verifier, changes: &[Change]) -> bool {
-    let needs_files = verifier.run.contains(PLACEHOLDER);
+    let needs_files = takes_files(verifier);
     changes.iter().any(|change| verifier.covers(change.path.as_str()) && (change.after.is_some() || !needs_files))
+}
+
+pub(crate) fn takes_files(verifier: &Verifier) -> bool {
+    verifier.run.contains(PLACEHOLDER)
 }
 
 /// Whether this process was started by a verifier or by `run`.

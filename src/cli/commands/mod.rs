@@ -5,21 +5,27 @@ use super::output::Reply;
 use crate::outcome::Result;
 
 mod append;
+mod apply;
+mod call;
 mod checkpoint;
 mod diff;
 mod edit;
 mod gc;
 mod git;
+mod hook;
 mod insert;
 mod log;
+mod mcp;
 mod mv;
 mod promote;
 mod read;
 mod restore;
 mod rm;
 mod sessions;
+mod setup;
 mod show;
 mod status;
+mod tools;
 mod tx;
 mod undo;
 mod write;
@@ -49,6 +55,7 @@ commands! {
     append::Append,
     rm::Rm,
     mv::Mv,
+    apply::Apply,
     tx::Tx,
     status::Status,
     log::Log,
@@ -59,6 +66,11 @@ commands! {
     checkpoint::Checkpoint,
     promote::Promote,
     sessions::Sessions,
+    setup::Setup,
+    mcp::Mcp,
+    call::Call,
+    hook::Hook,
+    tools::Tools,
     gc::Gc,
     git::Git,
 }

@@ -32,6 +32,6 @@ pub(crate) struct Read {
 impl Read {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let Read { paths, lines, raw, rev, encoding } = self;
-        context.ask(|gate| gate.read(&ReadRequest { paths, lines, raw, rev, encoding }))
+        context.ask(|gate| gate.read(&ReadRequest { paths, lines, tail: None, raw, rev, encoding }))
     }
 }

@@ -103,6 +103,15 @@ impl<'a> Draft<'a> {
         self.files.get(path)
     }
 
+    /// Whether anything stands at `path`, which need not have been opened.
+    pub(super) fn is_present(&self, path: &ProjectPath) -> bool {
+        match (self.files.get(path), self.open.and_then(|open| open.files.get(path))) {
+            (Some(file), _) => file.now.is_some(),
+            (None, Some(held)) => held.after.is_some(),
+            (None, None) => self.project.root.join(path.as_str()).symlink_metadata().is_ok(),
+        }
+    }
+
     /// The file as earlier operations have left it.
     pub fn current(&mut self, path: &ProjectPath) -> Option<Content> {
         self.file(path).now.clone()

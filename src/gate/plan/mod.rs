@@ -3,6 +3,7 @@
 mod content;
 mod draft;
 mod operations;
+mod patch;
 mod permits;
 mod version;
 

@@ -1,6 +1,7 @@
 //! What each operation does to a draft.
 
 use super::Draft;
+use super::draft::DraftFile;
 use crate::history::Seen;
 use crate::outcome::{Code, Error, Result};
 use crate::project::{Content, LastLink, Mode, ProjectPath};
@@ -66,6 +67,7 @@ impl Draft<'_> {
                 }
                 self.rename(&from, &to)
             }
+            Operation::Patch(patch) => self.patch(patch),
         }
     }
 
@@ -82,7 +84,7 @@ impl Draft<'_> {
         self.existing(path).map(drop)
     }
 
-    fn make_room(&mut self, path: &ProjectPath) -> Result<()> {
+    pub(super) fn make_room(&mut self, path: &ProjectPath) -> Result<()> {
         if self.file(path).is_directory && !self.removes_under(path) { self.refuse_directory(path) } else { Ok(()) }
     }
 
@@ -153,11 +155,16 @@ impl Draft<'_> {
         if from == to {
             return Ok(());
         }
+        let source = self.file(from).clone();
+        self.remove(from)?;
+        self.place(from, source, to)
+    }
+
+    /// Puts `source`, which is what `from` was, over whatever `to` holds.
+    pub(super) fn place(&mut self, from: &ProjectPath, source: DraftFile, to: &ProjectPath) -> Result<()> {
         self.make_room(to)?;
         self.require_fresh(to)?;
         self.require_writable(to)?;
-        let source = self.file(from).clone();
-        self.remove(from)?;
         self.set(to, source.now, source.view.map_or_else(Seen::nothing, |view| view.seen))?;
         let target = self.file(to);
         target.moved_from = source.moved_from.or_else(|| source.start.is_some().then(|| from.clone()));

@@ -43,7 +43,7 @@ pub(crate) fn stale(
 impl Draft<'_> {
     /// Holds every `--expect` against its file, also those of files that the request does not change.
     pub(super) fn check_expectations(&mut self, operations: &[Operation]) -> Result<()> {
-        let changed: std::collections::HashSet<_> = operations.iter().map(Operation::path).collect();
+        let changed: std::collections::HashSet<_> = operations.iter().flat_map(Operation::sources).collect();
         for Expectation { path, version } in &self.options.expect {
             let given = match (path.as_deref(), operations.first()) {
                 (Some(path), _) => path,

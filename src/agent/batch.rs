@@ -1,0 +1,116 @@
+//! What `apply` takes: a patch in any format, or JSON operations, as one change.
+
+use serde_json::{Deserializer, Value};
+
+use super::call::Call;
+use super::operation::Request;
+use super::options;
+use crate::outcome::{Code, Error, Result};
+use crate::patch::{self, Format};
+use crate::request::{ChangeOptions, ChangeRequest, Operation};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum BatchFormat {
+    Json,
+    Unified,
+    Codex,
+    SearchReplace,
+}
+
+pub(crate) fn parse(bytes: &[u8], format: Option<BatchFormat>, options: ChangeOptions) -> Result<ChangeRequest> {
+    let text = patch::without_bom(bytes)?;
+    // No line of JSON can pass for a patch's marker, but a patch may well hold lines of JSON.
+    let format = match format {
+        None => Format::detect(&text),
+        Some(BatchFormat::Json) => None,
+        Some(BatchFormat::Unified) => Some(Format::Unified),
+        Some(BatchFormat::Codex) => Some(Format::Codex),
+        Some(BatchFormat::SearchReplace) => Some(Format::SearchReplace),
+    };
+    match format {
+        Some(format) => {
+            Ok(ChangeRequest { operations: format.parse(&text)?.into_iter().map(Operation::Patch).collect(), options })
+        }
+        None => combine(json_operations(&text)?, options),
+    }
+}
+
+pub(super) fn combine(parts: Vec<Value>, options: ChangeOptions) -> Result<ChangeRequest> {
+    if parts.is_empty() {
+        return Err(Error::bad_request("the list of operations is empty", "Give at least one operation."));
+    }
+    let mut whole = ChangeRequest { operations: Vec::new(), options };
+    for (index, part) in parts.into_iter().enumerate() {
+        add(&mut whole, part).map_err(|error| error.text(format!("That is operation {} of the list.", index + 1)))?;
+    }
+    Ok(whole)
+}
+
+fn add(whole: &mut ChangeRequest, part: Value) -> Result<()> {
+    let Call { session: None, request: Request::Change(mut part) } = Call::parse(part)? else {
+        return Err(Error::bad_request(
+            "a list of operations holds only changes, all of one session",
+            "Keep edit, write, insert, append, rm, mv and apply in it, without \"session\"; send the rest apart.",
+        ));
+    };
+    if let Some(first) = part.operations.first() {
+        for expectation in &mut part.options.expect {
+            expectation.path.get_or_insert_with(|| first.path().to_owned());
+        }
+    }
+    whole.operations.append(&mut part.operations);
+    options::merge(&mut whole.options, part.options)
+}
+
+/// Arrays and objects that start a line, with prose or fences between them.
+fn json_operations(text: &[u8]) -> Result<Vec<Value>> {
+    let mut operations = Vec::new();
+    let mut found = false;
+    let mut rest = text.trim_ascii_start();
+    while !rest.is_empty() {
+        let line = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
+        let malformed = |lines_in: usize, why: &str| {
+            let line = memchr::memchr_iter(b'\n', &text[..text.len() - rest.len()]).count() + lines_in;
+            let next_action = "Send all operations again, as a JSON array or one JSON object a line.";
+            Error::new(Code::BadPatch, format!("patch line {line}: {why}"), next_action).field("line", line)
+        };
+        let mut length = line.len();
+        if opens_json(rest) {
+            let mut values = Deserializer::from_slice(rest).into_iter();
+            match values.next().transpose() {
+                Ok(Some(Value::Array(items))) => operations.extend(items),
+                Ok(single) => operations.extend(single),
+                Err(cause) if cause.is_eof() => {
+                    return Err(malformed(
+                        rest.trim_ascii_end().split(|byte| *byte == b'\n').count(),
+                        "the JSON is cut off",
+                    ));
+                }
+                Err(cause) => {
+                    let why = cause.to_string();
+                    return Err(malformed(cause.line(), why.split(" at line ").next().unwrap_or_default()));
+                }
+            }
+            (found, length) = (true, values.byte_offset());
+        } else if memchr::memmem::find(line, b"\"op\":").is_some() {
+            return Err(malformed(1, "this operation does not start a line with `{` or `[`"));
+        }
+        rest = rest[length..].trim_ascii_start();
+    }
+    if found {
+        return Ok(operations);
+    }
+    Err(Error::new(
+        Code::BadPatch,
+        if text.trim_ascii().is_empty() { "the patch is empty" } else { "the input holds no patch" },
+        "Send a unified diff with its `---` and `+++` lines, a `*** Begin Patch`, SEARCH/REPLACE blocks, or JSON operations.",
+    ))
+}
+
+/// Prose may start with a bracket too, as a Markdown link does.
+fn opens_json(text: &[u8]) -> bool {
+    match text {
+        [b'[', rest @ ..] => matches!(rest.trim_ascii_start().first(), None | Some(b'{' | b'[' | b']' | b'"')),
+        _ => text.starts_with(b"{"),
+    }
+}

@@ -1,0 +1,140 @@
+//! The hosts' own file tools, as the gate's requests. Refusals name the fields that the host uses.
+
+use serde_json::Value;
+
+use super::fields::{Fields, into_text};
+use super::operation::{self, Request, change};
+use super::{batch, options};
+use crate::outcome::{Error, Result};
+use crate::patch::Patch;
+use crate::request::{Lines, Operation, ReadRequest, UndoRequest};
+
+pub(super) const TEXT_EDITOR: &str = "str_replace_based_edit_tool";
+
+/// Fields that say why a tool is called or how its answer is shown, and change nothing.
+const DESCRIPTIVE: [&str; 9] = [
+    "instruction",
+    "description",
+    "explanation",
+    "justification",
+    "max_characters",
+    "allow_large",
+    "pages",
+    "modified_by_user",
+    "ai_proposed_content",
+];
+
+/// `tool` is a host's, or one of the gate's own operations.
+pub(super) fn parse(tool: &str, fields: &mut Fields) -> Result<Request> {
+    fields.ignore(&DESCRIPTIVE);
+    let operations = match tool {
+        TEXT_EDITOR | "str_replace_editor" => return text_editor(fields),
+        "Read" | "read_file" | "read_text_file" => return read(fields),
+        "apply_patch" => {
+            let patch = patch_text(fields)?;
+            return batch::parse(patch.as_bytes(), None, options::of_change(fields)?).map(Request::Change);
+        }
+        "Write" | "write_file" => {
+            vec![Operation::Write { path: path(fields)?, content: fields.text("content")?.into_bytes() }]
+        }
+        "Edit" => vec![edit_or_create(path(fields)?, fields, "replace_all")?],
+        "replace" => vec![edit_or_create(path(fields)?, fields, "allow_multiple")?],
+        "MultiEdit" => edits(fields, |path, edit| edit_or_create(path, edit, "replace_all"))?,
+        "edit_file" => {
+            let operations = edits(fields, |path, edit| {
+                Ok(Operation::Edit { path, old: edit.text("oldText")?, new: edit.text("newText")?, all: false })
+            })?;
+            let mut options = options::of_change(fields)?;
+            options.dry_run |= fields.flag("dryRun")?;
+            return Ok(Request::Change(crate::request::ChangeRequest { operations, options }));
+        }
+        "move_file" => vec![Operation::Move { from: fields.text("source")?, to: fields.text("destination")? }],
+        own if operation::NAMES.contains(&own) => return operation::parse(own, fields),
+        _ => {
+            return Err(Error::bad_request(
+                format!("there is no tool \"{tool}\""),
+                format!("Use a host's file tool, or one of: {}.", operation::NAMES.join(", ")),
+            ));
+        }
+    };
+    change(operations, fields)
+}
+
+fn text_editor(fields: &mut Fields) -> Result<Request> {
+    let (command, path) = (fields.text("command")?, fields.text("path")?);
+    let operation = match command.as_str() {
+        "view" => return Ok(reading(path, operation::lines(fields, "view_range")?)),
+        "undo_edit" => {
+            let options = options::of_revision(fields)?;
+            return Ok(Request::Undo(UndoRequest { path: Some(path), options, ..UndoRequest::default() }));
+        }
+        "create" => Operation::Write { path, content: fields.text("file_text")?.into_bytes() },
+        "str_replace" => {
+            let (old, new) = (fields.text("old_str")?, fields.text("new_str")?);
+            Operation::Edit { path, old, new, all: fields.flag("replace_all")? }
+        }
+        "insert" => {
+            let name = if fields.has("new_str") && !fields.has("insert_text") { "new_str" } else { "insert_text" };
+            Operation::Insert { path, after_line: fields.number("insert_line")?, text: fields.text(name)? }
+        }
+        other => {
+            return Err(
+                fields.wrong("command", format!("`{other}` is not view, create, str_replace, insert or undo_edit"))
+            );
+        }
+    };
+    change(vec![operation], fields)
+}
+
+/// Claude Code counts with `offset` and `limit`, Gemini CLI with `start_line` and `end_line`, and the MCP
+/// filesystem server with `head` or `tail`.
+fn read(fields: &mut Fields) -> Result<Request> {
+    let path = path(fields)?;
+    if let Some(tail) = fields.optional_number("tail")?.filter(|tail| *tail > 0) {
+        return Ok(Request::Read(ReadRequest { paths: vec![path], tail: Some(tail), ..ReadRequest::default() }));
+    }
+    let first = fields.optional_number("offset")?.or(fields.optional_number("start_line")?).map(|first| first.max(1));
+    let count = fields.optional_number("limit")?.or(fields.optional_number("head")?).filter(|count| *count > 0);
+    let last = fields.optional_number("end_line")?.or(count.map(|count| first.unwrap_or(1).saturating_add(count - 1)));
+    let lines = first.or(last).map(|_| Lines::new(first.unwrap_or(1), last)).transpose();
+    Ok(reading(path, lines.map_err(|why| fields.wrong("end_line", why))?))
+}
+
+fn reading(path: String, lines: Option<Lines>) -> Request {
+    Request::Read(ReadRequest { paths: vec![path], lines, ..ReadRequest::default() })
+}
+
+/// Two hosts have a `write_file` and a `read_file`, and differ in this field's name.
+fn path(fields: &mut Fields) -> Result<String> {
+    fields.text(if fields.has("path") { "path" } else { "file_path" })
+}
+
+/// In Claude Code and Gemini CLI, empty old text asks for a new file.
+fn edit_or_create(path: String, fields: &mut Fields, all: &'static str) -> Result<Operation> {
+    let (old, new, all) = (fields.text("old_string")?, fields.text("new_string")?, fields.flag(all)?);
+    Ok(if old.is_empty() {
+        Operation::Patch(Patch::creating(path, &new))
+    } else {
+        Operation::Edit { path, old, new, all }
+    })
+}
+
+fn edits(fields: &mut Fields, parse: fn(String, &mut Fields) -> Result<Operation>) -> Result<Vec<Operation>> {
+    let path = path(fields)?;
+    let parse_one = |(index, edit)| {
+        let mut edit = Fields::of(&format!("edits[{index}]"), edit)?;
+        let operation = parse(path.clone(), &mut edit)?;
+        edit.finish().map(|()| operation)
+    };
+    fields.list("edits")?.into_iter().enumerate().map(parse_one).collect()
+}
+
+/// Codex has it in `input` as a function, and in `command` in a hook or as the words of a shell call.
+fn patch_text(fields: &mut Fields) -> Result<String> {
+    let name = ["patch", "command"].into_iter().find(|name| fields.has(name)).unwrap_or("input");
+    let convert = |value| match value {
+        Value::Array(mut words) if words.len() == 2 && words[0] == "apply_patch" => into_text(words.pop()?),
+        other => into_text(other),
+    };
+    fields.optional(name, "the patch as a string", convert)?.ok_or_else(|| fields.missing(name, "a string"))
+}

@@ -1,0 +1,187 @@
+//! The MCP server on stdio. It is the only place with an async runtime; the gate runs on plain threads beside it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
+use tokio::sync::{Mutex as Queue, OwnedMutexGuard};
+
+use super::Client;
+use super::call::Call;
+use super::tools::{self, Effect, Tool, ToolFormat};
+use crate::control::{Control, Progress};
+use crate::outcome::{Error, IoContext, Outcome, Result, Terms};
+use crate::request::MAX_REQUEST_BYTES;
+
+const SIGNAL_POLL: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Offer {
+    Everything,
+    ReadOnly,
+}
+
+/// Calls start in the order in which they came, and changes run one at a time, so that each is planned on what the one
+/// before it left. A read goes ahead only of a change that is already in its verifiers.
+#[derive(Clone)]
+struct Server {
+    client: Client,
+    tools: Arc<Vec<Tool>>,
+    arrivals: Arc<Queue<()>>,
+    changes: Arc<Queue<()>>,
+    /// Set when the server ends, for every call still in flight.
+    ending: Arc<AtomicBool>,
+}
+
+/// A call's place at the head of the arrivals, which it gives up once it has to wait for something.
+struct Place(Mutex<Option<OwnedMutexGuard<()>>>);
+
+impl Progress for Place {
+    fn begin(&self, _what: &str) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+
+    fn end(&self) {}
+}
+
+/// Serves until stdin closes, or `control` is cancelled.
+pub(crate) fn serve(client: Client, offer: Offer, control: &Control) -> Result<()> {
+    let mut tools = tools::all();
+    tools.retain(|tool| offer == Offer::Everything || tool.effect == Effect::Reads);
+    let server = Server {
+        client,
+        tools: tools.into(),
+        arrivals: Arc::default(),
+        changes: Arc::default(),
+        ending: Arc::default(),
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().cannot("start the server")?;
+    let served = runtime.block_on(async {
+        let served = tokio::select! {
+            served = server.clone().talk() => served,
+            () = until_set(&control.cancelled) => Ok(()),
+        };
+        // No verifier outlives the server, and a landing that has begun goes through.
+        server.ending.store(true, Ordering::Relaxed);
+        let _last = (server.arrivals.lock().await, server.changes.lock().await);
+        served
+    });
+    // A thread may still be blocked on stdin.
+    runtime.shutdown_background();
+    served
+}
+
+async fn until_set(flag: &AtomicBool) {
+    while !flag.load(Ordering::Relaxed) {
+        tokio::time::sleep(SIGNAL_POLL).await;
+    }
+}
+
+impl Server {
+    async fn talk(self) -> Result<()> {
+        let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
+            .with_max_line_length(MAX_REQUEST_BYTES as usize);
+        match self.serve(transport).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(std::io::Error::other).cannot("go on serving"),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(cause) => Err(Error::bad_request(
+                format!("the MCP connection did not start: {cause}"),
+                "Have an MCP client start this command. For plain JSON requests, use `editgate call`.",
+            )),
+        }
+    }
+
+    /// `None` if it was cancelled before it began.
+    async fn run(&self, effect: Effect, call: Call, stopped: impl Future<Output = ()>) -> Option<Outcome> {
+        tokio::pin!(stopped);
+        let turn = async {
+            let place = self.arrivals.clone().lock_owned().await;
+            (place, if effect == Effect::Reads { None } else { Some(self.changes.clone().lock_owned().await) })
+        };
+        // Unconstrained, since a task that yields before it has joined the queue would lose its place in the order.
+        let (place, turn) = tokio::select! {
+            biased;
+            turn = tokio::task::unconstrained(turn) => turn,
+            () = &mut stopped => return None,
+        };
+        let control = Control { progress: Some(Arc::new(Place(Mutex::new(Some(place))))), ..Control::default() };
+        let (client, cancelled) = (self.client.clone(), control.cancelled.clone());
+        let mut work = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            client.perform(call, control)
+        });
+        let done = tokio::select! {
+            done = &mut work => done,
+            () = stopped => {
+                cancelled.store(true, Ordering::Relaxed);
+                work.await
+            }
+        };
+        Some(done.unwrap_or_else(|cause| Error::io("finish the call", &cause.into()).into()))
+    }
+
+    fn parse(&self, name: &str, arguments: Value) -> Result<(Effect, Call)> {
+        let tool = self.tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
+            let names: Vec<_> = self.tools.iter().map(|tool| tool.name).collect();
+            Error::bad_request(
+                format!("this server has no tool \"{name}\""),
+                format!("Use one of: {}.", names.join(", ")),
+            )
+        })?;
+        Ok((tool.effect, Call::of_tool(name, arguments)?))
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
+            .with_instructions(tools::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let definitions = self.tools.iter().map(|tool| tool.definition(ToolFormat::Mcp)).collect();
+        let tools =
+            serde_json::from_value(definitions).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?;
+        Ok(ListToolsResult::with_all_items(tools))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let arguments = Value::from(request.arguments.unwrap_or_default());
+        let id = arguments.get("id").cloned();
+        let stopped = async {
+            tokio::select! {
+                () = context.ct.cancelled() => {}
+                () = until_set(&self.ending) => {}
+            }
+        };
+        let outcome = match self.parse(&request.name, arguments) {
+            Ok((effect, call)) => {
+                self.run(effect, call, stopped).await.ok_or_else(|| ErrorData::internal_error("cancelled", None))?
+            }
+            Err(error) => error.into(),
+        };
+        let outcome = super::client::echoing(outcome, id);
+        let content = vec![ContentBlock::text(outcome.content(Terms::Json))];
+        let mut result =
+            if outcome.is_error() { CallToolResult::error(content) } else { CallToolResult::success(content) };
+        result.structured_content = Some(outcome.to_json());
+        Ok(result.into())
+    }
+}

@@ -1,0 +1,67 @@
+//! `setup`: adding the gate to a host's settings. A file per host says what goes where; none of them does I/O.
+
+mod claude;
+mod codex;
+mod cursor;
+mod gemini;
+mod hooks;
+mod json;
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::host::Conventions;
+use crate::gate::{Gate, SettingsFile};
+use crate::outcome::{Outcome, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Target {
+    Claude,
+    Codex,
+    Gemini,
+    Cursor,
+}
+
+struct Recipe {
+    files: Vec<SettingsFile>,
+    /// What the user has left to do.
+    afterwards: &'static str,
+}
+
+impl Target {
+    fn recipe(self) -> Recipe {
+        match self {
+            Target::Claude => claude::recipe(),
+            Target::Codex => codex::recipe(),
+            Target::Gemini => gemini::recipe(),
+            Target::Cursor => cursor::recipe(),
+        }
+    }
+
+    pub fn install(self, gate: &Gate) -> Result<Outcome> {
+        let recipe = self.recipe();
+        let mut outcome = gate.amend_settings(&recipe.files)?;
+        if outcome.write_applied {
+            outcome = outcome.text(recipe.afterwards);
+        }
+        let is_on_path = |path| std::env::split_paths(&path).any(|dir| dir.join("editgate").is_file());
+        if !std::env::var_os("PATH").is_some_and(is_on_path) {
+            outcome
+                .warn("not_on_path", "`editgate` is not on PATH, and nothing is guarded until the host finds it there");
+        }
+        Ok(outcome)
+    }
+
+    pub fn print(self, gate: &Gate) -> Result<Outcome> {
+        gate.show_settings(&self.recipe().files)
+    }
+}
+
+/// How long the project's settings let the gate's hook take on `event`, if they say.
+pub(super) fn configured_timeout(root: &Path, host: &Conventions, event: &str) -> Option<Duration> {
+    let file = Some(root.join(host.settings_file)).filter(|file| file.is_file())?;
+    let bytes = std::fs::read(file).ok()?;
+    let document = crate::text::Document::decode(host.settings_file, &bytes, None).ok()?;
+    let units = json::Settings::parse(document.text()).ok()?.own_hook(host, event)?["timeout"].as_f64()?;
+    Duration::try_from_secs_f64(units * host.timeout_unit.as_secs_f64()).ok().filter(|timeout| !timeout.is_zero())
+}

@@ -1,0 +1,52 @@
+//! `editgate hook`.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use crate::agent::{Host, hook};
+use crate::cli::context::Context;
+use crate::cli::input;
+use crate::cli::output::{Reply, write_all};
+use crate::gate::SessionId;
+use crate::outcome::{Outcome, Palette, Result, Terms};
+use crate::request::MAX_REQUEST_BYTES;
+
+/// The hosts hold an edit back on this status alone.
+const BLOCK: u8 = 2;
+const COMPLAIN: u8 = 1;
+
+/// Judge and record a host's own edits; its hooks run this
+///
+/// Takes the host's hook event on stdin. It is silent with exit 0 to pass, and exits 2 with the reason on stderr to
+/// deny. `editgate setup` adds it to the host's settings.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate hook claude < event.json")]
+pub(crate) struct Hook {
+    /// Whose event it is
+    host: Host,
+}
+
+impl Hook {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+        let event = match input::bounded(Path::new("-"), MAX_REQUEST_BYTES) {
+            Ok(event) => event,
+            Err(error) => return Ok(tell(&error.into(), BLOCK)),
+        };
+        let client = context.client(SessionId::choose(context.session.as_deref()));
+        // The status of a panic would let the edit through.
+        Ok(match catch_unwind(AssertUnwindSafe(|| hook::answer(&client, self.host, &event, &context.control()))) {
+            Ok(hook::Reply::Pass) => Reply::Exit(0),
+            Ok(hook::Reply::Block(reason)) => tell(&reason, BLOCK),
+            Ok(hook::Reply::Complain(reason)) => tell(&reason, COMPLAIN),
+            Err(_) => Reply::Exit(BLOCK),
+        })
+    }
+}
+
+fn tell(reason: &Outcome, status: u8) -> Reply {
+    let _ = write_all(
+        std::io::stderr(),
+        format!("editgate ({}): {}", reason.code(), reason.render(Terms::Flags, Palette::Plain)).as_bytes(),
+    );
+    Reply::Exit(status)
+}

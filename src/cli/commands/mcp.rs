@@ -1,0 +1,32 @@
+//! `editgate mcp`.
+
+use crate::agent::mcp::{self, Offer};
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::gate::SessionId;
+use crate::outcome::{Code, Result};
+
+/// Serve the operations as MCP tools over stdio
+///
+/// Each server process is a session of its own, unless --session or EDITGATE_SESSION names one.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  claude mcp add editgate -- editgate mcp")]
+pub(crate) struct Mcp {
+    /// Offer only the tools that change nothing
+    #[arg(long)]
+    read_only: bool,
+}
+
+impl Mcp {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+        let named =
+            context.session.clone().or_else(|| std::env::var("EDITGATE_SESSION").ok().filter(|id| !id.is_empty()));
+        let session = named.unwrap_or_else(|| {
+            let start = format!("{:?} {}", std::time::SystemTime::now(), std::process::id());
+            format!("mcp-{}", &crate::history::digest(start)[..12])
+        });
+        let (offer, control) = (if self.read_only { Offer::ReadOnly } else { Offer::Everything }, context.control());
+        mcp::serve(context.client(SessionId::new(session)), offer, &control)?;
+        Ok(Reply::Exit(if control.is_cancelled() { Code::Busy.exit_status() } else { 0 }))
+    }
+}

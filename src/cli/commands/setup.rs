@@ -1,0 +1,25 @@
+//! `editgate setup`.
+
+use crate::agent::setup::Target;
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::outcome::Result;
+
+/// Add the gate to a host's settings in this project
+///
+/// All else in the settings stays as it is, and twice is the same as once.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate setup claude")]
+pub(crate) struct Setup {
+    /// What to set up
+    host: Target,
+    /// Print the settings as they would be, and write nothing
+    #[arg(long)]
+    print: bool,
+}
+
+impl Setup {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+        context.ask(|gate| if self.print { self.host.print(gate) } else { self.host.install(gate) })
+    }
+}
