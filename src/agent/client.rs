@@ -91,7 +91,7 @@ fn ask(gate: &Gate, request: &Request) -> Result<Outcome> {
     match request {
         Request::Read(request) => gate.read(request),
         Request::Change(request) => gate.change(request),
-        Request::Verify => Err(Error::bad_request("this build has no `verify`", "Use \"dry_run\" on a change.")),
+        Request::Verify => gate.verify(),
         Request::Status => gate.status(),
         Request::Log(request) => gate.log(request),
         Request::Show(rev) => gate.show(rev),

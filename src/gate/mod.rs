@@ -8,7 +8,9 @@
 
 mod back;
 mod change;
+mod doctor;
 mod host;
+mod init;
 mod keys;
 mod land;
 mod lineage;
@@ -19,9 +21,11 @@ mod read;
 mod report;
 mod review;
 mod road;
+mod run;
 mod settings;
 mod transaction;
 mod upkeep;
+mod verify;
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -49,6 +53,11 @@ pub(crate) struct Gate {
 impl Gate {
     pub fn open(cwd: &Path, session: SessionId, control: Control) -> Result<Gate> {
         Ok(Gate::of(Project::discover(cwd)?, session, control))
+    }
+
+    /// For `init`: where there is no project yet, `cwd` is the root of a new one.
+    pub fn open_or_begin(cwd: &Path, session: SessionId, control: Control) -> Result<Gate> {
+        Ok(Gate::of(Project::discover_or_begin(cwd)?, session, control))
     }
 
     fn of(project: Project, session: SessionId, control: Control) -> Gate {

@@ -51,6 +51,24 @@ pub(super) fn git(history: &Path) -> Command {
     command
 }
 
+impl History {
+    /// Has git read every object and follow every link between them.
+    pub fn check_objects(&self) -> Result<()> {
+        run_git(git(&self.path).args(["fsck", "--no-dangling", "--no-progress"]), b"").map(drop).map_err(|failure| {
+            let path = self.path.to_string_lossy();
+            let path = shlex::try_quote(&path).unwrap_or_default();
+            let damaged = self.damaged("git fsck finds faults that the journal cannot repair").instead(format!(
+                "Put back a copy of the history, or start a new one with `mv {path} {path}.damaged`; your working \
+                 files stay as they are."
+            ));
+            match failure.outcome().body.first() {
+                Some(findings) => damaged.block(findings.clone()),
+                None => failure,
+            }
+        })
+    }
+}
+
 impl Upkeep {
     pub fn if_free(project: &Project) -> Result<Option<Upkeep>> {
         let path = History::path_of(project);

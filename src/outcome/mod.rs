@@ -112,6 +112,16 @@ pub(crate) struct Warning {
     pub message: String,
 }
 
+impl VerifierReport {
+    /// How long it ran, for people.
+    pub fn duration(&self) -> String {
+        match self.duration_ms {
+            millis @ ..1_000 => format!("{millis} ms"),
+            millis => format!("{:.1} s", millis as f64 / 1e3),
+        }
+    }
+}
+
 impl Warning {
     pub fn new(code: &str, message: impl Into<String>) -> Self {
         Warning { code: code.to_owned(), message: message.into() }

@@ -55,11 +55,20 @@ impl Project {
 
     /// The same, with a config from elsewhere; `load` gets the root.
     pub fn discover_with(cwd: &Path, load: impl FnOnce(&Path) -> Result<Config>) -> Result<Project> {
-        let cwd = cwd.canonicalize().ok().filter(|cwd| cwd.is_dir()).ok_or_else(|| {
-            Error::bad_request(format!("{} is not a directory", cwd.display()), "Name a directory inside the project.")
-        })?;
+        let cwd = directory(cwd)?;
         let (root, git) = find_root(&cwd)?;
         let config = load(&root)?;
+        Project::at(root, cwd, git, config)
+    }
+
+    /// The project around `cwd`, or else one with `cwd` as its root; in both cases with the default config.
+    pub fn discover_or_begin(cwd: &Path) -> Result<Project> {
+        let cwd = directory(cwd)?;
+        let (root, git) = find_root(&cwd).unwrap_or_else(|_| (cwd.clone(), None));
+        Project::at(root, cwd, git, Config::default())
+    }
+
+    fn at(root: PathBuf, cwd: PathBuf, git: Option<GitDirs>, config: Config) -> Result<Project> {
         let hash = git.as_ref().map_or(Ok(gix::hash::Kind::Sha1), GitDirs::object_format)?;
         let named = std::env::var_os("EDITGATE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
         let store_parent = match (named.or_else(|| config.store.clone()), &git) {
@@ -75,6 +84,12 @@ impl Project {
     pub fn content(&self, bytes: Vec<u8>, mode: Mode) -> Content {
         Content::new(self.hash, bytes, mode)
     }
+}
+
+fn directory(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(|| {
+        Error::bad_request(format!("{} is not a directory", path.display()), "Name a directory inside the project.")
+    })
 }
 
 fn find_root(cwd: &Path) -> Result<(PathBuf, Option<GitDirs>)> {

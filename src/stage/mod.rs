@@ -141,6 +141,18 @@ impl<'a> Stage<'a> {
         verdict
     }
 
+    /// Brings the stage in line with the working tree, and lists the files in it that are not ignored.
+    pub fn warm(&mut self) -> Result<Vec<ProjectPath>> {
+        let tree = self.survey(&[])?;
+        self.sync(&tree)?;
+        Ok(tree.files())
+    }
+
+    /// Runs one verifier on the working tree as it is. `None` if it has no file to run on.
+    pub fn run_on_all_files(&mut self, verifier: &Verifier) -> Result<Option<VerifierReport>> {
+        self.trial(&[], Scope::All)?.run(verifier, |change| change.after.as_ref())
+    }
+
     /// Runs one verifier on the working tree with every file that it matches spoiled. `None` if there is no such file.
     pub fn run_on_spoiled_files(&mut self, verifier: &Verifier) -> Result<Option<VerifierReport>> {
         let project = self.project;

@@ -38,7 +38,7 @@ impl Fault {
             Fault::Failed => format!("failed ({ending})"),
             Fault::Broken => format!("fails with this change ({ending})"),
             Fault::AlreadyFailing => format!("fails without this change too ({ending})"),
-            Fault::TimedOut => format!("was stopped at its time limit, after {:.1} s", report.duration_ms as f64 / 1e3),
+            Fault::TimedOut => format!("was stopped at its time limit, after {}", report.duration()),
             Fault::Unavailable => format!("could not be started ({ending})"),
             Fault::Rewrote(path) => format!("changed {path}, so it did not verify what would land"),
             Fault::Replaced(path) => format!("did more to {path} than rewrite it"),

@@ -9,10 +9,12 @@ mod apply;
 mod call;
 mod checkpoint;
 mod diff;
+mod doctor;
 mod edit;
 mod gc;
 mod git;
 mod hook;
+mod init;
 mod insert;
 mod log;
 mod mcp;
@@ -21,6 +23,7 @@ mod promote;
 mod read;
 mod restore;
 mod rm;
+mod run;
 mod sessions;
 mod setup;
 mod show;
@@ -28,6 +31,7 @@ mod status;
 mod tools;
 mod tx;
 mod undo;
+mod verify;
 mod write;
 
 macro_rules! commands {
@@ -56,6 +60,7 @@ commands! {
     rm::Rm,
     mv::Mv,
     apply::Apply,
+    run::Run,
     tx::Tx,
     status::Status,
     log::Log,
@@ -71,6 +76,9 @@ commands! {
     call::Call,
     hook::Hook,
     tools::Tools,
+    init::Init,
+    verify::Verify,
+    doctor::Doctor,
     gc::Gc,
     git::Git,
 }

@@ -1,5 +1,6 @@
 //! From a request to a [`Plan`]: path policy, versions, matching and content guards. It reads, and writes nothing.
 
+mod adopt;
 mod content;
 mod draft;
 mod operations;

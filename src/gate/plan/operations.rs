@@ -25,7 +25,7 @@ impl Draft<'_> {
             );
             return Err(numbered(index, error));
         }
-        self.check_expectations(operations)?;
+        self.check_expectations(&operations.iter().flat_map(Operation::sources).collect::<Vec<_>>())?;
         operations
             .iter()
             .enumerate()

@@ -5,7 +5,7 @@ use crate::gate::report;
 use crate::history::{Seen, View};
 use crate::outcome::{Block, Code, Error, FileReport, Result};
 use crate::project::{Access, Change, Content, LastLink, Mode, Project, ProjectPath, Version};
-use crate::request::{Expectation, Expected, Operation};
+use crate::request::{Expectation, Expected};
 
 fn message(path: &ProjectPath) -> String {
     format!("stale edit: {path} changed since it was read")
@@ -42,12 +42,12 @@ pub(crate) fn stale(
 
 impl Draft<'_> {
     /// Holds every `--expect` against its file, also those of files that the request does not change.
-    pub(super) fn check_expectations(&mut self, operations: &[Operation]) -> Result<()> {
-        let changed: std::collections::HashSet<_> = operations.iter().flat_map(Operation::sources).collect();
+    pub(super) fn check_expectations(&mut self, paths: &[&str]) -> Result<()> {
+        let changed: std::collections::HashSet<_> = paths.iter().copied().collect();
         for Expectation { path, version } in &self.options.expect {
-            let given = match (path.as_deref(), operations.first()) {
+            let given = match (path.as_deref(), paths.first()) {
                 (Some(path), _) => path,
-                (None, Some(first)) if changed.len() == 1 => first.path(),
+                (None, Some(first)) if changed.len() == 1 => first,
                 (None, _) => {
                     return Err(Error::bad_request(
                         "a version without a path is ambiguous in a request for several files",

@@ -5,7 +5,7 @@ mod files;
 mod output;
 mod process;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 use std::process::Command;
@@ -44,9 +44,19 @@ impl Launcher<'_> {
     pub fn program(&self, words: &[OsString], dir: &Path, timeout: Duration) -> io::Result<Finished> {
         // The shell looks for the program from inside the mount, and words a missing one in the usual way.
         let mut command = process::sh("exec \"$@\"");
-        command.arg("sh").args(words);
+        command.arg("sh").args(words.iter().map(|word| self.redirected(word)));
         self.enter(&mut command, dir)?;
         self.finish(command, timeout)
+    }
+
+    /// Without a mount, an argument that is an absolute path would let the program write to the project itself.
+    fn redirected(&self, word: &OsStr) -> OsString {
+        let option = word.to_str().and_then(|word| word.split_once('=')).filter(|(name, _)| name.starts_with("--"));
+        let (option, path) = option.map_or((String::new(), word), |(name, path)| (format!("{name}="), path.as_ref()));
+        match self.place.staged_path(Path::new(path)).filter(|_| self.place.view == View::Apart) {
+            Some(staged) => [option.as_ref(), staged.as_os_str()].into_iter().collect(),
+            None => word.to_owned(),
+        }
     }
 
     fn enter(&self, command: &mut Command, dir: &Path) -> io::Result<()> {

@@ -1,0 +1,20 @@
+//! `editgate doctor`.
+
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::gate::Gate;
+use crate::outcome::Result;
+
+/// Examine the config, the history and the stage
+///
+/// Each verifier runs twice in the stage: on the project as it is, and with the files that it matches spoiled. One
+/// that passes both times does not see the changes that it is meant to judge.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate doctor")]
+pub(crate) struct Doctor;
+
+impl Doctor {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+        context.ask(Gate::doctor)
+    }
+}
