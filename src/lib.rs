@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod agent;
+mod audit;
 mod cli;
 mod control;
 mod disk;

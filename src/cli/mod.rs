@@ -4,6 +4,7 @@ mod commands;
 mod context;
 mod help;
 mod input;
+mod manual;
 mod options;
 mod output;
 mod progress;

@@ -29,6 +29,10 @@ impl Output {
         Output { json, color }
     }
 
+    pub fn in_json(self) -> Output {
+        Output { json: true, ..self }
+    }
+
     /// Prints the result, and gives the exit status.
     pub fn print(self, outcome: &Outcome) -> u8 {
         let printed = if self.json {
@@ -61,7 +65,7 @@ impl Output {
         }
     }
 
-    fn render(self, outcome: &Outcome, stream: &impl IsTerminal) -> String {
+    pub fn render(self, outcome: &Outcome, stream: &impl IsTerminal) -> String {
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
         let is_coloured = match self.color {
             ColorChoice::Auto => {

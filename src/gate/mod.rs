@@ -60,7 +60,7 @@ impl Gate {
         Ok(Gate::of(Project::discover_or_begin(cwd)?, session, control))
     }
 
-    fn of(project: Project, session: SessionId, control: Control) -> Gate {
+    pub fn of(project: Project, session: SessionId, control: Control) -> Gate {
         Gate { project: Arc::new(project), session, control, notices: Arc::default(), packing_due: Arc::default() }
     }
 
@@ -71,8 +71,12 @@ impl Gate {
     /// Every front end passes a command's result through here.
     pub fn conclude(&self, result: Result<Outcome>) -> Outcome {
         let mut outcome = result.unwrap_or_else(Outcome::from);
-        outcome.warnings.append(&mut self.notices.lock().unwrap_or_else(PoisonError::into_inner));
+        outcome.warnings.extend(self.take_notices());
         outcome
+    }
+
+    pub fn take_notices(&self) -> Vec<Warning> {
+        std::mem::take(&mut self.notices.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn notice(&self, warnings: impl IntoIterator<Item = Warning>) {

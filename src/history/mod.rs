@@ -24,7 +24,7 @@ use sha2::{Digest, Sha256};
 pub(crate) use append::Appender;
 pub(crate) use index::Fact;
 pub(crate) use journal::{Entry, Intent, IntentFile, Journal, Unmarked};
-pub(crate) use record::{FileChange, Key, Kind, Record, Revision, quoted};
+pub(crate) use record::{FileChange, Key, Kind, Record, Revision, quoted, unquoted};
 pub(crate) use session::{Seen, Session, SessionId, View};
 pub(crate) use transaction::{Held, HeldKey, Transaction};
 pub(crate) use upkeep::{Collected, Upkeep};

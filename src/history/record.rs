@@ -224,7 +224,7 @@ pub(crate) fn quoted(text: &str) -> Cow<'_, str> {
     if plain { text.into() } else { json(&text).into() }
 }
 
-fn unquoted(value: &str) -> Option<String> {
+pub(crate) fn unquoted(value: &str) -> Option<String> {
     if value.starts_with('"') { serde_json::from_str(value).ok() } else { Some(value.to_owned()) }
 }
 

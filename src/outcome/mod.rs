@@ -186,6 +186,11 @@ impl Outcome {
         Outcome::new(Code::Ok, message)
     }
 
+    /// Text of the program's own that is printed just as it is, such as a completion script.
+    pub(crate) fn verbatim(message: &str, text: String) -> Self {
+        Outcome { layout: Layout::BodyOnly, raw: Some(text.clone().into()), ..Outcome::ok(message) }.text(text)
+    }
+
     pub(crate) fn text(self, text: impl Into<String>) -> Self {
         self.block(Block::Text(text.into()))
     }

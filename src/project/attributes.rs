@@ -11,8 +11,8 @@ const ATTRIBUTE: &str = "working-tree-encoding";
 impl Project {
     /// By `[encodings]`, else by git's `working-tree-encoding`.
     pub fn declared_encoding(&self, path: &ProjectPath) -> Result<Option<Encoding>> {
-        if let Some((_, encoding)) = self.config.encodings.iter().rfind(|(pattern, _)| pattern.covers(path.as_str())) {
-            return Ok(Some(*encoding));
+        if let Some(encoding) = self.config.encoding_of(path.as_str()) {
+            return Ok(Some(encoding));
         }
         let Some(label) = self.encoding_attribute(path) else { return Ok(None) };
         Encoding::for_label(&label).map(Some).map_err(|why| {

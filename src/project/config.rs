@@ -192,6 +192,11 @@ impl Verifier {
 }
 
 impl Config {
+    /// By the last pattern under `[encodings]` that covers `path`.
+    pub fn encoding_of(&self, path: &str) -> Option<Encoding> {
+        self.encodings.iter().rfind(|(pattern, _)| pattern.covers(path)).map(|(_, encoding)| *encoding)
+    }
+
     pub fn load(root: &Path) -> Result<Config> {
         let path = root.join(CONFIG_FILE);
         let unreadable = |why: String| {

@@ -45,6 +45,10 @@ impl<'a> Document<'a> {
         &self.text
     }
 
+    pub fn into_text(self) -> Cow<'a, str> {
+        self.text
+    }
+
     pub fn line_count(&self) -> usize {
         lines::line_count(self.text.as_bytes())
     }

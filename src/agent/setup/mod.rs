@@ -4,8 +4,10 @@ mod claude;
 mod codex;
 mod cursor;
 mod gemini;
+mod github;
 mod hooks;
 mod json;
+mod pre_commit;
 
 use std::path::Path;
 use std::time::Duration;
@@ -20,6 +22,8 @@ pub(crate) enum Target {
     Codex,
     Gemini,
     Cursor,
+    PreCommit,
+    Github,
 }
 
 struct Recipe {
@@ -35,6 +39,8 @@ impl Target {
             Target::Codex => codex::recipe(),
             Target::Gemini => gemini::recipe(),
             Target::Cursor => cursor::recipe(),
+            Target::PreCommit => pre_commit::recipe(),
+            Target::Github => github::recipe(),
         }
     }
 
@@ -45,7 +51,8 @@ impl Target {
             outcome = outcome.text(recipe.afterwards);
         }
         let is_on_path = |path| std::env::split_paths(&path).any(|dir| dir.join("editgate").is_file());
-        if !std::env::var_os("PATH").is_some_and(is_on_path) {
+        // A workflow installs its own.
+        if self != Target::Github && !std::env::var_os("PATH").is_some_and(is_on_path) {
             outcome
                 .warn("not_on_path", "`editgate` is not on PATH, and nothing is guarded until the host finds it there");
         }

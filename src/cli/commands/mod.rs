@@ -7,7 +7,9 @@ use crate::outcome::Result;
 mod append;
 mod apply;
 mod call;
+mod check;
 mod checkpoint;
+mod completions;
 mod diff;
 mod doctor;
 mod edit;
@@ -17,6 +19,7 @@ mod hook;
 mod init;
 mod insert;
 mod log;
+mod man;
 mod mcp;
 mod mv;
 mod promote;
@@ -79,6 +82,9 @@ commands! {
     init::Init,
     verify::Verify,
     doctor::Doctor,
+    check::Check,
     gc::Gc,
     git::Git,
+    completions::Completions,
+    man::Man,
 }

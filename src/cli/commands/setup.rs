@@ -5,7 +5,7 @@ use crate::cli::context::Context;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
 
-/// Add the gate to a host's settings in this project
+/// Add the gate to this project's settings for an agent, pre-commit or GitHub
 ///
 /// All else in the settings stays as it is, and twice is the same as once.
 #[derive(clap::Args)]

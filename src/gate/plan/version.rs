@@ -152,7 +152,8 @@ impl Draft<'_> {
             path,
             Code::PartialRead,
             format!("{path} would be replaced whole, but this session has not seen lines {first} to {last} of its {line_count}"),
-            &format!("Change only the part that you saw with `edit`, or read the rest first (lines {first}:{last})."),
+            &format!("Change only the part that you saw with `edit`, or read the rest first (lines {first}:{last}). A line \
+                 too long for a read shows whole only in `editgate read --raw`."),
         )
     }
 

@@ -1,0 +1,24 @@
+//! GitHub Actions: a workflow that runs `check` on each pull request.
+
+use super::{Recipe, SettingsFile};
+
+const WORKFLOW: &str = include_str!("workflow.yml");
+
+pub(super) fn recipe() -> Recipe {
+    Recipe {
+        files: vec![SettingsFile { path: ".github/workflows/editgate.yml", amend }],
+        afterwards: "Set the repository variable EDITGATE_GIT_URL to the git URL from which to install editgate, add \
+                     steps that install what your verifiers need, and commit the workflow.",
+    }
+}
+
+/// The workflow is the user's to adapt, so one that runs the check already is left as it is.
+fn amend(text: &str) -> Result<String, String> {
+    if text.trim().is_empty() {
+        Ok(WORKFLOW.to_owned())
+    } else if text.contains("editgate check") {
+        Ok(text.to_owned())
+    } else {
+        Err("it holds another workflow, which does not run `editgate check`".into())
+    }
+}

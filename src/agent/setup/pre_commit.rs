@@ -1,0 +1,110 @@
+//! pre-commit: a local hook in `.pre-commit-config.yaml`. It is added as text, so all else there stays as written.
+
+use saphyr_parser::{Event, Parser, Span};
+
+use super::{Recipe, SettingsFile};
+
+const HOOK: &str = "\
+- repo: local
+  hooks:
+    - id: editgate
+      name: editgate check
+      entry: editgate check
+      language: system
+      pass_filenames: false
+      always_run: true
+";
+
+pub(super) fn recipe() -> Recipe {
+    Recipe {
+        files: vec![SettingsFile { path: ".pre-commit-config.yaml", amend }],
+        afterwards: "Stage the file, and run `pre-commit install` once in each clone.",
+    }
+}
+
+fn amend(text: &str) -> Result<String, String> {
+    let events = parse(text)?;
+    if has_hook(&events) {
+        return Ok(text.to_owned());
+    }
+    let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
+    let (at, indent) = match line_of_repos(&events) {
+        None => {
+            lines.push("repos:".into());
+            (lines.len(), 2)
+        }
+        Some(line) => {
+            if let Some(key) = lines.get_mut(line - 1) {
+                *key = key.replacen(" []", "", 1);
+            }
+            let first_item =
+                lines.iter().skip(line).find(|line| !line.trim().is_empty() && !line.trim().starts_with('#'));
+            (
+                line.min(lines.len()),
+                first_item.filter(|item| item.trim().starts_with('-')).and_then(|item| item.find('-')).unwrap_or(2),
+            )
+        }
+    };
+    lines.splice(at..at, HOOK.lines().map(|line| format!("{:indent$}{line}", "")));
+    let amended = lines.join(if text.contains("\r\n") { "\r\n" } else { "\n" })
+        + if text.contains("\r\n") { "\r\n" } else { "\n" };
+    match parse(&amended) {
+        Ok(events) if has_hook(&events) && line_of_repos(&events).is_some() => Ok(amended),
+        _ => Err("`repos` is not a list with one item under another, so the hook cannot be added to it".into()),
+    }
+}
+
+fn parse(text: &str) -> Result<Vec<(Event<'_>, Span)>, String> {
+    Parser::new_from_str(text).collect::<Result<_, _>>().map_err(|cause| cause.to_string())
+}
+
+fn is_word(event: &Event<'_>, word: &str) -> bool {
+    matches!(event, Event::Scalar(text, ..) if text == word)
+}
+
+fn has_hook(events: &[(Event<'_>, Span)]) -> bool {
+    events.windows(2).any(|pair| is_word(&pair[0].0, "id") && is_word(&pair[1].0, "editgate"))
+}
+
+/// The line of the top-level key, from 1.
+fn line_of_repos(events: &[(Event<'_>, Span)]) -> Option<usize> {
+    let mut depth = 0;
+    events.iter().find_map(|(event, span)| {
+        match event {
+            Event::MappingStart(..) | Event::SequenceStart(..) => depth += 1,
+            Event::MappingEnd | Event::SequenceEnd => depth -= 1,
+            _ => {}
+        }
+        (depth == 1 && is_word(event, "repos")).then(|| span.start.line().max(1))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hook_joins_the_list_at_its_indentation_and_only_once() {
+        let indented = |spaces: usize| HOOK.lines().map(|line| format!("{:spaces$}{line}\n", "")).collect::<String>();
+        for (before, after) in [
+            ("", format!("repos:\n{}", indented(2))),
+            ("fail_fast: true", format!("fail_fast: true\nrepos:\n{}", indented(2))),
+            ("repos: [] # none\nci: {}\n", format!("repos: # none\n{}ci: {{}}\n", indented(2))),
+            ("# é\nrepos:\n# c\n-   repo: meta\n", format!("# é\nrepos:\n{HOOK}# c\n-   repo: meta\n")),
+            (
+                "repos:\r\n    - repo: meta\r\n",
+                format!("repos:\n{}    - repo: meta\n", indented(4)).replace('\n', "\r\n"),
+            ),
+        ] {
+            assert_eq!(amend(before).unwrap(), after);
+            assert_eq!(amend(&after).unwrap(), after);
+        }
+    }
+
+    #[test]
+    fn a_file_of_another_shape_is_refused() {
+        for text in ["repos: [", "repos: [{repo: meta}]\n", "- repo: meta\n", "repos:\n  a: b\n"] {
+            assert!(amend(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Running the project's verifiers on the tree under judgement, and turning a failure into a finding.
+
+use super::Audit;
+use super::rule::{Finding, Rule, Severity};
+use super::subject::Source;
+use crate::control::Control;
+use crate::outcome::{Code, Result, VerifierStatus};
+use crate::project::ProjectPath;
+use crate::project::config::{OnFail, Verifier};
+use crate::stage::{Scope, Snapshot, Stage};
+
+const VERIFY_FAILED: Rule = Rule::Gate(Code::VerifyFailed);
+
+impl Audit<'_> {
+    /// What keeps a verifier from giving an answer goes into the report, beside the findings so far. `consult` brings
+    /// in the history's overrides, which is only worth its cost after a failure.
+    pub(super) fn run_verifiers(&mut self, control: &Control, consult: impl FnMut(&mut Self)) {
+        self.report.unfinished = self.verify(control, consult).err();
+    }
+
+    fn verify(&mut self, control: &Control, mut consult: impl FnMut(&mut Self)) -> Result<()> {
+        let project = self.project;
+        let mut paths: Vec<_> =
+            self.subject.files.iter().flat_map(|file| [file.path.clone(), file.old_path.clone()]).collect();
+        paths.dedup();
+        let covered =
+            |verifier: &Verifier| paths.iter().filter(|path| verifier.covers(path.as_str())).collect::<Vec<_>>();
+        if project.config.verify.iter().all(|verifier| covered(verifier).is_empty()) {
+            return Ok(());
+        }
+        let mut stage = Stage::enter(project, control)?;
+        for verifier in &project.config.verify {
+            let covered = covered(verifier);
+            let Some(first) = covered.first() else { continue };
+            // A failure always comes back as a refusal this way, and `on_fail` decides its severity below.
+            let strict = [Verifier { on_fail: OnFail::Refuse, ..verifier.clone() }];
+            let mut refusal = match self.try_on_subject(&mut stage, &strict, &paths) {
+                Ok(verdict) => {
+                    self.report.verifiers.extend(verdict.reports);
+                    self.report.warnings.extend(verdict.warnings);
+                    continue;
+                }
+                Err(refusal) => refusal,
+            };
+            let Some(run) = refusal.outcome_mut().verifiers.pop() else { return Err(refusal) };
+            self.report.verifiers.push(run.clone());
+            if run.status != VerifierStatus::Failed && verifier.on_fail == OnFail::Refuse {
+                return Err(refusal);
+            }
+            let path = covered.iter().find(|path| run.output.contains(path.as_str())).unwrap_or(first);
+            let finding =
+                Finding { detail: run.output, ..Finding::error(VERIFY_FAILED, path, None, &refusal.to_string()) };
+            if verifier.on_fail == OnFail::Warn {
+                self.report.findings.push(Finding { severity: Severity::Warning, ..finding });
+                continue;
+            }
+            consult(self);
+            let excused = covered.iter().any(|path| self.overrides.lifts(Rule::Gate(Code::AlreadyFailing), path));
+            let mut fails_at_base = || {
+                let base = stage.verify_snapshot(&strict, Snapshot::Tree(self.subject.base), &paths);
+                base.is_err_and(|refusal| refusal.code() == Code::VerifyFailed)
+            };
+            if !(self.overrides.lifts(VERIFY_FAILED, path) || excused && fails_at_base()) {
+                self.report.findings.push(finding);
+                break;
+            }
+            self.report.lifted += 1;
+        }
+        Ok(())
+    }
+
+    fn try_on_subject(
+        &self,
+        stage: &mut Stage<'_>,
+        verifiers: &[Verifier],
+        paths: &[ProjectPath],
+    ) -> Result<crate::stage::Verdict> {
+        match &self.subject.source {
+            Source::Commit(commit) => stage.verify_snapshot(verifiers, Snapshot::Tree(*commit), paths),
+            Source::Index(index) => stage.verify_snapshot(verifiers, Snapshot::Index(index), paths),
+            Source::WorkingTree => stage.verify_as_is(verifiers, &[], Scope::Paths(paths)),
+        }
+    }
+}

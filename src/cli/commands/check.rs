@@ -1,0 +1,75 @@
+//! `editgate check`.
+
+use crate::audit::{self, CheckRequest, GitDiff, Rule};
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::gate::SessionId;
+use crate::outcome::{Outcome, Result, json_line};
+
+/// Judge a git diff by the guards and verifiers, whoever made it
+///
+/// For a pre-commit hook or CI. Verifiers run on exactly the staged or committed tree. It changes nothing, and needs no
+/// history.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  editgate check
+  editgate check --range origin/main..HEAD --format github")]
+pub(crate) struct Check {
+    /// Judge what is staged (the default)
+    #[arg(long, group = "diff")]
+    staged: bool,
+    /// Judge the working tree against HEAD, untracked files included
+    #[arg(long, group = "diff")]
+    worktree: bool,
+    /// Judge HEAD against its merge base with BASE, by BASE's config
+    #[arg(long, value_name = "BASE..HEAD", group = "diff")]
+    range: Option<String>,
+    /// Run no verifiers
+    #[arg(long)]
+    no_verify: bool,
+    /// Also report files whose content did not come through the gate
+    #[arg(long)]
+    gated: bool,
+    /// Lift the findings with this code; repeatable
+    #[arg(long, value_name = "CODE", value_parser = Rule::liftable)]
+    allow: Vec<Rule>,
+    /// Print a report in this format on stdout, whatever the exit status
+    #[arg(long, value_name = "FORMAT")]
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Github,
+    Sarif,
+}
+
+impl Check {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+        let local = if self.worktree { GitDiff::WorkingTree } else { GitDiff::Staged };
+        let diff = self.range.map_or(local, GitDiff::Range);
+        let request = CheckRequest { diff, verify: !self.no_verify, gated: self.gated, allow: self.allow };
+        let session = SessionId::choose(context.session.as_deref());
+        let checked = audit::check(&context.cwd(), &request, session, &context.control());
+        let outcome = checked.as_ref().map_or_else(|error| Outcome::from(error.clone()), audit::Report::outcome);
+
+        let output = context.output;
+        let report = match self.format.filter(|_| !output.json) {
+            None => return Ok(outcome.into()),
+            Some(Format::Json) => return Ok(Reply::Exit(output.in_json().print(&outcome))),
+            Some(Format::Text) => output.render(&outcome, &std::io::stdout()),
+            Some(Format::Github) => audit::github(&checked),
+            Some(Format::Sarif) => {
+                // The log usually goes to a file, which would leave a failed job without a word of why.
+                if outcome.is_error() {
+                    output.print(&outcome);
+                }
+                json_line(&audit::sarif(&checked))
+            }
+        };
+        let printed = output.print(&Outcome::verbatim("printed the report", report));
+        Ok(Reply::Exit(printed.max(outcome.code().exit_status())))
+    }
+}

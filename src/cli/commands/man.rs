@@ -1,0 +1,17 @@
+//! `editgate man`.
+
+use crate::cli::context::Context;
+use crate::cli::manual;
+use crate::cli::output::Reply;
+use crate::outcome::{IoContext, Outcome, Result};
+
+/// Print the manual page
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate man > ~/.local/share/man/man1/editgate.1")]
+pub(crate) struct Man {}
+
+impl Man {
+    pub(super) fn run(self, _: &Context) -> Result<Reply> {
+        Ok(Outcome::verbatim("the manual page", manual::page().cannot("write the manual page")?).into())
+    }
+}
