@@ -74,6 +74,8 @@ pub(crate) enum Operation {
 pub(crate) struct ChangeOptions {
     pub expect: Vec<Expectation>,
     pub allow: Vec<Code>,
+    /// Guards lifted for one path alone, by the operation that names it.
+    pub allow_for: Vec<(String, Code)>,
     /// Shell commands, run after the configured verifiers.
     pub verify: Vec<String>,
     pub dry_run: bool,

@@ -18,7 +18,7 @@ pub(crate) enum BatchFormat {
 }
 
 pub(crate) fn parse(bytes: &[u8], format: Option<BatchFormat>, options: ChangeOptions) -> Result<ChangeRequest> {
-    let text = patch::without_bom(bytes)?;
+    let text = patch::as_written(bytes)?;
     // No line of JSON can pass for a patch's marker, but a patch may well hold lines of JSON.
     let format = match format {
         None => Format::detect(&text),
@@ -57,6 +57,11 @@ fn add(whole: &mut ChangeRequest, part: Value) -> Result<()> {
         for expectation in &mut part.options.expect {
             expectation.path.get_or_insert_with(|| first.path().to_owned());
         }
+    }
+    // Verifiers judge all files together. Every other guard is lifted only where the operation that asks for it acts.
+    for code in part.options.allow.extract_if(.., |code| *code != Code::AlreadyFailing) {
+        let paths = part.operations.iter_mut().flat_map(Operation::paths_mut);
+        part.options.allow_for.extend(paths.map(|path| (path.clone(), code)));
     }
     whole.operations.append(&mut part.operations);
     options::merge(&mut whole.options, part.options)

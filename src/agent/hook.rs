@@ -128,16 +128,15 @@ fn reply(step: Step, error: Error, session: &SessionId) -> Reply {
 /// Next actions speak of flags, which a host's tool does not have.
 fn with_way_out(error: Error, session: &SessionId) -> Error {
     let session = shlex::try_quote(session.as_str()).unwrap_or_default();
-    let in_shell = format!("`editgate --session {session} edit` (or `write`, `apply`)");
     let own = error.outcome().next_action.as_ref().map_or("", |action| action.in_terms(Terms::Flags)).to_owned();
     match error.code() {
         Code::Stale => {
             error.instead("This counts as a read of what changed. Make the edit again, on what the file holds now.")
         }
         Code::Ambiguous => error.instead("Add lines around the place you mean, until the old text matches only once."),
-        _ if own.contains("--") || own.contains("`editgate tx") => {
-            error.instead(format!("{own} This tool cannot do that; in the shell, {in_shell} can."))
-        }
+        _ if own.contains("--") || own.contains("`editgate tx") => error.instead(format!(
+            "{own} That takes the shell: make the change with `editgate --session {session} edit`, `write` or `apply`."
+        )),
         _ => error,
     }
 }

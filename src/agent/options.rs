@@ -14,6 +14,8 @@ pub(super) fn of_change(fields: &mut Fields) -> Result<ChangeOptions> {
     let expect = expectations(fields)?;
     let allow: Result<Vec<_>, _> = fields.texts("allow")?.iter().map(|name| Code::liftable(name)).collect();
     let mut allow = allow.map_err(|why| fields.wrong("allow", why))?;
+    allow.sort();
+    allow.dedup();
     if fields.flag("allow_truncation")? {
         allow.push(Code::Truncation);
     }
@@ -56,6 +58,7 @@ fn expectations(fields: &mut Fields) -> Result<Vec<Expectation>> {
 pub(super) fn merge(whole: &mut ChangeOptions, part: ChangeOptions) -> Result<()> {
     whole.expect.extend(part.expect);
     whole.allow.extend(part.allow);
+    whole.allow_for.extend(part.allow_for);
     whole.allow.sort();
     whole.allow.dedup();
     whole.dry_run |= part.dry_run;

@@ -97,7 +97,7 @@ impl Gate {
             held.view = plan.views.iter().find(|view| view.path == change.path).cloned().or(held.view.take());
             held.lifted
                 .extend(plan.record.lifted.iter().filter(|(_, path)| *path == change.path).map(|(code, _)| *code));
-            held.allowed.extend(&options.allow);
+            held.allowed.extend(plan.allowed.get(&change.path).into_iter().flatten().chain(&options.allow));
             match together.iter_mut().find(|earlier| earlier.path == change.path) {
                 Some(earlier) => (earlier.after, earlier.moved_from) = (change.after.clone(), held.moved_from.clone()),
                 None => together.push(Change { moved_from: held.moved_from.clone(), ..change.clone() }),

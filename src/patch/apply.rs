@@ -32,7 +32,10 @@ impl FilePatch {
     pub fn apply(&self, target: &Target) -> Result<Applied> {
         let mut warnings = Vec::new();
         let bytes = match &self.body {
-            Body::Binary(binary) => binary.apply(target.bytes, target.max_bytes)?,
+            Body::Binary(binary) => {
+                self.check_old_id(target)?;
+                binary.apply(target.bytes, target.max_bytes)?
+            }
             Body::Unified(hunks) => match self.on_bytes(hunks, target, &mut warnings)? {
                 Some(bytes) => bytes,
                 None => self.on_text(&hunks.iter().map(without_bom).collect::<Vec<_>>(), target, &mut warnings)?,
@@ -47,6 +50,18 @@ impl FilePatch {
     pub fn new_text(&self) -> Result<Vec<u8>> {
         let nothing = Target { name: &self.path, bytes: &[], encoding: None, max_bytes: 0, id_of: &|_| String::new() };
         Ok(self.apply(&nothing)?.bytes)
+    }
+
+    /// Binary data has no context that could show it to be for other bytes.
+    fn check_old_id(&self, target: &Target) -> Result<()> {
+        match self.git.as_ref().and_then(|git| git.old_id.as_ref()) {
+            Some(id) if !(target.id_of)(target.bytes).starts_with(id) => Err(Error::new(
+                Code::NoMatch,
+                format!("the binary patch is for another version of {}, {id}", target.name),
+                "Make the patch again, from the file as it is now.",
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn on_bytes(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Warning>) -> Result<Option<Vec<u8>>> {
@@ -83,7 +98,7 @@ impl FilePatch {
             && git.new_id.is_some()
             && (self.action == Action::Create || has_id(target.bytes, &git.old_id))
         {
-            if end.mid_line || end.old_missing > 0 || end.new_missing > 0 {
+            if end.mid_line || end.is_short() {
                 return Err(cut_off(end.last_line));
             }
             let message = format!(
@@ -95,7 +110,7 @@ impl FilePatch {
         // Foreign bytes in a UTF-8 file are more likely a patch that was saved in the wrong encoding.
         let would_spoil = !target.bytes.is_empty() && is_foreign(&bytes) && !is_foreign(target.bytes);
         let is_for_other_encoding = (target.encoding.is_some() || is_foreign(target.bytes)) && !lines().any(is_foreign);
-        if !shows_bytes || would_spoil || is_for_other_encoding {
+        if !shows_bytes || would_spoil || bytes.contains(&0) || is_for_other_encoding {
             return Ok(None);
         }
         check_whole(&placed, &file)?;
@@ -198,9 +213,23 @@ fn refusal(Miss { hunk, cause }: Miss, name: &str, document: &Document, file: &H
     let old = hunk.old_lines();
     let place = format!("That is the change at patch line {}. Nothing of the patch was applied.", hunk.line);
     let no_match = |why: String, next_action: &str| Error::new(Code::NoMatch, why, next_action);
+    let ends_in_half_a_line = || {
+        hunk.rows.last().is_some_and(|row| row.kind == Kind::Kept)
+            && joined(&old)
+                .strip_suffix('\n')
+                .is_some_and(|old| !old.is_empty() && document.matches(old).next().is_some())
+    };
     let error = match cause {
+        Cause::NoMatch
+            if let Some(end) =
+                hunk.open_end.filter(|end| end.mid_line && (end.is_short() || ends_in_half_a_line())) =>
+        {
+            return cut_off(end.last_line);
+        }
         Cause::NoMatch => {
-            let (old, new) = (joined(&old), joined(&hunk.new_lines()));
+            // Context alone would be found, and pass for a change that is already applied.
+            let adds = hunk.rows.iter().any(|row| row.kind == Kind::Added);
+            let (old, new) = (joined(&old), if adds { joined(&hunk.new_lines()) } else { String::new() });
             let error = document.no_match(old.trim_end_matches(['\r', '\n']), new.trim_end_matches(['\r', '\n']));
             error.text("A patch matches whole lines.")
         }

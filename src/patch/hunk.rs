@@ -42,6 +42,12 @@ pub(super) struct OpenEnd {
     pub new_missing: usize,
 }
 
+impl OpenEnd {
+    pub fn is_short(self) -> bool {
+        self.old_missing > 0 || self.new_missing > 0
+    }
+}
+
 impl Row {
     /// A line that starts with a space, `-` or `+`. An empty one is kept: editors and models drop its lone space.
     pub fn parse(content: &[u8]) -> Option<Row> {

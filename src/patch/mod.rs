@@ -18,7 +18,7 @@ mod unified;
 pub(crate) use apply::Target;
 use binary::BinaryPatch;
 use hunk::{Hunk, Kind, Row};
-pub(crate) use source::without_bom;
+pub(crate) use source::as_written;
 use source::{Line, bad_patch};
 #[cfg(test)]
 pub(crate) use tests::seeded;
@@ -168,7 +168,7 @@ impl Format {
         }
     }
 
-    /// `text` has been through [`without_bom`].
+    /// `text` has been through [`as_written`].
     pub fn parse(self, text: &[u8]) -> Result<Vec<Patch>> {
         let lines = source::lines(text);
         let patches = match self {

@@ -61,8 +61,16 @@ pub(super) fn lines(text: &[u8]) -> Vec<Line<'_>> {
     text.split_inclusive(|byte| *byte == b'\n').enumerate().map(line).collect()
 }
 
-/// Drops a BOM, and turns the UTF-16 that PowerShell's `>` writes into UTF-8.
-pub(crate) fn without_bom(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
+/// Undoes how a patch was saved: a BOM, the UTF-16 that PowerShell's `>` writes, and lines that all end in a lone CR.
+pub(crate) fn as_written(saved: &[u8]) -> Result<Cow<'_, [u8]>> {
+    let mut text = without_bom(saved)?;
+    if !text.contains(&b'\n') && text.contains(&b'\r') {
+        text.to_mut().iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    }
+    Ok(text)
+}
+
+fn without_bom(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
     match encoding_rs::Encoding::for_bom(bytes) {
         None => Ok(bytes.into()),
         Some((encoding, length)) if encoding == encoding_rs::UTF_8 => Ok(bytes[length..].into()),

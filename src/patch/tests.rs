@@ -9,7 +9,7 @@ pub(crate) fn seeded() -> ProptestConfig {
 }
 
 fn files(patch: &[u8]) -> Result<Vec<FilePatch>> {
-    let patch = without_bom(patch)?;
+    let patch = as_written(patch)?;
     let format = Format::detect(&patch).unwrap_or(Format::Unified);
     Ok(format.parse(&patch)?.into_iter().flat_map(|patch| patch.files).collect())
 }
@@ -93,6 +93,7 @@ fn line_endings_and_the_bom_follow_the_file_unless_the_patch_shows_its_own() {
         ],
     );
     let saved_on_windows = |hunks: &str| format!("\u{feff}{}", unified(hunks).replace('\n', "\r\n"));
+    check(|hunks| unified(hunks).replace('\n', "\r"), &[("a\n", "@@ -1 +1 @@\n-a\n+b\n", "b\n")]);
     check(saved_on_windows, &[("a\n\nb\n", "@@ -1,3 +1,3 @@\n a\n\n-b\n+c\n", "a\n\nc\n")]);
 }
 

@@ -158,6 +158,9 @@ fn what_a_patch_cannot_carry_is_refused_by_name() {
     let project = Project::unread(&[("bin", "\0a")]);
     project.put("bin", "\0b");
     project.refused_with("bad_patch", &["apply"], output_of(&project, "git", &["diff"])).says("--binary");
+    let binary = output_of(&project, "git", &["diff", "--binary"]);
+    project.put("bin", "\0c");
+    project.refused_with("no_match", &["apply", "--allow", "not_read"], binary).says("another version");
     let submodule = "diff --git a/s b/s\nindex 1111111..2222222 160000\n--- a/s\n+++ b/s\n@@ -1 +1 @@\n-x\n+y\n";
     project.refused_with("bad_patch", &["apply"], submodule).says("submodule");
 }
@@ -209,4 +212,21 @@ fn json_operations_land_as_one_revision_from_an_array_or_from_lines() {
     assert_eq!(apply(&project, &["--dry-run"], format!("{edit}\r\n{rename}\r\n")).code(), "dry_run");
     apply(&project, &[], format!("[Note] Do this:\n```json\n{:#}\n```\n", json!([edit, rename])));
     assert_eq!((project.text("b"), project.exists("a"), project.revisions("edit").len()), ("2\n".into(), false, 1));
+}
+
+#[test]
+fn an_operation_lifts_a_guard_for_its_own_file_alone() {
+    let project = Project::new(&[("a", &numbered(200)), ("b", &numbered(200)), ("c.json", "{}")]);
+    let write = |path: &str, allow: &[&str]| json!({"op": "write", "path": path, "content": "x", "allow": allow});
+    let refusal = project.refused_with(
+        "truncation",
+        &["apply"],
+        json!([write("a", &["truncation"]), write("b", &[])]).to_string(),
+    );
+    assert!(refusal.str("message").contains("b "));
+    project.refused_with("syntax", &["apply"], json!([write("new", &["syntax"]), write("c.json", &[])]).to_string());
+    project.ok(&["tx", "begin"]);
+    apply(&project, &[], json!([write("a", &["truncation"]), write("c.json", &["syntax"])]).to_string());
+    project.ok(&["tx", "commit"]);
+    assert_eq!((project.text("a"), project.text("c.json")), ("x".into(), "x".into()));
 }

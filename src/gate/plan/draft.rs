@@ -18,6 +18,7 @@ pub(crate) struct Draft<'a> {
     pub(super) options: &'a ChangeOptions,
     open: Option<&'a Transaction>,
     files: BTreeMap<ProjectPath, DraftFile>,
+    allowed: BTreeMap<ProjectPath, Vec<Code>>,
     pub warnings: Vec<Warning>,
 }
 
@@ -47,7 +48,21 @@ impl<'a> Draft<'a> {
         open: Option<&'a Transaction>,
     ) -> Self {
         let session = history.session(&gate.session);
-        Draft { project: &gate.project, history, session, options, open, files: BTreeMap::new(), warnings: Vec::new() }
+        let mut allowed: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (given, code) in &options.allow_for {
+            let names = [LastLink::Keep, LastLink::Follow].map(|last| gate.project.resolve(given, last, Access::Read));
+            names.into_iter().flatten().for_each(|path| allowed.entry(path).or_default().push(*code));
+        }
+        Draft {
+            project: &gate.project,
+            history,
+            session,
+            options,
+            open,
+            files: BTreeMap::new(),
+            allowed,
+            warnings: Vec::new(),
+        }
     }
 
     /// Resolves a caller's path under the path policy, and loads the file.
@@ -154,7 +169,9 @@ impl<'a> Draft<'a> {
 
     /// Refuses, unless the guard is lifted; then the revision records that.
     pub(super) fn judge(&mut self, path: &ProjectPath, code: Code, message: impl AsRef<str>, mend: &str) -> Result<()> {
-        Permits::new(self.project, &self.options.allow).judge(code, message, mend)?;
+        let allowed: Vec<_> =
+            self.allowed.get(path).into_iter().flatten().chain(&self.options.allow).copied().collect();
+        Permits::new(self.project, &allowed).judge(code, message, mend)?;
         self.file(path).lifted.insert(code);
         Ok(())
     }
@@ -221,7 +238,7 @@ impl<'a> Draft<'a> {
             views.extend(file.view.clone().filter(|view| view.is_of(file.now.as_ref())));
             changes.push(change);
         }
-        let mut plan = Plan { views, ..Plan::new(Kind::Edit, changes) };
+        let mut plan = Plan { views, allowed: self.allowed, ..Plan::new(Kind::Edit, changes) };
         plan.record.lifted =
             self.files.iter().flat_map(|(path, file)| file.lifted.iter().map(|code| (*code, path.clone()))).collect();
         plan.record.warnings = self.warnings;

@@ -37,6 +37,8 @@ pub(super) struct Plan {
     pub prune: Vec<ProjectPath>,
     pub verifiers: Vec<Verifier>,
     pub already_failing: AlreadyFailing,
+    /// Guards that the request lifts for single files.
+    pub allowed: BTreeMap<ProjectPath, Vec<Code>>,
     /// The revision to be. The road completes it.
     pub record: Record,
     /// The open transaction that it commits.
@@ -74,6 +76,7 @@ impl Plan {
             prune: Vec::new(),
             verifiers: Vec::new(),
             already_failing: AlreadyFailing::Refuse,
+            allowed: BTreeMap::new(),
             record: Record { kind, ..Record::default() },
             closes: None,
             ignores_versions: false,
@@ -102,7 +105,9 @@ impl Plan {
             let finding = content::judge_texts(project, change, earlier.as_ref(), guard::syntax).flatten();
             let Some(finding) = finding else { continue };
             let held = open.files.get(&change.path);
-            let allowed: Vec<_> = held.iter().flat_map(|held| &held.allowed).chain(&options.allow).copied().collect();
+            let own = self.allowed.get(&change.path).into_iter().flatten();
+            let allowed: Vec<_> =
+                held.iter().flat_map(|held| &held.allowed).chain(own).chain(&options.allow).copied().collect();
             Permits::new(project, &allowed).judge(finding.code, finding.message, &finding.mend)?;
             self.record.lifted.push((Code::Syntax, change.path.clone()));
         }
