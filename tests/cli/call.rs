@@ -204,3 +204,25 @@ fn the_manuals_python_wrapper_turns_tool_calls_into_tool_results() {
     let result = run_from_the_manual(&project, "python", "python3", usage, &[]);
     assert_eq!((&result["tool_use_id"], &result["is_error"], project.exists("f")), (&json!("2"), &json!(false), false));
 }
+
+#[test]
+fn a_transaction_is_verified_committed_and_restored_through_json_alone() {
+    let project = Project::new(&[("f", "1\n")]).configured("[[verify]]\nrun = \"! grep BAD f\"\n");
+    let (tx, write) =
+        (|action| json!({"op": "tx", "action": action}), |text| json!({"op": "write", "path": "f", "content": text}));
+    let requests = [
+        write("2\n"),
+        json!({"op": "checkpoint", "name": "start"}),
+        tx("begin"),
+        write("BAD\n"),
+        json!({"op": "verify"}),
+        write("3\n"),
+        tx("commit"),
+    ];
+    let results = call(&project, &[], &requests);
+    let codes: Vec<_> = results.iter().map(Reply::code).collect();
+    assert_eq!(codes, ["ok", "ok", "ok", "held", "verify_failed", "held", "ok"]);
+    one(&project, json!({"op": "diff", "rev": "start"})).says("-2\n+3");
+    one(&project, json!({"op": "restore", "rev": "start", "expected_head": results[6].rev()})).succeeded();
+    assert_eq!(project.text("f"), "2\n");
+}
