@@ -13,7 +13,7 @@ mod trial;
 
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub(crate) use home::drop_idle;
@@ -26,10 +26,10 @@ use tree::{Tree, View};
 use trial::{Purpose, Trial};
 
 use crate::control::Control;
-use crate::disk::Lock;
-use crate::outcome::{Code, IoContext, Result, VerifierReport, Warning};
+use crate::disk::{Lock, platform};
+use crate::outcome::{Code, Error, IoContext, Result, VerifierReport, Warning};
 use crate::project::config::Verifier;
-use crate::project::{Change, Mode, Project, ProjectPath};
+use crate::project::{Change, Content, Mode, Project, ProjectPath};
 
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 const HOLDER: &str = "another change's verifiers";
@@ -163,12 +163,8 @@ impl<'a> Stage<'a> {
         for path in &trial.paths {
             // A script that lost its execute bit would fail whether or not it looks at the stage.
             let mode = fs::stat(&project.root.join(path.as_str())).ok().flatten();
-            let mode = mode.map_or(spoiled.mode, |stat| Mode::file(crate::disk::platform::permissions(&stat)));
-            trial.changes.push(Change::new(
-                path.clone(),
-                None,
-                Some(crate::project::Content { mode, ..spoiled.clone() }),
-            ));
+            let mode = mode.map_or(spoiled.mode, |stat| Mode::file(platform::permissions(&stat)));
+            trial.changes.push(Change::new(path.clone(), None, Some(Content { mode, ..spoiled.clone() })));
         }
         trial.run(verifier, |change| change.after.as_ref())
     }
@@ -181,7 +177,7 @@ impl<'a> Stage<'a> {
         let dir = self.project.cwd.strip_prefix(&self.project.root).unwrap_or(Path::new(""));
         if !self.mirror.place.tree.join(dir).is_dir() {
             let message = format!("{} is ignored, so the stage does not have it", dir.display());
-            return Err(crate::outcome::Error::bad_request(message, "Run the command from a directory of sources."));
+            return Err(Error::bad_request(message, "Run the command from a directory of sources."));
         }
         let _running = self.control.activity(&format!("running {}", words.join(" ".as_ref()).display()));
         let finished = in_stage(self.launcher(&tree).program(words, dir, timeout), "start the command")?;
@@ -199,7 +195,7 @@ impl<'a> Stage<'a> {
     }
 
     /// The cache directory that was asked for, if it could not be used.
-    pub fn passed_over(&self) -> Option<std::path::PathBuf> {
+    pub fn passed_over(&self) -> Option<PathBuf> {
         home::passed_over(self.project)
     }
 

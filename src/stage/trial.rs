@@ -16,7 +16,6 @@ const MAX_REWRITES: usize = 3;
 
 pub(super) struct Trial<'s, 'a> {
     pub stage: &'s mut Stage<'a>,
-    /// Without the changes.
     pub tree: Tree,
     pub changes: Vec<Change>,
     /// What the verifiers are chosen by and are run on. It includes the changes' paths.

@@ -13,6 +13,13 @@ use crate::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES, request_too_large};
 use crate::stage::fs::{Listing, Stamp, at, ensure_dir};
 use crate::stage::tree::{Folder, Node, Role, Rules, Tree, is_cache};
 
+/// A path that may differ.
+enum Suspect {
+    At(PathBuf),
+    /// Its directory is gone. If a link took that one's place, the path may still lead to a file.
+    Gone(PathBuf),
+}
+
 impl Mirror {
     /// Compares the stage with `tree`, which the last pass put there. Ignored files are left out.
     pub fn harvest(&self, project: &Project, tree: &Tree) -> Result<Vec<Change>> {
@@ -20,8 +27,8 @@ impl Mirror {
         let outside = [Rules::Nothing, Rules::Nothing];
         self.suspects(Path::new(""), Some(&tree.root), &outside, &mut suspects).cannot("read the stage")?;
         let (mut changes, mut total_bytes) = (Vec::new(), 0);
-        for path in suspects {
-            let Some(change) = self.change_at(project, tree, &path)? else { continue };
+        for suspect in suspects {
+            let Some(change) = self.change_of(project, tree, &suspect)? else { continue };
             total_bytes += change.after.as_ref().map_or(0, |content| content.bytes.len() as u64);
             changes.push(change);
             if changes.len() > MAX_REQUEST_FILES || total_bytes > MAX_REQUEST_BYTES {
@@ -41,7 +48,7 @@ impl Mirror {
         dir: &Path,
         was: Option<&Folder>,
         outer: &[Rules; 2],
-        found: &mut Vec<PathBuf>,
+        found: &mut Vec<Suspect>,
     ) -> io::Result<()> {
         let full = self.place.tree.join(dir).components().collect::<PathBuf>();
         let listing = ensure_dir(&full).and_then(|()| Listing::of(&full)).map_err(at(&full))?;
@@ -60,7 +67,7 @@ impl Mirror {
                     self.suspects(&dir.join(name), Some(inner), &rules, found)?
                 }
                 (Node::Folder(inner), _) => sources_in(inner, &dir.join(name), found),
-                _ => found.push(dir.join(name)),
+                _ => found.push(Suspect::At(dir.join(name))),
             }
         }
         for (name, kind) in listing.entries.iter().filter(|(name, _)| name != ".git") {
@@ -70,29 +77,37 @@ impl Mirror {
             if is_known || rules.iter().any(|rules| rules.ignores(&path, *kind)) {
                 continue;
             }
-            if is_dir { self.suspects(&path, None, &rules, found)? } else { found.push(path) }
+            match kind {
+                FileType::Directory => self.suspects(&path, None, &rules, found)?,
+                FileType::RegularFile | FileType::Symlink => found.push(Suspect::At(path)),
+                _ => {}
+            }
         }
         Ok(())
     }
 
-    fn change_at(&self, project: &Project, tree: &Tree, path: &Path) -> Result<Option<Change>> {
-        let (was, real) = (tree.leaf(path), self.place.root.join(path));
+    fn change_of(&self, project: &Project, tree: &Tree, suspect: &Suspect) -> Result<Option<Change>> {
+        let (Suspect::At(path) | Suspect::Gone(path)) = suspect;
+        let (was, real, staged) = (tree.leaf(path), self.place.root.join(path), self.place.tree.join(path));
         let is_as_surveyed = || match was {
             Some(Node::File(file)) => Stamp::at(&real) == file.stamp,
             Some(Node::Link(target)) => real.read_link().is_ok_and(|now| now == *target),
-            _ => real.symlink_metadata().map_or(true, |found| found.is_dir()),
+            // Whether something has appeared there is for the plan to find out.
+            _ => true,
         };
+        let is_same =
+            || -> Result<bool> { Ok(self.holds(tree, path).cannot("read the stage")? && self.has_same_mode(path)) };
         let record = self.manifest.as_ref().and_then(|manifest| manifest.get(Key::of(path)));
-        let is_untouched = match (was, record) {
-            (Some(Node::File(_)), Some(record)) if record.staged == Stamp::at(&self.place.tree.join(path)) => {
-                record.source != Stamp::UNKNOWN || !is_as_surveyed()
-            }
+        let is_untouched = match (suspect, was, record) {
             // It could not be read, so it was never staged.
-            (Some(Node::File(_)), None) => Stamp::at(&self.place.tree.join(path)) == Stamp::UNKNOWN,
-            _ => false,
+            (_, Some(_), None) => Stamp::at(&staged) == Stamp::UNKNOWN,
+            (Suspect::Gone(_), ..) | (_, None, _) => false,
+            (_, Some(Node::File(_)), Some(record)) if record.staged == Stamp::at(&staged) => {
+                record.source != Stamp::UNKNOWN || is_same()? || !is_as_surveyed()
+            }
+            _ => is_same()?,
         };
-        if is_untouched || was.is_some() && self.holds(tree, path).cannot("read the stage")? && self.has_same_mode(path)
-        {
+        if is_untouched {
             return Ok(None);
         }
         let path = path.to_str().and_then(ProjectPath::new).ok_or_else(|| {
@@ -123,11 +138,11 @@ impl Mirror {
     }
 }
 
-fn sources_in(folder: &Folder, dir: &Path, found: &mut Vec<PathBuf>) {
+fn sources_in(folder: &Folder, dir: &Path, found: &mut Vec<Suspect>) {
     for (name, entry) in folder.entries.iter().filter(|(_, entry)| entry.role == Role::Source) {
         match entry.folder() {
             Some(inner) => sources_in(inner, &dir.join(name), found),
-            None => found.push(dir.join(name)),
+            None => found.push(Suspect::Gone(dir.join(name))),
         }
     }
 }

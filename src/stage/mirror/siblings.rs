@@ -6,12 +6,13 @@ use std::path::Path;
 
 use rustix::fs::FileType;
 
-use crate::stage::fs::{Listing, ensure_link, remove};
+use crate::stage::fs::{Listing, ensure_dir, ensure_link, remove};
 
 pub(super) fn link(root: &Path, tree: &Path) -> io::Result<()> {
     for (inner, (real, staged)) in root.ancestors().zip(root.ancestors().zip(tree.ancestors()).skip(1)) {
         // Through a link to an outer `.git`, git in the stage could reach a real repository.
         let is_sibling = |name: &std::ffi::OsStr| Some(name) != inner.file_name() && name != ".git";
+        ensure_dir(staged)?;
         let (wanted, present) = (Listing::of(real).ok(), Listing::of(staged)?);
         for (name, _) in present.entries.iter().filter(|(name, _)| Some(&**name) != inner.file_name()) {
             if !is_sibling(name) || wanted.as_ref().and_then(|wanted| wanted.kind(name)).is_none() {

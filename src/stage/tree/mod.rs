@@ -100,8 +100,7 @@ impl Tree {
 
     /// The file or link at `path`.
     pub fn leaf(&self, path: &Path) -> Option<&Node> {
-        let folder = path.parent()?.iter().try_fold(&self.root, |folder, name| folder.entries.get(name)?.folder())?;
-        Some(&folder.entries.get(path.file_name()?)?.node).filter(|node| !matches!(node, Node::Folder(_)))
+        self.root.get(path).filter(|entry| entry.folder().is_none()).map(|entry| &entry.node)
     }
 
     /// Every regular source file with a UTF-8 name, sorted.
@@ -131,6 +130,11 @@ impl Entry {
 }
 
 impl Folder {
+    fn get(&self, path: &Path) -> Option<&Entry> {
+        let folder = path.parent()?.iter().try_fold(self, |folder, name| folder.entries.get(name)?.folder())?;
+        folder.entries.get(path.file_name()?)
+    }
+
     /// Makes the folders above `path`, in place of whatever else has their names.
     fn insert(&mut self, path: &Path, entry: Entry) {
         let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return };

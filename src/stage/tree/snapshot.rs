@@ -83,9 +83,8 @@ impl Tree {
                 |at| Node::File(File { origin: Origin::Extracted(at), stamp: Stamp::UNKNOWN, is_settled: false });
             self.put(path, extracted.read_link().map_or_else(|_| file(extracted.clone()), Node::Link));
         }
-        let root = &self.root;
-        self.shared
-            .retain(|dir| dir.iter().try_fold(root, |folder, name| folder.entries.get(name)?.folder()).is_some());
+        // A file of the snapshot may have taken the place of a shared directory, or of one above it.
+        self.shared.retain(|dir| self.root.get(dir).is_some_and(|entry| entry.role == Role::Shared));
         self.index = Some(index);
         Ok(())
     }
