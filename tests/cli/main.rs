@@ -8,5 +8,6 @@ mod gate;
 mod hook;
 mod mcp;
 mod setup;
+mod stage;
 mod support;
 mod text;

@@ -1,0 +1,91 @@
+//! The ways in which real build tools get to see other code than the change.
+
+use super::{both_ways, verifier};
+
+fn package(name: &str) -> String {
+    format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n")
+}
+
+#[test]
+fn cargo_finds_a_sibling_and_uses_no_shared_target_directory() {
+    let manifest = package("app") + "[dependencies]\ndep = { path = \"../dep\" }\n";
+    let files = [("Cargo.toml", manifest.as_str()), ("src/lib.rs", "pub const M: u8 = dep::N + 1;\n")];
+    both_ways(&files, &verifier("cargo check --offline -q"), |mut project| {
+        project.put("../dep/Cargo.toml", package("dep"));
+        project.put("../dep/src/lib.rs", "pub const N: u8 = 1;\n");
+        project.put("../.cargo/config.toml", format!("build.target-dir = \"{}/shared\"\n", project.scratch.display()));
+        project.edit("src/lib.rs", "+ 1", "+ 2", &[]);
+        project.remove("../.cargo/config.toml");
+        project.env.insert("CARGO_TARGET_DIR".into(), project.scratch.join("shared").into());
+        project.no_edit("verify_failed", "src/lib.rs", "+ 2", "+ x", &[]).says("src/lib.rs:1");
+        project.edit("src/lib.rs", "+ 2", "+ 3", &[]);
+        assert!(!project.exists("../shared") && !project.exists("target"));
+    });
+}
+
+#[test]
+fn python_imports_the_change_through_every_kind_of_editable_install_despite_bytecode() {
+    const FINDER: &str = "import importlib.util as u, sys
+class Finder:
+    def find_spec(name, path=None, target=None):
+        return u.spec_from_file_location(name, 'ROOT/lib/__init__.py') if name == 'mapped' else None
+sys.meta_path.append(Finder)
+";
+    let files = [
+        (".gitignore", ".venv\n"),
+        ("src/pkg/__init__.py", "v=1\n"),
+        ("lib/__init__.py", "v=1\n"),
+        ("src/far.py", "v=1\n"),
+    ];
+    let check = "-c 'import pkg, mapped, far; assert pkg.v * mapped.v * far.v'";
+    // One environment is inside the project, and one outside.
+    both_ways(&files, &verifier(&format!(".venv/bin/python {check} && ../env/bin/python {check}")), |project| {
+        project.put("../finder.py", FINDER.replace("ROOT", project.root.to_str().unwrap()));
+        project.shell(
+            "for env in .venv ../env; do python3 -m venv --without-pip $env; site=$(echo $env/lib/*/site-packages)
+             cp ../finder.py $site; printf '%s\\nimport finder\\n' \"$PWD/src\" > $site/editable.pth; done",
+        );
+        for path in ["src/pkg/__init__.py", "lib/__init__.py"] {
+            project.edit(path, "v=1", "v=2", &[]);
+            project.no_edit("verify_failed", path, "v=2", "v=0", &[]);
+        }
+        project.refused("verify_failed", &["rm", "src/far.py"]);
+    });
+}
+
+#[test]
+fn an_active_environment_in_the_project_is_shared_whatever_its_name() {
+    both_ways(&[(".gitignore", "env\n")], "", |mut project| {
+        project.put("env/bin/only-here", "#!/bin/sh\n");
+        project.chmod("env/bin/only-here", 0o755);
+        project.env.insert("VIRTUAL_ENV".into(), project.root.join("env").into());
+        project.env.get_mut("PATH").unwrap().push(format!(":{}/env/bin", project.root.display()));
+        project.in_stage("only-here");
+    });
+}
+
+#[test]
+fn node_follows_workspace_links_into_the_stage() {
+    let files = [
+        (".gitignore", "node_modules/\n"),
+        ("packages/scoped/index.js", "module.exports = 1\n"),
+        ("packages/nested/index.js", "module.exports = 1\n"),
+        ("packages/tool/cli.js", "process.exitCode = 0\n"),
+        (
+            "packages/app/test.js",
+            "process.exitCode = require('@x/scoped') * require('nested') * require('dep') ? 0 : 1\n",
+        ),
+    ];
+    both_ways(&files, &verifier("node packages/app/test.js && node node_modules/.bin/tool"), |project| {
+        project.put("node_modules/.pnpm/dep/node_modules/dep/index.js", "module.exports = 1\n");
+        project.shell(
+            "mkdir node_modules/@x node_modules/.bin packages/app/node_modules; ln -s ../../packages/scoped node_modules/@x/
+             ln -s \"$PWD/packages/tool\" node_modules/; ln -s ../tool/cli.js node_modules/.bin/tool
+             ln -s ../../nested ../../../node_modules/.pnpm/dep/node_modules/dep packages/app/node_modules/",
+        );
+        project.no_edit("verify_failed", "packages/scoped/index.js", "1", "0", &[]);
+        project.no_edit("verify_failed", "packages/nested/index.js", "1", "0", &[]);
+        project.no_edit("verify_failed", "packages/tool/cli.js", "0", "1", &[]);
+        project.edit("packages/scoped/index.js", "1", "2", &[]);
+    });
+}
