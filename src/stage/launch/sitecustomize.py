@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec, spec_from_file_location
 
@@ -28,18 +29,10 @@ def staged(path: str) -> str:
 class Redirect:
     """Asks the other finders, among them those of setuptools and hatch, and moves what they find."""
 
-    asking: set[str] = set()
-
-    @classmethod
-    def find_spec(cls, name: str, path: list[str] | None = None, target: object = None) -> ModuleSpec | None:
-        if name in cls.asking:
-            return None
-        cls.asking.add(name)
-        try:
-            finders = (getattr(finder, "find_spec", None) for finder in sys.meta_path[sys.meta_path.index(cls) :])  # type: ignore[arg-type]
-            spec: ModuleSpec | None = next(filter(None, (find(name, path, target) for find in finders if find)), None)
-        finally:
-            cls.asking.discard(name)
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        finders = (getattr(finder, "find_spec", None) for finder in later)
+        spec: ModuleSpec | None = next(filter(None, (find(name, path, target) for find in finders if find)), None)
         if spec is None or not spec.has_location or spec.origin is None:
             if spec is not None and spec.submodule_search_locations is not None:
                 moved = [staged(folder) for folder in spec.submodule_search_locations]
@@ -64,5 +57,5 @@ def run_the_next_sitecustomize() -> None:
 PREFIXES = {os.path.realpath(sys.prefix), os.path.realpath(sys.base_prefix)}
 if PROJECT and STAGE:
     sys.path[:] = [staged(entry) for entry in sys.path]
-    sys.meta_path.insert(0, Redirect)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, Redirect())
 run_the_next_sitecustomize()
