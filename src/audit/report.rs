@@ -5,7 +5,8 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::rule::{Finding, Rule, Severity};
-use crate::outcome::{Block, Code, Error, Outcome, Result, Terms, Tone, VerifierReport, Warning, count, printable};
+use crate::history::quoted
+use crate::outcome::{Block, Code, Error, Outcome, Result, Terms, Tone, VerifierReport, Warning, count, one_line, printable};
 
 const SARIF_SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
@@ -40,7 +41,7 @@ impl Report {
             let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
             let tone = if finding.severity == Severity::Error { Tone::Removed } else { Tone::Id };
             outcome.body.push(Block::Line(vec![
-                (Tone::Strong, format!("{}{line}: ", crate::outcome::one_line(finding.path.as_str()))),
+                (Tone::Strong, format!("{}{line}: ", one_line(finding.path.as_str()))),
                 (tone, format!("{} ({}): ", finding.severity.name(), finding.rule)),
                 (Tone::Plain, finding.message.clone()),
             ]));
@@ -71,7 +72,7 @@ impl Report {
     }
 
     fn next_action(&self, example: &Finding) -> String {
-        let (rule, path) = (example.rule, crate::history::quoted(example.path.as_str()));
+        let (rule, path) = (example.rule, quoted(example.path.as_str()));
         match rule {
             Rule::Gate(Code::VerifyFailed) => {
                 "Mend what the verifier reports, stage or commit that, and check again.".into()

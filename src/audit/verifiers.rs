@@ -7,7 +7,7 @@ use crate::control::Control;
 use crate::outcome::{Code, Result, VerifierStatus};
 use crate::project::ProjectPath;
 use crate::project::config::{OnFail, Verifier};
-use crate::stage::{Scope, Snapshot, Stage};
+use crate::stage::{Scope, Snapshot, Stage, Verdict};
 
 const VERIFY_FAILED: Rule = Rule::Gate(Code::VerifyFailed);
 
@@ -74,7 +74,7 @@ impl Audit<'_> {
         stage: &mut Stage<'_>,
         verifiers: &[Verifier],
         paths: &[ProjectPath],
-    ) -> Result<crate::stage::Verdict> {
+    ) -> Result<Verdict> {
         match &self.subject.source {
             Source::Commit(commit) => stage.verify_snapshot(verifiers, Snapshot::Tree(*commit), paths),
             Source::Index(index) => stage.verify_snapshot(verifiers, Snapshot::Index(index), paths),

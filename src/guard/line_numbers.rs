@@ -60,10 +60,12 @@ fn follows(above: &str, number: usize) -> bool {
         || above.contains(&format!("{previous:>NUMBER_WIDTH$}\t"))
 }
 
-/// Without padding it could be a table with a column of ids. A blank line may have lost its tab.
+/// Without padding it could be a table with a column of ids. A blank line may have lost its tab, and some
+/// hosts' reads have an arrow for it.
 fn padded_number(line: &str) -> Option<usize> {
     let (number, rest) = line.split_at_checked(NUMBER_WIDTH)?;
     let digits = number.strip_prefix(' ')?.trim_start_matches(' ');
-    let is_numbered = digits.bytes().all(|digit| digit.is_ascii_digit()) && (rest.is_empty() || rest.starts_with('\t'));
+    let is_numbered =
+        digits.bytes().all(|digit| digit.is_ascii_digit()) && (rest.is_empty() || rest.starts_with(['\t', '→']));
     digits.parse().ok().filter(|_| is_numbered)
 }

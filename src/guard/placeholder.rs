@@ -7,6 +7,8 @@ use crate::outcome::Code;
 use crate::text::Hunk;
 
 const MAX_COMMENT_BYTES: usize = 160;
+/// A comment line this long that stops in mid-sentence goes on in the next.
+const WRAPPED_BYTES: usize = 40;
 const MAX_WORDS: usize = 16;
 /// A diff often puts a kept brace or blank line between a placeholder and the lines that it stands for.
 const NEARBY_LINES: usize = 2;
@@ -64,6 +66,7 @@ const FATES: &[&str] = &[
     "elided",
     "truncated",
     "snipped",
+    "snip",
     "not shown",
     "same",
     "as before",
@@ -93,6 +96,7 @@ pub(super) fn placeholder(name: &str, before: &str, after: &str, hunks: &[Hunk])
     let mut surplus = None;
     for group in hunks.chunk_by(|above, below| below.before.start - above.before.end <= NEARBY_LINES) {
         let mut lost = None;
+        let grows = group.iter().map(|hunk| hunk.after.len() as isize - hunk.before.len() as isize).sum::<isize>() >= 0;
         for hunk in group {
             let added = &after[hunk.after_bytes.clone()];
             let mut above = after[..hunk.after_bytes.start].lines().next_back().unwrap_or_default();
@@ -105,6 +109,8 @@ pub(super) fn placeholder(name: &str, before: &str, after: &str, hunks: &[Hunk])
                     removed.filter(|line| !line.is_empty() && surplus[line] < 0 && !is_placeholder(line, prose)).count()
                 });
                 let stands_in = match wording {
+                    // The code examples in a manual leave things out on purpose. One that did not shrink lost nothing.
+                    _ if prose && grows && line.starts_with(['/', '#']) => false,
                     Wording::Plain => lost > 0,
                     Wording::Terse => lost > 1 && hunk.before.len() > 1 && added.trim() == line,
                 };
@@ -160,7 +166,9 @@ fn wording(line: &str, above: &str, prose: bool) -> Option<Wording> {
     let leads = body.starts_with("...") || body.starts_with('…');
     let ellipsis = leads || body.ends_with("...") || body.ends_with('…');
     let continues_a_comment = opener.is_some_and(|opener| {
-        above.starts_with(opener) && above.ends_with(|last: char| last.is_alphanumeric() || last == ',')
+        above.len() >= WRAPPED_BYTES
+            && above.starts_with(opener)
+            && above.ends_with(|last: char| last.is_alphanumeric() || last == ',')
     });
     if !ellipsis && (continues_a_comment || prose && line.starts_with(['#', '*']) && !body.contains("unchanged")) {
         return None;
@@ -168,10 +176,10 @@ fn wording(line: &str, above: &str, prose: bool) -> Option<Wording> {
     let lower = body.to_lowercase();
     let words: Vec<_> = lower
         .split(|character: char| !character.is_alphanumeric() && character != '_')
-        .filter(|word| !word.is_empty())
+        .filter(|word| !word.bytes().all(|byte| byte.is_ascii_digit()))
         .collect();
     if words.is_empty() {
-        return (ellipsis && opener.is_some()).then_some(Wording::Terse);
+        return (ellipsis && opener.is_some() && !body.contains(char::is_numeric)).then_some(Wording::Terse);
     }
     judge(&words, ellipsis).filter(|wording| opener.is_some() || *wording == Wording::Plain && words.len() > 1)
 }
@@ -210,6 +218,6 @@ fn judge(words: &[&str], ellipsis: bool) -> Option<Wording> {
     if plain {
         Some(Wording::Plain)
     } else {
-        (free_words == 0 && (firm_fate || points && names_a_part)).then_some(Wording::Terse)
+        (free_words == 0 && (firm_fate || names_a_part && (points || ellipsis))).then_some(Wording::Terse)
     }
 }

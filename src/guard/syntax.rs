@@ -1,40 +1,47 @@
 //! A JSON, TOML or YAML file that parsed before a change and would not after it.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
+use saphyr_parser::{Event, Parser, ScalarStyle};
 use serde::de::IgnoredAny;
 
 use super::Finding;
 use crate::outcome::Code;
 use crate::text::line_at;
 
+type Parse = fn(&str, Leniency) -> Result<(), Fault>;
+
 struct Fault {
     line: usize,
     why: String,
 }
 
+/// Toward what some readers take and most refuse: trailing commas in JSON, and repeated keys in YAML.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum TrailingCommas {
-    Refused,
-    Accepted,
+enum Leniency {
+    Strict,
+    Lenient,
 }
 
 /// A new file has no `before`, so nothing parsed, and it passes.
 pub(crate) fn syntax(name: &str, before: Option<&str>, after: &str) -> Option<Finding> {
     let before = before?;
     let lower = name.to_ascii_lowercase();
-    let broken_by = |parse: &dyn Fn(&str) -> Result<(), Fault>| parse(after).err().filter(|_| parse(before).is_ok());
-    let (format, fault) = match lower.rsplit_once('.')?.1 {
-        "json" => {
-            // A file that already has trailing commas is for a reader that takes them.
-            let lenient = || broken_by(&|text| json(text, TrailingCommas::Accepted));
-            let strict = || broken_by(&|text| json(text, TrailingCommas::Refused));
-            let takes_them = takes_trailing_commas(&lower);
-            ("JSON", if takes_them { lenient() } else { strict().or_else(lenient) }?)
-        }
-        "toml" => ("TOML", broken_by(&toml)?),
-        "yaml" | "yml" => ("YAML", broken_by(&yaml)?),
+    let (format, parse): (_, Parse) = match lower.rsplit_once('.')?.1 {
+        "json" => ("JSON", json),
+        "toml" => ("TOML", |text, _| toml(text)),
+        "yaml" | "yml" => ("YAML", yaml),
         _ => return None,
+    };
+    let fault = parse(after, Leniency::Strict).err()?;
+    // A file that needed leniency before is for a reader that has it.
+    let fault = if !takes_trailing_commas(&lower) && parse(before, Leniency::Strict).is_ok() {
+        fault
+    } else {
+        parse(after, Leniency::Lenient).err().filter(|_| parse(before, Leniency::Lenient).is_ok())?
     };
     Some(Finding {
         code: Code::Syntax,
@@ -47,32 +54,40 @@ pub(crate) fn syntax(name: &str, before: Option<&str>, after: &str) -> Option<Fi
 /// The files of TypeScript and VS Code, whose readers document it.
 fn takes_trailing_commas(path: &str) -> bool {
     let file = path.rsplit('/').next().unwrap_or(path);
-    file.starts_with("tsconfig") || file.starts_with("jsconfig") || path.split('/').any(|part| part == ".vscode")
+    let is_vscode = path.split('/').any(|part| part == ".vscode");
+    file.ends_with(".json") && (is_vscode || file.starts_with("tsconfig") || file.starts_with("jsconfig"))
 }
 
 /// serde_json skips a value without recursion or allocation, so it does the parsing, once comments are blanked out.
-fn json(text: &str, commas: TrailingCommas) -> Result<(), Fault> {
+fn json(text: &str, leniency: Leniency) -> Result<(), Fault> {
     if serde_json::from_str::<IgnoredAny>(text).is_ok() {
         return Ok(());
     }
-    serde_json::from_slice(&without_extensions(text, commas)).map(|IgnoredAny| ()).map_err(|error| {
+    let (plain, trailing_comma) = without_extensions(text);
+    serde_json::from_slice(&plain).map(|IgnoredAny| ()).map_err(|error| {
         let why = error.to_string();
         Fault { line: error.line().max(1), why: why.rsplit_once(" at line ").map_or(&*why, |(why, _)| why).to_owned() }
-    })
+    })?;
+    match trailing_comma.filter(|_| leniency == Leniency::Strict) {
+        Some(offset) => Err(Fault { line: line_at(&plain, offset), why: "trailing comma".into() }),
+        None => Ok(()),
+    }
 }
 
-/// Stops at the first thing that is no token, and leaves that for the parser to name.
-fn without_extensions(text: &str, commas: TrailingCommas) -> Vec<u8> {
+/// `text` with comments and trailing commas blanked out, and the offset of the first such comma. It stops at the first
+/// thing that is no token, and leaves that for the parser to name.
+fn without_extensions(text: &str) -> (Vec<u8>, Option<usize>) {
     let mut plain = text.as_bytes().to_vec();
     let mut scanner = Scanner::new(text, &ScannerOptions::default());
-    let (mut after_value, mut comma) = (false, None);
+    let (mut after_value, mut comma, mut first_trailing) = (false, None::<Range<usize>>, None);
     while let Ok(Some(token)) = scanner.scan() {
         let span = scanner.token_start()..scanner.token_end();
         let blank = match token {
             Token::CommentLine(_) | Token::CommentBlock(_) => Some(span),
             _ => {
                 let closes = matches!(token, Token::CloseBrace | Token::CloseBracket);
-                let trailing = comma.take().filter(|_| closes && commas == TrailingCommas::Accepted);
+                let trailing = comma.take().filter(|_| closes);
+                first_trailing = first_trailing.or(trailing.as_ref().map(|comma| comma.start));
                 comma = (after_value && matches!(token, Token::Comma)).then_some(span);
                 after_value = !matches!(token, Token::Comma | Token::OpenBrace | Token::OpenBracket);
                 trailing
@@ -81,7 +96,7 @@ fn without_extensions(text: &str, commas: TrailingCommas) -> Vec<u8> {
         let bytes = blank.and_then(|span| plain.get_mut(span)).unwrap_or_default();
         bytes.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
     }
-    plain
+    (plain, first_trailing)
 }
 
 fn toml(text: &str) -> Result<(), Fault> {
@@ -92,9 +107,32 @@ fn toml(text: &str) -> Result<(), Fault> {
 }
 
 /// Reads events only: building the document would expand aliases, of which a few can stand for gigabytes.
-fn yaml(text: &str) -> Result<(), Fault> {
-    match saphyr_parser::Parser::new_from_str(text).find_map(Result::err) {
-        Some(error) => Err(Fault { line: error.marker().line().max(1), why: error.info().to_owned() }),
-        None => Ok(()),
+fn yaml(text: &str, leniency: Leniency) -> Result<(), Fault> {
+    // For each open collection: of a mapping, its keys so far and whether a key comes next.
+    let mut open: Vec<Option<(HashSet<_>, bool)>> = Vec::new();
+    for event in Parser::new_from_str(text) {
+        let (event, span) =
+            event.map_err(|error| Fault { line: error.marker().line().max(1), why: error.info().to_owned() })?;
+        let is_node =
+            matches!(event, Event::Scalar(..) | Event::Alias(_) | Event::MappingStart(..) | Event::SequenceStart(..));
+        if let Some(Some((keys, is_key))) = open.last_mut().filter(|_| is_node) {
+            // `1` and `"1"` are different keys, and `<<` merges another mapping in, as often as it likes.
+            if let Event::Scalar(key, style, _, None) = &event
+                && *is_key
+                && leniency == Leniency::Strict
+                && key != "<<"
+                && !keys.insert((key.clone(), *style == ScalarStyle::Plain))
+            {
+                return Err(Fault { line: span.start.line().max(1), why: format!("duplicate key `{key}`") });
+            }
+            *is_key = !*is_key;
+        }
+        match event {
+            Event::MappingStart(..) => open.push(Some((HashSet::new(), true))),
+            Event::SequenceStart(..) => open.push(None),
+            Event::MappingEnd | Event::SequenceEnd => drop(open.pop()),
+            _ => {}
+        }
     }
+    Ok(())
 }

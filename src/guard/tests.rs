@@ -32,6 +32,9 @@ fn a_comment_that_stands_for_removed_lines_is_a_placeholder() {
         "// keep existing implementation",
         "// (unchanged)",
         "// ...",
+        "// ... 40 more lines",
+        "// ... code ...",
+        "# -- snip --",
         "// Everything else stays the same.",
         "// code omitted for brevity",
         "// Existing code goes here",
@@ -67,11 +70,18 @@ fn an_ordinary_comment_is_no_placeholder() {
         "# Loading...",
         "// returns the input unchanged",
         "// TODO: more tests",
-        "// the caller sees to it that\n    // the rest is unchanged",
+        "// only the header is written here, and the caller sees to it that\n    // the rest is unchanged",
     ] {
         assert_eq!(found("f", CODE, &format!("fn a() {{\n    b();\n    {line}\n}}\n")), [], "{line}");
     }
     assert_eq!(found("f.md", "a\nb\nc\n", "a\n## Rest of the file\n"), []);
+}
+
+#[test]
+fn an_example_in_a_manual_may_leave_things_out_unless_it_shrinks() {
+    let (before, comment) = ("```js\na();\nb();\n```\n", "// other configs...");
+    assert_eq!(found("f.md", before, &format!("```js\n{comment}\nc();\nd();\n```\n")), []);
+    assert_eq!(found("f.md", before, &format!("```js\n{comment}\n```\n")), [(Code::Placeholder, Some(2))]);
 }
 
 #[test]
@@ -91,6 +101,7 @@ fn pasted_line_numbers_are_found_however_the_paste_begins() {
     let refused = [(Code::LineNumbers, Some(2))];
     for pasted in [
         "     9\ta\n    10\tb\n    11\tc\n",
+        "     9→a\n    10→b\n    11→c\n",
         "9\ta\n    10\n    11\tc",
         "x =      9\ta\r\n    10\tb\r\n    11\tc\r\n",
         "     1\ta\n     2\tb\n     3\tc\n     4\td\n[more lines follow]\n",
@@ -117,7 +128,7 @@ fn tables_short_pastes_and_quoted_listings_are_not_line_numbers() {
 #[test]
 fn a_file_that_parsed_has_to_go_on_parsing() {
     for (name, before, after, line) in [
-        ("a.json", "{}", "{\n\"a\": 1,\n}", 3),
+        ("a.json", "{}", "{\n\"a\": 1,\n}", 2),
         ("a.JSON", "{} // c", "{\n'a': 1}", 2),
         ("a.json", "[1,]", "[1 2,]", 1),
         ("a.json", "{}", "{} {}", 1),
@@ -125,6 +136,8 @@ fn a_file_that_parsed_has_to_go_on_parsing() {
         ("a.json", "{}", "", 1),
         ("tsconfig.json", "{}", "{,}", 1),
         ("a.toml", "a = 1", "a = 1\na = 2", 2),
+        ("a.yml", "a: 1", "a:\n  b: [b, b]\n  c: {b: b}\n  b: 2", 4),
+        ("a.yml", "a: 1\na: 2", "a: 1\na: ]", 2),
         ("a.yml", "a: 1", "a: 1\n  b: 2", 2),
         ("a.yaml", "a: 1", "a: 1\n---\nb: *nowhere", 3),
     ] {
@@ -140,6 +153,8 @@ fn comments_dialects_and_files_that_never_parsed_pass() {
         ("web/tsconfig.app.json", Some("{}"), "{\"a\": 1,}"),
         ("a.json", Some("{"), "{{"),
         ("a.json", None, "{"),
+        ("a.yml", Some("a: 1\na: 2"), "a: 1\na: 3"),
+        ("a.yml", Some(""), "- {1: a, '1': a, <<: {}, <<: {}}\n- 1: a\n---\n1: a"),
         ("a.jsonl", Some("{}"), "{}\n{}"),
         ("a.yaml", Some("a: 1"), "a: !Ref b\nc: ${{ d }}\n<<: {e: &f 1, g: *f}\n"),
     ] {

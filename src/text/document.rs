@@ -53,14 +53,6 @@ impl<'a> Document<'a> {
         lines::line_count(self.text.as_bytes())
     }
 
-    pub fn has_bom(&self) -> bool {
-        !self.bom.is_empty()
-    }
-
-    pub fn encoding(&self) -> Encoding {
-        self.encoding
-    }
-
     pub fn line_endings(&self) -> LineEndings {
         *self.endings.get_or_init(|| LineEndings::of(&self.text))
     }

@@ -19,12 +19,6 @@ pub(crate) enum AddedLines {
 }
 
 impl LineSet {
-    pub fn all(line_count: usize) -> LineSet {
-        let mut all = LineSet::default();
-        all.push(1, line_count);
-        all
-    }
-
     pub fn add(&mut self, other: &LineSet) {
         let mut ranges = std::mem::take(&mut self.0);
         ranges.extend(&other.0);

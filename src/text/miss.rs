@@ -44,7 +44,7 @@ impl Document<'_> {
                 action = "If the nearest text is what you meant, repeat the change with exactly that as the old text. \
                           Otherwise read the file again.";
             }
-            None if text.is_empty() => hints.push_str("The file is empty.\n"),
+            None if text.is_empty() => action = "The file is empty. Give it its text with `write`.",
             None => hints.push_str("Nothing in the file resembles it.\n"),
         }
         let first =

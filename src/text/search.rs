@@ -20,11 +20,6 @@ impl Document<'_> {
             .map(move |at| if mixed { starts.of(at)..ends.of(at + length) } else { at..at + length })
             .filter(move |found| !(text[..found.end].ends_with('\r') && text[found.end..].starts_with('\n')))
     }
-
-    /// All of [`Document::matches`].
-    pub fn find(&self, old: &str) -> Vec<Range<usize>> {
-        self.matches(old).collect()
-    }
 }
 
 /// The offsets of a needle, overlapping ones included.

@@ -7,7 +7,7 @@ use memchr::{memchr, memrchr};
 
 use super::encoding::{BOM, Scheme};
 use super::hunks::{common_prefix, common_suffix, hunks};
-use super::{Document, Encoding};
+use super::{Document, Hunk};
 use crate::outcome::{Code, Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,7 +123,7 @@ impl Document<'_> {
     /// The parts of a splice that differ from what they replace.
     fn narrowed<'s>(&self, splice: &'s Splice) -> Vec<(Range<usize>, &'s str)> {
         let replaced = &self.text()[splice.range.clone()];
-        let narrow = |hunk: super::Hunk| {
+        let narrow = |hunk: Hunk| {
             let (old, new) = (&replaced[hunk.before_bytes.clone()], &splice.text[hunk.after_bytes]);
             let head = old.floor_char_boundary(common_prefix(old.as_bytes(), new.as_bytes()));
             let tail = common_suffix(&old.as_bytes()[head..], &new.as_bytes()[head..]);
@@ -135,7 +135,7 @@ impl Document<'_> {
     }
 
     fn cannot_hold(&self, character: char) -> Error {
-        let encoding = Encoding::name(self.encoding);
+        let encoding = self.encoding.name();
         Error::new(
             Code::Encoding,
             format!("{} is in {encoding}, which cannot hold `{character}` (U+{:04X})", self.name, u32::from(character)),

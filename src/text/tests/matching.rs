@@ -4,7 +4,6 @@ use proptest::prelude::*;
 
 use super::{document, edited, seeded, text_of};
 use crate::outcome::Code;
-use crate::text::LineSet;
 
 #[test]
 fn line_endings_match_each_other_and_a_pair_is_never_split() {
@@ -43,7 +42,7 @@ fn a_listing_stops_at_its_limits_and_a_cut_line_is_unseen() {
     assert_eq!(document.listing(1, None, 4, 99_999).next_line, None);
     assert_eq!(document.listing(2, None, 2, 99_999).next_line, Some(4));
     let short = document.listing(1, None, 9, 100);
-    assert_eq!((short.text.as_str(), short.next_line, short.seen), ("     1\ta\n", Some(2), LineSet::all(1)));
+    assert_eq!((short.text.as_str(), short.next_line, short.seen.first_gap(4)), ("     1\ta\n", Some(2), Some((2, 4))));
     assert_eq!(document.listing(usize::MAX, None, 9, 100).text, "");
 }
 

@@ -32,7 +32,7 @@ fn a_line_supplied_whole_is_seen_and_one_supplied_in_part_only_if_it_was() {
     assert_eq!(after(&[1, 2, 4], "o\nth", ""), set([1, 3]));
     assert_eq!(LineSet::default().after_splices(&document, &document.insert(4, "x").unwrap()), set([5]));
     assert_eq!(LineSet::default().after_splices(&document, &document.append("x\ny")), set([5]));
-    assert_eq!(LineSet::default().after_splices(&document, &document.rewrite("x\ny\n")), LineSet::all(2));
+    assert_eq!(LineSet::default().after_splices(&document, &document.rewrite("x\ny\n")), set([1, 2]));
 }
 
 proptest! {
