@@ -8,6 +8,8 @@
 pub(crate) mod fault;
 mod lock;
 pub(crate) mod platform;
+#[cfg(test)]
+mod power;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -18,7 +20,7 @@ use rustix::fs::{self, AtFlags, FileType, OFlags, Stat};
 use rustix::io::Errno;
 
 #[cfg(test)]
-use fault::{step, synced};
+use fault::{flush, step};
 pub(crate) use lock::Lock;
 
 #[cfg(not(test))]
@@ -27,7 +29,9 @@ fn step() -> io::Result<()> {
 }
 
 #[cfg(not(test))]
-fn synced(_: &File) {}
+fn flush(file: &File, sync: fn(&File) -> io::Result<()>) -> io::Result<()> {
+    sync(file)
+}
 
 /// An open directory. Names are relative to it, and their last component is never followed.
 #[derive(Debug)]
@@ -214,17 +218,13 @@ pub(crate) fn truncate(file: &File, length: u64) -> io::Result<()> {
 /// Makes a file's bytes and attributes, or a directory's names, durable.
 pub(crate) fn sync(file: &File) -> io::Result<()> {
     step()?;
-    file.sync_all()?;
-    synced(file);
-    Ok(())
+    flush(file, File::sync_all)
 }
 
 /// Makes a file's bytes and length durable.
 pub(crate) fn sync_data(file: &File) -> io::Result<()> {
     step()?;
-    file.sync_data()?;
-    synced(file);
-    Ok(())
+    flush(file, File::sync_data)
 }
 
 pub(crate) fn kind_of(stat: &Stat) -> FileType {

@@ -4,7 +4,7 @@ use super::Gate;
 use super::plan::{Draft, Planned};
 use super::road::Trip;
 use crate::history::{History, Key};
-use crate::outcome::{Error, Outcome, Result};
+use crate::outcome::{Code, Error, Outcome, Result};
 use crate::request::{ChangeRequest, Operation};
 
 impl Gate {
@@ -12,6 +12,13 @@ impl Gate {
         if request.operations.is_empty() {
             return Err(Error::bad_request("the request has no operations", "Give at least one change to make."));
         }
+        match self.send(request) {
+            Err(stale) if stale.code() == Code::Stale => self.recover(request, stale, Gate::send),
+            result => result,
+        }
+    }
+
+    fn send(&self, request: &ChangeRequest) -> Result<Outcome> {
         let key = self.key_for(&request.options, &request.operations)?;
         let trip = Trip { options: &request.options, key: key.clone(), stage: None };
         self.travel(trip, |history| self.plan_change(history, request, key.as_ref()))

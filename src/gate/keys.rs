@@ -51,7 +51,7 @@ impl Gate {
             // The replaced bytes may have been dropped. That the change landed is what counts.
             Err(_) => report::landed_without_diff(&self.project, revision, &record),
         };
-        Ok(Some(replayed(outcome)))
+        Ok(Some(replayed(self.with_past_recovery(history, revision, outcome))))
     }
 
     /// The first result, if the open transaction holds a change under the key.

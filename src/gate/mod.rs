@@ -18,11 +18,13 @@ mod names;
 mod plan;
 mod promote;
 mod read;
+mod recovery;
 mod report;
 mod review;
 mod road;
 mod run;
 mod settings;
+mod sweep;
 mod transaction;
 mod upkeep;
 mod verify;
@@ -47,6 +49,7 @@ pub(crate) struct Gate {
     control: Control,
     /// What was found on the way, and belongs in the result whatever that is.
     notices: Arc<Mutex<Vec<Warning>>>,
+    incidents_to_tell: Arc<Mutex<Vec<recovery::Incident>>>,
     packing_due: Arc<AtomicBool>,
 }
 
@@ -61,7 +64,14 @@ impl Gate {
     }
 
     pub fn of(project: Project, session: SessionId, control: Control) -> Gate {
-        Gate { project: Arc::new(project), session, control, notices: Arc::default(), packing_due: Arc::default() }
+        Gate {
+            project: Arc::new(project),
+            session,
+            control,
+            notices: Arc::default(),
+            incidents_to_tell: Arc::default(),
+            packing_due: Arc::default(),
+        }
     }
 
     pub fn project(&self) -> &Project {
@@ -70,6 +80,7 @@ impl Gate {
 
     /// Every front end passes a command's result through here.
     pub fn conclude(&self, result: Result<Outcome>) -> Outcome {
+        self.tell_of_incidents();
         let mut outcome = result.unwrap_or_else(Outcome::from);
         outcome.warnings.extend(self.take_notices());
         outcome

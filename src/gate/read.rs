@@ -75,6 +75,7 @@ impl Gate {
             reading.seen.extend(self.link_named(resolve(LastLink::Keep)?, &path));
         }
         if point.is_none() {
+            reading.outcome.warnings = self.sweepable(reading.seen.iter().map(|(view, _)| &view.path));
             note(&history, &session, &mut open, std::mem::take(&mut reading.seen))?;
         }
         Ok(reading.finish())

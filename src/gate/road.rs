@@ -116,6 +116,9 @@ impl Gate {
             ..plan.record
         };
         plan.record.warnings.extend(verdict.warnings);
+        plan.record.warnings.extend(
+            self.sweepable(plan.changes.iter().filter(|change| change.after.is_some()).map(|change| &change.path)),
+        );
         if plan.changes.is_empty() {
             if !options.dry_run {
                 plan.settle_session(&history.session(&self.session))?;

@@ -122,7 +122,9 @@ impl Gate {
             options.verify.iter().filter(|command| !open.verify.contains(command)).cloned().collect();
         open.verify.extend(new_commands);
         session.save_transaction(&open)?;
-        Ok(Outcome { warnings: plan.record.warnings, ..report::held(&self.project, &plan.changes, &open) }.into())
+        let written = plan.changes.iter().filter(|change| change.after.is_some()).map(|change| &change.path);
+        let warnings = [plan.record.warnings, self.sweepable(written)].concat();
+        Ok(Outcome { warnings, ..report::held(&self.project, &plan.changes, &open) }.into())
     }
 
     fn plan_commit(&self, history: &History, options: &ChangeOptions) -> Result<Planned> {

@@ -43,6 +43,7 @@ pub(crate) struct Intent {
     /// Directories to remove, innermost first, with their permissions.
     pub vacated: Vec<(ProjectPath, u32)>,
     pub session: SessionId,
+    pub trace_id: Option<String>,
     pub views: Vec<View>,
     /// The id of the transaction that it commits.
     pub closes: Option<String>,

@@ -133,9 +133,13 @@ impl History {
 
     /// Writes such a file durably, and gives its path. `name` may have one directory.
     pub fn write_state(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+        self.write_state_as(name, bytes, Durability::Synced)
+    }
+
+    pub fn write_state_as(&self, name: &str, bytes: &[u8], durability: Durability) -> Result<PathBuf> {
         let name = format!("gate/{name}");
         self.written(in_directory(&self.dir, &name, Durability::Synced, || {
-            self.dir.replace(&name, bytes, Durability::Synced)
+            self.dir.replace(&name, bytes, durability)
         }))?;
         Ok(self.path.join(name))
     }

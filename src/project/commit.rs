@@ -14,9 +14,7 @@ impl Project {
         let (commits, head, mut found) = (self.commits()?, self.head().commit, BTreeSet::new());
         let mut asked = Vec::new();
         for path in paths {
-            if commits.is_in_submodule(head, path)?
-                || path.ancestors().any(|above| self.root.join(above.as_str()).join(".git").exists())
-            {
+            if commits.is_in_submodule(head, path)? || self.is_in_another_repository(path) {
                 found.insert((*path).clone());
             } else if commits.state(head, path)?.is_none() {
                 asked.extend(format!("./{path}\0").bytes());

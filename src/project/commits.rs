@@ -26,6 +26,31 @@ impl Project {
         })
     }
 
+    /// Those of `paths` that neither the index nor HEAD has, and that lie in no other repository.
+    pub fn untracked(&self, mut paths: Vec<ProjectPath>) -> Result<Vec<ProjectPath>> {
+        paths.retain(|path| !self.is_in_another_repository(path));
+        let Some(git) = self.git.as_ref().filter(|_| !paths.is_empty()) else { return Ok(paths) };
+        let index = gix::index::File::at_or_default(git.own.join("index"), self.hash, true, Default::default())
+            .map_err(|cause| {
+                Error::new(
+                    Code::GitFailed,
+                    format!("cannot read the project's index: {cause}"),
+                    "Run `git status` to see what git makes of it.",
+                )
+            })?;
+        let (commits, head, mut untracked) = (self.commits()?, self.head().commit, Vec::new());
+        for path in paths {
+            if index.entry_range(path.as_str().into()).is_none() && commits.entry(head, &path)?.is_none() {
+                untracked.push(path);
+            }
+        }
+        Ok(untracked)
+    }
+
+    pub(super) fn is_in_another_repository(&self, path: &ProjectPath) -> bool {
+        path.ancestors().any(|above| super::GitDirs::of_work_tree(&self.root.join(above.as_str())).is_some())
+    }
+
     /// `commit`, and what HEAD has gained since.
     pub fn commits_since(&self, commit: ObjectId) -> Result<std::collections::HashSet<ObjectId>> {
         let later = run_git(self.git().args(["rev-list", &format!("{commit}..HEAD")]), b"")?;

@@ -6,6 +6,7 @@ use crate::outcome::Result;
 
 mod append;
 mod apply;
+mod breaker;
 mod call;
 mod check;
 mod checkpoint;
@@ -17,6 +18,7 @@ mod gc;
 mod git;
 mod hook;
 mod init;
+mod incidents;
 mod insert;
 mod log;
 mod man;
@@ -31,6 +33,7 @@ mod sessions;
 mod setup;
 mod show;
 mod status;
+mod sweep;
 mod tools;
 mod tx;
 mod undo;
@@ -85,6 +88,9 @@ commands! {
     check::Check,
     gc::Gc,
     git::Git,
+    sweep::Sweep,
+    breaker::Breaker,
+    incidents::Incidents,
     completions::Completions,
     man::Man,
 }

@@ -8,7 +8,7 @@ use crate::outcome::Result;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  editgate show edits~1")]
 pub(crate) struct Show {
-    /// The revision; `edits` is the newest
+    /// The revision (`edits` is the newest), or an evidence URI of recovery's
     #[arg(default_value = "edits")]
     rev: String,
 }

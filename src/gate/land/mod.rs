@@ -9,6 +9,8 @@ mod layout;
 mod reverse;
 mod settle;
 mod swap;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
 
 use std::sync::atomic::Ordering;
 
@@ -70,6 +72,7 @@ impl Gate {
             made: layout.made,
             vacated: layout.vacated,
             session: self.session.clone(),
+            trace_id: plan.record.trace_id.clone(),
             views: std::mem::take(&mut plan.views),
             closes: plan.closes.as_ref().map(|open| open.id.clone()),
         };

@@ -5,7 +5,7 @@ use super::swap::Swap;
 use crate::gate::Gate;
 use crate::history::{Entry, History, Journal};
 use crate::outcome::{Code, Error, FileReport, Result, Warning, count};
-use crate::project::Version;
+use crate::project::{ProjectPath, Version};
 
 impl Gate {
     /// Also repairs every recent revision from the journal.
@@ -41,16 +41,24 @@ impl Gate {
 
     /// Reverses the files, and then forgets the intent. If they cannot be reversed it stays, for the next command.
     pub(super) fn take_back(&self, journal: &mut Journal<'_>, entry: &Entry, swap: &Swap<'_>) -> Result<()> {
+        let failed = |path: &ProjectPath, error: Error| {
+            self.note_failed_rollback(swap.history, path, entry.intent.trace_id.as_deref(), &error);
+            error
+        };
         let left_alone = swap.reverse(|warning| self.notice([warning])).map_err(|cause| {
-            Error::new(
+            let message = format!("an unfinished change could not be taken back: {cause}");
+            let error = Error::new(
                 Code::RollbackFailed,
-                format!("an unfinished change could not be taken back: {cause}"),
+                message,
                 "Remove the cause, then run `editgate status`, which tries again.",
-            )
+            );
+            failed(&swap.changes.first().map_or_else(ProjectPath::root, |change| change.path.clone()), error)
         })?;
+        // Noted first, so that a crash here cannot swallow it.
+        let error = left_alone.first().map(|file| failed(&file.path, self.rollback_failed(&left_alone)));
         // Should this fail, the next command finds the files old already.
         let _ = journal.abandon(entry).and_then(|()| journal.close());
-        if left_alone.is_empty() { Ok(()) } else { Err(self.rollback_failed(&left_alone)) }
+        error.map_or(Ok(()), Err)
     }
 
     fn rollback_failed(&self, left_alone: &[LeftAlone]) -> Error {

@@ -29,6 +29,9 @@ pub(crate) fn stale(
         "Read {path} again, then make the change on what it holds now. If you have taken in what changed, \"expected_version\": \"{vouch}\" does instead of the read."
     ));
     error.outcome_mut().files.push(FileReport::new(path, version, None::<Version>));
+    if let Some(Some(read)) = &read {
+        error = error.field("read_version", read.version);
+    }
     match (read, now) {
         (_, None) => error.text("It has been deleted."),
         (Some(read), Some(now)) => {

@@ -83,6 +83,9 @@ impl Gate {
 
     pub fn show(&self, name: &str) -> Result<Outcome> {
         let history = self.history()?;
+        if let Some(evidence) = self.show_evidence(&history, name) {
+            return evidence;
+        }
         let revision = self.revision(&history, name)?;
         let record = history.record(revision)?;
         let mut outcome = Outcome::ok(format!("revision {}: {}", revision.short(), record.subject()));

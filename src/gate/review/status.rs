@@ -50,6 +50,10 @@ impl Gate {
                 plain(&format!("open, holding {} not on disk yet", count(open.files.len(), "file"))),
             ));
         }
+        let breaker = self.breaker_field(Some(&history))?;
+        if let Some(reason) = breaker["reason"].as_str() {
+            outcome = outcome.block(labelled("breaker", plain(&format!("open: {reason}"))));
+        }
         for file in pending.iter().take(MAX_LISTED).map(|file| &file.lineage) {
             let mut spans = plain(file.path.as_str());
             spans.extend(size_spans(&report::diff(
@@ -71,6 +75,7 @@ impl Gate {
         Ok(outcome
             .field("history", history.path().to_string_lossy())
             .field("head", head)
+            .field("breaker", breaker)
             .field("session", &self.session)
             .field("tx_open", open.is_some())
             .field("held", open.iter().flat_map(|open| open.files.keys()).collect::<Vec<_>>())

@@ -1,0 +1,39 @@
+//! `editgate breaker`.
+
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::outcome::Result;
+
+/// Show or reset the breaker that stops recovery from stale edits
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate breaker status")]
+pub(crate) struct Breaker {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Say whether it is open and why, with the counts of recovery's outcomes
+    #[command(after_help = "Example:\n  editgate breaker status")]
+    Status,
+    /// Close it, after a review of the incidents
+    #[command(after_help = "Example:\n  editgate breaker reset --reviewed-by \"$USER\"")]
+    Reset {
+        /// Who reviewed them
+        #[arg(long, value_name = "NAME")]
+        reviewed_by: String,
+        /// Do not wait for the cooldown
+        #[arg(long)]
+        force: bool,
+    },
+}
+
+impl Breaker {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+        context.ask(|gate| match self.action {
+            Action::Status => gate.breaker_status(),
+            Action::Reset { reviewed_by, force } => gate.reset_breaker(&reviewed_by, force),
+        })
+    }
+}

@@ -1,0 +1,25 @@
+//! `editgate sweep`.
+
+use crate::cli::context::Context;
+use crate::cli::options::CheckFlags;
+use crate::cli::output::Reply;
+use crate::outcome::Result;
+
+/// List or remove old files in scratch folders
+///
+/// `[sweep]` in .editgate.toml says which. Tracked, protected and kept files stay, and `undo` brings the rest back.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  editgate sweep\n  editgate sweep --apply")]
+pub(crate) struct Sweep {
+    /// Remove the files, as one revision
+    #[arg(long)]
+    apply: bool,
+    #[command(flatten)]
+    flags: CheckFlags,
+}
+
+impl Sweep {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+        context.ask(|gate| if self.apply { gate.sweep(&self.flags.into()) } else { gate.sweep_list() })
+    }
+}
