@@ -83,9 +83,7 @@ mod tests {
         let cases = (prop::collection::vec(line(), 24), prop::collection::vec(splice(), 1..3), splice(), any::<bool>());
         let (scratch, recovered) = (tempfile::tempdir().unwrap(), std::cell::Cell::new(0));
         let config = Config { cases: 400, rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::default() };
-        let check = |(lines, outside, (at, length, new), crlf): (
-            Vec<String>,
-            Vec<LineSplice>, LineSplice, bool)| {
+        let check = |(lines, outside, (at, length, new), crlf): (Vec<String>, Vec<LineSplice>, LineSplice, bool)| {
             let saved = |lines: &[String]| lines.concat().replace('\n', if crlf { "\r\n" } else { "\n" });
             let (mut now, mut meant) = (lines.clone(), lines.clone());
             for (at, length, new) in outside {

@@ -1,0 +1,394 @@
+//! A fault at every step that changes the disk: an error, a crash, a power cut, and a writer that takes no lock.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use crate::control::Control;
+use crate::disk::fault::{self, Fault, Image, Survives};
+use crate::gate::{Gate, SessionId};
+use crate::history::Upkeep;
+use crate::outcome::{Code, Outcome, Result};
+use crate::request::{ChangeOptions, ChangeRequest, LogRequest, Operation, ReadRequest, TxAction};
+
+const FILES: [&str; 7] = ["edited", "removed", "left", "right", "becomes_dir", "becomes_file/sub/x", "earlier"];
+
+/// A project outside git, so that all of it is small enough to copy at every step.
+struct Bench {
+    root: PathBuf,
+    start: Image,
+    _guard: tempfile::TempDir,
+}
+
+impl Bench {
+    fn new(config: &str) -> Bench {
+        // The simulation needs no real disk, and is several times quicker without one.
+        let guard = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
+        let root = guard.path().canonicalize().unwrap().join("project");
+        for name in FILES {
+            std::fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
+            std::fs::write(root.join(name), format!("{name} 1\n")).unwrap();
+        }
+        std::fs::write(root.join(".editgate.toml"), config).unwrap();
+        Bench { start: Image::of(&root), root, _guard: guard }
+    }
+
+    fn ask(&self, command: impl FnOnce(&Gate) -> Result<Outcome>) -> Outcome {
+        let gate = Gate::open(&self.root, SessionId::default(), Control::default()).unwrap();
+        gate.conclude(command(&gate))
+    }
+
+    #[track_caller]
+    fn ok(&self, command: impl FnOnce(&Gate) -> Result<Outcome>) -> Outcome {
+        let outcome = self.ask(command);
+        assert!(!outcome.is_error(), "{outcome:#?}");
+        outcome
+    }
+
+    fn boot_from(&self, image: &Image) {
+        image.write(&self.root);
+        fault::boot(&self.root);
+    }
+
+    /// From the start, with one change landed whose objects only the journal makes durable.
+    fn warm_up(&self) {
+        self.boot_from(&self.start);
+        self.ok(|gate| gate.read(&ReadRequest { paths: FILES.map(String::from).into(), ..ReadRequest::default() }));
+        self.ok(|gate| gate.change(&request(vec![edit("earlier")], None)));
+    }
+
+    /// Files and directories, temporary ones included.
+    fn working_tree(&self) -> Image {
+        let Image::Directory(mut entries) = Image::of(&self.root) else { unreachable!() };
+        entries.remove(std::ffi::OsStr::new(".editgate"));
+        Image::Directory(entries)
+    }
+
+    /// The next command settles; then this is the tree, and how many edits the history has.
+    #[track_caller]
+    fn settled(&self) -> (Image, usize) {
+        self.ok(Gate::status);
+        let log = self.ok(|gate| gate.log(&LogRequest::default()));
+        (
+            self.working_tree(),
+            log.fields["revisions"].as_array().unwrap().iter().filter(|entry| entry["kind"] == "edit").count(),
+        )
+    }
+
+    #[track_caller]
+    fn fsck(&self) {
+        let mut git = crate::project::git_command(&self.root.join(".editgate/main.git"));
+        let done = git.args(["--git-dir=.", "fsck", "--strict"]).output().unwrap();
+        assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+    }
+}
+
+fn edit(path: &str) -> Operation {
+    Operation::Edit { path: path.into(), old: "1".into(), new: "2".into(), all: false }
+}
+
+fn request(operations: Vec<Operation>, key: Option<&str>) -> ChangeRequest {
+    ChangeRequest {
+        operations,
+        options: ChangeOptions { key: key.map(Into::into), allow: vec![Code::NotRead], ..ChangeOptions::default() },
+    }
+}
+
+/// Every kind of change at once.
+fn batch() -> ChangeRequest {
+    let write = |path: &str| Operation::Write { path: path.into(), content: b"new\n".to_vec() };
+    let remove = |path: &str| Operation::Remove { path: path.into() };
+    let rename = |from: &str, to: &str| Operation::Move { from: from.into(), to: to.into() };
+    let operations = vec![
+        edit("edited"),
+        remove("removed"),
+        write("made/deep/new"),
+        rename("left", "spare"),
+        rename("right", "left"),
+        rename("spare", "right"),
+        remove("becomes_dir"),
+        write("becomes_dir/inside"),
+        remove("becomes_file/sub/x"),
+        write("becomes_file"),
+    ];
+    request(operations, Some("key"))
+}
+
+/// Runs `act` with a fault at each of its steps in turn, and `check` on what it reported.
+fn at_every_step<T>(
+    fault: impl Fn() -> Fault,
+    prepare: impl Fn(),
+    act: impl Fn() -> T,
+    mut check: impl FnMut(usize, T),
+) -> usize {
+    for step in 0.. {
+        prepare();
+        let Some(result) = fault::inject(step, fault(), &act) else { return step };
+        check(step, result);
+    }
+    unreachable!()
+}
+
+fn both_ends(bench: &Bench, prepare: impl Fn(), act: impl Fn() -> Outcome) -> [(Image, usize); 2] {
+    prepare();
+    let old = bench.settled();
+    assert!(!act().is_error());
+    [old, bench.settled()]
+}
+
+fn promised_durable(outcome: &Outcome) -> bool {
+    !outcome.is_error() && !outcome.warnings.iter().any(|warning| warning.code == "not_durable")
+}
+
+fn power_cuts(bench: &Bench, step: usize) -> Vec<Image> {
+    let ways =
+        [Survives::Nothing, Survives::Names, Survives::AtRandom(step as u64), Survives::AtRandom(!(step as u64))];
+    ways.map(|survives| fault::after_a_power_cut(&bench.root, survives)).into()
+}
+
+#[test]
+fn an_error_at_any_step_is_a_refusal_with_all_old_or_a_success_with_all_new() {
+    let bench = Bench::new("");
+    let (prepare, act) = (|| bench.warm_up(), || bench.ask(|gate| gate.change(&batch())));
+    let [old, new] = both_ends(&bench, prepare, act);
+    let steps = at_every_step(
+        || Fault::Error,
+        prepare,
+        act,
+        |step, outcome| {
+            if outcome.is_error() {
+                assert_eq!((outcome.code(), bench.working_tree()), (Code::Io, old.0.clone()), "step {step}");
+            }
+            assert_eq!(&bench.settled(), if outcome.is_error() { &old } else { &new }, "step {step}");
+            assert!(!act().is_error() && bench.settled() == new, "step {step}: the retry");
+        },
+    );
+    assert!(steps > 50);
+}
+
+#[test]
+fn a_crash_at_any_step_and_again_at_any_step_of_the_recovery_leaves_all_old_or_all_new() {
+    let bench = Bench::new("");
+    let (prepare, act) = (|| bench.warm_up(), || bench.ask(|gate| gate.change(&batch())));
+    let ends = both_ends(&bench, prepare, act);
+    let (mut last_tree, mut second_crashes) = (None, 0);
+    at_every_step(
+        || Fault::Crash,
+        prepare,
+        act,
+        |step, _| {
+            let (crashed, tree) = (Image::of(&bench.root), bench.working_tree());
+            let end = bench.settled();
+            assert!(ends.contains(&end), "step {step}: {end:#?}");
+            bench.fsck();
+            assert!(!act().is_error() && bench.settled() == ends[1], "step {step}: the retry");
+            // Crashes that differ only in how many objects were written take the same recovery.
+            let state = Some((tree, end.1));
+            if std::mem::replace(&mut last_tree, state.clone()) != state {
+                second_crashes += at_every_step(
+                    || Fault::Crash,
+                    || bench.boot_from(&crashed),
+                    || bench.ask(Gate::status),
+                    |second, _| {
+                        let cut = fault::after_a_power_cut(&bench.root, Survives::AtRandom(second as u64));
+                        assert_eq!(bench.settled(), end, "steps {step} and {second}");
+                        bench.boot_from(&cut);
+                        assert_eq!(bench.settled(), end, "steps {step} and {second}, then a power cut");
+                    },
+                );
+            }
+        },
+    );
+    assert!(second_crashes > 200);
+}
+
+#[test]
+fn a_power_cut_at_any_step_leaves_all_old_or_all_new_and_keeps_what_was_reported_done() {
+    let bench = Bench::new("");
+    let (prepare, act) = (|| bench.warm_up(), || bench.ask(|gate| gate.change(&batch())));
+    let ends = both_ends(&bench, prepare, act);
+    let check = |step, outcome: Outcome| {
+        for image in power_cuts(&bench, step) {
+            bench.boot_from(&image);
+            let end = bench.settled();
+            assert!(
+                if promised_durable(&outcome) { end == ends[1] } else { ends.contains(&end) },
+                "step {step}: {end:#?}"
+            );
+            bench.fsck();
+            if end == ends[1] {
+                assert_eq!(act().fields["replayed"], true, "step {step}: the key");
+            }
+        }
+    };
+    let steps = at_every_step(|| Fault::Crash, prepare, act, check);
+    prepare();
+    check(steps, act());
+}
+
+#[test]
+fn a_power_cut_while_the_history_is_created_loses_nothing() {
+    let bench = Bench::new("");
+    let (prepare, act) =
+        (|| bench.boot_from(&bench.start), || bench.ask(|gate| gate.change(&request(vec![edit("edited")], None))));
+    let ends = both_ends(&bench, prepare, act);
+    at_every_step(
+        || Fault::Crash,
+        prepare,
+        act,
+        |step, outcome| {
+            for image in power_cuts(&bench, step) {
+                bench.boot_from(&image);
+                assert!(ends[usize::from(promised_durable(&outcome))..].contains(&bench.settled()), "step {step}");
+            }
+        },
+    );
+}
+
+#[test]
+fn a_transaction_is_either_still_open_or_landed_after_a_power_cut() {
+    let bench = Bench::new("");
+    let prepare = || {
+        bench.warm_up();
+        bench.ok(|gate| gate.tx(&TxAction::Begin));
+        bench.ok(|gate| gate.change(&request(vec![edit("left"), edit("right")], Some("held"))));
+    };
+    let act = || bench.ask(|gate| gate.tx(&TxAction::Commit(ChangeOptions::default())));
+    let [old, new] = both_ends(&bench, prepare, act);
+    at_every_step(
+        || Fault::Crash,
+        prepare,
+        act,
+        |step, _| {
+            for image in power_cuts(&bench, step) {
+                bench.boot_from(&image);
+                let is_open = bench.settled() == old;
+                assert_eq!(act().code(), if is_open { Code::Ok } else { Code::BadRequest }, "step {step}");
+                assert_eq!(bench.settled(), new, "step {step}");
+            }
+        },
+    );
+}
+
+#[test]
+fn a_power_cut_while_the_journal_is_emptied_loses_no_revision() {
+    let bench = Bench::new("");
+    let act = || {
+        bench.ask(|gate| {
+            let upkeep = Upkeep::if_free(gate.project())?.unwrap();
+            // A change lands in the middle, as one may beside real packing.
+            let mut landed = Ok(Outcome::ok(""));
+            gate.empty_the_journal(&upkeep, || landed = gate.change(&request(vec![edit("edited")], Some("key"))))
+                .and(landed)
+        })
+    };
+    let ends = both_ends(&bench, || bench.warm_up(), act);
+    let check = |step, outcome: Outcome| {
+        for image in power_cuts(&bench, step) {
+            bench.boot_from(&image);
+            assert!(ends[usize::from(promised_durable(&outcome))..].contains(&bench.settled()), "step {step}");
+            bench.fsck();
+        }
+    };
+    let steps = at_every_step(|| Fault::Crash, || bench.warm_up(), act, check);
+    bench.warm_up();
+    check(steps, act());
+}
+
+fn append(file: &Path) {
+    std::fs::File::options().append(true).create(true).open(file).unwrap().write_all(b"typed\n").unwrap();
+}
+
+fn save_by_rename(file: &Path) {
+    let draft = file.with_extension("draft");
+    std::fs::write(&draft, [std::fs::read(file).unwrap_or_default(), b"typed\n".into()].concat()).unwrap();
+    std::fs::rename(draft, file).unwrap();
+}
+
+#[test]
+fn a_write_that_takes_no_lock_is_never_lost_whenever_it_comes() {
+    let bench = Bench::new("");
+    let act = || {
+        bench.ask(|gate| {
+            gate.change(&request(
+                vec![edit("edited"), edit("left"), Operation::Remove { path: "removed".into() }],
+                None,
+            ))
+        })
+    };
+    for (name, write) in [("left", append as fn(&Path)), ("left", save_by_rename), ("removed", append)] {
+        let (file, mut refusals) = (bench.root.join(name), 0);
+        let outsider = || {
+            let file = file.clone();
+            Fault::Outsider(Box::new(move || write(&file)))
+        };
+        at_every_step(
+            outsider,
+            || bench.warm_up(),
+            act,
+            |step, outcome| {
+                let read = |name| std::fs::read_to_string(bench.root.join(name)).unwrap();
+                assert!(read(name).ends_with("typed\n"), "step {step}");
+                assert!(matches!(outcome.code(), Code::Ok | Code::Stale), "step {step}: {outcome:#?}");
+                assert_eq!(
+                    [read("edited"), read("left")].map(|text| text.contains('2')),
+                    [!outcome.is_error(); 2],
+                    "step {step}"
+                );
+                refusals += usize::from(outcome.is_error());
+            },
+        );
+        assert!(refusals > 10);
+    }
+}
+
+#[test]
+fn bytes_written_through_a_handle_to_the_displaced_file_are_kept() {
+    let bench = Bench::new("");
+    let (file, mut kept) = (bench.root.join("edited"), 0);
+    let outsider = || {
+        let mut handle = std::fs::File::options().append(true).open(&file).unwrap();
+        Fault::Outsider(Box::new(move || handle.write_all(b"typed\n").unwrap()))
+    };
+    at_every_step(
+        outsider,
+        || bench.warm_up(),
+        || bench.ask(|gate| gate.change(&request(vec![edit("edited")], None))),
+        |_, outcome| {
+            if let Some(warning) = outcome.warnings.iter().find(|warning| warning.code == "displaced") {
+                assert_eq!(std::fs::read(warning.message.rsplit(' ').next().unwrap()).unwrap(), b"edited 1\ntyped\n");
+                kept += 1;
+            }
+        },
+    );
+    assert!(kept >= 3, "the steps from the exchange to the commit mark");
+}
+
+#[test]
+fn a_file_changed_after_a_crash_is_left_alone_reported_once_and_opens_the_breaker() {
+    let bench = Bench::new("[recovery]\nmode = \"on\"\nincident_command = \"cat >> told\"\n");
+    let read = |name: &str| std::fs::read_to_string(bench.root.join(name)).unwrap();
+    for step in 0.. {
+        bench.warm_up();
+        fault::inject(step, Fault::Crash, || {
+            bench.ask(|gate| gate.change(&request(vec![edit("left"), edit("right")], None)))
+        })
+        .unwrap();
+        if read("right").contains('2') {
+            break;
+        }
+    }
+    // The simulated crash let the dying command tell of its own failure, which a real one could not.
+    let _ = std::fs::remove_file(bench.root.join("told"));
+    append(&bench.root.join("left"));
+    let report = bench.ask(Gate::status);
+    assert_eq!((report.code(), report.files[0].path.as_str()), (Code::RollbackFailed, "left"));
+    assert_eq!((read("left"), read("right")), ("left 2\ntyped\n".into(), "right 1\n".into()));
+    assert_eq!(bench.ok(Gate::status).fields["breaker"]["reason"], "a rollback failed");
+    let told: Vec<serde_json::Value> = read("told").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(
+        told.iter().map(|incident| incident["reason"].as_str().unwrap()).collect::<Vec<_>>(),
+        ["rollback_failed", "breaker_open"]
+    );
+    let evidence = bench.ok(|gate| gate.show(told[0]["evidence_uris"][0].as_str().unwrap()));
+    assert!(evidence.message().contains("left was left alone"));
+}
