@@ -5,8 +5,10 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::rule::{Finding, Rule, Severity};
-use crate::history::quoted
-use crate::outcome::{Block, Code, Error, Outcome, Result, Terms, Tone, VerifierReport, Warning, count, one_line, printable};
+use crate::history::quoted;
+use crate::outcome::{
+    Block, Code, Error, Outcome, Result, Terms, Tone, VerifierReport, Warning, count, one_line, printable,
+};
 
 const SARIF_SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 

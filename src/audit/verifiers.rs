@@ -69,12 +69,7 @@ impl Audit<'_> {
         Ok(())
     }
 
-    fn try_on_subject(
-        &self,
-        stage: &mut Stage<'_>,
-        verifiers: &[Verifier],
-        paths: &[ProjectPath],
-    ) -> Result<Verdict> {
+    fn try_on_subject(&self, stage: &mut Stage<'_>, verifiers: &[Verifier], paths: &[ProjectPath]) -> Result<Verdict> {
         match &self.subject.source {
             Source::Commit(commit) => stage.verify_snapshot(verifiers, Snapshot::Tree(*commit), paths),
             Source::Index(index) => stage.verify_snapshot(verifiers, Snapshot::Index(index), paths),

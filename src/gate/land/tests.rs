@@ -52,7 +52,8 @@ impl Bench {
     /// From the start, with one change landed whose objects only the journal makes durable.
     fn warm_up(&self) {
         self.boot_from(&self.start);
-        let _ = self.ok(|gate| gate.read(&ReadRequest { paths: FILES.map(String::from).into(), ..ReadRequest::default() }));
+        let _ =
+            self.ok(|gate| gate.read(&ReadRequest { paths: FILES.map(String::from).into(), ..ReadRequest::default() }));
         let _ = self.ok(|gate| gate.change(&request(vec![edit("earlier")], None)));
     }
 
@@ -139,7 +140,8 @@ fn promised_durable(outcome: &Outcome) -> bool {
 }
 
 fn power_cuts(bench: &Bench, step: usize) -> Vec<Image> {
-    let ways = [Survives::Nothing, if step.is_multiple_of(3) { Survives::Names } else { Survives::AtRandom(step as u64) }];
+    let ways =
+        [Survives::Nothing, if step.is_multiple_of(3) { Survives::Names } else { Survives::AtRandom(step as u64) }];
     ways.map(|survives| fault::after_a_power_cut(&bench.root, survives)).into()
 }
 
@@ -188,10 +190,9 @@ fn a_crash_at_any_step_and_again_at_any_step_of_the_recovery_leaves_all_old_or_a
                     || bench.ask(Gate::status),
                     |second, _| {
                         if (step + second).is_multiple_of(2) {
-bench.boot_from(&fault::after_a_power_cut(&bench.root, Survives::AtRandom(second as u64)));
-}
+                            bench.boot_from(&fault::after_a_power_cut(&bench.root, Survives::AtRandom(second as u64)));
+                        }
                         assert_eq!(bench.settled(), end, "steps {step} and {second}");
-                        
                     },
                 );
             }
