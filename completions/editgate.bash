@@ -22,6 +22,9 @@ _editgate() {
             editgate,apply)
                 cmd="editgate__subcmd__apply"
                 ;;
+            editgate,breaker)
+                cmd="editgate__subcmd__breaker"
+                ;;
             editgate,call)
                 cmd="editgate__subcmd__call"
                 ;;
@@ -57,6 +60,9 @@ _editgate() {
                 ;;
             editgate,hook)
                 cmd="editgate__subcmd__hook"
+                ;;
+            editgate,incidents)
+                cmd="editgate__subcmd__incidents"
                 ;;
             editgate,init)
                 cmd="editgate__subcmd__init"
@@ -109,6 +115,9 @@ _editgate() {
             editgate,str-replace)
                 cmd="editgate__subcmd__edit"
                 ;;
+            editgate,sweep)
+                cmd="editgate__subcmd__sweep"
+                ;;
             editgate,tools)
                 cmd="editgate__subcmd__tools"
                 ;;
@@ -127,11 +136,32 @@ _editgate() {
             editgate,write)
                 cmd="editgate__subcmd__write"
                 ;;
+            editgate__subcmd__breaker,help)
+                cmd="editgate__subcmd__breaker__subcmd__help"
+                ;;
+            editgate__subcmd__breaker,reset)
+                cmd="editgate__subcmd__breaker__subcmd__reset"
+                ;;
+            editgate__subcmd__breaker,status)
+                cmd="editgate__subcmd__breaker__subcmd__status"
+                ;;
+            editgate__subcmd__breaker__subcmd__help,help)
+                cmd="editgate__subcmd__breaker__subcmd__help__subcmd__help"
+                ;;
+            editgate__subcmd__breaker__subcmd__help,reset)
+                cmd="editgate__subcmd__breaker__subcmd__help__subcmd__reset"
+                ;;
+            editgate__subcmd__breaker__subcmd__help,status)
+                cmd="editgate__subcmd__breaker__subcmd__help__subcmd__status"
+                ;;
             editgate__subcmd__help,append)
                 cmd="editgate__subcmd__help__subcmd__append"
                 ;;
             editgate__subcmd__help,apply)
                 cmd="editgate__subcmd__help__subcmd__apply"
+                ;;
+            editgate__subcmd__help,breaker)
+                cmd="editgate__subcmd__help__subcmd__breaker"
                 ;;
             editgate__subcmd__help,call)
                 cmd="editgate__subcmd__help__subcmd__call"
@@ -165,6 +195,9 @@ _editgate() {
                 ;;
             editgate__subcmd__help,hook)
                 cmd="editgate__subcmd__help__subcmd__hook"
+                ;;
+            editgate__subcmd__help,incidents)
+                cmd="editgate__subcmd__help__subcmd__incidents"
                 ;;
             editgate__subcmd__help,init)
                 cmd="editgate__subcmd__help__subcmd__init"
@@ -211,6 +244,9 @@ _editgate() {
             editgate__subcmd__help,status)
                 cmd="editgate__subcmd__help__subcmd__status"
                 ;;
+            editgate__subcmd__help,sweep)
+                cmd="editgate__subcmd__help__subcmd__sweep"
+                ;;
             editgate__subcmd__help,tools)
                 cmd="editgate__subcmd__help__subcmd__tools"
                 ;;
@@ -225,6 +261,12 @@ _editgate() {
                 ;;
             editgate__subcmd__help,write)
                 cmd="editgate__subcmd__help__subcmd__write"
+                ;;
+            editgate__subcmd__help__subcmd__breaker,reset)
+                cmd="editgate__subcmd__help__subcmd__breaker__subcmd__reset"
+                ;;
+            editgate__subcmd__help__subcmd__breaker,status)
+                cmd="editgate__subcmd__help__subcmd__breaker__subcmd__status"
                 ;;
             editgate__subcmd__help__subcmd__tx,abort)
                 cmd="editgate__subcmd__help__subcmd__tx__subcmd__abort"
@@ -293,7 +335,7 @@ _editgate() {
 
     case "${cmd}" in
         editgate)
-            opts="-C -h -V --json --session --color --help --version read view edit str-replace write create insert append rm mv apply run tx status log show diff undo rollback restore checkpoint promote sessions setup mcp call hook tools init verify doctor check gc git completions man help"
+            opts="-C -h -V --json --session --color --help --version read view edit str-replace write create insert append rm mv apply run tx status log show diff undo rollback restore checkpoint promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -441,6 +483,153 @@ _editgate() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__breaker)
+            opts="-C -h --json --session --color --help status reset help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__breaker__subcmd__help)
+            opts="status reset help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__breaker__subcmd__help__subcmd__help)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__breaker__subcmd__help__subcmd__reset)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__breaker__subcmd__help__subcmd__status)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__breaker__subcmd__reset)
+            opts="-C -h --reviewed-by --force --json --session --color --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --reviewed-by)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__breaker__subcmd__status)
+            opts="-C -h --json --session --color --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
                 -C)
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -797,7 +986,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__help)
-            opts="read edit write insert append rm mv apply run tx status log show diff undo restore checkpoint promote sessions setup mcp call hook tools init verify doctor check gc git completions man help"
+            opts="read edit write insert append rm mv apply run tx status log show diff undo restore checkpoint promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -827,6 +1016,48 @@ _editgate() {
         editgate__subcmd__help__subcmd__apply)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__help__subcmd__breaker)
+            opts="status reset"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__help__subcmd__breaker__subcmd__reset)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__help__subcmd__breaker__subcmd__status)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -979,6 +1210,20 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__help__subcmd__hook)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__help__subcmd__incidents)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1202,6 +1447,20 @@ _editgate() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        editgate__subcmd__help__subcmd__sweep)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         editgate__subcmd__help__subcmd__tools)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1358,6 +1617,35 @@ _editgate() {
             ;;
         editgate__subcmd__hook)
             opts="-C -h --json --session --color --help claude codex gemini"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__incidents)
+            opts="-C -h --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2022,6 +2310,63 @@ _editgate() {
                 return 0
             fi
             case "${prev}" in
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__sweep)
+            opts="-m -C -h --apply --allow --verify --dry-run --message --key --trace-id --call-id --json --session --color --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --allow)
+                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing" -- "${cur}"))
+                    return 0
+                    ;;
+                --verify)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --message)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -m)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --trace-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --call-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 -C)
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then

@@ -1,0 +1,154 @@
+//! `restore` and `checkpoint`.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use crate::support::Project;
+
+#[test]
+fn an_outside_change_is_discarded_only_when_known_or_forced_and_is_saved_first() {
+    let p = Project::new(&[("f", "1\n.\n")]);
+    let start = p.edit("f", "1", "2", &[]).rev() + "~1";
+    p.put("f", "2\ntyped\n");
+    p.refused("stale", &["restore", &start]).says("-typed");
+    p.refused("stale", &["restore", &start, "f"]);
+    p.ok(&["read", "f"]);
+    p.edit("f", "2", "3", &[]);
+    p.refused("stale", &["restore", &start]);
+    assert_eq!(p.ok(&["restore", &start, "f", "--dry-run"]).code(), "dry_run");
+    p.put("f", "typed again\n");
+    p.ok(&["restore", &start, "--force"]);
+    assert_eq!(p.text("f"), "1\n.\n");
+    p.ok(&["read", "f"]);
+    p.edit("f", "1", "4", &[]);
+    p.ok(&["restore", &start]);
+    p.ok(&["restore", &format!("{}~1", p.revisions("restore")[1])]);
+    assert_eq!(p.text("f"), "typed again\n");
+}
+
+#[test]
+fn an_outside_change_that_is_committed_needs_no_force() {
+    let p = Project::new(&[("f", "1\n")]);
+    let rev = p.edit("f", "1", "2", &[]).rev();
+    p.put("f", "pulled\n");
+    p.commit();
+    p.ok(&["restore", &format!("{rev}~1")]);
+    assert_eq!(p.text("f"), "1\n");
+}
+
+#[test]
+fn a_moved_head_and_unknown_names_are_refused() {
+    let p = Project::new(&[("f", "1\n"), ("untouched", "1\n")]);
+    let first = p.edit("f", "1", "2", &[]).rev();
+    let second = p.edit("f", "2", "3", &[]).rev();
+    p.refused("stale", &["restore", &first, "--expect-head", &first]);
+    for name in ["nowhere", "edits~9", "--force=", "", "edits:f"] {
+        p.refused("unknown_revision", &["restore", "--", name]);
+    }
+    p.refused("not_found", &["restore", &first, "untouched"]);
+    p.ok(&["restore", &first, "--expect-head", &second]);
+}
+
+#[test]
+fn a_checkpoint_covers_outside_changes_modes_and_files_first_touched_later() {
+    let p = Project::new(&[("early", "1\n"), ("late", "1\n")]);
+    p.edit("early", "1", "2", &[]);
+    p.chmod("early", 0o640);
+    p.put("key", "secret\n");
+    p.chmod("key", 0o600);
+    p.ok(&["checkpoint", "safe"]);
+    let before = p.tree();
+    p.ok(&["read", "key"]);
+    for file in ["early", "late", "key"] {
+        p.ok(&["rm", file]);
+    }
+    p.ok(&["write", "d/new", "--text", "x\n"]);
+    assert_eq!(p.raw(&["read", "late", "--rev", "safe", "--raw"]).stdout, b"1\n");
+    p.ok(&["restore", "safe"]);
+    assert_eq!((p.tree(), p.exists("d")), (before, false));
+    for name in ["safe", "safe/x", "edits", "HEAD", "cafe", "a b"] {
+        p.refused("bad_request", &["checkpoint", name]);
+    }
+}
+
+#[test]
+fn from_head_only_the_gates_work_goes_and_filters_apply() {
+    let p = Project::new(&[(".gitattributes", "f text eol=crlf\n"), ("f", "1\r\n"), ("mine", "1\n")]);
+    p.edit("f", "1", "2", &[]);
+    p.commit();
+    p.edit("f", "2", "3", &[]);
+    p.put("mine", "typed\n");
+    p.put("notes", "untracked\n");
+    p.ok(&["append", "notes", "--text", "more\n"]);
+    p.ok(&["write", "made", "--text", "x\n"]);
+    p.ok(&["restore", "HEAD"]);
+    assert_eq!([p.text("f"), p.text("mine"), p.text("notes")], ["2\r\n", "typed\n", "untracked\n"]);
+    assert!(!p.exists("made"));
+    p.refused("bad_request", &["restore", "HEAD~1"]);
+    p.refused("stale", &["restore", "HEAD", "mine"]);
+    p.refused("not_found", &["restore", "HEAD~1", "nothing"]);
+    p.ok(&["restore", "HEAD~1", "f"]);
+    assert_eq!(p.text("f"), "1\r\n");
+}
+
+#[test]
+fn a_missing_object_is_an_error_and_no_reason_to_delete() {
+    let p = Project::new(&[("f", "1\n")]);
+    let (old, rev) = (p.version("f"), p.edit("f", "1", "2", &[]).rev());
+    std::fs::remove_file(p.history_path().join("objects").join(&old[..2]).join(&old[2..])).unwrap();
+    p.refused("history_damaged", &["restore", &format!("{rev}~1")]).says("editgate doctor");
+    p.refused("history_damaged", &["undo"]);
+    p.ok(&["doctor"]);
+    p.ok(&["undo"]);
+    assert_eq!(p.text("f"), "1\n");
+}
+
+#[test]
+fn any_earlier_revision_comes_back_byte_for_byte_and_mode_for_mode() {
+    const NAMES: [&str; 6] = ["a", "a/b", "d/e/f", "d", "[x] \u{65e5}", "-n"];
+    let step = (
+        0..7u8,
+        0..NAMES.len(),
+        0..NAMES.len(),
+        prop::collection::vec(any::<u8>(), 0..20),
+        prop::sample::select(&["600", "755", "664", "4711"][..]),
+    );
+    let config = Config {
+        cases: 5,
+        max_shrink_iters: 30,
+        rng_seed: RngSeed::Fixed(5),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let cases = (prop::collection::vec(step, 24), prop::collection::vec(any::<prop::sample::Index>(), 10));
+    let result = TestRunner::new(config).run(&cases, |(steps, picks)| {
+        let p = Project::new(&[("a", "first\r\n"), ("d/e/f", "no final newline")]);
+        let mut states = vec![(p.ok(&["status"]).str("head").to_owned(), p.tree())];
+        for (kind, one, other, bytes, mode) in steps {
+            let (one, other, text) =
+                (format!("./{}", NAMES[one]), format!("./{}", NAMES[other]), format!("{bytes:?}\n"));
+            p.put("../bytes", &bytes);
+            let source = p.scratch.join("bytes");
+            p.raw(&["read", "--raw", &one]);
+            let reply = p.json(&match kind {
+                0 | 1 => vec!["write", &one, "--text", &text],
+                2 => vec!["rm", &one],
+                3 => vec!["mv", &one, &other],
+                4 => vec!["run", "--", "cp", source.to_str().unwrap(), &one],
+                5 => vec!["run", "--", "sh", "-c", "test -f \"$2\" && chmod \"$1\" \"$2\"", "sh", mode, &one],
+                _ => vec!["undo"],
+            });
+            if reply["rev"].is_string() {
+                states.push((reply.rev(), p.tree()));
+            }
+        }
+        prop_assert!(states.len() > 4);
+        for (rev, tree) in picks.iter().map(|pick| pick.get(&states)) {
+            p.ok(&["restore", rev]);
+            prop_assert_eq!(&p.tree(), tree);
+        }
+        p.history(&["fsck", "--strict"]);
+        Ok(())
+    });
+    result.unwrap();
+}
