@@ -73,14 +73,12 @@ fn json_operations(text: &[u8]) -> Result<Vec<Value>> {
     let mut found = false;
     let mut rest = text.trim_ascii_start();
     while !rest.is_empty() {
-        let line = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
         let malformed = |lines_in: usize, why: &str| {
             let line = memchr::memchr_iter(b'\n', &text[..text.len() - rest.len()]).count() + lines_in;
             let next_action = "Send all operations again, as a JSON array or one JSON object a line.";
             Error::new(Code::BadPatch, format!("patch line {line}: {why}"), next_action).field("line", line)
         };
-        let mut length = line.len();
-        if opens_json(rest) {
+        let length = if opens_json(rest) {
             let mut values = Deserializer::from_slice(rest).into_iter();
             match values.next().transpose() {
                 Ok(Some(Value::Array(items))) => operations.extend(items),
@@ -96,10 +94,15 @@ fn json_operations(text: &[u8]) -> Result<Vec<Value>> {
                     return Err(malformed(cause.line(), why.split(" at line ").next().unwrap_or_default()));
                 }
             }
-            (found, length) = (true, values.byte_offset());
-        } else if memchr::memmem::find(line, b"\"op\":").is_some() {
-            return Err(malformed(1, "this operation does not start a line with `{` or `[`"));
-        }
+            found = true;
+            values.byte_offset()
+        } else {
+            let line = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
+            if memchr::memmem::find(line, b"\"op\":").is_some() {
+                return Err(malformed(1, "this operation does not start a line with `{` or `[`"));
+            }
+            line.len()
+        };
         rest = rest[length..].trim_ascii_start();
     }
     if found {

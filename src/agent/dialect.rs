@@ -7,7 +7,7 @@ use super::operation::{self, Request, change};
 use super::{batch, options};
 use crate::outcome::{Error, Result};
 use crate::patch::Patch;
-use crate::request::{Lines, Operation, ReadRequest, UndoRequest};
+use crate::request::{ChangeRequest, Lines, MAX_REQUEST_BYTES, Operation, ReadRequest, UndoRequest, request_too_large};
 
 pub(super) const TEXT_EDITOR: &str = "str_replace_based_edit_tool";
 
@@ -46,7 +46,7 @@ pub(super) fn parse(tool: &str, fields: &mut Fields) -> Result<Request> {
             })?;
             let mut options = options::of_change(fields)?;
             options.dry_run |= fields.flag("dryRun")?;
-            return Ok(Request::Change(crate::request::ChangeRequest { operations, options }));
+            return Ok(Request::Change(ChangeRequest { operations, options }));
         }
         "move_file" => vec![Operation::Move { from: fields.text("source")?, to: fields.text("destination")? }],
         own if operation::NAMES.contains(&own) => return operation::parse(own, fields),
@@ -121,12 +121,17 @@ fn edit_or_create(path: String, fields: &mut Fields, all: &'static str) -> Resul
 
 fn edits(fields: &mut Fields, parse: fn(String, &mut Fields) -> Result<Operation>) -> Result<Vec<Operation>> {
     let path = path(fields)?;
+    let edits = fields.list("edits")?;
+    // Each edit gets a copy of the path, which counts toward the request's size.
+    if (path.len() as u64).saturating_mul(edits.len() as u64) > MAX_REQUEST_BYTES {
+        return Err(request_too_large());
+    }
     let parse_one = |(index, edit)| {
         let mut edit = Fields::of(&format!("edits[{index}]"), edit)?;
         let operation = parse(path.clone(), &mut edit)?;
         edit.finish().map(|()| operation)
     };
-    fields.list("edits")?.into_iter().enumerate().map(parse_one).collect()
+    edits.into_iter().enumerate().map(parse_one).collect()
 }
 
 /// Codex has it in `input` as a function, and in `command` in a hook or as the words of a shell call.

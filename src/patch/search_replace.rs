@@ -7,6 +7,8 @@ use crate::outcome::Result;
 
 /// How far above a block its file's name may stand.
 const NAME_LINES: usize = 4;
+/// A longer line is no path, and every later block would copy it.
+const MAX_NAME_BYTES: usize = 4096;
 
 pub(super) fn opens(line: &Line) -> bool {
     opener_width(line).is_some()
@@ -87,7 +89,11 @@ fn block(opener: &Line, lines: &[Line]) -> Result<(Hunk, usize)> {
 /// The paths that a block may mean, likeliest first. Only the project can tell a name with spaces from a sentence.
 fn paths(prose: &[Line], previous: Option<&FilePatch>, action: &Action) -> Vec<String> {
     let mut above = prose.iter().rev().take(NAME_LINES).filter(|line| !line.is_blank() && !is_fence(line.trimmed()));
-    let line = above.next().map(|line| String::from_utf8_lossy(line.trimmed())).unwrap_or_default();
+    let line = above
+        .next()
+        .filter(|line| line.raw.len() <= MAX_NAME_BYTES)
+        .map(|line| String::from_utf8_lossy(line.trimmed()))
+        .unwrap_or_default();
     let name = undecorated(&line);
     let is_word = !name.is_empty() && !name.contains(char::is_whitespace) && !name.ends_with(['.', ',', '!', '?']);
     let is_word = is_word && name.contains(char::is_alphanumeric);
