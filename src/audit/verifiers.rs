@@ -4,10 +4,10 @@ use super::Audit;
 use super::rule::{Finding, Rule, Severity};
 use super::subject::Source;
 use crate::control::Control;
-use crate::outcome::{Code, Result, VerifierStatus};
+use crate::outcome::{Code, Result, VerifierStatus, Warning};
 use crate::project::ProjectPath;
 use crate::project::config::{OnFail, Verifier};
-use crate::stage::{Scope, Snapshot, Stage, Verdict};
+use crate::stage::{self, Scope, Snapshot, Stage, Verdict};
 
 const VERIFY_FAILED: Rule = Rule::Gate(Code::VerifyFailed);
 
@@ -26,6 +26,12 @@ impl Audit<'_> {
         let covered =
             |verifier: &Verifier| paths.iter().filter(|path| verifier.covers(path.as_str())).collect::<Vec<_>>();
         if project.config.verify.iter().all(|verifier| covered(verifier).is_empty()) {
+            return Ok(());
+        }
+        if stage::is_inside(project) {
+            // The turn that this would wait for is held by whoever started it.
+            let message = "no verifiers were run, since this check was itself started inside the stage";
+            self.report.warnings.push(Warning::new("skipped", message));
             return Ok(());
         }
         let mut stage = Stage::enter(project, control)?;

@@ -67,7 +67,7 @@ impl Gate {
                 }
             }
             plan.record.keys.extend(key);
-            return self.arrive(history, plan, verdict, options);
+            return self.arrive(history, stage, plan, verdict, options);
         }
     }
 
@@ -102,7 +102,14 @@ impl Gate {
         }
     }
 
-    fn arrive(&self, history: History, mut plan: Plan, verdict: Verdict, options: &ChangeOptions) -> Result<Outcome> {
+    fn arrive(
+        &self,
+        history: History,
+        stage: Option<Stage<'_>>,
+        mut plan: Plan,
+        verdict: Verdict,
+        options: &ChangeOptions,
+    ) -> Result<Outcome> {
         plan.record = Record {
             message: options
                 .message
@@ -132,7 +139,8 @@ impl Gate {
             return Err(Error::new(Code::Busy, "cancelled before anything was changed", "Send the request again."));
         }
         let revision = self.land(&history, &mut plan)?;
-        drop(history);
+        // The commit's hooks may want both, as `editgate check` does.
+        drop((history, stage));
         let mut outcome = report::landed(&self.project, revision, &plan.record, &plan.changes);
         if plan.record.is_by_the_gate() {
             self.autocommit(

@@ -69,6 +69,14 @@ fn as_a_hook_it_sees_the_commits_own_index_and_lets_promote_carry_an_override() 
 }
 
 #[test]
+fn as_a_hook_under_autocommit_it_gets_its_turn_in_the_stage() {
+    let mut project = hooked(Project::new(&[("f", "1\n")]).configured("autocommit = true\n[[verify]]\nrun = 'true'\n"));
+    project.env.insert("EDITGATE_LOCK_TIMEOUT".into(), "1s".into());
+    assert!(!project.edit("f", "1", "2", &[]).warned("promote_failed"));
+    assert_eq!(project.git(&["show", "HEAD:f"]), "2");
+}
+
+#[test]
 fn gated_finds_outside_changes_even_under_a_later_edit() {
     let names = ["edited", "outside", "outside-after", "outside-before", "overwritten", "moved"];
     let project = Project::unread(&[]);

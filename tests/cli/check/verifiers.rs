@@ -1,7 +1,7 @@
 //! Verifiers under `check`.
 
 use super::{NONE, errors, of_severity};
-use crate::support::{Project, REJECTS_BAD, numbered};
+use crate::support::{BINARY, Project, REJECTS_BAD, numbered};
 
 #[test]
 fn verifiers_see_what_is_staged_and_not_the_working_tree() {
@@ -54,6 +54,15 @@ fn a_failure_that_the_gate_let_through_as_old_is_lifted() {
     assert_eq!(errors(&project, &["--worktree"]), NONE);
     project.put("f.txt", "3\n");
     assert_eq!(errors(&project, &["--worktree"]), ["verify_failed f.txt"]);
+}
+
+#[test]
+fn as_a_verifier_it_judges_the_change_and_does_not_wait_for_itself() {
+    let config = format!("[[verify]]\nrun = \"'{BINARY}' check --worktree\"\n");
+    let mut project = Project::new(&[("f", "1\n")]).configured(&config);
+    project.env.insert("EDITGATE_LOCK_TIMEOUT".into(), "1s".into());
+    project.no_edit("verify_failed", "f", "1", "<<<<<<< ours", &[]).says("conflict_marker");
+    project.edit("f", "1", "2", &[]);
 }
 
 #[test]
