@@ -82,8 +82,9 @@ pub(crate) fn drop_idle(project: &Project, idle: Duration) -> Result<usize> {
             {
                 // One rename, so that nobody enters a stage that is half deleted.
                 let doomed = tempfile::Builder::new().prefix("dropped").tempdir_in(&stages).cannot(doing)?.keep();
-                fs::rename(&dir, &doomed).and_then(|()| remove(&doomed)).cannot(doing)?;
-                dropped += 1;
+                fs::rename(&dir, &doomed).cannot(doing)?;
+                // Files that a container left as root stay, and are no reason for `gc` to fail.
+                dropped += usize::from(remove(&doomed).is_ok());
             }
         }
     }

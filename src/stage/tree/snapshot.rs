@@ -73,7 +73,10 @@ impl Tree {
         }
         let names: Vec<u8> = missing.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect();
         let mut checkout = git_on(project, &index);
-        checkout.args(["checkout-index", "--ignore-skip-worktree-bits", "-z", "--stdin", "--prefix"]);
+        // Git before 2.36 does not have this option, so only a sparse checkout gets it.
+        let is_sparse = known.entries().iter().any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE));
+        checkout.arg("checkout-index").args(is_sparse.then_some("--ignore-skip-worktree-bits"));
+        checkout.args(["-z", "--stdin", "--prefix"]);
         if !missing.is_empty() {
             run_git(checkout.arg(scratch.join("files/")), &names)?;
         }
