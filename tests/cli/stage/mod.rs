@@ -6,6 +6,7 @@ mod init;
 mod mirror;
 mod processes;
 mod run;
+mod snapshot;
 mod toolchains;
 mod verifiers;
 
