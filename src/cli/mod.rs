@@ -61,10 +61,7 @@ fn definition() -> clap::Command {
 /// start the current executable again to pack the history in the background.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     let args: Vec<_> = args.into_iter().collect();
-    let cli = match definition()
-        .try_get_matches_from(&args)
-        .and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches))
-    {
+    let cli = match parse(&args) {
         Ok(cli) => cli,
         Err(error) => return usage(&error, &args),
     };
@@ -81,6 +78,17 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     };
     context.end_by_signal_if_failed(status);
     status.into()
+}
+
+fn parse(args: &[OsString]) -> Result<Cli, clap::Error> {
+    // Building every command's definition is a noticeable part of a read, so the one that is named is tried alone.
+    // Help, errors and aliases need the whole.
+    let named = args.iter().skip(1).find_map(|arg| commands::Command::named(arg.to_str()?));
+    let alone = named.map(|command| {
+        Globals::augment_args(clap::Command::new("editgate")).subcommand(command).subcommand_required(true)
+    });
+    let matches = alone.and_then(|alone| alone.try_get_matches_from(args).ok());
+    Cli::from_arg_matches_mut(&mut matches.map_or_else(|| definition().try_get_matches_from(args), Ok)?)
 }
 
 fn usage(error: &clap::Error, args: &[OsString]) -> ExitCode {

@@ -161,7 +161,9 @@ impl History {
         if self.dir.read(&name).is_ok_and(|present| present.as_ref() == Some(&object.bytes)) {
             return Ok(());
         }
-        let write = || self.dir.replace_through("objects/tmp_obj_gate", &name, &object.bytes, Durability::Cached);
+        // Beside its place, so that a missing directory shows before anything is written. Git prunes such names.
+        let temporary = format!("{}/tmp_obj_gate", name.rsplit_once('/').map_or("objects", |(directory, _)| directory));
+        let write = || self.dir.replace_through(&temporary, &name, &object.bytes, Durability::Cached);
         self.written(in_directory(&self.dir, &name, Durability::Cached, write))
     }
 }

@@ -48,6 +48,16 @@ macro_rules! commands {
         }
 
         impl Command {
+            /// The definition of one command alone.
+            pub fn named(name: &str) -> Option<clap::Command> {
+                match name {
+                    $(stringify!($module) => {
+                        Some(<$module::$command as clap::Args>::augment_args(clap::Command::new(stringify!($module))))
+                    })*
+                    _ => None,
+                }
+            }
+
             pub fn run(self, context: &Context) -> Result<Reply> {
                 match self {
                     $(Command::$command(command) => command.run(context),)*
