@@ -6,6 +6,7 @@ mod call;
 mod check;
 mod gate;
 mod hook;
+mod manual;
 mod mcp;
 mod model;
 mod promote;
