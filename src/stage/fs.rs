@@ -2,9 +2,8 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Permissions};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -52,34 +51,36 @@ impl Moment {
 
 /// The same in every process of one build. The manifest notices when another build computes it differently.
 pub(super) fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    foldhash::quality::FixedState::default().hash_one(value)
 }
 
 /// An open directory with its entries, sorted by name.
 pub(super) struct Listing {
-    dir: File,
+    dir: rustix::fs::Dir,
     pub entries: Vec<(OsString, FileType)>,
 }
 
 impl Listing {
     pub fn of(path: &Path) -> io::Result<Listing> {
-        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        let dir = File::from(rustix::fs::open(path, flags, Mode::empty())?);
-        let mut entries = Vec::new();
-        for entry in rustix::fs::Dir::new(dir.try_clone()?)? {
+        let mut listing = Listing::unread(path)?;
+        while let Some(entry) = listing.dir.read() {
             let entry = entry?;
             let name = OsStr::from_bytes(entry.file_name().to_bytes());
             let kind = match entry.file_type() {
                 _ if name == "." || name == ".." => continue,
-                FileType::Unknown => stat_in(dir.as_fd(), name)?.map_or(FileType::Unknown, |stat| kind_of(&stat)),
+                FileType::Unknown => listing.stat(name)?.map_or(FileType::Unknown, |stat| kind_of(&stat)),
                 kind => kind,
             };
-            entries.push((name.to_owned(), kind));
+            listing.entries.push((name.to_owned(), kind));
         }
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        Ok(Listing { dir, entries })
+        listing.entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(listing)
+    }
+
+    /// Without entries, for a caller who knows the names.
+    pub fn unread(path: &Path) -> io::Result<Listing> {
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        Ok(Listing { dir: rustix::fs::Dir::new(rustix::fs::open(path, flags, Mode::empty())?)?, entries: Vec::new() })
     }
 
     pub fn kind(&self, name: impl AsRef<OsStr>) -> Option<FileType> {
@@ -88,12 +89,8 @@ impl Listing {
     }
 
     pub fn stat(&self, name: &OsStr) -> io::Result<Option<Stat>> {
-        stat_in(self.dir.as_fd(), name)
+        if_present(rustix::fs::statat(self.dir.fd()?, name, AtFlags::SYMLINK_NOFOLLOW).map_err(Into::into))
     }
-}
-
-fn stat_in(dir: BorrowedFd, name: &OsStr) -> io::Result<Option<Stat>> {
-    if_present(rustix::fs::statat(dir, name, AtFlags::SYMLINK_NOFOLLOW).map_err(Into::into))
 }
 
 pub(super) fn stat(path: &Path) -> io::Result<Option<Stat>> {

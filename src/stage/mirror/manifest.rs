@@ -1,8 +1,9 @@
 //! What the last pass left in the stage, so that the next one only has to compare stamps.
 //!
-//! The file is a header and a sorted array, all of little-endian 64-bit words, followed by a checksum. It is removed
+//! The file is a header and an array, all of little-endian 64-bit words, followed by a checksum. It is removed
 //! before a pass and written after it: without one nothing in the stage is trusted, and the stage is built again.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
@@ -15,7 +16,7 @@ const FORMAT: u32 = 1;
 const WORD_BYTES: usize = 8;
 
 /// Stands for a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Key(u64);
 
 impl Key {
@@ -30,30 +31,30 @@ impl Key {
     }
 }
 
-/// Something that the mirror put into the stage. Links and directories have no stamps.
+/// Something that the mirror put into the stage. A link has no stamps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Record {
     pub key: Key,
-    /// Of the file that was copied; unknown where equal stamps would not prove equal bytes.
+    /// Of the file that was copied; unknown where equal stamps would not prove equal bytes. For a directory that
+    /// held nothing but what it should, a digest of those names.
     pub source: Stamp,
     pub staged: Stamp,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Manifest {
-    records: Vec<Record>,
+    records: HashMap<Key, Record, foldhash::fast::FixedState>,
     /// The last second that was given to a file as its mtime alone; see `Pass::mtime_for`.
     pub last_second: u64,
 }
 
 impl Manifest {
-    pub fn new(mut records: Vec<Record>, last_second: u64) -> Manifest {
-        records.sort_unstable_by_key(|record| record.key);
-        Manifest { records, last_second }
+    pub fn new(records: impl IntoIterator<Item = Record>, last_second: u64) -> Manifest {
+        Manifest { records: records.into_iter().map(|record| (record.key, record)).collect(), last_second }
     }
 
     pub fn get(&self, key: Key) -> Option<&Record> {
-        self.records.binary_search_by_key(&key, |record| record.key).ok().map(|index| &self.records[index])
+        self.records.get(&key)
     }
 
     /// `None` also for a stage that was last seen another way, since build output remembers absolute paths.
@@ -75,12 +76,12 @@ impl Manifest {
                 staged: Stamp(staged),
             }
         });
-        Some(Manifest { records: records.collect(), last_second: u64::from_le_bytes(last_second) })
+        Some(Manifest::new(records, u64::from_le_bytes(last_second)))
     }
 
     pub fn save(&self, file: &Path, view: View) -> io::Result<()> {
         let header = [digest((FORMAT, view)), digest(platform::boot_id()), self.last_second];
-        let records = self.records.iter().map(|record| [record.key.0, record.source.0, record.staged.0]);
+        let records = self.records.values().map(|record| [record.key.0, record.source.0, record.staged.0]);
         let mut bytes = Vec::with_capacity((self.records.len() + 2) * 3 * WORD_BYTES);
         for word in std::iter::once(header).chain(records).flatten() {
             bytes.extend_from_slice(&word.to_le_bytes());

@@ -11,7 +11,7 @@ use rustix::fs::{FileType, Stat};
 use super::Place;
 use super::manifest::{Key, Manifest, Record};
 use super::source::Source;
-use crate::stage::fs::{Listing, Moment, Stamp, at, ensure_dir, ensure_link, remove};
+use crate::stage::fs::{Listing, Moment, Stamp, at, digest, ensure_dir, ensure_link, remove, stat};
 use crate::stage::tree::{File, Folder, Node, Rules, is_cache};
 
 /// Sources whose caches (bytecode, mypy's, bootsnap's) take equal size and equal whole seconds for no change.
@@ -43,7 +43,7 @@ pub(super) fn run(
         false => Record { source: Stamp::UNKNOWN, ..record },
     });
     let last_second = if pass.used_own_second.into_inner() { own_second } else { before.last_second };
-    Ok(Manifest::new(records.collect(), last_second))
+    Ok(Manifest::new(records, last_second))
 }
 
 impl Pass<'_> {
@@ -53,9 +53,9 @@ impl Pass<'_> {
             return Err(io::ErrorKind::Interrupted.into());
         }
         let full = self.place.tree.join(dir).components().collect::<std::path::PathBuf>();
-        let listing = ensure_dir(&full).and_then(|()| Listing::of(&full)).map_err(at(&full))?;
         let nothing = Folder::default();
         let folder = wanted.unwrap_or(&nothing);
+        let (listing, own) = self.open(&full, key, folder).map_err(at(&full))?;
         if wanted.is_none() && self.before.get(key).is_none() && is_cache(dir, &listing) {
             return Ok(Vec::new());
         }
@@ -74,10 +74,10 @@ impl Pass<'_> {
             }
         }
 
-        let mut placed = Vec::with_capacity(folder.entries.len());
+        let mut placed = Vec::with_capacity(folder.entries.len() + 1);
+        placed.extend(wanted.map(|_| (own, Moment::default())));
         for (name, entry) in &folder.entries {
             let key = key.join(name);
-            let bare = (Record { key, source: Stamp::UNKNOWN, staged: Stamp::UNKNOWN }, Moment::default());
             match &entry.node {
                 Node::File(file) => {
                     let present = listing.stat(name)?;
@@ -91,12 +91,9 @@ impl Pass<'_> {
                 Node::Link(target) => {
                     let link = full.join(name);
                     ensure_link(&link, &self.place.link_target(target, entry.role)).map_err(at(&link))?;
-                    placed.push(bare);
+                    placed.push((Record { key, source: Stamp::UNKNOWN, staged: Stamp::UNKNOWN }, Moment::default()));
                 }
-                Node::Folder(inner) => {
-                    dirs.push((dir.join(name), key, Some(inner)));
-                    placed.push(bare);
-                }
+                Node::Folder(inner) => dirs.push((dir.join(name), key, Some(inner))),
             }
         }
         drop(listing);
@@ -110,6 +107,21 @@ impl Pass<'_> {
             let _ = std::fs::remove_dir(&full);
         }
         Ok(placed)
+    }
+
+    /// Reads the directory only if it may hold a stranger: no name comes or goes without a change of its stamp.
+    fn open(&self, full: &Path, key: Key, wanted: &Folder) -> io::Result<(Listing, Record)> {
+        let names = Stamp(wanted.entries.keys().fold(1, |sum, name| digest((sum, name.as_encoded_bytes()))));
+        let (now, found) = (Moment::now(), stat(full)?);
+        let record = Record { key, source: names, staged: found.as_ref().map_or(Stamp::UNKNOWN, Stamp::of) };
+        if self.before.get(key) == Some(&record) {
+            return Ok((Listing::unread(full)?, record));
+        }
+        ensure_dir(full)?;
+        let listing = Listing::of(full)?;
+        let is_known = found.is_some_and(|found| Moment::when_settled(&found) < now)
+            && listing.entries.iter().map(|(name, _)| name).eq(wanted.entries.keys());
+        Ok((listing, if is_known { record } else { Record { source: Stamp::UNKNOWN, ..record } }))
     }
 
     fn unchanged(&self, key: Key, wanted: &File, present: Option<&Stat>) -> Option<Record> {

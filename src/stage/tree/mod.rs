@@ -76,7 +76,7 @@ pub(super) enum Origin {
     Pinned,
     /// A file that git checked out.
     Extracted(PathBuf),
-    Given(Content),
+    Given(Box<Content>),
 }
 
 impl Tree {
@@ -92,7 +92,7 @@ impl Tree {
                 Node::Link(OsStr::from_bytes(&content.bytes).into())
             } else {
                 let stamp = Stamp(digest((content.version, content.mode)));
-                Node::File(File { origin: Origin::Given(content.clone()), stamp, is_settled: true })
+                Node::File(File { origin: Origin::Given(content.clone().into()), stamp, is_settled: true })
             };
             self.root.insert(Path::new(path.as_str()), Entry { node, role: Role::Source });
         }

@@ -1,5 +1,6 @@
 //! One parallel pass over the working tree, which decides what belongs in the stage and stamps each file.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -77,7 +78,7 @@ impl Survey<'_> {
     /// `None` for a directory that has no place in the stage.
     fn folder(&self, dir: &Path, mut scope: Scope) -> io::Result<Option<Folder>> {
         let full = self.project.root.join(dir);
-        let Some(listing) = if_readable(Listing::of(&full)).map_err(at(&full))? else { return Ok(None) };
+        let Some(mut listing) = if_readable(Listing::of(&full)).map_err(at(&full))? else { return Ok(None) };
         let is_nested = !dir.as_os_str().is_empty() && listing.kind(".git").is_some();
         if is_nested
             && !matches!(scope.rules, Rules::Everything)
@@ -99,15 +100,17 @@ impl Survey<'_> {
         }
 
         let (mut entries, mut dirs) = (Vec::with_capacity(listing.entries.len()), Vec::new());
-        for (name, kind) in listing.entries.iter().filter(|(name, _)| name != ".git") {
-            let path = dir.join(name);
-            if *kind == FileType::Directory {
-                dirs.push((name.clone(), path));
-            } else if let Some(role) = self.role_of_file(&path, *kind, &scope)?
-                && let Some(node) = self.leaf(&listing, &path).map_err(at(&path))?
+        let mut path = dir.to_owned();
+        for (name, kind) in std::mem::take(&mut listing.entries).into_iter().filter(|(name, _)| name != ".git") {
+            path.push(&name);
+            if kind == FileType::Directory {
+                dirs.push((name, path.clone()));
+            } else if let Some(role) = self.role_of_file(&path, kind, &scope)?
+                && let Some(node) = self.leaf(&listing, &name, &path).map_err(at(&path))?
             {
-                entries.push((name.clone(), Entry { node, role }));
+                entries.push((name, Entry { node, role }));
             }
+            dir.clone_into(&mut path);
         }
         drop(listing);
         let folders: Vec<_> = dirs
@@ -129,8 +132,8 @@ impl Survey<'_> {
     }
 
     /// `None` for a pipe, a socket, a device, and what went away since it was listed.
-    fn leaf(&self, listing: &Listing, path: &Path) -> io::Result<Option<Node>> {
-        let Some(stat) = if_readable(listing.stat(path.file_name().unwrap_or_default()))?.flatten() else {
+    fn leaf(&self, listing: &Listing, name: &OsStr, path: &Path) -> io::Result<Option<Node>> {
+        let Some(stat) = if_readable(listing.stat(name))?.flatten() else {
             return Ok(None);
         };
         Ok(match kind_of(&stat) {

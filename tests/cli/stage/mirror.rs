@@ -200,3 +200,16 @@ fn gc_drops_the_stage_of_a_project_that_is_gone_and_keeps_one_in_use() {
     project.ok(&["gc"]);
     assert_eq!(project.stages().len(), 1);
 }
+
+#[test]
+fn litter_is_found_in_a_directory_that_had_long_been_left_alone() {
+    let project = Project::new(&[("d/kept", ""), ("d/leaves", "")]);
+    // A directory's stamp is trusted only once it is older than a tick of the file system's clock.
+    project.in_stage("sleep 0.2");
+    project.in_stage("true");
+    project.in_stage("touch -r d ../when; touch d/litter; touch -r ../when d; rm ../when; sleep 0.2");
+    project.in_stage("test ! -e d/litter; sleep 0.2");
+    project.in_stage("true");
+    project.remove("d/leaves");
+    project.in_stage("test -f d/kept; test ! -e d/leaves");
+}
