@@ -8,14 +8,24 @@ use rustix::fs::FileType;
 
 use super::{Entry, File, Folder, Node, Origin, Role, Rules, View};
 use crate::project::physical;
-use crate::stage::fs::{Listing, Stamp};
+use crate::stage::fs::{Listing, Moment, Stamp};
+
+/// What goes by its own real path: pnpm's scripts find their package from it, and `tsc` will not write a declaration
+/// that names a type from outside the project.
+const COPIED: [&str; 2] = [".bin", "@types"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Packages {
+    Linked,
+    Copied,
+}
 
 pub(super) fn stand_in(root: &Path, dir: &Path, view: View) -> io::Result<Entry> {
     let real = root.join(dir);
     let node = match view {
         View::Mounted => Node::Folder(Folder { rules: Some(Rules::Everything), ..Folder::default() }),
         // Behind one link to the whole directory, a workspace's links would lead back to the project's sources.
-        View::Apart if leads_to_sources(root, &real, &real)? => Node::Folder(entry_by_entry(&real)?),
+        View::Apart if leads_to_sources(root, &real, &real)? => Node::Folder(entry_by_entry(&real, Packages::Linked)?),
         View::Apart => Node::Link(real),
     };
     Ok(Entry { node, role: Role::Shared })
@@ -39,21 +49,25 @@ fn leads_to_sources(root: &Path, shared: &Path, dir: &Path) -> io::Result<bool> 
 }
 
 /// Links are made again as they are, so relative ones now lead into the stage. Packages are linked to the project's.
-fn entry_by_entry(dir: &Path) -> io::Result<Folder> {
+fn entry_by_entry(dir: &Path, packages: Packages) -> io::Result<Folder> {
+    let (listing, now) = (Listing::of(dir)?, Moment::now());
     let mut folder = Folder { rules: Some(Rules::Everything), ..Folder::default() };
-    for (name, kind) in Listing::of(dir)?.entries {
-        let real = dir.join(&name);
-        let (node, role) = match kind {
+    for (name, kind) in &listing.entries {
+        let real = dir.join(name);
+        let (node, role) = match *kind {
             FileType::Symlink => (Node::Link(real.read_link()?), Role::Included),
-            _ if may_hold_links(&name, kind) => (Node::Folder(entry_by_entry(&real)?), Role::Shared),
-            // pnpm's scripts find their package from their own real path.
-            FileType::RegularFile if dir.ends_with(".bin") => {
-                let file = File { origin: Origin::Working, stamp: Stamp::at(&real), is_settled: false };
-                (Node::File(file), Role::Included)
+            FileType::Directory if packages == Packages::Copied || COPIED.iter().any(|copied| name == copied) => {
+                (Node::Folder(entry_by_entry(&real, Packages::Copied)?), Role::Shared)
+            }
+            _ if may_hold_links(name, *kind) => (Node::Folder(entry_by_entry(&real, packages)?), Role::Shared),
+            FileType::RegularFile if packages == Packages::Copied => {
+                let Some(stat) = listing.stat(name)? else { continue };
+                let is_settled = Moment::when_settled(&stat) < now;
+                (Node::File(File { origin: Origin::Working, stamp: Stamp::of(&stat), is_settled }), Role::Included)
             }
             _ => (Node::Link(real), Role::Shared),
         };
-        folder.entries.insert(name, Entry { node, role });
+        folder.entries.insert(name.clone(), Entry { node, role });
     }
     Ok(folder)
 }

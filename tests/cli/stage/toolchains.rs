@@ -89,3 +89,15 @@ fn node_follows_workspace_links_into_the_stage() {
         project.edit("packages/scoped/index.js", "1", "2", &[]);
     });
 }
+
+#[test]
+fn a_workspaces_type_packages_have_their_real_path_inside_the_stage() {
+    both_ways(&[(".gitignore", "node_modules/\n"), ("packages/lib/index.ts", "")], "", |project| {
+        project.put("node_modules/@types/dep/lib/index.d.ts", "types\n");
+        project.link("node_modules/lib", "../packages/lib");
+        project.in_stage(
+            "cd node_modules/@types/dep/lib; grep types index.d.ts
+             test \"$(pwd -P)\" = \"$EDITGATE_STAGE/node_modules/@types/dep/lib\"",
+        );
+    });
+}
