@@ -67,7 +67,7 @@ impl Drop for Lock {
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    let writable = File::options().write(true).create(true).truncate(false).mode(0o600).open(path);
+    let writable = File::options().write(true).create(true).truncate(false).mode(0o644).open(path);
     // A directory can be locked too, and so can a file that this user may only read.
     writable.or_else(|cause| File::open(path).map_err(|_| cause))
 }

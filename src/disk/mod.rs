@@ -35,13 +35,15 @@ fn flush(file: &File, sync: fn(&File) -> io::Result<()>) -> io::Result<()> {
 
 /// An open directory. Names are relative to it, and their last component is never followed.
 #[derive(Debug)]
-pub(crate) struct Dir(File);
+pub(crate) struct Dir(File, Option<Owner>);
+
+type Owner = (fs::Uid, fs::Gid);
 
 const DIRECTORY: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
 
 impl Dir {
     pub fn open(path: &Path) -> io::Result<Dir> {
-        Ok(Dir(fs::open(path, DIRECTORY, fs::Mode::empty())?.into()))
+        Ok(Dir(fs::open(path, DIRECTORY, fs::Mode::empty())?.into(), None))
     }
 
     /// Opens the directory at `path`, through no link. The empty path is this directory.
@@ -52,11 +54,27 @@ impl Dir {
     }
 
     fn child(&self, name: &str) -> io::Result<Dir> {
-        Ok(Dir(self.open_at(name, DIRECTORY, 0)?.into()))
+        Ok(Dir(self.open_at(name, DIRECTORY, 0)?.into(), self.1))
     }
 
     fn open_at(&self, name: &str, flags: OFlags, mode: u32) -> io::Result<OwnedFd> {
-        Ok(fs::openat(&self.0, name, flags | OFlags::NOFOLLOW | OFlags::CLOEXEC, platform::mode(mode))?)
+        let file = fs::openat(&self.0, name, flags | OFlags::NOFOLLOW | OFlags::CLOEXEC, platform::mode(mode))?;
+        if let Some((user, group)) = self.1.filter(|_| flags.contains(OFlags::CREATE)) {
+            // Where the file system has no owners to give, root's own will do.
+            let _ = fs::fchown(&file, Some(user), Some(group));
+        }
+        Ok(file)
+    }
+
+    /// For root: gives what it creates under this handle to the owner of `model`, whom it would otherwise lock out.
+    pub fn on_behalf_of(self, model: &Dir) -> Dir {
+        let model = rustix::process::geteuid().is_root().then(|| fs::fstat(&model.0).ok()).flatten();
+        Dir(
+            self.0,
+            model
+                .filter(|model| model.st_uid != 0)
+                .map(|model| (fs::Uid::from_raw(model.st_uid), fs::Gid::from_raw(model.st_gid))),
+        )
     }
 
     pub fn stat(&self, name: &str) -> io::Result<Option<Stat>> {
@@ -150,9 +168,13 @@ impl Dir {
     pub fn make_dir(&self, name: &str, mode: u32) -> io::Result<()> {
         step()?;
         match fs::mkdirat(&self.0, name, platform::mode(mode)) {
-            Err(Errno::EXIST) => Ok(()),
-            other => Ok(other?),
+            Err(Errno::EXIST) => return Ok(()),
+            other => other?,
         }
+        if let Some((user, group)) = self.1 {
+            let _ = fs::chownat(&self.0, name, Some(user), Some(group), AtFlags::SYMLINK_NOFOLLOW);
+        }
+        Ok(())
     }
 
     /// Succeeds if the file is already gone.

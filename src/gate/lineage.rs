@@ -1,18 +1,18 @@
-//! A file's life in the history, and what of it is not yet in a commit of the project's.
+//! A file's life in the history, followed across moves, and what of it is not in a commit of the project's.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use gix::ObjectId;
 
-use super::Gate;
 use crate::history::{History, Kind, Record, Revision};
 use crate::outcome::{Code, Result};
-use crate::project::{Access, Commits, Content, Entry, ProjectPath, State};
+use crate::project::{Commits, Content, ProjectPath, State};
 
 /// One change to one file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Event {
-    /// `None` for an outside change that no revision has observed yet.
+    /// `None` for an outside change that no revision has observed yet, and for work whose revisions were dropped.
     pub revision: Option<Revision>,
     pub kind: Kind,
     pub session: Option<String>,
@@ -23,46 +23,85 @@ pub(super) struct Event {
     pub lifted: Vec<Code>,
     /// Directories above the file that its revision created.
     pub directories: Vec<ProjectPath>,
+    /// For a move: the file's life under its former name.
+    pub origin: Option<Rc<Lineage>>,
+    /// It is the gate's, but brought along uncommitted changes made outside. [`Lineage::since_committed`] finds out.
+    pub carries_outside_changes: bool,
 }
 
 /// Each file's events, oldest first.
 pub(super) type Events = BTreeMap<ProjectPath, Vec<Event>>;
 
 /// A file's events up to what is in the working tree now.
+#[derive(Debug)]
 pub(super) struct Lineage {
     pub path: ProjectPath,
     pub events: Vec<Event>,
     pub now: Option<Content>,
 }
 
-/// A file that the gate changed, and that differs from the project's HEAD.
-pub(super) struct Pending {
-    /// Only the events since it was last as committed.
-    pub lineage: Lineage,
-    pub committed: Option<State>,
+/// How far back to collect.
+pub(super) enum Reach<'a> {
+    All,
+    /// What a file was when first observed after this revision counts as what it was at it.
+    Since(Revision),
+    /// At least through the record of which this holds.
+    Through(&'a mut dyn FnMut(&Record) -> bool),
 }
 
 impl Event {
     pub fn is_by_the_gate(&self) -> bool {
         self.kind != Kind::Observed
     }
+
+    pub fn is_first_sight(&self) -> bool {
+        !self.is_by_the_gate() && self.before.is_none()
+    }
 }
 
-/// Collects the events of `wanted` files, going back from the newest revision until `is_enough` says so of the
-/// revision that would come next. False if it never did.
+/// The events of the `wanted` files, and whether the walk ended where `reach` says rather than at the history's start.
 pub(super) fn collect(
     history: &History,
     wanted: impl Fn(&ProjectPath) -> bool,
-    mut is_enough: impl FnMut(Revision, &Record) -> bool,
+    mut reach: Reach<'_>,
 ) -> Result<(Events, bool)> {
-    let (mut events, mut stopped) = (Events::new(), false);
+    // Former names are followed back to where the file came to have them.
+    let (mut steps, mut former_names, mut is_enough, mut has_reached) = (Vec::new(), BTreeSet::new(), false, false);
     for step in history.walk(history.head()?)? {
-        let (revision, record) = step?;
-        stopped = is_enough(revision, &record);
-        if stopped {
+        let (revision, mut record) = step?;
+        if matches!(reach, Reach::Since(since) if since == revision) || (is_enough && former_names.is_empty()) {
+            has_reached = true;
             break;
         }
-        for file in record.files.iter().filter(|file| wanted(&file.path)) {
+        if let Reach::Through(holds) = &mut reach {
+            is_enough |= holds(&record);
+        }
+        let is_followed = |path: &ProjectPath| wanted(path) || former_names.contains(path);
+        record.files.retain(|file| is_followed(&file.path));
+        record.moves.retain(|(_, to)| is_followed(to));
+        for created in record.files.iter().filter(|file| file.before.is_none()) {
+            former_names.remove(&created.path);
+        }
+        former_names.extend(record.moves.iter().map(|(from, _)| from.clone()));
+        if !record.files.is_empty() {
+            steps.push((revision, Record { verifiers: Vec::new(), ..record }));
+        }
+    }
+    let mut events = Events::new();
+    for (revision, record) in steps.into_iter().rev() {
+        let origin = |from: &ProjectPath| {
+            let all = events.get(from).map_or(&[][..], Vec::as_slice);
+            let start = all.iter().rposition(|event| event.before.is_none()).unwrap_or(0);
+            let is_from_before =
+                matches!(reach, Reach::Since(_)) && start == 0 && all.first().is_some_and(Event::is_first_sight);
+            Rc::new(Lineage {
+                path: from.clone(),
+                events: all[start + usize::from(is_from_before)..].to_vec(),
+                now: None,
+            })
+        };
+        let mut origins: BTreeMap<_, _> = record.moves.iter().map(|(from, to)| (to, origin(from))).collect();
+        for file in &record.files {
             events.entry(file.path.clone()).or_default().push(Event {
                 revision: Some(revision),
                 kind: record.kind,
@@ -77,17 +116,22 @@ pub(super) fn collect(
                     .filter(|directory| file.path.is_within(directory))
                     .cloned()
                     .collect(),
+                origin: origins.remove(&file.path),
+                carries_outside_changes: false,
             });
         }
     }
-    events.values_mut().for_each(|events| events.reverse());
-    Ok((events, stopped))
+    events.retain(|path, _| wanted(path));
+    Ok((events, has_reached))
 }
 
 /// What a file was before `events`. One that was first observed by them had been that way all along.
 pub(super) fn state_before(events: &[Event]) -> Option<State> {
-    events.first().and_then(|first| if first.is_by_the_gate() { first.before } else { first.before.or(first.after) })
+    events.first().and_then(|first| if first.is_first_sight() { first.after } else { first.before })
 }
+
+/// Names the commits that the state after an event is held against.
+pub(super) type CommitsAfter<'a> = &'a dyn Fn(&Event) -> Vec<Option<ObjectId>>;
 
 impl Lineage {
     /// `known` is the state that the history has last, which is that of the last event if there are any.
@@ -100,32 +144,50 @@ impl Lineage {
     ) -> Lineage {
         let (before, after) = (events.last().map_or(known, |last| last.after), now.as_ref().map(Content::state));
         if before != after {
-            let (lifted, directories) = (Vec::new(), Vec::new());
-            events.push(Event {
-                revision: None,
-                kind: Kind::Observed,
-                session: None,
-                project_head: head,
-                before,
-                after,
-                lifted,
-                directories,
-            });
+            events.push(Event { kind: Kind::Observed, project_head: head, before, after, ..Event::default() });
         }
         Lineage { path: path.clone(), events, now }
     }
 
-    /// Drops the events up to the last time that the file was as a commit has it. `commits_after` names the commits
-    /// to hold the state after an event against.
+    /// Drops the events up to the last time that the file was as a commit has it.
     pub fn since_committed(
         mut self,
         history: &History,
         commits: &Commits<'_>,
-        commits_after: impl Fn(&Event) -> Vec<Option<ObjectId>>,
+        commits_after: CommitsAfter<'_>,
     ) -> Result<Lineage> {
-        let mut next: Option<&Event> = None;
-        let mut keep_from = 0;
-        'events: for (index, event) in self.events.iter().enumerate().rev() {
+        let committed = self.committed_events(history, commits, commits_after)?;
+        self.events.drain(..committed);
+        for event in &mut self.events {
+            // Before the history first saw a file it was not missing, if a commit has it.
+            if event.is_first_sight() && committed == 0 {
+                event.before = commits.state(event.project_head, &self.path).unwrap_or_default();
+            }
+            if let Some(origin) = &event.origin {
+                let origin = Lineage { path: origin.path.clone(), events: origin.events.clone(), now: None };
+                let head_then = event.project_head;
+                let commits_after = |event: &Event| [commits_after(event), vec![head_then]].concat();
+                event.carries_outside_changes =
+                    origin.since_committed(history, commits, &commits_after)?.has_outside_changes();
+            }
+        }
+        Ok(self)
+    }
+
+    fn committed_events(
+        &self,
+        history: &History,
+        commits: &Commits<'_>,
+        commits_after: CommitsAfter<'_>,
+    ) -> Result<usize> {
+        for (index, event) in self.events.iter().enumerate().rev() {
+            let next = self.events.get(index + 1);
+            // No commit has an untracked file, so its being away for a while says nothing of what has been committed.
+            let is_brought_back =
+                event.after.is_none() && next.is_some_and(|next| matches!(next.kind, Kind::Undo | Kind::Restore));
+            if is_brought_back && matches!(commits.state(event.project_head, &self.path), Ok(None)) {
+                continue;
+            }
             for commit in commits_after(event) {
                 // A commit that a rebase has since done away with vouches for nothing.
                 let Ok(stored) = commits.state(commit, &self.path) else { continue };
@@ -133,21 +195,18 @@ impl Lineage {
                 let may_be_filtered =
                     !event.is_by_the_gate() || next.map_or(commit, |next| next.project_head) != event.project_head;
                 let is_filtered = |stored: State| -> Result<bool> {
-                    let content =
-                        if next.is_none() { self.now.clone() } else { history.content(event.after).ok().flatten() };
+                    let now = self.now.clone().filter(|now| Some(now.state()) == event.after);
+                    let content = now.or_else(|| history.content(event.after).ok().flatten());
                     content.map_or(Ok(false), |content| commits.cleans_to(&self.path, &content, stored))
                 };
                 if commits.is_verbatim(event.after, stored)
                     || stored.filter(|_| may_be_filtered).map_or(Ok(false), is_filtered)?
                 {
-                    keep_from = index + 1;
-                    break 'events;
+                    return Ok(index + 1);
                 }
             }
-            next = Some(event);
         }
-        self.events.drain(..keep_from);
-        Ok(self)
+        Ok(0)
     }
 
     /// The events that the file still shows: a stretch that came back to an earlier state has left nothing.
@@ -163,58 +222,19 @@ impl Lineage {
     }
 
     pub fn has_outside_changes(&self) -> bool {
-        self.lasting().iter().any(|event| !event.is_by_the_gate())
+        self.lasting().iter().any(|event| !event.is_by_the_gate() || event.carries_outside_changes)
     }
 }
 
-impl Gate {
-    /// The pending files among the `wanted`.
-    pub(super) fn pending(&self, history: &History, wanted: impl Fn(&ProjectPath) -> bool) -> Result<Vec<Pending>> {
-        let (commits, head) = (self.project.commits()?, self.project.head().commit);
-        let mut candidates = BTreeMap::new();
-        for path in history
-            .known_paths()?
-            .into_iter()
-            .filter(|path| wanted(path) && self.project.permit(path, Access::Read).is_ok())
-        {
-            let now = match self.project.inspect(&path) {
-                Ok(Entry::File(file)) => Some(file.content),
-                Ok(Entry::Missing | Entry::Directory) => None,
-                _ => continue,
-            };
-            let committed = commits.state(head, &path)?;
-            if !commits.is_verbatim(now.as_ref().map(Content::state), committed) {
-                candidates.insert(path, (now, committed));
-            }
+/// The states before and after each unbroken run of the gate's events, unless they are the same.
+pub(super) fn runs<'a>(events: impl IntoIterator<Item = &'a Event>) -> Vec<(Option<State>, Option<State>)> {
+    let mut runs: Vec<(_, _)> = Vec::new();
+    for event in events.into_iter().filter(|event| event.is_by_the_gate()) {
+        match runs.last_mut() {
+            Some((_, after)) if *after == event.before => *after = event.after,
+            _ => runs.push((event.before, event.after)),
         }
-        let mut unexplained: BTreeSet<_> = candidates.keys().collect();
-        let is_enough = |_, record: &Record| {
-            let was_enough = unexplained.is_empty();
-            for file in &record.files {
-                if candidates.get(&file.path).is_some_and(|(_, committed)| commits.is_verbatim(file.before, *committed))
-                {
-                    unexplained.remove(&file.path);
-                }
-            }
-            was_enough
-        };
-        let (mut events, _) = collect(history, |path| candidates.contains_key(path), is_enough)?;
-        let mut pending = Vec::new();
-        for (path, (now, committed)) in candidates {
-            let lineage = Lineage::new(&path, events.remove(&path).unwrap_or_default(), None, now, head);
-            let mut lineage = lineage.since_committed(history, &commits, |_| vec![head])?;
-            // Where someone else changed the file and it was then committed, the gate's earlier work went in too.
-            let was_committed_since = |pair: &[Event]| {
-                !pair[1].is_by_the_gate()
-                    && commits.state(pair[0].project_head, &path).is_ok_and(|then| then != committed)
-            };
-            if let Some(last) = lineage.events.windows(2).rposition(was_committed_since) {
-                lineage.events.drain(..=last);
-            }
-            if lineage.lasting().iter().any(|event| event.is_by_the_gate()) {
-                pending.push(Pending { lineage, committed });
-            }
-        }
-        Ok(pending)
     }
+    runs.retain(|(before, after)| before != after);
+    runs
 }

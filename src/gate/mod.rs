@@ -15,6 +15,7 @@ mod keys;
 mod land;
 mod lineage;
 mod names;
+mod pending;
 mod plan;
 mod promote;
 mod read;

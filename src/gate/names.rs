@@ -3,7 +3,7 @@
 use gix::ObjectId;
 
 use super::Gate;
-use super::lineage::{self, Events};
+use super::lineage::{self, Events, Reach};
 use crate::history::{History, Revision};
 use crate::outcome::{Code, Error, Result, one_line};
 use crate::project::{Access, Content, LastLink, ProjectPath};
@@ -85,7 +85,7 @@ pub(super) fn events_since(
     revision: Revision,
     wanted: impl Fn(&ProjectPath) -> bool,
 ) -> Result<Events> {
-    match lineage::collect(history, wanted, |at, _| at == revision)? {
+    match lineage::collect(history, wanted, Reach::Since(revision))? {
         (events, true) => Ok(events),
         (_, false) => Err(unknown_revision(&revision.to_string())),
     }

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::Gate;
-use super::lineage::Pending;
 use super::names::required_session;
+use super::pending::Pending;
 use crate::disk::Lock;
 use crate::history::{History, Kind, Revision, quoted};
 use crate::outcome::{Code, Error, FileReport, Outcome, Result, Warning, count};
-use crate::project::{ProjectPath, ordinary_commit};
+use crate::project::{ProjectPath, State, Version, ordinary_commit};
 use crate::request::PromoteRequest;
 
 /// Set for git's hooks, whose own changes through the gate must not start a commit inside the commit.
@@ -51,6 +51,13 @@ impl Gate {
             return;
         }
         let commit = || {
+            if let Some(operation) = self.project.passing_head() {
+                return Err(Error::new(
+                    Code::GitFailed,
+                    format!("a git {operation} is under way"),
+                    format!("Finish the {operation} first."),
+                ));
+            }
             // Two commits at once would race for the branch, and one would fail.
             let turn = History::path_of(&self.project).join("gate/autocommit");
             let _turn = Lock::acquire(&turn, "another change's commit", Duration::from_secs(600), &self.control)?;
@@ -73,6 +80,25 @@ impl Gate {
         }
     }
 
+    /// Whether the index has bytes for the file that neither HEAD nor the working file ever had.
+    fn is_only_staged(&self, history: &History, file: &Pending, staged: Version) -> Result<bool> {
+        let states = || file.lineage.events.iter().filter_map(|event| event.after);
+        if states().chain(file.committed).any(|state| state.version == staged) {
+            return Ok(false);
+        }
+        let commits = self.project.commits()?;
+        for content in states().rev().filter_map(|state| history.content(Some(state)).ok()?) {
+            if commits.cleans_to(
+                &file.lineage.path,
+                &content,
+                State { version: staged, mode: content.mode.in_git() },
+            )? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     fn commit_pending(
         &self,
         history: History,
@@ -81,13 +107,17 @@ impl Gate {
     ) -> Result<Outcome> {
         let by = required_session(&history, request.by.as_deref())?;
         let (mut files, mut shared) = (Vec::new(), Vec::new());
-        for file in self.pending(&history, wanted)? {
+        let pending = self.pending(&history, wanted)?;
+        let staged = self.project.staged(&pending.iter().map(|file| &file.lineage.path).collect::<Vec<_>>())?;
+        for (file, staged) in pending.into_iter().zip(staged) {
             let authors = authors(&history, &file)?;
             if by.as_ref().is_none_or(|by| authors.contains(by)) {
                 let others: Vec<_> =
                     authors.into_iter().filter(|author| by.as_ref().is_some_and(|by| by != author)).collect();
                 if file.lineage.has_outside_changes() {
                     shared.push((file.lineage.path.clone(), "changes made outside the gate".to_owned()));
+                } else if staged.map_or(Ok(false), |staged| self.is_only_staged(&history, &file, staged))? {
+                    shared.push((file.lineage.path.clone(), "staged changes that are nowhere else".to_owned()));
                 } else if !others.is_empty() {
                     shared.push((file.lineage.path.clone(), format!("changes by session {}", others.join(", "))));
                 }
@@ -149,8 +179,8 @@ impl Gate {
 fn authors(history: &History, file: &Pending) -> Result<BTreeSet<String>> {
     let mut authors = BTreeSet::new();
     for event in file.lineage.lasting().into_iter().filter(|event| event.kind != Kind::Undo) {
-        if let (Some(session), Some(revision)) = (&event.session, event.revision)
-            && !history.is_undone(revision)?
+        if let Some(session) = &event.session
+            && !event.revision.map_or(Ok(false), |revision| history.is_undone(revision))?
         {
             authors.insert(session.clone());
         }

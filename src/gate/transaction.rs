@@ -13,10 +13,7 @@ use crate::request::{ChangeOptions, MAX_REQUEST_FILES, TxAction, request_too_lar
 impl Gate {
     pub fn tx(&self, action: &TxAction) -> Result<Outcome> {
         if let TxAction::Commit(options) = action {
-            let trip = Trip { options, key: self.key_for(options, &"tx commit")?, stage: None };
-            return self
-                .travel(trip, |history| self.plan_commit(history, options))
-                .map_err(|error| self.still_open(error));
+            return self.commit_transaction(options).map_err(|error| self.still_open(error));
         }
         let history = self.history()?;
         let session = history.session(&self.session);
@@ -127,13 +124,36 @@ impl Gate {
         Ok(Outcome { warnings, ..report::held(&self.project, &plan.changes, &open) }.into())
     }
 
-    fn plan_commit(&self, history: &History, options: &ChangeOptions) -> Result<Planned> {
+    fn commit_transaction(&self, options: &ChangeOptions) -> Result<Outcome> {
+        let key = self.key_for(options, &("tx commit", &self.session))?;
+        let mut meant = None;
+        let outcome = self.travel(Trip { options, key: key.clone(), stage: None }, |history| {
+            let open = require_open(&history.session(&self.session))?;
+            if *meant.get_or_insert_with(|| open.id.clone()) != open.id {
+                return Err(Error::bad_request(
+                    "the transaction was ended before it could land",
+                    "Commit the one that is open now, once it is complete.",
+                ));
+            }
+            self.plan_commit(history, open, options)
+        })?;
+        // The commit that the key belongs to closed its transaction, so an open one is another.
+        match key.filter(|_| outcome.fields.contains_key("replayed")) {
+            Some(key) if self.history()?.session(&self.session).has_transaction() => {
+                Err(keys::reused(&key, "the commit of an earlier transaction"))
+            }
+            _ => Ok(outcome),
+        }
+    }
+
+    fn plan_commit(&self, history: &History, open: Transaction, options: &ChangeOptions) -> Result<Planned> {
         let session = history.session(&self.session);
-        let open = require_open(&session)?;
         let mut changes = held_changes(&session, &open)?;
         for change in changes.iter_mut().filter(|change| !change.is_noop()) {
             self.project.permit(&change.path, Access::Write)?;
-            self.confirm_version(change).map_err(|error| match error.code() {
+            let held_allows = open.files.get(&change.path).into_iter().flat_map(|held| &held.allowed);
+            let allowed: Vec<_> = held_allows.chain(&options.allow).copied().collect();
+            self.confirm_file(change, &allowed).map_err(|error| match error.code() {
                 Code::Stale => {
                     let rest = "read it again, make its change anew, and commit";
                     error
@@ -181,9 +201,13 @@ impl Gate {
         let mut open = require_open(session)?;
         let mut dropped = Vec::new();
         for given in paths {
-            let names = [self.project.resolve(given, LastLink::Keep, Access::Read)?]
+            // As it is spelled too, since a link may have come to stand in its way.
+            let spelled = self.project.resolve_over(given, LastLink::Keep, Access::Read, &|_| Some(None));
+            let names = [LastLink::Keep, LastLink::Follow]
+                .map(|last| self.project.resolve(given, last, Access::Read))
                 .into_iter()
-                .chain(self.project.resolve(given, LastLink::Follow, Access::Read));
+                .chain([spelled])
+                .flatten();
             dropped.push(names.into_iter().find(|name| open.files.contains_key(name)).ok_or_else(|| {
                 Error::new(
                     Code::NotFound,

@@ -1,5 +1,6 @@
 //! `checkpoint` and `gc`, and the packing that is due now and then.
 
+use std::collections::HashSet;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -103,9 +104,12 @@ impl Gate {
         let (mut outcome, mut dropped) = (Outcome::ok(""), 0);
         if let Some(keep) = keep {
             let history = self.history()?;
-            if let Some((oldest, before_it)) = cut_for(&history, keep, &mut outcome)? {
-                upkeep.cut_before(&history, oldest, &collected)?;
-                dropped = before_it;
+            let (kept, before_them) = cut_for(&history, keep, &mut outcome)?;
+            if let Some(oldest) = kept.last().filter(|_| before_them > 0) {
+                let kept: HashSet<_> = kept.iter().collect();
+                self.remember_pending(&history, |revision| kept.contains(&revision))?;
+                upkeep.cut_before(&history, *oldest, &collected)?;
+                dropped = before_them;
             }
         }
         upkeep.pack_all()?;
@@ -124,9 +128,9 @@ impl Gate {
     }
 }
 
-/// The revision to cut before, and how many that drops. It is the newest that is older than `keep`: the younger
+/// The revisions to keep, and how many go. The last kept is the newest that is older than `keep`: the younger
 /// ones need it for the bytes that they replaced. A checkpoint holds the cut back.
-fn cut_for(history: &History, keep: Duration, outcome: &mut Outcome) -> Result<Option<(Revision, usize)>> {
+fn cut_for(history: &History, keep: Duration, outcome: &mut Outcome) -> Result<(Vec<Revision>, usize)> {
     let since = now().saturating_sub(keep.as_secs().try_into().unwrap_or(i64::MAX));
     let revisions: Vec<_> = history
         .walk(history.head()?)?
@@ -145,5 +149,8 @@ fn cut_for(history: &History, keep: Duration, outcome: &mut Outcome) -> Result<O
             cut = cut.max(at);
         }
     }
-    Ok(revisions.get(cut).filter(|_| cut + 1 < revisions.len()).map(|(oldest, _)| (*oldest, revisions.len() - cut - 1)))
+    Ok((
+        revisions.iter().take(cut + 1).map(|(revision, _)| *revision).collect(),
+        revisions.len().saturating_sub(cut + 1),
+    ))
 }

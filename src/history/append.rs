@@ -1,5 +1,7 @@
 //! Building new revisions in memory. Nothing is written until the journal takes them.
 
+use std::collections::HashMap;
+
 use gix::ObjectId;
 use gix::objs::{self, FindExt, Write as _};
 
@@ -39,6 +41,19 @@ impl History {
     }
 }
 
+/// Those that were asked for, and those that show: a file removed here, and the same bytes created there.
+fn moves_in(changes: &[Change]) -> Vec<(ProjectPath, ProjectPath)> {
+    let removed = changes.iter().filter(|change| change.after.is_none());
+    let removed: HashMap<_, _> =
+        removed.filter_map(|change| Some((change.before.as_ref()?.version, &change.path))).collect();
+    let source = |change: &Change| {
+        let alike =
+            change.after.as_ref().filter(|_| change.before.is_none()).and_then(|after| removed.get(&after.version));
+        Some((change.moved_from.as_ref().or(alike.copied())?.clone(), change.path.clone()))
+    };
+    changes.iter().filter_map(source).collect()
+}
+
 impl Appender<'_> {
     pub fn is_empty(&self) -> bool {
         self.head == self.parent
@@ -76,7 +91,7 @@ impl Appender<'_> {
         });
         let previous =
             record.session.as_deref().map(|session| self.history.last_of_session(session)).transpose()?.flatten();
-        self.add(Record { previous, ..record }, files.collect())
+        self.add(Record { previous, moves: moves_in(changes), ..record }, files.collect())
     }
 
     fn entry(&self, path: &ProjectPath) -> Result<Option<(objs::tree::EntryKind, ObjectId)>> {

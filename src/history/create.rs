@@ -11,24 +11,41 @@ use super::objects::{Compressor, loose_name};
 use super::{FORMAT, digest, record};
 use crate::disk::{self, Dir, Durability};
 use crate::outcome::{IoContext, Result};
-use crate::project::Project;
+use crate::project::{GitDirs, Project};
 
 /// Says which work tree a history in a shared directory belongs to.
 const OWNER_FILE: &str = "gate/project";
 
+/// In a linked worktree's own git directory: its history's name, which then survives a copy of the repository.
+const NAME_FILE: &str = "editgate-history";
+
 pub(super) fn location(project: &Project) -> PathBuf {
     let name_of =
         |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().chars().take(48).collect::<String>();
-    let name = match &project.git {
+    let name = match linked_worktree(project) {
         _ if is_shared(project) => {
             format!("{}-{}", name_of(&project.root), &digest(project.root.as_os_str().as_bytes())[..12])
         }
-        Some(git) if git.own != git.common && project.store_parent.starts_with(&git.common) => {
-            format!("worktree-{}", git.own.file_name().unwrap_or_default().to_string_lossy())
-        }
-        _ => "main".to_owned(),
+        // A later worktree may get the name of one that was removed, and must not get its history.
+        Some(git) => std::fs::read_to_string(git.own.join(NAME_FILE))
+            .ok()
+            .filter(|name| name.starts_with("worktree-") && !name.contains('/'))
+            .unwrap_or_else(|| {
+                format!("worktree-{}-{}", name_of(&git.own), &digest(identity(&git.own).unwrap_or_default())[..8])
+            }),
+        None => "main".to_owned(),
     };
     project.store_parent.join(name + ".git")
+}
+
+/// The git directories, if this is a linked worktree whose history is beside the main one's.
+fn linked_worktree(project: &Project) -> Option<&GitDirs> {
+    project.git.as_ref().filter(|git| git.own != git.common && project.store_parent.starts_with(&git.common))
+}
+
+/// A history that root starts inside a user's project is that user's.
+fn open_for(project: &Project, path: &Path) -> io::Result<Dir> {
+    Ok(if is_shared(project) { Dir::open(path)? } else { Dir::open(path)?.on_behalf_of(&project.dir) })
 }
 
 /// Whether the parent directory may hold other projects' histories, and stays behind when this one moves.
@@ -37,15 +54,15 @@ fn is_shared(project: &Project) -> bool {
     !parent.starts_with(&project.root) && !project.git.as_ref().is_some_and(|git| parent.starts_with(&git.common))
 }
 
-/// What stays the same about the project's root when it is renamed. The birth time tells a reused inode apart.
-fn identity(project: &Project) -> Option<String> {
-    let root = project.root.metadata().ok()?;
+/// What stays the same about a directory when it is renamed. The birth time tells a reused inode apart.
+fn identity(directory: &Path) -> Option<String> {
+    let root = directory.metadata().ok()?;
     Some(format!("{} {}\n", root.ino(), root.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos()))
 }
 
 /// The history that this project had in a shared directory under its former path.
 pub(super) fn left_behind_by_a_move(project: &Project) -> Option<PathBuf> {
-    let identity = identity(project).filter(|_| is_shared(project))?;
+    let identity = identity(&project.root).filter(|_| is_shared(project))?;
     let histories = project.store_parent.read_dir().ok()?.flatten().map(|entry| entry.path());
     histories
         .filter(|path| path.extension().is_some_and(|extension| extension == "git"))
@@ -63,7 +80,7 @@ pub(super) fn parent(project: &Project) -> Result<()> {
         let missing: Vec<_> = parent.ancestors().take_while(|dir| !dir.exists()).collect();
         for dir in missing.into_iter().rev() {
             let name = dir.file_name().and_then(|name| name.to_str()).ok_or(io::ErrorKind::InvalidFilename)?;
-            let above = Dir::open(dir.parent().unwrap_or(dir))?;
+            let above = open_for(project, dir.parent().unwrap_or(dir))?;
             above.make_dir(name, 0o700)?;
             above.sync()?;
         }
@@ -76,7 +93,7 @@ pub(super) fn parent(project: &Project) -> Result<()> {
 pub(super) fn history(project: &Project, path: &Path) -> Result<()> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let create = || {
-        let parent = Dir::open(&project.store_parent)?;
+        let parent = open_for(project, &project.store_parent)?;
         if let Some(former) = left_behind_by_a_move(project) {
             return parent.rename(&former.file_name().unwrap_or_default().to_string_lossy(), &parent, &name);
         }
@@ -84,8 +101,14 @@ pub(super) fn history(project: &Project, path: &Path) -> Result<()> {
             .store_parent
             .strip_prefix(&project.root)
             .is_ok_and(|rest| !rest.starts_with(".git") && rest != Path::new(""));
-        if in_work_tree && parent.stat(".gitignore")?.is_none() {
+        let is_ours = |entry: &String| entry.starts_with(name.trim_end_matches("git")) || entry == ".gitignore.lock";
+        if in_work_tree && parent.list("")?.iter().all(is_ours) {
             parent.replace(".gitignore", b"*\n", Durability::Synced)?;
+        }
+        if let Some(git) = linked_worktree(project) {
+            // Where it cannot be written, the name is still found by the directory's birth.
+            let _ = open_for(project, &git.own)
+                .and_then(|own| own.replace(NAME_FILE, name.trim_end_matches(".git").as_bytes(), Durability::Synced));
         }
         let draft = format!("{name}.new");
         disk::if_present(std::fs::remove_dir_all(project.store_parent.join(&draft)))?;
@@ -115,7 +138,8 @@ fn fill(dir: &Dir, project: &Project) -> io::Result<()> {
         (loose_name(&hash.empty_tree()), compressor.loose(gix::objs::Kind::Tree, b"")?),
         (loose_name(&root_id), compressor.loose(gix::objs::Kind::Commit, &root)?),
         ("gate/format".to_owned(), format!("{FORMAT}\n").into_bytes()),
-        (OWNER_FILE.to_owned(), identity(project).unwrap_or_default().into_bytes()),
+        (OWNER_FILE.to_owned(), identity(&project.root).unwrap_or_default().into_bytes()),
+        (super::index::WHOLE.to_owned(), Vec::new()),
     ];
     let mut directories = vec!["refs", "refs/tags", "objects", "objects/pack", "objects/info", "gate", "gate/index"];
     directories.extend(files.iter().filter_map(|(name, _)| Some(name.rsplit_once('/')?.0)));

@@ -14,6 +14,8 @@ use crate::project::{Mode, ProjectPath, State, Version};
 
 const SHARDS: u32 = 32;
 const DIRECTORY: &str = "gate/index";
+/// Tells an index that has nothing to say from one that was lost.
+pub(super) const WHOLE: &str = "gate/index/is.whole";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Fact(String, String);
@@ -78,6 +80,7 @@ impl History {
     }
 
     fn look_up<T: TryFrom<String>>(&self, name: &str) -> Result<Option<T>> {
+        self.rebuild_index_if_lost()?;
         let shard = self.shard(&shard_of(name))?;
         let start = format!("\n{name}\t");
         let mut lines = memchr::memmem::rfind_iter(shard.as_bytes(), &start)
@@ -103,10 +106,15 @@ impl History {
         Ok(undone)
     }
 
-    /// Notes revisions as undone that needed no revision to undo them.
-    pub fn note_undone(&self, revisions: &[Revision]) -> Result<()> {
-        let by_nothing = |undone| Fact(format!("undone {undone}"), self.hash.null().to_string());
-        self.note_facts(&revisions.iter().map(by_nothing).collect::<Vec<_>>())
+    /// Notes revisions of which an undo found nothing left to reverse. No trailer says so; losing it costs one `undo`.
+    pub fn note_found_gone(&self, revisions: &[Revision]) -> Result<()> {
+        self.note_facts(
+            &revisions.iter().map(|gone| Fact(format!("gone {gone}"), gone.to_string())).collect::<Vec<_>>(),
+        )
+    }
+
+    pub fn was_found_gone(&self, revision: Revision) -> Result<bool> {
+        Ok(self.look_up::<Revision>(&format!("gone {revision}"))?.is_some())
     }
 
     /// Whether a change that gave `path` this version had that guard lifted.
@@ -127,6 +135,7 @@ impl History {
 
     /// Every file that any revision has had, sorted.
     pub fn known_paths(&self) -> Result<Vec<ProjectPath>> {
+        self.rebuild_index_if_lost()?;
         let mut paths = Vec::new();
         for shard in self.shard_names()? {
             let shard = self.shard(&shard)?;
@@ -179,6 +188,13 @@ impl History {
             revisions.push(Fact::of(revision, &record));
         }
         self.note_facts(revisions.iter().rev().flatten())?;
-        self.compact_index()
+        self.compact_index()?;
+        self.written(in_directory(&self.dir, WHOLE, Durability::Synced, || {
+            self.dir.replace(WHOLE, b"", Durability::Synced)
+        }))
+    }
+
+    fn rebuild_index_if_lost(&self) -> Result<()> {
+        if matches!(self.dir.stat(WHOLE), Ok(None)) { self.rebuild_index() } else { Ok(()) }
     }
 }

@@ -78,6 +78,8 @@ pub(crate) struct Replayed {
 pub(crate) struct Journal<'a> {
     history: &'a History,
     file: File,
+    /// Why the file is open only for reading.
+    refused: Option<io::ErrorKind>,
     length: u64,
     /// How many landings it holds; `None` unless it ended in this boot's closing mark.
     landings: Option<u32>,
@@ -93,10 +95,13 @@ pub(crate) enum Unmarked {
 
 impl History {
     pub fn journal(&self) -> Result<Journal<'_>> {
-        let file = match self.dir.open_to_append(FILE) {
+        let (file, refused) = match self.dir.open_to_append(FILE) {
             // A history that this user may only read can still be looked at.
-            Err(cause) => self.written(self.dir.open_to_read(FILE).map_err(|_| cause))?,
-            Ok(file) => file,
+            Err(cause) => {
+                let kind = cause.kind();
+                (self.written(self.dir.open_to_read(FILE).map_err(|_| cause))?, Some(kind))
+            }
+            Ok(file) => (file, None),
         };
         let length = self.written(file.metadata())?.len();
         let mut tail = [0; CLOSE_BYTES];
@@ -107,7 +112,7 @@ impl History {
             .and_then(|frame| {
                 Some(u32::from_le_bytes(frame.payload.strip_prefix(boot().as_bytes())?.try_into().ok()?))
             });
-        Ok(Journal { history: self, file, length, landings })
+        Ok(Journal { history: self, file, refused, length, landings })
     }
 }
 
@@ -224,6 +229,7 @@ impl Journal<'_> {
     }
 
     fn append(&mut self, frames: &[(u8, [&[u8]; 2])]) -> io::Result<()> {
+        self.refused.map_or(Ok(()), Err)?;
         let mut out = BufWriter::with_capacity(64 << 10, ThroughSeam(&self.file));
         let mut length = self.length;
         let written = frames.iter().try_for_each(|(tag, parts)| {
@@ -243,6 +249,7 @@ impl Journal<'_> {
     }
 
     fn cut(&mut self, length: u64) -> io::Result<()> {
+        self.refused.map_or(Ok(()), Err)?;
         disk::truncate(&self.file, length)?;
         self.length = length;
         disk::sync_data(&self.file)

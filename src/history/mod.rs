@@ -73,7 +73,7 @@ impl History {
         if is_new && !path.exists() {
             create::history(project, &path).map_err(elsewhere)?;
         }
-        let dir = Dir::open(&path).cannot(format_args!("open the history {}", path.display()))?;
+        let dir = open(&path).cannot(format_args!("open the history {}", path.display()))?;
         let history = History { path, dir, hash: project.hash, odb: OnceCell::new(), _lock: lock };
         history.check_format()?;
         Ok(history)
@@ -84,7 +84,11 @@ impl History {
     }
 
     fn check_format(&self) -> Result<()> {
-        let text = self.dir.read("gate/format").map_err(|cause| self.damaged(cause))?.unwrap_or_default();
+        let text = self
+            .dir
+            .read("gate/format")
+            .cannot(format_args!("read the history {}", self.path.display()))?
+            .unwrap_or_default();
         match String::from_utf8_lossy(&text).trim().parse::<u32>() {
             Ok(FORMAT) => Ok(()),
             Ok(format) if format > FORMAT => Err(Error::new(
@@ -143,6 +147,12 @@ impl History {
         }))?;
         Ok(self.path.join(name))
     }
+}
+
+/// What root writes in a history stays its owner's.
+fn open(path: &Path) -> std::io::Result<Dir> {
+    let dir = Dir::open(path)?;
+    Ok(if rustix::process::geteuid().is_root() { dir.descend("")?.on_behalf_of(&dir) } else { dir })
 }
 
 /// Runs `write`, making the directories above `name` if they turn out to be missing. Git removes empty ones.

@@ -47,6 +47,8 @@ pub(crate) struct Record {
     pub call_id: Option<String>,
     pub keys: Vec<Key>,
     pub files: Vec<FileChange>,
+    /// From where to where.
+    pub moves: Vec<(ProjectPath, ProjectPath)>,
     /// Directories that the change created.
     pub directories: Vec<ProjectPath>,
     /// Guards that would have refused, and were lifted.
@@ -147,6 +149,7 @@ impl Record {
                 &format_args!("{} {} {}", state_text(file.before), state_text(file.after), quoted(file.path.as_str())),
             );
         }
+        self.moves.iter().for_each(|names| trailer("Move", &json(names)));
         self.directories.iter().for_each(|path| trailer("Directory", &quoted(path.as_str())));
         self.lifted.iter().for_each(|(code, path)| trailer("Allow", &format_args!("{code} {}", quoted(path.as_str()))));
         self.verifiers.iter().for_each(|report| trailer("Verifier", &json(report)));
@@ -183,6 +186,7 @@ impl Record {
                     let (before, after) = (parse_state(words.next()?)?, parse_state(words.next()?)?);
                     record.files.push(FileChange { path: path(words.next()?)?, before, after });
                 }
+                "Move" => record.moves.push(serde_json::from_str(value).ok()?),
                 "Directory" => record.directories.push(path(value)?),
                 "Allow" => {
                     let (code, name) = value.split_once(' ')?;

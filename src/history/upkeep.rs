@@ -85,7 +85,7 @@ impl Upkeep {
 
     fn new(project: &Project, lock: Lock) -> Result<Upkeep> {
         let path = History::path_of(project);
-        Ok(Upkeep { dir: Dir::open(&path).cannot("open the history")?, path, hash: project.hash, _lock: lock })
+        Ok(Upkeep { dir: super::open(&path).cannot("open the history")?, path, hash: project.hash, _lock: lock })
     }
 
     /// The journal as it is now. The caller has settled it, so it ends in a closing mark.

@@ -8,7 +8,23 @@ use crate::outcome::{Code, Error, IoContext, Result, Warning};
 
 const FROM_STDIN: [&str; 2] = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 
+/// Files in the git directory, and the operation that each stands for.
+const CONCLUDED_BY_A_COMMIT: [(&str, &str); 4] =
+    [("MERGE_HEAD", "merge"), ("SQUASH_MSG", "merge"), ("REVERT_HEAD", "revert"), ("CHERRY_PICK_HEAD", "cherry-pick")];
+const ON_A_PASSING_HEAD: [(&str, &str); 3] =
+    [("rebase-merge", "rebase"), ("rebase-apply", "rebase"), ("BISECT_LOG", "bisect")];
+
 impl Project {
+    fn operation_in_progress(&self, markers: &[(&str, &'static str)]) -> Option<&'static str> {
+        let git = self.git.as_ref()?;
+        markers.iter().find(|(file, _)| git.own.join(file).exists()).map(|(_, operation)| *operation)
+    }
+
+    /// The operation, such as a rebase, whose abort would drop a commit made now.
+    pub fn passing_head(&self) -> Option<&'static str> {
+        self.operation_in_progress(&ON_A_PASSING_HEAD)
+    }
+
     /// Those of `paths` that a commit cannot take: untracked files that git ignores, and files in submodules.
     pub fn uncommittable(&self, paths: &[&ProjectPath]) -> Result<BTreeSet<ProjectPath>> {
         let (commits, head, mut found) = (self.commits()?, self.head().commit, BTreeSet::new());
@@ -51,6 +67,10 @@ pub(crate) fn ordinary_commit(
             "Try again when it has finished; if none is running, remove that file.",
         ));
     }
+    if let Some(operation) = project.operation_in_progress(&CONCLUDED_BY_A_COMMIT) {
+        let message = format!("a git {operation} is under way, which this commit would disturb");
+        return Err(Error::new(Code::GitFailed, message, format!("Finish or abort the {operation} first.")));
+    }
     let scratch = tempfile::Builder::new().prefix("editgate-").tempdir().cannot("create a temporary directory")?;
     let (index, message_file) = (scratch.path().join("index"), scratch.path().join("message"));
     let prepare = || {
@@ -82,7 +102,10 @@ pub(crate) fn ordinary_commit(
     }
     let mut commit = on_copy();
     commit.args(["commit", "--quiet", "--only", "--file"]).arg(&message_file).args(FROM_STDIN);
-    run_git(commit.args(trailers.iter().flat_map(|trailer| ["--trailer", trailer])), &pathspecs(paths))?;
+    // A file that became a directory goes as its files come. Named itself, git would take it for a submodule.
+    let above: BTreeSet<_> = present.iter().flat_map(|path| path.ancestors()).collect();
+    let named: Vec<_> = paths.iter().copied().filter(|path| !above.contains(path)).collect();
+    run_git(commit.args(trailers.iter().flat_map(|trailer| ["--trailer", trailer])), &pathspecs(&named))?;
     let updated = run_git(project.git().args(["reset", "--quiet"]).args(FROM_STDIN), &pathspecs(paths));
     Ok(updated.err().map(|error| {
         Warning::new(

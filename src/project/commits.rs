@@ -29,15 +29,10 @@ impl Project {
     /// Those of `paths` that neither the index nor HEAD has, and that lie in no other repository.
     pub fn untracked(&self, mut paths: Vec<ProjectPath>) -> Result<Vec<ProjectPath>> {
         paths.retain(|path| !self.is_in_another_repository(path));
-        let Some(git) = self.git.as_ref().filter(|_| !paths.is_empty()) else { return Ok(paths) };
-        let index = gix::index::File::at_or_default(git.own.join("index"), self.hash, true, Default::default())
-            .map_err(|cause| {
-                Error::new(
-                    Code::GitFailed,
-                    format!("cannot read the project's index: {cause}"),
-                    "Run `git status` to see what git makes of it.",
-                )
-            })?;
+        if paths.is_empty() {
+            return Ok(paths);
+        }
+        let Some(index) = self.index()? else { return Ok(paths) };
         let (commits, head, mut untracked) = (self.commits()?, self.head().commit, Vec::new());
         for path in paths {
             if index.entry_range(path.as_str().into()).is_none() && commits.entry(head, &path)?.is_none() {
@@ -45,6 +40,29 @@ impl Project {
             }
         }
         Ok(untracked)
+    }
+
+    fn index(&self) -> Result<Option<gix::index::File>> {
+        let read = |git: &super::GitDirs| {
+            gix::index::File::at_or_default(git.own.join("index"), self.hash, true, Default::default())
+        };
+        self.git.as_ref().map(read).transpose().map_err(|cause| {
+            Error::new(
+                Code::GitFailed,
+                format!("cannot read the project's index: {cause}"),
+                "Run `git status` to see what git makes of it.",
+            )
+        })
+    }
+
+    /// The blob that the index has for each of `paths`.
+    pub fn staged(&self, paths: &[&ProjectPath]) -> Result<Vec<Option<Version>>> {
+        let index = self.index()?;
+        let staged = |path: &&ProjectPath| {
+            let entry = index.as_ref()?.entry_by_path(path.as_str().into())?;
+            (!entry.flags.contains(gix::index::entry::Flags::INTENT_TO_ADD)).then_some(Version(entry.id))
+        };
+        Ok(paths.iter().map(staged).collect())
     }
 
     pub(super) fn is_in_another_repository(&self, path: &ProjectPath) -> bool {

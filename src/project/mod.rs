@@ -71,7 +71,7 @@ impl Project {
     fn at(root: PathBuf, cwd: PathBuf, git: Option<GitDirs>, config: Config) -> Result<Project> {
         let hash = git.as_ref().map_or(Ok(gix::hash::Kind::Sha1), GitDirs::object_format)?;
         let named = std::env::var_os("EDITGATE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
-        let store_parent = match (named.or_else(|| config.store.clone()), &git) {
+        let store_parent = match (named.or_else(|| config.store.clone()).map(with_home_expanded), &git) {
             (Some(named), _) => physical(&root, &named).cannot(format_args!("resolve {}", named.display()))?,
             (None, Some(git)) => git.common.join("editgate"),
             (None, None) => root.join(OWN_DIR),
@@ -90,6 +90,10 @@ fn directory(path: &Path) -> Result<PathBuf> {
     path.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(|| {
         Error::bad_request(format!("{} is not a directory", path.display()), "Name a directory inside the project.")
     })
+}
+
+fn with_home_expanded(path: PathBuf) -> PathBuf {
+    path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or(path)
 }
 
 fn find_root(cwd: &Path) -> Result<(PathBuf, Option<GitDirs>)> {

@@ -26,12 +26,13 @@ enum Act {
 }
 
 type Text = Option<String>;
+/// What a held file was, what it is to be, and what the session knows of it.
+type Held = (Text, Text, Option<Text>);
 
 #[derive(Clone, Default)]
 struct Session {
     knows: BTreeMap<usize, Text>,
-    /// Each held file: what it was, what it is to be, and what the session knows of it.
-    holds: Option<BTreeMap<usize, (Text, Text, Option<Text>)>>,
+    holds: Option<BTreeMap<usize, Held>>,
 }
 
 #[derive(Default)]

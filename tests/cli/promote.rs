@@ -100,3 +100,77 @@ fn autocommit_commits_each_change_and_a_failure_is_only_a_warning() {
     assert!(p.edit("f", "1", "3", &[]).warned("promote_failed"));
     assert_eq!(p.git(&["status", "--porcelain"]), "M f");
 }
+
+#[test]
+fn removing_a_file_that_was_modified_is_pending() {
+    let p = Project::unread(&[("f", "1\n")]);
+    p.put("f", "typed\n");
+    p.ok(&["rm", "f", "--allow", "not_read"]);
+    assert_eq!(p.ok(&["status"])["pending"], json!(["f"]));
+}
+
+#[test]
+fn work_stays_pending_when_head_moves_under_it() {
+    let p = Project::new(&[("f", FAR)]);
+    p.edit("f", "z", "Z", &[]);
+    p.git(&["stash", "-q"]);
+    p.put("f", FAR.replace('a', "pulled"));
+    p.commit();
+    p.git(&["stash", "pop", "-q"]);
+    p.ok(&["diff"]).says("+Z");
+    p.commit();
+    p.put("f", p.text("f").replace("pulled", "typed"));
+    assert_eq!(p.ok(&["status"])["pending"], json!([]));
+}
+
+#[test]
+fn work_stays_pending_when_its_revisions_are_dropped() {
+    let p = Project::new(&[("a", "1\n"), ("b", "1\n")]);
+    p.edit("a", "1", "A", &[]);
+    p.edit("b", "1", "B", &[]);
+    for _ in 0..2 {
+        p.ok(&["append", "c", "--text", "x\n"]);
+        p.ok(&["gc", "--keep", "0s"]);
+    }
+    p.ok(&["diff"]).says("-1\n+A").says("-1\n+B");
+    p.ok(&["restore", "HEAD", "b"]);
+    p.ok(&["promote", "-m", "x"]);
+    assert_eq!((p.git(&["status", "--porcelain"]), p.text("b")), (String::new(), "1\n".into()));
+}
+
+#[test]
+fn a_file_and_a_directory_may_have_changed_places() {
+    let p = Project::new(&[("a", "1\n"), ("d/x", "2\n")]);
+    let batch = json!([{"op": "rm", "path": "a"}, {"op": "mv", "path": "d/x", "to": "a/x"}, {"op": "write", "path": "d", "content": "3\n"}]);
+    p.json_with(&["apply"], batch.to_string()).succeeded();
+    p.ok(&["promote", "-m", "x"]);
+    assert_eq!(
+        (p.git(&["ls-tree", "-r", "--name-only", "HEAD"]), p.git(&["status", "--porcelain"])),
+        ("a/x\nd".into(), String::new())
+    );
+}
+
+#[test]
+fn staged_bytes_and_operations_under_way_are_not_disturbed() {
+    let p = Project::new(&[("f", "1\n")]);
+    p.put("f", "only staged\n");
+    p.git(&["add", "f"]);
+    p.put("f", "1\n");
+    p.edit("f", "1", "2", &[]);
+    p.refused("conflict", &["promote", "-m", "x"]);
+    p.git(&["add", "f"]);
+    p.edit("f", "2", "3", &[]);
+    p.ok(&["promote", "-m", "x"]);
+    p.git(&["revert", "-n", "HEAD"]);
+    p.ok(&["write", "g", "--text", "x\n"]);
+    p.refused("git_failed", &["promote", "-m", "x"]).says("revert");
+}
+
+#[test]
+fn an_untracked_file_that_was_removed_and_brought_back_is_not_committed() {
+    let p = Project::unread(&[]).configured("autocommit = true\n");
+    p.put("scratch", "x\n");
+    p.ok(&["rm", "scratch", "--allow", "not_read"]);
+    assert_eq!(p.ok(&["undo"])["warnings"], json!([]));
+    assert_eq!(p.git(&["status", "--porcelain"]), "?? scratch");
+}

@@ -152,3 +152,24 @@ fn any_earlier_revision_comes_back_byte_for_byte_and_mode_for_mode() {
     });
     result.unwrap();
 }
+
+#[test]
+fn an_outside_change_is_followed_across_moves() {
+    let p = Project::new(&[("a", "1\n"), (".gitignore", ".env\n")]);
+    p.put(".env", "secret\n");
+    p.ok(&["read", ".env"]);
+    let start = p.ok(&["mv", ".env", "env.bak"]).rev() + "~1";
+    p.refused("conflict", &["promote", "-m", "x"]);
+    p.refused("stale", &["restore", "HEAD"]);
+    p.ok(&["restore", "HEAD", "--force"]);
+    assert_eq!((p.text(".env"), p.exists("env.bak")), ("secret\n".into(), false));
+
+    p.ok(&["mv", "a", "b"]);
+    p.ok(&["restore", &start]);
+    p.ok(&["mv", "a", "b"]);
+    p.put("b", "typed\n");
+    p.ok(&["read", "b"]);
+    p.ok(&["mv", "b", "c"]);
+    p.refused("stale", &["restore", &start]);
+    p.refused("stale", &["restore", "HEAD"]);
+}

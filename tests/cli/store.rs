@@ -143,3 +143,37 @@ fn a_newer_format_is_refused_clearly() {
     Reply::wait(p.start(&["rm", "f"])).says("Upgrade editgate");
     assert!(p.exists("f"));
 }
+
+#[test]
+fn a_new_worktree_does_not_inherit_the_history_of_its_namesake() {
+    let p = Project::new(&[]);
+    for _ in 0..2 {
+        p.git(&["worktree", "add", "-q", "--detach", "../side"]);
+        p.ok(&["-C", "../side", "tx", "begin"]);
+        p.git(&["worktree", "remove", "--force", "../side"]);
+    }
+}
+
+#[test]
+fn a_lost_index_is_rebuilt() {
+    let p = Project::new(&[("f", "")]);
+    let append = ["append", "f", "--text", "x\n", "--key", "k"];
+    p.ok(&append);
+    p.ok(&["gc"]);
+    fs::remove_dir_all(p.history_path().join("gate/index")).unwrap();
+    assert_eq!(p.ok(&append)["replayed"], true);
+}
+
+#[test]
+fn what_root_writes_in_a_users_history_stays_that_users() {
+    use std::os::unix::fs::MetadataExt;
+    let p = Project::unread(&[("f", "")]);
+    if crate::support::is_root() {
+        std::os::unix::fs::chown(&p.root, Some(65534), Some(65534)).unwrap();
+    }
+    let history = p.root.join(".git/editgate/main.git");
+    p.ok(&["append", "f", "--text", "x\n"]);
+    let user = p.root.metadata().unwrap().uid().to_string();
+    let foreign = finish(p.program("find", &[history.to_str().unwrap(), "!", "-user", &user]), "");
+    assert_eq!((foreign.status.code(), String::from_utf8(foreign.stdout).unwrap()), (Some(0), String::new()));
+}

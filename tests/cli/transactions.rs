@@ -128,3 +128,43 @@ fn a_key_replays_its_result_for_any_session_and_lasts_as_long_as_its_revision() 
     p.ok(&["gc", "--keep", "0s"]);
     assert!(p.ok(&append)["replayed"].is_null());
 }
+
+#[test]
+fn a_commits_key_does_not_answer_for_a_later_transaction() {
+    let p = Project::new(&[]);
+    let commit = ["tx", "commit", "--key", "k"];
+    p.ok(&["tx", "begin"]);
+    p.ok(&["write", "a", "--text", "x"]);
+    assert_eq!(p.ok(&commit).rev(), p.ok(&commit).rev());
+    p.ok(&["tx", "begin"]);
+    p.ok(&["write", "b", "--text", "x"]);
+    p.refused("key_reused", &commit);
+}
+
+#[test]
+fn a_commit_does_not_land_a_transaction_begun_while_it_was_verified() {
+    let p = Project::new(&[]);
+    let barrier = Barrier::new(&p, "verify");
+    p.ok(&["tx", "begin"]);
+    p.ok(&["write", "a", "--text", "x"]);
+    let commit = p.start(&["tx", "commit", "--verify", &barrier.shell()]);
+    barrier.wait_for_arrival();
+    for command in [&["tx", "abort"][..], &["tx", "begin"], &["write", "half", "--text", "x"]] {
+        p.ok(command);
+    }
+    barrier.release();
+    assert_eq!((Reply::wait(commit).code(), p.tree().len()), ("bad_request", 0));
+}
+
+#[test]
+fn a_file_that_became_read_only_or_linked_while_held_is_refused() {
+    let p = Project::new(&[("f", "1\n")]);
+    p.ok(&["tx", "begin"]);
+    p.edit("f", "1", "2", &[]);
+    p.chmod("f", 0o444);
+    p.refused("read_only", &["tx", "commit"]);
+    p.chmod("f", 0o644);
+    std::fs::hard_link(p.root.join("f"), p.root.join("twin")).unwrap();
+    p.refused("hard_link", &["tx", "commit"]);
+    p.ok(&["tx", "commit", "--allow", "hard_link"]);
+}

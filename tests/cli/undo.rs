@@ -104,3 +104,15 @@ fn it_skips_verifiers_and_content_guards_but_not_the_path_policy() {
     p.ok(&["undo"]);
     assert_eq!(p.text("f"), "1\n");
 }
+
+#[test]
+fn a_change_that_was_only_stashed_can_still_be_undone() {
+    let p = Project::new(&[("f", "1\n")]);
+    p.edit("f", "1", "2", &[]);
+    p.git(&["stash", "-q"]);
+    assert_eq!(p.ok(&["undo"]).code(), "unchanged");
+    p.git(&["stash", "pop", "-q"]);
+    p.ok(&["undo", "--key", "k"]);
+    assert_eq!(p.text("f"), "1\n");
+    p.refused("key_reused", &["undo", "--key", "k", "--session", "other"]);
+}

@@ -1,8 +1,10 @@
 //! `restore`: putting files back as they were, without discarding unasked what was changed outside the gate.
 
+use std::collections::BTreeSet;
+
 use gix::ObjectId;
 
-use crate::gate::lineage::{self, Event, Lineage};
+use crate::gate::lineage::{self, Event, Lineage, Reach};
 use crate::gate::names::{Point, Selection, events_since};
 use crate::gate::plan::{Plan, Planned};
 use crate::gate::road::Trip;
@@ -36,9 +38,7 @@ impl Gate {
         let (mut targets, name) = match point {
             Point::History(revision) => (self.targets_in_history(history, revision, &selection)?, revision.short()),
             Point::Head(head) if selection.0.is_empty() => {
-                let pending =
-                    self.pending(history, |_| true)?.into_iter().map(|pending| pending.lineage.path).collect();
-                (self.targets_in_project(history, head, pending)?, "HEAD".to_owned())
+                (self.targets_in_project(history, head, self.pending_and_former_names(history)?)?, "HEAD".to_owned())
             }
             Point::Head(head) => {
                 (self.targets_in_project(history, head, self.named_in(history, head, &selection)?)?, "HEAD".to_owned())
@@ -130,15 +130,29 @@ impl Gate {
             let content = if stays { now.clone() } else { history.content(state)? };
             let directories = events.iter().flat_map(|event| event.directories.clone()).collect();
             let lineage = Lineage::new(&path, events, known, now, head);
-            let needs_no_look = stays || !lineage.has_outside_changes();
+            let needs_no_look =
+                stays || lineage.events.iter().all(|event| event.is_by_the_gate() && event.origin.is_none());
             let uncommitted = if needs_no_look {
                 lineage
             } else {
-                lineage.since_committed(history, &commits, |event| vec![head, event.project_head])?
+                lineage.since_committed(history, &commits, &|event| vec![head, event.project_head])?
             };
             targets.push(Target { content, uncommitted, directories });
         }
         Ok(targets)
+    }
+
+    /// An untracked file that the gate moved is missing under its old name just as in HEAD, yet has to go back there.
+    fn pending_and_former_names(&self, history: &History) -> Result<Vec<ProjectPath>> {
+        let mut paths = BTreeSet::new();
+        for pending in self.pending(history, |_| true)? {
+            let mut lineages = vec![&pending.lineage];
+            while let Some(lineage) = lineages.pop() {
+                paths.insert(lineage.path.clone());
+                lineages.extend(lineage.events.iter().filter_map(|event| event.origin.as_deref()));
+            }
+        }
+        Ok(paths.into_iter().collect())
     }
 
     /// The named files that the commit or the history has.
@@ -161,12 +175,12 @@ impl Gate {
         paths: Vec<ProjectPath>,
     ) -> Result<Vec<Target>> {
         let (commits, head) = (self.project.commits()?, self.project.head().commit);
-        let (mut all_events, _) = lineage::collect(history, |path| paths.binary_search(path).is_ok(), |_, _| false)?;
+        let (mut all_events, _) = lineage::collect(history, |path| paths.binary_search(path).is_ok(), Reach::All)?;
         let mut targets = Vec::new();
         for path in paths {
             let stored = commits.state(commit, &path)?;
             let mut events = all_events.remove(&path).unwrap_or_default();
-            if stored.is_none() && events.is_empty() {
+            if stored.is_none() && events.is_empty() && history.known_state(&path)?.is_none() {
                 continue;
             }
             let now = self.to_replace(&path)?;
@@ -187,14 +201,21 @@ impl Gate {
                     .rposition(|event| event.before.is_none() && matches!(event.kind, Kind::Edit | Kind::Observed))
                 {
                     Some(start) if events[start].is_by_the_gate() => None,
-                    Some(start) if now.is_some() && commits.state(head, &path)?.is_none() => {
+                    Some(start)
+                        if [head, events[start].project_head]
+                            .iter()
+                            .all(|commit| matches!(commits.state(*commit, &path), Ok(None))) =>
+                    {
                         history.content(events.drain(..=start).next_back().and_then(|found| found.after))?
                     }
                     _ => now.clone(),
                 },
             };
+            // With no event left, the history's last word is all there is to tell an outside change by.
+            let known =
+                if events.is_empty() && history.boundary()?.is_some() { history.known_state(&path)? } else { None };
             let uncommitted =
-                Lineage::new(&path, events, None, now, head).since_committed(history, &commits, |_| vec![head])?;
+                Lineage::new(&path, events, known, now, head).since_committed(history, &commits, &|_| vec![head])?;
             targets.push(Target { content, uncommitted, directories });
         }
         Ok(targets)

@@ -34,7 +34,8 @@ impl Gate {
             return Err(Error::bad_request(message, "Add --by default, or --by with an id from `editgate sessions`.")
                 .in_json("Add \"by\": \"default\", or another session's id."));
         }
-        let key = self.key_for(&request.options, &("undo", &request.rev, request.all, &request.by, &request.path))?;
+        let whose = request.by.as_deref().or(request.rev.is_none().then(|| self.session.as_str()));
+        let key = self.key_for(&request.options, &("undo", &request.rev, request.all, whose, &request.path))?;
         self.travel(Trip { options: &request.options, key, stage: None }, |history| self.plan_undo(history, request))
     }
 
@@ -48,7 +49,12 @@ impl Gate {
         revisions.iter().try_for_each(|(revision, record)| reversal.take_out(*revision, record))?;
         let Reversal { files, conflicts, .. } = reversal;
         if !conflicts.is_empty() && (!request.markers || files.values().all(Change::is_noop)) {
-            return Err(conflict(&conflicts, &files));
+            let error = conflict(&conflicts, &files);
+            return Err(if request.markers {
+                error.instead("There is no text to mark. Undo the later change first, or change those files yourself.")
+            } else {
+                error
+            });
         }
         let prune = revisions.iter().flat_map(|(_, record)| record.directories.clone()).collect();
         let mut plan = Plan { prune, ..Plan::new(Kind::Undo, files.into_values().collect()) };
@@ -65,7 +71,7 @@ impl Gate {
         };
         if plan.changes.is_empty() && !request.options.dry_run {
             // Someone took it out by hand. Without a note, every further `undo` would stop at it again.
-            history.note_undone(&plan.record.undoes)?;
+            history.note_found_gone(&plan.record.undoes)?;
         }
         Ok(plan.keeping_fresh(&self.project, &history.session(&self.session)).into())
     }
@@ -96,6 +102,16 @@ impl Gate {
         }
     }
 
+    /// Whether an earlier `undo` found the revision's work gone, and it has not come back, as out of a stash.
+    fn is_still_gone(&self, history: &History, revision: Revision, record: &Record) -> Result<bool> {
+        if !history.was_found_gone(revision)? {
+            return Ok(false);
+        }
+        let mut reversal = Reversal { gate: self, history, files: BTreeMap::new(), conflicts: Vec::new() };
+        reversal.take_out(revision, record)?;
+        Ok(reversal.files.values().all(Change::is_noop))
+    }
+
     /// Newest first, and never empty.
     fn last_of_the_session(&self, history: &History, request: &UndoRequest) -> Result<Vec<(Revision, Record)>> {
         let session = match &request.by {
@@ -109,7 +125,10 @@ impl Gate {
             let is_wanted = record.kind != Kind::Undo
                 && Some(revision) != boundary
                 && record.files.iter().any(|file| selection.covers(&file.path));
-            if is_wanted && !history.is_undone(revision)? {
+            if is_wanted
+                && !history.is_undone(revision)?
+                && (request.all || !self.is_still_gone(history, revision, &record)?)
+            {
                 found.push((revision, record));
                 if !request.all {
                     break;

@@ -18,10 +18,10 @@ pub(super) use layout::Layout;
 use swap::{Stopped, Swap};
 
 use super::Gate;
-use super::plan::{Plan, stale};
+use super::plan::{Permits, Plan, has_other_names, read_only, stale};
 use crate::history::{Appender, Entry as JournalEntry, History, Intent, Journal, Revision, Unmarked, View};
 use crate::outcome::{Code, Error, Result, Warning};
-use crate::project::{Change, Entry};
+use crate::project::{Change, Entry, WorkingFile};
 
 impl Gate {
     /// The second look, after verifiers have run: is the plan's ground still as it was?
@@ -33,14 +33,23 @@ impl Gate {
                 "Commit it again.",
             ));
         }
-        plan.changes.iter_mut().chain(&mut plan.untouched).try_for_each(|change| self.confirm_version(change))
+        let lifted: Vec<_> = plan.record.lifted.iter().map(|(code, _)| *code).collect();
+        plan.changes.iter_mut().chain(&mut plan.untouched).try_for_each(|change| self.confirm_file(change, &lifted))
     }
 
-    /// Refuses unless the file still has the change's old bytes. A new mode is no reason to, and is kept.
-    pub(super) fn confirm_version(&self, change: &mut Change) -> Result<()> {
-        let now = self.file_now(change)?;
+    /// Refuses unless the file still has the change's old bytes, and may still be replaced. A new mode is kept.
+    pub(super) fn confirm_file(&self, change: &mut Change, allowed: &[Code]) -> Result<()> {
+        let file = self.file_now(change)?;
+        let now = file.as_ref().map(|file| file.content.clone());
         if now.as_ref().map(|now| now.version) != change.before.as_ref().map(|before| before.version) {
             return Err(stale(&self.project, &change.path, Some(change.before.clone()), now.as_ref()));
+        }
+        if let Some(file) = file.filter(|_| !change.is_noop()) {
+            file.read_only.map_or(Ok(()), |why| Err(read_only(&change.path, why)))?;
+            if file.has_other_names && change.after.is_some() {
+                let (message, mend) = has_other_names(&change.path);
+                Permits::new(&self.project, allowed).judge(Code::HardLink, message, mend)?;
+            }
         }
         if let (Some(now), Some(before), Some(after)) = (&now, &change.before, &mut change.after)
             && after.mode == before.mode
@@ -51,10 +60,10 @@ impl Gate {
         Ok(())
     }
 
-    fn file_now(&self, change: &Change) -> Result<Option<crate::project::Content>> {
+    fn file_now(&self, change: &Change) -> Result<Option<WorkingFile>> {
         match self.project.inspect_expecting(&change.path, change.before.as_ref().as_slice())? {
             Entry::Directory => Ok(None),
-            entry => Ok(self.project.file_in(entry, &change.path)?.map(|file| file.content)),
+            entry => self.project.file_in(entry, &change.path),
         }
     }
 
@@ -117,9 +126,12 @@ impl Gate {
             self.take_back(&mut journal, &entry, &swap)?;
             return Err(match stopped {
                 Stopped::Failed(error) => error,
-                Stopped::Overtaken(change) => {
-                    stale(&self.project, &change.path, Some(change.before.clone()), self.file_now(change)?.as_ref())
-                }
+                Stopped::Overtaken(change) => stale(
+                    &self.project,
+                    &change.path,
+                    Some(change.before.clone()),
+                    self.file_now(change)?.map(|file| file.content).as_ref(),
+                ),
             });
         }
         if let Err(error) = self.tidy_up(&mut journal, &entry, &swap) {

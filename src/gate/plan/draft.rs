@@ -178,11 +178,7 @@ impl<'a> Draft<'a> {
 
     pub(super) fn require_writable(&mut self, path: &ProjectPath) -> Result<()> {
         match self.file(path).read_only {
-            Some(why) => Err(Error::new(
-                Code::ReadOnly,
-                format!("{path} is read-only: {why}"),
-                "Change another file, or have its owner make this one writable.",
-            )),
+            Some(why) => Err(read_only(path, why)),
             None => Ok(()),
         }
     }
@@ -219,15 +215,8 @@ impl<'a> Draft<'a> {
             };
             if !change.is_noop() {
                 if source.has_other_names && change.after.as_ref().is_some_and(|after| !after.mode.is_symlink()) {
-                    let name = change.moved_from.as_ref().unwrap_or(path);
-                    let message =
-                        format!("{name} has other names (hard links), which would no longer be the same file");
-                    self.judge(
-                        path,
-                        Code::HardLink,
-                        message,
-                        "Find them with `find . -samefile`, and decide whether they should change too.",
-                    )?;
+                    let (message, mend) = has_other_names(change.moved_from.as_ref().unwrap_or(path));
+                    self.judge(path, Code::HardLink, message, mend)?;
                 }
                 for finding in content::judge_texts(self.project, &change, source.start.as_ref(), guard::content)
                     .unwrap_or_default()
@@ -244,4 +233,18 @@ impl<'a> Draft<'a> {
         plan.record.warnings = self.warnings;
         Ok(plan)
     }
+}
+
+pub(crate) fn read_only(path: &ProjectPath, why: &str) -> Error {
+    Error::new(
+        Code::ReadOnly,
+        format!("{path} is read-only: {why}"),
+        "Change another file, or have its owner make this one writable.",
+    )
+}
+
+/// The message of `hard_link`, and how to pass.
+pub(crate) fn has_other_names(path: &ProjectPath) -> (String, &'static str) {
+    let message = format!("{path} has other names (hard links), which would no longer be the same file");
+    (message, "Find them with `find . -samefile`, and decide whether they should change too.")
 }

@@ -10,7 +10,7 @@ mod version;
 
 use std::collections::BTreeMap;
 
-pub(super) use draft::Draft;
+pub(super) use draft::{Draft, has_other_names, read_only};
 pub(super) use permits::Permits;
 pub(super) use version::stale;
 

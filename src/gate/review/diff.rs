@@ -1,11 +1,11 @@
 //! `diff`: the gate's changes, without anybody else's.
 
-use crate::gate::lineage::{self, Event, Events};
+use crate::gate::lineage::{self, Event, Events, Reach};
 use crate::gate::names::{Point, events_since, required_session};
 use crate::gate::{Gate, report};
 use crate::history::{History, Kind};
 use crate::outcome::{Block, Code, Outcome, Result, count};
-use crate::project::{Access, Change, ProjectPath};
+use crate::project::{Access, Change, ProjectPath, State};
 use crate::request::DiffRequest;
 
 impl Gate {
@@ -20,7 +20,7 @@ impl Gate {
             Some(Point::Project(commit)) => {
                 // Work since a commit is work done on top of it, or of a later one.
                 let later = self.project.commits_since(commit)?;
-                let (mut events, _) = lineage::collect(&history, wanted, |_, _| false)?;
+                let (mut events, _) = lineage::collect(&history, wanted, Reach::All)?;
                 events.values_mut().for_each(|events| {
                     events.retain(|event| event.project_head.is_some_and(|head| later.contains(&head)))
                 });
@@ -34,7 +34,7 @@ impl Gate {
         };
         let mut changes = Vec::new();
         for (path, events) in &events {
-            changes.extend(stretches(&history, path, events, by.as_deref())?);
+            changes.extend(self.stretches(&history, path, events, by.as_deref())?);
         }
         let diff = report::diff(&self.project, &changes);
         let mut files: Vec<_> = changes.iter().map(Change::report).collect();
@@ -67,34 +67,43 @@ impl Gate {
             other => other.map(|_| false),
         }
     }
-}
 
-/// One change for each unbroken run of the gate's events, so that what others did in between shows in none of them.
-/// For one session, what has been undone is left out too.
-pub(super) fn stretches(
-    history: &History,
-    path: &ProjectPath,
-    events: &[Event],
-    by: Option<&str>,
-) -> Result<Vec<Change>> {
-    let mut runs: Vec<(_, _)> = Vec::new();
-    for event in events.iter().filter(|event| event.is_by_the_gate()) {
-        if let (Some(by), Some(revision)) = (by, event.revision)
-            && (event.session.as_deref() != Some(by) || event.kind == Kind::Undo || history.is_undone(revision)?)
-        {
-            continue;
+    /// One change for each unbroken run of the gate's events, so that what others did in between shows in none of them.
+    /// For one session, what has been undone is left out too.
+    pub(super) fn stretches(
+        &self,
+        history: &History,
+        path: &ProjectPath,
+        events: &[Event],
+        by: Option<&str>,
+    ) -> Result<Vec<Change>> {
+        let mut counted = Vec::new();
+        for event in events {
+            let is_undone = || event.revision.map_or(Ok(false), |revision| history.is_undone(revision));
+            if by.is_none() || (event.session.as_deref() == by && event.kind != Kind::Undo && !is_undone()?) {
+                counted.push(event);
+            }
         }
-        match runs.last_mut() {
-            Some((_, after)) if *after == event.before => *after = event.after,
-            _ => runs.push((event.before, event.after)),
+        let mut changes = Vec::new();
+        for (before, after) in lineage::runs(counted) {
+            match history.change(path, before, after) {
+                // `gc --keep` has dropped the old side. If it was committed, the project still has it.
+                Err(_) if history.boundary()?.is_some() => {
+                    let before = before
+                        .map(|stored| {
+                            self.project.commits()?.checked_out(path, State { mode: stored.mode.in_git(), ..stored })
+                        })
+                        .transpose();
+                    changes.extend(
+                        before
+                            .ok()
+                            .zip(history.content(after).ok())
+                            .map(|(before, after)| Change::new(path.clone(), before, after)),
+                    );
+                }
+                change => changes.push(change?),
+            }
         }
+        Ok(changes)
     }
-    // The oldest revision that `gc --keep` left has lost its old side.
-    let is_whole = |before: &Option<crate::project::State>| {
-        history.boundary().is_ok_and(|cut| cut.is_none()) || history.content(*before).is_ok()
-    };
-    runs.into_iter()
-        .filter(|(before, after)| before != after && is_whole(before))
-        .map(|(before, after)| history.change(path, before, after))
-        .collect()
 }

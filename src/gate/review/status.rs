@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::diff::stretches;
 use super::{ago, size_spans, timestamp};
 use crate::gate::{Gate, report};
 use crate::outcome::{Block, Outcome, Result, Tone, count, one_line};
@@ -58,7 +57,7 @@ impl Gate {
             let mut spans = plain(file.path.as_str());
             spans.extend(size_spans(&report::diff(
                 &self.project,
-                &stretches(&history, &file.path, &file.events, None)?,
+                &self.stretches(&history, &file.path, &file.events, None)?,
             )));
             spans.extend(file.now.is_none().then(|| (Tone::Faint, "  (removed)".to_owned())));
             spans.extend(

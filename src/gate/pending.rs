@@ -1,0 +1,144 @@
+//! Pending files: those that hold work of the gate's which the project's HEAD lacks.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::Gate;
+use super::lineage::{self, Event, Lineage, Reach};
+use crate::history::{History, Kind, Record, Revision};
+use crate::outcome::Result;
+use crate::project::{Access, Commits, Content, Entry, ProjectPath, State};
+use crate::text::{self, Merged};
+
+/// What was pending when `gc --keep` dropped the revisions that say so.
+const AT_THE_CUT: &str = "pending";
+
+pub(super) struct Pending {
+    /// Only the events since it was last as committed.
+    pub lineage: Lineage,
+    pub committed: Option<State>,
+}
+
+/// A pending file's dropped events, taken together.
+#[derive(Serialize, Deserialize)]
+struct Dropped {
+    committed: Option<State>,
+    project_head: Option<Revision>,
+    session: Option<String>,
+    has_outside_changes: bool,
+}
+
+impl Gate {
+    /// The pending files among the `wanted`.
+    pub(super) fn pending(&self, history: &History, wanted: impl Fn(&ProjectPath) -> bool) -> Result<Vec<Pending>> {
+        let (commits, head) = (self.project.commits()?, self.project.head().commit);
+        let mut candidates = BTreeMap::new();
+        for path in history
+            .known_paths()?
+            .into_iter()
+            .filter(|path| wanted(path) && self.project.permit(path, Access::Read).is_ok())
+        {
+            let now = match self.project.inspect(&path) {
+                Ok(Entry::File(file)) => Some(file.content),
+                Ok(Entry::Missing | Entry::Directory) => None,
+                _ => continue,
+            };
+            let committed = commits.state(head, &path)?;
+            if !commits.is_verbatim(now.as_ref().map(Content::state), committed) {
+                candidates.insert(path, (now, committed));
+            }
+        }
+        let mut unexplained: BTreeSet<_> = candidates.keys().collect();
+        let mut explains_all = |record: &Record| {
+            for file in record
+                .files
+                .iter()
+                .filter(|file| file.before.is_some() || !matches!(record.kind, Kind::Undo | Kind::Restore))
+            {
+                if candidates.get(&file.path).is_some_and(|(_, committed)| commits.is_verbatim(file.before, *committed))
+                {
+                    unexplained.remove(&file.path);
+                }
+            }
+            unexplained.is_empty()
+        };
+        let (mut events, has_reached) =
+            lineage::collect(history, |path| candidates.contains_key(path), Reach::Through(&mut explains_all))?;
+        let dropped = if has_reached { None } else { history.read_state(AT_THE_CUT)? };
+        let mut dropped: BTreeMap<ProjectPath, Dropped> =
+            dropped.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        let mut pending = Vec::new();
+        for (path, (now, committed)) in candidates {
+            let mut events = events.remove(&path).unwrap_or_default();
+            if let Some(dropped) = dropped.remove(&path) {
+                let after = events.first().map_or_else(|| history.known_state(&path), |first| Ok(first.before))?;
+                events.insert(0, dropped.up_to(after));
+            }
+            let mut lineage =
+                Lineage::new(&path, events, None, now, head).since_committed(history, &commits, &|_| vec![head])?;
+            self.drop_what_went_in(history, &commits, &mut lineage, committed);
+            if !lineage::runs(&lineage.events).is_empty() {
+                pending.push(Pending { lineage, committed });
+            }
+        }
+        Ok(pending)
+    }
+
+    /// Where someone else changed the file and HEAD's copy has moved since, no version tells whether the gate's earlier
+    /// work went into that commit. The text does: the work is pending only if the file has it and HEAD could gain it.
+    fn drop_what_went_in(
+        &self,
+        history: &History,
+        commits: &Commits<'_>,
+        lineage: &mut Lineage,
+        committed: Option<State>,
+    ) {
+        let path = &lineage.path;
+        let has_moved_on = |pair: &[Event]| {
+            !pair[1].is_by_the_gate() && commits.state(pair[0].project_head, path).is_ok_and(|then| then != committed)
+        };
+        let Some(last) = lineage.events.windows(2).rposition(has_moved_on) else { return };
+        let in_head = committed.and_then(|committed| commits.checked_out(path, committed).ok());
+        let is_outstanding = |(before, after)| {
+            let (before, after) = (history.content(before).ok()??, history.content(after).ok()??);
+            let gains = |file: &Content| match text::merge(&before.bytes, &file.bytes, &after.bytes, None, ["", ""]) {
+                Merged::Clean(merged) => Some(merged != *file.bytes),
+                _ => None,
+            };
+            Some(gains(in_head.as_ref()?)? && !gains(lineage.now.as_ref()?)?)
+        };
+        if !lineage::runs(&lineage.events[..=last]).into_iter().any(|run| is_outstanding(run) == Some(true)) {
+            lineage.events.drain(..=last);
+        }
+    }
+
+    /// Keeps files pending whose revisions are about to be dropped: all before those that are `kept`.
+    pub(super) fn remember_pending(&self, history: &History, kept: impl Fn(Revision) -> bool) -> Result<()> {
+        let mut dropped = BTreeMap::new();
+        for Pending { mut lineage, committed } in self.pending(history, |_| true)? {
+            let stays = |event: &Event| event.revision.map_or(!event.is_by_the_gate(), &kept);
+            lineage.events.truncate(lineage.events.iter().position(stays).unwrap_or(lineage.events.len()));
+            if let Some(last) = lineage.events.iter().rfind(|event| event.is_by_the_gate()) {
+                let (project_head, session) = (last.project_head.map(Revision), last.session.clone());
+                let has_outside_changes = lineage.has_outside_changes();
+                dropped.insert(lineage.path, Dropped { committed, project_head, session, has_outside_changes });
+            }
+        }
+        history.write_state(AT_THE_CUT, &serde_json::to_vec(&dropped).unwrap_or_default()).map(drop)
+    }
+}
+
+impl Dropped {
+    fn up_to(self, after: Option<State>) -> Event {
+        Event {
+            kind: Kind::Edit,
+            session: self.session,
+            project_head: self.project_head.map(|commit| commit.0),
+            before: self.committed,
+            after,
+            carries_outside_changes: self.has_outside_changes,
+            ..Event::default()
+        }
+    }
+}
