@@ -1,5 +1,8 @@
 //! Guarded, verified and reversible file edits for coding agents.
-#![allow(dead_code, unused_imports)]
+//!
+//! [`Client`] takes the JSON requests of `editgate call` and answers with an [`Outcome`], whose [`Code`] says what came
+//! of it. [`run`] is the whole command line. The manual, in `docs/`, describes both.
+#![warn(missing_docs)]
 
 mod agent;
 mod audit;

@@ -249,6 +249,18 @@ pub(crate) fn sync_data(file: &File) -> io::Result<()> {
     flush(file, File::sync_data)
 }
 
+/// Does `aside` while `main` waits for its syncs. Tests count steps, so there the two go one after the other.
+pub(crate) fn meanwhile<A: Send, B>(aside: impl Fn() -> A + Sync, main: impl FnOnce() -> B) -> (A, B) {
+    if cfg!(test) {
+        return (aside(), main());
+    }
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().spawn_scoped(scope, &aside);
+        let main = main();
+        (thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(&aside), main)
+    })
+}
+
 pub(crate) fn kind_of(stat: &Stat) -> FileType {
     FileType::from_raw_mode(stat.st_mode)
 }

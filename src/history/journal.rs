@@ -4,16 +4,15 @@
 //! objects, the branch and the index are written without a sync, since [`Journal::replay`] can write them again.
 //! A closing mark says that this boot has seen them all; while the file ends in one, nobody reads the rest.
 //! Packing makes git's own files durable, and then empties the journal.
-//!
-//! A frame is a tag byte, a 64-bit length, the payload, and a CRC-32 of those three, all little-endian.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::os::unix::fs::FileExt;
 
 use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
+use super::frame::{self, Frame, frame_bytes, frames};
 use super::objects::Loose;
 use super::refs::BRANCH;
 use super::{Appender, Fact, History, Revision, SessionId, View};
@@ -26,9 +25,8 @@ const OBJECT: u8 = b'O';
 const INTENT: u8 = b'I';
 const COMMIT: u8 = b'C';
 const CLOSE: u8 = b'.';
-const HEADER_BYTES: usize = 9;
 const BOOT_BYTES: usize = 32;
-const CLOSE_BYTES: usize = HEADER_BYTES + BOOT_BYTES + 4 + 4;
+const CLOSE_BYTES: usize = frame_bytes(BOOT_BYTES + 4) as usize;
 const PACK_AFTER_LANDINGS: u32 = 256;
 const PACK_AFTER_BYTES: u64 = 32 << 20;
 
@@ -143,8 +141,11 @@ impl Journal<'_> {
         Ok((entry, Unwritten(objects)))
     }
 
-    pub fn write_objects(&self, objects: Unwritten) -> Result<()> {
-        objects.0.iter().try_for_each(|object| self.history.write_loose(object))
+    /// Writes the loose objects while `swap` runs.
+    pub fn write_objects_during<T>(&self, objects: Unwritten, swap: impl FnOnce() -> T) -> (Result<()>, T) {
+        let dir = &self.history.dir;
+        let (written, swapped) = disk::meanwhile(|| objects.0.iter().try_for_each(|object| object.write(dir)), swap);
+        (self.history.written(written), swapped)
     }
 
     /// The commit point.
@@ -182,12 +183,11 @@ impl Journal<'_> {
         let history = self.history;
         let bytes = history.written(history.dir.read(FILE))?.unwrap_or_default();
         let (mut committed, mut interrupted, mut end, mut closed) = (Vec::<Entry>::new(), None::<Entry>, 0, false);
+        let malformed = || history.damaged("the journal is malformed");
         for frame in frames(&bytes) {
             match frame.tag {
-                OBJECT => history.write_loose(
-                    &frame.object(history.hash).ok_or_else(|| history.damaged("the journal is malformed"))?,
-                )?,
-                INTENT => interrupted = Some(frame.entry().ok_or_else(|| history.damaged("the journal is malformed"))?),
+                OBJECT => history.written(frame.object(history.hash).ok_or_else(malformed)?.write(&history.dir))?,
+                INTENT => interrupted = Some(frame.entry().ok_or_else(malformed)?),
                 COMMIT => committed.extend(interrupted.take()),
                 _ => {}
             }
@@ -230,22 +230,8 @@ impl Journal<'_> {
 
     fn append(&mut self, frames: &[(u8, [&[u8]; 2])]) -> io::Result<()> {
         self.refused.map_or(Ok(()), Err)?;
-        let mut out = BufWriter::with_capacity(64 << 10, ThroughSeam(&self.file));
-        let mut length = self.length;
-        let written = frames.iter().try_for_each(|(tag, parts)| {
-            let payload_bytes = parts[0].len() + parts[1].len();
-            let mut checksum = crc32fast::Hasher::new();
-            for part in [&[*tag][..], &(payload_bytes as u64).to_le_bytes(), parts[0], parts[1]] {
-                checksum.update(part);
-                out.write_all(part)?;
-            }
-            length += frame_bytes(payload_bytes);
-            out.write_all(&checksum.finalize().to_le_bytes())
-        });
-        let written = written.and_then(|()| out.flush());
-        // Dropping the writer would try a failed write once more.
-        drop(out.into_parts());
-        written.map(|()| self.length = length)
+        self.length += frame::append(&self.file, frames)?;
+        Ok(())
     }
 
     fn cut(&mut self, length: u64) -> io::Result<()> {
@@ -259,56 +245,18 @@ impl Journal<'_> {
 /// Objects that are in the journal, and not yet in git's directory.
 pub(crate) struct Unwritten(Vec<Loose>);
 
-struct ThroughSeam<'a>(&'a File);
-
-impl Write for ThroughSeam<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        disk::write_all(self.0, bytes).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
 fn boot() -> String {
     super::digest(platform::boot_id())
 }
 
-pub(super) struct Frame<'a> {
-    tag: u8,
-    offset: u64,
-    payload: &'a [u8],
-}
-
 impl Frame<'_> {
-    pub fn object(&self, hash: gix::hash::Kind) -> Option<Loose> {
+    pub(super) fn object(&self, hash: gix::hash::Kind) -> Option<Loose> {
         let (id, bytes) = self.payload.split_at_checked(hash.len_in_bytes()).filter(|_| self.tag == OBJECT)?;
         Some(Loose { id: ObjectId::try_from(id).ok()?, bytes: bytes.to_vec() })
     }
 
-    pub fn entry(&self) -> Option<Entry> {
+    pub(super) fn entry(&self) -> Option<Entry> {
         let entry: Entry = serde_json::from_slice(Some(self.payload).filter(|_| self.tag == INTENT)?).ok()?;
         Some(Entry { offset: self.offset, ..entry })
     }
-}
-
-fn frame_bytes(payload_bytes: usize) -> u64 {
-    (HEADER_BYTES + payload_bytes + 4) as u64
-}
-
-/// The frames up to the first that is torn.
-pub(super) fn frames(bytes: &[u8]) -> impl Iterator<Item = Frame<'_>> {
-    let mut offset = 0;
-    std::iter::from_fn(move || {
-        let rest = bytes.get(offset..)?;
-        let length = usize::try_from(u64::from_le_bytes(rest.get(1..HEADER_BYTES)?.try_into().ok()?)).ok()?;
-        let (framed, after) = rest.split_at_checked(length.checked_add(HEADER_BYTES)?)?;
-        if after.get(..4)? != crc32fast::hash(framed).to_le_bytes() {
-            return None;
-        }
-        let frame = Frame { tag: framed[0], offset: offset as u64, payload: &framed[HEADER_BYTES..] };
-        offset += framed.len() + 4;
-        Some(frame)
-    })
 }

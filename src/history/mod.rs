@@ -5,6 +5,7 @@
 
 mod append;
 mod create;
+mod frame;
 mod index;
 mod journal;
 mod objects;
@@ -27,7 +28,7 @@ pub(crate) use journal::{Entry, Intent, IntentFile, Journal, Unmarked};
 pub(crate) use record::{FileChange, Key, Kind, Record, Revision, quoted, unquoted};
 pub(crate) use session::{Seen, Session, SessionId, View};
 pub(crate) use transaction::{Held, HeldKey, Transaction};
-pub(crate) use upkeep::{Collected, Upkeep};
+pub(crate) use upkeep::Upkeep;
 
 use crate::control::Control;
 use crate::disk::{self, Dir, Durability, Lock};

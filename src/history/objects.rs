@@ -6,7 +6,7 @@ use gix::objs::{self, Find};
 use gix::{ObjectId, zlib};
 
 use super::{History, Record, Revision, in_directory};
-use crate::disk::Durability;
+use crate::disk::{Dir, Durability};
 use crate::outcome::Result;
 use crate::project::{Change, Content, Mode, ProjectPath, State, Version, tree_entry};
 
@@ -154,16 +154,19 @@ impl History {
     pub fn change(&self, path: &ProjectPath, before: Option<State>, after: Option<State>) -> Result<Change> {
         Ok(Change::new(path.clone(), self.content(before)?, self.content(after)?))
     }
+}
 
+impl Loose {
     /// Writes the object unless its file is already just that: one that a crash left empty is no object.
-    pub(super) fn write_loose(&self, object: &Loose) -> Result<()> {
-        let name = loose_name(&object.id);
-        if self.dir.read(&name).is_ok_and(|present| present.as_ref() == Some(&object.bytes)) {
+    pub fn write(&self, history: &Dir) -> io::Result<()> {
+        let name = loose_name(&self.id);
+        if history.read(&name).is_ok_and(|present| present.as_ref() == Some(&self.bytes)) {
             return Ok(());
         }
         // Beside its place, so that a missing directory shows before anything is written. Git prunes such names.
         let temporary = format!("{}/tmp_obj_gate", name.rsplit_once('/').map_or("objects", |(directory, _)| directory));
-        let write = || self.dir.replace_through(&temporary, &name, &object.bytes, Durability::Cached);
-        self.written(in_directory(&self.dir, &name, Durability::Cached, write))
+        in_directory(history, &name, Durability::Cached, || {
+            history.replace_through(&temporary, &name, &self.bytes, Durability::Cached)
+        })
     }
 }

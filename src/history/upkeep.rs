@@ -12,7 +12,7 @@ use std::time::Duration;
 use super::objects::loose_name;
 use super::refs::BRANCH;
 use super::session::{BLOBS, SESSIONS, last_modified, read_json, views_in};
-use super::{History, Revision, Transaction, journal, now, transaction};
+use super::{History, Revision, Transaction, frame, journal, now, transaction};
 use crate::control::Control;
 use crate::disk::{self, Dir, Durability, Lock};
 use crate::outcome::{IoContext, Result};
@@ -119,7 +119,7 @@ impl Upkeep {
                 |name: &str| disk::if_present(self.dir.open_to_read(name))?.map_or(Ok(()), |file| disk::sync(&file));
             let (mut directories, mut working) =
                 (BTreeSet::from(["objects".to_owned(), "objects/pack".to_owned()]), BTreeSet::new());
-            for frame in journal::frames(journal) {
+            for frame in frame::frames(journal) {
                 if let Some(object) = frame.object(self.hash) {
                     let name = loose_name(&object.id);
                     sync_file(&name)?;

@@ -22,7 +22,7 @@ pub(crate) use files::{Entry, WorkingFile};
 pub(crate) use git::{GIT_VARIABLES, GitDirs, Head, git_command, run_git};
 pub(crate) use path::ProjectPath;
 pub(crate) use patterns::Patterns;
-pub(crate) use policy::{Access, HOST_SETTINGS, LastLink, physical};
+pub(crate) use policy::{Access, LastLink, physical};
 
 use crate::disk::Dir;
 use crate::outcome::{Code, Error, IoContext, Result};

@@ -9,7 +9,7 @@ use super::{CONFIG_FILE, Content, OWN_DIR, Project, ProjectPath};
 use crate::outcome::{Code, Error, Result};
 
 /// The settings files that `setup` writes. An agent that could change them could switch the gate off.
-pub(crate) const HOST_SETTINGS: [&str; 6] = [
+const HOST_SETTINGS: [&str; 6] = [
     ".claude/settings.json",
     ".mcp.json",
     ".codex/hooks.json",

@@ -1,5 +1,4 @@
 //! The binary, driven as a script drives it, on real files and real git.
-#![allow(dead_code)]
 
 mod apply;
 mod call;

@@ -108,7 +108,8 @@ impl Gate {
         let mut journal = history.journal()?;
         let (entry, objects) = journal.begin(revisions, intent)?;
         let mut swap = Swap::new(&self.project, history, &entry.intent, changes);
-        let stopped = match journal.write_objects(objects).map_err(Stopped::Failed).and_then(|()| swap.forward()) {
+        let (written, swapped) = journal.write_objects_during(objects, || swap.forward());
+        let stopped = match swapped.and(written.map_err(Stopped::Failed)) {
             Ok(()) => match journal.commit(&entry) {
                 Ok(()) => None,
                 Err(Unmarked::Absent(error)) => Some(Stopped::Failed(error)),

@@ -1,0 +1,65 @@
+//! The journal's frames: a tag byte, a 64-bit length, the payload, and a CRC-32 of those three, all little-endian.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+
+use crate::disk;
+
+const HEADER_BYTES: usize = 9;
+
+pub(super) struct Frame<'a> {
+    pub tag: u8,
+    pub offset: u64,
+    pub payload: &'a [u8],
+}
+
+pub(super) const fn frame_bytes(payload_bytes: usize) -> u64 {
+    (HEADER_BYTES + payload_bytes + 4) as u64
+}
+
+/// The frames up to the first that is torn.
+pub(super) fn frames(bytes: &[u8]) -> impl Iterator<Item = Frame<'_>> {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        let rest = bytes.get(offset..)?;
+        let length = usize::try_from(u64::from_le_bytes(rest.get(1..HEADER_BYTES)?.try_into().ok()?)).ok()?;
+        let (framed, after) = rest.split_at_checked(length.checked_add(HEADER_BYTES)?)?;
+        if after.get(..4)? != crc32fast::hash(framed).to_le_bytes() {
+            return None;
+        }
+        let frame = Frame { tag: framed[0], offset: offset as u64, payload: &framed[HEADER_BYTES..] };
+        offset += framed.len() + 4;
+        Some(frame)
+    })
+}
+
+/// Each frame is its tag, and its payload in two parts. Gives the number of bytes written.
+pub(super) fn append(file: &File, frames: &[(u8, [&[u8]; 2])]) -> io::Result<u64> {
+    let (mut out, mut length) = (BufWriter::with_capacity(64 << 10, ThroughSeam(file)), 0);
+    let written = frames.iter().try_for_each(|(tag, parts)| {
+        let payload_bytes = parts[0].len() + parts[1].len();
+        let mut checksum = crc32fast::Hasher::new();
+        for part in [&[*tag][..], &(payload_bytes as u64).to_le_bytes(), parts[0], parts[1]] {
+            checksum.update(part);
+            out.write_all(part)?;
+        }
+        length += frame_bytes(payload_bytes);
+        out.write_all(&checksum.finalize().to_le_bytes())
+    });
+    let written = written.and_then(|()| out.flush());
+    // Dropping the writer would try a failed write once more.
+    drop(out.into_parts());
+    written.map(|()| length)
+}
+
+struct ThroughSeam<'a>(&'a File);
+
+impl Write for ThroughSeam<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        disk::write_all(self.0, bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
