@@ -3,6 +3,7 @@
 mod apply;
 mod call;
 mod check;
+mod formats;
 mod gate;
 mod hook;
 mod manual;
