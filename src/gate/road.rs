@@ -49,7 +49,7 @@ impl Gate {
                     stage = Some(Stage::enter(&self.project, &self.control)?);
                     continue;
                 };
-                verdict = self.verify_plan(stage, &mut plan)?;
+                verdict = self.verify_plan(stage, &mut plan, options)?;
                 history = self.history()?;
                 if let Some(first) = self.replay(&history, key.as_ref())? {
                     return Ok(first);
@@ -81,12 +81,12 @@ impl Gate {
         Ok(())
     }
 
-    fn verify_plan(&self, stage: &mut Stage<'_>, plan: &mut Plan) -> Result<Verdict> {
+    fn verify_plan(&self, stage: &mut Stage<'_>, plan: &mut Plan, options: &ChangeOptions) -> Result<Verdict> {
         let proposed = plan.changes.clone();
         let verdict = stage
             .verify(&plan.verifiers, &mut plan.changes, plan.already_failing)
             .map_err(|error| self.without_forbidden_advice(error))?;
-        plan.follow_fixers(&self.project, &proposed);
+        plan.follow_fixers(&self.project, &proposed, &options.allow)?;
         if verdict.lifted_already_failing {
             plan.record.lifted.extend(plan.changes.iter().map(|change| (Code::AlreadyFailing, change.path.clone())));
         }

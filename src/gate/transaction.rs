@@ -89,6 +89,7 @@ impl Gate {
             let (before, after) = change.states();
             let held = open.files.entry(change.path.clone()).or_insert_with(|| Held { before, ..Held::default() });
             held.after = after;
+            held.linked_as.extend(change.linked_as.iter().cloned());
             held.moved_from =
                 source.unwrap_or(held.moved_from.take()).filter(|from| after.is_some() && *from != change.path);
             held.view = plan.views.iter().find(|view| view.path == change.path).cloned().or(held.view.take());
@@ -202,9 +203,9 @@ impl Gate {
         let mut dropped = Vec::new();
         for given in paths {
             // As it is spelled too, since a link may have come to stand in its way.
-            let spelled = self.project.resolve_over(given, LastLink::Keep, Access::Read, &|_| Some(None));
+            let spelled = self.project.as_spelled(given);
             let names = [LastLink::Keep, LastLink::Follow]
-                .map(|last| self.project.resolve(given, last, Access::Read))
+                .map(|last| self.project.resolve(given, last, Access::Read).ok())
                 .into_iter()
                 .chain([spelled])
                 .flatten();
@@ -275,7 +276,11 @@ pub(super) fn held_changes(session: &Session<'_>, open: &Transaction) -> Result<
     let change = |(path, held): (&_, &Held)| {
         let change =
             Change::new(Clone::clone(path), session.held_content(held.before)?, session.held_content(held.after)?);
-        Ok(Change { moved_from: held.moved_from.clone(), ..change })
+        Ok(Change {
+            moved_from: held.moved_from.clone(),
+            linked_as: held.linked_as.iter().cloned().collect(),
+            ..change
+        })
     };
     open.files.iter().map(change).collect()
 }

@@ -106,8 +106,28 @@ fn toml(text: &str) -> Result<(), Fault> {
     })
 }
 
-/// Reads events only: building the document would expand aliases, of which a few can stand for gigabytes.
 fn yaml(text: &str, leniency: Leniency) -> Result<(), Fault> {
+    yaml_events(text, leniency).or_else(|_| yaml_events(&with_closers_indented(text), leniency))
+}
+
+/// Prettier puts the `]` of a long list under its key. The specification wants it further in, but libyaml, which most
+/// readers are built on, does not.
+fn with_closers_indented(text: &str) -> String {
+    let (mut indented, mut above) = (String::with_capacity(text.len()), 0);
+    for line in text.split_inclusive('\n') {
+        let rest = line.trim_start_matches(' ');
+        let own = line.len() - rest.len();
+        if rest.starts_with([']', '}']) {
+            indented.push_str(if above > own { "  " } else { "" });
+        }
+        above = if rest.trim().is_empty() { above } else { own };
+        indented.push_str(line);
+    }
+    indented
+}
+
+/// Reads events only: building the document would expand aliases, of which a few can stand for gigabytes.
+fn yaml_events(text: &str, leniency: Leniency) -> Result<(), Fault> {
     // For each open collection: of a mapping, its keys so far and whether a key comes next.
     let mut open: Vec<Option<(HashSet<_>, bool)>> = Vec::new();
     for event in Parser::new_from_str(text) {

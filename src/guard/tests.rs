@@ -156,6 +156,7 @@ fn comments_dialects_and_files_that_never_parsed_pass() {
         ("a.yml", Some("a: 1\na: 2"), "a: 1\na: 3"),
         ("a.yml", Some(""), "- {1: a, '1': a, <<: {}, <<: {}}\n- 1: a\n---\n1: a"),
         ("a.jsonl", Some("{}"), "{}\n{}"),
+        ("a.yaml", Some("a: 1"), "web:\n  command: [\n    \"npm\",\n    \"start\"\n  ]\n  env: {\n    a: \"b\"\n  }\n"),
         ("a.yaml", Some("a: 1"), "a: !Ref b\nc: ${{ d }}\n<<: {e: &f 1, g: *f}\n"),
     ] {
         assert_eq!(syntax(name, before, after), None, "{after}");

@@ -27,6 +27,7 @@ pub(crate) struct Held {
     pub before: Option<State>,
     pub after: Option<State>,
     pub moved_from: Option<ProjectPath>,
+    pub linked_as: BTreeSet<ProjectPath>,
     /// Covers the session's own view while the file is held, so that dropping the file puts that back.
     pub view: Option<View>,
     pub lifted: BTreeSet<Code>,

@@ -167,17 +167,23 @@ pub(crate) struct Change {
     pub after: Option<Content>,
     /// The working file that `after` was moved from, whose owner and extended attributes it keeps.
     pub moved_from: Option<ProjectPath>,
+    /// The names by which the request reached it through links. Verifiers are chosen by these too.
+    pub linked_as: Vec<ProjectPath>,
     /// The encoding that the request gave, over what the project declares.
     pub encoding: Option<crate::text::Encoding>,
 }
 
 impl Change {
     pub fn new(path: ProjectPath, before: Option<Content>, after: Option<Content>) -> Change {
-        Change { path, before, after, moved_from: None, encoding: None }
+        Change { path, before, after, moved_from: None, linked_as: Vec::new(), encoding: None }
     }
 
     pub fn is_noop(&self) -> bool {
         self.before == self.after
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.path).chain(&self.linked_as).map(ProjectPath::as_str)
     }
 
     pub fn states(&self) -> (Option<State>, Option<State>) {

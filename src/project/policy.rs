@@ -97,6 +97,12 @@ impl Project {
         Ok(path)
     }
 
+    /// A caller's path with no link followed. It only names; nothing may be opened by it.
+    pub fn as_spelled(&self, given: &str) -> Option<ProjectPath> {
+        let spelled = walk(&self.cwd, Path::new(given), LastLink::Keep, &|_| None, &mut Vec::new()).ok()?;
+        ProjectPath::new(spelled.strip_prefix(&self.root).ok()?.to_str()?)
+    }
+
     /// Holds a resolved path against the policy.
     pub fn permit(&self, path: &ProjectPath, access: Access) -> Result<()> {
         const ASK: &str = "Work on other files, or ask the project's owner to change [paths] in .editgate.toml.";

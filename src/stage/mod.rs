@@ -76,7 +76,9 @@ pub(crate) struct Verdict {
 /// Whether `verifier` would run on `changes`.
 pub(crate) fn applies(verifier: &Verifier, changes: &[Change]) -> bool {
     let needs_files = takes_files(verifier);
-    changes.iter().any(|change| verifier.covers(change.path.as_str()) && (change.after.is_some() || !needs_files))
+    changes
+        .iter()
+        .any(|change| change.names().any(|name| verifier.covers(name)) && (change.after.is_some() || !needs_files))
 }
 
 pub(crate) fn takes_files(verifier: &Verifier) -> bool {

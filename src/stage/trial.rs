@@ -96,7 +96,14 @@ impl Trial<'_, '_> {
         side: fn(&Change) -> Option<&Content>,
     ) -> Result<Option<VerifierReport>> {
         self.tree.lay(self.changes.iter().map(|change| (&change.path, side(change))));
-        let mut files: Vec<_> = self.paths.iter().filter(|path| verifier.covers(path.as_str())).collect();
+        let linked: Vec<_> = self
+            .changes
+            .iter()
+            .filter(|change| change.linked_as.iter().any(|name| verifier.covers(name.as_str())))
+            .map(|change| &change.path)
+            .collect();
+        let mut files: Vec<_> =
+            self.paths.iter().filter(|path| verifier.covers(path.as_str()) || linked.contains(path)).collect();
         if files.is_empty() && self.purpose != Purpose::Everything {
             return Ok(None);
         }

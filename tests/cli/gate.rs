@@ -206,3 +206,20 @@ fn a_sha256_project_with_a_reftable_works() {
     p.ok(&["restore", "HEAD"]);
     assert_eq!(p.text("f"), "1\n");
 }
+
+#[test]
+fn a_verifier_is_chosen_by_a_links_name_too() {
+    let p = Project::new(&[("common/f", "good\n"), ("src/keep", "")])
+        .configured("[[verify]]\nrun = \"! grep BAD {files}\"\npaths = [\"src\"]\n");
+    p.link("src/f", "../common/f");
+    p.no_edit("verify_failed", "src/f", "good", "BAD", &[]);
+    p.ok(&["tx", "begin"]);
+    p.edit("src/f", "good", "BAD", &[]);
+    p.refused("verify_failed", &["tx", "commit"]);
+}
+
+#[test]
+fn a_fixer_that_empties_the_file_does_not_land() {
+    let p = Project::new(&[("f", &numbered(200))]).configured("[[verify]]\nrun = \": > {files}\"\nfix = true\n");
+    p.no_edit("truncation", "f", "line 00001", "x", &[]).says("fixer");
+}

@@ -28,6 +28,7 @@ pub(super) struct DraftFile {
     pub start: Option<Content>,
     pub now: Option<Content>,
     pub moved_from: Option<ProjectPath>,
+    pub linked_as: Vec<ProjectPath>,
     /// What the session knows. It follows `now` for as long as the session is fresh.
     pub view: Option<View>,
     /// The caller answers for all of the file in this request, whatever the session has seen.
@@ -69,6 +70,9 @@ impl<'a> Draft<'a> {
     pub fn open(&mut self, given: &str, last: LastLink) -> Result<ProjectPath> {
         let path = self.resolve(given, last, Access::Write)?;
         self.load(&path)?;
+        if let Some(spelled) = self.project.as_spelled(given).filter(|spelled| *spelled != path) {
+            self.file(&path).linked_as.push(spelled);
+        }
         if given.ends_with('/') && !self.file(&path).is_directory {
             return Err(Error::new(Code::NotAFile, format!("{given} names a directory"), "Give the file's own name."));
         }
@@ -210,6 +214,7 @@ impl<'a> Draft<'a> {
             let source = moved_from.as_ref().and_then(|from| files.get(from)).unwrap_or(file);
             let change = Change {
                 moved_from,
+                linked_as: file.linked_as.clone(),
                 encoding: self.options.encoding,
                 ..Change::new(path.clone(), file.start.clone(), file.now.clone())
             };

@@ -132,11 +132,24 @@ impl Plan {
         self
     }
 
-    /// Takes in what fixers made of the `proposed` changes. The diff shows it, so it counts as seen.
-    pub fn follow_fixers(&mut self, project: &Project, proposed: &[Change]) {
+    /// Takes in what fixers made of the `proposed` changes. The diff shows it, so it counts as seen. A fixer that is
+    /// broken may well exit 0 and leave an empty file, so what it wrote passes the guards against that.
+    pub fn follow_fixers(&mut self, project: &Project, proposed: &[Change], allowed: &[Code]) -> Result<()> {
         let proposed: BTreeMap<_, _> = proposed.iter().map(|change| (&change.path, &change.after)).collect();
         for change in self.changes.iter().filter(|change| proposed.get(&change.path) != Some(&&change.after)) {
             let before = proposed.get(&change.path).and_then(|after| (*after).clone());
+            let damage = |name: &str, before: Option<&str>, after: &str| {
+                guard::truncation(name, before?, after).or_else(|| guard::syntax(name, before, after))
+            };
+            if let Some(finding) = content::judge_texts(project, change, before.as_ref(), damage).flatten() {
+                let message = format!("after a fixer's rewrite, {}", finding.message);
+                Permits::new(project, allowed).judge(
+                    finding.code,
+                    message,
+                    "Look at what the verifiers with fix = true do to this file.",
+                )?;
+                self.record.lifted.push((finding.code, change.path.clone()));
+            }
             if let Some(view) =
                 self.views.iter_mut().find(|view| view.path == change.path && view.is_of(before.as_ref()))
             {
@@ -144,6 +157,7 @@ impl Plan {
             }
         }
         self.untouched.extend(self.changes.extract_if(.., |change| change.is_noop()));
+        Ok(())
     }
 
     pub fn subject(&self) -> String {
