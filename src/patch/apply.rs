@@ -4,11 +4,13 @@
 //! or text in no known encoding. What a model wrote is about text, and has to follow the file's own conventions. The
 //! first reading is taken where the patch proves or shows that it is meant.
 
-use super::hunk::{Hunk, Kind};
+use std::collections::HashSet;
+
+use super::hunk::{Hunk, Kind, NeedsEmpty, Next};
 use super::locate::{self, Cause, Miss, Placed};
 use super::search::{Haystack, Leniency};
 use super::source::{BOM, bad_patch_at};
-use super::{Action, Body, FileKind, FilePatch};
+use super::{Action, Body, FileKind, FilePatch, search_replace};
 use crate::outcome::{Code, Error, Result, Warning, count, one_line};
 use crate::text::{Document, Encoding, Splice};
 
@@ -30,6 +32,7 @@ pub(crate) struct Applied {
 
 impl FilePatch {
     pub fn apply(&self, target: &Target) -> Result<Applied> {
+        self.check_is_empty(target)?;
         let mut warnings = Vec::new();
         let bytes = match &self.body {
             Body::Binary(binary) => {
@@ -38,7 +41,11 @@ impl FilePatch {
             }
             Body::Unified(hunks) => match self.on_bytes(hunks, target, &mut warnings)? {
                 Some(bytes) => bytes,
-                None => self.on_text(&hunks.iter().map(without_bom).collect::<Vec<_>>(), target, &mut warnings)?,
+                None => self.on_text(
+                    &hunks.iter().map(|hunk| without_bom(hunk, target.bytes)).collect::<Vec<_>>(),
+                    target,
+                    &mut warnings,
+                )?,
             },
             Body::Codex(hunks) => self.on_text(hunks, target, &mut warnings)?,
             Body::SearchReplace(hunk) => self.on_text(std::slice::from_ref(hunk), target, &mut warnings)?,
@@ -50,6 +57,23 @@ impl FilePatch {
     pub fn new_text(&self) -> Result<Vec<u8>> {
         let nothing = Target { name: &self.path, bytes: &[], encoding: None, max_bytes: 0, id_of: &|_| String::new() };
         Ok(self.apply(&nothing)?.bytes)
+    }
+
+    fn check_is_empty(&self, target: &Target) -> Result<()> {
+        let hunk = match &self.body {
+            Body::Unified(hunks) => hunks.first(),
+            Body::SearchReplace(hunk) => Some(hunk),
+            _ => None,
+        };
+        match hunk.and_then(|hunk| hunk.needs_empty).filter(|_| !target.bytes.is_empty()) {
+            None => Ok(()),
+            Some(NeedsEmpty::SecondDivider(line)) => Err(search_replace::second_divider(line)),
+            Some(NeedsEmpty::Creation) => Err(Error::new(
+                Code::Exists,
+                format!("{} already exists", target.name),
+                "Read it, and give the text to replace as \"old_string\"; or choose a name that is free.",
+            )),
+        }
     }
 
     /// Binary data has no context that could show it to be for other bytes.
@@ -70,7 +94,8 @@ impl FilePatch {
         let is_foreign = |bytes: &[u8]| str::from_utf8(bytes).is_err();
         let shows_bytes = git.of_link
             || git.new_kind == Some(FileKind::Link)
-            || lines().any(|line| line.ends_with(b"\r") || line.starts_with(BOM) || is_foreign(line));
+            || lines().any(|line| is_foreign(line) || target.bytes.is_empty() && line.ends_with(b"\r"))
+            || hunks.iter().any(|hunk| changes_bom(hunk, target.bytes) || changes_endings(hunk));
         if !shows_bytes && git.new_id.is_none() && self.action != Action::Delete {
             return Ok(None);
         }
@@ -94,11 +119,11 @@ impl FilePatch {
         if has_id(&bytes, &git.new_id) || self.action == Action::Delete && bytes.is_empty() {
             return Ok(Some(bytes));
         }
-        if let Some(end) = hunks.last().and_then(|hunk| hunk.open_end)
-            && git.new_id.is_some()
-            && (self.action == Action::Create || has_id(target.bytes, &git.old_id))
-        {
-            if end.mid_line || end.is_short() {
+        if git.new_id.is_some() && (self.action == Action::Create || has_id(target.bytes, &git.old_id)) {
+            // A model makes up the id of a new file, and closes its fence. It cannot make up the old id.
+            let is_open = |next| next == Next::Nothing || next == Next::ClosingFence && self.action != Action::Create;
+            let mut ends = hunks.iter().filter_map(|hunk| hunk.open_end);
+            if let Some(end) = ends.find(|end| end.mid_line || end.is_short() && is_open(end.next)) {
                 return Err(cut_off(end.last_line));
             }
             let message = format!(
@@ -167,11 +192,33 @@ impl FilePatch {
     }
 }
 
+/// Whether it removes the line that has the BOM and gives it to no other, or gives one to a file that has none.
+fn changes_bom(hunk: &Hunk, file: &[u8]) -> bool {
+    let first =
+        |other_side| hunk.rows.iter().find(|row| row.kind != other_side).filter(|row| row.text.starts_with(BOM));
+    match (first(Kind::Added), first(Kind::Removed)) {
+        (Some(old), None) => old.kind == Kind::Removed,
+        (None, Some(new)) => new.kind == Kind::Added && !file.starts_with(BOM),
+        _ => false,
+    }
+}
+
+/// Whether a line comes back with the other ending. A CR that only some new lines have, or lack, is a slip.
+fn changes_endings(hunk: &Hunk) -> bool {
+    let of = |kind| hunk.rows.iter().filter(move |row| row.kind == kind).map(|row| row.text.as_slice());
+    let (removed, added): (HashSet<_>, HashSet<_>) = (of(Kind::Removed).collect(), of(Kind::Added).collect());
+    let loses_cr = |from: &HashSet<&[u8]>, to: &HashSet<&[u8]>| {
+        from.difference(to).filter_map(|line| line.strip_suffix(b"\r")).any(|line| to.contains(line))
+    };
+    loses_cr(&removed, &added) || loses_cr(&added, &removed)
+}
+
 /// In a diff a BOM is part of the first line. In a document it is not, and stays as it is.
-fn without_bom(hunk: &Hunk) -> Hunk {
+fn without_bom(hunk: &Hunk, file: &[u8]) -> Hunk {
+    let is_at_top = hunk.stated_start == Some(0) || hunk.old_lines().first().is_some_and(|line| file.starts_with(line));
     let mut hunk = hunk.clone();
     for other_side in [Kind::Added, Kind::Removed] {
-        if let Some(row) = hunk.rows.iter_mut().find(|row| row.kind != other_side && hunk.stated_start == Some(0))
+        if let Some(row) = hunk.rows.iter_mut().find(|row| row.kind != other_side && is_at_top)
             && row.text.starts_with(BOM)
         {
             row.text.drain(..BOM.len());
@@ -188,8 +235,8 @@ fn check_whole(placed: &[Placed], file: &Haystack) -> Result<()> {
 fn cut_off(line: usize) -> Error {
     bad_patch_at(
         line,
-        "the patch is cut off before the end of its last hunk",
-        "Send the whole patch again. If this is all of it, correct the last hunk's line counts and end it with a newline.",
+        "the patch is cut off before the end of this hunk",
+        "Send the whole patch again. If this is all of it, correct the hunk's line counts, start each of its lines with a space, `-` or `+`, and end it with a newline.",
     )
 }
 

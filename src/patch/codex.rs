@@ -1,6 +1,7 @@
 //! The parser of Codex's `*** Begin Patch` format.
 
 use super::hunk::{Hunk, Kind, Row};
+use super::prose::{self, Position};
 use super::source::{Line, bad_patch, cut_off};
 use super::{Action, Body, FilePatch, Format, Patch};
 use crate::outcome::Result;
@@ -27,13 +28,16 @@ pub(super) fn parse(mut lines: &[Line]) -> Result<Vec<Patch>> {
                 .ok_or_else(|| cut_off(rest.last().unwrap_or(line), "its last line, `*** End Patch`"))?;
             patches.push(Patch { files: sections(line, &rest[..length])? });
             lines = &rest[length + 1..];
+            if let Some(next) = lines.first().filter(|next| next.starts_with("+")) {
+                return Err(prose::stray_change(Format::Codex, next));
+            }
         } else if opens(line) {
             let next_action = "Put every file between `*** Begin Patch` and `*** End Patch`.";
             return Err(bad_patch(line, "this file stands outside a patch", next_action));
+        } else if matches!(line.trimmed(), END | b"*** End of File") || line.starts_with("*** Move to:") {
+            return Err(prose::stray_change(Format::Codex, line));
         } else {
-            if !patches.is_empty() {
-                Format::Codex.check_prose(lines)?;
-            }
+            prose::check(Format::Codex, lines, Position::after(&patches))?;
             lines = rest;
         }
     }
@@ -117,6 +121,7 @@ fn updated(path: String, header: &Line, mut lines: &[Line]) -> Result<FilePatch>
             // A blank line that stands between chunks is not context.
         } else if let Some(row) = Row::parse(line.content(header)).filter(|_| !hunk.at_end) {
             hunk.rows.push(row);
+            hunk.spacing = if line.text().is_empty() { hunk.spacing + 1 } else { 0 };
         } else if !line.starts_with("\\ No newline") {
             return Err(bad_patch(
                 line,

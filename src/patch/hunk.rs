@@ -16,6 +16,17 @@ pub(super) struct Hunk {
     /// Whether the file ends in a newline afterwards, if the hunk says.
     pub final_newline: Option<bool>,
     pub open_end: Option<OpenEnd>,
+    /// How many of its last rows were wholly empty lines, which may only set it off from what follows.
+    pub spacing: usize,
+    pub needs_empty: Option<NeedsEmpty>,
+}
+
+/// Why a hunk is only for a file that is missing or empty.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(super) enum NeedsEmpty {
+    Creation,
+    /// The block starts with a divider and has another at this line, so it may as well search for the first.
+    SecondDivider(usize),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -32,7 +43,7 @@ pub(super) enum Kind {
     Added,
 }
 
-/// The input ends in this hunk, with nothing to show that it was meant to.
+/// How a hunk of a unified diff ends, which has no mark to show that it was meant to.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(super) struct OpenEnd {
     pub last_line: usize,
@@ -40,6 +51,17 @@ pub(super) struct OpenEnd {
     /// How many more lines the header promises. Both are 0 if it is right, or evidently miscounted.
     pub old_missing: usize,
     pub new_missing: usize,
+    pub next: Next,
+}
+
+/// What follows a hunk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub(super) enum Next {
+    /// The end of the input, or prose, which may be a note that the rest was dropped.
+    Nothing,
+    ClosingFence,
+    /// That of another hunk or file.
+    Header,
 }
 
 impl OpenEnd {
@@ -81,14 +103,19 @@ impl Hunk {
     /// shape that `diff` gives it: as much context after the changes as before them.
     pub fn looks_cut_off(&self, room: usize) -> bool {
         const USUAL_CONTEXT: usize = 3;
-        let Some(OpenEnd { old_missing, new_missing, mid_line, .. }) = self.open_end else { return false };
+        let Some(OpenEnd { old_missing, new_missing, mid_line, next, .. }) = self.open_end else { return false };
         let is_kept = |row: &&Row| row.kind == Kind::Kept;
         let before = self.rows.iter().take_while(is_kept).count();
         let after = self.rows.iter().rev().take_while(is_kept).count();
         let spare = room.saturating_sub(self.old_lines().len());
         let fits = old_missing <= spare;
+        // Where the author went on, the counts are likelier wrong, unless they promise changes that are not there.
+        let promised = new_missing.saturating_sub(old_missing);
+        let slip = 2 + self.rows.len() / 4;
         match self.rows.last().map(|row| row.kind) {
             _ if old_missing == 0 && new_missing == 0 => false,
+            Some(Kind::Removed) if next != Next::Nothing => promised > 0,
+            _ if next == Next::Header || next == Next::ClosingFence && promised <= slip => false,
             Some(Kind::Removed) => fits || mid_line || new_missing > old_missing,
             Some(Kind::Added) => fits && (before > 0 || self.stated_start == Some(0) || new_missing > old_missing),
             _ => fits && (after < before || (after >= USUAL_CONTEXT && old_missing >= USUAL_CONTEXT.min(spare).max(1))),

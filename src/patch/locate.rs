@@ -54,6 +54,9 @@ pub(super) fn in_order<'h>(hunks: &'h [Hunk], file: &Haystack) -> Result<Vec<Pla
 
 fn next_in_order<'h>(hunk: &'h Hunk, file: &Haystack, cursor: &mut usize) -> Result<Placed<'h>, Cause<'h>> {
     let mut old = hunk.old_lines();
+    if old.len() == hunk.spacing {
+        old.clear();
+    }
     if old.is_empty() && (hunk.anchors.is_empty() || hunk.at_end) {
         return Ok(at_end(hunk, file));
     }

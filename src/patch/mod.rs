@@ -5,9 +5,11 @@
 
 mod apply;
 mod binary;
+mod block_name;
 mod codex;
 mod hunk;
 mod locate;
+mod prose;
 mod search;
 mod search_replace;
 mod source;
@@ -17,9 +19,9 @@ mod unified;
 
 pub(crate) use apply::Target;
 use binary::BinaryPatch;
-use hunk::{Hunk, Kind, Row};
+use hunk::{Hunk, Kind, NeedsEmpty, Row};
+use source::Line;
 pub(crate) use source::as_written;
-use source::{Line, bad_patch};
 #[cfg(test)]
 pub(crate) use tests::seeded;
 
@@ -110,12 +112,28 @@ impl Patch {
         (patch(wanted), patch(others))
     }
 
-    /// Creates a file that must not exist yet.
+    /// Has a chunk with no old lines go where Codex's own tool puts it: at the end of the file, whatever its anchor.
+    pub fn place_as_codex_does(&mut self) {
+        for file in &mut self.files {
+            let Body::Codex(hunks) = &mut file.body else { continue };
+            for hunk in hunks {
+                hunk.at_end |= hunk.old_lines().is_empty();
+                hunk.spacing = 0;
+            }
+        }
+    }
+
+    /// Fills a file that must be missing or empty.
     pub fn creating(path: String, text: &str) -> Patch {
         let row = |line: &str| Row { kind: Kind::Added, text: line.into() };
         let rows = text.split_terminator('\n').map(row).collect();
-        let hunk = Hunk { rows, final_newline: Some(text.ends_with('\n')), ..Hunk::default() };
-        Patch { files: vec![FilePatch::new(path, Action::Create, Body::Unified(vec![hunk]))] }
+        let hunk = Hunk {
+            rows,
+            final_newline: Some(text.ends_with('\n')),
+            needs_empty: Some(NeedsEmpty::Creation),
+            ..Hunk::default()
+        };
+        Patch { files: vec![FilePatch::new(path, Action::Append, Body::Unified(vec![hunk]))] }
     }
 }
 
@@ -189,15 +207,5 @@ impl Format {
             ));
         }
         Ok(patches)
-    }
-
-    /// Text between patches is ignored, which must not swallow changes that are written in another format.
-    fn check_prose(self, lines: &[Line]) -> Result<()> {
-        match (Format::opened_by(lines), lines.first()) {
-            (Some(other), Some(line)) if other != self => {
-                Err(bad_patch(line, "a patch of another format starts here", "Write all changes in one format."))
-            }
-            _ => Ok(()),
-        }
     }
 }

@@ -197,7 +197,7 @@ fn file_names_are_read_as_tools_and_models_write_them() {
         ("diff --git i/a b w/a b\nold mode 100644\nnew mode 100755\n".to_owned(), "a b"),
         (format!("**`src/a.py`**:\n\n```python\n{}```\n", block("a\n", "b\n")), "src/a.py"),
         (format!("Now create `new.py`:\n{}", block("", "b\n")), "new.py"),
-        (format!("a.py\n{}\nAnd then this.\n{}", block("a\n", "b\n"), block("", "c\n")), "a.py"),
+        (format!("a.py\n{}\nAnd then this.\n{}", block("a\n", "b\n"), block("b\n", "c\n")), "a.py"),
     ];
     for (patch, path) in cases {
         assert_eq!(files(patch.as_bytes()).unwrap().last().unwrap().path, path, "{patch}");
@@ -207,6 +207,129 @@ fn file_names_are_read_as_tools_and_models_write_them() {
 #[test]
 fn changes_in_a_second_format_are_refused_rather_than_skipped() {
     assert_eq!(patched("a\n", &(codex("-a\n+b\n") + &unified("@@ -1 +1 @@\n-b\n+c\n"))), "bad_patch 6");
+}
+
+#[test]
+fn a_cut_shows_whatever_follows_it_but_a_miscount_is_still_forgiven() {
+    let file = "a\nb\nc\nd\n";
+    check(
+        unified,
+        &[
+            (file, "@@ -1,4 +1,4 @@\n a\n-b\n-c\n[truncated]\n", "bad_patch 6"),
+            (file, "@@ -1,4 +1,4 @@\n a\n[truncated]\n", "bad_patch 4"),
+            (file, "@@ -1,2 +1,2 @@\n a\n-b\n@@ -4 +4 @@\n-d\n+D\n", "bad_patch 5"),
+            (file, "@@ -1,3 +1,4 @@\n a\n-b\n+B\n@@ -4 +4 @@\n-d\n+D\n", "a\nB\nc\nD\n"),
+            ("", "@@ -0,0 +1,4 @@\n+import os\ndef f():\n    return 1\nf()\n", "bad_patch 4"),
+        ],
+    );
+    check(
+        |hunks| format!("```diff\n{}```\n\n- A note.\n", unified(hunks)),
+        &[
+            (file, "@@ -1,4 +1,4 @@\n a\n-b\n-c\n", "bad_patch 7"),
+            (file, "@@ -1,4 +1,4 @@\n a\n-b\n+B\n", "a\nB\nc\nd\n"),
+            ("", "@@ -0,0 +1,40 @@\n+a\n", "bad_patch 5"),
+            ("", "@@ -0,0 +1,3 @@\n+a\n+b\n", "a\nb\n"),
+        ],
+    );
+    assert_eq!(patched("", "--- /dev/null\n+++ b/f\n[truncated]\n"), "bad_patch 2");
+}
+
+#[test]
+fn no_part_of_a_patch_passes_for_prose() {
+    let hunk = "@@ -1 +1 @@\n-a\n+A\n";
+    check(
+        unified,
+        &[
+            ("a\nb\n-- c\ne\n", "@@ -1,4 +1,4 @@\n-a\n+A\nb\n--- c\n+-- C\n e\n", "bad_patch 6"),
+            ("a\nb\n * c\ne\n", "@@ -1,4 +1,3 @@\n-a\n+A\nb\n- * c\n e\n", "bad_patch 6"),
+            ("a\n```\nc\n```\n", "@@ -1,4 +1,4 @@\n-a\n+A\n```\n-c\n+C\n```\n", "bad_patch 6"),
+        ],
+    );
+    for (patch, expected) in [
+        (format!("```diff\n{}```\nThen:\n```diff\n-b\n+B\n```\n", unified(hunk)), "bad_patch 10"),
+        (format!("```\n{}```\nThen:\n```\n-b\n+B\n```\n", unified(hunk)), "bad_patch 11"),
+        (format!("{{\"op\": \"rm\", \"path\": \"g\"}}\n{}", unified(hunk)), "bad_patch 1"),
+        (codex("-a\n+A\n") + "@@\n-b\n+B\n", "bad_patch 6"),
+        (codex("-a\n+A\n") + "-b\n*** End Patch\n", "bad_patch 7"),
+        (format!("f\n{}{hunk}", block("b\n", "B\n")), "bad_patch 7"),
+        (format!("```diff\n{}```\nRun:\n```\nls -l\n```\n+ A note.\n", unified(hunk)), "A\nb\n"),
+    ] {
+        assert_eq!(patched("a\nb\n", &patch), expected, "{patch}");
+    }
+}
+
+#[test]
+fn a_block_goes_to_the_file_that_the_text_above_names_or_is_refused() {
+    let path = |above: &str, old| {
+        let patch = format!("a.py\n{}\n{above}\n{}", block("a\n", "b\n"), block(old, "c\n"));
+        files(patch.as_bytes()).map_or_else(|error| error.code().to_string(), |files| files[1].path.clone())
+    };
+    let named = "Add a new file, src/n.py.|src/n.py\nThis is the helper.|```python src/n.py|```python:src/n.py|Create src/n.py|\
+        ### 2. src/n.py|- src/n.py|\"src/n.py\"|File: src/n.py|src/n.py (new file)|<file>src/n.py</file>|src/n.py\nLike so:\n```python";
+    for (above, old) in named.split('|').flat_map(|above| [(above, ""), (above, "x\n")]) {
+        // A line that may be a name with spaces is tried first, but only on a file that exists.
+        let found = path(above, old);
+        assert!(found == "src/n.py" || !old.is_empty() && found.ends_with(" src/n.py"), "{above}: {found}");
+    }
+    for (above, expected) in
+        [("Dockerfile:", "Dockerfile"), ("`my notes.txt`", "my notes.txt"), ("```\n```python", "a.py")]
+    {
+        assert_eq!(path(above, ""), expected);
+    }
+    for above in
+        ["And then this.", "Notes:", "my notes.txt", "Create `n.py` next to `a.py`:", "Now for b.py.\nAdd this."]
+    {
+        assert_eq!(path(above, ""), "bad_patch", "{above}");
+    }
+    assert_eq!(path("Now for b.py.\nSwap the import.", "x\n"), "bad_patch");
+}
+
+#[test]
+fn a_block_that_starts_with_two_dividers_only_makes_a_new_file() {
+    let patch = format!("f\n{}", block("", "Title\n=======\n"));
+    assert_eq!(patched("", &patch), "Title\n=======\n");
+    assert_eq!(patched("=======\nTitle\n", &patch), "bad_patch 5");
+}
+
+#[test]
+fn an_empty_line_after_a_chunk_that_only_adds_is_no_context() {
+    check(
+        codex,
+        &[
+            ("a\n\nb\n", "@@\n+new\n\n", "a\n\nb\nnew\n"),
+            ("a\nb\n\nc\n", "@@ a\n+new\n\n", "a\nnew\nb\n\nc\n"),
+            ("a\n\nb\n", "@@\n+new\n \n", "a\nnew\n\nb\n"),
+        ],
+    );
+}
+
+#[test]
+fn a_stray_cr_or_bom_in_a_hunk_changes_neither_in_the_file() {
+    check(
+        unified,
+        &[
+            ("\u{feff}a\r\n", "@@ -0,0 +1 @@\n+N\r\n", "\u{feff}N\r\na\r\n"),
+            ("\u{feff}a\n", "@@ -1 +1,2 @@\n+N\n \u{feff}a\n", "\u{feff}N\na\n"),
+            ("\u{feff}a\n", "@@ -7 +7 @@\n-\u{feff}a\n+\u{feff}b\n", "\u{feff}b\n"),
+            ("a\r\nb\r\n", "@@ -1,2 +1,3 @@\n a\r\n+N\n b\r\n", "a\r\nN\r\nb\r\n"),
+            ("a\nb\n", "@@ -1,2 +1,3 @@\n a\n+N\r\n b\n", "a\nN\nb\n"),
+            ("", "@@ -0,0 +1 @@\n+N\r\n", "N\r\n"),
+        ],
+    );
+}
+
+#[test]
+fn two_names_without_a_rename_are_refused() {
+    assert_eq!(patched("a\n", "diff --git a/f b/g\n--- a/f\n+++ b/g\n@@ -1 +1 @@\n-a\n+A\n"), "bad_patch 3");
+    assert_eq!(patched("a\n", "--- a/f\n+++ b/g\n@@ -1 +1 @@\n-a\n+A\n"), "bad_patch 2");
+}
+
+#[test]
+fn an_empty_line_in_a_new_file_is_added_if_the_counts_say_so() {
+    check(
+        |hunk| format!("--- /dev/null\n+++ b/f\n{hunk}"),
+        &[("", "@@ -0,0 +1,3 @@\n+a\n\n+b\n", "a\n\nb\n"), ("", "@@ -0,0 +1,2 @@\n+a\n\n+b\n", "bad_patch 5")],
+    );
 }
 
 /// Lines of every format, for inputs that get deep into the parsers.

@@ -230,3 +230,18 @@ fn an_operation_lifts_a_guard_for_its_own_file_alone() {
     project.ok(&["tx", "commit"]);
     assert_eq!((project.text("a"), project.text("c.json")), ("x".into(), "x".into()));
 }
+
+#[test]
+fn a_note_after_a_cut_git_diff_does_not_hide_the_cut() {
+    let project = Project::new(&[("f", &numbered(40))]);
+    project.put("f", numbered(40).replace("00005", "A").replace("00035", "B"));
+    let patch = project.git(&["diff"]);
+    project.put("f", numbered(40));
+    let half = format!("{}... [truncated]\n", &patch[..patch.rfind("@@ -").unwrap()]);
+    assert!(apply(&project, &["--dry-run"], half).warned("index_mismatch"));
+    project.put("new", numbered(40));
+    project.git(&["add", "new"]);
+    let start: String = project.git(&["diff", "--cached"]).split_inclusive('\n').take(10).collect();
+    project.remove("new");
+    assert_eq!(project.refused_with("bad_patch", &["apply"], start + "... [truncated]\n")["line"], 10);
+}

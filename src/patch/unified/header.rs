@@ -2,8 +2,8 @@
 
 use super::names::{self, Side};
 use crate::outcome::{Error, Result};
-use crate::patch::hunk::Hunk;
-use crate::patch::source::{Line, bad_patch, cut_off};
+use crate::patch::hunk::{Hunk, Kind};
+use crate::patch::source::{Line, bad_patch, bad_patch_at, cut_off, is_fence};
 use crate::patch::{Action, Body, FileKind, FilePatch, GitHeader};
 
 /// The ids of the empty blob, in SHA-1 and in SHA-256.
@@ -104,6 +104,10 @@ impl<'a> Header<'a> {
     /// `rest` is what follows the body.
     pub fn into_patch(self, body: Body, rest: &[Line]) -> Result<FilePatch> {
         let action = self.action_for(&body);
+        self.check_one_file(&action)?;
+        if let (Action::Create, Body::Unified(hunks)) = (&action, &body) {
+            hunks.iter().try_for_each(check_only_adds)?;
+        }
         let mut paths = self.paths(&action).into_iter();
         let path = paths.next().ok_or_else(|| {
             if rest.is_empty() && self.sides.is_none() {
@@ -119,6 +123,26 @@ impl<'a> Header<'a> {
             self.check_whole_without_hunks(&patch.action, rest)?;
         }
         Ok(patch)
+    }
+
+    /// Two names may be a rename that does not say so, or two files that were compared.
+    fn check_one_file(&self, action: &Action) -> Result<()> {
+        let (Action::Update, Some((Side { name: Some(old), .. }, Side { name: Some(new), .. }))) =
+            (action, &self.sides)
+        else {
+            return Ok(());
+        };
+        let differ = match (old.split_once('/'), new.split_once('/')) {
+            (Some(("a", old)), Some(("b", new))) => old != new,
+            (Some((_, old)), Some((_, new))) => old != new && self.is_from_git(),
+            _ => old != new && self.is_from_git(),
+        };
+        let next_action = "Give one name on both lines. To rename the file, put `rename from OLD` and `rename to NEW` under `diff --git`.";
+        if differ {
+            Err(bad_patch(&self.last, "the header names two files, but no rename", next_action))
+        } else {
+            Ok(())
+        }
     }
 
     fn action_for(&self, body: &Body) -> Action {
@@ -152,6 +176,8 @@ impl<'a> Header<'a> {
 
     fn check_whole_without_hunks(&self, action: &Action, rest: &[Line]) -> Result<()> {
         let is_last = rest.iter().all(Line::is_blank);
+        let next = &rest[rest.iter().take_while(|line| line.is_blank()).count()..];
+        let goes_on = super::opens(next) || next.first().is_some_and(|line| is_fence(line.raw));
         let git = self.git.clone().unwrap_or_default();
         let is_empty = |id: &String| EMPTY_IDS.iter().any(|empty| empty.starts_with(id));
         let is_whole = match action {
@@ -159,7 +185,7 @@ impl<'a> Header<'a> {
             _ if self.binary => return Err(no_binary_data(&self.last)),
             _ if !self.last.terminated && (self.sides.is_some() || git.old_id.is_some()) => false,
             Action::Delete => !is_last || git.old_id.as_ref().map_or(self.sides.is_some(), is_empty),
-            Action::Create => git.new_id.as_ref().map_or(!is_last, is_empty),
+            Action::Create => git.new_id.as_ref().map_or(goes_on, is_empty),
             Action::Update => git.new_kind.is_some() && git.new_id.is_none() && self.sides.is_none(),
             _ => !self.partly_similar && git.new_id.is_none() && self.names_agree(action),
         };
@@ -175,6 +201,15 @@ impl<'a> Header<'a> {
         let (Action::Rename { to } | Action::Copy { to }) = action else { return true };
         self.last.terminated || self.first.text().ends_with(to.as_bytes()) || self.last.text().ends_with(b"\"")
     }
+}
+
+fn check_only_adds(hunk: &Hunk) -> Result<()> {
+    let Some(at) = hunk.rows.iter().position(|row| row.kind != Kind::Added) else { return Ok(()) };
+    Err(bad_patch_at(
+        hunk.line + 1 + at,
+        "a line of a new file does not start with `+`",
+        "Start each with `+`, empty ones too.",
+    ))
 }
 
 pub(super) fn no_binary_data(line: &Line) -> Error {

@@ -2,7 +2,7 @@
 
 use super::{opens, opens_commit};
 use crate::outcome::Result;
-use crate::patch::hunk::{Hunk, Kind, OpenEnd, Row};
+use crate::patch::hunk::{Hunk, Kind, Next, OpenEnd, Row};
 use crate::patch::source::{Line, bad_patch, cut_off, is_fence};
 
 #[derive(Clone, Copy)]
@@ -28,25 +28,52 @@ pub(super) fn parse(lines: &mut &[Line], around: Surroundings) -> Result<Hunk> {
     let is_last = rest.iter().all(Line::is_blank);
     let last = body.last().unwrap_or(header);
     let mut hunk = rows(header, body);
-    if is_last && (around.in_fence && stated.is_none() || hunk.rows.iter().all(|row| row.kind == Kind::Kept)) {
+    if stated.is_some_and(|stated| stated.old == 0 && stated.new == hunk.rows.len()) {
+        // The counts leave no room for context, so an empty line has lost its `+`.
+        let lines = body.iter().filter(|line| !line.starts_with("\\"));
+        hunk.rows
+            .iter_mut()
+            .zip(lines)
+            .filter(|(_, line)| line.text().is_empty())
+            .for_each(|(row, _)| row.kind = Kind::Added);
+    }
+    let (old, new) = (hunk.old_lines().len(), hunk.new_lines().len());
+    let missing = stated.and_then(|stated| stated.old.checked_sub(old).zip(stated.new.checked_sub(new)));
+    let (old_missing, new_missing) = missing.unwrap_or_default();
+    let end = OpenEnd {
+        last_line: last.number,
+        mid_line: !last.terminated,
+        old_missing,
+        new_missing,
+        next: next(rest, around),
+    };
+    let changes_nothing = hunk.rows.iter().all(|row| row.kind == Kind::Kept);
+    if is_last && around.in_fence && stated.is_none() || is_last && changes_nothing {
         return Err(cut_off(last, "the end of this hunk"));
     }
-    check_nothing_is_left(rest, around)?;
+    check_nothing_is_left(rest, end, around)?;
     if hunk.rows.is_empty() {
         return Err(bad_patch(header, "the hunk is empty", "Start each of its lines with a space, `-` or `+`."));
     }
-    let (old, new) = (hunk.old_lines().len(), hunk.new_lines().len());
+    if changes_nothing && end.is_short() && end.next != Next::Header {
+        return Err(cut_off(last, "the end of this hunk"));
+    }
+    if is_last && around.in_fence && (missing != Some((0, 0)) || !last.terminated) {
+        return Err(cut_off(last, "the end of this hunk and its closing fence"));
+    }
     // A hunk with no old lines states the line before it, any other its own first line.
     hunk.stated_start = stated.map(|stated| stated.start.saturating_sub(usize::from(old > 0)));
-    if is_last {
-        let missing = stated.and_then(|stated| stated.old.checked_sub(old).zip(stated.new.checked_sub(new)));
-        if around.in_fence && (missing != Some((0, 0)) || !last.terminated) {
-            return Err(cut_off(last, "the end of this hunk and its closing fence"));
-        }
-        let (old_missing, new_missing) = missing.unwrap_or_default();
-        hunk.open_end = Some(OpenEnd { last_line: last.number, mid_line: !last.terminated, old_missing, new_missing });
-    }
+    hunk.open_end = Some(end);
     Ok(hunk)
+}
+
+fn next(rest: &[Line], around: Surroundings) -> Next {
+    let rest = &rest[rest.iter().take_while(|line| line.is_blank()).count()..];
+    match rest.first() {
+        Some(line) if line.starts_with("@@") || line.starts_with("diff -") || opens(rest) => Next::Header,
+        Some(line) if around.in_fence && is_fence(line.raw) => Next::ClosingFence,
+        _ => Next::Nothing,
+    }
 }
 
 impl Stated {
@@ -71,6 +98,7 @@ impl Stated {
                 _ if old == 0 && new == 0 => return Some(at),
                 Some(b'-') => old = old.checked_sub(1)?,
                 Some(b'+') => new = new.checked_sub(1)?,
+                None if self.old == 0 => new = new.checked_sub(1)?,
                 Some(b' ') | None => (old, new) = (old.checked_sub(1)?, new.checked_sub(1)?),
                 Some(_) => return None,
             }
@@ -119,13 +147,19 @@ fn is_list_item(line: &Line) -> bool {
 }
 
 /// A line that lost its leading space ends the hunk early. The changes after it must not pass for prose.
-fn check_nothing_is_left(rest: &[Line], around: Surroundings) -> Result<()> {
+fn check_nothing_is_left(rest: &[Line], end: OpenEnd, around: Surroundings) -> Result<()> {
+    let promised = end.old_missing.saturating_add(end.new_missing);
+    let (mut is_past, mut is_adjacent) = (false, end.next == Next::Nothing);
     for (at, line) in rest.iter().enumerate() {
-        let is_boundary = line.starts_with("@@") || line.starts_with("--- ") || line.trimmed() == b"--";
-        if is_boundary || is_fence(line.raw) || opens(&rest[at..]) || opens_commit(line) {
+        is_past |= line.starts_with("--- ") || line.trimmed() == b"--" || is_fence(line.raw);
+        is_adjacent &= !line.is_blank() && line.trimmed() != b"--";
+        // While the counts are unmet, what would end the hunk may as well be a line of it.
+        let is_promised = at < promised;
+        if is_past && !is_promised || line.starts_with("@@") || opens(&rest[at..]) || opens_commit(line) {
             break;
         }
-        if line.starts_with("+") || line.starts_with("-") && (around.in_fence || !is_list_item(line)) {
+        let is_prose = is_list_item(line) && (is_past || !around.in_fence) || line.trimmed() == b"--";
+        if line.starts_with("+") || line.starts_with("-") && (!is_prose || is_promised && is_adjacent) {
             return Err(bad_patch(
                 rest.iter().find(|line| !line.is_blank()).unwrap_or(line),
                 "this line of a hunk starts with none of space, `-` and `+`",

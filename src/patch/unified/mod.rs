@@ -7,6 +7,7 @@ mod names;
 use header::Header;
 use hunks::Surroundings;
 
+use super::prose::{self, Position};
 use super::source::{Line, bad_patch, cut_off, is_fence};
 use super::{Body, FilePatch, Format, Patch, binary};
 use crate::outcome::Result;
@@ -20,7 +21,7 @@ pub(super) fn opens(lines: &[Line]) -> bool {
 }
 
 /// The first line of a commit in `git format-patch` or `git log -p`.
-fn opens_commit(line: &Line) -> bool {
+pub(super) fn opens_commit(line: &Line) -> bool {
     let id = line.after("From ").or_else(|| line.after("commit "));
     id.is_some_and(|id| id.iter().take_while(|digit| digit.is_ascii_hexdigit()).count() >= 40)
 }
@@ -48,14 +49,17 @@ pub(super) fn parse(mut lines: &[Line]) -> Result<Vec<Patch>> {
             hunks.push(hunks::parse(&mut lines, Surroundings { in_fence, from_git: false })?);
             continue;
         } else if is_fence(line.raw) {
+            if !in_fence {
+                prose::check(Format::Unified, lines, Position::after(&files))?;
+            }
             in_fence = !in_fence;
         } else if line.starts_with("Binary files ") && line.text().ends_with(b" differ") {
             return Err(header::no_binary_data(line));
-        } else if !files.is_empty() {
-            if rest.is_empty() && is_start_of_header(line) {
+        } else {
+            if !files.is_empty() && rest.is_empty() && is_start_of_header(line) {
                 return Err(cut_off(line, "the rest of this header"));
             }
-            Format::Unified.check_prose(lines)?;
+            prose::check(Format::Unified, lines, Position::after(&files))?;
         }
         lines = rest;
     }
