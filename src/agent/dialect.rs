@@ -37,12 +37,16 @@ pub(super) fn parse(tool: &str, fields: &mut Fields) -> Result<Request> {
         "Write" | "write_file" => {
             vec![Operation::Write { path: path(fields)?, content: fields.text("content")?.into_bytes() }]
         }
-        "Edit" => vec![edit_or_create(path(fields)?, fields, "replace_all")?],
-        "replace" => vec![edit_or_create(path(fields)?, fields, "allow_multiple")?],
-        "MultiEdit" => edits(fields, |path, edit| edit_or_create(path, edit, "replace_all"))?,
+        "Edit" => vec![edit_or_create(path(fields)?, fields, false)?],
+        "replace" => {
+            let all = fields.flag("allow_multiple")?;
+            vec![edit_or_create(path(fields)?, fields, all)?]
+        }
+        "MultiEdit" => edits(fields, edit_or_create)?,
         "edit_file" => {
-            let operations = edits(fields, |path, edit| {
-                Ok(Operation::Edit { path, old: edit.text("oldText")?, new: edit.text("newText")?, all: false })
+            let operations = edits(fields, |path, edit, all| {
+                let (old, new) = (edit.text("oldText")?, edit.text("newText")?);
+                Ok(Operation::Edit { path, old, new, all: edit.flag("replace_all")? || all })
             })?;
             let mut options = options::of_change(fields)?;
             options.dry_run |= fields.flag("dryRun")?;
@@ -63,7 +67,10 @@ pub(super) fn parse(tool: &str, fields: &mut Fields) -> Result<Request> {
 fn text_editor(fields: &mut Fields) -> Result<Request> {
     let (command, path) = (fields.text("command")?, fields.text("path")?);
     let operation = match command.as_str() {
-        "view" => return Ok(reading(path, operation::lines(fields, "view_range")?)),
+        "view" => {
+            let lines = operation::lines(fields, "view_range")?;
+            return reading(ReadRequest { paths: vec![path], lines, ..ReadRequest::default() }, fields);
+        }
         "undo_edit" => {
             let options = options::of_revision(fields)?;
             return Ok(Request::Undo(UndoRequest { path: Some(path), options, ..UndoRequest::default() }));
@@ -91,17 +98,21 @@ fn text_editor(fields: &mut Fields) -> Result<Request> {
 fn read(fields: &mut Fields) -> Result<Request> {
     let path = path(fields)?;
     if let Some(tail) = fields.optional_number("tail")?.filter(|tail| *tail > 0) {
-        return Ok(Request::Read(ReadRequest { paths: vec![path], tail: Some(tail), ..ReadRequest::default() }));
+        return reading(ReadRequest { paths: vec![path], tail: Some(tail), ..ReadRequest::default() }, fields);
     }
     let first = fields.optional_number("offset")?.or(fields.optional_number("start_line")?).map(|first| first.max(1));
     let count = fields.optional_number("limit")?.or(fields.optional_number("head")?).filter(|count| *count > 0);
     let last = fields.optional_number("end_line")?.or(count.map(|count| first.unwrap_or(1).saturating_add(count - 1)));
     let lines = first.or(last).map(|_| Lines::new(first.unwrap_or(1), last)).transpose();
-    Ok(reading(path, lines.map_err(|why| fields.wrong("end_line", why))?))
+    let lines = lines.map_err(|why| fields.wrong("end_line", why))?;
+    reading(ReadRequest { paths: vec![path], lines, ..ReadRequest::default() }, fields)
 }
 
-fn reading(path: String, lines: Option<Lines>) -> Request {
-    Request::Read(ReadRequest { paths: vec![path], lines, ..ReadRequest::default() })
+/// Adds the gate's own fields, which next actions name.
+fn reading(request: ReadRequest, fields: &mut Fields) -> Result<Request> {
+    let lines = operation::lines(fields, "lines")?;
+    let (lines, tail) = if lines.is_some() { (lines, None) } else { (request.lines, request.tail) };
+    Ok(Request::Read(ReadRequest { lines, tail, encoding: options::encoding(fields)?, ..request }))
 }
 
 /// Two hosts have a `write_file` and a `read_file`, and differ in this field's name.
@@ -109,9 +120,9 @@ fn path(fields: &mut Fields) -> Result<String> {
     fields.text(if fields.has("path") { "path" } else { "file_path" })
 }
 
-/// In Claude Code and Gemini CLI, empty old text asks for a new file.
-fn edit_or_create(path: String, fields: &mut Fields, all: &'static str) -> Result<Operation> {
-    let (old, new, all) = (fields.text("old_string")?, fields.text("new_string")?, fields.flag(all)?);
+/// In Claude Code and Gemini CLI, empty old text asks for a new file, or fills an empty one.
+fn edit_or_create(path: String, fields: &mut Fields, all: bool) -> Result<Operation> {
+    let (old, new, all) = (fields.text("old_string")?, fields.text("new_string")?, fields.flag("replace_all")? || all);
     Ok(if old.is_empty() {
         Operation::Patch(Patch::creating(path, &new))
     } else {
@@ -119,16 +130,16 @@ fn edit_or_create(path: String, fields: &mut Fields, all: &'static str) -> Resul
     })
 }
 
-fn edits(fields: &mut Fields, parse: fn(String, &mut Fields) -> Result<Operation>) -> Result<Vec<Operation>> {
+fn edits(fields: &mut Fields, parse: fn(String, &mut Fields, bool) -> Result<Operation>) -> Result<Vec<Operation>> {
     let path = path(fields)?;
-    let edits = fields.list("edits")?;
+    let (edits, all) = (fields.list("edits")?, fields.flag("replace_all")?);
     // Each edit gets a copy of the path, which counts toward the request's size.
     if (path.len() as u64).saturating_mul(edits.len() as u64) > MAX_REQUEST_BYTES {
         return Err(request_too_large());
     }
     let parse_one = |(index, edit)| {
         let mut edit = Fields::of(&format!("edits[{index}]"), edit)?;
-        let operation = parse(path.clone(), &mut edit)?;
+        let operation = parse(path.clone(), &mut edit, all)?;
         edit.finish().map(|()| operation)
     };
     edits.into_iter().enumerate().map(parse_one).collect()

@@ -10,7 +10,7 @@ use super::fields::Fields;
 use super::host::{Conventions, Host};
 use super::operation::Request;
 use super::setup::configured_timeout;
-use super::{Client, dialect};
+use super::{Client, dialect, surrogates};
 use crate::control::Control;
 use crate::gate::{Gate, SessionId};
 use crate::outcome::{Code, Error, IoContext, Outcome, Result, Terms};
@@ -66,6 +66,8 @@ struct Subject {
 pub(crate) fn answer(client: &Client, host: Host, event: &[u8], control: &Control) -> Reply {
     let began = Instant::now();
     let host = host.conventions();
+    let mended = surrogates::replaced(event);
+    let event = mended.as_deref().unwrap_or(event);
     let event: Event = match serde_json::from_slice(event.strip_prefix(b"\xef\xbb\xbf").unwrap_or(event)) {
         Ok(event) => event,
         Err(cause) => {
@@ -89,8 +91,8 @@ pub(crate) fn answer(client: &Client, host: Host, event: &[u8], control: &Contro
             if step != Step::Stop && subject.paths().is_empty() {
                 continue;
             }
-            let timeout =
-                configured_timeout(&project.root, &host, &event.hook_event_name).unwrap_or(host.default_timeout);
+            let timeout = configured_timeout(&project.root, &host, &event.hook_event_name, event.tool_name.as_deref())
+                .unwrap_or(host.default_timeout);
             let deadline = began.checked_add(timeout - MARGIN.min(timeout / 3));
             let moment = if step == Step::Stop { HookMoment::Stop } else { HookMoment::Edit };
             let gate =
@@ -184,6 +186,11 @@ impl Event {
                 Request::Read(read) => subject.read = Some(read),
                 Request::Change(change) => subject.operations = change.operations,
                 _ => {}
+            }
+        }
+        for operation in &mut subject.operations {
+            if let Operation::Patch(patch) = operation {
+                patch.place_as_codex_does();
             }
         }
         let read = subject.read.iter_mut().flat_map(|read| &mut read.paths);

@@ -12,6 +12,7 @@ mod operation;
 mod options;
 pub(crate) mod setup;
 mod stream;
+mod surrogates;
 pub(crate) mod tools;
 
 pub use client::Client;

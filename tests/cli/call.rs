@@ -226,3 +226,22 @@ fn a_transaction_is_verified_committed_and_restored_through_json_alone() {
     one(&project, json!({"op": "restore", "rev": "start", "expected_head": results[6].rev()})).succeeded();
     assert_eq!(project.text("f"), "2\n");
 }
+
+#[test]
+fn a_hosts_tool_takes_the_fields_that_next_actions_name() {
+    let project = Project::new(&[("f", "a\na\n"), ("empty", "")]);
+    project.put("latin", b"1\n\xe9\n");
+    let tool = |name: &str, input: Value| one(&project, json!({"name": name, "input": input})).succeeded();
+    tool("replace", json!({"file_path": "f", "old_string": "a", "new_string": "b", "replace_all": true}));
+    tool("edit_file", json!({"path": "f", "edits": [{"oldText": "b", "newText": "c", "replace_all": true}]}));
+    tool("edit_file", json!({"path": "f", "edits": [{"oldText": "c", "newText": "d"}], "replace_all": true}));
+    let version = project.version("empty");
+    tool(
+        "Edit",
+        json!({"file_path": "empty", "old_string": "", "new_string": "x", "expected_version": version, "allow": ["syntax"]}),
+    );
+    assert_eq!((project.text("f"), project.text("empty")), ("d\nd\n".into(), "x".into()));
+    tool("Read", json!({"file_path": "latin", "lines": "2:", "encoding": "latin1"})).says("2\t\u{e9}");
+    tool("str_replace_editor", json!({"command": "view", "path": "latin", "lines": "2:", "encoding": "latin1"}))
+        .says("2\t\u{e9}");
+}

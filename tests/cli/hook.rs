@@ -166,3 +166,29 @@ fn stopping_reports_a_failure_once_for_each_tree() {
     project.put("g", "broken by someone else\n");
     assert_eq!(stop(&project), passed(), "its own changes have been verified");
 }
+
+#[test]
+fn a_codex_chunk_without_old_lines_is_judged_at_the_end_of_the_file() {
+    let project = Project::unread(&[("a.json", "{\n\"k\": 1\n}\n")]);
+    let patch = "*** Begin Patch\n*** Update File: a.json\n@@ {\n+\"j\": 2,\n*** End Patch";
+    denied(hook(&project, "codex", event("PreToolUse", "apply_patch", &json!({"command": patch}))), "syntax");
+}
+
+#[test]
+fn stopping_verifies_bytes_other_than_those_that_passed() {
+    let project = Project::unread(&[("f", "1\n")]).configured(PER_FILE);
+    write(&project, "f", "2\n", "BAD\n");
+    denied(stop(&project), "! grep BAD");
+    project.put("f", "2\n");
+    assert_eq!(stop(&project), passed());
+}
+
+#[test]
+fn half_a_surrogate_pair_spoils_no_event_and_an_empty_file_can_be_filled() {
+    let project = Project::unread(&[("empty", ""), ("f", "1\n")]);
+    let bash = r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "x\ud83d"}}"#;
+    assert_eq!(finish(project.command(&["hook", "claude"]), bash).status.code(), Some(0));
+    let fill = |path| event("PreToolUse", "Edit", &json!({"file_path": path, "old_string": "", "new_string": "x"}));
+    assert_eq!(hook(&project, "claude", fill("empty")), passed());
+    denied(hook(&project, "claude", fill("f")), "exists");
+}

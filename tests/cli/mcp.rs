@@ -147,3 +147,44 @@ fn a_read_passes_a_running_verifier_and_cancelling_ends_it() {
     server.call("edit", edit("a", "b")).succeeded();
     assert_eq!(project.text("f"), "b\n");
 }
+
+#[test]
+fn only_changes_that_need_a_verifier_or_its_files_wait_for_it() {
+    let project = Project::unread(&[("f", "a\n")]);
+    let barrier = Barrier::new(&project, "verifier");
+    let config = format!("[[verify]]\nrun = \"! grep slow f || {{ {}; }}\"\npaths = [\"f\"]\n", barrier.shell());
+    let project = project.configured(&config);
+    let mut server = Server::start(&project, &[]);
+    server.call("read", json!({"path": "f"})).succeeded();
+    let write = json!({"op": "write", "path": "g", "content": "1\n"});
+    server.begin("apply", json!({"operations": [write, {"op": "write", "path": "f", "content": "slow\n"}]}));
+    barrier.wait_for_arrival();
+    server.begin("edit", edit("slow", "b"));
+    server.begin("append", json!({"path": "g", "content": "2\n"}));
+    assert_eq!(server.call("read", json!({"path": "f"})).content(), "     1\ta\n");
+    server.call("write", json!({"path": "other", "content": "x"})).succeeded();
+    assert!(project.exists("other") && !project.exists("g"));
+    barrier.release();
+    (0..3).for_each(|_| drop(server.result().succeeded()));
+    assert_eq!((project.text("f"), project.text("g")), ("b\n".into(), "1\n2\n".into()));
+}
+
+#[test]
+fn every_faulty_line_is_answered() {
+    let project = Project::unread(&[]);
+    let mut server = Server::start(&project, &[]);
+    assert_eq!(server.call("read", json!(r#"{"path": "f"}"#)).code(), "bad_request");
+    let mut ask = |line: &str| -> Value {
+        writeln!(server.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+        serde_json::from_str(&server.answers.next().unwrap().unwrap()).unwrap()
+    };
+    let write = r#"{"jsonrpc": "2.0", "id": 9, "method": "tools/call", "params": {"name": "write", "arguments": {"path": "f", "content": "x\ud83d"}}}"#;
+    assert_eq!(ask(write)["result"]["structuredContent"]["code"], "bad_request");
+    for (line, id, code) in
+        [("hello", Value::Null, -32700), (&write[..60], json!(9), -32700), ("{\"id\": 3}", json!(3), -32600)]
+    {
+        let answer = ask(line);
+        assert_eq!((&answer["id"], &answer["error"]["code"]), (&id, &json!(code)));
+    }
+    assert!(!project.exists("f"));
+}

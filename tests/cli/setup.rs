@@ -77,3 +77,15 @@ fn setting_up_stands_in_the_way_of_no_undo_or_restore() {
     project.ok(&["restore", &first]);
     assert_eq!((project.text("f"), project.exists(".mcp.json")), ("2\n".into(), true));
 }
+
+#[test]
+fn hooks_that_would_not_fire_do_not_pass_for_set_up() {
+    const FILE: &str = ".claude/settings.json";
+    let group = json!({"matcher": "Bash|Edit", "hooks": [{"type": "command", "command": "editgate hook claude"}]});
+    let settings = json!({"disableAllHooks": true, "hooks": {"PreToolUse": [group]}});
+    let project = Project::unread(&[(FILE, &settings.to_string())]);
+    assert!(project.ok(&["setup", "claude"]).warned("hooks_disabled"));
+    assert_eq!(parsed(&project, FILE)["hooks"]["PreToolUse"][1]["matcher"], "MultiEdit|Write|NotebookEdit");
+    project.put(FILE, r#"{"hooks": {"Stop": [], "Stop": []}}"#);
+    project.refused("bad_config", &["setup", "claude"]).says("twice");
+}

@@ -14,15 +14,19 @@ pub(super) fn add(settings: &Settings, host: Host) -> Result<(), String> {
     let host = host.conventions();
     let timeout = TIMEOUT.as_millis() / host.timeout_unit.as_millis();
     let handlers = json!([{"type": "command", "command": format!("editgate hook {}", host.name), "timeout": timeout}]);
-    let on_tools = |tools: &[&str]| json!({"matcher": tools.join("|"), "hooks": handlers});
-    let tool_events = [
-        (host.before_tool, on_tools(host.edit_tools)),
-        (host.after_tool, on_tools(&[host.read_tools, host.edit_tools].concat())),
-    ];
-    let stops = host.stops.iter().map(|event| (*event, json!({"hooks": handlers})));
-    for (event, group) in tool_events.into_iter().chain(stops) {
-        if settings.own_hook(&host, event).is_none() {
-            settings.add_hook(event, group)?;
+    let after = [host.read_tools, host.edit_tools].concat();
+    for (event, tools) in [(host.before_tool, host.edit_tools), (host.after_tool, &after)] {
+        settings.check_event(event)?;
+        let mut missing = tools.to_vec();
+        missing.retain(|tool| settings.own_hook(&host, event, Some(tool)).is_none());
+        if !missing.is_empty() {
+            settings.add_hook(event, json!({"matcher": missing.join("|"), "hooks": handlers}))?;
+        }
+    }
+    for event in host.stops {
+        settings.check_event(event)?;
+        if settings.own_hook(&host, event, None).is_none() {
+            settings.add_hook(event, json!({"hooks": handlers}))?;
         }
     }
     Ok(())

@@ -32,13 +32,23 @@ impl Settings {
         Ok(Settings { root, top })
     }
 
-    /// The handler that runs the gate on `event`.
-    pub fn own_hook(&self, host: &Conventions, event: &str) -> Option<Value> {
+    /// The handler that runs the gate on `event`, and for `tool` if it is a tool's event.
+    pub fn own_hook(&self, host: &Conventions, event: &str, tool: Option<&str>) -> Option<Value> {
         let groups = self.top.object_value("hooks")?.array_value(event)?.to_serde_value()?;
-        let mut handlers = groups.as_array()?.iter().filter_map(|group| group["hooks"].as_array()).flatten();
+        let fires = |group: &&Value| tool.is_none_or(|tool| matches(group["matcher"].as_str().unwrap_or(""), tool));
+        let mut handlers =
+            groups.as_array()?.iter().filter(fires).filter_map(|group| group["hooks"].as_array()).flatten();
         handlers
             .find(|handler| handler["command"].as_str().is_some_and(|command| host.is_own_command(command)))
             .cloned()
+    }
+
+    pub fn check_event(&self, event: &str) -> Result<(), String> {
+        check_once(&section(&self.top, "hooks")?, event)
+    }
+
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.top.to_serde_value()?[name].as_bool()
     }
 
     pub fn add_hook(&self, event: &str, group: Value) -> Result<(), String> {
@@ -62,15 +72,27 @@ impl Settings {
     }
 }
 
+/// A matcher is a regular expression. One that is more than a list of names counts as a miss, since a second hook
+/// does less harm than none.
+fn matches(matcher: &str, tool: &str) -> bool {
+    matcher.is_empty()
+        || matcher.split('|').any(|name| [tool, "*", ".*"].contains(&name.trim_matches(['^', '$', '(', ')'])))
+}
+
 fn section(top: &CstObject, name: &str) -> Result<CstObject, String> {
+    check_once(top, name)?;
+    top.object_value_or_create(name).ok_or_else(|| format!("\"{name}\" is not an object"))
+}
+
+fn check_once(object: &CstObject, name: &str) -> Result<(), String> {
     // The host would read the last of them, and this library edits the first.
     let is_named = |property: &&jsonc_parser::cst::CstObjectProp| {
         property.name().and_then(|name| name.decoded_value().ok()).is_some_and(|found| found == name)
     };
-    if top.properties().iter().filter(is_named).count() > 1 {
+    if object.properties().iter().filter(is_named).count() > 1 {
         return Err(format!("it has \"{name}\" twice"));
     }
-    top.object_value_or_create(name).ok_or_else(|| format!("\"{name}\" is not an object"))
+    Ok(())
 }
 
 fn input(value: Value) -> CstInputValue {

@@ -12,7 +12,7 @@ mod pre_commit;
 use std::path::Path;
 use std::time::Duration;
 
-use super::host::Conventions;
+use super::host::{Conventions, Host};
 use crate::gate::{Gate, SettingsFile};
 use crate::outcome::{Outcome, Result};
 
@@ -50,6 +50,9 @@ impl Target {
         if outcome.write_applied {
             outcome = outcome.text(recipe.afterwards);
         }
+        if let Some(file) = (self == Target::Claude).then(|| disabling_hooks(&gate.project().root)).flatten() {
+            outcome.warn("hooks_disabled", format!("no hook runs until \"disableAllHooks\" is taken out of {file}"));
+        }
         let is_on_path = |path| std::env::split_paths(&path).any(|dir| dir.join("editgate").is_file());
         // A workflow installs its own.
         if self != Target::Github && !std::env::var_os("PATH").is_some_and(is_on_path) {
@@ -65,10 +68,20 @@ impl Target {
 }
 
 /// How long the project's settings let the gate's hook take on `event`, if they say.
-pub(super) fn configured_timeout(root: &Path, host: &Conventions, event: &str) -> Option<Duration> {
-    let file = Some(root.join(host.settings_file)).filter(|file| file.is_file())?;
-    let bytes = std::fs::read(file).ok()?;
-    let document = crate::text::Document::decode(host.settings_file, &bytes, None).ok()?;
-    let units = json::Settings::parse(document.text()).ok()?.own_hook(host, event)?["timeout"].as_f64()?;
+pub(super) fn configured_timeout(root: &Path, host: &Conventions, event: &str, tool: Option<&str>) -> Option<Duration> {
+    let units = settings_in(root, host.settings_file)?.own_hook(host, event, tool)?["timeout"].as_f64()?;
     Duration::try_from_secs_f64(units * host.timeout_unit.as_secs_f64()).ok().filter(|timeout| !timeout.is_zero())
+}
+
+/// The file of Claude Code's that switches hooks off. The first that has the setting overrides the other.
+fn disabling_hooks(root: &Path) -> Option<&'static str> {
+    let files = [".claude/settings.local.json", Host::Claude.conventions().settings_file];
+    let (file, is_off) =
+        files.into_iter().find_map(|file| Some((file, settings_in(root, file)?.flag("disableAllHooks")?)))?;
+    is_off.then_some(file)
+}
+
+fn settings_in(root: &Path, name: &str) -> Option<json::Settings> {
+    let bytes = std::fs::read(Some(root.join(name)).filter(|file| file.is_file())?).ok()?;
+    json::Settings::parse(crate::text::Document::decode(name, &bytes, None).ok()?.text()).ok()
 }

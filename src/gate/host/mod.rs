@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Gate, SessionId};
 use crate::control::Control;
 use crate::outcome::{Code, Outcome, Result, VerifierReport, Warning};
-use crate::project::config::HookMoment;
+use crate::project::config::{HookMoment, Verifier};
 use crate::project::{Config, Project, ProjectPath, State};
 use crate::request::ReadRequest;
 
@@ -35,18 +35,20 @@ fn passed_note(path: &ProjectPath) -> String {
     format!("passed {path}")
 }
 
+fn moment_of(verifier: &Verifier) -> HookMoment {
+    // A verifier of the whole tree would refuse the first half of every change that takes two edits.
+    let judges_one_edit = crate::stage::takes_files(verifier) && !verifier.fix;
+    verifier.hook.unwrap_or(if judges_one_edit { HookMoment::Edit } else { HookMoment::Stop })
+}
+
 impl Gate {
-    /// A gate that has only the verifiers of `moment`.
+    /// A gate that has only the verifiers that `moment` may need.
     pub fn open_for_host(cwd: &Path, session: SessionId, control: Control, moment: HookMoment) -> Result<Gate> {
         let project = Project::discover_with(cwd, |root| {
             let mut config = Config::load(root)?;
             config.guard.allow.extend(ALWAYS_LIFTED);
             config.guard.never_allow.retain(|code| !ALWAYS_LIFTED.contains(code));
-            config.verify.retain(|verifier| {
-                // A verifier of the whole tree would refuse the first half of every change that takes two edits.
-                let judges_one_edit = crate::stage::takes_files(verifier) && !verifier.fix;
-                verifier.hook.unwrap_or(if judges_one_edit { HookMoment::Edit } else { HookMoment::Stop }) == moment
-            });
+            config.verify.retain(|verifier| moment == HookMoment::Stop || moment_of(verifier) == moment);
             Ok(config)
         })?;
         Ok(Gate::of(project, session, control))

@@ -30,6 +30,9 @@ impl Gate {
             let is_as_passed = passed.as_ref().is_some_and(|passed| same_bytes(passed.after, written));
             if !is_as_passed {
                 record.kind = Kind::Observed;
+                if !same_bytes(before, written) {
+                    stop::note_unjudged(&session, &path)?;
+                }
             }
             // The host failed, or another hook has recorded it already.
             if same_bytes(before, written) || known == written {

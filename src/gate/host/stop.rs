@@ -1,4 +1,5 @@
-//! When the agent stops: the verifiers that judge the whole tree, on what the host has changed since they last passed.
+//! When the agent stops: the verifiers that judge the whole tree, on what the host has changed since they last passed,
+//! and those of single edits on files that it wrote otherwise than they passed.
 
 use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
@@ -7,11 +8,13 @@ use std::os::unix::fs::MetadataExt;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::moment_of;
 use crate::gate::Gate;
 use crate::history::{Session, hex};
 use crate::outcome::{Outcome, Result};
+use crate::project::config::HookMoment;
 use crate::project::{OWN_DIR, ProjectPath};
-use crate::stage::{self, Scope, Stage};
+use crate::stage::{self, Scope, Stage, Verdict};
 
 const NOTE: &str = "unverified";
 const MAX_REPORTED: usize = 32;
@@ -21,6 +24,9 @@ const MAX_HASHED_BYTES: u64 = 1 << 20;
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Unverified {
     paths: BTreeSet<ProjectPath>,
+    /// Those of them whose bytes were not the ones that passed before the edit.
+    #[serde(default)]
+    unjudged: BTreeSet<ProjectPath>,
     /// Trees whose failure the agent has been told of, newest first. Telling it again would never let it stop.
     reported: Vec<String>,
 }
@@ -31,21 +37,40 @@ pub(super) fn note_changed(session: &Session<'_>, paths: impl Iterator<Item = Pr
     session.set_note(NOTE, &unverified)
 }
 
+pub(super) fn note_unjudged(session: &Session<'_>, path: &ProjectPath) -> Result<()> {
+    let mut unverified: Unverified = session.note(NOTE).unwrap_or_default();
+    unverified.paths.insert(path.clone());
+    unverified.unjudged.insert(path.clone());
+    session.set_note(NOTE, &unverified)
+}
+
 impl Gate {
     pub fn verify_host_edits(&self) -> Result<Outcome> {
-        let verifiers = &self.project.config.verify;
         let noted = self.history_if_any()?.and_then(|history| history.session(&self.session).note(NOTE));
         let unverified: Unverified = noted.unwrap_or_default();
         let paths = Vec::from_iter(unverified.paths.iter().cloned());
-        let is_due = verifiers.iter().any(|verifier| paths.iter().any(|path| verifier.covers(path.as_str())));
-        if !is_due || stage::is_inside(&self.project) {
+        let unjudged = Vec::from_iter(unverified.unjudged.iter().cloned());
+        let (of_edits, of_tree): (Vec<_>, Vec<_>) =
+            self.project.config.verify.iter().cloned().partition(|verifier| moment_of(verifier) == HookMoment::Edit);
+        let mut due = vec![(of_edits, &unjudged), (of_tree, &paths)];
+        due.retain(|(verifiers, paths)| {
+            verifiers.iter().any(|verifier| paths.iter().any(|path| verifier.covers(path.as_str())))
+        });
+        if due.is_empty() || stage::is_inside(&self.project) {
             return Ok(Outcome::ok("nothing is left to verify"));
         }
         let tree = (!unverified.reported.is_empty()).then(|| self.tree_digest(&paths));
         if tree.as_ref().is_some_and(|tree| unverified.reported.contains(tree)) {
             return Ok(Outcome::ok("this tree's failure has been reported"));
         }
-        let verdict = Stage::enter(&self.project, &self.control)?.verify_as_is(verifiers, &[], Scope::Paths(&paths));
+        let mut stage = Stage::enter(&self.project, &self.control)?;
+        let verdict: Result<Verdict> = due.iter().try_fold(Verdict::default(), |mut all, (verifiers, paths)| {
+            let verdict = stage.verify_as_is(verifiers, &[], Scope::Paths(paths))?;
+            all.reports.extend(verdict.reports);
+            all.warnings.extend(verdict.warnings);
+            Ok(all)
+        });
+        drop(stage);
         let tree = verdict.is_err().then(|| tree.unwrap_or_else(|| self.tree_digest(&paths)));
         let history = self.history()?;
         let session = history.session(&self.session);
@@ -55,7 +80,10 @@ impl Gate {
                 noted.reported.truncate(MAX_REPORTED - 1);
                 noted.reported.insert(0, tree);
             }
-            None => noted.paths.retain(|path| !unverified.paths.contains(path)),
+            None => {
+                noted.unjudged.retain(|path| !unverified.unjudged.contains(path));
+                noted.paths.retain(|path| !unverified.paths.contains(path) || noted.unjudged.contains(path));
+            }
         }
         session.set_note(NOTE, &noted)?;
         verdict.map(|verdict| Outcome {

@@ -1,5 +1,8 @@
 //! The MCP server on stdio. It is the only place with an async runtime; the gate runs on plain threads beside it.
 
+mod order;
+mod wire;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -9,17 +12,17 @@ use rmcp::model::{
     PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tokio::sync::{Mutex as Queue, OwnedMutexGuard};
 
+use self::order::{InFlight, until_ended};
+use self::wire::{BadArguments, Stdio};
 use super::Client;
 use super::call::Call;
 use super::tools::{self, Effect, Tool, ToolFormat};
 use crate::control::{Control, Progress};
 use crate::outcome::{Error, IoContext, Outcome, Result, Terms};
-use crate::request::MAX_REQUEST_BYTES;
 
 const SIGNAL_POLL: Duration = Duration::from_millis(100);
 
@@ -29,14 +32,14 @@ pub(crate) enum Offer {
     ReadOnly,
 }
 
-/// Calls start in the order in which they came, and changes run one at a time, so that each is planned on what the one
-/// before it left. A read goes ahead only of a change that is already in its verifiers.
+/// Calls start in the order in which they came, and a change is planned on what those before it left. Only a change that
+/// has to wait is passed: by reads, and by changes to other files that need no verifier.
 #[derive(Clone)]
 struct Server {
     client: Client,
     tools: Arc<Vec<Tool>>,
     arrivals: Arc<Queue<()>>,
-    changes: Arc<Queue<()>>,
+    changes: Arc<InFlight>,
     /// Set when the server ends, for every call still in flight.
     ending: Arc<AtomicBool>,
 }
@@ -71,7 +74,8 @@ pub(crate) fn serve(client: Client, offer: Offer, control: &Control) -> Result<(
         };
         // No verifier outlives the server, and a landing that has begun goes through.
         server.ending.store(true, Ordering::Relaxed);
-        let _last = (server.arrivals.lock().await, server.changes.lock().await);
+        let _last = server.arrivals.lock().await;
+        until_ended(server.changes.all()).await;
         served
     });
     // A thread may still be blocked on stdin.
@@ -87,8 +91,7 @@ async fn until_set(flag: &AtomicBool) {
 
 impl Server {
     async fn talk(self) -> Result<()> {
-        let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
-            .with_max_line_length(MAX_REQUEST_BYTES as usize);
+        let transport = Stdio::open().cannot("start the server")?;
         match self.serve(transport).await {
             Ok(running) => running.waiting().await.map(drop).map_err(std::io::Error::other).cannot("go on serving"),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -100,11 +103,17 @@ impl Server {
     }
 
     /// `None` if it was cancelled before it began.
-    async fn run(&self, effect: Effect, call: Call, stopped: impl Future<Output = ()>) -> Option<Outcome> {
+    async fn run(&self, effect: Effect, mut call: Call, stopped: impl Future<Output = ()>) -> Option<Outcome> {
         tokio::pin!(stopped);
         let turn = async {
             let place = self.arrivals.clone().lock_owned().await;
-            (place, if effect == Effect::Reads { None } else { Some(self.changes.clone().lock_owned().await) })
+            if effect == Effect::Reads {
+                return (Some(place), None);
+            }
+            let (turn, earlier) = self.changes.join(&self.client.directory, &mut call.request);
+            let place = earlier.is_empty().then_some(place);
+            until_ended(earlier).await;
+            (place, turn)
         };
         // Unconstrained, since a task that yields before it has joined the queue would lose its place in the order.
         let (place, turn) = tokio::select! {
@@ -112,10 +121,12 @@ impl Server {
             turn = tokio::task::unconstrained(turn) => turn,
             () = &mut stopped => return None,
         };
-        let control = Control { progress: Some(Arc::new(Place(Mutex::new(Some(place))))), ..Control::default() };
+        let place = Arc::new(Place(Mutex::new(place)));
+        let control = Control { progress: Some(place.clone()), ..Control::default() };
         let (client, cancelled) = (self.client.clone(), control.cancelled.clone());
         let mut work = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
+            // In this order, so that the next call does not find this one still in flight.
+            let _held = (turn, place);
             client.perform(call, control)
         });
         let done = tokio::select! {
@@ -171,7 +182,8 @@ impl ServerHandler for Server {
                 () = until_set(&self.ending) => {}
             }
         };
-        let outcome = match self.parse(&request.name, arguments) {
+        let fault = context.extensions.get::<BadArguments>();
+        let outcome = match fault.map_or_else(|| self.parse(&request.name, arguments), |fault| Err(fault.refusal())) {
             Ok((effect, call)) => {
                 self.run(effect, call, stopped).await.ok_or_else(|| ErrorData::internal_error("cancelled", None))?
             }

@@ -1,0 +1,148 @@
+//! The server's lines on stdin and stdout. Every request gets an answer, where rmcp's own transport drops what it
+//! cannot parse and leaves the client waiting.
+
+use std::io::{self, BufRead, Read, Write};
+
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer};
+use serde::Deserializer;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use crate::agent::surrogates;
+use crate::outcome::Error;
+use crate::request::MAX_REQUEST_BYTES;
+
+/// Goes with a tool call whose arguments rmcp could not carry, so that it is refused as a result.
+#[derive(Clone, Copy)]
+pub(super) enum BadArguments {
+    NoObject,
+    LoneSurrogate,
+}
+
+impl BadArguments {
+    pub fn refusal(self) -> Error {
+        match self {
+            BadArguments::NoObject => Error::bad_request(
+                "\"arguments\" must be a JSON object",
+                r#"Send an object such as {"path": "README.md"}, not a string that holds one."#,
+            ),
+            BadArguments::LoneSurrogate => Error::bad_request(
+                "the call holds half of a UTF-16 surrogate pair, which is no character",
+                r"Send the whole character, or leave out the lone escape from \ud800 to \udfff.",
+            ),
+        }
+    }
+}
+
+pub(super) struct Stdio(mpsc::Receiver<ClientJsonRpcMessage>);
+
+impl Stdio {
+    pub fn open() -> io::Result<Stdio> {
+        let (sender, receiver) = mpsc::channel(1);
+        // However it ends, the channel closes, and so does the server.
+        std::thread::Builder::new().spawn(move || listen(&sender))?;
+        Ok(Stdio(receiver))
+    }
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let written = tokio::task::spawn_blocking(move || write(&message));
+        async { written.await? }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.0.recv().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn write(message: &impl serde::Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    io::stdout().lock().write_all(&line)
+}
+
+fn listen(server: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> {
+    let mut input = io::stdin().lock();
+    loop {
+        let mut line = Vec::new();
+        let length = (&mut input).take(MAX_REQUEST_BYTES).read_until(b'\n', &mut line)?;
+        let text = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line).trim_ascii();
+        let parsed = match length {
+            0 => return Ok(()),
+            _ if length as u64 == MAX_REQUEST_BYTES && !line.ends_with(b"\n") => {
+                input.skip_until(b'\n')?;
+                Err(ErrorData::invalid_request(format!("the message is over {MAX_REQUEST_BYTES} bytes"), None))
+            }
+            _ if text.is_empty() => continue,
+            _ => parse(text),
+        };
+        match parsed {
+            Ok(Some(message)) => server.blocking_send(message).map_err(|_| io::ErrorKind::BrokenPipe)?,
+            Ok(None) => {}
+            Err(error) => write(&json!({"jsonrpc": "2.0", "id": id_in(text), "error": error}))?,
+        }
+    }
+}
+
+/// `None` for a notification or a response that makes no sense, since neither may be answered.
+fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, ErrorData> {
+    let mended = surrogates::replaced(line);
+    let mut value: Value = serde_json::from_slice(mended.as_deref().unwrap_or(line))
+        .map_err(|cause| ErrorData::parse_error(format!("the line is not valid JSON: {cause}"), None))?;
+    let mut fault = mended.map(|_| BadArguments::LoneSurrogate);
+    if value["method"] == "tools/call"
+        && let Some(arguments) = value.pointer_mut("/params/arguments")
+        && !(arguments.is_object() || arguments.is_null())
+    {
+        (*arguments, fault) = (json!({}), Some(BadArguments::NoObject));
+    }
+    let has = |name| value.get(name).is_some();
+    let wants_no_answer = has("method") && !has("id") || has("result") || has("error");
+    match serde_json::from_value::<ClientJsonRpcMessage>(value) {
+        Ok(mut message) => {
+            fault.into_iter().for_each(|fault| message.insert_extension(fault));
+            Ok(Some(message))
+        }
+        Err(_) if wants_no_answer => Ok(None),
+        Err(_) => Err(ErrorData::invalid_request("the line is no JSON-RPC request", None)),
+    }
+}
+
+/// The request's id if it comes before the fault, else null.
+fn id_in(line: &[u8]) -> Value {
+    struct Finder<'a>(&'a mut Value);
+
+    impl<'de> Visitor<'de> for Finder<'_> {
+        type Value = ();
+
+        fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+            formatter.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+            while let Some(name) = map.next_key::<String>()? {
+                if name == "id" {
+                    *self.0 = map.next_value()?;
+                } else {
+                    map.next_value::<IgnoredAny>()?;
+                }
+            }
+            Ok(())
+        }
+    }
+
+    let mut id = Value::Null;
+    // The line is known to be faulty.
+    let _ = serde_json::Deserializer::from_slice(line).deserialize_map(Finder(&mut id));
+    if id.is_string() || id.is_number() { id } else { Value::Null }
+}
