@@ -125,8 +125,12 @@ impl Survey<'_> {
             }
         }
         if self.has_any(&[".js", ".mjs", ".cjs"]) {
-            // It takes one file, and would ignore the rest.
-            let each = "for file in {files}; do node --check \"$file\" || exit 1; done";
+            // It takes one file, and would ignore the rest. Left to guess a file's kind, it passes a broken module.
+            let each = "for file in {files}; do case $file in \
+                *.js) as_module=$(node --input-type=module --check <\"$file\" 2>&1) || \
+                node --input-type=commonjs --check <\"$file\" || \
+                { printf '%s, as a module:\\n%s\\n' \"$file\" \"$as_module\"; exit 1; } ;; \
+                *) node --check \"$file\" || exit 1 ;; esac; done";
             self.add(&ProjectPath::root(), "node syntax", &[each], &["*.js", "*.mjs", "*.cjs"], Weight::IfPassing);
         }
     }

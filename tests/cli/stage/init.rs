@@ -26,6 +26,9 @@ fn python_and_node_sources_are_checked() {
     project.no_edit("verify_failed", "a.py", "= 1", "= (", &[]);
     project.refused("verify_failed", &["run", "sh", "-c", "echo > a.js; echo '(' > b.js"]);
     project.edit("b.js", "= 1", "= 2", &[]);
+    project.edit("b.js", "let", "export const", &[]);
+    project.no_edit("verify_failed", "b.js", "= 2", "= (;", &[]).says("b.js");
+    project.ok(&["write", "sloppy.js", "--text", "with (Math) { module.exports = PI }\n"]);
 }
 
 #[test]
