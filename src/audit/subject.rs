@@ -1,6 +1,7 @@
 //! The two trees that `check` compares, and the files that differ. Git does the reading, so reftables, partial
 //! clones and filters need nothing special. The project's index and objects are never written.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
@@ -42,6 +43,8 @@ pub(super) struct ChangedFile {
     /// Only a regular file has a version here.
     pub before: Option<Version>,
     pub after: Option<Version>,
+    /// The name is not UTF-8, so `path` only resembles it.
+    pub is_misnamed: bool,
 }
 
 impl<'a> Subject<'a> {
@@ -134,6 +137,22 @@ impl<'a> Subject<'a> {
         git
     }
 
+    /// The submodules that are checked out at another commit than the one under judgement, or with changes.
+    pub fn differing_submodules(&self) -> Result<Vec<String>> {
+        let mut git = self.git();
+        let options = ["-z", "--raw", "--ignore-submodules=none"];
+        match &self.source {
+            _ if !self.project.root.join(".gitmodules").exists() => return Ok(Vec::new()),
+            Source::WorkingTree => return Ok(Vec::new()),
+            Source::Commit(commit) => git.arg("diff-index").args(options).args([&commit.to_string(), "--"]),
+            Source::Index(_) => git.arg("diff-files").args(options),
+        };
+        let listing = run_git(git.env("GIT_OPTIONAL_LOCKS", "0"), b"")?;
+        let fields: Vec<_> = listing.split(|byte| *byte == 0).map(String::from_utf8_lossy).collect();
+        let records = fields.chunks(2).filter(|record| record[0].starts_with(":160000"));
+        Ok(records.filter_map(|record| Some(record.get(1)?.to_string())).collect())
+    }
+
     fn changes(&self, base: ObjectId, tree: &str) -> Result<Vec<ChangedFile>> {
         let options = ["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--find-renames"];
         let listing = run_git(self.git().args(options).args([&base.to_string(), tree, "--"]), b"")?;
@@ -145,8 +164,15 @@ impl<'a> Subject<'a> {
             let path = if status.starts_with('R') { fields.next().unwrap_or_default() } else { old_path.clone() };
             let version =
                 |mode: &str, id: &str| Version::try_from(id.to_owned()).ok().filter(|_| mode.starts_with("100"));
+            let is_misnamed = matches!(path, Cow::Owned(_));
             if let (Some(path), Some(old_path)) = (ProjectPath::new(&path), ProjectPath::new(&old_path)) {
-                files.push(ChangedFile { path, old_path, before: version(old_mode, old_id), after: version(mode, id) });
+                files.push(ChangedFile {
+                    path,
+                    old_path,
+                    before: version(old_mode, old_id),
+                    after: version(mode, id),
+                    is_misnamed,
+                });
             }
         }
         Ok(files)

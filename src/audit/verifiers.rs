@@ -34,6 +34,7 @@ impl Audit<'_> {
             self.report.warnings.push(Warning::new("skipped", message));
             return Ok(());
         }
+        self.warn_of_what_verifiers_miss()?;
         let mut stage = Stage::enter(project, control)?;
         for verifier in &project.config.verify {
             let covered = covered(verifier);
@@ -71,6 +72,24 @@ impl Audit<'_> {
                 break;
             }
             self.report.lifted += 1;
+        }
+        Ok(())
+    }
+
+    fn warn_of_what_verifiers_miss(&mut self) -> Result<()> {
+        for path in self.subject.differing_submodules()? {
+            let message = format!(
+                "verifiers see the working files of submodule {path}, which are not those of the recorded commit; \
+                 check that commit out there to verify it"
+            );
+            self.report.warnings.push(Warning::new("submodule_differs", message));
+        }
+        for file in self.subject.files.iter().filter(|file| file.is_misnamed && file.after.is_some()) {
+            let takes = |verifier: &&Verifier| stage::takes_files(verifier) && verifier.covers(file.path.as_str());
+            for verifier in self.project.config.verify.iter().filter(takes) {
+                let message = format!("`{}` was not run on {}, whose name is not UTF-8", verifier.name(), file.path);
+                self.report.warnings.push(Warning::new("skipped", message));
+            }
         }
         Ok(())
     }

@@ -73,3 +73,30 @@ fn a_verifier_that_cannot_run_never_passes_and_hides_no_finding() {
     project.put("f", "<<<<<<< ours\n");
     assert!(project.refused("findings", &["check", "--worktree"]).warned("verify_unavailable"));
 }
+
+#[test]
+fn a_submodule_whose_working_files_are_not_the_recorded_ones_is_reported() {
+    let library = Project::unread(&[("f.txt", "ok\n")]);
+    let project = Project::unread(&[]).configured(REJECTS_BAD);
+    project.git(&["-c", "protocol.file.allow=always", "submodule", "add", library.root.to_str().unwrap(), "sub"]);
+    assert!(!project.ok(&["check"]).warned("submodule_differs"));
+    project.put("sub/f.txt", "other\n");
+    assert!(project.ok(&["check"]).warned("submodule_differs"));
+    project.commit();
+    let differs = || project.ok(&["check", "--range", "HEAD~..HEAD"]).warned("submodule_differs");
+    assert!(differs());
+    project.git(&["-C", "sub", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "commit", "-am", "on"]);
+    assert!(differs());
+    project.git(&["submodule", "update"]);
+    assert!(!differs());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_cannot_be_given_to_a_verifier_is_reported() {
+    use std::os::unix::ffi::OsStrExt;
+    let project = Project::unread(&[]).configured("[[verify]]\nrun = \"! grep BAD {files}\"\n");
+    std::fs::write(project.root.join(std::ffi::OsStr::from_bytes(b"caf\xe9.txt")), "BAD\n").unwrap();
+    project.git(&["add", "-A"]);
+    assert!(project.ok(&["check"]).says("not UTF-8").warned("skipped"));
+}
