@@ -11,7 +11,7 @@ use crate::history::{History, Key};
 use crate::outcome::{Code, Error, Outcome, Result};
 use crate::project::{Change, ProjectPath};
 use crate::request::ChangeOptions;
-use crate::stage::{Finished, Stage};
+use crate::stage::{Finished, Ran, SharedDirs, Stage};
 
 impl Gate {
     /// `words` are a program and its arguments; no shell reads them.
@@ -28,16 +28,20 @@ impl Gate {
         }
 
         let command = shown(words);
-        let (finished, changes) = stage.run(words, timeout)?;
+        let shared = if options.dry_run { SharedDirs::ReadOnly } else { SharedDirs::Writable };
+        let Ran { finished, changes, warnings } = stage.run(words, timeout, shared)?;
         if finished.exit_code != Some(0) {
-            return Err(failed(&command, &finished, timeout));
+            let mut error = failed(&command, &finished, timeout);
+            error.outcome_mut().warnings.extend(warnings);
+            return Err(error);
         }
         let emptied = changes.iter().filter(|change| change.after.is_none()).flat_map(|change| change.path.ancestors());
         let mut emptied: BTreeSet<_> = emptied.collect();
         emptied.retain(|dir| !stage.path().join(dir.as_str()).is_dir());
 
         let trip = Trip { options, key, stage: Some(stage) };
-        let result = self.travel(trip, |history| self.plan_run(history, &command, &changes, &emptied, options));
+        let mut result = self.travel(trip, |history| self.plan_run(history, &command, &changes, &emptied, options));
+        result.as_mut().unwrap_or_else(|error| error.outcome_mut()).warnings.extend(warnings);
         let said = (!finished.output.trim().is_empty()).then(|| format!("The command printed:\n{}", finished.output));
         match result {
             Ok(outcome) => Ok(said.into_iter().fold(outcome, Outcome::text).field("output", &finished.output)),
@@ -97,7 +101,7 @@ fn failed(command: &str, finished: &Finished, timeout: Duration) -> Error {
         Some(code) => (format!("failed (exit {code})"), MEND),
         None => ("was ended by a signal".to_owned(), MEND),
     };
-    Error::new(Code::CommandFailed, format!("the command {how}, so nothing was written: {command}"), next_action)
+    Error::new(Code::CommandFailed, format!("the command {how}, so nothing landed: {command}"), next_action)
         .text(&finished.output)
         .field("exit_code", finished.exit_code)
         .field("output", &finished.output)

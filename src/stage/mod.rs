@@ -3,6 +3,7 @@
 //! `tree` decides what it should hold, `mirror` puts that on disk, `launch` starts a command there, and `trial` runs a
 //! list of verifiers. Nothing here writes to the project. It is no sandbox: a verifier has the user's rights.
 
+mod command;
 mod fs;
 mod home;
 mod launch;
@@ -11,14 +12,14 @@ mod refusal;
 mod tree;
 mod trial;
 
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub(crate) use command::Ran;
 pub(crate) use home::drop_idle;
 use home::{Home, variable};
-pub(crate) use launch::{Finished, shell};
+pub(crate) use launch::{Finished, SharedDirs, shell};
 use launch::{Launcher, PLACEHOLDER, STAGE_VARIABLE};
 use mirror::Mirror;
 pub(crate) use tree::Snapshot;
@@ -27,7 +28,7 @@ use trial::{Purpose, Trial};
 
 use crate::control::Control;
 use crate::disk::{Lock, platform};
-use crate::outcome::{Code, Error, IoContext, Result, VerifierReport, Warning};
+use crate::outcome::{Code, IoContext, Result, VerifierReport, Warning};
 use crate::project::config::Verifier;
 use crate::project::{Change, Content, Mode, Project, ProjectPath};
 
@@ -171,23 +172,6 @@ impl<'a> Stage<'a> {
         trial.run(verifier, |change| change.after.as_ref())
     }
 
-    /// Runs a program in the stage's copy of the current directory. If it succeeds, the changes are what it did to
-    /// files that are not ignored.
-    pub fn run(&mut self, words: &[OsString], timeout: Duration) -> Result<(Finished, Vec<Change>)> {
-        let tree = self.survey(&[])?;
-        self.sync(&tree)?;
-        let dir = self.project.cwd.strip_prefix(&self.project.root).unwrap_or(Path::new(""));
-        if !self.mirror.place.tree.join(dir).is_dir() {
-            let message = format!("{} is ignored, so the stage does not have it", dir.display());
-            return Err(Error::bad_request(message, "Run the command from a directory of sources."));
-        }
-        let _running = self.control.activity(&format!("running {}", words.join(" ".as_ref()).display()));
-        let finished = in_stage(self.launcher(&tree).program(words, dir, timeout), "start the command")?;
-        let harvest = || self.threads.install(|| self.mirror.harvest(self.project, &tree));
-        let changes = if finished.exit_code == Some(0) { harvest()? } else { Vec::new() };
-        Ok((finished, changes))
-    }
-
     pub fn path(&self) -> &Path {
         &self.home.tree
     }
@@ -213,6 +197,8 @@ impl<'a> Stage<'a> {
         } else {
             // The host may have written an ignored file, which the survey leaves out.
             let unlisted = paths[changes.len()..].iter().filter(|path| tree.leaf(Path::new(path.as_str())).is_none());
+            // A link to a directory was left out, or replaced, because it leads out of the stage.
+            let unlisted = unlisted.filter(|path| !self.project.root.join(path.as_str()).is_dir());
             let loaded: Vec<_> = unlisted.filter_map(|path| Some((path, self.project.load(path).ok()??))).collect();
             tree.lay(loaded.iter().map(|(path, content)| (*path, Some(content))));
         }

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::quoting::protect;
 use crate::project::GIT_VARIABLES;
 use crate::stage::fs::{ensure_dir, ensure_file};
 use crate::stage::home::variable;
@@ -12,6 +13,8 @@ use crate::stage::mirror::Place;
 use crate::stage::tree::View;
 
 pub(in crate::stage) const STAGE_VARIABLE: &str = "EDITGATE_STAGE";
+
+const HOOK_VARIABLE: &str = "EDITGATE_PYTHON_HOOK";
 
 /// Output shared with the project would pass for fresh on both sides.
 const SHARED_OUTPUT: [&str; 4] =
@@ -49,7 +52,7 @@ fn redirect_paths(command: &mut Command, place: &Place) -> io::Result<()> {
         Ok(staged) if staged.symlink_metadata().is_ok() => staged.components().collect(),
         _ => path,
     };
-    let mut python_path = OsString::from(python);
+    let mut python_path = OsString::from(&python);
     for (name, value) in std::env::vars_os() {
         let is_kept = name == "HOME" || name.as_encoded_bytes().starts_with(b"EDITGATE_");
         let Ok(value) = std::env::join_paths(std::env::split_paths(&value).map(moved)) else { continue };
@@ -59,8 +62,30 @@ fn redirect_paths(command: &mut Command, place: &Place) -> io::Result<()> {
             command.env(name, value);
         }
     }
-    command.env("PYTHONPATH", python_path).env("EDITGATE_PROJECT", &place.root);
+    command.env("PYTHONPATH", python_path).env(HOOK_VARIABLE, python).env("EDITGATE_PROJECT", &place.root);
     Ok(())
+}
+
+/// Puts the import hook first in each `PYTHONPATH` that `script` sets itself.
+pub(super) fn keeping_python_hook(script: &str) -> String {
+    const ASSIGNMENT: &str = "PYTHONPATH=";
+    const LEADING: [&str; 10] = ["env", "export", "exec", "time", "if", "then", "else", "do", "!", "{"];
+    let (mut text, mut done) = (String::new(), 0);
+    for (at, _) in script.match_indices(ASSIGNMENT) {
+        let (before, end) = (&script[..at], at + ASSIGNMENT.len());
+        let command = before.rsplit([';', '&', '|', '(', '`', '\n']).next().unwrap_or(before);
+        let command = ["-c '", "-c \""].iter().fold(command, |text, shell| text.rsplit(shell).next().unwrap_or(text));
+        // Anywhere else it may be text, such as a pattern to search for.
+        if (command.is_empty() || command.ends_with([' ', '\t']))
+            && command.split_whitespace().all(|word| LEADING.contains(&word) || word.contains('='))
+        {
+            let has_value = script[end..].starts_with(|next: char| !next.is_whitespace() && next != ';');
+            let hook = protect(before, &format!("\"${HOOK_VARIABLE}\""));
+            text.extend([&script[done..end], &hook, if has_value { ":" } else { "" }]);
+            done = end;
+        }
+    }
+    text + &script[done..]
 }
 
 /// Whether the nearest cargo config that sets `build.<key>` names a place that is not the stage's own.

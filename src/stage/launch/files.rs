@@ -1,5 +1,6 @@
 //! Putting paths in place of `{files}`, so that no name is ever read as shell code. No I/O.
 
+use super::quoting::protect;
 use crate::project::ProjectPath;
 
 pub(in crate::stage) const PLACEHOLDER: &str = "{files}";
@@ -22,14 +23,15 @@ pub(in crate::stage) fn expand(command: &str, files: &[&ProjectPath]) -> Vec<Scr
         return vec![Script { text: command.to_owned(), variables: Vec::new() }];
     }
     // Quoted, the list would be one name that does not exist, on which `! grep` passes.
-    let command = command.replace("\"{files}\"", PLACEHOLDER).replace("'{files}'", PLACEHOLDER);
+    let quoted = ["\\\"{files}\\\"", "\"{files}\"", "'{files}'"];
+    let command = quoted.iter().fold(command.to_owned(), |command, quoted| command.replace(quoted, PLACEHOLDER));
     let room = SCRIPT_BYTES.saturating_sub(command.len()) / command.matches(PLACEHOLDER).count();
     let (mut scripts, mut files) = (Vec::new(), files.iter().peekable());
     while files.peek().is_some() {
         let (mut words, mut variables, mut used) = (Vec::new(), Vec::new(), 0);
         while let Some(file) = files.next_if(|file| words.is_empty() || used + file.as_str().len() < room) {
             let mut word = format!("./{file}");
-            if !word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./_-+@".contains(&byte)) {
+            if !word.bytes().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"./_-+@".contains(&byte)) {
                 let name = format!("EDITGATE_FILE_{}", variables.len() + 1);
                 used += word.len();
                 variables.push((name.clone(), std::mem::replace(&mut word, format!("\"${name}\""))));
@@ -37,7 +39,12 @@ pub(in crate::stage) fn expand(command: &str, files: &[&ProjectPath]) -> Vec<Scr
             used += word.len() + 1;
             words.push(word);
         }
-        scripts.push(Script { text: command.replace(PLACEHOLDER, &words.join(" ")), variables });
+        let (list, mut text, mut done) = (words.join(" "), String::new(), 0);
+        for (at, _) in command.match_indices(PLACEHOLDER) {
+            text.extend([&command[done..at], &protect(&command[..at], &list)]);
+            done = at + PLACEHOLDER.len();
+        }
+        scripts.push(Script { text: text + &command[done..], variables });
     }
     scripts
 }
@@ -57,7 +64,8 @@ mod tests {
 
     #[test]
     fn names_stay_text_however_the_placeholder_is_quoted() {
-        let names = ["-n", "a b", "it's", "$(echo no)`echo no`", "\"*\"", "line\nbreak", "{files}"].map(String::from);
+        let names =
+            ["-n", "é", "a b", "it's", "$(echo no)`echo no`", "\"*\"", "line\nbreak", "{files}"].map(String::from);
         let expected: String = names.iter().map(|name| format!("<./{name}>")).collect();
         for command in [
             "printf '<%s>' {files}",
@@ -65,6 +73,14 @@ mod tests {
             "printf '<%s>' '{files}'",
             "printf %s \"$(printf '<%s>' {files})\"",
             "sh -c 'printf \"<%s>\" {files}'",
+            r#"sh -c "printf '<%s>' {files}""#,
+            r#"sh -c "printf '<%s>' \"{files}\"""#,
+            r#"sh -c "sh -c \"printf '<%s>' {files}\"""#,
+            r#"sh -c "sh -c 'printf \"<%s>\" {files}'""#,
+            r#"sh -c 'sh -c "printf \"<%s>\" {files}"'"#,
+            r#"printf %s "$(sh -c "printf '<%s>' {files}")""#,
+            r#"all=`sh -c "printf '<%s>' {files}"`; printf %s "$all""#,
+            "# a 5\" disk\n: \"it's\" \\\" {files}; printf '<%s>' {files}",
         ] {
             assert_eq!(printed(command, &names), expected, "{command}");
         }

@@ -4,6 +4,7 @@ mod environment;
 mod files;
 mod output;
 mod process;
+mod quoting;
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -23,6 +24,13 @@ use crate::disk::platform::mount::bind_for;
 use crate::outcome::excerpt;
 use crate::project::Project;
 
+/// What a command may do to the directories that the stage shares with the project. Only a mount can enforce it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SharedDirs {
+    Writable,
+    ReadOnly,
+}
+
 /// A stage that holds `tree`.
 pub(super) struct Launcher<'a> {
     pub project: &'a Project,
@@ -34,19 +42,48 @@ pub(super) struct Launcher<'a> {
 impl Launcher<'_> {
     /// Runs `script` at the root.
     pub fn script(&self, script: Script, timeout: Duration) -> io::Result<Finished> {
-        let mut command = process::sh(&script.text);
+        let mut command = match self.place.view {
+            View::Mounted => process::sh(&script.text),
+            View::Apart => process::sh(&environment::keeping_python_hook(&script.text)),
+        };
         self.enter(&mut command, Path::new(""))?;
         command.envs(script.variables);
         self.finish(command, timeout)
     }
 
     /// Runs a program with its arguments in `dir`, which is relative to the root.
-    pub fn program(&self, words: &[OsString], dir: &Path, timeout: Duration) -> io::Result<Finished> {
+    pub fn program(
+        &self,
+        words: &[OsString],
+        dir: &Path,
+        timeout: Duration,
+        shared: SharedDirs,
+    ) -> io::Result<Finished> {
         // The shell looks for the program from inside the mount, and words a missing one in the usual way.
         let mut command = process::sh("exec \"$@\"");
         command.arg("sh").args(words.iter().map(|word| self.redirected(word)));
         self.enter(&mut command, dir)?;
+        if shared == SharedDirs::ReadOnly && self.place.view == View::Mounted {
+            process::remount_read_only(&mut command, self.tree.shared.iter().map(|dir| self.place.root.join(dir)));
+        }
         self.finish(command, timeout)
+    }
+
+    /// Whether an argument, such as a script, has the project's absolute path inside it. Putting the stage's there
+    /// would be wrong wherever the path is text to search for or to write.
+    pub fn reaches_project(&self, word: &OsStr) -> bool {
+        let is_in_name = |next: char| next.is_alphanumeric() || "._-+@~".contains(next);
+        let (word, root) = (self.redirected(word), self.place.root.to_string_lossy());
+        let word = word.to_string_lossy();
+        let starts = word.match_indices('/').map(|(at, _)| word.split_at(at));
+        let mut paths =
+            starts.filter(|(before, _)| !before.ends_with(|last| is_in_name(last) || "/*})".contains(last)));
+        self.place.view == View::Apart
+            && paths.any(|(_, path)| {
+                let plain = path.split(|next| next != '/' && !is_in_name(next)).next().unwrap_or(path);
+                path.strip_prefix(&*root).is_some_and(|rest| !rest.starts_with(is_in_name))
+                    || self.place.staged_path(Path::new(plain)).is_some()
+            })
     }
 
     /// Without a mount, an argument that is an absolute path would let the program write to the project itself.

@@ -11,7 +11,7 @@ use crate::outcome::{Code, Error, IoContext, Result};
 use crate::project::{Change, Project, ProjectPath};
 use crate::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES, request_too_large};
 use crate::stage::fs::{Listing, Stamp, at, ensure_dir};
-use crate::stage::tree::{Folder, Node, Role, Rules, Tree, is_cache};
+use crate::stage::tree::{Folder, Node, Role, Rules, Tree, View, is_cache};
 
 /// A path that may differ.
 enum Suspect {
@@ -26,6 +26,7 @@ impl Mirror {
         let mut suspects = Vec::new();
         let outside = [Rules::Nothing, Rules::Nothing];
         self.suspects(Path::new(""), Some(&tree.root), &outside, &mut suspects).cannot("read the stage")?;
+        suspects.retain(|suspect| !self.is_moved_stand_in(tree, suspect));
         let (mut changes, mut total_bytes) = (Vec::new(), 0);
         for suspect in suspects {
             let Some(change) = self.change_of(project, tree, &suspect)? else { continue };
@@ -84,6 +85,15 @@ impl Mirror {
             }
         }
         Ok(())
+    }
+
+    /// Whether it is the stage's own link to something shared, which the command moved or copied.
+    fn is_moved_stand_in(&self, tree: &Tree, suspect: &Suspect) -> bool {
+        let Suspect::At(path) = suspect else { return false };
+        let is_shared = |target: PathBuf| tree.shared.iter().any(|dir| target.starts_with(self.place.root.join(dir)));
+        self.place.view == View::Apart
+            && tree.leaf(path).is_none()
+            && self.place.tree.join(path).read_link().is_ok_and(is_shared)
     }
 
     fn change_of(&self, project: &Project, tree: &Tree, suspect: &Suspect) -> Result<Option<Change>> {

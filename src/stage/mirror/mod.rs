@@ -6,6 +6,7 @@ mod manifest;
 mod pass;
 mod siblings;
 mod source;
+mod strays;
 
 use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};

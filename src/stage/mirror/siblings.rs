@@ -1,8 +1,9 @@
 //! Makes `../sibling` resolve from a stage that is not mounted: every directory above it has links to the entries of
 //! the corresponding directory above the project.
 
+use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::FileType;
 
@@ -26,4 +27,15 @@ pub(super) fn link(root: &Path, tree: &Path) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// Every entry above the stage, by its path from the root, with its target if it is a link.
+pub(super) fn present(root: &Path, tree: &Path) -> BTreeMap<PathBuf, Option<PathBuf>> {
+    let (mut found, mut up) = (BTreeMap::new(), PathBuf::new());
+    for (_, staged) in root.ancestors().zip(tree.ancestors()).skip(1) {
+        up.push("..");
+        let entries = Listing::of(staged).map(|listing| listing.entries).unwrap_or_default();
+        found.extend(entries.iter().map(|(name, _)| (up.join(name), staged.join(name).read_link().ok())));
+    }
+    found
 }

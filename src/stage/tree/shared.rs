@@ -31,6 +31,31 @@ pub(super) fn stand_in(root: &Path, dir: &Path, view: View) -> io::Result<Entry>
     Ok(Entry { node, role: Role::Shared })
 }
 
+/// The same without a mount for a `link` to such a directory. `None` if the link itself will do.
+pub(super) fn stand_in_for_link(root: &Path, link: &Path) -> io::Result<Option<Entry>> {
+    let Some(real) = root.join(link).canonicalize().ok().filter(|real| real.is_dir()) else { return Ok(None) };
+    if !leads_to_sources(root, &real, &real)? {
+        return Ok(None);
+    }
+    let mut folder = entry_by_entry(&real, Packages::Linked)?;
+    resolve_links(&mut folder, &real, &|target| target.starts_with(root) && !target.starts_with(&real));
+    Ok(Some(Entry { node: Node::Folder(folder), role: Role::Shared }))
+}
+
+/// Relative links were written for `dir`, which is not where the stage has them.
+fn resolve_links(folder: &mut Folder, dir: &Path, is_source: &dyn Fn(&Path) -> bool) {
+    for (name, entry) in &mut folder.entries {
+        match &mut entry.node {
+            Node::Folder(inner) => resolve_links(inner, &dir.join(name), is_source),
+            Node::Link(target) if entry.role == Role::Included => {
+                *target = physical(dir, Path::new(name)).unwrap_or_else(|_| dir.join(name));
+                entry.role = if is_source(target) { Role::Included } else { Role::Shared };
+            }
+            _ => {}
+        }
+    }
+}
+
 /// Package managers put workspace links at the top, in an `@scope` and in `.bin`.
 fn may_hold_links(name: &OsStr, kind: FileType) -> bool {
     kind == FileType::Directory && (name == ".bin" || name.as_encoded_bytes().starts_with(b"@"))

@@ -105,6 +105,8 @@ impl Survey<'_> {
             path.push(&name);
             if kind == FileType::Directory {
                 dirs.push((name, path.clone()));
+            } else if let Some(entry) = self.linked_packages(&path, kind, &scope).map_err(at(&path))? {
+                entries.push((name, entry));
             } else if let Some(role) = self.role_of_file(&path, kind, &scope)?
                 && let Some(node) = self.leaf(&listing, &name, &path).map_err(at(&path))?
             {
@@ -122,6 +124,9 @@ impl Survey<'_> {
     }
 
     fn role_of_file(&self, path: &Path, kind: FileType, scope: &Scope) -> io::Result<Option<Role>> {
+        if kind == FileType::Symlink && self.leads_to_output(path) && !scope.tracked.has(path)? {
+            return Ok(None);
+        }
         if !scope.rules.ignores(path, kind) || scope.tracked.has(path)? {
             return Ok(Some(Role::Source));
         }
@@ -129,6 +134,25 @@ impl Survey<'_> {
             || self.is_included(path, kind)
             || kind == FileType::Symlink && self.is_linked(path);
         Ok(is_wanted.then_some(Role::Included))
+    }
+
+    /// Whether a link leads to build output, which the stage would then share with the project. Cargo does not tag a
+    /// directory that someone else made.
+    fn leads_to_output(&self, link: &Path) -> bool {
+        let full = self.project.root.join(link);
+        let is_cargos = || link.ends_with("target") && full.with_file_name("Cargo.toml").exists() && full.is_dir();
+        (full.join("CACHEDIR.TAG").exists() || is_cargos())
+            && !self.is_linked(link)
+            && !self.is_included(link, FileType::Directory)
+    }
+
+    /// What stands for a dependency directory that is itself a link, if the link would lead back to the sources.
+    fn linked_packages(&self, path: &Path, kind: FileType, scope: &Scope) -> io::Result<Option<Entry>> {
+        if kind != FileType::Symlink || self.view == View::Mounted || !self.is_linked(path) {
+            return Ok(None);
+        }
+        let entry = if_readable(shared::stand_in_for_link(&self.project.root, path))?.flatten();
+        Ok(if entry.is_some() && scope.tracked.has(path)? { None } else { entry })
     }
 
     /// `None` for a pipe, a socket, a device, and what went away since it was listed.

@@ -1,6 +1,8 @@
 //! A verifier's processes end when they should, and hold nothing of the gate's.
 
 use std::io::Read;
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -38,12 +40,20 @@ fn a_timeout_ends_the_whole_group_and_keeps_the_output() {
 
 #[test]
 fn the_verifier_dies_with_the_gate_and_the_stage_stays_warm() {
-    // SIGINT goes the way of SIGTERM, but a suite that a shell started in the background inherits it as ignored.
-    for signal in [Signal::TERM, Signal::KILL] {
+    for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
         let project = Project::new(&[(".gitignore", "out\n"), ("f", "1\n")]);
         let ((background, witness), barrier) = (Witness::new(&project), Barrier::new(&project, "verifier"));
         let script = format!("touch out; {background} {}", barrier.shell());
-        let mut gate = project.start(&["edit", "f", "--old", "1", "--new", "2", "--verify", &script]);
+        let mut gate = project.command(&["edit", "f", "--old", "1", "--new", "2", "--verify", &script]);
+        // A suite that a shell started in the background inherits SIGINT as ignored.
+        // SAFETY: `signal` is async-signal-safe.
+        unsafe {
+            gate.pre_exec(|| {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                Ok(())
+            })
+        };
+        let mut gate = gate.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         barrier.wait_for_arrival();
         kill_process(Pid::from_child(&gate), signal).unwrap();
         assert!(!gate.wait().unwrap().success());
@@ -113,5 +123,22 @@ fn output_is_bounded_and_names_the_projects_paths() {
                 && text.len() <= 16_384
         );
         assert_eq!(refusal["verifiers"][0]["exit_code"], 3);
+    });
+}
+
+#[test]
+fn a_prompt_on_the_terminal_fails_at_once() {
+    const ON_A_TERMINAL: &str = "import os, pty, sys
+result = os.dup(1)
+os.set_inheritable(result, True)
+child, _ = pty.fork()
+if child == 0:
+    os.dup2(result, 1)
+    os.execv(sys.argv[1], sys.argv[1:])
+sys.exit(os.WEXITSTATUS(os.waitpid(child, 0)[1]))";
+    both_ways(&[], "", |project| {
+        let gate = [crate::support::BINARY, "--json", "run", "--timeout", "60s", "sh", "-c", "read answer < /dev/tty"];
+        let reply = Reply::of(finish(project.program("python3", &[&["-c", ON_A_TERMINAL], &gate[..]].concat()), ""));
+        assert!(reply.says("/dev/tty")["exit_code"].is_number(), "{}", reply.content());
     });
 }

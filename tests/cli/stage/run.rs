@@ -103,3 +103,64 @@ fn build_output_never_lands_whichever_way_the_command_changes_the_ignore_rules()
     let landed = project.ok(&run("echo new > .gitignore; touch new; mkdir __pycache__; touch __pycache__/a.pyc"));
     assert_eq!(landed["files"].as_array().unwrap().len(), 1, "{}", landed.content());
 }
+
+#[test]
+fn ignored_files_of_a_command_satisfy_no_verifier() {
+    let config = super::verifier("test -f util || test -f build/util || grep -q util build/old");
+    both_ways(&[(".gitignore", "build/\n"), ("util", "util\n")], &config, |project| {
+        let moved = "mkdir -p build; mv util build/";
+        assert!(project.refused("verify_failed", &run(moved)).says("build/util").warned("not_landed"));
+        project.in_stage("test ! -e build; mkdir build; touch build/old build/kept");
+        project.refused("verify_failed", &run(moved));
+        project.refused("verify_failed", &run("mv util build/old"));
+        project.refused("command_failed", &run("cp util build/failed; false"));
+        project.ok(&["run", "--dry-run", "cp", "util", "build/dry"]);
+        project.in_stage("test \"$(ls build)\" = kept");
+    });
+}
+
+#[test]
+fn a_command_whose_gate_was_killed_leaves_nothing_in_the_stage() {
+    let project = Project::new(&[(".gitignore", "out\n")]);
+    let barrier = Barrier::new(&project, "command");
+    let mut gate = project.start(&run(&format!("touch out; {}", barrier.shell())));
+    barrier.wait_for_arrival();
+    gate.kill().unwrap();
+    gate.wait().unwrap();
+    project.in_stage("test ! -e out");
+}
+
+#[test]
+fn a_change_to_an_included_file_is_reported_and_new_sources_and_caches_are_not() {
+    both_ways(&[(".gitignore", ".env\n")], "include = [\".env\"]\n", |project| {
+        project.put(".env", "1\n");
+        assert!(project.ok(&run("echo 2 > .env")).says(".env").warned("not_landed"));
+        assert!(!project.ok(&run("mkdir a __pycache__; touch a/b a.b __pycache__/a.pyc")).warned("not_landed"));
+        assert_eq!(project.text(".env"), "1\n");
+    });
+}
+
+#[test]
+fn a_shared_directory_never_lands_and_a_write_to_it_is_reported() {
+    both_ways(&[(".gitignore", "node_modules/\n"), ("web/f", "f\n")], "", |project| {
+        project.put("web/node_modules/dep", "dep\n");
+        project.json(&["run", "--dry-run", "rm", "-rf", "web"]);
+        assert_eq!(project.text("web/node_modules/dep"), "dep\n");
+        assert!(project.json(&run("mkdir web/node_modules/new; false")).warned("shared_changed"));
+        project.ok(&run("mv web front"));
+        assert!(project.exists("front/f") && !project.exists("front/node_modules"));
+    });
+}
+
+#[test]
+fn without_a_mount_a_command_that_leaves_the_stage_is_refused() {
+    let project = Project::new(&[("a", "ok\n")]).configured("[stage]\nmount = \"never\"\n");
+    project.put("../outside", "outside\n");
+    project.link("../alias", &project.root);
+    project.refused("bad_request", &run("mv a ../a")).says("../a");
+    project.refused("bad_request", &run("mv ../outside ."));
+    for root in [project.root.clone(), project.scratch.join("alias")] {
+        project.refused("bad_request", &run(&format!("echo BAD >{}/a", root.display()))).says("relative");
+    }
+    project.ok(&run(&format!("cp ../outside b; echo {}-other > a", project.root.display())));
+}

@@ -101,3 +101,42 @@ fn a_workspaces_type_packages_have_their_real_path_inside_the_stage() {
         );
     });
 }
+
+#[test]
+fn a_verifiers_own_python_path_does_not_lead_to_the_project() {
+    both_ways(&[(".gitignore", ".venv\n"), ("src/far.py", "v=1\n"), ("near/near.py", "")], "", |project| {
+        project
+            .shell("python3 -m venv --without-pip .venv; cd .venv/lib/*/site-packages; echo \"$OLDPWD/src\" > e.pth");
+        project.put("check.py", "import near, far; assert far.v\n");
+        for script in [
+            "PYTHONPATH=near .venv/bin/python check.py",
+            "true && export A=1 PYTHONPATH=\"$PWD/near\"; .venv/bin/python check.py",
+            "sh -c \"env PYTHONPATH=near .venv/bin/python check.py\"",
+        ] {
+            project.no_edit("verify_failed", "src/far.py", "v=1", "v=0", &["--verify", script]);
+        }
+        project.in_stage("test \"$(echo PYTHONPATH=x | wc -c)\" -eq 13");
+    });
+}
+
+#[test]
+fn workspace_links_lead_into_the_stage_when_node_modules_is_itself_a_link() {
+    both_ways(&[(".gitignore", "node_modules/\n"), ("lib/index.js", "module.exports = 1\n")], "", |project| {
+        project.put("../deps/all/dep/index.js", "module.exports = 1\n");
+        project.shell("ln -s ../deps/all node_modules; cd ../deps/all; ln -s ../../project/lib lib; ln -s dep alias");
+        let script = "node -e \"process.exitCode = require('lib') * require('alias') ? 0 : 1\"";
+        project.no_edit("verify_failed", "lib/index.js", "1", "0", &["--verify", script]);
+    });
+}
+
+#[test]
+fn a_link_to_build_output_is_left_out() {
+    both_ways(&[(".gitignore", "target/\nout/\n"), ("Cargo.toml", "")], "", |project| {
+        project.shell(
+            "mkdir ../big ../tagged ../data; touch ../tagged/CACHEDIR.TAG
+             ln -s ../big target; ln -s ../tagged out; ln -s ../tagged .venv; ln -s ../data data",
+        );
+        project.in_stage("test -d data; test -d .venv; mkdir target out; touch target/built out/built");
+        assert!(!project.exists("../big/built") && !project.exists("../tagged/built"));
+    });
+}

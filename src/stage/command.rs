@@ -1,0 +1,75 @@
+//! `run`'s command in the stage: what it changed, and what it did that will not land.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{Finished, SharedDirs, Stage, in_stage};
+use crate::outcome::{Error, Result, Warning};
+use crate::project::Change;
+
+const WITHOUT_MOUNT: &str = "the stage is not mounted here";
+
+pub(crate) struct Ran {
+    pub finished: Finished,
+    /// What it did to files that are not ignored, if it succeeded.
+    pub changes: Vec<Change>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Stage<'_> {
+    /// Runs a program in the stage's copy of the current directory.
+    pub fn run(&mut self, words: &[OsString], timeout: Duration, shared: SharedDirs) -> Result<Ran> {
+        let tree = self.survey(&[])?;
+        self.sync(&tree)?;
+        let dir = self.project.cwd.strip_prefix(&self.project.root).unwrap_or(Path::new(""));
+        if !self.mirror.place.tree.join(dir).is_dir() {
+            let message = format!("{} is ignored, so the stage does not have it", dir.display());
+            return Err(Error::bad_request(message, "Run the command from a directory of sources."));
+        }
+        if words.iter().any(|word| self.launcher(&tree).reaches_project(word)) {
+            let root = self.project.root.display();
+            return Err(Error::bad_request(
+                format!("an argument has {root} inside it, and would reach the project itself: {WITHOUT_MOUNT}"),
+                "Write the path relative to the current directory, or pass it as an argument of its own.",
+            ));
+        }
+        let _running = self.control.activity(&format!("running {}", words.join(" ".as_ref()).display()));
+        let before = in_stage(self.threads.install(|| self.mirror.baseline(&tree)), "read the stage")?;
+        let finished = in_stage(self.launcher(&tree).program(words, dir, timeout, shared), "start the command");
+        let has_succeeded = finished.as_ref().is_ok_and(|finished| finished.exit_code == Some(0));
+        let changes = has_succeeded.then(|| self.threads.install(|| self.mirror.harvest(self.project, &tree)));
+        let swept = self.threads.install(|| self.mirror.sweep(&tree, &before));
+        let (finished, changes) = (finished?, changes.transpose()?.unwrap_or_default());
+        let mut swept = in_stage(swept, "clear the stage")?;
+
+        if has_succeeded && !swept.above.is_empty() {
+            return Err(Error::bad_request(
+                format!(
+                    "the command changed {}, outside the project, which would be lost: {WITHOUT_MOUNT}",
+                    named(&swept.above)
+                ),
+                "Keep the command inside the project. Copy files in or out of it in a step of their own.",
+            ));
+        }
+        let mut warnings = Vec::new();
+        let is_change = |path: &str| changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok();
+        swept.files.retain(|path| !path.to_str().is_some_and(is_change));
+        if has_succeeded && !swept.files.is_empty() {
+            let message = format!("what the command did to ignored files does not land: {}", named(&swept.files));
+            warnings.push(Warning::new("not_landed", message));
+        }
+        if !swept.shared.is_empty() {
+            let message =
+                format!("{} changed in the project itself, which `undo` does not reverse", named(&swept.shared));
+            warnings.push(Warning::new("shared_changed", message));
+        }
+        Ok(Ran { finished, changes, warnings })
+    }
+}
+
+fn named(paths: &[PathBuf]) -> String {
+    const NAMED: usize = 5;
+    let names = paths.iter().take(NAMED).map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
+    if paths.len() > NAMED { format!("{names} and {} more", paths.len() - NAMED) } else { names }
+}
