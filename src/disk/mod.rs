@@ -4,6 +4,7 @@
 //! that changes the disk passes [`step`], where tests inject crashes and power cuts. Nothing here is durable until it
 //! has been synced, and a new name needs a sync of its directory.
 
+mod attributes;
 #[cfg(test)]
 pub(crate) mod fault;
 mod lock;
@@ -19,6 +20,7 @@ use std::path::Path;
 use rustix::fs::{self, AtFlags, FileType, OFlags, Stat};
 use rustix::io::Errno;
 
+pub(crate) use attributes::Attributes;
 #[cfg(test)]
 use fault::{flush, step};
 pub(crate) use lock::Lock;
@@ -92,6 +94,12 @@ impl Dir {
     /// Does not block, should a pipe have taken the file's place.
     pub fn open_to_read(&self, name: &str) -> io::Result<File> {
         Ok(self.open_at(name, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY, 0)?.into())
+    }
+
+    /// `None` for a link, a pipe and all else that is no regular file.
+    pub fn open_if_regular(&self, name: &str) -> io::Result<Option<File>> {
+        let is_regular = self.stat(name)?.is_some_and(|stat| kind_of(&stat) == FileType::RegularFile);
+        is_regular.then(|| self.open_to_read(name)).transpose()
     }
 
     /// The bytes of one of the gate's own files, or `None` if it is missing.

@@ -8,7 +8,6 @@ use std::sync::OnceLock;
 
 use rustix::fs::{self, Stat};
 use rustix::io::Errno;
-use xattr::FileExt;
 
 /// Whether names that differ only in letter case are usually one file.
 pub(crate) const FOLDS_CASE: bool = cfg!(target_os = "macos");
@@ -94,26 +93,9 @@ fn system_boot_id() -> Option<String> {
     (status == 0).then(|| String::from_utf8_lossy(&id).into_owned())
 }
 
-/// Gives `to` exactly the extended attributes of `from`, access control lists among them.
-pub(crate) fn copy_extended_attributes(from: &File, to: &File) -> io::Result<()> {
-    let names: Vec<_> = match from.list_xattr() {
-        Err(error) if is_unsupported(&error) => return Ok(()),
-        other => other?.collect(),
-    };
-    // A new file inherits its directory's default list, which the old one may not have.
-    for inherited in to.list_xattr()?.filter(|name| !names.contains(name)) {
-        let _ = to.remove_xattr(inherited);
-    }
-    for name in names {
-        let Some(value) = from.get_xattr(&name)? else { continue };
-        // Labels that the system assigns, and that a user may not set, come back by themselves.
-        let assigned = ["security.", "system.nfs4", "com.apple."].iter().any(|p| name.to_string_lossy().starts_with(p));
-        match to.set_xattr(&name, &value) {
-            Err(error) if !assigned => return Err(error),
-            _ => {}
-        }
-    }
-    Ok(())
+/// Extended attributes such as security labels, which a user may not set, and which a new file gets by itself.
+pub(super) fn is_assigned_by_the_system(name: &[u8]) -> bool {
+    ["security.", "system.nfs4", "com.apple."].iter().any(|start| name.starts_with(start.as_bytes()))
 }
 
 /// Whether this process was started with `signal` ignored, as `nohup` does.

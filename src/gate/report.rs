@@ -134,7 +134,7 @@ pub(super) fn held(project: &Project, changes: &[Change], open: &Transaction) ->
     let what = summary(&file_changes(changes), Tense::Present);
     let holds = count(open.files.values().filter(|held| held.before != held.after).count(), "file");
     with_diff(Code::Held, project, changes, |size| {
-        format!("held, not on disk yet: {what}{size}; `tx commit` lands the transaction's {holds}")
+        format!("held, not on disk yet: {what}{size}; `tx commit` will land {holds}")
     })
 }
 

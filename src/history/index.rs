@@ -29,6 +29,9 @@ impl Fact {
         if let Some(session) = record.session.as_ref().filter(|_| record.is_by_the_gate()) {
             point_here(session_name(session));
         }
+        for file in record.files.iter().filter(|file| file.after.is_none()) {
+            point_here(removed_name(&file.path));
+        }
         for (code, path) in &record.lifted {
             if let Some(after) = record.files.iter().find(|file| file.path == *path).and_then(|file| file.after) {
                 point_here(lifted_name(*code, path, after.version));
@@ -54,6 +57,10 @@ fn session_name(session: &str) -> String {
 
 fn lifted_name(code: Code, path: &ProjectPath, version: Version) -> String {
     format!("lifted {}", digest(format!("{code} {version} {path}")))
+}
+
+fn removed_name(path: &ProjectPath) -> String {
+    format!("removed {}", digest(path.as_str()))
 }
 
 fn path_name(path: &ProjectPath) -> String {
@@ -120,6 +127,11 @@ impl History {
     /// Whether a change that gave `path` this version had that guard lifted.
     pub fn was_lifted(&self, code: Code, path: &ProjectPath, version: Version) -> Result<bool> {
         Ok(self.look_up::<Revision>(&lifted_name(code, path, version))?.is_some())
+    }
+
+    /// The revision that last removed the file.
+    pub fn removal_of(&self, path: &ProjectPath) -> Result<Option<Revision>> {
+        self.look_up(&removed_name(path))
     }
 
     /// A file as the newest revision has it.

@@ -47,6 +47,8 @@ pub(crate) struct Record {
     pub call_id: Option<String>,
     pub keys: Vec<Key>,
     pub files: Vec<FileChange>,
+    /// Those of removed files, where they were not ordinary.
+    pub attributes: Vec<(ProjectPath, crate::disk::Attributes)>,
     /// From where to where.
     pub moves: Vec<(ProjectPath, ProjectPath)>,
     /// Directories that the change created.
@@ -149,6 +151,7 @@ impl Record {
                 &format_args!("{} {} {}", state_text(file.before), state_text(file.after), quoted(file.path.as_str())),
             );
         }
+        self.attributes.iter().for_each(|attributes| trailer("Attributes", &json(attributes)));
         self.moves.iter().for_each(|names| trailer("Move", &json(names)));
         self.directories.iter().for_each(|path| trailer("Directory", &quoted(path.as_str())));
         self.lifted.iter().for_each(|(code, path)| trailer("Allow", &format_args!("{code} {}", quoted(path.as_str()))));
@@ -186,6 +189,7 @@ impl Record {
                     let (before, after) = (parse_state(words.next()?)?, parse_state(words.next()?)?);
                     record.files.push(FileChange { path: path(words.next()?)?, before, after });
                 }
+                "Attributes" => record.attributes.extend(serde_json::from_str(value).ok()),
                 "Move" => record.moves.push(serde_json::from_str(value).ok()?),
                 "Directory" => record.directories.push(path(value)?),
                 "Allow" => {

@@ -167,6 +167,8 @@ pub(crate) struct Change {
     pub after: Option<Content>,
     /// The working file that `after` was moved from, whose owner and extended attributes it keeps.
     pub moved_from: Option<ProjectPath>,
+    /// For a file that is brought back: those that it had when it was removed.
+    pub attributes: Option<crate::disk::Attributes>,
     /// The names by which the request reached it through links. Verifiers are chosen by these too.
     pub linked_as: Vec<ProjectPath>,
     /// The encoding that the request gave, over what the project declares.
@@ -175,7 +177,7 @@ pub(crate) struct Change {
 
 impl Change {
     pub fn new(path: ProjectPath, before: Option<Content>, after: Option<Content>) -> Change {
-        Change { path, before, after, moved_from: None, linked_as: Vec::new(), encoding: None }
+        Change { path, before, after, moved_from: None, attributes: None, linked_as: Vec::new(), encoding: None }
     }
 
     pub fn is_noop(&self) -> bool {

@@ -84,6 +84,14 @@ impl Project {
         Ok(Entry::File(WorkingFile { content, has_other_names: stat.st_nlink > 1, read_only }))
     }
 
+    /// `None` unless it is a regular file.
+    pub fn attributes(&self, path: &ProjectPath) -> io::Result<Option<disk::Attributes>> {
+        let file = disk::if_present(
+            self.dir.descend(path.parent().as_str()).and_then(|dir| dir.open_if_regular(path.name())),
+        )?;
+        file.flatten().map(|file| disk::Attributes::of(&file)).transpose()
+    }
+
     /// Refuses an entry that is neither a file within the limit nor missing.
     pub fn file_in(&self, entry: Entry, path: &ProjectPath) -> Result<Option<WorkingFile>> {
         match entry {

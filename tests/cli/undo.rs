@@ -116,3 +116,18 @@ fn a_change_that_was_only_stashed_can_still_be_undone() {
     assert_eq!(p.text("f"), "1\n");
     p.refused("key_reused", &["undo", "--key", "k", "--session", "other"]);
 }
+
+#[test]
+fn a_removed_file_comes_back_with_its_owner_and_extended_attributes() {
+    use std::os::unix::fs::MetadataExt;
+    let p = Project::new(&[("f", "1\n")]);
+    let file = p.root.join("f");
+    // Not every file system has extended attributes, and only root can give a file away.
+    let _ = xattr::set(&file, "user.origin", b"\0\xff");
+    let _ = std::os::unix::fs::chown(&file, Some(65534), Some(65534));
+    let facts = || (file.metadata().unwrap().uid(), xattr::get(&file, "user.origin").ok().flatten());
+    let before = facts();
+    p.ok(&["rm", "f"]);
+    p.ok(&["undo"]);
+    assert_eq!(facts(), before);
+}

@@ -12,6 +12,7 @@ mod swap;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
 
+use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 
 pub(super) use layout::Layout;
@@ -19,8 +20,10 @@ use swap::{Stopped, Swap};
 
 use super::Gate;
 use super::plan::{Permits, Plan, has_other_names, read_only, stale};
-use crate::history::{Appender, Entry as JournalEntry, History, Intent, Journal, Revision, Unmarked, View};
-use crate::outcome::{Code, Error, Result, Warning};
+use crate::history::{
+    Appender, Entry as JournalEntry, History, Intent, Journal, Kind, Record, Revision, Unmarked, View,
+};
+use crate::outcome::{Code, Error, IoContext, Result, Warning};
 use crate::project::{Change, Entry, WorkingFile};
 
 impl Gate {
@@ -73,6 +76,7 @@ impl Gate {
         let mut revisions = history.appender(self.project.head())?;
         revisions
             .observe(&plan.changes.iter().map(|change| (&change.path, change.before.as_ref())).collect::<Vec<_>>())?;
+        self.carry_attributes(history, plan)?;
         plan.record.directories.clone_from(&layout.made);
         plan.record = revisions.change(std::mem::take(&mut plan.record), &plan.changes)?;
         let intent = Intent {
@@ -86,6 +90,28 @@ impl Gate {
             closes: plan.closes.as_ref().map(|open| open.id.clone()),
         };
         self.commit(history, revisions, intent, &plan.changes)
+    }
+
+    /// Notes the owner and extended attributes of files that go, and finds those of files that a way back recreates.
+    fn carry_attributes(&self, history: &History, plan: &mut Plan) -> Result<()> {
+        let mut removals = HashMap::new();
+        for change in &mut plan.changes {
+            if change.after.is_none() {
+                let attributes = self.project.attributes(&change.path).cannot(format_args!("read {}", change.path))?;
+                plan.record
+                    .attributes
+                    .extend(attributes.filter(|own| !own.are_ordinary()).map(|own| (change.path.clone(), own)));
+            } else if change.before.is_none()
+                && matches!(plan.record.kind, Kind::Undo | Kind::Restore)
+                && let Some(removal) = history.removal_of(&change.path)?
+            {
+                let had = |record: Record| record.attributes.into_iter().collect::<HashMap<_, _>>();
+                let of_removal =
+                    removals.entry(removal).or_insert_with(|| history.find_record(removal).ok().flatten().map(had));
+                change.attributes = of_removal.as_mut().and_then(|attributes| attributes.remove(&change.path));
+            }
+        }
+        Ok(())
     }
 
     /// Adds revisions for bytes that are in the working tree already.

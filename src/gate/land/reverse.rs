@@ -75,7 +75,7 @@ impl Swap<'_> {
             self.write_temporary(index, before, Some(&change.path))?;
         } else if self.swapped.is_none() {
             // An earlier attempt may have written it, and died before its sync.
-            temporary.open_regular()?.map_or(Ok(()), |file| disk::sync(&file))?;
+            temporary.dir.open_if_regular(&temporary.name)?.map_or(Ok(()), |file| disk::sync(&file))?;
         }
         match change.after {
             None => temporary.dir.rename_new(&temporary.name, &target.dir, &target.name)?,

@@ -7,9 +7,9 @@
 use std::collections::BTreeSet;
 use std::fs::Permissions;
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::PermissionsExt;
 
-use crate::disk::{self, Dir, platform};
+use crate::disk::{self, Dir};
 use crate::history::{History, Intent};
 use crate::outcome::{Error, IoContext, Result, Warning};
 use crate::project::{Change, Content, Entry, Project, ProjectPath};
@@ -127,15 +127,12 @@ impl<'a> Swap<'a> {
         }
         let file = dir.create_new(&name, 0o600)?;
         disk::write_all(&file, &content.bytes)?;
-        let model = like.map(|path| disk::if_present(self.place(path).and_then(|place| place.open_regular())));
-        if let Some(model) = model.transpose()?.flatten().flatten() {
-            let (wanted, has) = (model.metadata()?, file.metadata()?);
-            if (wanted.uid(), wanted.gid()) != (has.uid(), has.gid()) {
-                fchown(&file, Some(wanted.uid()), Some(wanted.gid()))?;
-            }
-            platform::copy_extended_attributes(&model, &file)?;
+        if let Some(attributes) = like.map(|path| self.project.attributes(path)).transpose()?.flatten() {
+            attributes.give_to(&file)?;
+        } else if let Some(former) = &self.changes[index].attributes {
+            // A way back must not fail because this user cannot give a file away.
+            let _ = former.give_to(&file);
         }
-        // Last, since a change of owner clears the set-id bits.
         file.set_permissions(Permissions::from_mode(content.mode.permissions()))?;
         disk::sync(&file)
     }
@@ -234,12 +231,6 @@ impl Place {
     pub fn replace(&self, target: &Place) -> io::Result<bool> {
         Ok(self.dir.exchange(&self.name, &target.dir, &target.name)?
             || self.dir.rename(&self.name, &target.dir, &target.name).map(|()| false)?)
-    }
-
-    pub fn open_regular(&self) -> io::Result<Option<std::fs::File>> {
-        let is_regular =
-            self.dir.stat(&self.name)?.is_some_and(|stat| disk::kind_of(&stat) == rustix::fs::FileType::RegularFile);
-        is_regular.then(|| self.dir.open_to_read(&self.name)).transpose()
     }
 }
 
