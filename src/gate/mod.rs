@@ -9,11 +9,13 @@
 mod back;
 mod change;
 mod doctor;
+mod hold;
 mod host;
 mod init;
 mod keys;
 mod land;
 mod lineage;
+mod listing;
 mod names;
 mod pending;
 mod plan;

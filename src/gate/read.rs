@@ -52,8 +52,8 @@ impl Gate {
                 (Some(point), _) => self.content_at(&history, point, &path)?,
                 (None, Some(held)) => session.held_content(held.after)?,
                 (None, None) => match self.project.inspect(&path)? {
-                    Entry::Directory if !request.raw => {
-                        self.list(&path, &mut reading);
+                    entry if !request.raw && is_directory(&entry, &path, open.as_ref()) => {
+                        reading.show_directory(&path, self.list(&path, open.as_ref(), reading.lines_left));
                         reading.seen.extend(self.link_named(resolve(LastLink::Keep)?, &path));
                         continue;
                     }
@@ -86,44 +86,23 @@ impl Gate {
         let link = Some(&name).filter(|name| *name != target).and_then(|name| self.project.load(name).ok()?)?;
         Some((View::whole(&name, Some(&link)), Some(link)))
     }
-
-    /// Two levels of a directory, less what git ignores and what the policy hides.
-    fn list(&self, directory: &ProjectPath, reading: &mut Reading<'_>) {
-        let project = self.project.clone();
-        let relative = move |entry: &ignore::DirEntry| {
-            ProjectPath::new(&entry.path().strip_prefix(&project.root).ok()?.to_string_lossy())
-        };
-        let is_directory = |entry: &ignore::DirEntry| entry.file_type().is_some_and(|kind| kind.is_dir());
-        let (project, visible) = (self.project.clone(), relative.clone());
-        let entries = ignore::WalkBuilder::new(self.project.root.join(directory.as_str()))
-            .hidden(false)
-            .ignore(false)
-            .max_depth(Some(2))
-            .sort_by_file_name(Ord::cmp)
-            .filter_entry(move |entry| {
-                let is_hidden =
-                    |path: &ProjectPath| is_directory(entry) && project.config.paths.hide.covers_dir(path.as_str());
-                visible(entry).is_some_and(|path| project.permit(&path, Access::Read).is_ok() && !is_hidden(&path))
-            })
-            .build();
-        let (mut text, mut truncated) = (String::new(), false);
-        for entry in entries.flatten().skip(1) {
-            let Some(path) = relative(&entry) else { continue };
-            let line =
-                format!("{}{}\n", crate::outcome::one_line(path.as_str()), if is_directory(&entry) { "/" } else { "" });
-            if reading.lines_left == 0 || line.len() > reading.bytes_left {
-                text += "[the list is cut here: read a directory further down]\n";
-                truncated = true;
-                break;
-            }
-            (reading.lines_left, reading.bytes_left) = (reading.lines_left - 1, reading.bytes_left - line.len());
-            text += &line;
-        }
-        reading.add(directory, None, text, truncated);
-    }
 }
 
 impl Reading<'_> {
+    fn show_directory(&mut self, path: &ProjectPath, lines: impl IntoIterator<Item = String>) {
+        let (mut text, mut truncated) = (String::new(), false);
+        for line in lines {
+            truncated = self.lines_left == 0 || line.len() > self.bytes_left;
+            if truncated {
+                text += "[the list is cut here: read a directory further down]\n";
+                break;
+            }
+            (self.lines_left, self.bytes_left) = (self.lines_left - 1, self.bytes_left - line.len());
+            text += &line;
+        }
+        self.add(path, None, text, truncated);
+    }
+
     fn show(
         &mut self,
         path: &ProjectPath,
@@ -206,6 +185,12 @@ impl Reading<'_> {
         }
         self.outcome
     }
+}
+
+/// A held file makes directories of the names above it.
+fn is_directory(entry: &Entry, path: &ProjectPath, open: Option<&Transaction>) -> bool {
+    let mut held = open.iter().flat_map(|open| &open.files);
+    matches!(entry, Entry::Directory) || held.any(|(file, held)| held.after.is_some() && file.is_within(path))
 }
 
 fn note(

@@ -1,7 +1,7 @@
 //! `verify`: the configured verifiers on the working tree as it is, with the session's held changes. Nothing lands.
 
 use super::Gate;
-use super::transaction::held_changes;
+use super::hold::held_changes;
 use crate::outcome::{Error, Outcome, Result, VerifierReport, VerifierStatus, count};
 use crate::project::{CONFIG_FILE, Change};
 use crate::stage::{self, Scope, Stage};

@@ -230,10 +230,23 @@ pub(crate) fn excerpt(text: &str) -> String {
     let half = (EXCERPT_BYTES - 64) / 2;
     let head = &text[..text.floor_char_boundary(half)];
     let tail = &text[text.ceil_char_boundary(text.len() - half)..];
+    // At the end of a line, unless that gives up much.
+    let head = head.rsplit_once('\n').filter(|(_, cut)| cut.len() < half / 8).map_or(head, |(lines, _)| lines);
+    let tail = tail.split_once('\n').filter(|(cut, _)| cut.len() < half / 8).map_or(tail, |(_, lines)| lines);
     format!("{head}\n[... {} bytes left out ...]\n{tail}", text.len() - head.len() - tail.len())
 }
 
 /// `1 file`, `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_excerpt_keeps_whole_lines_where_it_can_and_whole_characters_always() {
+        let cut = super::excerpt(&"+a line\n".repeat(5_001));
+        assert_eq!(cut.lines().filter(|line| *line != "+a line").count(), 1);
+        assert!((15_000..=super::EXCERPT_BYTES).contains(&super::excerpt(&"\u{65e5}".repeat(9_000)).len()));
+    }
 }

@@ -168,3 +168,11 @@ fn a_file_that_became_read_only_or_linked_while_held_is_refused() {
     p.refused("hard_link", &["tx", "commit"]);
     p.ok(&["tx", "commit", "--allow", "hard_link"]);
 }
+
+#[test]
+fn a_directory_is_listed_as_the_transaction_will_leave_it() {
+    let p = Project::new(&[("d/old", "1\n")]);
+    p.ok(&["tx", "begin"]);
+    p.ok(&["mv", "d/old", "d/e/f/new"]);
+    assert_eq!([p.ok(&["read", "d"]).content(), p.ok(&["read", "d/e/f"]).content()], ["d/e/\nd/e/f/\n", "d/e/f/new\n"]);
+}
