@@ -4,6 +4,9 @@ pub(crate) mod mount;
 
 use std::fs::File;
 use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::sync::OnceLock;
 
 use rustix::fs::{self, Stat};
@@ -105,4 +108,17 @@ pub(crate) fn is_ignored(signal: i32) -> bool {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     }
+}
+
+/// A prompt on the terminal would stop a background group for good; without a terminal, it fails at once. A session
+/// of its own would do the same, but would take the command out of its process group.
+pub(crate) fn leave_terminal(command: &mut Command) {
+    let Ok(terminal) = File::open("/dev/tty") else { return };
+    let leave = move || {
+        // SAFETY: the descriptor is open, and this request takes no argument.
+        unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCNOTTY as _) };
+        Ok(())
+    };
+    // SAFETY: between fork and exec, `leave` makes one system call.
+    unsafe { command.pre_exec(leave) };
 }

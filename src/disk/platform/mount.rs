@@ -75,3 +75,28 @@ pub(crate) fn bind_for(command: &mut Command, binds: &[Bind], cwd: &Path) -> io:
 pub(crate) fn bind_for(_: &mut Command, _: &[Bind], _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
+
+/// Makes mounts in the namespace that `command` has entered read-only, as far as the system allows.
+#[cfg(target_os = "linux")]
+pub(crate) fn remount_read_only(command: &mut Command, dirs: impl Iterator<Item = PathBuf>) {
+    use std::os::unix::ffi::OsStringExt;
+
+    use rustix::mount::{MountFlags, mount_remount};
+
+    let dirs: Vec<_> = dirs.filter_map(|dir| std::ffi::CString::new(dir.into_os_string().into_vec()).ok()).collect();
+    let remount = move || {
+        for dir in &dirs {
+            // A user namespace may not drop these, and `statvfs` has them at the same bits.
+            let locked = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
+            let present = rustix::fs::statvfs(dir.as_c_str()).map_or(0, |found| found.f_flag.bits() as u32);
+            let flags = MountFlags::from_bits_retain(present) & locked | MountFlags::BIND | MountFlags::RDONLY;
+            let _ = mount_remount(dir.as_c_str(), flags, c"");
+        }
+        Ok(())
+    };
+    // SAFETY: between fork and exec, `remount` only makes system calls, on strings that were allocated beforehand.
+    unsafe { command.pre_exec(remount) };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn remount_read_only(_: &mut Command, _: impl Iterator<Item = PathBuf>) {}

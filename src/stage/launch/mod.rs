@@ -20,7 +20,7 @@ pub(crate) use process::{Finished, shell};
 use super::mirror::Place;
 use super::tree::{Tree, View};
 use crate::control::Control;
-use crate::disk::platform::mount::bind_for;
+use crate::disk::platform::mount::{bind_for, remount_read_only};
 use crate::outcome::excerpt;
 use crate::project::Project;
 
@@ -64,7 +64,7 @@ impl Launcher<'_> {
         command.arg("sh").args(words.iter().map(|word| self.redirected(word)));
         self.enter(&mut command, dir)?;
         if shared == SharedDirs::ReadOnly && self.place.view == View::Mounted {
-            process::remount_read_only(&mut command, self.tree.shared.iter().map(|dir| self.place.root.join(dir)));
+            remount_read_only(&mut command, self.tree.shared.iter().map(|dir| self.place.root.join(dir)));
         }
         self.finish(command, timeout)
     }

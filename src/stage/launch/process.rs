@@ -1,9 +1,8 @@
 //! Running a command in a process group of its own, with a time limit and bounded output.
 
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -12,6 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::output::Output;
 use crate::control::Control;
+use crate::disk::platform::leave_terminal;
 
 const CANCEL_POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 /// Between SIGTERM and SIGKILL, for a test runner to end the process groups of its own.
@@ -96,44 +96,6 @@ pub(super) fn run(
     let exit_code = status.and_then(|status| status.code());
     Ok(Finished { exit_code, timed_out: !ended_by_itself, output: watch.output.into_text() })
 }
-
-/// A prompt on the terminal would stop a background group for good; without a terminal, it fails at once. A session
-/// of its own would do the same, but would take the command out of its [`Group`].
-fn leave_terminal(command: &mut Command) {
-    let Ok(terminal) = std::fs::File::open("/dev/tty") else { return };
-    let leave = move || {
-        // SAFETY: the descriptor is open, and this request takes no argument.
-        unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCNOTTY as _) };
-        Ok(())
-    };
-    // SAFETY: between fork and exec, `leave` makes one system call.
-    unsafe { command.pre_exec(leave) };
-}
-
-/// Makes mounts in the namespace that `command` has entered read-only, as far as the system allows.
-#[cfg(target_os = "linux")]
-pub(super) fn remount_read_only(command: &mut Command, dirs: impl Iterator<Item = PathBuf>) {
-    use std::os::unix::ffi::OsStringExt;
-
-    use rustix::mount::{MountFlags, mount_remount};
-
-    let dirs: Vec<_> = dirs.filter_map(|dir| std::ffi::CString::new(dir.into_os_string().into_vec()).ok()).collect();
-    let remount = move || {
-        for dir in &dirs {
-            // A user namespace may not drop these, and `statvfs` has them at the same bits.
-            let locked = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
-            let present = rustix::fs::statvfs(dir.as_c_str()).map_or(0, |found| found.f_flag.bits() as u32);
-            let flags = MountFlags::from_bits_retain(present) & locked | MountFlags::BIND | MountFlags::RDONLY;
-            let _ = mount_remount(dir.as_c_str(), flags, c"");
-        }
-        Ok(())
-    };
-    // SAFETY: between fork and exec, `remount` only makes system calls, on strings that were allocated beforehand.
-    unsafe { command.pre_exec(remount) };
-}
-
-#[cfg(not(target_os = "linux"))]
-pub(super) fn remount_read_only(_: &mut Command, _: impl Iterator<Item = PathBuf>) {}
 
 /// A process group whose leader kills it when this process dies, even by SIGKILL. Otherwise an orphaned verifier would
 /// go on writing in a stage that the next request already uses.
