@@ -9,6 +9,7 @@ use std::process::Command;
 #[derive(Clone, Debug)]
 pub(crate) struct Bind {
     pub from: PathBuf,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can mount"))]
     pub onto: PathBuf,
 }
 

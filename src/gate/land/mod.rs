@@ -9,7 +9,7 @@ mod layout;
 mod reverse;
 mod settle;
 mod swap;
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
