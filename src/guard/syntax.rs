@@ -1,5 +1,6 @@
 //! A JSON, TOML or YAML file that parsed before a change and would not after it.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -11,6 +12,8 @@ use serde::de::IgnoredAny;
 use super::Finding;
 use crate::outcome::Code;
 use crate::text::line_at;
+
+const SMALL_YAML_BYTES: usize = 100_000;
 
 type Parse = fn(&str, Leniency) -> Result<(), Fault>;
 
@@ -107,7 +110,18 @@ fn toml(text: &str) -> Result<(), Fault> {
 }
 
 fn yaml(text: &str, leniency: Leniency) -> Result<(), Fault> {
-    yaml_events(text, leniency).or_else(|_| yaml_events(&with_closers_indented(text), leniency))
+    let text = with_root_as_no_key(text);
+    yaml_events(&text, leniency).or_else(|_| yaml_events(&with_closers_indented(&text), leniency))
+}
+
+/// The scanner holds every token of a leading `[` or `{` until it knows that no `:` follows: up to 170 times the size of
+/// JSON saved as YAML. After `---` no key can start. A small file stays as it is, since `[a, b]: c` is valid.
+fn with_root_as_no_key(text: &str) -> Cow<'_, str> {
+    if text.len() > SMALL_YAML_BYTES && text.starts_with(['[', '{']) {
+        format!("--- {text}").into()
+    } else {
+        text.into()
+    }
 }
 
 /// Prettier puts the `]` of a long list under its key. The specification wants it further in, but libyaml, which most

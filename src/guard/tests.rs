@@ -164,6 +164,15 @@ fn comments_dialects_and_files_that_never_parsed_pass() {
 }
 
 #[test]
+fn large_json_saved_as_yaml_is_judged_like_small() {
+    let before = format!("{{\n\"list\": [\n{}0],\n\"end\": 1\n}}\n", "1,\n".repeat(40_000));
+    let line = |after: &str| syntax("a.yaml", Some(&before), after).and_then(|finding| finding.line);
+    assert_eq!(line(&before.replace("\"end\": 1", "\"end\": 2")), None);
+    assert_eq!(line(&before.replace("\"end\"", "\"list\"")), Some(40_004));
+    assert_eq!(syntax("a.yaml", Some("a: 1"), "[a, b]: c"), None);
+}
+
+#[test]
 fn deep_nesting_overflows_no_stack() {
     let (open, close) = ("[".repeat(100_000), "]".repeat(100_000));
     assert_eq!(syntax("a.json", Some("1"), &format!("// c\n{open}{close}")), None);
