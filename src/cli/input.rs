@@ -44,17 +44,30 @@ impl TextSource {
         }
     }
 
-    pub fn text(self, context: &Context, declared: Option<Encoding>) -> Result<String> {
+    pub fn text(self, context: &Context, target: Target<'_>) -> Result<String> {
         match self.text {
             Some(text) => Ok(text),
-            None => decoded(&self.bytes(context)?, "the new text", declared),
+            None => decoded(context, &self.bytes(context)?, "the new text", target),
         }
     }
 }
 
-/// UTF-8 if it can be; else as its BOM or `--encoding` says.
-pub(super) fn decoded(bytes: &[u8], name: &str, declared: Option<Encoding>) -> Result<String> {
-    Ok(Document::decode(name, bytes, declared.filter(|_| str::from_utf8(bytes).is_err()))?.text().to_owned())
+/// The file that a text is for, and the `--encoding` given for it.
+#[derive(Clone, Copy)]
+pub(super) struct Target<'a> {
+    pub path: &'a str,
+    pub encoding: Option<Encoding>,
+}
+
+/// As its BOM says, or UTF-8 if it can be; else in the encoding of its target.
+pub(super) fn decoded(context: &Context, bytes: &[u8], name: &str, target: Target<'_>) -> Result<String> {
+    let in_the_targets = |_| {
+        let project = Project::discover(&context.cwd())?;
+        let path = project.resolve(target.path, LastLink::Follow, Access::Read)?;
+        let declared = target.encoding.map_or_else(|| project.declared_encoding(&path), |given| Ok(Some(given)))?;
+        Document::decode(name, bytes, declared)
+    };
+    Ok(Document::decode(name, bytes, None).or_else(in_the_targets)?.text().to_owned())
 }
 
 /// Bytes that are to go into a working file, so the limit on those holds, and what the policy hides stays hidden.

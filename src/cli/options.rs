@@ -4,6 +4,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::context::Context;
+use super::input::Target;
 use super::output::Reply;
 use crate::outcome::{Code, Result};
 use crate::request::{ChangeOptions, ChangeRequest, Expectation, Operation};
@@ -50,7 +51,7 @@ pub(super) struct ChangeFlags {
     expect: Vec<Expectation>,
     /// The file's encoding, if it is neither UTF-8 nor marked by a BOM
     #[arg(long, value_name = "NAME", value_parser = Encoding::for_label)]
-    pub encoding: Option<Encoding>,
+    encoding: Option<Encoding>,
     #[command(flatten)]
     checks: CheckFlags,
 }
@@ -78,6 +79,10 @@ impl From<ChangeFlags> for ChangeOptions {
 }
 
 impl ChangeFlags {
+    pub fn target<'a>(&self, path: &'a str) -> Target<'a> {
+        Target { path, encoding: self.encoding }
+    }
+
     /// Sends one operation down the road.
     pub fn change(self, context: &Context, operation: Operation) -> Result<Reply> {
         context.ask(|gate| gate.change(&ChangeRequest { operations: vec![operation], options: self.into() }))

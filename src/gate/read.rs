@@ -131,11 +131,11 @@ impl Reading<'_> {
             let message = format!("{path} has {}, so there is no line {first}", count(line_count, "line"));
             return Err(Error::bad_request(message, format!("Ask for lines within 1:{}.", line_count.max(1))));
         }
-        if line_count > 0 && (self.lines_left == 0 || self.bytes_left == 0) {
+        let mut listing = document.listing(first, last, self.lines_left, self.bytes_left);
+        if listing.next_line == Some(first) {
             self.add(path, None, "[not shown, since the output is full: read this file by itself]\n".into(), true);
             return Ok(());
         }
-        let mut listing = document.listing(first, last, self.lines_left, self.bytes_left);
         self.lines_left = self.lines_left.saturating_sub(listing.text.matches('\n').count());
         self.bytes_left =
             if listing.next_line.is_some() { 0 } else { self.bytes_left.saturating_sub(listing.text.len()) };

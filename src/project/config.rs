@@ -266,10 +266,15 @@ fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Erro
 }
 
 fn guard_codes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Code>, D::Error> {
-    Vec::<String>::deserialize(deserializer)?
-        .iter()
-        .map(|name| Code::liftable(name).map_err(D::Error::custom))
-        .collect()
+    // Checked within an item's own deserializer, an error has that item's line.
+    fn liftable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Code, D::Error> {
+        Code::liftable(&String::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+
+    #[derive(Deserialize)]
+    struct Item(#[serde(deserialize_with = "liftable")] Code);
+
+    Ok(Vec::deserialize(deserializer)?.into_iter().map(|Item(code)| code).collect())
 }
 
 fn encodings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(Patterns, Encoding)>, D::Error> {

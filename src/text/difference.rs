@@ -29,6 +29,9 @@ pub(super) fn differences(found: &str, old: &str, first_line: usize) -> Vec<Stri
                     lookalikes(file[index], given[other]).into_iter().for_each(|difference| note(index, difference));
                 }
             }
+            _ if rewrapped && found.contains('\r') => {
+                note(in_file.start, "the file breaks its lines with U+000D, a lone carriage return".into());
+            }
             _ if rewrapped => note(in_file.start, "the line breaks or blank lines differ".into()),
             DiffTag::Delete => {
                 note(in_file.start, format!("the old text lacks the line {}", quote(file[in_file.start].trim(), 0)));

@@ -1,5 +1,7 @@
 //! The four ways to change a text, each as splices.
 
+use std::ops::Range;
+
 use super::encoding::BOM;
 use super::lines::{LineEndings, back_lines, skip_lines, without_ending};
 use super::{Document, Splice};
@@ -25,7 +27,8 @@ impl Document<'_> {
         }
         let mut written = text.len();
         let mut splices = Vec::new();
-        let mut last = Splice { range: first, text: text.to_string() };
+        let splice = |range: Range<usize>| Splice { text: self.fitted(&text, range.end).to_owned(), range };
+        let mut last = splice(first);
         for range in matches {
             let Some(between) = self.text().get(last.range.end..range.start) else { continue };
             written += text.len();
@@ -37,14 +40,22 @@ impl Document<'_> {
                 ));
             }
             if splices.len() >= MAX_SEPARATE_SPLICES && between.len() < 64 && !between.contains('\n') {
-                last.text.extend([between, &text]);
+                last.text.extend([between, self.fitted(&text, range.end)]);
                 last.range.end = range.end;
             } else {
-                splices.push(std::mem::replace(&mut last, Splice { range, text: text.to_string() }));
+                splices.push(std::mem::replace(&mut last, splice(range)));
             }
         }
         splices.push(last);
         Ok(splices)
+    }
+
+    /// A shell's `"$(...)"` cuts the LF off a final CRLF. Right before one of the file's endings, the CR that is left
+    /// would double it or give it the other style.
+    fn fitted<'t>(&self, text: &'t str, before: usize) -> &'t str {
+        let rest = &self.text()[before..];
+        let meets_an_ending = rest.starts_with('\n') || rest.starts_with("\r\n");
+        text.strip_suffix('\r').filter(|_| meets_an_ending && self.line_endings() != LineEndings::Mixed).unwrap_or(text)
     }
 
     /// Inserts whole lines; 0 is the top. A missing final newline stays missing.
@@ -57,7 +68,8 @@ impl Document<'_> {
             )
             .in_json(format!("Give a line number from 0 (the top) to {lines} (the end).")));
         }
-        let text = self.styled(self.without_stray_bom(text));
+        let completed = if text.ends_with('\r') { &format!("{text}\n") } else { text };
+        let text = self.styled(self.without_stray_bom(completed));
         if text.is_empty() {
             return Ok(Vec::new());
         }

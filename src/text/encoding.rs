@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use encoding_rs::{DecoderResult, EncoderResult};
 
+use super::subset::Subset;
+
 pub(super) const BOM: char = '\u{feff}';
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +23,7 @@ pub(super) enum Scheme {
     /// encoding_rs follows browsers in taking these two for windows-1252, and would put a `€` into them.
     Ascii,
     Latin1,
-    Legacy(&'static encoding_rs::Encoding),
+    Legacy(&'static encoding_rs::Encoding, Option<&'static Subset>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +57,7 @@ impl Encoding {
                 Some(found) if found == encoding_rs::UTF_8 => (Scheme::Utf8, false),
                 Some(found) if found == encoding_rs::UTF_16LE => (Scheme::Utf16(Little), false),
                 Some(found) if found == encoding_rs::UTF_16BE => (Scheme::Utf16(Big), false),
-                Some(found) => (Scheme::Legacy(found), false),
+                Some(found) => (Scheme::Legacy(found, Subset::for_key(&key)), false),
                 None => {
                     return Err(format!(
                         "unknown encoding `{label}`; known ones include utf-8, utf-16le, utf-32be, latin1, \
@@ -77,7 +79,8 @@ impl Encoding {
             Scheme::Utf32(Endian::Big) => ("UTF-32BE", "UTF-32BE-BOM"),
             Scheme::Ascii => return "US-ASCII",
             Scheme::Latin1 => return "ISO-8859-1",
-            Scheme::Legacy(encoding) => return encoding.name(),
+            Scheme::Legacy(_, Some(subset)) => return subset.name,
+            Scheme::Legacy(encoding, None) => return Subset::name_of_whole(encoding),
         };
         if self.starts_with_bom { with_bom } else { plain }
     }
@@ -101,7 +104,7 @@ impl Encoding {
             Scheme::Utf16(Endian::Big) => b"\xfe\xff",
             Scheme::Utf32(Endian::Little) => b"\xff\xfe\0\0",
             Scheme::Utf32(Endian::Big) => b"\0\0\xfe\xff",
-            Scheme::Ascii | Scheme::Latin1 | Scheme::Legacy(_) => b"",
+            Scheme::Ascii | Scheme::Latin1 | Scheme::Legacy(..) => b"",
         }
     }
 
@@ -128,7 +131,7 @@ impl Encoding {
                 None => Encoding::UTF_8.decode(bytes),
             },
             Scheme::Latin1 => Ok(encoding_rs::mem::decode_latin1(bytes)),
-            Scheme::Legacy(encoding) => decode_with(encoding, bytes),
+            Scheme::Legacy(encoding, _) => decode_with(encoding, bytes),
         }
     }
 
@@ -146,7 +149,10 @@ impl Encoding {
             Scheme::Utf32(Endian::Big) => text.chars().map(u32::from).flat_map(u32::to_be_bytes).collect(),
             Scheme::Ascii => narrow(0x7f).collect::<Result<_, _>>()?,
             Scheme::Latin1 => narrow(0xff).collect::<Result<_, _>>()?,
-            Scheme::Legacy(encoding) => encode_with(encoding, text)?,
+            Scheme::Legacy(encoding, subset) => {
+                let bytes = encode_with(encoding, text)?;
+                subset.and_then(|subset| subset.first_beyond(encoding, text)).map_or(Ok(bytes), Err)?
+            }
         }))
     }
 }
@@ -155,7 +161,7 @@ impl Encoding {
 fn legacy(label: &str, key: &str) -> Option<&'static encoding_rs::Encoding> {
     let standard = match key {
         "shiftjis" | "cp932" | "windows31j" | "sjiswin" => "shift_jis",
-        "eucjp" | "eucjpms" => "euc-jp",
+        "eucjp" | "eucjpms" | "cp51932" => "euc-jp",
         "iso2022jp" => "iso-2022-jp",
         "euckr" | "cp949" | "uhc" => "euc-kr",
         "cp936" | "euccn" => "gbk",

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::Document;
 use super::difference::differences;
+use super::fold::fold;
 use super::lines::{line_at, with_lf};
 use super::listing::without_number;
 use super::nearest::nearest;
@@ -25,12 +26,18 @@ impl Document<'_> {
             hints.push_str("The old text has backslash escapes where the file has the characters themselves.\n");
             old = plain.into();
         }
-        let applied = self.line_of_applied(new);
+        let text = self.text_with_lf();
+        let near = nearest(text, &old);
+        // What a deletion keeps of the old text is in the file beforehand too.
+        let is_yet_to_delete = near.clone().is_some_and(|near| {
+            let (old, new) = (fold(&old), fold(new));
+            old != new && old.contains(&new) && fold(&text[near]).contains(&old)
+        });
+        let applied = self.line_of_applied(new).filter(|_| !is_yet_to_delete);
         if let Some(line) = applied {
             let _ = writeln!(hints, "The new text is at line {line}, so this change may be already applied.");
         }
-        let text = self.text_with_lf();
-        match nearest(text, &old) {
+        match near {
             Some(found) => {
                 let line = line_at(text.as_bytes(), found.start);
                 let _ = writeln!(

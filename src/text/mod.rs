@@ -16,6 +16,7 @@ mod miss;
 mod nearest;
 mod search;
 mod splice;
+mod subset;
 #[cfg(test)]
 mod tests;
 

@@ -29,7 +29,7 @@ impl Document<'_> {
         if self.is_blank() && self.encoding.starts_with_bom && first.is_some_and(|first| !first.text.starts_with(BOM)) {
             bytes.extend_from_slice(self.encoding.bom());
         }
-        let Scheme::Legacy(legacy) = self.encoding.scheme else {
+        let Scheme::Legacy(legacy, _) = self.encoding.scheme else {
             let mut done = 0;
             let mut offset = 0;
             for splice in splices {
@@ -136,10 +136,16 @@ impl Document<'_> {
 
     fn cannot_hold(&self, character: char) -> Error {
         let encoding = self.encoding.name();
+        let wider = match self.encoding.scheme {
+            Scheme::Legacy(whole, Some(subset)) if !whole.encode(&character.to_string()).2 => {
+                format!(" If the file is really in {}, declare that instead.", subset.wider)
+            }
+            _ => String::new(),
+        };
         Error::new(
             Code::Encoding,
             format!("{} is in {encoding}, which cannot hold `{character}` (U+{:04X})", self.name, u32::from(character)),
-            format!("Use only characters that {encoding} has, or write this one as an escape sequence."),
+            format!("Use only characters that {encoding} has, or write this one as an escape sequence.{wider}"),
         )
     }
 }

@@ -22,7 +22,7 @@ pub(crate) struct Append {
 
 impl Append {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let text = self.source.text(context, self.flags.encoding)?;
+        let text = self.source.text(context, self.flags.target(&self.path))?;
         self.flags.change(context, Operation::Append { path: self.path, text })
     }
 }

@@ -61,7 +61,9 @@ impl Edit {
             ));
         }
         let text = |given: Option<String>, file: Option<PathBuf>, name| match file {
-            Some(file) => input::decoded(&input::file_content(context, &file)?, name, self.flags.encoding),
+            Some(file) => {
+                input::decoded(context, &input::file_content(context, &file)?, name, self.flags.target(&self.path))
+            }
             None => Ok(given.unwrap_or_default()),
         };
         let (old, new) =

@@ -26,7 +26,7 @@ pub(crate) struct Insert {
 
 impl Insert {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let text = self.source.text(context, self.flags.encoding)?;
+        let text = self.source.text(context, self.flags.target(&self.path))?;
         self.flags.change(context, Operation::Insert { path: self.path, after_line: self.after_line, text })
     }
 }

@@ -251,5 +251,5 @@ pub(crate) fn read_only(path: &ProjectPath, why: &str) -> Error {
 /// The message of `hard_link`, and how to pass.
 pub(crate) fn has_other_names(path: &ProjectPath) -> (String, &'static str) {
     let message = format!("{path} has other names (hard links), which would no longer be the same file");
-    (message, "Find them with `find . -samefile`, and decide whether they should change too.")
+    (message, "Find them with `find . -samefile FILE`, and decide whether they should change too.")
 }

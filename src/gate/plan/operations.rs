@@ -126,9 +126,10 @@ impl Draft<'_> {
         }
         let (now, declared) = (self.current(path), self.encoding(path)?);
         let document = Document::decode(path.as_str(), now.as_ref().map_or(&[], |now| &now.bytes), declared)?;
-        let bytes = match str::from_utf8(given) {
-            Ok(text) => document.apply(&document.rewrite(text))?,
-            Err(_) => {
+        // ASCII saved as UTF-16 without a BOM is valid UTF-8 too.
+        let bytes = match str::from_utf8(given).ok().filter(|text| !text.contains('\0')) {
+            Some(text) => document.apply(&document.rewrite(text))?,
+            None => {
                 let saved = Document::decode("the new text", given, declared)?;
                 if now.as_ref().is_none_or(|now| now.bytes.is_empty()) {
                     given.to_vec()

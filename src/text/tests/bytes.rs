@@ -14,7 +14,11 @@ fn the_names_that_git_takes_are_known_and_name_themselves_again() {
         ("UTF-32BE", "UTF-32BE"),
         ("utf8", "UTF-8"),
         ("SHIFT-JIS", "Shift_JIS"),
-        ("CP932", "Shift_JIS"),
+        ("windows-31j", "CP932"),
+        ("eucJP-ms", "CP51932"),
+        ("latin5", "ISO-8859-9"),
+        ("tis-620", "TIS-620"),
+        ("euc-cn", "GB2312"),
         ("CP1252", "windows-1252"),
         ("windows_1251", "windows-1251"),
         ("latin-1", "ISO-8859-1"),
@@ -68,6 +72,31 @@ fn text_that_the_encoding_cannot_hold_is_refused_rather_than_approximated() {
 }
 
 #[test]
+fn a_character_of_the_wider_windows_encoding_needs_that_to_be_declared() {
+    for (label, own, wider, extra) in [
+        ("shift_jis", "ｱ日≒", "CP932", "①"),
+        ("euc-jp", "ｱ日", "CP51932", "①"),
+        ("euc-kr", "한", "CP949", "똠"),
+        ("gb2312", "国", "GBK", "國"),
+        ("iso-8859-9", "ğ", "windows-1254", "€"),
+        ("tis-620", "ก", "windows-874", "€"),
+    ] {
+        edited(b"a", encoding(label), "a", own).unwrap();
+        let refusal = edited(b"a", encoding(label), "a", extra).unwrap_err();
+        assert!(refusal.outcome().content(Terms::Flags).contains(wider), "{refusal}");
+        let with_extra = edited(b"ab", encoding(wider), "a", extra).unwrap();
+        edited(&with_extra, encoding(label), &format!("{extra}b"), &format!("{extra}c")).unwrap();
+    }
+}
+
+#[test]
+fn the_cr_that_a_shell_leaves_of_a_final_crlf_spoils_no_line_ending() {
+    for (file, expected) in [("a\nb\n", "a\nx\ny\n"), ("a\r\nb\r\n", "a\r\nx\r\ny\r\n"), ("a\nb.", "a\nx\ny\r.")] {
+        assert_eq!(edited(file.as_bytes(), None, "b", "x\r\ny\r").unwrap(), expected.as_bytes());
+    }
+}
+
+#[test]
 fn a_second_spelling_of_a_character_stays_through_an_edit_and_a_rewrite() {
     // Both 87 90 and 81 e0 are U+2252, and the encoder writes the latter.
     let bytes = b"\x87\x90 a \x87\x90\nb\n\x87\x90\n";
@@ -102,6 +131,8 @@ fn inserted_text_becomes_whole_lines_and_a_missing_final_newline_stays_missing()
         ("a\nb\r\nc\n", 2, "x", "a\nb\r\nx\r\nc\n"),
         ("\u{feff}a\n", 0, "x", "\u{feff}x\na\n"),
         ("a", 1, "x", "a\nx"),
+        ("a\r\n", 1, "x\r", "a\r\nx\r\n"),
+        ("a\n", 0, "x\r", "x\na\n"),
         ("", 0, "x", "x\n"),
     ] {
         let document = document(file);

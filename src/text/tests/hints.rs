@@ -30,6 +30,7 @@ fn a_miss_names_its_one_cause_and_no_other() {
         ("indentation", "{\n  b();\n}\n", "{\n    b();\n}"),
         ("blank lines", "a();\n\nb();\n", "a();\nb();"),
         ("no line break", "a();\nb();", "b();\n"),
+        ("carriage return", "a();\rb();\r", "a();\nb();"),
         ("backslash escapes", "a();\nb();\n", "a();\\nb();"),
     ];
     for (cause, file, old) in cases {
@@ -38,6 +39,13 @@ fn a_miss_names_its_one_cause_and_no_other() {
             assert_eq!(said.contains(other), other == cause, "{other} in:\n{said}");
         }
     }
+}
+
+#[test]
+fn a_deletion_counts_as_applied_only_once_its_text_is_gone() {
+    let (kept, old) = ("let total = sum(items);", "let total = sum(items);\n    debug(total);");
+    assert!(!refusal(&format!("\t{kept}\n\tdebug(total);\n"), old, kept).contains("already"));
+    assert!(refusal(&format!("\t{kept}\n"), old, kept).contains("already applied"));
 }
 
 #[test]

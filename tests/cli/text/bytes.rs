@@ -49,6 +49,17 @@ fn text_in_files_may_be_saved_the_way_windows_saves_it() {
 }
 
 #[test]
+fn text_in_files_may_be_in_the_encoding_of_its_target() {
+    let project = Project::new(&[("f", "")]).configured("[encodings]\nf = 'latin1'\nwide = 'utf-16le'\n");
+    project.json_with(&["append", "f"], b"caf\xe9\n").succeeded();
+    project.json_with(&["edit", "f", "--old-file", "-", "--new", "è"], b"\xe9").succeeded();
+    assert_eq!(project.get("f").unwrap(), b"caf\xe8\n");
+    project.json_with(&["write", "wide"], utf16("a\n")).succeeded();
+    project.json_with(&["append", "wide"], utf16("b\n")).succeeded();
+    assert_eq!(project.get("wide").unwrap(), utf16("a\nb\n"));
+}
+
+#[test]
 fn a_binary_file_can_only_be_read_raw_moved_and_removed() {
     let project = Project::unread(&[("bin", "a\0b"), ("f", "")]);
     project.refused("binary", &["read", "bin"]);

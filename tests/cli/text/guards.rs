@@ -46,6 +46,14 @@ fn seen_lines_add_up_move_with_edits_and_include_what_was_supplied() {
 }
 
 #[test]
+fn a_file_of_which_no_line_fitted_into_the_output_has_not_been_read() {
+    let line = "x".repeat(990) + "\n";
+    let project = Project::unread(&[("first", &line.repeat(100)), ("second", &line)]);
+    project.ok(&["read", "first", "second"]).says("not shown");
+    project.no_edit("not_read", "second", "x", "y", &["--all"]);
+}
+
+#[test]
 fn a_cut_line_is_unseen_until_it_is_read_raw() {
     let project = Project::new(&[("f", &"x".repeat(2_001))]);
     let rewrite = ["write", "f", "--text", &"y".repeat(2_001)];

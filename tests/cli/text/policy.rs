@@ -39,13 +39,20 @@ fn the_rules_hold_for_a_links_name_and_for_its_target() {
 }
 
 #[test]
+fn a_negated_pattern_makes_an_exception_inside_a_directory_too() {
+    let project = Project::new(&[]).configured("[paths]\nwrite = ['src', '!src/generated']\n");
+    project.ok(&["write", "src/f", "--text", "x"]);
+    project.refused("protected", &["write", "src/generated/f", "--text", "x"]);
+}
+
+#[test]
 fn a_mistake_in_the_config_is_named_with_its_line() {
     let project = Project::new(&[("f", "a\n")]);
     for (config, line, word) in [
         ("\n[paths]\nprotct = []\n", 3, "protct"),
         ("[[verify]]\nrun = 'true'\ntimeout = 'soon'\n", 3, "soon"),
         ("\n[[verify]]\nname = 'x'\n", 2, "run"),
-        ("[guard]\nallow = ['stale']\n", 2, "stale"),
+        ("[guard]\nallow = [\n'syntax',\n'stale']\n", 4, "stale"),
         ("[encodings]\n'a' = 'utf-8'\n'*.c' = 'klingon'\n", 3, "klingon"),
         ("[paths]\nhide = '.env'\n", 2, "hide"),
         ("\u{feff}autocommit = false\r\nmax_file_bytes = -1\r\n", 2, "-1"),
