@@ -511,6 +511,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand checkpoint" -l json -d
 complete -c editgate -n "__fish_editgate_using_subcommand checkpoint" -s h -l help -d 'Print help'
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -s m -l message -d 'The commit\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l by -d 'Only the files that this session changed (a unique start of its id will do)' -r
+complete -c editgate -n "__fish_editgate_using_subcommand promote" -l allow -d 'Lift this finding of `check` for the files, in a hook and by a trailer; repeatable' -r
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l color -d 'When to use colour' -r -f -a "auto\t''

@@ -151,6 +151,8 @@ pub(crate) struct RestoreRequest {
 pub(crate) struct PromoteRequest {
     pub paths: Vec<String>,
     pub message: String,
+    /// Findings of `check` that are meant.
+    pub allow: Vec<&'static str>,
     pub by: Option<String>,
     pub force: bool,
     pub dry_run: bool,

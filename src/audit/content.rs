@@ -19,6 +19,7 @@ pub(super) struct Text<'a> {
     pub text: Cow<'a, str>,
     /// The encoding that its BOM names.
     bom: Option<Encoding>,
+    is_decodable: bool,
     /// Those in the file, as opposed to those that stand for undecodable bytes in `text`.
     replacement_characters: usize,
 }
@@ -33,14 +34,24 @@ impl<'a> Text<'a> {
         let bom = (bom_bytes > 0).then_some(encoding);
         let replacements = |bytes: &[u8]| memmem::find_iter(bytes, REPLACEMENT).count();
         match Document::decode("", bytes, declared).map(Document::into_text) {
-            Ok(text) => Some(Text { replacement_characters: replacements(text.as_bytes()), text, bom }),
+            Ok(text) => {
+                Some(Text { replacement_characters: replacements(text.as_bytes()), text, bom, is_decodable: true })
+            }
             Err(_) if memchr(0, bytes).is_some() => None,
             Err(_) => {
                 let text = String::from_utf8_lossy(&bytes[bom_bytes..]);
-                Some(Text { text, bom, replacement_characters: replacements(bytes) })
+                Some(Text { text, bom, is_decodable: false, replacement_characters: replacements(bytes) })
             }
         }
     }
+}
+
+/// Binary files raise no finding, but this may be a text that was overwritten with zeroes, or had UTF-16 appended.
+pub(super) fn became_binary(before: &[u8], after: &[u8], declared: Option<Encoding>) -> bool {
+    memchr(0, after).is_some()
+        && Text::of(before, declared).is_some_and(|before| {
+            before.is_decodable && !before.text.is_empty() && Text::of(after, declared.or(before.bom)).is_none()
+        })
 }
 
 pub(super) fn judge(
@@ -107,6 +118,11 @@ impl Change<'_> {
             (Some(old), None) if both_have_text => (1, format!("lost its {} BOM", old.name())),
             (None, Some(new)) if both_have_text => (1, format!("gained a {} BOM", new.name())),
             (Some(old), Some(new)) if old != new => (1, format!("went from {} to {}", old.name(), new.name())),
+            // Pure ASCII is in any encoding, so what is added to it changes none.
+            _ if before.is_decodable && !after.is_decodable && !self.before.is_ascii() => {
+                let line = line_at(self.after.as_bytes(), self.after.find(REPLACEMENT)?);
+                (line, format!("is no longer in its encoding, from line {line} on"))
+            }
             _ if after.replacement_characters > before.replacement_characters => {
                 let added = self.added().find(|(_, line)| line.contains(REPLACEMENT)).map(|(number, _)| number);
                 let line = added.or_else(|| Some(line_at(self.after.as_bytes(), self.after.find(REPLACEMENT)?)))?;

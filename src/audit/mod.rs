@@ -119,7 +119,17 @@ impl Audit<'_> {
                 (before, Some(after)) => {
                     // `working-tree-encoding` does not count here: git stores such a file as UTF-8.
                     let declared = self.project.config.encoding_of(file.path.as_str());
-                    let found = content::judge(&file.path, before.flatten().as_deref(), &after, declared);
+                    let before = before.flatten();
+                    if before.as_ref().is_some_and(|before| content::became_binary(before, &after, declared)) {
+                        let message = format!("{} was text and now has NUL bytes, so it was not judged", file.path);
+                        self.report.warnings.push(Warning::new(Code::Binary.name(), message));
+                    }
+                    let mut found = content::judge(&file.path, before.as_deref(), &after, declared);
+                    // A merge answers only for what neither side had.
+                    if let Some(theirs) = read(file.other_side.filter(|_| !found.is_empty()))?.flatten() {
+                        let also = content::judge(&file.path, Some(&theirs), &after, declared);
+                        found.retain(|finding| also.iter().any(|other| other.rule == finding.rule));
+                    }
                     self.report.findings.extend(found);
                 }
             }

@@ -9,7 +9,9 @@ use crate::history::unquoted;
 use crate::outcome::{Code, Error, Result};
 use crate::project::{CONFIG_FILE, Config, git_command, run_git};
 
-const FETCH: &str = "This is a shallow clone: fetch the rest with `git fetch --unshallow origin` \
+/// The refspec is needed, since `clone --depth` also limits the remote to one branch.
+const FETCH: &str = "This is a shallow clone: fetch the rest with \
+                     `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'` \
                      (in GitHub Actions, give actions/checkout `fetch-depth: 0`)";
 
 #[derive(Clone, Debug)]

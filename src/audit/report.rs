@@ -5,6 +5,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::rule::{Finding, Rule, Severity};
+use crate::gate::ALLOW_VARIABLE;
 use crate::history::quoted;
 use crate::outcome::{
     Block, Code, Error, Outcome, Result, Terms, Tone, VerifierReport, Warning, count, one_line, printable,
@@ -87,7 +88,8 @@ impl Report {
             }
             _ => format!(
                 "Mend the files, stage or commit that, and check again. To lift a finding that is meant, pass --allow \
-             {rule}; for a range, a commit in it may carry the trailer `Editgate-Allow: {rule} {path}`."
+                 {rule} to `check` or `promote`, or set {ALLOW_VARIABLE}={rule} for `git commit`; for a range, a commit \
+                 in it may carry the trailer `Editgate-Allow: {rule} {path}`."
             ),
         }
     }

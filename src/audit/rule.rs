@@ -52,7 +52,7 @@ impl Rule {
         (Rule::Ungated, "A file's content did not come through the gate."),
     ];
 
-    pub(super) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Rule::Gate(code) => code.name(),
             Rule::ConflictMarker => "conflict_marker",

@@ -2,7 +2,7 @@
 //! clones and filters need nothing special. The project's index and objects are never written.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -43,6 +43,8 @@ pub(super) struct ChangedFile {
     /// Only a regular file has a version here.
     pub before: Option<Version>,
     pub after: Option<Version>,
+    /// What the commit being merged has.
+    pub other_side: Option<Version>,
     /// The name is not UTF-8, so `path` only resembles it.
     pub is_misnamed: bool,
 }
@@ -119,8 +121,10 @@ impl<'a> Subject<'a> {
         self.files = self.changes(self.base, &tree)?;
         // What a merge takes unchanged from the other side is not this commit's doing.
         if let Some(other) = commit_named(&self.project.root, "MERGE_HEAD")? {
-            let differing: BTreeSet<_> = self.changes(other, &tree)?.into_iter().map(|file| file.path).collect();
-            self.files.retain(|file| differing.contains(&file.path));
+            let differing: BTreeMap<_, _> =
+                self.changes(other, &tree)?.into_iter().map(|file| (file.path, file.before)).collect();
+            self.files.retain(|file| differing.contains_key(&file.path));
+            self.files.iter_mut().for_each(|file| file.other_side = differing[&file.path]);
         }
         Ok(self)
     }
@@ -171,6 +175,7 @@ impl<'a> Subject<'a> {
                     old_path,
                     before: version(old_mode, old_id),
                     after: version(mode, id),
+                    other_side: None,
                     is_misnamed,
                 });
             }

@@ -54,7 +54,9 @@ impl Audit<'_> {
             if run.status != VerifierStatus::Failed && verifier.on_fail == OnFail::Refuse {
                 return Err(refusal);
             }
-            let path = covered.iter().find(|path| run.output.contains(path.as_str())).unwrap_or(first);
+            // The longest, since `a.txt` is also in `data.txt`.
+            let named = covered.iter().rev().filter(|path| run.output.contains(path.as_str()));
+            let path = named.max_by_key(|path| path.as_str().len()).unwrap_or(first);
             let finding =
                 Finding { detail: run.output, ..Finding::error(VERIFY_FAILED, path, None, &refusal.to_string()) };
             if verifier.on_fail == OnFail::Warn {

@@ -36,6 +36,8 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub(crate) use promote::ALLOW_VARIABLE;
+
 use crate::control::Control;
 use crate::history::History;
 pub(crate) use crate::history::SessionId;

@@ -14,6 +14,8 @@ use crate::request::PromoteRequest;
 
 /// Set for git's hooks, whose own changes through the gate must not start a commit inside the commit.
 const PROMOTING: &str = "EDITGATE_PROMOTING";
+/// Findings to lift, with commas between them, for a `check` that runs as a hook and so takes no flags.
+pub(crate) const ALLOW_VARIABLE: &str = "EDITGATE_ALLOW";
 /// The overrides that `check` would otherwise raise again on the commit.
 const CARRIED: [Code; 4] = [Code::Truncation, Code::Placeholder, Code::LineNumbers, Code::Syntax];
 
@@ -148,7 +150,10 @@ impl Gate {
             Outcome::new(Code::DryRun, format!("dry run: would commit {what}"))
         } else {
             let paths: Vec<_> = files.iter().map(|file| &file.lineage.path).collect();
-            let warning = ordinary_commit(&self.project, &paths, &request.message, &trailers(&files), PROMOTING)?;
+            let mut for_hooks = vec![(PROMOTING, "1".to_owned())];
+            for_hooks.extend((!request.allow.is_empty()).then(|| (ALLOW_VARIABLE, request.allow.join(","))));
+            let trailers = trailers(&files, &request.allow);
+            let warning = ordinary_commit(&self.project, &paths, &request.message, &trailers, &for_hooks)?;
             let head = self.project.head();
             let commit = head.commit.map(Revision);
             let message = format!(
@@ -188,12 +193,13 @@ fn authors(history: &History, file: &Pending) -> Result<BTreeSet<String>> {
     Ok(authors)
 }
 
-fn trailers(files: &[Pending]) -> Vec<String> {
+fn trailers(files: &[Pending], for_all: &[&'static str]) -> Vec<String> {
     let mut trailers = BTreeSet::new();
     for lineage in files.iter().map(|file| &file.lineage) {
         let lifted =
             lineage.lasting().into_iter().flat_map(|event| &event.lifted).filter(|code| CARRIED.contains(code));
-        trailers.extend(lifted.map(|code| format!("Editgate-Allow: {code} {}", quoted(lineage.path.as_str()))));
+        let codes = lifted.map(|code| code.name()).chain(for_all.iter().copied());
+        trailers.extend(codes.map(|code| format!("Editgate-Allow: {code} {}", quoted(lineage.path.as_str()))));
     }
     trailers.into_iter().collect()
 }

@@ -12,6 +12,7 @@ const WRAPPED_BYTES: usize = 40;
 const MAX_WORDS: usize = 16;
 /// A diff often puts a kept brace or blank line between a placeholder and the lines that it stands for.
 const NEARBY_LINES: usize = 2;
+const FEW_LINES: usize = 2;
 
 const OPENERS: &[&str] =
     &["{/*", "<!--", "\"\"\"", "//", "/*", "(*", "{-", "{#", "--", "#", ";", "%", "*", "' ", "REM "];
@@ -55,7 +56,7 @@ const PARTS: &[&str] = &[
 ];
 const FILLERS: &[&str] = &[
     "the", "of", "all", "your", "my", "this", "and", "is", "are", "remain", "stay", "keep", "kept", "left", "else",
-    "above", "below", "go", "goes", "exactly", "in",
+    "above", "below", "go", "goes", "exactly", "in", "through",
 ];
 /// How a comment ends that says what became of the text.
 const FATES: &[&str] = &[
@@ -72,7 +73,10 @@ const FATES: &[&str] = &[
     "as before",
     "as above",
     "as is",
+    "as it is",
     "as it was",
+    "as they are",
+    "as they were",
     "no changes",
     "no change",
     "here",
@@ -96,7 +100,7 @@ pub(super) fn placeholder(name: &str, before: &str, after: &str, hunks: &[Hunk])
     let mut surplus = None;
     for group in hunks.chunk_by(|above, below| below.before.start - above.before.end <= NEARBY_LINES) {
         let mut lost = None;
-        let grows = group.iter().map(|hunk| hunk.after.len() as isize - hunk.before.len() as isize).sum::<isize>() >= 0;
+        let growth: isize = group.iter().map(|hunk| hunk.after.len() as isize - hunk.before.len() as isize).sum();
         for hunk in group {
             let added = &after[hunk.after_bytes.clone()];
             let mut above = after[..hunk.after_bytes.start].lines().next_back().unwrap_or_default();
@@ -110,7 +114,11 @@ pub(super) fn placeholder(name: &str, before: &str, after: &str, hunks: &[Hunk])
                 });
                 let stands_in = match wording {
                     // The code examples in a manual leave things out on purpose. One that did not shrink lost nothing.
-                    _ if prose && grows && line.starts_with(['/', '#']) => false,
+                    _ if prose && growth >= 0 && line.starts_with(['/', '#']) => false,
+                    // `# keep existing config`, above a new line that takes an old one's place, explains that line.
+                    _ if growth > 0 && lost <= FEW_LINES && index + 1 < hunk.after.len() && !is_outspoken(line) => {
+                        false
+                    }
                     Wording::Plain => lost > 0,
                     Wording::Terse => lost > 1 && hunk.before.len() > 1 && added.trim() == line,
                 };
@@ -141,6 +149,12 @@ fn added_less_removed<'a>(before: &'a str, after: &'a str, hunks: &[Hunk]) -> Ha
         }
     }
     surplus
+}
+
+/// Whether a comment that is worded like a placeholder could hardly be about the program.
+fn is_outspoken(line: &str) -> bool {
+    let lower = line.to_lowercase();
+    ["...", "…", "rest ", "remain", "omitted", "brevity"].iter().any(|sign| lower.contains(sign))
 }
 
 fn is_placeholder(line: &str, prose: bool) -> bool {

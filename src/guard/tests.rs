@@ -39,6 +39,9 @@ fn a_comment_that_stands_for_removed_lines_is_a_placeholder() {
         "// code omitted for brevity",
         "// Existing code goes here",
         "// same as before",
+        "# rest of the code remains as it is",
+        "# ... f2 through f8 unchanged ...",
+        "# Keep the rest of the functions as they are",
         "<!-- ... rest of the template ... -->",
         "{/* ... existing JSX ... */}",
         "-- ... remaining queries unchanged",
@@ -75,6 +78,15 @@ fn an_ordinary_comment_is_no_placeholder() {
         assert_eq!(found("f", CODE, &format!("fn a() {{\n    b();\n    {line}\n}}\n")), [], "{line}");
     }
     assert_eq!(found("f.md", "a\nb\nc\n", "a\n## Rest of the file\n"), []);
+}
+
+#[test]
+fn a_comment_on_a_line_that_takes_anothers_place_is_no_placeholder() {
+    let commented = |comment| found("f", CODE, &CODE.replace("c();", &format!("{comment}\n    e();")));
+    for comment in ["# File is unchanged", "// keep existing config", "// text is truncated"] {
+        assert_eq!(commented(comment), [], "{comment}");
+    }
+    assert_eq!(commented("// rest of the code unchanged"), [(Code::Placeholder, Some(3))]);
 }
 
 #[test]
@@ -136,6 +148,11 @@ fn a_file_that_parsed_has_to_go_on_parsing() {
         ("a.json", "{}", "", 1),
         ("tsconfig.json", "{}", "{,}", 1),
         ("a.toml", "a = 1", "a = 1\na = 2", 2),
+        ("pyproject.toml", "", "\na = {\nb = 1 }", 2),
+        ("lib/pyproject.toml", "", "a = { b = 1, }", 1),
+        ("a.yml", "a: [\n]", "a: [\n]\nb: \"1", 3),
+        ("a.yml", "", "a: [\nb: 1\nc: 2\n", 3),
+        ("a.yml", "", "a: \"x\nb: \"y\"\n", 2),
         ("a.yml", "a: 1", "a:\n  b: [b, b]\n  c: {b: b}\n  b: 2", 4),
         ("a.yml", "a: 1\na: 2", "a: 1\na: ]", 2),
         ("a.yml", "a: 1", "a: 1\n  b: 2", 2),
@@ -150,6 +167,10 @@ fn comments_dialects_and_files_that_never_parsed_pass() {
     for (name, before, after) in [
         ("a.json", Some("{}"), "{ /* é */ \"a\": \"//\" // c\r\n}"),
         ("a.json", Some("[1,]"), "[1,2, /* c */ ]"),
+        ("Cargo.toml", Some(""), "a = {\nb = 1,\n}"),
+        ("pyproject.toml", Some(""), "[t]\na = { b = [\n1,\n], c = '''\n{,}\n''' } # {\n"),
+        ("a.yml", Some(""), "a: [\n]\nb: {\n}\nc: [\n1,\n'2'\n]\nd:\n  e: [\n  1,\n  2\n  ]\n"),
+        ("a.yml", Some(""), "é: \"x\\\"\n\n  y\n\"\nb:\n  c: 'x''\n y'\n  d: 1\n"),
         ("web/tsconfig.app.json", Some("{}"), "{\"a\": 1,}"),
         ("a.json", Some("{"), "{{"),
         ("a.json", None, "{"),

@@ -49,14 +49,14 @@ impl Project {
     }
 }
 
-/// Commits just `paths`, as they are in the working tree, with hooks, filters and signing. `marker` is set in the
-/// hooks' environment. Git works on a copy of the index, so that a failure or a kill leaves the real one as it was.
+/// Commits just `paths`, as they are in the working tree, with hooks, filters and signing. `for_hooks` is added to the
+/// environment. Git works on a copy of the index, so that a failure or a kill leaves the real one as it was.
 pub(crate) fn ordinary_commit(
     project: &Project,
     paths: &[&ProjectPath],
     message: &str,
     trailers: &[String],
-    marker: &str,
+    for_hooks: &[(&str, String)],
 ) -> Result<Option<Warning>> {
     let Some(git_dir) = project.git.as_ref().map(|git| &git.own) else { return Ok(None) };
     if git_dir.join("index.lock").exists() {
@@ -89,7 +89,7 @@ pub(crate) fn ordinary_commit(
     };
     let on_copy = || {
         let mut git = project.git();
-        git.env("GIT_INDEX_FILE", &index).env(marker, "1");
+        git.env("GIT_INDEX_FILE", &index).envs(for_hooks.iter().cloned());
         git
     };
     let present: Vec<_> = paths

@@ -15,6 +15,9 @@ const HOOK: &str = "\
       always_run: true
 ";
 
+/// Only where the config has other stages in play, since pre-commit before 3.2 refuses these names.
+const STAGES: &str = "      stages: [pre-commit, pre-merge-commit]";
+
 pub(super) fn recipe() -> Recipe {
     Recipe {
         files: vec![SettingsFile { path: ".pre-commit-config.yaml", amend }],
@@ -27,10 +30,12 @@ fn amend(text: &str) -> Result<String, String> {
     if has_hook(&events) {
         return Ok(text.to_owned());
     }
-    let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
+    let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let ended = |line: &str| if line.ends_with('\n') { line.to_owned() } else { line.to_owned() + ending };
+    let mut lines: Vec<_> = text.split_inclusive('\n').map(ended).collect();
     let (at, indent) = match line_of_repos(&events) {
         None => {
-            lines.push("repos:".into());
+            lines.push(ended("repos:"));
             (lines.len(), 2)
         }
         Some(line) => {
@@ -45,9 +50,12 @@ fn amend(text: &str) -> Result<String, String> {
             )
         }
     };
-    lines.splice(at..at, HOOK.lines().map(|line| format!("{:indent$}{line}", "")));
-    let amended = lines.join(if text.contains("\r\n") { "\r\n" } else { "\n" })
-        + if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let has_stages = events
+        .iter()
+        .any(|(event, _)| is_word(event, "default_stages") || is_word(event, "default_install_hook_types"));
+    let hook = HOOK.lines().chain(has_stages.then_some(STAGES));
+    lines.splice(at..at, hook.map(|line| format!("{:indent$}{line}{ending}", "")));
+    let amended = lines.concat();
     match parse(&amended) {
         Ok(events) if has_hook(&events) && line_of_repos(&events).is_some() => Ok(amended),
         _ => Err("`repos` is not a list with one item under another, so the hook cannot be added to it".into()),
@@ -89,6 +97,8 @@ mod tests {
         for (before, after) in [
             ("", format!("repos:\n{}", indented(2))),
             ("fail_fast: true", format!("fail_fast: true\nrepos:\n{}", indented(2))),
+            ("default_stages: []", format!("default_stages: []\nrepos:\n{}  {STAGES}\n", indented(2))),
+            ("a: 1\nrepos:\r\n", format!("a: 1\nrepos:\r\n{}", indented(2).replace('\n', "\r\n"))),
             ("repos: [] # none\nci: {}\n", format!("repos: # none\n{}ci: {{}}\n", indented(2))),
             ("# é\nrepos:\n# c\n-   repo: meta\n", format!("# é\nrepos:\n{HOOK}# c\n-   repo: meta\n")),
             (

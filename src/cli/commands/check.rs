@@ -3,8 +3,8 @@
 use crate::audit::{self, CheckRequest, GitDiff, Rule};
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::gate::SessionId;
-use crate::outcome::{Outcome, Result, json_line};
+use crate::gate::{ALLOW_VARIABLE, SessionId};
+use crate::outcome::{Error, Outcome, Result, json_line};
 
 /// Judge a git diff by the guards and verifiers, whoever made it
 ///
@@ -46,13 +46,22 @@ enum Format {
     Sarif,
 }
 
+fn allowed_by_the_environment() -> Result<Vec<Rule>> {
+    let names = std::env::var(ALLOW_VARIABLE).unwrap_or_default();
+    let rules = names.split([',', ' ']).filter(|name| !name.is_empty()).map(Rule::liftable);
+    rules.collect::<Result<_, _>>().map_err(|why| Error::bad_request(why, format!("Correct {ALLOW_VARIABLE}.")))
+}
+
 impl Check {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let local = if self.worktree { GitDiff::WorkingTree } else { GitDiff::Staged };
         let diff = self.range.map_or(local, GitDiff::Range);
-        let request = CheckRequest { diff, verify: !self.no_verify, gated: self.gated, allow: self.allow };
         let session = SessionId::choose(context.session.as_deref());
-        let checked = audit::check(&context.cwd(), &request, session, &context.control());
+        let checked = allowed_by_the_environment().and_then(|more| {
+            let allow = [self.allow, more].concat();
+            let request = CheckRequest { diff, verify: !self.no_verify, gated: self.gated, allow };
+            audit::check(&context.cwd(), &request, session, &context.control())
+        });
         let outcome = checked.as_ref().map_or_else(|error| Outcome::from(error.clone()), audit::Report::outcome);
 
         let output = context.output;

@@ -1,5 +1,6 @@
 //! `editgate promote`.
 
+use crate::audit::Rule;
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
 use crate::outcome::Result;
@@ -20,6 +21,9 @@ pub(crate) struct Promote {
     /// Only the files that this session changed (a unique start of its id will do)
     #[arg(long, value_name = "SESSION", allow_hyphen_values = true)]
     by: Option<String>,
+    /// Lift this finding of `check` for the files, in a hook and by a trailer; repeatable
+    #[arg(long, value_name = "CODE", value_parser = Rule::liftable)]
+    allow: Vec<Rule>,
     /// Commit files whole, even if others changed them too
     #[arg(long)]
     force: bool,
@@ -30,9 +34,8 @@ pub(crate) struct Promote {
 
 impl Promote {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let Promote { paths, message, by, force, dry_run } = self;
-        context.ask(|gate| {
-            gate.promote(&PromoteRequest { paths, message: message.unwrap_or_default(), by, force, dry_run })
-        })
+        let Promote { paths, message, by, allow, force, dry_run } = self;
+        let (message, allow) = (message.unwrap_or_default(), allow.into_iter().map(Rule::name).collect());
+        context.ask(|gate| gate.promote(&PromoteRequest { paths, message, allow, by, force, dry_run }))
     }
 }

@@ -6,7 +6,8 @@ use crate::support::{Project, numbered};
 #[test]
 fn each_kind_of_damage_is_found_in_the_working_tree_the_index_and_a_range() {
     let (long, cut) = (numbered(200), "a();\n// ... rest unchanged\n");
-    let cases: [(&str, &[u8], &[u8], &str); 11] = [
+    let cases: [(&str, &[u8], &[u8], &str); 12] = [
+        ("as-latin1", "café\n".as_bytes(), b"caf\xe9\n", "encoding_changed"),
         ("bom-gained", b"a\n", b"\xef\xbb\xbfa\n", "encoding_changed"),
         ("bom-lost", b"\xff\xfea\0\n\0", b"a\0\n\0", "encoding_changed"),
         ("c.json", b"\xef\xbb\xbf{}\r\n", b"\xef\xbb\xbf{\r\n", "syntax"),
@@ -80,6 +81,29 @@ fn a_protected_file_and_one_over_the_limit_are_warnings() {
     let reply = project.ok(&["check", "--worktree"]);
     assert_eq!(of_severity(&reply, "warning"), ["protected a.lock"]);
     assert!(reply.warned("too_large"));
+}
+
+#[test]
+fn a_text_that_became_binary_is_warned_of() {
+    let project = Project::unread(&[("text", "a\n"), ("image", "\0a"), ("empty", "")]);
+    project.put("image", "\0b");
+    project.put("empty", "\0");
+    assert!(!project.ok(&["check", "--worktree"]).warned("binary"));
+    project.put("text", "a\nb\0\n\0");
+    assert!(project.ok(&["check", "--worktree"]).warned("binary"));
+}
+
+#[test]
+fn a_merge_is_not_blamed_for_the_other_side_of_a_file_that_both_changed() {
+    let project = Project::unread(&[("plan.md", &numbered(200))]);
+    project.git(&["checkout", "-qb", "other"]);
+    project.put("plan.md", numbered(20));
+    project.commit();
+    project.git(&["checkout", "-q", "main"]);
+    project.put("plan.md", "title\n".to_owned() + &numbered(200));
+    project.commit();
+    project.git(&["merge", "--no-commit", "other"]);
+    assert_eq!(errors(&project, &[]), NONE);
 }
 
 #[test]

@@ -69,6 +69,20 @@ fn as_a_hook_it_sees_the_commits_own_index_and_lets_promote_carry_an_override() 
 }
 
 #[test]
+fn a_finding_that_is_meant_gets_past_the_hook_by_promotes_flag_or_the_environment() {
+    let mut project = hooked(Project::new(&[("f", "a\r\n")]));
+    project.ok(&["run", "--", "sh", "-c", "echo a > f"]);
+    project.refused("git_failed", &["promote", "-m", "Convert"]).says("--allow line_endings_changed");
+    project.ok(&["promote", "-m", "Convert", "--allow", "line_endings_changed"]);
+    assert_eq!(errors(&project, &["--range", "HEAD~1..HEAD"]), NONE);
+    project.put("f", "a\r\n");
+    project.env.insert("EDITGATE_ALLOW".into(), "syntax,line_endings_changed".into());
+    project.commit();
+    project.env.insert("EDITGATE_ALLOW".into(), "all".into());
+    project.refused("bad_request", &["check"]).says("EDITGATE_ALLOW");
+}
+
+#[test]
 fn as_a_hook_under_autocommit_it_gets_its_turn_in_the_stage() {
     let mut project = hooked(Project::new(&[("f", "1\n")]).configured("autocommit = true\n[[verify]]\nrun = 'true'\n"));
     project.env.insert("EDITGATE_LOCK_TIMEOUT".into(), "1s".into());

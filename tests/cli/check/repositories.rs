@@ -69,6 +69,10 @@ fn a_partial_clone_fetches_what_it_lacks_and_a_shallow_one_says_how() {
     project.ok(&["-C", "../shallow", "check"]);
     let refusal = project.refused("unknown_revision", &["-C", "../shallow", "check", "--range", "HEAD~1..HEAD"]);
     refusal.says("git fetch --unshallow").says("fetch-depth: 0");
+    project.git(&["branch", "base", "HEAD~1"]);
+    let advice = refusal.str("next_action").split('`').nth(1).unwrap();
+    assert!(project.program("sh", &["-c", &format!("cd ../shallow && {advice} -q")]).status().unwrap().success());
+    assert_eq!(errors(&project, &["-C", "../shallow", "--range", "origin/base..HEAD"]), ["truncation plan.md"]);
 }
 
 #[test]

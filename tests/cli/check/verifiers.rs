@@ -20,6 +20,14 @@ fn verifiers_see_what_is_staged_and_not_the_working_tree() {
 }
 
 #[test]
+fn a_failure_is_put_at_the_file_that_the_verifier_names() {
+    let project = Project::unread(&[]).configured(REJECTS_BAD);
+    project.put("a.txt", "fine\n");
+    project.put("data.txt", "BAD\n");
+    assert_eq!(errors(&project, &["--worktree"]), ["verify_failed data.txt"]);
+}
+
+#[test]
 fn a_range_starts_at_the_merge_base_and_cannot_switch_off_its_own_checks() {
     let project = Project::unread(&[("f.txt", "ok\n"), ("grows.md", "x\n")]);
     project.git(&["branch", "topic"]);
