@@ -106,7 +106,7 @@ pub(crate) enum TxAction {
     Status,
     Diff,
     Drop { paths: Vec<String> },
-    Commit(ChangeOptions),
+    Commit(Box<ChangeOptions>),
     Abort,
 }
 

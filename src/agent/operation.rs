@@ -149,7 +149,7 @@ fn tx(fields: &mut Fields) -> Result<TxAction> {
             paths if paths.is_empty() => return Err(fields.missing("path", "a string")),
             paths => TxAction::Drop { paths },
         },
-        "commit" => TxAction::Commit(options::of_change(fields)?),
+        "commit" => TxAction::Commit(options::of_change(fields)?.into()),
         "abort" => TxAction::Abort,
         other => {
             return Err(fields.wrong("action", format!("`{other}` is not begin, status, diff, drop, commit or abort")));

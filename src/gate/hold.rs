@@ -30,10 +30,16 @@ impl Gate {
                 .map_or(Some(from.clone()), |held| held.moved_from.clone().or(held.before.map(|_| from.clone())))
         };
         let sources: Vec<_> = plan.changes.iter().map(|change| change.moved_from.as_ref().map(source_of)).collect();
+        let relied_on: Vec<_> = (plan.untouched.iter())
+            .filter(|file| !options.expect.is_empty() && !open.files.contains_key(&file.path))
+            .map(|file| (file.path.clone(), file.before.as_ref().map(|now| now.version)))
+            .collect();
         for (change, source) in plan.changes.iter().zip(sources) {
             let (before, after) = change.states();
             let held = open.files.entry(change.path.clone()).or_insert_with(|| Held { before, ..Held::default() });
             held.after = after;
+            held.verify.extend(options.verify.iter().cloned());
+            held.relies_on.extend(relied_on.iter().cloned());
             held.linked_as.extend(change.linked_as.iter().cloned());
             held.moved_from =
                 source.unwrap_or(held.moved_from.take()).filter(|from| after.is_some() && *from != change.path);

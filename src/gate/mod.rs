@@ -8,6 +8,7 @@
 
 mod back;
 mod change;
+mod commit;
 mod doctor;
 mod hold;
 mod host;

@@ -3,7 +3,7 @@
 use gix::ObjectId;
 
 use super::Gate;
-use super::lineage::{self, Events, Reach};
+use super::lineage::{self, Event, Events, Reach};
 use crate::history::{History, Revision};
 use crate::outcome::{Code, Error, Result, one_line};
 use crate::project::{Access, Content, LastLink, ProjectPath};
@@ -30,8 +30,9 @@ impl Gate {
         if matches!(name, "HEAD" | "@") && self.project.git.is_some() {
             return Ok(Point::Head(self.project.head().commit));
         }
-        let is_the_projects =
-            name == "HEAD" || ["HEAD~", "HEAD^", "HEAD@", "@"].iter().any(|start| name.starts_with(start));
+        let is_the_projects = matches!(name.split(['~', '^']).next(), Some("HEAD" | "@"))
+            || name.starts_with("HEAD@{")
+            || name.starts_with("@{");
         if !is_the_projects
             && !name.is_empty()
             && let Some(revision) = history.resolve(name)?
@@ -57,6 +58,9 @@ impl Gate {
         let commit = match *point {
             Point::History(revision) => {
                 let state = match events_since(history, revision, |other| other == path)?.get(path) {
+                    Some(events) if events[0].is_first_sight() && was_touched_before(history, path, &events[0])? => {
+                        None
+                    }
                     Some(events) => lineage::state_before(events),
                     None => history.known_state(path)?,
                 };
@@ -78,6 +82,12 @@ impl Gate {
         };
         given.iter().map(select).collect::<Result<_>>().map(Selection)
     }
+}
+
+/// If so, the history knew the file as missing, which is more than not having seen it yet.
+fn was_touched_before(history: &History, path: &ProjectPath, event: &Event) -> Result<bool> {
+    let (events, _) = lineage::collect(history, |other| other == path, Reach::All)?;
+    Ok(events.get(path).and_then(|all| all.first()).is_some_and(|first| first.revision != event.revision))
 }
 
 pub(super) fn events_since(

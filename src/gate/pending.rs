@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Gate;
 use super::lineage::{self, Event, Lineage, Reach};
 use crate::history::{History, Kind, Record, Revision};
-use crate::outcome::Result;
+use crate::outcome::{Code, Result};
 use crate::project::{Access, Commits, Content, Entry, ProjectPath, State};
 use crate::text::{self, Merged};
 
@@ -22,11 +22,17 @@ pub(super) struct Pending {
 
 /// A pending file's dropped events, taken together.
 #[derive(Serialize, Deserialize)]
-struct Dropped {
+pub(super) struct Dropped {
     committed: Option<State>,
     project_head: Option<Revision>,
     session: Option<String>,
     has_outside_changes: bool,
+    #[serde(default)]
+    lifted: BTreeSet<Code>,
+}
+
+pub(super) fn dropped(history: &History) -> Result<BTreeMap<ProjectPath, Dropped>> {
+    Ok(history.read_state(AT_THE_CUT)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default())
 }
 
 impl Gate {
@@ -65,9 +71,8 @@ impl Gate {
         };
         let (mut events, has_reached) =
             lineage::collect(history, |path| candidates.contains_key(path), Reach::Through(&mut explains_all))?;
-        let dropped = if has_reached { None } else { history.read_state(AT_THE_CUT)? };
-        let mut dropped: BTreeMap<ProjectPath, Dropped> =
-            dropped.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        let mut dropped = if has_reached { BTreeMap::new() } else { dropped(history)? };
+        commits.learn_line_endings(candidates.iter().filter_map(|(path, (now, _))| Some((path, now.as_ref()?))));
         let mut pending = Vec::new();
         for (path, (now, committed)) in candidates {
             let mut events = events.remove(&path).unwrap_or_default();
@@ -122,7 +127,8 @@ impl Gate {
             if let Some(last) = lineage.events.iter().rfind(|event| event.is_by_the_gate()) {
                 let (project_head, session) = (last.project_head.map(Revision), last.session.clone());
                 let has_outside_changes = lineage.has_outside_changes();
-                dropped.insert(lineage.path, Dropped { committed, project_head, session, has_outside_changes });
+                let lifted = lineage.lasting().into_iter().flat_map(|event| event.lifted.clone()).collect();
+                dropped.insert(lineage.path, Dropped { committed, project_head, session, has_outside_changes, lifted });
             }
         }
         history.write_state(AT_THE_CUT, &serde_json::to_vec(&dropped).unwrap_or_default()).map(drop)
@@ -130,6 +136,10 @@ impl Gate {
 }
 
 impl Dropped {
+    pub fn is_a_creation(&self) -> bool {
+        self.committed.is_none() && !self.has_outside_changes
+    }
+
     fn up_to(self, after: Option<State>) -> Event {
         Event {
             kind: Kind::Edit,
@@ -137,6 +147,7 @@ impl Dropped {
             project_head: self.project_head.map(|commit| commit.0),
             before: self.committed,
             after,
+            lifted: self.lifted.into_iter().collect(),
             carries_outside_changes: self.has_outside_changes,
             ..Event::default()
         }

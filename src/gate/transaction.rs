@@ -1,13 +1,11 @@
-//! `tx`: beginning a transaction, looking into it, and landing or discarding what it holds.
+//! `tx`: beginning a transaction, looking into it, and discarding what it holds.
 
 use super::hold::held_changes;
-use super::plan::{Plan, Planned};
-use super::road::Trip;
-use super::{Gate, keys, report};
-use crate::history::{History, Kind, Session, Transaction, digest};
+use super::{Gate, report};
+use crate::history::{History, Session, Transaction, digest};
 use crate::outcome::{Block, Code, Error, FileReport, Outcome, Result, count};
 use crate::project::{Access, LastLink};
-use crate::request::{ChangeOptions, TxAction};
+use crate::request::TxAction;
 
 impl Gate {
     pub fn tx(&self, action: &TxAction) -> Result<Outcome> {
@@ -64,79 +62,6 @@ impl Gate {
         .in_json("End it with the `tx` action \"commit\" or \"abort\", then repeat this."))
     }
 
-    fn commit_transaction(&self, options: &ChangeOptions) -> Result<Outcome> {
-        let key = self.key_for(options, &("tx commit", &self.session))?;
-        let mut meant = None;
-        let outcome = self.travel(Trip { options, key: key.clone(), stage: None }, |history| {
-            let open = require_open(&history.session(&self.session))?;
-            if *meant.get_or_insert_with(|| open.id.clone()) != open.id {
-                return Err(Error::bad_request(
-                    "the transaction was ended before it could land",
-                    "Commit the one that is open now, once it is complete.",
-                ));
-            }
-            self.plan_commit(history, open, options)
-        })?;
-        // The commit that the key belongs to closed its transaction, so an open one is another.
-        match key.filter(|_| outcome.fields.contains_key("replayed")) {
-            Some(key) if self.history()?.session(&self.session).has_transaction() => {
-                Err(keys::reused(&key, "the commit of an earlier transaction"))
-            }
-            _ => Ok(outcome),
-        }
-    }
-
-    fn plan_commit(&self, history: &History, open: Transaction, options: &ChangeOptions) -> Result<Planned> {
-        let session = history.session(&self.session);
-        let mut changes = held_changes(&session, &open)?;
-        for change in changes.iter_mut().filter(|change| !change.is_noop()) {
-            self.project.permit(&change.path, Access::Write)?;
-            let held_allows = open.files.get(&change.path).into_iter().flat_map(|held| &held.allowed);
-            let allowed: Vec<_> = held_allows.chain(&options.allow).copied().collect();
-            self.confirm_file(change, &allowed).map_err(|error| match error.code() {
-                Code::Stale => {
-                    let rest = "read it again, make its change anew, and commit";
-                    error
-                        .instead(format!(
-                            "Run `editgate tx drop {}`, {rest}.",
-                            shlex::try_quote(change.path.as_str()).unwrap_or_default()
-                        ))
-                        .in_json(format!("Drop {} with the `tx` action \"drop\", {rest}.", change.path))
-                }
-                _ => error,
-            })?;
-        }
-        for held in &open.keys {
-            if let Some(revision) = history.revision_of_key(&held.key.name)?
-                && history.find_record(revision)?.is_some()
-            {
-                return Err(keys::reused(
-                    &held.key,
-                    &format!("revision {}, which landed while this transaction held it", revision.short()),
-                )
-                .instead("Drop the files of that change from the transaction, and commit again."));
-            }
-        }
-        let mut plan = Plan::new(Kind::Edit, changes);
-        plan.untouched.clear();
-        plan.views = open.files.values().filter_map(|held| held.view.clone()).collect();
-        plan.record.lifted =
-            open.files.iter().flat_map(|(path, held)| held.lifted.iter().map(|code| (*code, path.clone()))).collect();
-        plan.record.keys = open.keys.iter().map(|held| held.key.clone()).collect();
-        let plan = plan.checked_as_held(&self.project, options, &open)?;
-        Ok(Plan { closes: Some(open), ..plan }.into())
-    }
-
-    fn still_open(&self, error: Error) -> Error {
-        match error.code() {
-            Code::BadRequest | Code::NoProject | Code::HistoryDamaged => error,
-            Code::VerifyFailed => error
-                .text("Nothing landed, and the transaction is still open.")
-                .instead("Mend it with further changes, which are held too, then commit again."),
-            _ => error.text("Nothing landed, and the transaction is still open."),
-        }
-    }
-
     fn drop_held(&self, session: &Session<'_>, paths: &[String]) -> Result<Outcome> {
         let mut open = require_open(session)?;
         let mut dropped = Vec::new();
@@ -167,7 +92,11 @@ impl Gate {
         }) {
             dropped.push(other);
         }
-        open.files.retain(|path, _| !dropped.contains(path));
+        let theirs: Vec<_> =
+            dropped.iter().filter_map(|path| open.files.remove(path)).flat_map(|held| held.verify).collect();
+        open.verify.retain(|command| {
+            !theirs.contains(command) || open.files.values().any(|held| held.verify.contains(command))
+        });
         open.keys.retain(|held| !held.files.iter().any(|(path, ..)| dropped.contains(path)));
         session.save_transaction(&open)?;
         let names: Vec<_> = dropped.iter().map(|path| path.as_str()).collect();
@@ -200,7 +129,7 @@ impl Gate {
     }
 }
 
-fn require_open(session: &Session<'_>) -> Result<Transaction> {
+pub(super) fn require_open(session: &Session<'_>) -> Result<Transaction> {
     session.transaction()?.ok_or_else(|| {
         Error::bad_request(
             format!("session {} has no transaction open", session.id),

@@ -8,7 +8,7 @@ use super::session::json_line;
 use super::{Key, Session, View};
 use crate::disk::Durability;
 use crate::outcome::{Code, Error, IoContext, Result};
-use crate::project::{Content, ProjectPath, State};
+use crate::project::{Content, ProjectPath, State, Version};
 
 pub(super) const FILE: &str = "tx";
 
@@ -33,6 +33,12 @@ pub(crate) struct Held {
     pub lifted: BTreeSet<Code>,
     /// The `--allow` codes of its changes, some of which count only at the commit.
     pub allowed: BTreeSet<Code>,
+    /// The `--verify` commands of its changes.
+    #[serde(default)]
+    pub verify: BTreeSet<String>,
+    /// Working files that its changes left alone, but whose versions they named.
+    #[serde(default)]
+    pub relies_on: BTreeMap<ProjectPath, Option<Version>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

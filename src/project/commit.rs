@@ -3,6 +3,9 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 
+use gix::ObjectId;
+
+use super::git::run_git_with_hooks;
 use super::{Project, ProjectPath, run_git};
 use crate::outcome::{Code, Error, IoContext, Result, Warning};
 
@@ -23,6 +26,25 @@ impl Project {
     /// The operation, such as a rebase, whose abort would drop a commit made now.
     pub fn passing_head(&self) -> Option<&'static str> {
         self.operation_in_progress(&ON_A_PASSING_HEAD)
+    }
+
+    /// Files that a hook has put into the commit after `parent`, and of which the index still has the parent's version.
+    fn added_by_hooks(&self, parent: Option<ObjectId>, asked: &[&ProjectPath]) -> Result<Vec<ProjectPath>> {
+        let from = parent.unwrap_or(ObjectId::empty_tree(self.hash)).to_string();
+        let names = run_git(self.git().args(["diff-tree", "-r", "-z", "--name-only", &from, "HEAD", "--"]), b"")?;
+        let asked: BTreeSet<_> = asked.iter().copied().collect();
+        let others: Vec<_> = (names.split(|byte| *byte == 0))
+            .filter_map(|name| ProjectPath::new(str::from_utf8(name).ok()?))
+            .filter(|path| !path.is_root() && !asked.contains(path))
+            .collect();
+        if others.is_empty() {
+            return Ok(others);
+        }
+        let (commits, staged) = (self.commits()?, self.staged(&Vec::from_iter(&others))?);
+        let is_unstaged = |(path, staged): &(ProjectPath, _)| {
+            commits.state(parent, path).is_ok_and(|state| state.map(|state| state.version) == *staged)
+        };
+        Ok(others.into_iter().zip(staged).filter(is_unstaged).map(|(path, _)| path).collect())
     }
 
     /// Those of `paths` that a commit cannot take: untracked files that git ignores, and files in submodules.
@@ -105,8 +127,11 @@ pub(crate) fn ordinary_commit(
     // A file that became a directory goes as its files come. Named itself, git would take it for a submodule.
     let above: BTreeSet<_> = present.iter().flat_map(|path| path.ancestors()).collect();
     let named: Vec<_> = paths.iter().copied().filter(|path| !above.contains(path)).collect();
-    run_git(commit.args(trailers.iter().flat_map(|trailer| ["--trailer", trailer])), &pathspecs(&named))?;
-    let updated = run_git(project.git().args(["reset", "--quiet"]).args(FROM_STDIN), &pathspecs(paths));
+    let parent = project.head().commit;
+    run_git_with_hooks(commit.args(trailers.iter().flat_map(|trailer| ["--trailer", trailer])), &pathspecs(&named))?;
+    let added = project.added_by_hooks(parent, paths).unwrap_or_default();
+    let committed: Vec<_> = paths.iter().copied().chain(&added).collect();
+    let updated = run_git(project.git().args(["reset", "--quiet"]).args(FROM_STDIN), &pathspecs(&committed));
     Ok(updated.err().map(|error| {
         Warning::new(
             "git_failed",

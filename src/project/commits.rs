@@ -1,7 +1,11 @@
 //! Files in the project's own commits. This is the one place where git's filters count: a commit holds cleaned bytes,
 //! and a version is of the working bytes.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use gix::ObjectId;
+use gix::bstr::ByteSlice;
 use gix::objs::FindExt;
 use gix::objs::tree::EntryKind;
 
@@ -13,6 +17,8 @@ pub(crate) struct Commits<'a> {
     /// `None` outside git, where no commit has any file.
     odb: Option<gix::odb::Handle>,
     trusts_execute_bit: bool,
+    /// What `git add` makes of a path's version, where that is known.
+    cleaned: RefCell<HashMap<(ProjectPath, Version), Version>>,
 }
 
 impl Project {
@@ -23,6 +29,7 @@ impl Project {
             project: self,
             odb: odb.cannot("open the project's git objects")?,
             trusts_execute_bit: file_mode.as_deref() != Some("false"),
+            cleaned: RefCell::default(),
         })
     }
 
@@ -73,6 +80,12 @@ impl Project {
     pub fn commits_since(&self, commit: ObjectId) -> Result<std::collections::HashSet<ObjectId>> {
         let later = run_git(self.git().args(["rev-list", &format!("{commit}..HEAD")]), b"")?;
         Ok(later.split(|byte| *byte == b'\n').filter_map(|id| ObjectId::from_hex(id).ok()).chain([commit]).collect())
+    }
+
+    /// Whether HEAD or any ref leads to `commit`.
+    pub fn holds(&self, commit: ObjectId) -> bool {
+        run_git(self.git().args(["rev-list", "-1", &commit.to_string(), "--not", "--all"]), b"")
+            .is_ok_and(|unreachable| unreachable.is_empty())
     }
 
     /// The commit that git takes `name` for, if any.
@@ -173,12 +186,35 @@ impl Commits<'_> {
         if stored.mode.is_symlink() || !self.same_mode(working.mode, stored.mode) {
             return Ok(false);
         }
+        if let Some(cleaned) = self.cleaned.borrow().get(&(path.clone(), working.version)) {
+            return Ok(*cleaned == stored.version);
+        }
         let id =
             run_git(self.project.git().args(["hash-object", "--stdin", &format!("--path={path}")]), &working.bytes)?;
         Ok(id.trim_ascii() == stored.version.to_string().as_bytes())
     }
 
-    fn same_mode(&self, working: Mode, stored: Mode) -> bool {
+    /// Under `autocrlf` every working file differs from its stored one, and [`Self::cleans_to`] would start a process
+    /// for each. This asks once for all. Git reads the files anew, so an answer counts only if it fits the bytes given.
+    pub fn learn_line_endings<'f>(&self, working: impl Iterator<Item = (&'f ProjectPath, &'f Content)>) {
+        let is_plain = |path: &ProjectPath| !path.as_str().contains(['\n', '\r']);
+        let with_crlf: Vec<_> =
+            working.filter(|(path, content)| is_plain(path) && content.bytes.contains_str("\r\n")).collect();
+        if self.odb.is_none() || with_crlf.len() < 2 {
+            return;
+        }
+        let names: String = with_crlf.iter().map(|(path, _)| format!("./{path}\n")).collect();
+        let ids = run_git(self.project.git().args(["hash-object", "--stdin-paths"]), names.as_bytes());
+        for ((path, content), id) in with_crlf.into_iter().zip(ids.unwrap_or_default().lines()) {
+            let with_lf = self.project.content(content.bytes.replace("\r\n", "\n"), content.mode).version;
+            if with_lf.to_string().as_bytes() == id {
+                self.cleaned.borrow_mut().insert((path.clone(), content.version), with_lf);
+            }
+        }
+    }
+
+    /// As far as git looks at modes in this project.
+    pub fn same_mode(&self, working: Mode, stored: Mode) -> bool {
         if self.trusts_execute_bit { working.in_git() == stored } else { working.is_symlink() == stored.is_symlink() }
     }
 }

@@ -136,11 +136,21 @@ pub(crate) fn git_command(dir: &Path) -> Command {
 
 /// Runs a git command to its end, and gives its standard output. A failure is `git_failed`, with git's own words.
 pub(crate) fn run_git(command: &mut Command, stdin: &[u8]) -> Result<Vec<u8>> {
+    run(command.stderr(Stdio::piped()), stdin, None)
+}
+
+/// The same for a command that runs hooks. They get git's stderr, and a job that one leaves in the background would
+/// keep a pipe from ending.
+pub(super) fn run_git_with_hooks(command: &mut Command, stdin: &[u8]) -> Result<Vec<u8>> {
+    let log = tempfile::NamedTempFile::new().cannot("create a temporary file")?;
+    run(command.stderr(log.reopen().cannot("open a temporary file")?), stdin, Some(log.path()))
+}
+
+fn run(command: &mut Command, stdin: &[u8], log: Option<&Path>) -> Result<Vec<u8>> {
     let unavailable = |cause: std::io::Error| {
         Error::new(Code::GitFailed, format!("cannot run git: {cause}"), "Install git, or put it on the PATH.")
     };
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(unavailable)?;
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(unavailable)?;
     let input = child.stdin.take().filter(|_| !stdin.is_empty());
     let output = std::thread::scope(|scope| {
         if let Some(mut input) = input {
@@ -155,7 +165,8 @@ pub(crate) fn run_git(command: &mut Command, stdin: &[u8]) -> Result<Vec<u8>> {
     }
     let words = command.get_args().map(|word| word.to_string_lossy());
     let verb = words.into_iter().find(|word| !word.starts_with('-') && !word.contains(['=', '/'])).unwrap_or_default();
-    let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+    let stderr = log.and_then(|log| std::fs::read(log).ok()).unwrap_or(output.stderr);
+    let said = String::from_utf8_lossy(if stderr.is_empty() { &output.stdout } else { &stderr });
     Err(Error::new(
         Code::GitFailed,
         format!("git {verb} failed ({})", output.status),

@@ -73,8 +73,8 @@ impl Project {
         let named = std::env::var_os("EDITGATE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
         let store_parent = match (named.or_else(|| config.store.clone()).map(with_home_expanded), &git) {
             (Some(named), _) => physical(&root, &named).cannot(format_args!("resolve {}", named.display()))?,
-            (None, Some(git)) => git.common.join("editgate"),
-            (None, None) => root.join(OWN_DIR),
+            (None, Some(git)) if !has_history_from_before_git(&root, git, hash) => git.common.join("editgate"),
+            (None, _) => root.join(OWN_DIR),
         };
         let dir = Dir::open(&root).cannot(format_args!("open {}", root.display()))?;
         Ok(Project { root, cwd, git, hash, config, store_parent, dir })
@@ -84,6 +84,15 @@ impl Project {
     pub fn content(&self, bytes: Vec<u8>, mode: Mode) -> Content {
         Content::new(self.hash, bytes, mode)
     }
+}
+
+/// Such a history is in SHA-1, and stays where it is.
+fn has_history_from_before_git(root: &Path, git: &GitDirs, hash: gix::hash::Kind) -> bool {
+    !git.common.join("editgate/main.git").exists()
+        && git.own == git.common
+        && hash == gix::hash::Kind::Sha1
+        && root.join(OWN_DIR).symlink_metadata().is_ok_and(|own| own.is_dir())
+        && root.join(OWN_DIR).join("main.git").exists()
 }
 
 fn directory(path: &Path) -> Result<PathBuf> {

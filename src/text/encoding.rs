@@ -34,6 +34,7 @@ pub(super) enum Endian {
 
 impl Encoding {
     pub const UTF_8: Encoding = Encoding { scheme: Scheme::Utf8, starts_with_bom: false };
+    pub const LATIN_1: Encoding = Encoding { scheme: Scheme::Latin1, starts_with_bom: false };
 
     /// Takes the names of the WHATWG standard and of iconv, which git uses. The error says which names there are.
     pub fn for_label(label: &str) -> Result<Encoding, String> {

@@ -7,8 +7,8 @@ use gix::merge::blob::Resolution;
 use gix::merge::blob::builtin_driver::{self, text::Labels};
 use memchr::memchr;
 
-use super::Encoding;
 use super::lines::byte_lines;
+use super::{Document, Encoding, LineEndings, Splice};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Merged {
@@ -31,6 +31,37 @@ pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8], declared: Option<En
         return Merged::Clean(ours.to_vec());
     }
     merge_lines([base, ours, theirs], declared, labels).unwrap_or(Merged::Binary)
+}
+
+/// The same, after giving the other two our style of line ending if they share another: a checkout under `autocrlf`
+/// changes every line, and none of the text.
+pub(crate) fn merge_in_our_endings(
+    base: &[u8],
+    ours: &[u8],
+    theirs: &[u8],
+    declared: Option<Encoding>,
+    labels: [&str; 2],
+) -> Merged {
+    use LineEndings::{Crlf, Lf};
+    let converted = || {
+        // Any single-byte encoding serves to find the endings of text that nobody declared.
+        let decode = |bytes| {
+            Document::decode("", bytes, declared).or_else(|_| Document::decode("", bytes, Some(Encoding::LATIN_1))).ok()
+        };
+        let (style, others) = (decode(ours)?.line_endings(), [decode(base)?, decode(theirs)?]);
+        let theirs = others[0].line_endings();
+        if !matches!((style, theirs), (Lf, Crlf) | (Crlf, Lf)) || others[1].line_endings() != theirs {
+            return None;
+        }
+        let [base, theirs] = others.map(|other| {
+            other.apply(&[Splice { range: 0..other.text().len(), text: style.apply(other.text()).into() }]).ok()
+        });
+        base.zip(theirs)
+    };
+    match converted() {
+        Some((base, theirs)) => merge(&base, ours, &theirs, declared, labels),
+        None => merge(base, ours, theirs, declared, labels),
+    }
 }
 
 fn merge_lines(files: [&[u8]; 3], declared: Option<Encoding>, labels: [&str; 2]) -> Option<Merged> {

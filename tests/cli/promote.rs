@@ -2,13 +2,35 @@
 
 use serde_json::json;
 
-use crate::support::{BINARY, Project, numbered};
+use crate::support::{BINARY, Barrier, Project, numbered};
 
 const FAR: &str = "a\n.\n.\n.\n.\nz\n";
 
 fn hook(p: &Project, script: &str) {
     p.put(".git/hooks/pre-commit", format!("#!/bin/sh\n{script}\n"));
     p.chmod(".git/hooks/pre-commit", 0o755);
+}
+
+#[test]
+fn a_hook_may_stage_more_files_and_leave_a_job_running() {
+    let p = Project::new(&[("f", "1\n"), ("generated", "1\n")]);
+    let job = Barrier::new(&p, "job");
+    hook(&p, &format!("echo 2 > generated; git add generated; ({}) &", job.shell()));
+    p.edit("f", "1", "2", &[]);
+    p.ok(&["promote", "-m", "Count on"]);
+    assert_eq!(p.git(&["status", "--porcelain"]), "");
+    job.wait_for_arrival();
+    job.release();
+}
+
+#[test]
+fn under_autocrlf_only_the_uncommitted_of_many_files_is_pending() {
+    let p = Project::unread(&[]);
+    p.git(&["config", "core.autocrlf", "true"]);
+    p.ok(&["run", "--", "sh", "-c", r#"for f in a b '"c'; do printf '1\r\n' > $f; done"#]);
+    p.ok(&["promote", "-m", "Start"]);
+    p.ok(&["append", "b", "--text", "2\n"]);
+    p.ok(&["status"]).says("1 file pending");
 }
 
 #[test]

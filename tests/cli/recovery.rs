@@ -21,6 +21,18 @@ fn outcome(reply: &Reply) -> &str {
     reply["recovery"]["outcome"].as_str().unwrap_or("none")
 }
 
+#[test]
+fn the_next_action_of_a_failed_attempt_works() {
+    let p = project(ON);
+    let pasted = "     1\ta\n     2\tb\n     3\tc\n";
+    p.no_edit("line_numbers", "f.txt", "line 00001 of the document\n", pasted, &[]).says("--allow line_numbers");
+    let lifted = p.edit("f.txt", "line 00001 of the document\n", pasted, &["--allow", "line_numbers"]);
+    assert_eq!(outcome(&lifted), "recovered");
+
+    let p = project(&format!("{ON}timeout = '200ms'\n"));
+    p.no_edit("verify_timeout", "f.txt", "00001", "x", &["--verify", "sleep 600"]).says("Read f.txt again");
+}
+
 fn reasons(p: &Project) -> Vec<Value> {
     p.ok(&["incidents"])["incidents"].as_array().unwrap().iter().map(|incident| incident["reason"].clone()).collect()
 }

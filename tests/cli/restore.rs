@@ -6,6 +6,71 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use crate::support::Project;
 
 #[test]
+fn an_untracked_file_comes_back_as_it_was_found_however_the_gate_replaced_it() {
+    let (mv, head): (&[&str], &[&str]) = (&["mv", "u", "v"], &["restore", "HEAD"]);
+    let journeys: [&[&[&str]]; 5] = [
+        &[&["rm", "u"], &["write", "u", "--text", "the agent's"], head],
+        &[&["run", "--", "sh", "-c", "mv u v; echo more >> v"], head],
+        &[mv, head],
+        &[mv, &["restore", "HEAD", "v"]],
+        &[mv, &["mv", "v", "w"], &["write", "u", "--text", "the agent's"], head],
+    ];
+    for journey in journeys {
+        let p = Project::new(&[]);
+        p.put("u", "precious\n");
+        let found = p.tree();
+        p.ok(&["read", "u"]);
+        journey.iter().for_each(|command| drop(p.ok(command)));
+        assert_eq!(p.tree(), found, "{journey:?}");
+    }
+}
+
+#[test]
+fn what_a_person_added_to_an_untracked_file_is_not_lost_with_its_move() {
+    let p = Project::new(&[]);
+    for text in ["found\n", "found\ntyped\n"] {
+        p.put("u", text);
+        p.ok(&["read", "u"]);
+        p.edit("u", "found", "edited", &[]);
+    }
+    p.ok(&["mv", "u", "v"]);
+    p.refused("stale", &["restore", "HEAD"]);
+}
+
+#[test]
+fn work_in_a_commit_that_was_reset_away_is_uncommitted_again() {
+    let p = Project::new(&[("f", "1\n")]);
+    p.ok(&["checkpoint", "@start"]);
+    p.edit("f", "1", "2", &[]);
+    p.put("f", "2\ntyped\n");
+    p.commit();
+    p.ok(&["read", "f"]);
+    p.edit("f", "2", "3", &[]);
+    p.ok(&["restore", "@start", "--dry-run"]);
+    p.git(&["reset", "-q", "HEAD~"]);
+    p.refused("stale", &["restore", "@start"]);
+}
+
+#[test]
+fn a_mode_that_git_is_told_to_ignore_stays() {
+    let p = Project::new(&[("f", "1\n")]);
+    p.git(&["config", "core.fileMode", "false"]);
+    p.chmod("f", 0o755);
+    p.edit("f", "1", "2", &[]);
+    p.ok(&["restore", "HEAD"]);
+    assert_eq!((p.text("f"), p.mode("f")), ("1\n".into(), 0o755));
+}
+
+#[test]
+fn a_file_that_was_known_to_be_missing_is_not_read_from_later() {
+    let p = Project::new(&[("f", "1\n")]);
+    let removal = p.ok(&["rm", "f"]).rev();
+    p.put("f", "later\n");
+    p.ok(&["checkpoint", "later"]);
+    p.refused("not_found", &["read", "f", "--rev", &removal]);
+}
+
+#[test]
 fn an_outside_change_is_discarded_only_when_known_or_forced_and_is_saved_first() {
     let p = Project::new(&[("f", "1\n.\n")]);
     let start = p.edit("f", "1", "2", &[]).rev() + "~1";
@@ -160,8 +225,7 @@ fn an_outside_change_is_followed_across_moves() {
     p.ok(&["read", ".env"]);
     let start = p.ok(&["mv", ".env", "env.bak"]).rev() + "~1";
     p.refused("conflict", &["promote", "-m", "x"]);
-    p.refused("stale", &["restore", "HEAD"]);
-    p.ok(&["restore", "HEAD", "--force"]);
+    p.ok(&["restore", "HEAD"]);
     assert_eq!((p.text(".env"), p.exists("env.bak")), ("secret\n".into(), false));
 
     p.ok(&["mv", "a", "b"]);

@@ -85,6 +85,31 @@ fn gc_keeps_ids_reads_and_checkpoints() {
 }
 
 #[test]
+fn creations_and_overrides_outlast_their_dropped_revisions() {
+    let p = Project::new(&[("long", &"x".repeat(2_000))]);
+    p.ok(&["write", "long", "--text", "x", "--allow", "truncation"]);
+    p.ok(&["write", "first", "--text", "x"]);
+    p.ok(&["write", "last", "--text", "x"]);
+    p.ok(&["gc", "--keep", "0s"]);
+    p.ok(&["promote", "long", "-m", "Shorten"]);
+    assert!(p.git(&["log", "-1"]).contains("Editgate-Allow: truncation long"));
+    p.ok(&["restore", "HEAD"]);
+    assert_eq!(p.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_project_keeps_its_history_when_it_enters_git() {
+    let p = Project::plain();
+    p.put(".editgate.toml", "");
+    let rev = p.ok(&["write", "f", "--text", "x"]).rev();
+    let p = p.init(&[], &[]);
+    assert_eq!(p.revisions("edit"), [rev]);
+    p.ok(&["undo"]);
+    p.ok(&["promote", "-m", "Remove f"]);
+    assert_eq!(p.git(&["ls-files"]), ".editgate.toml");
+}
+
+#[test]
 fn it_packs_by_itself_beside_further_edits() {
     let p = Project::new(&[("f", "")]);
     let history = p.history_path();

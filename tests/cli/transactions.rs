@@ -7,6 +7,30 @@ use crate::support::{Barrier, Project, Reply};
 const AGREE: &str = "[[verify]]\nrun = \"cmp a b\"\n";
 
 #[test]
+fn a_held_changes_conditions_and_verifiers_last_until_it_is_dropped() {
+    let p = Project::new(&[("a", "1\n"), ("b", "1\n")]);
+    p.ok(&["tx", "begin"]);
+    p.edit("a", "1", "2", &["--expect", &format!("b={}", p.version("b")), "--verify", "false"]);
+    p.ok(&["write", "c", "--text", "x"]);
+    p.refused("already_failing", &["tx", "commit"]).says("commit with --allow");
+    p.put("b", "typed\n");
+    p.refused("stale", &["tx", "commit"]).says("tx drop a");
+    p.ok(&["tx", "drop", "a"]);
+    p.ok(&["tx", "commit"]);
+    assert_eq!((p.text("a"), p.text("c")), ("1\n".into(), "x".into()));
+}
+
+#[test]
+fn a_held_move_takes_a_later_mode_along() {
+    let p = Project::new(&[("a", "1\n")]);
+    p.ok(&["tx", "begin"]);
+    p.ok(&["mv", "a", "b"]);
+    p.chmod("a", 0o600);
+    p.ok(&["tx", "commit"]);
+    assert_eq!(p.mode("b"), 0o600);
+}
+
+#[test]
 fn a_batch_is_one_revision_or_nothing() {
     let p = Project::new(&[("a", "1\n"), ("b", "1\n")]);
     let mut batch = vec![

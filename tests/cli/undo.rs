@@ -23,6 +23,40 @@ fn it_walks_back_and_undoing_an_undo_redoes() {
 }
 
 #[test]
+fn it_follows_a_file_that_others_have_moved_and_never_doubles_it() {
+    let p = Project::new(&[("f", FAR)]);
+    p.edit("f", "a", "A", &[]);
+    p.ok(&["mv", "f", "g"]);
+    p.ok(&["mv", "g", "h", "--session=other", "--allow=not_read"]);
+    p.refused("conflict", &["undo"]).says("moved to h");
+    p.ok(&["undo", &p.revisions("edit")[2]]);
+    assert_eq!(Vec::from_iter(p.tree().into_keys()), ["h"]);
+    assert_eq!(p.text("h"), FAR);
+}
+
+#[test]
+fn a_move_among_other_changes_goes_back_with_later_work() {
+    let p = Project::new(&[("f", FAR), ("other", "1\n")]);
+    p.ok(&["tx", "begin"]);
+    p.ok(&["mv", "f", "g"]);
+    p.edit("g", "a", "A", &[]);
+    p.edit("other", "1", "2", &[]);
+    p.ok(&["tx", "commit"]);
+    p.put("g", p.text("g").replace('z', "Z"));
+    p.ok(&["undo"]);
+    assert_eq!((p.text("f"), p.get("g"), p.text("other")), (FAR.replace('z', "Z"), None, "1\n".into()));
+}
+
+#[test]
+fn line_endings_that_a_checkout_has_converted_since_are_no_conflict() {
+    let p = Project::new(&[("f", FAR)]);
+    p.edit("f", "a", "A", &[]);
+    p.put("f", p.text("f").replace('\n', "\r\n"));
+    p.ok(&["undo"]);
+    assert_eq!(p.text("f"), FAR.replace('\n', "\r\n"));
+}
+
+#[test]
 fn all_of_one_session_goes_and_the_work_of_others_stays() {
     let p = Project::unread(&[("f", FAR), ("g", "1\n")]);
     for (session, old, new) in [("--session=agent-one", "a", "A"), ("--session=agent-two", "z", "Z")] {

@@ -53,7 +53,7 @@ impl Tx {
             Action::Status => TxAction::Status,
             Action::Diff => TxAction::Diff,
             Action::Drop { paths } => TxAction::Drop { paths },
-            Action::Commit(flags) => TxAction::Commit(flags.into()),
+            Action::Commit(flags) => TxAction::Commit(Box::new(flags.into())),
             Action::Abort => TxAction::Abort,
         };
         context.ask(|gate| gate.tx(&action))

@@ -1,6 +1,8 @@
 //! The ways back. Both add a revision, obey the path policy, and skip the content guards and the verifiers.
 
+mod from_commit;
 mod restore;
+mod reversal;
 mod undo;
 
 use super::Gate;

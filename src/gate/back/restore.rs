@@ -1,25 +1,26 @@
 //! `restore`: putting files back as they were, without discarding unasked what was changed outside the gate.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 
 use gix::ObjectId;
 
-use crate::gate::lineage::{self, Event, Lineage, Reach};
+use crate::gate::lineage::{self, Event, Lineage};
 use crate::gate::names::{Point, Selection, events_since};
 use crate::gate::plan::{Plan, Planned};
 use crate::gate::road::Trip;
 use crate::gate::{Gate, report};
 use crate::history::{History, Kind, Revision};
 use crate::outcome::{Block, Code, Error, FileReport, Outcome, Result};
-use crate::project::{Change, Content, Mode, ProjectPath, Version};
+use crate::project::{Change, Content, ProjectPath, Version};
 use crate::request::RestoreRequest;
 
 /// A file to restore: what it is to hold, and the events that this undoes and that no commit has.
-struct Target {
-    content: Option<Content>,
-    uncommitted: Lineage,
+pub(super) struct Target {
+    pub content: Option<Content>,
+    pub uncommitted: Lineage,
     /// Directories that the gate created for it.
-    directories: Vec<ProjectPath>,
+    pub directories: Vec<ProjectPath>,
 }
 
 impl Gate {
@@ -37,11 +38,12 @@ impl Gate {
         let selection = self.select(history, &request.paths)?;
         let (mut targets, name) = match point {
             Point::History(revision) => (self.targets_in_history(history, revision, &selection)?, revision.short()),
-            Point::Head(head) if selection.0.is_empty() => {
-                (self.targets_in_project(history, head, self.pending_and_former_names(history)?)?, "HEAD".to_owned())
-            }
             Point::Head(head) => {
-                (self.targets_in_project(history, head, self.named_in(history, head, &selection)?)?, "HEAD".to_owned())
+                let mut paths = self.pending_and_former_names(history, head, &selection)?;
+                if !selection.0.is_empty() {
+                    paths.extend(self.named_in(history, head, &selection)?);
+                }
+                (self.targets_in_project(history, head, paths.into_iter().collect())?, "HEAD".to_owned())
             }
             Point::Project(_) if selection.0.is_empty() => {
                 let message = format!(
@@ -60,23 +62,27 @@ impl Gate {
             .iter()
             .find(|named| !named.is_root() && !targets.iter().any(|target| target.uncommitted.path.is_within(named)))
         {
-            return Err(Error::new(
-                Code::NotFound,
-                format!(
-                    "{} has no record of {unknown}",
-                    if matches!(point, Point::History(_)) { "the history" } else { &request.rev }
+            let (place, next_action) = match point {
+                Point::History(_) => (
+                    "the history",
+                    "Check the path. The history holds only files that the gate touched; for others, restore from HEAD.",
                 ),
-                "Check the path. The history holds only files that the gate touched; for others, restore from HEAD.",
-            ));
+                _ => (request.rev.as_str(), "Check the path, or name a revision that has it."),
+            };
+            return Err(Error::new(Code::NotFound, format!("{place} has no record of {unknown}"), next_action));
         }
         let session = history.session(&self.session);
         let is_known = |file: &Lineage| {
             selection.0.contains(&file.path)
                 && session.view(&file.path).is_some_and(|view| view.is_of(file.now.as_ref()))
         };
+        let restored: BTreeMap<_, _> = targets
+            .iter()
+            .filter_map(|target| Some((&target.uncommitted.path, target.content.as_ref()?.version)))
+            .collect();
         let discards = |target: &&Target| {
             target.content != target.uncommitted.now
-                && target.uncommitted.has_outside_changes()
+                && target.uncommitted.lasting().into_iter().any(|event| loses_outside_work(event, &restored))
                 && !is_known(&target.uncommitted)
         };
         let endangered: Vec<_> = targets.iter().filter(discards).collect();
@@ -117,7 +123,15 @@ impl Gate {
             }
         }
         let (commits, head) = (self.project.commits()?, self.project.head().commit);
-        let mut targets = Vec::new();
+        let (mut targets, held) = (Vec::new(), RefCell::new(HashMap::new()));
+        // Work in a commit that has since been reset away is uncommitted again.
+        let still_held = |commit: &ObjectId| {
+            Some(*commit) == head || *held.borrow_mut().entry(*commit).or_insert_with(|| self.project.holds(*commit))
+        };
+        let commits_after = |event: &Event| match event.project_head {
+            Some(commit) if !still_held(&commit) => vec![head],
+            then => vec![head, then],
+        };
         for (path, mut events) in events {
             let known = history.known_state(&path)?;
             let state = if events.is_empty() { known } else { lineage::state_before(&events) };
@@ -132,90 +146,8 @@ impl Gate {
             let lineage = Lineage::new(&path, events, known, now, head);
             let needs_no_look =
                 stays || lineage.events.iter().all(|event| event.is_by_the_gate() && event.origin.is_none());
-            let uncommitted = if needs_no_look {
-                lineage
-            } else {
-                lineage.since_committed(history, &commits, &|event| vec![head, event.project_head])?
-            };
-            targets.push(Target { content, uncommitted, directories });
-        }
-        Ok(targets)
-    }
-
-    /// An untracked file that the gate moved is missing under its old name just as in HEAD, yet has to go back there.
-    fn pending_and_former_names(&self, history: &History) -> Result<Vec<ProjectPath>> {
-        let mut paths = BTreeSet::new();
-        for pending in self.pending(history, |_| true)? {
-            let mut lineages = vec![&pending.lineage];
-            while let Some(lineage) = lineages.pop() {
-                paths.insert(lineage.path.clone());
-                lineages.extend(lineage.events.iter().filter_map(|event| event.origin.as_deref()));
-            }
-        }
-        Ok(paths.into_iter().collect())
-    }
-
-    /// The named files that the commit or the history has.
-    fn named_in(&self, history: &History, commit: Option<ObjectId>, selection: &Selection) -> Result<Vec<ProjectPath>> {
-        let (commits, mut paths) = (self.project.commits()?, history.known_paths()?);
-        paths.retain(|path| selection.covers(path));
-        for named in &selection.0 {
-            paths.extend(commit.map(|commit| commits.files_under(commit, named)).transpose()?.into_iter().flatten());
-        }
-        paths.sort();
-        paths.dedup();
-        Ok(paths)
-    }
-
-    /// `paths` is sorted.
-    fn targets_in_project(
-        &self,
-        history: &History,
-        commit: Option<ObjectId>,
-        paths: Vec<ProjectPath>,
-    ) -> Result<Vec<Target>> {
-        let (commits, head) = (self.project.commits()?, self.project.head().commit);
-        let (mut all_events, _) = lineage::collect(history, |path| paths.binary_search(path).is_ok(), Reach::All)?;
-        let mut targets = Vec::new();
-        for path in paths {
-            let stored = commits.state(commit, &path)?;
-            let mut events = all_events.remove(&path).unwrap_or_default();
-            if stored.is_none() && events.is_empty() && history.known_state(&path)?.is_none() {
-                continue;
-            }
-            let now = self.to_replace(&path)?;
-            let last_mode = now
-                .as_ref()
-                .map(|now| now.mode)
-                .or_else(|| Some(events.iter().rev().find_map(|event| event.after)?.mode));
-            let directories = events.iter().flat_map(|event| event.directories.clone()).collect();
-            let content = match stored {
-                Some(stored) if commits.is_verbatim(now.as_ref().map(Content::state), Some(stored)) => now.clone(),
-                Some(stored) => Some(Content {
-                    mode: last_mode.unwrap_or_else(Mode::of_new_file).adjusted_to(stored.mode),
-                    ..commits.checked_out(&path, stored)?
-                }),
-                // The commit lacks it. If the gate made it, it goes; else it goes back to how the gate found it.
-                None => match events
-                    .iter()
-                    .rposition(|event| event.before.is_none() && matches!(event.kind, Kind::Edit | Kind::Observed))
-                {
-                    Some(start) if events[start].is_by_the_gate() => None,
-                    Some(start)
-                        if [head, events[start].project_head]
-                            .iter()
-                            .all(|commit| matches!(commits.state(*commit, &path), Ok(None))) =>
-                    {
-                        history.content(events.drain(..=start).next_back().and_then(|found| found.after))?
-                    }
-                    _ => now.clone(),
-                },
-            };
-            // With no event left, the history's last word is all there is to tell an outside change by.
-            let known =
-                if events.is_empty() && history.boundary()?.is_some() { history.known_state(&path)? } else { None };
             let uncommitted =
-                Lineage::new(&path, events, known, now, head).since_committed(history, &commits, &|_| vec![head])?;
+                if needs_no_look { lineage } else { lineage.since_committed(history, &commits, &commits_after)? };
             targets.push(Target { content, uncommitted, directories });
         }
         Ok(targets)
@@ -244,4 +176,21 @@ impl Gate {
         error.outcome_mut().files = changes.iter().map(now).collect();
         error
     }
+}
+
+/// What a move brought along is not lost if it is `restored` under the name that it had.
+fn loses_outside_work(event: &Event, restored: &BTreeMap<&ProjectPath, Version>) -> bool {
+    let mut origins = Vec::from_iter(event.origin.as_deref().filter(|_| event.carries_outside_changes));
+    if origins.is_empty() {
+        return !event.is_by_the_gate() || event.carries_outside_changes;
+    }
+    while let Some(origin) = origins.pop() {
+        let last_outside = origin.events.iter().rfind(|event| !event.is_by_the_gate());
+        if last_outside.is_some_and(|last| last.after.map(|state| state.version) != restored.get(&origin.path).copied())
+        {
+            return true;
+        }
+        origins.extend(origin.events.iter().filter_map(|event| event.origin.as_deref()));
+    }
+    false
 }

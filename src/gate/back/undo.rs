@@ -2,24 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use super::reversal::Reversal;
 use crate::gate::Gate;
 use crate::gate::names::session_by;
 use crate::gate::plan::{Plan, Planned};
 use crate::gate::road::Trip;
-use crate::history::{FileChange, History, Kind, Record, Revision};
+use crate::history::{History, Kind, Record, Revision};
 use crate::outcome::{Code, Error, FileReport, Outcome, Result, Warning, count};
 use crate::project::{Change, Content, ProjectPath, Version};
 use crate::request::UndoRequest;
-use crate::text::{self, Merged};
-
-/// The working files while revisions are taken out of them, newest first.
-struct Reversal<'a> {
-    gate: &'a Gate,
-    history: &'a History,
-    files: BTreeMap<ProjectPath, Change>,
-    /// Each with what is in the way.
-    conflicts: Vec<(ProjectPath, String)>,
-}
 
 impl Gate {
     pub fn undo(&self, request: &UndoRequest) -> Result<Outcome> {
@@ -45,7 +36,7 @@ impl Gate {
             Some(name) => vec![self.named_for_undo(history, name)?],
             None => self.last_of_the_session(history, request)?,
         };
-        let mut reversal = Reversal { gate: self, history, files: BTreeMap::new(), conflicts: Vec::new() };
+        let mut reversal = Reversal::new(self, history);
         revisions.iter().try_for_each(|(revision, record)| reversal.take_out(*revision, record))?;
         let Reversal { files, conflicts, .. } = reversal;
         if !conflicts.is_empty() && (!request.markers || files.values().all(Change::is_noop)) {
@@ -107,7 +98,7 @@ impl Gate {
         if !history.was_found_gone(revision)? {
             return Ok(false);
         }
-        let mut reversal = Reversal { gate: self, history, files: BTreeMap::new(), conflicts: Vec::new() };
+        let mut reversal = Reversal::new(self, history);
         reversal.take_out(revision, record)?;
         Ok(reversal.files.values().all(Change::is_noop))
     }
@@ -144,109 +135,6 @@ impl Gate {
             .in_json("Give a revision from `log` as \"rev\"."));
         }
         Ok(found)
-    }
-}
-
-impl Reversal<'_> {
-    fn take_out(&mut self, revision: Revision, record: &Record) -> Result<()> {
-        for file in &record.files {
-            if !self.files.contains_key(&file.path) {
-                let now = self.gate.to_replace(&file.path)?;
-                self.files.insert(file.path.clone(), Change::new(file.path.clone(), now.clone(), now));
-            }
-        }
-        let moved = self.move_back(record);
-        record
-            .files
-            .iter()
-            .filter(|file| !moved.contains(&file.path))
-            .try_for_each(|file| self.take_out_of_file(revision, file))
-    }
-
-    /// A file that the revision only moved goes back as it is now, with whatever has been done to it since.
-    fn move_back(&mut self, record: &Record) -> Vec<ProjectPath> {
-        let [one, other] = record.files.as_slice() else { return Vec::new() };
-        let (from, to) = if one.after.is_none() { (one, other) } else { (other, one) };
-        let is_there = |file: &FileChange| self.files.get(&file.path).is_some_and(|change| change.after.is_some());
-        if from.after.is_some() || to.before.is_some() || from.before != to.after || is_there(from) || !is_there(to) {
-            return Vec::new();
-        }
-        let Some((content, origin)) =
-            self.files.get_mut(&to.path).map(|change| (change.after.take(), change.moved_from.take()))
-        else {
-            return Vec::new();
-        };
-        if let Some(change) = self.files.get_mut(&from.path) {
-            (change.after, change.moved_from) = (content, origin.or(Some(to.path.clone())));
-        }
-        vec![from.path.clone(), to.path.clone()]
-    }
-
-    fn take_out_of_file(&mut self, revision: Revision, file: &FileChange) -> Result<()> {
-        let Some(change) = self.files.get_mut(&file.path) else { return Ok(()) };
-        let version = |state: Option<crate::project::State>| state.map(|state| state.version);
-        let now = change.after.clone();
-        let now_version = now.as_ref().map(|now| now.version);
-        let mut clash = |why: String| self.conflicts.push((file.path.clone(), why));
-        let mut content = if now_version == version(file.before) {
-            now.clone()
-        } else if now_version == version(file.after) {
-            self.history.content(file.before)?
-        } else {
-            match (self.history.content(file.before)?, self.history.content(file.after)?, now.clone()) {
-                (Some(before), Some(after), Some(now))
-                    if ![&before, &after, &now].iter().any(|side| side.mode.is_symlink()) =>
-                {
-                    let declared = self.gate.project.declared_encoding(&file.path).ok().flatten();
-                    let bytes = match text::merge(
-                        &after.bytes,
-                        &now.bytes,
-                        &before.bytes,
-                        declared,
-                        ["now", &format!("before {}", revision.short())],
-                    ) {
-                        Merged::Clean(bytes) => bytes,
-                        Merged::Conflict { marked, lines } => {
-                            let lines: Vec<_> = lines.iter().take(20).map(ToString::to_string).collect();
-                            clash(format!(
-                                "later changes overlap revision {} at line {}",
-                                revision.short(),
-                                lines.join(", ")
-                            ));
-                            marked
-                        }
-                        Merged::Binary => {
-                            clash("it is binary and has changed since, so it stays as it is".into());
-                            now.bytes.to_vec()
-                        }
-                    };
-                    Some(self.gate.project.content(bytes, now.mode))
-                }
-                (before, _, now) => {
-                    let since = if now.is_none() {
-                        "deleted"
-                    } else if before.is_none() {
-                        "changed"
-                    } else {
-                        "replaced"
-                    };
-                    clash(format!("it has been {since} since revision {}, so it stays as it is", revision.short()));
-                    return Ok(());
-                }
-            }
-        };
-        // The mode goes back only if the revision changed it, and nobody has since.
-        if let (Some(content), Some(now), Some(before), Some(after)) = (&mut content, &now, file.before, file.after)
-            && before.mode.is_symlink() == now.mode.is_symlink()
-        {
-            content.mode = if now.mode == after.mode { before.mode } else { now.mode };
-        } else if let (Some(content), Some(before), true) =
-            (&mut content, file.before, version(file.before) == version(file.after))
-        {
-            content.mode = before.mode;
-        }
-        change.after = content;
-        Ok(())
     }
 }
 

@@ -252,7 +252,7 @@ fn a_transaction_is_either_still_open_or_landed_after_a_power_cut() {
         let _ = bench.ok(|gate| gate.tx(&TxAction::Begin));
         let _ = bench.ok(|gate| gate.change(&request(vec![edit("edited"), edit("right")], Some("held"))));
     };
-    let act = || bench.ask(|gate| gate.tx(&TxAction::Commit(ChangeOptions::default())));
+    let act = || bench.ask(|gate| gate.tx(&TxAction::Commit(Box::default())));
     let [old, new] = both_ends(&bench, prepare, act);
     at_every_step(
         || Fault::Crash,

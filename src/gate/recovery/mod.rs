@@ -26,7 +26,7 @@ struct Case {
     path: ProjectPath,
     read: Option<Content>,
     now: Option<Content>,
-    /// The same edits on the same bytes are the same attempt.
+    /// The same edits and overrides on the same bytes are the same attempt.
     attempt_id: String,
     /// The file with the edits made, or why they are not to be.
     rebased: Result<Content, String>,
@@ -65,7 +65,14 @@ impl Gate {
                     deadline: Some(Instant::now() + self.control.within(rule.timeout)),
                     ..self.control.clone()
                 };
-                result = send(&Gate { control, ..self.clone() }, &again);
+                result = send(&Gate { control, ..self.clone() }, &again).map_err(|error| match error.code() {
+                    Code::VerifyTimeout => error.instead(format!(
+                        "Read {} again and repeat the edit, which [recovery] timeout ({}) then does not limit.",
+                        case.path,
+                        humantime::format_duration(rule.timeout)
+                    )),
+                    _ => error,
+                });
                 match &result {
                     Ok(outcome) if outcome.fields.contains_key("replayed") => return result,
                     Ok(_) if request.options.dry_run => ("would_recover", CLEAR.to_owned()),
@@ -122,9 +129,8 @@ impl Gate {
             Some(Content { bytes: history.kept_bytes(version)?.into(), version, mode: now.mode })
         });
         drop(history);
-        let attempt_id = digest(
-            serde_json::to_vec(&(&path, now.as_ref().map(|now| now.version), edits_of(request).0)).unwrap_or_default(),
-        );
+        let attempt = (&path, now.as_ref().map(|now| now.version), edits_of(request).0, &request.options.allow);
+        let attempt_id = digest(serde_json::to_vec(&attempt).unwrap_or_default());
         let rebased = match (&read, &now) {
             _ if breaker.has_failed_before(&attempt_id) => Err("this same attempt has failed before".to_owned()),
             (Some(read), Some(now)) => self.apply_rule(request, &path, read, now),

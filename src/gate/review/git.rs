@@ -8,6 +8,7 @@ use crate::project::git_command;
 
 /// Listed rather than their opposite, since git gains commands and users define aliases.
 const READING: &[&str] = &[
+    "--version",
     "annotate",
     "archive",
     "blame",
@@ -67,7 +68,7 @@ impl Gate {
         if !only_reads {
             return Err(Error::new(
                 Code::Protected,
-                format!("`git {}` could change the history, which only the gate writes", words.join(" ")),
+                format!("`git {}` is not known to only read the history, which the gate alone writes", words.join(" ")),
                 "Use a command that reads, such as log, show, diff, blame or push. `undo`, `restore`, `checkpoint` and `gc` change the history.",
             ));
         }

@@ -1,0 +1,139 @@
+//! What restoring one of the project's own commits means for each file, also for one that the commit lacks.
+
+use std::collections::{BTreeSet, HashSet};
+
+use gix::ObjectId;
+
+use super::restore::Target;
+use crate::gate::Gate;
+use crate::gate::lineage::{self, Event, Lineage, Reach};
+use crate::gate::names::Selection;
+use crate::gate::pending::{self, Dropped};
+use crate::history::{History, Kind};
+use crate::outcome::Result;
+use crate::project::{Content, Entry, Mode, ProjectPath};
+
+impl Gate {
+    /// An untracked file that the gate moved is missing under its old name just as in HEAD, yet has to go back there.
+    /// A command's move shows as none if it changed the file too, so all that went when a file came counts.
+    pub(super) fn pending_and_former_names(
+        &self,
+        history: &History,
+        head: Option<ObjectId>,
+        selection: &Selection,
+    ) -> Result<BTreeSet<ProjectPath>> {
+        let (mut paths, mut former, mut creations) = (BTreeSet::new(), BTreeSet::new(), HashSet::new());
+        for pending in self.pending(history, |path| selection.covers(path))? {
+            let mut events: Vec<_> = pending.lineage.events.iter().collect();
+            while let Some(event) = events.pop() {
+                if let Some(origin) = &event.origin {
+                    former.insert(origin.path.clone());
+                    events.extend(&origin.events);
+                } else if event.before.is_none() && event.is_by_the_gate() && selection.0.is_empty() {
+                    creations.extend(event.revision);
+                }
+            }
+            paths.insert(pending.lineage.path);
+        }
+        for revision in creations {
+            let removed = history.record(revision)?.files.into_iter().filter(|file| file.after.is_none());
+            former.extend(removed.map(|file| file.path));
+        }
+        let commits = self.project.commits()?;
+        for path in former {
+            if commits.state(head, &path)?.is_none() && matches!(self.project.inspect(&path), Ok(Entry::Missing)) {
+                paths.insert(path);
+            }
+        }
+        Ok(paths)
+    }
+
+    /// The named files that the commit or the history has.
+    pub(super) fn named_in(
+        &self,
+        history: &History,
+        commit: Option<ObjectId>,
+        selection: &Selection,
+    ) -> Result<Vec<ProjectPath>> {
+        let (commits, mut paths) = (self.project.commits()?, history.known_paths()?);
+        paths.retain(|path| selection.covers(path));
+        for named in &selection.0 {
+            paths.extend(commit.map(|commit| commits.files_under(commit, named)).transpose()?.into_iter().flatten());
+        }
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
+    }
+
+    /// `paths` is sorted.
+    pub(super) fn targets_in_project(
+        &self,
+        history: &History,
+        commit: Option<ObjectId>,
+        paths: Vec<ProjectPath>,
+    ) -> Result<Vec<Target>> {
+        let (commits, head) = (self.project.commits()?, self.project.head().commit);
+        let (mut all_events, _) = lineage::collect(history, |path| paths.binary_search(path).is_ok(), Reach::All)?;
+        let (mut targets, dropped) = (Vec::new(), pending::dropped(history)?);
+        for path in paths {
+            let stored = commits.state(commit, &path)?;
+            let mut events = all_events.remove(&path).unwrap_or_default();
+            if stored.is_none() && events.is_empty() && history.known_state(&path)?.is_none() {
+                continue;
+            }
+            let now = self.to_replace(&path)?;
+            let last_mode = now
+                .as_ref()
+                .map(|now| now.mode)
+                .or_else(|| Some(events.iter().rev().find_map(|event| event.after)?.mode));
+            let directories = events.iter().flat_map(|event| event.directories.clone()).collect();
+            let content = match stored {
+                Some(stored) if commits.is_verbatim(now.as_ref().map(Content::state), Some(stored)) => now.clone(),
+                Some(stored) => Some(Content {
+                    mode: last_mode
+                        .filter(|mode| commits.same_mode(*mode, stored.mode))
+                        .unwrap_or_else(|| last_mode.unwrap_or_else(Mode::of_new_file).adjusted_to(stored.mode)),
+                    ..commits.checked_out(&path, stored)?
+                }),
+                // The commit lacks it. If the gate made it, it goes; else it goes back to how the gate found it.
+                None => match appearance(&events) {
+                    Some(start) if events[start].is_by_the_gate() => None,
+                    None if dropped.get(&path).is_some_and(Dropped::is_a_creation) => None,
+                    Some(start)
+                        if [head, events[start].project_head]
+                            .iter()
+                            .all(|commit| matches!(commits.state(*commit, &path), Ok(None))) =>
+                    {
+                        history.content(events.drain(..=start).next_back().and_then(|found| found.after))?
+                    }
+                    _ => now.clone(),
+                },
+            };
+            // With no event left, the history's last word is all there is to tell an outside change by.
+            let known =
+                if events.is_empty() && history.boundary()?.is_some() { history.known_state(&path)? } else { None };
+            let uncommitted =
+                Lineage::new(&path, events, known, now, head).since_committed(history, &commits, &|_| vec![head])?;
+            targets.push(Target { content, uncommitted, directories });
+        }
+        Ok(targets)
+    }
+}
+
+/// The event by which the file last came to be. Removing it and writing it anew between two commits only replaces it.
+fn appearance(events: &[Event]) -> Option<usize> {
+    let replaces = |at: usize| {
+        let (Some(removal), creation) = (events[..at].last(), &events[at]) else { return false };
+        creation.is_by_the_gate() && removal.kind == Kind::Edit && removal.project_head == creation.project_head
+    };
+    let mut appearances = (0..events.len())
+        .rev()
+        .filter(|at| events[*at].before.is_none() && matches!(events[*at].kind, Kind::Edit | Kind::Observed));
+    let mut start = appearances.next()?;
+    while replaces(start)
+        && let Some(earlier) = appearances.next()
+    {
+        start = earlier;
+    }
+    Some(start)
+}
