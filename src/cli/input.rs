@@ -12,7 +12,7 @@ use super::context::Context;
 use crate::outcome::{Code, Error, IoContext, Result};
 use crate::project::{Access, LastLink, Project};
 use crate::request::MAX_REQUEST_BYTES;
-use crate::text::{Document, Encoding};
+use crate::text::{Document, Encoding, as_utf8};
 
 /// Where `write`, `insert` and `append` get their text.
 #[derive(Args)]
@@ -61,7 +61,10 @@ pub(super) struct Target<'a> {
 
 /// As its BOM says, or UTF-8 if it can be; else in the encoding of its target.
 pub(super) fn decoded(context: &Context, bytes: &[u8], name: &str, target: Target<'_>) -> Result<String> {
-    let in_the_targets = |_| {
+    let in_the_targets = |refusal| {
+        if as_utf8(bytes).is_some() {
+            return Err(refusal);
+        }
         let project = Project::discover(&context.cwd())?;
         let path = project.resolve(target.path, LastLink::Follow, Access::Read)?;
         let declared = target.encoding.map_or_else(|| project.declared_encoding(&path), |given| Ok(Some(given)))?;

@@ -7,7 +7,7 @@ use super::plan::{Plan, Planned, stale};
 use super::road::Trip;
 use super::transaction::require_open;
 use super::{Gate, keys};
-use crate::history::{History, Kind, Transaction};
+use crate::history::{Condition, History, Kind, Transaction};
 use crate::outcome::{Code, Error, Outcome, Result};
 use crate::project::{Access, Change, ProjectPath};
 use crate::request::ChangeOptions;
@@ -74,7 +74,10 @@ impl Gate {
     fn relied_on(&self, open: &Transaction) -> Result<Vec<Change>> {
         let mut files = BTreeMap::new();
         for (holder, held) in &open.files {
-            for (path, version) in &held.relies_on {
+            for Condition { path, version, was_held } in &held.relies_on {
+                if *was_held && open.files.get(path).is_some_and(|other| other.before != other.after) {
+                    continue;
+                }
                 if !files.contains_key(path) {
                     files.insert(path, self.project.load(path)?);
                 }

@@ -4,7 +4,7 @@ use super::land::Layout;
 use super::plan::{Plan, Planned};
 use super::{Gate, report};
 use crate::disk::Durability;
-use crate::history::{Held, HeldKey, History, Key, Kind, Session, Transaction};
+use crate::history::{Condition, Held, HeldKey, History, Key, Kind, Session, Transaction};
 use crate::outcome::{Outcome, Result};
 use crate::project::Change;
 use crate::request::{ChangeOptions, MAX_REQUEST_FILES, request_too_large};
@@ -31,8 +31,12 @@ impl Gate {
         };
         let sources: Vec<_> = plan.changes.iter().map(|change| change.moved_from.as_ref().map(source_of)).collect();
         let relied_on: Vec<_> = (plan.untouched.iter())
-            .filter(|file| !options.expect.is_empty() && !open.files.contains_key(&file.path))
-            .map(|file| (file.path.clone(), file.before.as_ref().map(|now| now.version)))
+            .filter(|_| !options.expect.is_empty())
+            .map(|file| Condition {
+                path: file.path.clone(),
+                version: file.before.as_ref().map(|now| now.version),
+                was_held: open.files.contains_key(&file.path),
+            })
             .collect();
         for (change, source) in plan.changes.iter().zip(sources) {
             let (before, after) = change.states();

@@ -10,6 +10,7 @@ mod back;
 mod change;
 mod commit;
 mod doctor;
+mod former_names;
 mod hold;
 mod host;
 mod init;

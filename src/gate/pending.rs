@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::Gate;
+use super::former_names::FormerNames;
 use super::lineage::{self, Event, Lineage, Reach};
 use crate::history::{History, Kind, Record, Revision};
 use crate::outcome::{Code, Result};
@@ -29,6 +30,9 @@ pub(super) struct Dropped {
     has_outside_changes: bool,
     #[serde(default)]
     lifted: BTreeSet<Code>,
+    /// The gate made the file out of nothing, so removing it takes nobody's work.
+    #[serde(default)]
+    pub is_a_creation: bool,
 }
 
 pub(super) fn dropped(history: &History) -> Result<BTreeMap<ProjectPath, Dropped>> {
@@ -120,7 +124,7 @@ impl Gate {
 
     /// Keeps files pending whose revisions are about to be dropped: all before those that are `kept`.
     pub(super) fn remember_pending(&self, history: &History, kept: impl Fn(Revision) -> bool) -> Result<()> {
-        let mut dropped = BTreeMap::new();
+        let (earlier, names, mut dropped) = (dropped(history)?, FormerNames::read(history)?, BTreeMap::new());
         for Pending { mut lineage, committed } in self.pending(history, |_| true)? {
             let stays = |event: &Event| event.revision.map_or(!event.is_by_the_gate(), &kept);
             lineage.events.truncate(lineage.events.iter().position(stays).unwrap_or(lineage.events.len()));
@@ -128,7 +132,16 @@ impl Gate {
                 let (project_head, session) = (last.project_head.map(Revision), last.session.clone());
                 let has_outside_changes = lineage.has_outside_changes();
                 let lifted = lineage.lasting().into_iter().flat_map(|event| event.lifted.clone()).collect();
-                dropped.insert(lineage.path, Dropped { committed, project_head, session, has_outside_changes, lifted });
+                let all = names.events.get(&lineage.path).map_or(&[][..], Vec::as_slice);
+                let is_a_creation = committed.is_none()
+                    && earlier.get(&lineage.path).is_none_or(|earlier| earlier.is_a_creation)
+                    && !has_outside_changes
+                    && all.iter().all(Event::is_by_the_gate)
+                    && names.behind(all, |_| false).is_empty();
+                dropped.insert(
+                    lineage.path,
+                    Dropped { committed, project_head, session, has_outside_changes, lifted, is_a_creation },
+                );
             }
         }
         history.write_state(AT_THE_CUT, &serde_json::to_vec(&dropped).unwrap_or_default()).map(drop)
@@ -136,10 +149,6 @@ impl Gate {
 }
 
 impl Dropped {
-    pub fn is_a_creation(&self) -> bool {
-        self.committed.is_none() && !self.has_outside_changes
-    }
-
     fn up_to(self, after: Option<State>) -> Event {
         Event {
             kind: Kind::Edit,

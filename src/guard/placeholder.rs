@@ -12,7 +12,6 @@ const WRAPPED_BYTES: usize = 40;
 const MAX_WORDS: usize = 16;
 /// A diff often puts a kept brace or blank line between a placeholder and the lines that it stands for.
 const NEARBY_LINES: usize = 2;
-const FEW_LINES: usize = 2;
 
 const OPENERS: &[&str] =
     &["{/*", "<!--", "\"\"\"", "//", "/*", "(*", "{-", "{#", "--", "#", ";", "%", "*", "' ", "REM "];
@@ -116,9 +115,7 @@ pub(super) fn placeholder(name: &str, before: &str, after: &str, hunks: &[Hunk])
                     // The code examples in a manual leave things out on purpose. One that did not shrink lost nothing.
                     _ if prose && growth >= 0 && line.starts_with(['/', '#']) => false,
                     // `# keep existing config`, above a new line that takes an old one's place, explains that line.
-                    _ if growth > 0 && lost <= FEW_LINES && index + 1 < hunk.after.len() && !is_outspoken(line) => {
-                        false
-                    }
+                    _ if growth > 0 && lost == 1 && index + 1 < hunk.after.len() && !is_outspoken(line) => false,
                     Wording::Plain => lost > 0,
                     Wording::Terse => lost > 1 && hunk.before.len() > 1 && added.trim() == line,
                 };
@@ -154,7 +151,9 @@ fn added_less_removed<'a>(before: &'a str, after: &'a str, hunks: &[Hunk]) -> Ha
 /// Whether a comment that is worded like a placeholder could hardly be about the program.
 fn is_outspoken(line: &str) -> bool {
     let lower = line.to_lowercase();
-    ["...", "…", "rest ", "remain", "omitted", "brevity"].iter().any(|sign| lower.contains(sign))
+    let has = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
+    has(&["...", "…", "rest ", "remain", "omitted", "brevity"])
+        || has(&["existing", "other", "previous", "original"]) && has(&["unchanged", "code", "same"])
 }
 
 fn is_placeholder(line: &str, prose: bool) -> bool {

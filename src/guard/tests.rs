@@ -86,7 +86,9 @@ fn a_comment_on_a_line_that_takes_anothers_place_is_no_placeholder() {
     for comment in ["# File is unchanged", "// keep existing config", "// text is truncated"] {
         assert_eq!(commented(comment), [], "{comment}");
     }
-    assert_eq!(commented("// rest of the code unchanged"), [(Code::Placeholder, Some(3))]);
+    for comment in ["// rest of the code unchanged", "# existing methods unchanged", "// keep existing code"] {
+        assert_eq!(commented(comment), [(Code::Placeholder, Some(3))], "{comment}");
+    }
 }
 
 #[test]

@@ -27,7 +27,7 @@ pub(crate) use index::Fact;
 pub(crate) use journal::{Entry, Intent, IntentFile, Journal, Unmarked};
 pub(crate) use record::{FileChange, Key, Kind, Record, Revision, quoted, unquoted};
 pub(crate) use session::{Seen, Session, SessionId, View};
-pub(crate) use transaction::{Held, HeldKey, Transaction};
+pub(crate) use transaction::{Condition, Held, HeldKey, Transaction};
 pub(crate) use upkeep::Upkeep;
 
 use crate::control::Control;

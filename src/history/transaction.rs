@@ -36,9 +36,17 @@ pub(crate) struct Held {
     /// The `--verify` commands of its changes.
     #[serde(default)]
     pub verify: BTreeSet<String>,
-    /// Working files that its changes left alone, but whose versions they named.
     #[serde(default)]
-    pub relies_on: BTreeMap<ProjectPath, Option<Version>>,
+    pub relies_on: Vec<Condition>,
+}
+
+/// A file that a change left alone, but whose version it named.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Condition {
+    pub path: ProjectPath,
+    pub version: Option<Version>,
+    /// The version was a held one, which is as good as the working file's for as long as the file stays held.
+    pub was_held: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

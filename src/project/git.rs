@@ -1,6 +1,6 @@
 //! The project's own git repository, which the gate reads and, but for `promote`, never changes.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -136,17 +136,27 @@ pub(crate) fn git_command(dir: &Path) -> Command {
 
 /// Runs a git command to its end, and gives its standard output. A failure is `git_failed`, with git's own words.
 pub(crate) fn run_git(command: &mut Command, stdin: &[u8]) -> Result<Vec<u8>> {
-    run(command.stderr(Stdio::piped()), stdin, None)
+    run(command.stderr(Stdio::piped()), stdin, |stderr| stderr)
 }
 
 /// The same for a command that runs hooks. They get git's stderr, and a job that one leaves in the background would
-/// keep a pipe from ending.
+/// keep that pipe from ending. So a NUL, written once git has gone, marks the end of what it said.
 pub(super) fn run_git_with_hooks(command: &mut Command, stdin: &[u8]) -> Result<Vec<u8>> {
-    let log = tempfile::NamedTempFile::new().cannot("create a temporary file")?;
-    run(command.stderr(log.reopen().cannot("open a temporary file")?), stdin, Some(log.path()))
+    let (reader, mut writer) = std::io::pipe().cannot("create a pipe")?;
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let (mut reader, mut said) = (BufReader::new(reader), Vec::new());
+        let _ = reader.read_until(0, &mut said);
+        said.pop_if(|last| *last == 0);
+        let _ = sender.send(said);
+        std::io::copy(&mut reader, &mut std::io::sink())
+    });
+    command.stderr(writer.try_clone().cannot("create a pipe")?);
+    run(command, stdin, |_| writer.write_all(b"\0").ok().and_then(|()| receiver.recv().ok()).unwrap_or_default())
 }
 
-fn run(command: &mut Command, stdin: &[u8], log: Option<&Path>) -> Result<Vec<u8>> {
+/// `stderr` turns what was captured into what git said.
+fn run(command: &mut Command, stdin: &[u8], stderr: impl FnOnce(Vec<u8>) -> Vec<u8>) -> Result<Vec<u8>> {
     let unavailable = |cause: std::io::Error| {
         Error::new(Code::GitFailed, format!("cannot run git: {cause}"), "Install git, or put it on the PATH.")
     };
@@ -165,7 +175,7 @@ fn run(command: &mut Command, stdin: &[u8], log: Option<&Path>) -> Result<Vec<u8
     }
     let words = command.get_args().map(|word| word.to_string_lossy());
     let verb = words.into_iter().find(|word| !word.starts_with('-') && !word.contains(['=', '/'])).unwrap_or_default();
-    let stderr = log.and_then(|log| std::fs::read(log).ok()).unwrap_or(output.stderr);
+    let stderr = stderr(output.stderr);
     let said = String::from_utf8_lossy(if stderr.is_empty() { &output.stdout } else { &stderr });
     Err(Error::new(
         Code::GitFailed,

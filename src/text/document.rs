@@ -87,6 +87,11 @@ fn binary(name: &str, bytes: &[u8], offset: usize) -> Error {
     }
 }
 
+/// `bytes` as UTF-8, unless they are ASCII saved as UTF-16 without a BOM, which is valid UTF-8 too.
+pub(crate) fn as_utf8(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes).ok().filter(|_| unmarked_utf16(bytes).is_none())
+}
+
 /// Mostly-ASCII text in UTF-16 has a zero as every other byte.
 fn unmarked_utf16(bytes: &[u8]) -> Option<&'static str> {
     let units = bytes[..bytes.len().min(64)].as_chunks::<2>().0;

@@ -54,7 +54,8 @@ impl Document<'_> {
     /// would double it or give it the other style.
     fn fitted<'t>(&self, text: &'t str, before: usize) -> &'t str {
         let rest = &self.text()[before..];
-        let meets_an_ending = rest.starts_with('\n') || rest.starts_with("\r\n");
+        let meets_an_ending =
+            (rest.starts_with('\n') || rest.starts_with("\r\n")) && !self.text()[..before].ends_with('\r');
         text.strip_suffix('\r').filter(|_| meets_an_ending && self.line_endings() != LineEndings::Mixed).unwrap_or(text)
     }
 

@@ -21,7 +21,7 @@ mod subset;
 mod tests;
 
 pub(crate) use diff::{Diff, Side, diff};
-pub(crate) use document::Document;
+pub(crate) use document::{Document, as_utf8};
 pub(crate) use encoding::Encoding;
 pub(crate) use hunks::{Hunk, changed_lines, hunks};
 pub(crate) use line_set::{AddedLines, LineSet};

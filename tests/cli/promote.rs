@@ -21,6 +21,9 @@ fn a_hook_may_stage_more_files_and_leave_a_job_running() {
     assert_eq!(p.git(&["status", "--porcelain"]), "");
     job.wait_for_arrival();
     job.release();
+    hook(&p, "echo first; echo second > /dev/stderr; exit 1");
+    p.edit("f", "2", "3", &[]);
+    p.refused("git_failed", &["promote", "-m", "Count on"]).says("first\nsecond");
 }
 
 #[test]

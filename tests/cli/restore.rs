@@ -8,7 +8,9 @@ use crate::support::Project;
 #[test]
 fn an_untracked_file_comes_back_as_it_was_found_however_the_gate_replaced_it() {
     let (mv, head): (&[&str], &[&str]) = (&["mv", "u", "v"], &["restore", "HEAD"]);
-    let journeys: [&[&[&str]]; 5] = [
+    let journeys: [&[&[&str]]; 7] = [
+        &[mv, &["run", "--", "sh", "-c", "mv v w; echo more >> w"], head],
+        &[&["run", "--", "sh", "-c", "mv u v; echo more >> v"], &["restore", "HEAD", "v"]],
         &[&["rm", "u"], &["write", "u", "--text", "the agent's"], head],
         &[&["run", "--", "sh", "-c", "mv u v; echo more >> v"], head],
         &[mv, head],
@@ -22,6 +24,34 @@ fn an_untracked_file_comes_back_as_it_was_found_however_the_gate_replaced_it() {
         p.ok(&["read", "u"]);
         journey.iter().for_each(|command| drop(p.ok(command)));
         assert_eq!(p.tree(), found, "{journey:?}");
+    }
+}
+
+#[test]
+fn a_file_comes_back_with_its_own_mode_and_only_under_its_committed_name() {
+    let p = Project::new(&[("other", "2\n")]);
+    p.put("found", "1\n");
+    p.chmod("found", 0o600);
+    p.ok(&["mv", "found", "f", "--allow=not_read"]);
+    p.commit();
+    let committed = p.tree();
+    p.ok(&["mv", "f", "g"]);
+    p.ok(&["mv", "other", "f"]);
+    p.ok(&["restore", "HEAD"]);
+    assert_eq!(p.tree(), committed);
+}
+
+#[test]
+fn an_untracked_file_whose_former_self_was_dropped_from_the_history_stays() {
+    for replacement in [&["run", "--", "sh", "-c", "mv u v; echo more >> v"][..], &["mv", "u", "v"]] {
+        let p = Project::new(&[]);
+        p.put("u", "precious\n");
+        p.ok(&["read", "u"]);
+        p.ok(replacement);
+        p.ok(&["write", "last", "--text", "x"]);
+        p.ok(&["gc", "--keep", "0s"]);
+        p.ok(&["restore", "HEAD"]);
+        assert!(p.text("v").starts_with("precious"));
     }
 }
 

@@ -21,6 +21,17 @@ fn a_held_changes_conditions_and_verifiers_last_until_it_is_dropped() {
 }
 
 #[test]
+fn a_condition_on_a_held_version_fails_once_that_is_dropped() {
+    let p = Project::new(&[("a", "1\n"), ("b", "1\n")]);
+    p.ok(&["tx", "begin"]);
+    let held = p.edit("b", "1", "2", &[]);
+    p.edit("a", "1", "2", &["--expect", &format!("b={}", held["files"][0]["version"].as_str().unwrap())]);
+    p.ok(&["tx", "commit", "--dry-run"]);
+    p.ok(&["tx", "drop", "b"]);
+    p.refused("stale", &["tx", "commit"]);
+}
+
+#[test]
 fn a_held_move_takes_a_later_mode_along() {
     let p = Project::new(&[("a", "1\n")]);
     p.ok(&["tx", "begin"]);

@@ -35,6 +35,27 @@ fn it_follows_a_file_that_others_have_moved_and_never_doubles_it() {
 }
 
 #[test]
+fn a_move_never_takes_back_another_file_that_has_the_name_now() {
+    let p = Project::new(&[("f", FAR)]);
+    p.ok(&["mv", "f", "g", "--session=one", "--allow=not_read"]);
+    p.ok(&["mv", "g", "h", "--allow=not_read"]);
+    p.ok(&["write", "g", "--text", "theirs"]);
+    p.refused("conflict", &["undo", "--by=one"]).says("moved to h");
+    p.ok(&["rm", "h", "--session=one", "--allow=not_read"]);
+    p.refused("conflict", &["undo", "--by=one", "--all"]).says("moved to h");
+}
+
+#[test]
+fn a_file_that_has_become_a_link_stays_one() {
+    let p = Project::new(&[("f", FAR)]);
+    p.ok(&["mv", "f", "g"]);
+    p.remove("g");
+    p.link("g", "elsewhere");
+    p.ok(&["undo"]);
+    assert!(p.root.join("f").is_symlink());
+}
+
+#[test]
 fn a_move_among_other_changes_goes_back_with_later_work() {
     let p = Project::new(&[("f", FAR), ("other", "1\n")]);
     p.ok(&["tx", "begin"]);

@@ -1,51 +1,33 @@
 //! What restoring one of the project's own commits means for each file, also for one that the commit lacks.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use gix::ObjectId;
 
 use super::restore::Target;
 use crate::gate::Gate;
+use crate::gate::former_names::FormerNames;
 use crate::gate::lineage::{self, Event, Lineage, Reach};
 use crate::gate::names::Selection;
-use crate::gate::pending::{self, Dropped};
+use crate::gate::pending;
 use crate::history::{History, Kind};
 use crate::outcome::Result;
-use crate::project::{Content, Entry, Mode, ProjectPath};
+use crate::project::{Content, Entry, Mode, ProjectPath, State};
 
 impl Gate {
     /// An untracked file that the gate moved is missing under its old name just as in HEAD, yet has to go back there.
-    /// A command's move shows as none if it changed the file too, so all that went when a file came counts.
     pub(super) fn pending_and_former_names(
         &self,
         history: &History,
         head: Option<ObjectId>,
         selection: &Selection,
     ) -> Result<BTreeSet<ProjectPath>> {
-        let (mut paths, mut former, mut creations) = (BTreeSet::new(), BTreeSet::new(), HashSet::new());
-        for pending in self.pending(history, |path| selection.covers(path))? {
-            let mut events: Vec<_> = pending.lineage.events.iter().collect();
-            while let Some(event) = events.pop() {
-                if let Some(origin) = &event.origin {
-                    former.insert(origin.path.clone());
-                    events.extend(&origin.events);
-                } else if event.before.is_none() && event.is_by_the_gate() && selection.0.is_empty() {
-                    creations.extend(event.revision);
-                }
-            }
-            paths.insert(pending.lineage.path);
-        }
-        for revision in creations {
-            let removed = history.record(revision)?.files.into_iter().filter(|file| file.after.is_none());
-            former.extend(removed.map(|file| file.path));
-        }
-        let commits = self.project.commits()?;
-        for path in former {
-            if commits.state(head, &path)?.is_none() && matches!(self.project.inspect(&path), Ok(Entry::Missing)) {
-                paths.insert(path);
-            }
-        }
-        Ok(paths)
+        let pending = self.pending(history, |path| selection.covers(path))?;
+        let (commits, names) = (self.project.commits()?, FormerNames::read(history)?);
+        let events = pending.iter().flat_map(|pending| &pending.lineage.events);
+        let mut former = names.behind(events, |name| !matches!(commits.state(head, name), Ok(None)));
+        former.retain(|name| matches!(self.project.inspect(name), Ok(Entry::Missing)));
+        Ok(pending.iter().map(|pending| &pending.lineage.path).chain(former).cloned().collect())
     }
 
     /// The named files that the commit or the history has.
@@ -82,9 +64,9 @@ impl Gate {
                 continue;
             }
             let now = self.to_replace(&path)?;
-            let last_mode = now
-                .as_ref()
-                .map(|now| now.mode)
+            let last_mode = stored
+                .and_then(|stored| mode_before_it_was_replaced(&events, stored))
+                .or(now.as_ref().map(|now| now.mode))
                 .or_else(|| Some(events.iter().rev().find_map(|event| event.after)?.mode));
             let directories = events.iter().flat_map(|event| event.directories.clone()).collect();
             let content = match stored {
@@ -98,7 +80,7 @@ impl Gate {
                 // The commit lacks it. If the gate made it, it goes; else it goes back to how the gate found it.
                 None => match appearance(&events) {
                     Some(start) if events[start].is_by_the_gate() => None,
-                    None if dropped.get(&path).is_some_and(Dropped::is_a_creation) => None,
+                    None if dropped.get(&path).is_some_and(|dropped| dropped.is_a_creation) => None,
                     Some(start)
                         if [head, events[start].project_head]
                             .iter()
@@ -118,6 +100,14 @@ impl Gate {
         }
         Ok(targets)
     }
+}
+
+/// Where the gate has put another file under the name, that one's mode says nothing of the `stored` file's.
+fn mode_before_it_was_replaced(events: &[Event], stored: State) -> Option<Mode> {
+    let since =
+        &events[events.iter().rposition(|event| event.before.is_some_and(|was| was.version == stored.version))?..];
+    let leaves = |event: &&Event| event.is_by_the_gate() && (event.after.is_none() || event.origin.is_some());
+    Some(since.iter().find(leaves)?.before?.mode)
 }
 
 /// The event by which the file last came to be. Removing it and writing it anew between two commits only replaces it.

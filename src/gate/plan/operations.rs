@@ -6,7 +6,7 @@ use crate::history::Seen;
 use crate::outcome::{Code, Error, Result};
 use crate::project::{Content, LastLink, Mode, ProjectPath};
 use crate::request::Operation;
-use crate::text::{Document, Splice};
+use crate::text::{Document, Splice, as_utf8};
 
 impl Draft<'_> {
     pub fn apply_all(&mut self, operations: &[Operation]) -> Result<()> {
@@ -126,8 +126,7 @@ impl Draft<'_> {
         }
         let (now, declared) = (self.current(path), self.encoding(path)?);
         let document = Document::decode(path.as_str(), now.as_ref().map_or(&[], |now| &now.bytes), declared)?;
-        // ASCII saved as UTF-16 without a BOM is valid UTF-8 too.
-        let bytes = match str::from_utf8(given).ok().filter(|text| !text.contains('\0')) {
+        let bytes = match as_utf8(given) {
             Some(text) => document.apply(&document.rewrite(text))?,
             None => {
                 let saved = Document::decode("the new text", given, declared)?;

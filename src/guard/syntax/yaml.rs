@@ -20,7 +20,7 @@ pub(super) fn parse(text: &str, leniency: Leniency) -> Result<(), Fault> {
     let text = with_root_as_no_key(text);
     let Err(mut fault) = events(&text, leniency) else { return Ok(()) };
     let mut text = with_closers_indented(&text);
-    for _ in 0..(MAX_REPARSED_BYTES / text.len().max(1)).clamp(1, MAX_REPAIRS) {
+    for _ in 0..(MAX_REPARSED_BYTES / text.len().max(1)).clamp(2, MAX_REPAIRS) {
         let Err(next) = events(&text, leniency) else { return Ok(()) };
         fault = next;
         let at = fault.0;
@@ -29,6 +29,9 @@ pub(super) fn parse(text: &str, leniency: Leniency) -> Result<(), Fault> {
             "invalid indentation in quoted scalar" => at.line() + 1..at.line() + 1 + breaks_in_string(&text, at),
             _ => break,
         };
+        if lines.is_empty() || lines.len() > MAX_REPARSED_BYTES / REPAIR_INDENT {
+            break;
+        }
         let indent = |number| if lines.contains(&number) { REPAIR_INDENT } else { 0 };
         text = (1..).zip(text.split_inclusive('\n')).map(|(number, line)| " ".repeat(indent(number)) + line).collect();
     }

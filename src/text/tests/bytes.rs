@@ -91,6 +91,7 @@ fn a_character_of_the_wider_windows_encoding_needs_that_to_be_declared() {
 
 #[test]
 fn the_cr_that_a_shell_leaves_of_a_final_crlf_spoils_no_line_ending() {
+    assert_eq!(edited(b"b\r\r\n", None, "b\r", "x\r").unwrap(), b"x\r\r\n");
     for (file, expected) in [("a\nb\n", "a\nx\ny\n"), ("a\r\nb\r\n", "a\r\nx\r\ny\r\n"), ("a\nb.", "a\nx\ny\r.")] {
         assert_eq!(edited(file.as_bytes(), None, "b", "x\r\ny\r").unwrap(), expected.as_bytes());
     }

@@ -57,6 +57,8 @@ fn text_in_files_may_be_in_the_encoding_of_its_target() {
     project.json_with(&["write", "wide"], utf16("a\n")).succeeded();
     project.json_with(&["append", "wide"], utf16("b\n")).succeeded();
     assert_eq!(project.get("wide").unwrap(), utf16("a\nb\n"));
+    project.refused_with("binary", &["append", "wide"], "a\0b\n");
+    project.refused_with("binary", &["write", "wide"], "a\0b\n");
 }
 
 #[test]
