@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{Finished, SharedDirs, Stage, in_stage};
 use crate::outcome::{Error, Result, Warning};
-use crate::project::Change;
+use crate::project::{Change, Content};
 
 const WITHOUT_MOUNT: &str = "the stage is not mounted here";
 
@@ -58,6 +58,16 @@ impl Stage<'_> {
         if has_succeeded && !swept.files.is_empty() {
             let message = format!("what the command did to ignored files does not land: {}", named(&swept.files));
             warnings.push(Warning::new("not_landed", message));
+        }
+        let stage_path = self.mirror.place.tree.as_os_str().as_encoded_bytes();
+        let names_the_stage = |content: &Option<Content>| {
+            content.as_ref().is_some_and(|content| memchr::memmem::find(&content.bytes, stage_path).is_some())
+        };
+        let naming = changes.iter().filter(|change| names_the_stage(&change.after) && !names_the_stage(&change.before));
+        let naming: Vec<PathBuf> = naming.map(|change| change.path.as_str().into()).collect();
+        if !naming.is_empty() {
+            let message = format!("the command wrote the stage's own path into {}: {WITHOUT_MOUNT}", named(&naming));
+            warnings.push(Warning::new("stage_path", message));
         }
         if !swept.shared.is_empty() {
             let message =

@@ -90,8 +90,8 @@ impl Fault {
             Fault::Unavailable => Error::new(
                 Code::VerifyUnavailable,
                 message,
-                "Install the program or correct the command. If git ignores the program's directory, have it listed \
-                 under [stage] link in .editgate.toml.",
+                "If the change is to a script that the verifier runs, correct it. Otherwise install the program or correct \
+                 the command; if git ignores the program's directory, have it listed under [stage] link in .editgate.toml.",
             ),
             Fault::Rewrote(_) => Error::new(
                 Code::VerifyFailed,

@@ -8,9 +8,8 @@ use std::process::Command;
 use super::quoting::protect;
 use crate::project::GIT_VARIABLES;
 use crate::stage::fs::{ensure_dir, ensure_file};
-use crate::stage::home::variable;
 use crate::stage::mirror::Place;
-use crate::stage::tree::View;
+use crate::stage::tree::{Tree, View};
 
 pub(in crate::stage) const STAGE_VARIABLE: &str = "EDITGATE_STAGE";
 
@@ -21,35 +20,29 @@ const SHARED_OUTPUT: [&str; 4] =
     ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "PYTHONPYCACHEPREFIX"];
 
 /// `cwd` is as the command will see it.
-pub(super) fn prepare(command: &mut Command, place: &Place, cwd: &Path) -> io::Result<()> {
+pub(super) fn prepare(command: &mut Command, place: &Place, tree: &Tree, cwd: &Path) -> io::Result<()> {
     if place.view == View::Apart {
-        redirect_paths(command, place)?;
+        redirect_paths(command, place, tree)?;
         // Outside git there is no `.git` in the stage to stop the search for one.
         command.env("GIT_CEILING_DIRECTORIES", place.tree.parent().unwrap_or(&place.home));
     }
     for name in GIT_VARIABLES.iter().chain(&SHARED_OUTPUT) {
         command.env_remove(name);
     }
-    for (key, name) in [("target-dir", "CARGO_TARGET_DIR"), ("build-dir", "CARGO_BUILD_BUILD_DIR")] {
-        if cargo_config_shares(&place.root, key) {
-            command.env(name, place.visible_root().join("target"));
-        }
-    }
-    // A server that was started outside the mount would read the project's files at the paths that it is given.
-    if place.view == View::Mounted && uses_sccache(&place.root) {
-        command.env("RUSTC_WRAPPER", "");
-    }
+    super::cargo::keep_output_apart(command, place, tree);
     command.env(STAGE_VARIABLE, place.visible_root()).env("PWD", cwd).env_remove("OLDPWD");
     Ok(())
 }
 
 /// Points every variable that names something of the project's, such as `PATH` or `GOWORK`, at the stage's copy.
-fn redirect_paths(command: &mut Command, place: &Place) -> io::Result<()> {
+fn redirect_paths(command: &mut Command, place: &Place, tree: &Tree) -> io::Result<()> {
     let python = place.home.join("python");
     ensure_dir(&python)?;
     ensure_file(&python.join("sitecustomize.py"), include_bytes!("sitecustomize.py"))?;
-    let moved = |path: PathBuf| match path.strip_prefix(&place.root).map(|rest| place.tree.join(rest)) {
-        Ok(staged) if staged.symlink_metadata().is_ok() => staged.components().collect(),
+    // What the stage lacks is ignored output, and may be used where it is, unless the change is what took it away.
+    let is_removed = |staged: &Path| tree.removed.iter().any(|path| place.tree.join(path).starts_with(staged));
+    let moved = |path: PathBuf| match place.staged_path(&path) {
+        Some(staged) if staged.symlink_metadata().is_ok() || is_removed(&staged) => staged.components().collect(),
         _ => path,
     };
     let mut python_path = OsString::from(&python);
@@ -86,27 +79,4 @@ pub(super) fn keeping_python_hook(script: &str) -> String {
         }
     }
     text + &script[done..]
-}
-
-/// Whether the nearest cargo config that sets `build.<key>` names a place that is not the stage's own.
-fn cargo_config_shares(root: &Path, key: &str) -> bool {
-    cargo_setting(root, key).is_some_and(|(dir, value)| {
-        dir != root.join(".cargo") || value.contains(['{']) || value.contains("..") || Path::new(&value).is_absolute()
-    })
-}
-
-fn uses_sccache(root: &Path) -> bool {
-    let named = ["RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER"].into_iter().find_map(variable);
-    let wrapper = named.or_else(|| Some(cargo_setting(root, "rustc-wrapper")?.1.into()));
-    wrapper.is_some_and(|wrapper| wrapper.ends_with("sccache"))
-}
-
-/// The value of `build.<key>`, with the directory of the config that has it.
-fn cargo_setting(root: &Path, key: &str) -> Option<(PathBuf, String)> {
-    let cargo_home = variable("CARGO_HOME").or_else(|| Some(variable("HOME")?.join(".cargo")));
-    root.ancestors().map(|dir| dir.join(".cargo")).chain(cargo_home).find_map(|dir| {
-        let text = ["config", "config.toml"].iter().find_map(|name| std::fs::read_to_string(dir.join(name)).ok())?;
-        let table: toml::Table = Some(text).filter(|text| text.contains(key))?.parse().ok()?;
-        Some((dir, table.get("build")?.get(key)?.as_str()?.to_owned()))
-    })
 }

@@ -1,5 +1,6 @@
 //! Starting a command in the stage: its mounts, its environment, its process group and its output.
 
+mod cargo;
 mod environment;
 mod files;
 mod output;
@@ -102,7 +103,7 @@ impl Launcher<'_> {
             View::Mounted => bind_for(command, &self.place.binds(self.project, self.tree), &cwd)?,
             View::Apart => drop(command.current_dir(&cwd)),
         }
-        environment::prepare(command, self.place, &cwd)
+        environment::prepare(command, self.place, self.tree, &cwd)
     }
 
     fn finish(&self, command: Command, timeout: Duration) -> io::Result<Finished> {

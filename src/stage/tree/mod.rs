@@ -23,6 +23,8 @@ pub(super) struct Tree {
     pub shared: Vec<PathBuf>,
     /// The index that git should find in the stage.
     pub index: Option<PathBuf>,
+    /// Files that the project may still have, but that were taken out of this tree.
+    pub removed: Vec<PathBuf>,
 }
 
 /// Where verifiers see the stage.
@@ -85,6 +87,7 @@ impl Tree {
         // Removals first, since a file may give way to a directory, and the reverse.
         for (path, _) in files.clone().filter(|(_, content)| content.is_none()) {
             self.root.remove_file(Path::new(path.as_str()));
+            self.removed.push(path.as_str().into());
         }
         for (path, content) in files {
             let Some(content) = content else { continue };
@@ -101,6 +104,22 @@ impl Tree {
     /// The file or link at `path`.
     pub fn leaf(&self, path: &Path) -> Option<&Node> {
         self.root.get(path).filter(|entry| entry.folder().is_none()).map(|entry| &entry.node)
+    }
+
+    /// The folders that have an entry of this name.
+    pub fn folders_with(&self, name: &str) -> Vec<PathBuf> {
+        let (mut found, mut folders) = (Vec::new(), vec![(PathBuf::new(), &self.root)]);
+        while let Some((dir, folder)) = folders.pop() {
+            folders.extend(
+                folder
+                    .entries
+                    .iter()
+                    .filter_map(|(name, entry)| Some((entry.folder()?, name)))
+                    .map(|(inner, name)| (dir.join(name), inner)),
+            );
+            found.extend(folder.entries.contains_key(OsStr::new(name)).then_some(dir));
+        }
+        found
     }
 
     /// Every regular source file with a UTF-8 name, sorted.

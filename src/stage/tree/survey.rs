@@ -70,7 +70,7 @@ impl Tree {
         let mut shared = survey.shared.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
         shared.sort();
         let index = project.git.as_ref().map(|git| git.own.join("index"));
-        Ok(Tree { root: root.unwrap_or_default(), shared, index })
+        Ok(Tree { root: root.unwrap_or_default(), shared, index, removed: Vec::new() })
     }
 }
 

@@ -24,6 +24,35 @@ fn cargo_finds_a_sibling_and_uses_no_shared_target_directory() {
 }
 
 #[test]
+fn a_crate_in_a_subdirectory_shares_no_target_directory_either() {
+    let manifest = package("app");
+    let files = [("app/Cargo.toml", manifest.as_str()), ("app/src/lib.rs", "pub const N: u8 = 1;\n")];
+    both_ways(&files, &verifier("cd app && cargo check --offline -q"), |project| {
+        project.put("app/.cargo/config.toml", format!("build.target-dir = \"{}/shared\"\n", project.scratch.display()));
+        project.edit("app/src/lib.rs", "1", "2", &[]);
+        assert!(!project.exists("../shared"));
+    });
+}
+
+#[test]
+fn a_variable_leads_to_the_stage_through_a_link_and_for_a_removed_file() {
+    both_ways(&[("check.sh", "true\n")], &verifier("sh \"$CHECK\" || exit 1"), |mut project| {
+        project.link("../link", &project.root);
+        project.env.insert("CHECK".into(), project.scratch.join("link/check.sh").into());
+        project.no_edit("verify_failed", "check.sh", "true", "false", &[]);
+        project.refused("verify_failed", &["rm", "check.sh"]);
+    });
+}
+
+#[test]
+fn a_command_that_embeds_its_directory_writes_the_projects_or_warns() {
+    both_ways(&[], "", |project| {
+        let reply = project.ok(&["run", "--", "sh", "-c", "pwd > where"]);
+        assert_eq!(reply.warned("stage_path"), project.text("where").trim_end() != project.root.as_os_str());
+    });
+}
+
+#[test]
 fn python_imports_the_change_through_every_kind_of_editable_install_despite_bytecode() {
     const FINDER: &str = "import importlib.util as u, sys
 class Finder:
