@@ -111,7 +111,8 @@ fn json_operations(text: &[u8]) -> Result<Vec<Value>> {
     Err(Error::new(
         Code::BadPatch,
         if text.trim_ascii().is_empty() { "the patch is empty" } else { "the input holds no patch" },
-        "Send a unified diff with its `---` and `+++` lines, a `*** Begin Patch`, SEARCH/REPLACE blocks, or JSON operations.",
+        "Send a unified diff with its `---` and `+++` lines in the first column, a `*** Begin Patch`, SEARCH/REPLACE \
+         blocks, or JSON operations.",
     ))
 }
 

@@ -1,4 +1,6 @@
-//! Which file a `SEARCH`/`REPLACE` block is for, from the text above it.
+//! Which file a `SEARCH`/`REPLACE` block or a hunk without a header is for, from the text above it.
+
+use std::path::Path;
 
 use super::source::{Line, bad_patch, is_fence};
 use super::{Action, FilePatch};
@@ -32,6 +34,14 @@ pub(super) fn paths(
         return Err(bad_patch(opener, why, next_action));
     }
     Ok(paths.into_iter().map(str::to_owned).collect())
+}
+
+/// Whether `prose` speaks of files, and not of `path`.
+pub(super) fn names_only_others(prose: &[Line], path: &str) -> bool {
+    let texts: Vec<_> = prose.iter().filter_map(|line| telling(&String::from_utf8_lossy(line.trimmed()))).collect();
+    let files: Vec<_> = texts.iter().flat_map(|text| words(text)).filter(|word| is_file(word)).collect();
+    let is_it = |file: &&str| Path::new(path).ends_with(file) || Path::new(file).ends_with(path);
+    !files.is_empty() && !files.iter().any(is_it)
 }
 
 /// What a line can say about the file. Of a fence, that is a name in its info string.

@@ -136,6 +136,13 @@ fn updated(path: String, header: &Line, mut lines: &[Line]) -> Result<FilePatch>
         let line = lines.last().unwrap_or(header);
         return Err(bad_patch(line, "no lines to change follow", "Add the lines, each after a space, `-` or `+`."));
     }
+    for hunk in hunks.iter().filter(|hunk| hunk.anchors.is_empty() && !hunk.at_end && hunk.old_lines().is_empty()) {
+        let opener = lines.get(hunk.line.saturating_sub(lines[0].number));
+        if let Some(opener) = opener.filter(|line| line.starts_with("@@ -")) {
+            let next_action = "Add the unchanged line above the new ones, after a space.";
+            return Err(bad_patch(opener, "line numbers place nothing in this format", next_action));
+        }
+    }
     Ok(FilePatch::new(path, action, Body::Codex(hunks)))
 }
 

@@ -51,6 +51,9 @@ pub(crate) struct FilePatch {
     pub other_paths: Vec<String>,
     pub action: Action,
     pub git: Option<GitHeader>,
+    /// The lines in which `diff -r` says that it left out a file. The first file of the diff carries them.
+    #[serde(skip)]
+    pub left_out: Vec<String>,
     body: Body,
 }
 
@@ -139,7 +142,13 @@ impl Patch {
 
 impl FilePatch {
     fn new(path: String, action: Action, body: Body) -> FilePatch {
-        FilePatch { path, other_paths: Vec::new(), action, git: None, body }
+        FilePatch { path, other_paths: Vec::new(), action, git: None, left_out: Vec::new(), body }
+    }
+
+    /// Whether its one hunk is `@@ -0,0`, which makes the file if it is missing, as in `git apply`.
+    pub fn starts_from_nothing(&self) -> bool {
+        matches!(&self.body, Body::Unified(hunks)
+            if matches!(&hunks[..], [hunk] if hunk.stated_start == Some(0) && hunk.old_lines().is_empty()))
     }
 
     /// Where the file ends up, if under another name.

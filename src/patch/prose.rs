@@ -1,6 +1,6 @@
 //! Text around a patch is ignored, which must not swallow changes.
 
-use super::source::{Line, bad_patch, is_fence};
+use super::source::{Line, bad_patch, cut_off, is_fence};
 use super::{Format, unified};
 use crate::outcome::Result;
 
@@ -23,6 +23,17 @@ pub(super) fn check(format: Format, lines: &[Line], position: Position) -> Resul
     if is_other || is_operation(line.trimmed()) {
         return Err(bad_patch(line, "a patch of another format starts here", "Write all changes in one format."));
     }
+    if opens_indented_diff(lines) {
+        return Err(bad_patch(line, "this diff is indented", "Start its lines in the first column, outside any list."));
+    }
+    if is_misspelt_marker(line.trimmed()) {
+        let next_action = "Write the markers as `<<<<<<< SEARCH`, `=======` and `>>>>>>> REPLACE`.";
+        return Err(bad_patch(line, "this is not quite a block's marker", next_action));
+    }
+    let opens_code = is_fence(line.trimmed()) && line.trimmed().last().is_some_and(u8::is_ascii_alphanumeric);
+    if opens_code && position == Position::AfterPatch && lines[1..].iter().all(Line::is_blank) {
+        return Err(cut_off(line, "the text of this code block"));
+    }
     let stray =
         if line.starts_with("@@ ") || line.trimmed() == b"@@" { Some(line) } else { fenced_change(lines, position) };
     stray.map_or(Ok(()), |line| Err(stray_change(format, line)))
@@ -35,6 +46,19 @@ pub(super) fn stray_change(format: Format, line: &Line) -> crate::outcome::Error
         Format::SearchReplace => "Write it as a SEARCH/REPLACE block, or leave it out.",
     };
     bad_patch(line, "this line reads as a part of a patch, but stands outside it", next_action)
+}
+
+fn opens_indented_diff(lines: &[Line]) -> bool {
+    let [line, next, ..] = lines else { return false };
+    let is_header = line.trimmed().starts_with(b"--- ") && next.trimmed().starts_with(b"+++ ");
+    line.raw.first().is_some_and(u8::is_ascii_whitespace) && (is_header || line.trimmed().starts_with(b"@@ -"))
+}
+
+fn is_misspelt_marker(line: &[u8]) -> bool {
+    let signs = line.iter().take_while(|sign| matches!(sign, b'<' | b'>')).count();
+    let word = line[signs..].trim_ascii();
+    signs >= 3
+        && ["search", "replace", "original", "updated"].iter().any(|own| word.eq_ignore_ascii_case(own.as_bytes()))
 }
 
 fn is_operation(line: &[u8]) -> bool {

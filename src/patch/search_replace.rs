@@ -68,7 +68,15 @@ fn block(opener: &Line, lines: &[Line]) -> Result<(Hunk, usize)> {
         [_, second, ..] => return Err(second_divider(lines[second].number)),
         _ => return Err(bad_patch(opener, "the block has no divider", "Put `=======` between the old and new lines.")),
     };
-    let row = |kind| move |line: &Line| Row { kind, text: line.content(opener).to_vec() };
+    // A block in a Markdown list is indented as a whole. With nothing to search for, no miss would show that.
+    let margin = &opener.raw[..opener.raw.len() - opener.raw.trim_ascii_start().len()];
+    let has_margin = divider == 0 && lines[..end].iter().all(|line| line.is_blank() || line.raw.starts_with(margin));
+    let row = |kind| {
+        move |line: &Line| {
+            let text = line.content(opener);
+            Row { kind, text: text.strip_prefix(margin).filter(|_| has_margin).unwrap_or(text).to_vec() }
+        }
+    };
     let old = lines[..divider].iter().map(row(Kind::Removed));
     let rows = old.chain(lines[divider + 1..end].iter().map(row(Kind::Added))).collect();
     let needs_empty = dividers.get(1).filter(|_| is_closed).map(|at| NeedsEmpty::SecondDivider(lines[*at].number));

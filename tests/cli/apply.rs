@@ -13,6 +13,15 @@ fn apply(project: &Project, flags: &[&str], patch: impl AsRef<[u8]>) -> Reply {
     project.json_with(&[&["apply"], flags].concat(), patch).succeeded()
 }
 
+#[test]
+fn a_hunk_from_line_zero_makes_its_file_and_what_diff_left_out_is_named() {
+    let project = Project::new(&[]);
+    let reply = apply(&project, &[], "--- a/new\n+++ b/new\n@@ -0,0 +1 @@\n+a\nOnly in b: other\n");
+    assert!(reply.says("Only in b: other").warned("skipped"));
+    assert_eq!(project.text("new"), "a\n");
+    project.refused_with("not_found", &["apply"], "--- a/typo\n+++ b/typo\n@@ -3,0 +4 @@\n+a\n");
+}
+
 /// Lets `change` loose on the project, takes it back with git, then replays and undoes it through the gate.
 #[track_caller]
 fn replay(project: &Project, diff_flags: &[&str], change: impl FnOnce()) {

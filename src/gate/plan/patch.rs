@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Draft;
 use super::draft::DraftFile;
 use crate::history::Seen;
-use crate::outcome::{Code, Error, Result};
+use crate::outcome::{Code, Error, Result, Warning, excerpt};
 use crate::patch::{Action, FileKind, FilePatch, Patch, Target};
 use crate::project::{Access, Change, Content, LastLink, Mode, ProjectPath, Version};
 use crate::text::AddedLines;
@@ -23,6 +23,11 @@ impl Draft<'_> {
     pub(super) fn patch(&mut self, patch: &Patch) -> Result<()> {
         let base = self.base_of(patch);
         let mut files = patch.files.as_slice();
+        if let Some(left_out) = files.iter().map(|file| &file.left_out).find(|lines| !lines.is_empty()) {
+            let message =
+                format!("`diff -N` would also have had the files that this diff only names:\n{}", left_out.join("\n"));
+            self.warnings.push(Warning::new("skipped", excerpt(&message)));
+        }
         while !files.is_empty() {
             let together;
             (together, files) = files.split_at(self.simultaneous(&base, files));
@@ -120,7 +125,8 @@ impl Draft<'_> {
     fn patch_in_place(&mut self, base: &Base, file: &FilePatch) -> Result<()> {
         let given = self.named_by(base, file);
         let last = if file.is_of_link() { LastLink::Keep } else { LastLink::Follow };
-        match &file.action {
+        let is_new = file.action == Action::Update && file.starts_from_nothing() && !self.holds(&given);
+        match if is_new { &Action::Create } else { &file.action } {
             Action::Create => {
                 let path = self.open_vacant(&given)?;
                 self.patch_bytes(&path, file)

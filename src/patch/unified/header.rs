@@ -115,7 +115,8 @@ impl<'a> Header<'a> {
             }
             bad_patch(&self.last, "the header names no file", "Add `--- a/PATH` and `+++ b/PATH`.")
         })?;
-        let patch = FilePatch { path, other_paths: paths.collect(), action, git: self.git.clone(), body };
+        let patch =
+            FilePatch { other_paths: paths.collect(), git: self.git.clone(), ..FilePatch::new(path, action, body) };
         if self.from.is_some() != patch.destination().is_some() {
             return Err(cut_off(&self.last, "both names of the rename or copy are given"));
         }

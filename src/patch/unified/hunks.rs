@@ -138,8 +138,14 @@ fn starts_trailer(lines: &[Line], left: usize, around: Surroundings) -> bool {
 /// A blank line and then a Markdown list or rule, up to `end`: prose that only looks like removed lines.
 fn starts_list(lines: &[Line], at: usize, end: usize, around: Surroundings) -> bool {
     const LONGEST_LIST: usize = 100;
-    let is_prose = |line: &Line| line.text().is_empty() || is_list_item(line);
-    !around.in_fence && lines[at].text().is_empty() && end - at < LONGEST_LIST && lines[at..end].iter().all(is_prose)
+    let is_wrapped = |line: &Line| matches!(line.text(), [b' ', b' ', first, ..] if first.is_ascii_alphabetic());
+    let is_prose = |pair: &[Line]| {
+        pair[1].text().is_empty() || is_list_item(&pair[1]) || is_wrapped(&pair[1]) && !pair[0].text().is_empty()
+    };
+    !around.in_fence
+        && lines[at].text().is_empty()
+        && end - at < LONGEST_LIST
+        && lines[at..end].windows(2).all(is_prose)
 }
 
 fn is_list_item(line: &Line) -> bool {

@@ -9,7 +9,7 @@ use hunks::Surroundings;
 
 use super::prose::{self, Position};
 use super::source::{Line, bad_patch, cut_off, is_fence};
-use super::{Body, FilePatch, Format, Patch, binary};
+use super::{Body, FilePatch, Format, Patch, binary, block_name};
 use crate::outcome::Result;
 
 pub(super) fn opens(lines: &[Line]) -> bool {
@@ -30,10 +30,12 @@ pub(super) fn parse(mut lines: &[Line]) -> Result<Vec<Patch>> {
     let mut patches = Vec::new();
     let mut files: Vec<FilePatch> = Vec::new();
     let (mut in_fence, mut in_message) = (false, false);
+    let (mut since_hunk, mut left_out) = (lines, Vec::new());
     while let [line, rest @ ..] = lines {
         if opens(lines) && (!in_message || line.starts_with("diff ")) {
             in_message = false;
             files.push(file(&mut lines, in_fence)?);
+            since_hunk = lines;
             continue;
         }
         if opens_commit(line) {
@@ -43,11 +45,16 @@ pub(super) fn parse(mut lines: &[Line]) -> Result<Vec<Patch>> {
             // A commit's message may hold anything.
         } else if line.starts_with("@@") {
             // Models explain between the hunks of one file.
-            let Some(FilePatch { body: Body::Unified(hunks), .. }) = files.last_mut() else {
+            let between = &since_hunk[..since_hunk.len() - lines.len()];
+            let last = files.last_mut().filter(|file| !block_name::names_only_others(between, &file.path));
+            let Some(FilePatch { body: Body::Unified(hunks), .. }) = last else {
                 return Err(bad_patch(line, "the hunk names no file", "Put `--- a/PATH` and `+++ b/PATH` above it."));
             };
             hunks.push(hunks::parse(&mut lines, Surroundings { in_fence, from_git: false })?);
+            since_hunk = lines;
             continue;
+        } else if line.starts_with("Only in ") && line.text().contains(&b':') {
+            left_out.push(String::from_utf8_lossy(line.text()).into_owned());
         } else if is_fence(line.raw) {
             if !in_fence {
                 prose::check(Format::Unified, lines, Position::after(&files))?;
@@ -62,6 +69,9 @@ pub(super) fn parse(mut lines: &[Line]) -> Result<Vec<Patch>> {
             prose::check(Format::Unified, lines, Position::after(&files))?;
         }
         lines = rest;
+    }
+    if let Some(first) = files.first_mut() {
+        first.left_out = left_out;
     }
     patches.push(Patch { files });
     patches.retain(|patch| !patch.files.is_empty());
