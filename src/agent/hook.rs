@@ -137,7 +137,8 @@ fn with_way_out(error: Error, session: &SessionId) -> Error {
         }
         Code::Ambiguous => error.instead("Add lines around the place you mean, until the old text matches only once."),
         _ if own.contains("--") || own.contains("`editgate tx") => error.instead(format!(
-            "{own} That takes the shell: make the change with `editgate --session {session} edit`, `write` or `apply`."
+            "{own} That takes the shell: `editgate --session {session} read` the file, then make the change with \
+             `editgate --session {session} edit`, `write` or `apply`."
         )),
         _ => error,
     }

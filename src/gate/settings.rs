@@ -44,7 +44,15 @@ impl Gate {
 
     fn amended(&self, file: &SettingsFile) -> Result<(Change, String)> {
         let given = self.project.root.join(file.path);
-        let path = self.project.resolve(&given.to_string_lossy(), LastLink::Follow, Access::Read)?;
+        let path =
+            self.project.resolve(&given.to_string_lossy(), LastLink::Follow, Access::Read).map_err(
+                |error| match error.code() {
+                    Code::OutsideProject => error.instead(
+                        "Replace the link with a copy, or add by hand what `setup --print` shows in another project.",
+                    ),
+                    _ => error,
+                },
+            )?;
         let found = self.project.file_in(self.project.inspect(&path)?, &path)?;
         let before = found.as_ref().map(|found| found.content.clone());
         let document = Document::decode(path.as_str(), before.as_ref().map_or(&[], |before| &before.bytes), None)?;

@@ -48,6 +48,31 @@ fn stop(project: &Project) -> (i32, String) {
 }
 
 #[test]
+fn overlapping_edits_of_one_file_record_only_what_happened() {
+    let project = Project::unread(&[("f", "a\nb\n")]);
+    let send = |name, id: &str, new: &str| {
+        let mut event = event(name, "Edit", &json!({"file_path": "f", "old_string": id, "new_string": new}));
+        event["tool_use_id"] = id.into();
+        assert_eq!(hook(&project, "claude", event), passed());
+    };
+    send("PreToolUse", "a", "A");
+    send("PreToolUse", "b", "B");
+    project.put("f", "A\nb\n");
+    send("PostToolUse", "a", "A");
+    project.put("f", "A\nB\n");
+    send("PostToolUse", "b", "B");
+    assert_eq!(project.history(&["show", "edits~1:f"]), "A\nb");
+}
+
+#[test]
+fn a_hook_given_as_a_program_and_its_arguments_has_its_timeout_kept() {
+    let project = Project::unread(&[]).configured("[[verify]]\nrun = 'sleep 600; true {files}'\n");
+    let handler = json!({"type": "command", "command": "editgate", "args": ["hook", "claude"], "timeout": 1});
+    project.put(".claude/settings.json", json!({"hooks": {"PreToolUse": [{"hooks": [handler]}]}}).to_string());
+    assert_eq!(before_write(&project, "f", "x").0, 2);
+}
+
+#[test]
 fn each_hosts_edit_is_judged_before_and_can_be_undone_after() {
     let edit = |new: &str| json!({"file_path": "f", "old_string": "1", "new_string": new, "a_new_field": 1});
     let patch =

@@ -38,9 +38,11 @@ impl Settings {
         let fires = |group: &&Value| tool.is_none_or(|tool| matches(group["matcher"].as_str().unwrap_or(""), tool));
         let mut handlers =
             groups.as_array()?.iter().filter(fires).filter_map(|group| group["hooks"].as_array()).flatten();
-        handlers
-            .find(|handler| handler["command"].as_str().is_some_and(|command| host.is_own_command(command)))
-            .cloned()
+        let is_own = |handler: &&Value| {
+            let words = [&handler["command"]].into_iter().chain(handler["args"].as_array().into_iter().flatten());
+            host.is_own_command(&words.filter_map(Value::as_str).collect::<Vec<_>>().join(" "))
+        };
+        handlers.find(is_own).cloned()
     }
 
     pub fn check_event(&self, event: &str) -> Result<(), String> {

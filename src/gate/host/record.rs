@@ -44,7 +44,8 @@ impl Gate {
                 record.verifiers.extend(passed.verifiers);
                 record.warnings.extend(passed.warnings);
             }
-            changes.push(Change::new(path, history.content(before)?, now));
+            // From what is known now: another edit of the file may have been recorded since this one passed.
+            changes.push(Change::new(path, history.content(known)?, now));
         }
         if changes.is_empty() {
             return Ok(Outcome::ok("the host changed nothing"));
