@@ -13,13 +13,16 @@ fn cargo_finds_a_sibling_and_uses_no_shared_target_directory() {
     both_ways(&files, &verifier("cargo check --offline -q"), |mut project| {
         project.put("../dep/Cargo.toml", package("dep"));
         project.put("../dep/src/lib.rs", "pub const N: u8 = 1;\n");
-        project.put("../.cargo/config.toml", format!("build.target-dir = \"{}/shared\"\n", project.scratch.display()));
+        project.put(
+            "../.cargo/config.toml",
+            format!("build.target-dir = \"{}/outer-target\"\n", project.scratch.display()),
+        );
         project.edit("src/lib.rs", "+ 1", "+ 2", &[]);
         project.remove("../.cargo/config.toml");
-        project.env.insert("CARGO_TARGET_DIR".into(), project.scratch.join("shared").into());
+        project.env.insert("CARGO_TARGET_DIR".into(), project.scratch.join("outer-target").into());
         project.no_edit("verify_failed", "src/lib.rs", "+ 2", "+ x", &[]).says("src/lib.rs:1");
         project.edit("src/lib.rs", "+ 2", "+ 3", &[]);
-        assert!(!project.exists("../shared") && !project.exists("target"));
+        assert!(!project.exists("../outer-target") && !project.exists("target"));
     });
 }
 
@@ -28,9 +31,12 @@ fn a_crate_in_a_subdirectory_shares_no_target_directory_either() {
     let manifest = package("app");
     let files = [("app/Cargo.toml", manifest.as_str()), ("app/src/lib.rs", "pub const N: u8 = 1;\n")];
     both_ways(&files, &verifier("cd app && cargo check --offline -q"), |project| {
-        project.put("app/.cargo/config.toml", format!("build.target-dir = \"{}/shared\"\n", project.scratch.display()));
+        project.put(
+            "app/.cargo/config.toml",
+            format!("build.target-dir = \"{}/outer-target\"\n", project.scratch.display()),
+        );
         project.edit("app/src/lib.rs", "1", "2", &[]);
-        assert!(!project.exists("../shared"));
+        assert!(!project.exists("../outer-target"));
     });
 }
 
