@@ -26,7 +26,6 @@ pub(super) const NAMES: [&str; 17] = [
     "checkpoint",
     "tx",
 ];
-const MAX_LOG_LIMIT: usize = 100;
 
 #[derive(Clone, Debug)]
 pub(super) enum Request {
@@ -57,7 +56,7 @@ pub(super) fn parse(op: &str, fields: &mut Fields) -> Result<Request> {
         "status" => Request::Status,
         "log" => Request::Log(LogRequest {
             path: fields.optional_text("path")?,
-            limit: fields.optional_number("limit")?.map(|limit| limit.min(MAX_LOG_LIMIT)),
+            limit: fields.optional_number("limit")?.map(|limit| limit.min(MAX_LOG_PAGE)),
             before: fields.optional_text("before")?,
             by: fields.optional_text("by")?,
         }),

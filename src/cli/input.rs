@@ -67,8 +67,7 @@ pub(super) fn decoded(context: &Context, bytes: &[u8], name: &str, target: Targe
         }
         let project = Project::discover(&context.cwd())?;
         let path = project.resolve(target.path, LastLink::Follow, Access::Read)?;
-        let declared = target.encoding.map_or_else(|| project.declared_encoding(&path), |given| Ok(Some(given)))?;
-        Document::decode(name, bytes, declared)
+        Document::decode(name, bytes, project.declared_encoding(&path, target.encoding)?)
     };
     Ok(Document::decode(name, bytes, None).or_else(in_the_targets)?.text().to_owned())
 }

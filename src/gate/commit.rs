@@ -92,17 +92,15 @@ impl Gate {
 
     pub(super) fn still_open(&self, error: Error) -> Error {
         const MEND: &str = "Mend it with further changes, which are held too, then commit again";
-        match error.code() {
-            Code::BadRequest | Code::NoProject | Code::HistoryDamaged => error,
-            Code::VerifyFailed => {
-                error.text("Nothing landed, and the transaction is still open.").instead(format!("{MEND}."))
-            }
+        let error = match error.code() {
+            Code::BadRequest | Code::NoProject | Code::HistoryDamaged => return error,
+            Code::VerifyFailed => error.instead(format!("{MEND}.")),
             Code::AlreadyFailing if !self.project.config.guard.never_allow.contains(&Code::AlreadyFailing) => error
-                .text("Nothing landed, and the transaction is still open.")
                 .instead(format!("{MEND}, or commit with --allow already_failing."))
                 .in_json(format!("{MEND}, or commit with \"allow\": [\"already_failing\"].")),
-            _ => error.text("Nothing landed, and the transaction is still open."),
-        }
+            _ => error,
+        };
+        error.text("Nothing landed, and the transaction is still open.")
     }
 }
 

@@ -66,10 +66,7 @@ impl Gate {
                 }
                 return Err(not_found(&path, request.rev.as_deref()));
             };
-            let declared = request.encoding.map_or_else(
-                || if request.raw { Ok(None) } else { self.project.declared_encoding(&path) },
-                |given| Ok(Some(given)),
-            )?;
+            let declared = if request.raw { None } else { self.project.declared_encoding(&path, request.encoding)? };
             let earlier = held.and_then(|held| held.view.clone()).or_else(|| session.view(&path));
             reading.show(&path, content, earlier, declared)?;
             reading.seen.extend(self.link_named(resolve(LastLink::Keep)?, &path));

@@ -32,11 +32,7 @@ pub(super) fn summary(files: &[FileChange], tense: Tense) -> String {
 }
 
 pub(super) fn file_changes(changes: &[Change]) -> Vec<FileChange> {
-    let file = |change: &Change| {
-        let (before, after) = change.states();
-        FileChange { path: change.path.clone(), before, after }
-    };
-    changes.iter().map(file).collect()
+    changes.iter().map(FileChange::from).collect()
 }
 
 /// All of the changes as one diff, which rendering cuts to size. A file that moved unchanged takes two lines.
@@ -73,7 +69,7 @@ pub(super) fn diff(project: &Project, changes: &[Change]) -> Diff {
         fn side<'a>(name: &'a str, content: &'a Option<Content>) -> Option<Side<'a>> {
             content.as_ref().map(|content| Side { name, bytes: &content.bytes })
         }
-        let declared = change.encoding.or_else(|| project.declared_encoding(&change.path).ok().flatten());
+        let declared = project.declared_encoding(&change.path, change.encoding).ok().flatten();
         let one = text::diff(side(name, &change.before), side(name, &change.after), declared);
         all.text += &one.text;
         all.added += one.added;

@@ -2,9 +2,8 @@
 
 use super::hold::held_changes;
 use super::{Gate, report};
-use crate::history::{History, Session, Transaction, digest};
+use crate::history::{History, Session, Transaction, fresh_id};
 use crate::outcome::{Block, Code, Error, FileReport, Outcome, Result, count};
-use crate::project::{Access, LastLink};
 use crate::request::TxAction;
 
 impl Gate {
@@ -18,8 +17,7 @@ impl Gate {
             TxAction::Begin => {
                 self.refuse_inside_the_stage()?;
                 self.refuse_open_transaction(&history, "another cannot begin")?;
-                let id = digest(format!("{:?} {}", std::time::SystemTime::now(), std::process::id()));
-                session.save_transaction(&Transaction { id, ..Transaction::default() })?;
+                session.save_transaction(&Transaction { id: fresh_id(), ..Transaction::default() })?;
                 Ok(Outcome::ok("transaction begun: this session's changes are held until `tx commit`"))
             }
             TxAction::Status if !session.has_transaction() => {
@@ -67,13 +65,8 @@ impl Gate {
         let mut dropped = Vec::new();
         for given in paths {
             // As it is spelled too, since a link may have come to stand in its way.
-            let spelled = self.project.as_spelled(given);
-            let names = [LastLink::Keep, LastLink::Follow]
-                .map(|last| self.project.resolve(given, last, Access::Read).ok())
-                .into_iter()
-                .chain([spelled])
-                .flatten();
-            dropped.push(names.into_iter().find(|name| open.files.contains_key(name)).ok_or_else(|| {
+            let mut names = self.project.name_and_target(given).chain(self.project.as_spelled(given));
+            dropped.push(names.find(|name| open.files.contains_key(name)).ok_or_else(|| {
                 Error::new(
                     Code::NotFound,
                     format!("the transaction does not hold {given}"),

@@ -85,10 +85,7 @@ impl Appender<'_> {
 
     /// Adds the revision of a change, whose old side has been observed. Gives the record as it was completed.
     pub fn change(&mut self, record: Record, changes: &[Change]) -> Result<Record> {
-        let files = changes.iter().map(|change| {
-            let (before, after) = change.states();
-            (FileChange { path: change.path.clone(), before, after }, change.after.as_ref())
-        });
+        let files = changes.iter().map(|change| (FileChange::from(change), change.after.as_ref()));
         let previous =
             record.session.as_deref().map(|session| self.history.last_of_session(session)).transpose()?.flatten();
         self.add(Record { previous, moves: moves_in(changes), ..record }, files.collect())

@@ -184,6 +184,11 @@ pub(crate) fn digest(text: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(text)[..16])
 }
 
+/// 32 hex digits that differ from call to call.
+pub(crate) fn fresh_id() -> String {
+    digest(format!("{:?} {}", std::time::SystemTime::now(), std::process::id()))
+}
+
 pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes
         .iter()

@@ -10,7 +10,7 @@ use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::outcome::{Code, VerifierReport, Warning, json_line, one_line, printable};
-use crate::project::{Head, ProjectPath, State};
+use crate::project::{Change, Head, ProjectPath, State};
 
 const BODY_INDENT: &str = "  ";
 
@@ -71,6 +71,13 @@ pub(crate) struct FileChange {
 pub(crate) struct Key {
     pub name: String,
     pub request: String,
+}
+
+impl From<&Change> for FileChange {
+    fn from(change: &Change) -> FileChange {
+        let (before, after) = change.states();
+        FileChange { path: change.path.clone(), before, after }
+    }
 }
 
 impl Revision {

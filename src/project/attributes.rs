@@ -9,9 +9,9 @@ use crate::text::Encoding;
 const ATTRIBUTE: &str = "working-tree-encoding";
 
 impl Project {
-    /// By `[encodings]`, else by git's `working-tree-encoding`.
-    pub fn declared_encoding(&self, path: &ProjectPath) -> Result<Option<Encoding>> {
-        if let Some(encoding) = self.config.encoding_of(path.as_str()) {
+    /// The one `given` with a request, else by `[encodings]`, else by git's `working-tree-encoding`.
+    pub fn declared_encoding(&self, path: &ProjectPath, given: Option<Encoding>) -> Result<Option<Encoding>> {
+        if let Some(encoding) = given.or_else(|| self.config.encoding_of(path.as_str())) {
             return Ok(Some(encoding));
         }
         let Some(label) = self.encoding_attribute(path) else { return Ok(None) };

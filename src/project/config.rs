@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::{CONFIG_FILE, Patterns};
 use crate::outcome::{Code, Error, Result};
-use crate::text::Encoding;
+use crate::text::{Encoding, line_at};
 
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
 const MINUTE: u64 = 60;
@@ -225,7 +225,7 @@ impl Config {
             let Some(offset) = offset else {
                 return Error::new(Code::BadConfig, format!("{CONFIG_FILE}: {why}"), format!("Correct {CONFIG_FILE}."));
             };
-            let line = text.as_bytes().iter().take(offset).filter(|byte| **byte == b'\n').count() + 1;
+            let line = line_at(text.as_bytes(), offset);
             Error::new(
                 Code::BadConfig,
                 format!("{CONFIG_FILE} line {line}: {why}"),

@@ -97,6 +97,11 @@ impl Project {
         Ok(path)
     }
 
+    /// What a caller's path may mean: the name itself, then what it leads to. Either is left out if it may not be read.
+    pub fn name_and_target(&self, given: &str) -> impl Iterator<Item = ProjectPath> + use<> {
+        [LastLink::Keep, LastLink::Follow].map(|last| self.resolve(given, last, Access::Read)).into_iter().flatten()
+    }
+
     /// A caller's path with no link followed. It only names; nothing may be opened by it.
     pub fn as_spelled(&self, given: &str) -> Option<ProjectPath> {
         let spelled = walk(&self.cwd, Path::new(given), LastLink::Keep, &|_| None, &mut Vec::new()).ok()?;

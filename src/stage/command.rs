@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Finished, SharedDirs, Stage, in_stage};
-use crate::outcome::{Error, Result, Warning};
+use crate::outcome::{Error, Result, Warning, listed};
 use crate::project::{Change, Content};
 
 const WITHOUT_MOUNT: &str = "the stage is not mounted here";
@@ -79,7 +79,5 @@ impl Stage<'_> {
 }
 
 fn named(paths: &[PathBuf]) -> String {
-    const NAMED: usize = 5;
-    let names = paths.iter().take(NAMED).map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
-    if paths.len() > NAMED { format!("{names} and {} more", paths.len() - NAMED) } else { names }
+    listed(paths.iter().map(|path| path.display()), 5)
 }

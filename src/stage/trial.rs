@@ -7,7 +7,7 @@ use super::launch::{Finished, expand};
 use super::refusal::Fault;
 use super::tree::{Tree, View};
 use super::{AlreadyFailing, Stage, Verdict, in_stage};
-use crate::outcome::{Result, VerifierReport, VerifierStatus, Warning, excerpt};
+use crate::outcome::{Result, VerifierReport, VerifierStatus, Warning, excerpt, listed};
 use crate::project::config::{OnFail, Verifier};
 use crate::project::{Change, Content, ProjectPath};
 
@@ -185,11 +185,7 @@ impl Trial<'_, '_> {
     }
 
     fn reformatted(&self, verifier: &Verifier, paths: &[ProjectPath]) -> Warning {
-        const NAMED: usize = 5;
-        let mut names = paths.iter().take(NAMED).map(ProjectPath::as_str).collect::<Vec<_>>().join(", ");
-        if paths.len() > NAMED {
-            names += &format!(" and {} more", paths.len() - NAMED);
-        }
+        let names = listed(paths.iter().map(ProjectPath::as_str), 5);
         let verb = if matches!(self.purpose, Purpose::Landing(_)) { "rewrote" } else { "would rewrite" };
         Warning::new("reformatted", format!("`{}` {verb} {names}", verifier.name()))
     }

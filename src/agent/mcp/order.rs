@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use tokio::sync::{Mutex as Queue, OwnedMutexGuard};
 
 use crate::agent::operation::Request;
-use crate::project::{Access, LastLink, Project, ProjectPath};
+use crate::project::{Project, ProjectPath};
 use crate::request::Operation;
 
 #[derive(Default)]
@@ -64,9 +64,7 @@ pub(super) async fn until_ended(turns: Vec<Arc<Queue<()>>>) {
 /// All that the names may mean: a link or its target, from here or, as in a git diff, from the root.
 fn resolved(project: &Project, names: &[String]) -> Vec<ProjectPath> {
     let given = names.iter().flat_map(|name| [name.clone(), project.root.join(name).to_string_lossy().into_owned()]);
-    let both =
-        |given: String| [LastLink::Keep, LastLink::Follow].map(|last| project.resolve(&given, last, Access::Read));
-    given.flat_map(both).flatten().collect()
+    given.flat_map(|given| project.name_and_target(&given)).collect()
 }
 
 /// One may be a directory of the other, or the same file on a disk that ignores case.

@@ -21,10 +21,7 @@ impl Mcp {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let named =
             context.session.clone().or_else(|| std::env::var("EDITGATE_SESSION").ok().filter(|id| !id.is_empty()));
-        let session = named.unwrap_or_else(|| {
-            let start = format!("{:?} {}", std::time::SystemTime::now(), std::process::id());
-            format!("mcp-{}", &crate::history::digest(start)[..12])
-        });
+        let session = named.unwrap_or_else(|| format!("mcp-{}", &crate::history::fresh_id()[..12]));
         let (offer, control) = (if self.read_only { Offer::ReadOnly } else { Offer::Everything }, context.control());
         mcp::serve(context.client(SessionId::new(session)), offer, &control)?;
         Ok(Reply::Exit(if control.is_cancelled() { Code::Busy.exit_status() } else { 0 }))

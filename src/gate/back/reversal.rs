@@ -136,7 +136,7 @@ impl<'a> Reversal<'a> {
                 (Some(before), Some(after), Some(now))
                     if ![&before, &after, &now].iter().any(|side| side.mode.is_symlink()) =>
                 {
-                    let declared = self.gate.project.declared_encoding(&file.path).ok().flatten();
+                    let declared = self.gate.project.declared_encoding(&file.path, None).ok().flatten();
                     let bytes = match text::merge_in_our_endings(
                         &after.bytes,
                         &now.bytes,

@@ -8,7 +8,7 @@ use crate::gate::Gate;
 use crate::gate::report::{self, Tense};
 use crate::history::{History, Kind, Record, Seen, Session, View};
 use crate::outcome::{Outcome, Result};
-use crate::project::{Access, Change, Content, LastLink, ProjectPath, State};
+use crate::project::{Change, Content, ProjectPath, State};
 
 impl Gate {
     /// `paths` are those that the edit named.
@@ -75,9 +75,7 @@ impl Gate {
 
     /// An edit changes a link's target, and a removal the link.
     fn names_and_targets(&self, paths: &[String]) -> BTreeSet<ProjectPath> {
-        let both =
-            |given| [LastLink::Keep, LastLink::Follow].map(|last| self.project.resolve(given, last, Access::Read));
-        paths.iter().map(String::as_str).flat_map(both).flatten().collect()
+        paths.iter().flat_map(|given| self.project.name_and_target(given)).collect()
     }
 
     /// The session knows what it sent. If more than the host's own habits have changed that, it is stale.

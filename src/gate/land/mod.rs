@@ -80,7 +80,7 @@ impl Gate {
         plan.record.directories.clone_from(&layout.made);
         plan.record = revisions.change(std::mem::take(&mut plan.record), &plan.changes)?;
         let intent = Intent {
-            nonce: crate::history::digest(format!("{:?}", std::time::SystemTime::now()))[..10].to_owned(),
+            nonce: crate::history::fresh_id()[..10].to_owned(),
             files: layout.files,
             made: layout.made,
             vacated: layout.vacated,

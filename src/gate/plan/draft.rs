@@ -51,8 +51,7 @@ impl<'a> Draft<'a> {
         let session = history.session(&gate.session);
         let mut allowed: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (given, code) in &options.allow_for {
-            let names = [LastLink::Keep, LastLink::Follow].map(|last| gate.project.resolve(given, last, Access::Read));
-            names.into_iter().flatten().for_each(|path| allowed.entry(path).or_default().push(*code));
+            gate.project.name_and_target(given).for_each(|path| allowed.entry(path).or_default().push(*code));
         }
         Draft {
             project: &gate.project,
@@ -168,7 +167,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn encoding(&self, path: &ProjectPath) -> Result<Option<Encoding>> {
-        self.options.encoding.map_or_else(|| self.project.declared_encoding(path), |given| Ok(Some(given)))
+        self.project.declared_encoding(path, self.options.encoding)
     }
 
     /// Refuses, unless the guard is lifted; then the revision records that.

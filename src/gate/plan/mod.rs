@@ -203,7 +203,7 @@ fn carried(project: &Project, view: &View, change: &Change, added: AddedLines) -
 }
 
 fn declared_encoding(project: &Project, change: &Change) -> Option<Encoding> {
-    change.encoding.or_else(|| project.declared_encoding(&change.path).ok().flatten())
+    project.declared_encoding(&change.path, change.encoding).ok().flatten()
 }
 
 /// `None` for a missing file, a link, and bytes that are not text.

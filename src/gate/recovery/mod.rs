@@ -164,7 +164,7 @@ impl Gate {
         } else if rule.paths.as_ref().is_some_and(|paths| !paths.covers(path.as_str())) {
             return Err("[recovery] paths does not cover the file".into());
         }
-        let declared = request.options.encoding.or_else(|| self.project.declared_encoding(path).ok().flatten());
+        let declared = self.project.declared_encoding(path, request.options.encoding).ok().flatten();
         let edits: Vec<_> = edits.into_iter().map(|(old, new)| Replacement { old, new }).collect();
         Ok(self.project.content(rule::rebase(&read.bytes, &now.bytes, &edits, declared, rule.max_lines)?, now.mode))
     }

@@ -26,7 +26,7 @@ pub(super) fn rebase(
         if is_blank(&then.text()[..matched.start]) && is_blank(&then.text()[matched.end..]) {
             return Err("the edit replaces the whole file".into());
         }
-        let line_of = |offset: usize| memchr::memchr_iter(b'\n', &then.text().as_bytes()[..offset]).count();
+        let line_of = |offset: usize| text::line_at(then.text().as_bytes(), offset) - 1;
         let (first, last) = (line_of(matched.start), line_of(matched.end - 1));
         if text::changed_lines(then.text(), current.text())
             .iter()

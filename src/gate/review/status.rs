@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{ago, size_spans, timestamp};
 use crate::gate::{Gate, report};
-use crate::outcome::{Block, Outcome, Result, Tone, count, one_line};
+use crate::outcome::{Block, Outcome, Result, Tone, count, listed, one_line};
 use crate::project::{Access, Entry};
 
 /// Longer lists are complete only in their JSON field.
@@ -99,16 +99,11 @@ impl Gate {
         let mut outcome = Outcome::ok(count(rows.len(), "session"));
         let width = rows.iter().map(|row| row.1.chars().count()).max().unwrap_or(0).min(60);
         for (time, id, revisions, paths, tx_open) in &rows {
-            let names: Vec<_> = paths.iter().take(3).map(|path| one_line(path.as_str())).collect();
-            let more = if paths.len() > names.len() {
-                format!(" and {} more", paths.len() - names.len())
-            } else {
-                String::new()
-            };
+            let names = listed(paths.iter().map(|path| one_line(path.as_str())), 3);
             let work = if paths.is_empty() {
                 "changed nothing".to_owned()
             } else {
-                format!("{} to {}{more}", count(*revisions, "revision"), names.join(", "))
+                format!("{} to {names}", count(*revisions, "revision"))
             };
             outcome = outcome.block(Block::Line(vec![
                 (Tone::Id, format!("{:width$}", one_line(id))),
