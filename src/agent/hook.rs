@@ -87,8 +87,9 @@ pub(crate) fn answer(client: &Client, host: Host, event: &[u8], control: &Contro
         let projects = projects_around(&host, &cwd)?;
         let mut rest = if projects.is_empty() { Subject::default() } else { event.subject(step, &cwd)? };
         for project in projects {
-            let subject = rest.take_within(&project);
-            if step != Step::Stop && subject.paths().is_empty() {
+            let mut subject = rest.take_within(&project);
+            let paths: Vec<_> = subject.paths_mut().map(|path| path.clone()).collect();
+            if step != Step::Stop && paths.is_empty() {
                 continue;
             }
             let timeout = configured_timeout(&project.root, &host, &event.hook_event_name, event.tool_name.as_deref())
@@ -102,7 +103,7 @@ pub(crate) fn answer(client: &Client, host: Host, event: &[u8], control: &Contro
                 (Step::Stop, _) => gate.verify_host_edits(),
                 (_, Some(read)) => gate.note_host_read(read),
                 (Step::BeforeEdit, _) => gate.judge_host_edit(&subject.operations, &subject.opaque, call_id),
-                _ => gate.record_host_edit(&subject.paths(), call_id),
+                _ => gate.record_host_edit(&paths, call_id),
             };
             (client.pack_if_due)(&gate);
             drop(done?);
@@ -194,9 +195,7 @@ impl Event {
                 patch.place_as_codex_does();
             }
         }
-        let read = subject.read.iter_mut().flat_map(|read| &mut read.paths);
-        for path in subject.operations.iter_mut().flat_map(Operation::paths_mut).chain(read).chain(&mut subject.opaque)
-        {
+        for path in subject.paths_mut() {
             *path = cwd.join(&path).to_string_lossy().into_owned();
         }
         Ok(subject)
@@ -204,17 +203,9 @@ impl Event {
 }
 
 impl Subject {
-    fn paths(&self) -> Vec<String> {
-        let read = self.read.iter().flat_map(|read| &read.paths);
-        let mut operations = self.operations.clone();
-        operations
-            .iter_mut()
-            .flat_map(Operation::paths_mut)
-            .map(|path| &*path)
-            .chain(read)
-            .chain(&self.opaque)
-            .cloned()
-            .collect()
+    fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let read = self.read.iter_mut().flat_map(|read| &mut read.paths);
+        self.operations.iter_mut().flat_map(Operation::paths_mut).chain(read).chain(&mut self.opaque)
     }
 
     fn take_within(&mut self, project: &Project) -> Subject {

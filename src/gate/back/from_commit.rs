@@ -7,7 +7,7 @@ use gix::ObjectId;
 use super::restore::Target;
 use crate::gate::Gate;
 use crate::gate::former_names::FormerNames;
-use crate::gate::lineage::{self, Event, Lineage, Reach};
+use crate::gate::lineage::{self, Event, Events, Lineage, Reach};
 use crate::gate::names::Selection;
 use crate::gate::pending;
 use crate::history::{History, Kind};
@@ -15,47 +15,62 @@ use crate::outcome::Result;
 use crate::project::{Content, Entry, Mode, ProjectPath, State};
 
 impl Gate {
-    /// An untracked file that the gate moved is missing under its old name just as in HEAD, yet has to go back there.
-    pub(super) fn pending_and_former_names(
+    /// The pending files, or the named ones, and their former names: an untracked file that the gate moved is missing
+    /// under its old name just as in HEAD, yet has to go back there.
+    pub(super) fn targets_in_head(
         &self,
         history: &History,
         head: Option<ObjectId>,
         selection: &Selection,
-    ) -> Result<BTreeSet<ProjectPath>> {
+    ) -> Result<Vec<Target>> {
         let pending = self.pending(history, |path| selection.covers(path))?;
         let (commits, names) = (self.project.commits()?, FormerNames::read(history)?);
         let events = pending.iter().flat_map(|pending| &pending.lineage.events);
         let mut former = names.behind(events, |name| !matches!(commits.state(head, name), Ok(None)));
         former.retain(|name| matches!(self.project.inspect(name), Ok(Entry::Missing)));
-        Ok(pending.iter().map(|pending| &pending.lineage.path).chain(former).cloned().collect())
+        let mut paths: BTreeSet<_> =
+            pending.iter().map(|pending| &pending.lineage.path).chain(former).cloned().collect();
+        if !selection.0.is_empty() {
+            paths.extend(self.named_in(history, head, selection)?);
+        }
+        self.targets_in_project(history, head, paths, names.events)
+    }
+
+    pub(super) fn targets_in_commit(
+        &self,
+        history: &History,
+        commit: ObjectId,
+        selection: &Selection,
+    ) -> Result<Vec<Target>> {
+        let paths = self.named_in(history, Some(commit), selection)?;
+        let (events, _) = lineage::collect(history, |path| paths.contains(path), Reach::All)?;
+        self.targets_in_project(history, Some(commit), paths, events)
     }
 
     /// The named files that the commit or the history has.
-    pub(super) fn named_in(
+    fn named_in(
         &self,
         history: &History,
         commit: Option<ObjectId>,
         selection: &Selection,
-    ) -> Result<Vec<ProjectPath>> {
+    ) -> Result<BTreeSet<ProjectPath>> {
         let (commits, mut paths) = (self.project.commits()?, history.known_paths()?);
         paths.retain(|path| selection.covers(path));
         for named in &selection.0 {
             paths.extend(commit.map(|commit| commits.files_under(commit, named)).transpose()?.into_iter().flatten());
         }
-        paths.sort();
-        paths.dedup();
-        Ok(paths)
+        Ok(paths.into_iter().collect())
     }
 
-    /// `paths` is sorted.
-    pub(super) fn targets_in_project(
+    /// `all_events` has those of `paths` from the whole history.
+    fn targets_in_project(
         &self,
         history: &History,
         commit: Option<ObjectId>,
-        paths: Vec<ProjectPath>,
+        paths: BTreeSet<ProjectPath>,
+        mut all_events: Events,
     ) -> Result<Vec<Target>> {
         let (commits, head) = (self.project.commits()?, self.project.head().commit);
-        let (mut all_events, _) = lineage::collect(history, |path| paths.binary_search(path).is_ok(), Reach::All)?;
         let (mut targets, dropped) = (Vec::new(), pending::dropped(history)?);
         for path in paths {
             let stored = commits.state(commit, &path)?;

@@ -38,13 +38,7 @@ impl Gate {
         let selection = self.select(history, &request.paths)?;
         let (mut targets, name) = match point {
             Point::History(revision) => (self.targets_in_history(history, revision, &selection)?, revision.short()),
-            Point::Head(head) => {
-                let mut paths = self.pending_and_former_names(history, head, &selection)?;
-                if !selection.0.is_empty() {
-                    paths.extend(self.named_in(history, head, &selection)?);
-                }
-                (self.targets_in_project(history, head, paths.into_iter().collect())?, "HEAD".to_owned())
-            }
+            Point::Head(head) => (self.targets_in_head(history, head, &selection)?, "HEAD".to_owned()),
             Point::Project(_) if selection.0.is_empty() => {
                 let message = format!(
                     "`{}` is a commit of the project, which restores only the files that are named",
@@ -52,10 +46,7 @@ impl Gate {
                 );
                 return Err(Error::bad_request(message, "Add the paths to restore."));
             }
-            Point::Project(commit) => (
-                self.targets_in_project(history, Some(commit), self.named_in(history, Some(commit), &selection)?)?,
-                Revision(commit).short(),
-            ),
+            Point::Project(commit) => (self.targets_in_commit(history, commit, &selection)?, Revision(commit).short()),
         };
         if let Some(unknown) = selection
             .0
