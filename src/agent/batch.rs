@@ -123,3 +123,37 @@ fn opens_json(text: &[u8]) -> bool {
         _ => text.starts_with(b"{"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    fn appended(input: &[u8]) -> Result<Vec<String>> {
+        let text = |operation| match operation {
+            Operation::Append { text, .. } => text,
+            other => panic!("{other:?}"),
+        };
+        Ok(parse(input, None, ChangeOptions::default())?.operations.into_iter().map(text).collect())
+    }
+
+    proptest! {
+        #![proptest_config(crate::patch::seeded())]
+
+        #[test]
+        fn operations_come_out_as_they_went_in_and_a_cut_list_is_refused(
+            texts in prop::collection::vec(r#"[é{}\[\]"\\,\n+-]{0,8}"#, 1..4),
+            cut: prop::sample::Index,
+        ) {
+            let list: Vec<_> = texts.iter().map(|text| json!({"op": "append", "path": "f", "content": text})).collect();
+            let (lines, array) = (list.iter().map(|one| format!("{one}\r\n")).collect(), format!("{:#}", json!(list)));
+            for input in [lines, format!("See [this]:\n```json\n{array}\n```\nDone."), format!("\u{feff}{array}")] {
+                prop_assert_eq!(&appended(input.as_bytes()).unwrap(), &texts);
+            }
+            let start = &array.as_bytes()[..cut.index(array.len())];
+            prop_assert_eq!(appended(start).unwrap_err().code(), Code::BadPatch);
+        }
+    }
+}

@@ -146,3 +146,29 @@ fn id_in(line: &[u8]) -> Value {
     let _ = serde_json::Deserializer::from_slice(line).deserialize_map(Finder(&mut id));
     if id.is_string() || id.is_number() { id } else { Value::Null }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::patch::seeded())]
+
+        #[test]
+        fn a_whole_call_parses_and_a_cut_one_is_answered_under_its_id(
+            id: u32,
+            text in r#"[é{}\[\]"\\,\n]{0,8}"#,
+            cut: prop::sample::Index,
+        ) {
+            let head = format!(r#"{{"id":{id},"#);
+            let params = json!({"name": "read", "arguments": {"path": text}});
+            let line = format!(r#"{head}"jsonrpc":"2.0","method":"tools/call","params":{params}}}"#);
+            prop_assert!(matches!(parse(line.as_bytes()), Ok(Some(_))));
+            let start = &line.as_bytes()[..head.len() + cut.index(line.len() - head.len())];
+            prop_assert!(parse(start).is_err());
+            prop_assert_eq!(id_in(start), json!(id));
+        }
+    }
+}
