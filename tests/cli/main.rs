@@ -15,6 +15,7 @@ mod recovery;
 mod restore;
 mod review;
 mod setup;
+mod snapshots;
 mod stage;
 mod store;
 mod support;
