@@ -14,6 +14,7 @@ mod guard;
 mod history;
 mod outcome;
 mod patch;
+mod platform;
 mod project;
 mod request;
 mod stage;

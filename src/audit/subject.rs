@@ -3,9 +3,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -15,6 +13,7 @@ use tempfile::TempDir;
 use super::range::{Range, commit_named};
 use crate::disk::if_present;
 use crate::outcome::{Code, Error, IoContext, Result};
+use crate::platform::os_str;
 use crate::project::{GitDirs, Project, ProjectPath, Version, run_git};
 
 pub(super) struct Subject<'a> {
@@ -75,7 +74,7 @@ impl<'a> Subject<'a> {
         // Git lists another repository in the work tree with a final slash, and cannot add one without a commit.
         let untracked = run_git(subject.git().args(["ls-files", "-z", "--others", "--exclude-standard"]), b"")?;
         for nested in untracked.split(|byte| *byte == 0).filter(|path| path.ends_with(b"/")) {
-            add.arg(OsStr::from_bytes(&[b":(exclude,literal)", nested].concat()));
+            add.arg(os_str(&[b":(exclude,literal)", nested].concat()));
         }
         run_git(add.env_remove("GIT_LITERAL_PATHSPECS"), b"")?;
         subject.against_head()
@@ -87,7 +86,7 @@ impl<'a> Subject<'a> {
             fs::create_dir_all(scratch.path().join("objects/info"))?;
             fs::write(
                 scratch.path().join("objects/info/alternates"),
-                git.common.join("objects").as_os_str().as_bytes(),
+                git.common.join("objects").as_os_str().as_encoded_bytes(),
             )?;
             if let Some(mut original) = if_present(fs::File::open(index))? {
                 let mut copy = fs::File::create(scratch.path().join("index"))?;

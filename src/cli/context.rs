@@ -1,13 +1,10 @@
 //! What every command gets: the gate, with this process's signals and terminal attached.
 
 use std::io::IsTerminal;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
-
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 use super::output::{Output, Reply};
 use super::progress::StatusLine;
@@ -15,6 +12,7 @@ use crate::agent::{Client, Sessions};
 use crate::control::Control;
 use crate::gate::{Gate, SessionId};
 use crate::outcome::{Outcome, Result};
+use crate::platform::{process, signals};
 
 pub(super) struct Context {
     /// The value of `--session`.
@@ -38,15 +36,7 @@ impl Context {
     pub fn control(&self) -> Control {
         let set_up = || {
             let mut control = Control::default();
-            for signal in [SIGINT, SIGTERM, SIGHUP] {
-                if !crate::disk::platform::is_ignored(signal) {
-                    let _ = signal_hook::flag::register_conditional_default(signal, control.cancelled.clone());
-                    let _ = signal_hook::flag::register_usize(signal, self.signal.clone(), signal as usize);
-                    let _ = signal_hook::flag::register(signal, control.cancelled.clone());
-                }
-            }
-            // A write over the limit on file size is then an error to report, not the end of the process.
-            let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+            signals::install_handlers(&control.cancelled, &self.signal);
             if std::io::stderr().is_terminal() {
                 control.progress = Some(Arc::new(StatusLine::default()));
             }
@@ -76,9 +66,7 @@ impl Context {
     /// A shell stops a loop or a script only if the command died of the signal.
     pub fn end_by_signal_if_failed(&self, status: u8) {
         match self.signal.load(Ordering::Relaxed) {
-            signal if signal != 0 && status != 0 => {
-                drop(signal_hook::low_level::emulate_default_handler(signal as i32))
-            }
+            signal if signal != 0 && status != 0 => signals::die_of(signal),
             _ => {}
         }
     }
@@ -91,13 +79,8 @@ pub(crate) fn pack_if_due(gate: &Gate) {
     {
         let root: &Path = &gate.project().root;
         let mut pack = Command::new(program);
-        pack.args(["gc", "--auto"])
-            .current_dir(root)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0);
-        if let Ok(mut child) = pack.spawn() {
+        pack.args(["gc", "--auto"]).current_dir(root).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        if let Ok(mut child) = process::spawn_in_group(&mut pack, None) {
             // A server would otherwise collect dead children.
             let _ = std::thread::Builder::new().spawn(move || child.wait());
         }

@@ -2,14 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::AsFd;
-use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::context::Context;
 use crate::outcome::{Code, Error, IoContext, Result};
+use crate::platform::process::stdin;
+use crate::platform::{FileKind, Stat};
 use crate::project::{Access, LastLink, Project};
 use crate::request::MAX_REQUEST_BYTES;
 use crate::text::{Document, Encoding, as_utf8};
@@ -33,7 +33,9 @@ impl TextSource {
             (None, Some(file)) => file_content(context, &file),
             // A forgotten --text must neither hang at a terminal nor empty a file with /dev/null.
             (None, None)
-                if stdin().and_then(|stdin| stdin.metadata()).is_ok_and(|stdin| stdin.file_type().is_char_device()) =>
+                if stdin()
+                    .and_then(|stdin| Stat::of(&stdin))
+                    .is_ok_and(|stdin| stdin.kind() == FileKind::CharacterDevice) =>
             {
                 Err(Error::bad_request(
                     "no text was given",
@@ -114,8 +116,4 @@ pub(super) fn bounded(path: &Path, limit_bytes: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     file.take(limit_bytes.saturating_add(1)).read_to_end(&mut bytes).cannot(format_args!("read {name}"))?;
     if bytes.len() as u64 > limit_bytes { Err(too_large()) } else { Ok(bytes) }
-}
-
-fn stdin() -> io::Result<File> {
-    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }

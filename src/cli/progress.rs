@@ -18,7 +18,7 @@ pub(super) struct StatusLine(Mutex<Option<(Sender<()>, JoinHandle<()>)>>);
 impl Progress for StatusLine {
     fn begin(&self, what: &str) {
         self.end();
-        let columns = rustix::termios::tcgetwinsize(std::io::stderr()).map_or(0, |size| usize::from(size.ws_col));
+        let columns = crate::platform::process::terminal_columns();
         // A line that wraps could not be cleared.
         let what: String =
             one_line(what).chars().take(if columns == 0 { 66 } else { columns.saturating_sub(14) }).collect();

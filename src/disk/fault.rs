@@ -44,7 +44,7 @@ pub(super) fn step() -> io::Result<()> {
     });
     match fault {
         Some(Fault::Outsider(act)) => act(),
-        Some(_) => return Err(rustix::io::Errno::NOSPC.into()),
+        Some(_) => return Err(io::ErrorKind::StorageFull.into()),
         None => {}
     }
     Ok(())

@@ -2,13 +2,13 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use crate::control::Control;
 use crate::outcome::{Code, Error, IoContext, Result};
+use crate::platform::fs::write_options;
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
@@ -67,7 +67,7 @@ impl Drop for Lock {
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    let writable = File::options().write(true).create(true).truncate(false).mode(0o644).open(path);
+    let writable = write_options(0o644).create(true).truncate(false).open(path);
     // A directory can be locked too, and so can a file that this user may only read.
     writable.or_else(|cause| File::open(path).map_err(|_| cause))
 }

@@ -4,26 +4,23 @@
 //! that changes the disk passes [`step`], where tests inject crashes and power cuts. Nothing here is durable until it
 //! has been synced, and a new name needs a sync of its directory.
 
-mod attributes;
 #[cfg(test)]
 pub(crate) mod fault;
 mod lock;
-pub(crate) mod platform;
 #[cfg(test)]
 mod power;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::OwnedFd;
 use std::path::Path;
 
-use rustix::fs::{self, AtFlags, FileType, OFlags, Stat};
-use rustix::io::Errno;
-
-pub(crate) use attributes::Attributes;
 #[cfg(test)]
 use fault::{flush, step};
 pub(crate) use lock::Lock;
+
+pub(crate) use crate::platform::Attributes;
+pub(crate) use crate::platform::fs::if_present;
+use crate::platform::{self, DirHandle, FileKind, Open, Rename, Stat};
 
 #[cfg(not(test))]
 fn step() -> io::Result<()> {
@@ -37,68 +34,46 @@ fn flush(file: &File, sync: fn(&File) -> io::Result<()>) -> io::Result<()> {
 
 /// An open directory. Names are relative to it, and their last component is never followed.
 #[derive(Debug)]
-pub(crate) struct Dir(File, Option<Owner>);
-
-type Owner = (fs::Uid, fs::Gid);
-
-const DIRECTORY: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
+pub(crate) struct Dir(DirHandle);
 
 impl Dir {
     pub fn open(path: &Path) -> io::Result<Dir> {
-        Ok(Dir(fs::open(path, DIRECTORY, fs::Mode::empty())?.into(), None))
+        Ok(Dir(DirHandle::open(path)?))
     }
 
     /// Opens the directory at `path`, through no link. The empty path is this directory.
     pub fn descend(&self, path: &str) -> io::Result<Dir> {
         let mut components = path.split('/');
         let first = components.next().filter(|name| !name.is_empty()).unwrap_or(".");
-        components.try_fold(self.child(first)?, |dir, name| dir.child(name))
-    }
-
-    fn child(&self, name: &str) -> io::Result<Dir> {
-        Ok(Dir(self.open_at(name, DIRECTORY, 0)?.into(), self.1))
-    }
-
-    fn open_at(&self, name: &str, flags: OFlags, mode: u32) -> io::Result<OwnedFd> {
-        let file = fs::openat(&self.0, name, flags | OFlags::NOFOLLOW | OFlags::CLOEXEC, platform::mode(mode))?;
-        if let Some((user, group)) = self.1.filter(|_| flags.contains(OFlags::CREATE)) {
-            // Where the file system has no owners to give, root's own will do.
-            let _ = fs::fchown(&file, Some(user), Some(group));
-        }
-        Ok(file)
+        components.try_fold(self.0.open_dir(first)?, |dir, name| dir.open_dir(name)).map(Dir)
     }
 
     /// For root: gives what it creates under this handle to the owner of `model`, whom it would otherwise lock out.
     pub fn on_behalf_of(self, model: &Dir) -> Dir {
-        let model = rustix::process::geteuid().is_root().then(|| fs::fstat(&model.0).ok()).flatten();
-        Dir(
-            self.0,
-            model
-                .filter(|model| model.st_uid != 0)
-                .map(|model| (fs::Uid::from_raw(model.st_uid), fs::Gid::from_raw(model.st_gid))),
-        )
+        let owner = platform::is_root().then(|| Stat::of(&model.0.file).ok()).flatten().map(|model| model.owner);
+        Dir(DirHandle { new_owner: owner.filter(|owner| owner.user != 0), ..self.0 })
     }
 
     pub fn stat(&self, name: &str) -> io::Result<Option<Stat>> {
-        if_present(fs::statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW).map_err(Into::into))
+        self.0.stat(name)
     }
 
     pub fn may_write(&self, name: &str) -> bool {
-        fs::accessat(&self.0, name, fs::Access::WRITE_OK, AtFlags::EACCESS).is_ok()
+        self.0.may_write(name)
     }
 
     pub fn read_link(&self, name: &str) -> io::Result<Vec<u8>> {
-        Ok(fs::readlinkat(&self.0, name, Vec::new())?.into_bytes())
+        self.0.read_link(name)
     }
 
     /// Does not block, should a pipe have taken the file's place.
     pub fn open_to_read(&self, name: &str) -> io::Result<File> {
-        Ok(self.open_at(name, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY, 0)?.into())
+        self.0.open_file(name, Open::Read)
     }
 
     /// `None` for a link, a pipe and all else that is no regular file.
     pub fn open_if_regular(&self, name: &str) -> io::Result<Option<File>> {
-        let is_regular = self.stat(name)?.is_some_and(|stat| kind_of(&stat) == FileType::RegularFile);
+        let is_regular = self.stat(name)?.is_some_and(|stat| stat.kind() == FileKind::Regular);
         is_regular.then(|| self.open_to_read(name)).transpose()
     }
 
@@ -113,10 +88,7 @@ impl Dir {
     /// The names in the directory at `path`, sorted; none if it is missing. Names that are not UTF-8 are made so.
     pub fn list(&self, path: &str) -> io::Result<Vec<String>> {
         let Some(dir) = if_present(self.descend(path))? else { return Ok(Vec::new()) };
-        let mut names = Vec::new();
-        for entry in fs::Dir::read_from(&dir.0)? {
-            names.push(entry?.file_name().to_string_lossy().into_owned());
-        }
+        let mut names = dir.0.into_names()?;
         names.retain(|name| name != "." && name != "..");
         names.sort();
         Ok(names)
@@ -124,20 +96,20 @@ impl Dir {
 
     pub fn create_new(&self, name: &str, mode: u32) -> io::Result<File> {
         step()?;
-        Ok(self.open_at(name, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, mode)?.into())
+        self.0.open_file(name, Open::CreateNew(mode))
     }
 
     /// Opens one of the gate's own files to read and append, creating it if need be.
     pub fn open_to_append(&self, name: &str) -> io::Result<File> {
         step()?;
-        Ok(self.open_at(name, OFlags::RDWR | OFlags::CREATE | OFlags::APPEND, 0o600)?.into())
+        self.0.open_file(name, Open::ReadAndAppend(0o600))
     }
 
     /// Writes over the start of one of the gate's own files. It neither truncates nor renames, since ext4 answers
     /// both with a flush; the reader has to know where the content ends.
     pub fn overwrite(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         step()?;
-        write_all(&self.open_at(name, OFlags::WRONLY | OFlags::CREATE, 0o600)?.into(), bytes)
+        write_all(&self.0.open_file(name, Open::Write(0o600))?, bytes)
     }
 
     /// Replaces one of the gate's own files in one step. The caller holds the lock that covers `name`.
@@ -169,62 +141,55 @@ impl Dir {
 
     pub fn symlink(&self, name: &str, target: &[u8]) -> io::Result<()> {
         step()?;
-        Ok(fs::symlinkat(target, &self.0, name)?)
+        self.0.symlink(name, target)
     }
 
     /// Succeeds if the name is already taken; the next use of it finds out by what.
     pub fn make_dir(&self, name: &str, mode: u32) -> io::Result<()> {
         step()?;
-        match fs::mkdirat(&self.0, name, platform::mode(mode)) {
-            Err(Errno::EXIST) => return Ok(()),
-            other => other?,
+        match self.0.make_dir(name, mode) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            other => other,
         }
-        if let Some((user, group)) = self.1 {
-            let _ = fs::chownat(&self.0, name, Some(user), Some(group), AtFlags::SYMLINK_NOFOLLOW);
-        }
-        Ok(())
     }
 
     /// Succeeds if the file is already gone.
     pub fn remove_file(&self, name: &str) -> io::Result<()> {
         step()?;
-        if_present(fs::unlinkat(&self.0, name, AtFlags::empty()).map_err(Into::into)).map(drop)
+        if_present(self.0.remove(name, FileKind::Regular)).map(drop)
     }
 
     /// Removes an empty directory; succeeds if it is already gone.
     pub fn remove_dir(&self, name: &str) -> io::Result<()> {
         step()?;
-        if_present(fs::unlinkat(&self.0, name, AtFlags::REMOVEDIR).map_err(Into::into)).map(drop)
+        if_present(self.0.remove(name, FileKind::Directory)).map(drop)
     }
 
     pub fn rename(&self, name: &str, to: &Dir, to_name: &str) -> io::Result<()> {
         step()?;
-        Ok(fs::renameat(&self.0, name, &to.0, to_name)?)
+        self.0.rename(name, &to.0, to_name)
     }
 
     /// Renames, but fails with `AlreadyExists` rather than replace anything.
     pub fn rename_new(&self, name: &str, to: &Dir, to_name: &str) -> io::Result<()> {
         step()?;
-        match platform::rename_new(&self.0, name, &to.0, to_name) {
-            Err(error) if platform::is_unsupported(&error) => match to.stat(to_name)? {
-                Some(_) => Err(io::ErrorKind::AlreadyExists.into()),
-                None => self.rename(name, to, to_name),
-            },
-            other => other,
+        if self.0.try_rename(name, &to.0, to_name, Rename::NoReplace)? {
+            return Ok(());
+        }
+        match to.stat(to_name)? {
+            Some(_) => Err(io::ErrorKind::AlreadyExists.into()),
+            None => self.rename(name, to, to_name),
         }
     }
 
     /// Swaps two names in one step. Returns false, having done nothing, where the file system cannot.
     pub fn exchange(&self, name: &str, with: &Dir, with_name: &str) -> io::Result<bool> {
         step()?;
-        match platform::exchange(&self.0, name, &with.0, with_name) {
-            Err(error) if platform::is_unsupported(&error) => Ok(false),
-            other => other.map(|()| true),
-        }
+        self.0.try_rename(name, &with.0, with_name, Rename::Exchange)
     }
 
     pub fn sync(&self) -> io::Result<()> {
-        sync(&self.0)
+        sync(&self.0.file)
     }
 }
 
@@ -269,16 +234,11 @@ pub(crate) fn meanwhile<A: Send, B>(aside: impl Fn() -> A + Sync, main: impl FnO
     })
 }
 
-pub(crate) fn kind_of(stat: &Stat) -> FileType {
-    FileType::from_raw_mode(stat.st_mode)
-}
-
-/// Turns "there is no such thing" into `None`, also when a file or a link stands where the path has a directory.
-pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::NOENT | Errno::NOTDIR | Errno::LOOP)) => {
-            Ok(None)
-        }
-        other => other.map(Some),
+/// [`platform::boot_id`], or that of a test's simulated machine.
+pub(crate) fn boot_id() -> String {
+    #[cfg(test)]
+    if let Some(simulated) = fault::boot_id() {
+        return simulated;
     }
+    platform::boot_id()
 }

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
+
+use crate::platform::Stat;
+use crate::platform::fs::{inode, path_of, permissions};
 
 /// How much of what was not synced is there afterwards.
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +57,7 @@ impl Platter {
     }
 
     pub fn take_in(&mut self, file: &File) -> io::Result<()> {
-        self.take_in_at(Path::new(&format!("/proc/self/fd/{}", file.as_raw_fd())), &file.metadata()?);
+        self.take_in_at(&path_of(file), &file.metadata()?);
         Ok(())
     }
 
@@ -70,22 +71,22 @@ impl Platter {
                     .collect(),
             )
         } else {
-            Node::File(fs::read(path).unwrap(), metadata.mode())
+            Node::File(fs::read(path).unwrap(), Stat::of(&File::open(path).unwrap()).unwrap().mode)
         };
-        self.nodes.insert(metadata.ino(), node);
+        self.nodes.insert(inode(metadata), node);
     }
 
     /// An inode that has never been synced is empty.
     fn meet(&mut self, path: &Path, metadata: &fs::Metadata) -> u64 {
-        self.nodes.entry(metadata.ino()).or_insert_with(|| {
+        self.nodes.entry(inode(metadata)).or_insert_with(|| {
             self.pinned.push(File::open(path).unwrap());
             if metadata.is_dir() { Node::Directory(BTreeMap::new()) } else { Node::File(Vec::new(), 0o600) }
         });
-        metadata.ino()
+        inode(metadata)
     }
 
     pub fn image(&self, root: &Path, mut survives: Survives) -> Image {
-        self.survivor(root.metadata().unwrap().ino(), &Platter::of(root), &mut survives)
+        self.survivor(inode(&root.metadata().unwrap()), &Platter::of(root), &mut survives)
     }
 
     fn survivor(&self, inode: u64, cached: &Platter, survives: &mut Survives) -> Image {
@@ -142,7 +143,7 @@ impl Image {
         match self {
             Image::File(bytes, mode) => {
                 fs::write(path, bytes).unwrap();
-                fs::set_permissions(path, fs::Permissions::from_mode(*mode)).unwrap();
+                fs::set_permissions(path, permissions(*mode)).unwrap();
             }
             Image::Directory(entries) => {
                 let _ = fs::remove_dir_all(path);

@@ -1,8 +1,6 @@
 //! Where a work tree's history lives, and starting it.
 
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use gix::objs::WriteTo;
@@ -11,6 +9,7 @@ use super::objects::{Compressor, loose_name};
 use super::{FORMAT, digest, record};
 use crate::disk::{self, Dir, Durability};
 use crate::outcome::{IoContext, Result};
+use crate::platform::fs::{check_writable, inode};
 use crate::project::{GitDirs, Project};
 
 /// Says which work tree a history in a shared directory belongs to.
@@ -24,7 +23,7 @@ pub(super) fn location(project: &Project) -> PathBuf {
         |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().chars().take(48).collect::<String>();
     let name = match linked_worktree(project) {
         _ if is_shared(project) => {
-            format!("{}-{}", name_of(&project.root), &digest(project.root.as_os_str().as_bytes())[..12])
+            format!("{}-{}", name_of(&project.root), &digest(project.root.as_os_str().as_encoded_bytes())[..12])
         }
         // A later worktree may get the name of one that was removed, and must not get its history.
         Some(git) => std::fs::read_to_string(git.own.join(NAME_FILE))
@@ -57,7 +56,7 @@ fn is_shared(project: &Project) -> bool {
 /// What stays the same about a directory when it is renamed. The birth time tells a reused inode apart.
 fn identity(directory: &Path) -> Option<String> {
     let root = directory.metadata().ok()?;
-    Some(format!("{} {}\n", root.ino(), root.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos()))
+    Some(format!("{} {}\n", inode(&root), root.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos()))
 }
 
 /// The history that this project had in a shared directory under its former path.
@@ -71,7 +70,7 @@ pub(super) fn left_behind_by_a_move(project: &Project) -> Option<PathBuf> {
 
 pub(super) fn is_unwritable(path: &Path) -> bool {
     let nearest = path.ancestors().skip(1).find(|dir| dir.exists());
-    nearest.is_none_or(|dir| !dir.is_dir() || rustix::fs::access(dir, rustix::fs::Access::WRITE_OK).is_err())
+    nearest.is_none_or(|dir| !dir.is_dir() || check_writable(dir).is_err())
 }
 
 pub(super) fn parent(project: &Project) -> Result<()> {

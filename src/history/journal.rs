@@ -7,7 +7,6 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 
 use gix::ObjectId;
 use serde::{Deserialize, Serialize};
@@ -16,8 +15,9 @@ use super::frame::{self, Frame, frame_bytes, frames};
 use super::objects::Loose;
 use super::refs::BRANCH;
 use super::{Appender, Fact, History, Revision, SessionId, View};
-use crate::disk::{self, Dir, Durability, platform};
+use crate::disk::{self, Dir, Durability};
 use crate::outcome::Result;
+use crate::platform::fs::read_at;
 use crate::project::{ProjectPath, State};
 
 pub(super) const FILE: &str = "gate/journal";
@@ -105,7 +105,7 @@ impl History {
         let mut tail = [0; CLOSE_BYTES];
         let landings = length
             .checked_sub(CLOSE_BYTES as u64)
-            .filter(|start| file.read_exact_at(&mut tail, *start).is_ok())
+            .filter(|start| read_at(&file, &mut tail, *start).is_ok_and(|length| length == CLOSE_BYTES))
             .and_then(|_| frames(&tail).next().filter(|frame| frame.tag == CLOSE))
             .and_then(|frame| {
                 Some(u32::from_le_bytes(frame.payload.strip_prefix(boot().as_bytes())?.try_into().ok()?))
@@ -246,7 +246,7 @@ impl Journal<'_> {
 pub(crate) struct Unwritten(Vec<Loose>);
 
 fn boot() -> String {
-    super::digest(platform::boot_id())
+    super::digest(disk::boot_id())
 }
 
 impl Frame<'_> {

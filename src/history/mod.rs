@@ -153,7 +153,7 @@ impl History {
 /// What root writes in a history stays its owner's.
 fn open(path: &Path) -> std::io::Result<Dir> {
     let dir = Dir::open(path)?;
-    Ok(if rustix::process::geteuid().is_root() { dir.descend("")?.on_behalf_of(&dir) } else { dir })
+    Ok(if crate::platform::is_root() { dir.descend("")?.on_behalf_of(&dir) } else { dir })
 }
 
 /// Runs `write`, making the directories above `name` if they turn out to be missing. Git removes empty ones.

@@ -116,7 +116,7 @@ impl History {
     /// Keeps bytes that a session has read or holds.
     pub fn keep_bytes(&self, content: &Content, durability: Durability) -> Result<()> {
         let name = format!("{BLOBS}/{}", content.version);
-        let is_kept = || matches!(self.dir.stat(&name), Ok(Some(stat)) if stat.st_size as usize == content.bytes.len());
+        let is_kept = || matches!(self.dir.stat(&name), Ok(Some(stat)) if stat.size as usize == content.bytes.len());
         if durability == Durability::Cached && is_kept() {
             return Ok(());
         }
@@ -212,7 +212,7 @@ pub(super) fn views_in(dir: &Dir, session: &str) -> std::io::Result<Vec<View>> {
 
 pub(super) fn last_modified(dir: &Dir, session: &str) -> i64 {
     let names = dir.list(session).unwrap_or_default();
-    names.iter().filter_map(|name| Some(dir.stat(&format!("{session}/{name}")).ok()??.st_mtime)).max().unwrap_or(0)
+    names.iter().filter_map(|name| Some(dir.stat(&format!("{session}/{name}")).ok()??.mtime.0)).max().unwrap_or(0)
 }
 
 pub(super) fn json_line(value: &impl Serialize) -> Vec<u8> {

@@ -184,7 +184,7 @@ impl Upkeep {
         }
         for name in collected.blobs.iter().map(|name| format!("{BLOBS}/{name}")) {
             // A file's time comes from a coarser clock than `time` did, and may lag behind it.
-            if matches!(self.dir.stat(&name), Ok(Some(stat)) if stat.st_mtime < collected.time - 1) {
+            if matches!(self.dir.stat(&name), Ok(Some(stat)) if stat.mtime.0 < collected.time - 1) {
                 history.written(self.dir.remove_file(&name))?;
             }
         }
@@ -208,8 +208,7 @@ impl Upkeep {
 
     /// Bytes on disk.
     pub fn size(&self) -> u64 {
-        use std::os::unix::fs::MetadataExt;
         let entries = ignore::WalkBuilder::new(&self.path).standard_filters(false).build().flatten();
-        entries.filter_map(|entry| Some(entry.metadata().ok()?.blocks() * 512)).sum()
+        entries.filter_map(|entry| Some(crate::platform::Stat::at(entry.path()).ok()??.bytes_on_disk)).sum()
     }
 }

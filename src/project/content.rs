@@ -7,8 +7,8 @@ use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use super::ProjectPath;
-use crate::disk::platform;
 use crate::outcome::FileReport;
+use crate::platform;
 
 /// The git blob id of a file's raw bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -59,7 +59,7 @@ impl Mode {
 
     /// What a file created now would get.
     pub fn of_new_file() -> Mode {
-        Mode::file(0o666 & !platform::umask())
+        Mode::file(0o666 & !platform::fs::umask())
     }
 
     pub fn is_symlink(self) -> bool {

@@ -2,11 +2,10 @@
 
 use std::io::{self, Read};
 
-use rustix::fs::{FileType, Stat};
-
 use super::{Content, Mode, Project, ProjectPath};
-use crate::disk::{self, Dir, platform};
+use crate::disk::{self, Dir};
 use crate::outcome::{Code, Error, IoContext, Result};
+use crate::platform::{self, FileKind, Stat};
 
 /// What stands at a path.
 #[derive(Debug)]
@@ -49,17 +48,17 @@ impl Project {
 
     pub fn inspect_in(&self, dir: &Dir, name: &str, likely: &[&Content]) -> io::Result<Entry> {
         let Some(stat) = dir.stat(name)? else { return Ok(Entry::Missing) };
-        let (content, read_only) = match disk::kind_of(&stat) {
-            FileType::Directory => return Ok(Entry::Directory),
-            FileType::Symlink => (self.content(dir.read_link(name)?, Mode::SYMLINK), None),
-            FileType::RegularFile => {
+        let (content, read_only) = match stat.kind() {
+            FileKind::Directory => return Ok(Entry::Directory),
+            FileKind::Symlink => (self.content(dir.read_link(name)?, Mode::SYMLINK), None),
+            FileKind::Regular => {
                 let Some(file) = disk::if_present(dir.open_to_read(name))? else { return Ok(Entry::Missing) };
-                let stat = rustix::fs::fstat(&file)?;
-                if disk::kind_of(&stat) != FileType::RegularFile {
+                let stat = Stat::of(&file)?;
+                if stat.kind() != FileKind::Regular {
                     return Ok(Entry::Special);
                 }
-                let (size, limit) = (stat.st_size as u64, self.config.max_file_bytes);
-                let mode = Mode::file(platform::permissions(&stat));
+                let (size, limit) = (stat.size, self.config.max_file_bytes);
+                let mode = Mode::file(stat.permissions());
                 let mut same = None;
                 for content in likely.iter().filter(|content| content.bytes.len() as u64 == size) {
                     if same.is_none() && holds(&file, &content.bytes)? {
@@ -81,7 +80,7 @@ impl Project {
             }
             _ => return Ok(Entry::Special),
         };
-        Ok(Entry::File(WorkingFile { content, has_other_names: stat.st_nlink > 1, read_only }))
+        Ok(Entry::File(WorkingFile { content, has_other_names: stat.links > 1, read_only }))
     }
 
     /// `None` unless it is a regular file.
@@ -118,11 +117,10 @@ impl Project {
 
 /// Compares in pieces, so that a large file is not in memory once more.
 fn holds(file: &std::fs::File, bytes: &[u8]) -> io::Result<bool> {
-    use std::os::unix::fs::FileExt;
     let mut piece = vec![0; bytes.len().clamp(1, 128 << 10)];
     let mut offset = 0;
     loop {
-        match file.read_at(&mut piece, offset as u64)? {
+        match platform::fs::read_at(file, &mut piece, offset as u64)? {
             0 => return Ok(offset == bytes.len()),
             length if bytes[offset..].starts_with(&piece[..length]) => offset += length,
             _ => return Ok(false),
@@ -131,21 +129,19 @@ fn holds(file: &std::fs::File, bytes: &[u8]) -> io::Result<bool> {
 }
 
 fn why_read_only(dir: &Dir, name: &str, stat: &Stat) -> Option<&'static str> {
-    use rustix::process::{getegid, geteuid, getgroups};
-    let user = geteuid();
+    let (user, owner) = (platform::current_user(), stat.owner);
     // A new file in a set-group-id directory gets that directory's group without being given it.
     let can_have_group = || {
-        getegid().as_raw() == stat.st_gid
-            || getgroups().is_ok_and(|groups| groups.iter().any(|group| group.as_raw() == stat.st_gid))
-            || matches!(dir.stat("."), Ok(Some(dir)) if dir.st_gid == stat.st_gid && platform::permissions(&dir) & 0o2000 != 0)
+        platform::is_in_group(owner.group)
+            || matches!(dir.stat("."), Ok(Some(dir)) if dir.owner.group == owner.group && dir.permissions() & 0o2000 != 0)
     };
-    if platform::permissions(stat) & 0o200 == 0 {
+    if stat.permissions() & 0o200 == 0 {
         Some("its owner may not write it")
     } else if !dir.may_write(name) {
         Some("this user may not write it")
     } else if !dir.may_write(".") {
         Some("this user may not write its directory")
-    } else if !(user.is_root() || (user.as_raw() == stat.st_uid && can_have_group())) {
+    } else if !(user == 0 || (user == owner.user && can_have_group())) {
         Some("its owner or group could not be kept")
     } else {
         None

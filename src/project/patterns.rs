@@ -3,7 +3,7 @@
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 
-use crate::disk::platform;
+use crate::platform;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Vec<String>")]

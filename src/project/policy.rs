@@ -1,12 +1,12 @@
 //! Path policy: from the path that a caller typed to one that may be touched. No flag lifts it.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use super::{CONFIG_FILE, Content, OWN_DIR, Project, ProjectPath};
 use crate::outcome::{Code, Error, Result};
+use crate::platform::{self, os_str};
 
 /// The settings files that `setup` writes. An agent that could change them could switch the gate off.
 const HOST_SETTINGS: [&str; 6] = [
@@ -55,7 +55,7 @@ impl Project {
         let read_link = |at: &Path| {
             let inside = at.strip_prefix(&self.root).ok().and_then(Path::to_str).and_then(ProjectPath::new);
             match inside.and_then(|path| overlay(&path)) {
-                Some(link) => link.map(|link| OsStr::from_bytes(&link.bytes).into()),
+                Some(link) => link.map(|link| os_str(&link.bytes).into()),
                 None => at.read_link().ok(),
             }
         };
@@ -200,7 +200,7 @@ fn walk(
         if let Some(target) = read_link(&at) {
             links += 1;
             if links > MAX_LINKS {
-                return Err(rustix::io::Errno::LOOP.into());
+                return Err(platform::fs::too_many_links());
             }
             other_names.push(ahead.iter().rev().fold(at.clone(), |name, step| name.join(step)));
             at.pop();

@@ -1,10 +1,7 @@
 //! Where stages live: one private directory a project, under the user's cache directory.
 
-use std::ffi::OsString;
-use std::fs::{self, DirBuilder, Permissions};
+use std::fs;
 use std::io;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,8 +9,10 @@ use sha2::{Digest, Sha256};
 
 use super::fs::{read_regular, remove};
 use crate::control::Control;
-use crate::disk::{Lock, if_present, platform};
+use crate::disk::{Lock, if_present};
 use crate::outcome::{Error, IoContext, Result};
+use crate::platform::fs::{check_writable, create_dir_all, permissions};
+use crate::platform::{self, FileKind, Stat, current_user, os_str};
 use crate::project::{Project, physical};
 
 const STAGES: &str = "stages";
@@ -43,7 +42,7 @@ impl Home {
         };
         let named = fs::File::options().write(true).open(&owner);
         named
-            .and_then(|mut file| io::Write::write_all(&mut file, project.root.as_os_str().as_bytes()))
+            .and_then(|mut file| io::Write::write_all(&mut file, project.root.as_os_str().as_encoded_bytes()))
             .cannot(doing)?;
         let tree = dir.join("fs").join(project.root.strip_prefix("/").unwrap_or(&project.root));
         Ok(Home { dir, tree, _lock: lock })
@@ -73,7 +72,7 @@ pub(crate) fn drop_idle(project: &Project, idle: Duration) -> Result<usize> {
         for entry in fs::read_dir(&stages).cannot(doing)? {
             let dir = entry.cannot(doing)?.path();
             let owner = dir.join(OWNER);
-            let Some(root) = read_regular(&owner).map(|root| PathBuf::from(OsString::from_vec(root))) else { continue };
+            let Some(root) = read_regular(&owner).map(|root| PathBuf::from(os_str(&root))) else { continue };
             let unused = owner.metadata().and_then(|metadata| metadata.modified()).ok();
             let is_idle = unused.is_some_and(|since| since.elapsed().unwrap_or_default() >= idle);
             let is_gone = matches!(if_present(root.metadata()), Ok(None));
@@ -105,7 +104,7 @@ fn named_cache(project: &Project) -> Option<PathBuf> {
 fn candidates(project: &Project) -> Vec<PathBuf> {
     let caches = variable("XDG_CACHE_HOME").filter(|dir| dir.is_absolute());
     let caches = caches.or_else(|| Some(variable("HOME")?.join(platform::CACHES)));
-    let temporary = format!("editgate-{}", rustix::process::geteuid().as_raw());
+    let temporary = format!("editgate-{}", current_user());
     let all = match named_cache(project).filter(|cache| !cache.starts_with(&project.root)) {
         Some(named) => vec![Some(named.join(STAGES))],
         None => vec![
@@ -135,22 +134,22 @@ fn stages_dir(project: &Project) -> Result<PathBuf> {
 }
 
 fn private_dir(dir: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
+    create_dir_all(dir, 0o700)?;
     if !is_ours(dir) {
         return Err(io::Error::other("it is a link, or belongs to another user"));
     }
-    if dir.metadata()?.mode() & 0o777 != 0o700 {
-        fs::set_permissions(dir, Permissions::from_mode(0o700))?;
+    if Stat::at(dir)?.is_none_or(|found| found.mode & 0o777 != 0o700) {
+        fs::set_permissions(dir, permissions(0o700))?;
     }
-    Ok(rustix::fs::access(dir, rustix::fs::Access::WRITE_OK)?)
+    check_writable(dir)
 }
 
 fn is_ours(dir: &Path) -> bool {
-    dir.symlink_metadata().is_ok_and(|found| found.is_dir() && found.uid() == rustix::process::geteuid().as_raw())
+    matches!(Stat::at(dir), Ok(Some(found)) if found.kind() == FileKind::Directory && found.owner.user == current_user())
 }
 
 fn name_for(root: &Path) -> String {
-    Sha256::digest(root.as_os_str().as_bytes()).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(root.as_os_str().as_encoded_bytes()).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub(super) fn variable(name: &str) -> Option<PathBuf> {

@@ -27,8 +27,9 @@ use tree::{Tree, View};
 use trial::{Purpose, Trial};
 
 use crate::control::Control;
-use crate::disk::{Lock, platform};
+use crate::disk::Lock;
 use crate::outcome::{Code, IoContext, Result, VerifierReport, Warning};
+use crate::platform::Stat;
 use crate::project::config::Verifier;
 use crate::project::{Change, Content, Mode, Project, ProjectPath};
 
@@ -165,8 +166,8 @@ impl<'a> Stage<'a> {
         trial.paths.retain(|path| verifier.covers(path.as_str()));
         for path in &trial.paths {
             // A script that lost its execute bit would fail whether or not it looks at the stage.
-            let mode = fs::stat(&project.root.join(path.as_str())).ok().flatten();
-            let mode = mode.map_or(spoiled.mode, |stat| Mode::file(platform::permissions(&stat)));
+            let mode = Stat::at(&project.root.join(path.as_str())).ok().flatten();
+            let mode = mode.map_or(spoiled.mode, |stat| Mode::file(stat.permissions()));
             trial.changes.push(Change::new(path.clone(), None, Some(Content { mode, ..spoiled.clone() })));
         }
         trial.run(verifier, |change| change.after.as_ref())

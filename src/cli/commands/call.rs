@@ -1,8 +1,8 @@
 //! `editgate call`.
 
 use std::io::{self, BufReader, Read, Write};
+use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::{Value, json};
 
 use crate::agent::Requests;
@@ -11,6 +11,7 @@ use crate::cli::output::{Reply, write_all};
 use crate::control::Control;
 use crate::gate::SessionId;
 use crate::outcome::{Code, Outcome, Result, Terms, json_line};
+use crate::platform::process::read_stdin;
 
 /// Answer JSON requests from stdin, one result line each
 ///
@@ -56,11 +57,9 @@ struct StdinUntilCancelled<'a>(&'a Control);
 
 impl Read for StdinUntilCancelled<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        const PATIENCE: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
-        let stdin = io::stdin();
         while !self.0.is_cancelled() {
-            if poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&PATIENCE))? > 0 {
-                return Ok(rustix::io::read(&stdin, buffer)?);
+            if let Some(length) = read_stdin(buffer, Duration::from_secs(1))? {
+                return Ok(length);
             }
         }
         Ok(0)

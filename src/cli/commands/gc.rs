@@ -21,7 +21,7 @@ pub(crate) struct Gc {
 impl Gc {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         if self.auto {
-            let _ = rustix::process::nice(19);
+            crate::platform::process::lower_priority();
         }
         context.ask(|gate| if self.auto { gate.pack() } else { gate.gc(self.keep) })
     }

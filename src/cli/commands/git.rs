@@ -1,7 +1,5 @@
 //! `editgate git`.
 
-use std::os::unix::process::CommandExt;
-
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
 use crate::outcome::{Code, Error, Outcome, Result, excerpt};
@@ -27,7 +25,7 @@ impl Git {
                     .text(excerpt(&String::from_utf8_lossy(&printed))))
             });
         }
-        let cause = context.gate()?.git_on_history(&self.args)?.exec();
+        let cause = crate::platform::process::exec(&mut context.gate()?.git_on_history(&self.args)?);
         Err(Error::new(Code::GitFailed, format!("cannot run git: {cause}"), "Install git, or put it on the PATH."))
     }
 }

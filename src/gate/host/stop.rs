@@ -2,8 +2,6 @@
 //! and those of single edits on files that it wrote otherwise than they passed.
 
 use std::collections::BTreeSet;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -12,6 +10,7 @@ use super::moment_of;
 use crate::gate::Gate;
 use crate::history::{Session, hex};
 use crate::outcome::{Outcome, Result};
+use crate::platform::{FileKind, Stat};
 use crate::project::config::HookMoment;
 use crate::project::{OWN_DIR, ProjectPath};
 use crate::stage::{self, Scope, Stage, Verdict};
@@ -112,14 +111,18 @@ impl Gate {
             .collect();
         let mut tree = Sha256::new();
         for path in listed {
-            let Some(stat) = path.symlink_metadata().ok().filter(|stat| !stat.is_dir()) else { continue };
-            let content = if stat.is_file() && stat.len() <= MAX_HASHED_BYTES {
+            let Some(stat) = Stat::at(&path).ok().flatten().filter(|stat| stat.kind() != FileKind::Directory) else {
+                continue;
+            };
+            let content = if stat.kind() == FileKind::Regular && stat.size <= MAX_HASHED_BYTES {
                 std::fs::read(&path).unwrap_or_default()
             } else {
-                format!("{} {} {}", stat.len(), stat.mtime(), stat.mtime_nsec()).into_bytes()
+                format!("{} {} {}", stat.size, stat.mtime.0, stat.mtime.1).into_bytes()
             };
             tree.update(
-                Sha256::new_with_prefix(path.as_os_str().as_bytes()).chain_update(stat.mode().to_le_bytes()).finalize(),
+                Sha256::new_with_prefix(path.as_os_str().as_encoded_bytes())
+                    .chain_update(stat.mode.to_le_bytes())
+                    .finalize(),
             );
             tree.update(Sha256::digest(content));
         }

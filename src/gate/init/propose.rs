@@ -193,5 +193,5 @@ fn is_installed(name: &str) -> bool {
 }
 
 fn is_program(path: &Path) -> bool {
-    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+    path.is_file() && crate::platform::fs::is_executable(path)
 }

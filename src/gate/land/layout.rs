@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustix::fs::FileType;
-
-use crate::disk::{self, platform};
+use crate::disk;
 use crate::history::IntentFile;
 use crate::outcome::{Code, Error, IoContext, Result};
+use crate::platform::{FileKind, Stat};
 use crate::project::{Change, Project, ProjectPath};
 
 pub(crate) struct Layout {
@@ -76,7 +75,7 @@ impl Layout {
 }
 
 impl Survey<'_> {
-    fn stat(&self, path: &ProjectPath) -> Result<Option<rustix::fs::Stat>> {
+    fn stat(&self, path: &ProjectPath) -> Result<Option<Stat>> {
         let parent = disk::if_present(self.project.dir.descend(path.parent().as_str()));
         parent
             .and_then(|parent| parent.map_or(Ok(None), |parent| parent.stat(path.name())))
@@ -84,16 +83,13 @@ impl Survey<'_> {
     }
 
     fn directory_mode(&self, path: &ProjectPath) -> Result<Option<u32>> {
-        Ok(self
-            .stat(path)?
-            .filter(|stat| disk::kind_of(stat) == FileType::Directory)
-            .map(|stat| platform::permissions(&stat)))
+        Ok(self.stat(path)?.filter(|stat| stat.kind() == FileKind::Directory).map(|stat| stat.permissions()))
     }
 
     fn has_to_make(&self, directory: &ProjectPath, for_file: &ProjectPath) -> Result<bool> {
-        let kind = self.stat(directory)?.map(|stat| disk::kind_of(&stat));
+        let kind = self.stat(directory)?.map(|stat| stat.kind());
         match (self.changes.get(directory).map(|change| change.after.is_some()), kind) {
-            (None | Some(false), Some(FileType::Directory)) => Ok(false),
+            (None | Some(false), Some(FileKind::Directory)) => Ok(false),
             (Some(false), _) | (None, None) => Ok(true),
             _ => Err(Error::new(
                 Code::NotAFile,

@@ -5,13 +5,12 @@
 //! name, until the commit point, so taking a change back needs no free space and restores the very same inode.
 
 use std::collections::BTreeSet;
-use std::fs::Permissions;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 
 use crate::disk::{self, Dir};
 use crate::history::{History, Intent};
 use crate::outcome::{Error, IoContext, Result, Warning};
+use crate::platform::fs::permissions;
 use crate::project::{Change, Content, Entry, Project, ProjectPath};
 
 pub(super) struct Swap<'a> {
@@ -133,7 +132,7 @@ impl<'a> Swap<'a> {
             // A way back must not fail because this user cannot give a file away.
             let _ = former.give_to(&file);
         }
-        file.set_permissions(Permissions::from_mode(content.mode.permissions()))?;
+        file.set_permissions(permissions(content.mode.permissions()))?;
         disk::sync(&file)
     }
 

@@ -56,7 +56,7 @@ mod tests {
     fn printed(command: &str, names: &[String]) -> String {
         let paths: Vec<_> = names.iter().map(|name| ProjectPath::new(name).unwrap()).collect();
         let run = |script: Script| {
-            let output = super::super::process::sh(&script.text).envs(script.variables).output().unwrap();
+            let output = crate::platform::process::sh(&script.text).envs(script.variables).output().unwrap();
             String::from_utf8(output.stdout).unwrap()
         };
         expand(command, &paths.iter().collect::<Vec<_>>()).into_iter().map(run).collect()

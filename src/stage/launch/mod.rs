@@ -21,8 +21,9 @@ pub(crate) use process::{Finished, shell};
 use super::mirror::Place;
 use super::tree::{Tree, View};
 use crate::control::Control;
-use crate::disk::platform::mount::{bind_for, remount_read_only};
 use crate::outcome::excerpt;
+use crate::platform::mount::{bind_for, remount_read_only};
+use crate::platform::process::sh;
 use crate::project::Project;
 
 /// What a command may do to the directories that the stage shares with the project. Only a mount can enforce it.
@@ -44,8 +45,8 @@ impl Launcher<'_> {
     /// Runs `script` at the root.
     pub fn script(&self, script: Script, timeout: Duration) -> io::Result<Finished> {
         let mut command = match self.place.view {
-            View::Mounted => process::sh(&script.text),
-            View::Apart => process::sh(&environment::keeping_python_hook(&script.text)),
+            View::Mounted => sh(&script.text),
+            View::Apart => sh(&environment::keeping_python_hook(&script.text)),
         };
         self.enter(&mut command, Path::new(""))?;
         command.envs(script.variables);
@@ -61,7 +62,7 @@ impl Launcher<'_> {
         shared: SharedDirs,
     ) -> io::Result<Finished> {
         // The shell looks for the program from inside the mount, and words a missing one in the usual way.
-        let mut command = process::sh("exec \"$@\"");
+        let mut command = sh("exec \"$@\"");
         command.arg("sh").args(words.iter().map(|word| self.redirected(word)));
         self.enter(&mut command, dir)?;
         if shared == SharedDirs::ReadOnly && self.place.view == View::Mounted {

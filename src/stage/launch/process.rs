@@ -1,19 +1,15 @@
 //! Running a command in a process group of its own, with a time limit and bounded output.
 
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process_group};
-
 use super::output::Output;
 use crate::control::Control;
-use crate::disk::platform::leave_terminal;
+use crate::platform::process::{kill_group, leave_terminal, sh, spawn_in_group, terminate_group, wait_readable};
 
-const CANCEL_POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+const CANCEL_POLL: Duration = Duration::from_millis(50);
 /// Between SIGTERM and SIGKILL, for a test runner to end the process groups of its own.
 const GRACE: Duration = Duration::from_millis(500);
 /// More than any pipe holds: beyond this, the writer is a process that the command left behind.
@@ -48,12 +44,6 @@ pub(crate) fn shell(
     run(shell, stdin, timeout, control, Leftovers::Spared)
 }
 
-pub(super) fn sh(script: &str) -> Command {
-    let mut command = Command::new("/bin/sh");
-    command.arg0("sh").arg("-c").arg(script);
-    command
-}
-
 pub(super) fn run(
     mut command: Command,
     stdin: &[u8],
@@ -66,7 +56,7 @@ pub(super) fn run(
     leave_terminal(&mut command);
     let (pipe, writer) = io::pipe()?;
     command.stdin(if stdin.is_empty() { Stdio::null() } else { Stdio::piped() });
-    let mut child = command.stdout(writer.try_clone()?).stderr(writer).process_group(group.id()).spawn()?;
+    let mut child = spawn_in_group(command.stdout(writer.try_clone()?).stderr(writer), Some(&group.leader))?;
     drop(command);
     if let Some(mut input) = child.stdin.take() {
         let bytes = stdin.to_vec();
@@ -80,7 +70,7 @@ pub(super) fn run(
 
     let ended_by_itself = watch.until(|| control.is_cancelled() || began.elapsed() >= timeout)?;
     if !ended_by_itself {
-        group.signal(Signal::TERM);
+        terminate_group(&group.leader);
         let asked = Instant::now();
         watch.until(|| asked.elapsed() >= GRACE)?;
     } else if leftovers == Leftovers::Spared {
@@ -100,6 +90,7 @@ pub(super) fn run(
 /// A process group whose leader kills it when this process dies, even by SIGKILL. Otherwise an orphaned verifier would
 /// go on writing in a stage that the next request already uses.
 struct Group {
+    /// Not reaped before the drop, so its id cannot pass to another group.
     leader: Child,
     leftovers: Leftovers,
     _lifeline: PipeWriter,
@@ -110,23 +101,14 @@ impl Group {
         let (reader, lifeline) = io::pipe()?;
         let mut leader = sh("trap '' HUP INT TERM; read -r _; kill -s KILL 0");
         leader.env_clear().current_dir("/").stdin(reader).stdout(Stdio::null()).stderr(Stdio::null());
-        Ok(Group { leader: leader.process_group(0).spawn()?, leftovers: Leftovers::Killed, _lifeline: lifeline })
-    }
-
-    fn id(&self) -> i32 {
-        Pid::from_child(&self.leader).as_raw_nonzero().get()
-    }
-
-    /// The leader is not reaped before the drop, so the id cannot have passed to another group.
-    fn signal(&self, signal: Signal) {
-        let _ = kill_process_group(Pid::from_child(&self.leader), signal);
+        Ok(Group { leader: spawn_in_group(&mut leader, None)?, leftovers: Leftovers::Killed, _lifeline: lifeline })
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
         if self.leftovers == Leftovers::Killed {
-            self.signal(Signal::KILL);
+            kill_group(&self.leader);
         }
         let _ = self.leader.kill();
         let _ = self.leader.wait();
@@ -144,7 +126,7 @@ impl Watch {
     /// Collects output until the command exits, or until it is time to stop. Returns whether it exited.
     fn until(&mut self, is_time: impl Fn() -> bool) -> io::Result<bool> {
         while !is_time() {
-            if self.step(&CANCEL_POLL)?.0 {
+            if self.step(CANCEL_POLL)?.0 {
                 return Ok(true);
             }
         }
@@ -153,7 +135,7 @@ impl Watch {
 
     fn drain(&mut self) -> io::Result<()> {
         for _ in 0..DRAIN_READS {
-            if !self.step(&Timespec::default())?.1 {
+            if !self.step(Duration::ZERO)?.1 {
                 break;
             }
         }
@@ -161,11 +143,9 @@ impl Watch {
     }
 
     /// Reads once, if there is something within `patience`. Returns whether it has exited, and whether it read.
-    fn step(&mut self, patience: &Timespec) -> io::Result<(bool, bool)> {
-        let mut ends: Vec<_> =
-            [&self.exited].into_iter().chain(&self.pipe).map(|end| PollFd::new(end, PollFlags::IN)).collect();
-        rustix::io::retry_on_intr(|| poll(&mut ends, Some(patience)))?;
-        let [has_exited, has_output] = [0, 1].map(|index| ends.get(index).is_some_and(|end| !end.revents().is_empty()));
+    fn step(&mut self, patience: Duration) -> io::Result<(bool, bool)> {
+        let ready = wait_readable([&self.exited].into_iter().chain(&self.pipe), patience)?;
+        let (has_exited, has_output) = (ready[0], ready.get(1) == Some(&true));
         if let Some(pipe) = self.pipe.as_mut().filter(|_| has_output) {
             let mut piece = [0; 64 << 10];
             match pipe.read(&mut piece)? {

@@ -3,14 +3,12 @@
 
 use std::ffi::OsStr;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::FileType;
-
 use super::Place;
+use crate::platform::{FileKind, Listing};
 use crate::project::{GitDirs, Head, Project, run_git};
-use crate::stage::fs::{Listing, Stamp, digest, ensure_dir, ensure_file, read_regular, remove};
+use crate::stage::fs::{Stamp, digest, ensure_dir, ensure_file, read_regular, remove};
 use crate::stage::tree::{Tree, View};
 
 /// A file in the stage's `.git` by which a stage is known, even to a process whose environment was cleared.
@@ -75,13 +73,13 @@ fn contents(project: &Project, git: &GitDirs, place: &Place, tree: &Tree, head: 
     let mut exclude = std::fs::read(git.common.join("info/exclude")).unwrap_or_default();
     for dir in &tree.shared {
         // `node_modules/` does not match a link of that name.
-        exclude.extend([b"\n/", dir.as_os_str().as_bytes(), b"\n"].concat());
+        exclude.extend([b"\n/", dir.as_os_str().as_encoded_bytes(), b"\n"].concat());
     }
     let mut files: Vec<(PathBuf, Vec<u8>)> = vec![
         (MARKER.into(), Vec::new()),
         ("config".into(), config(project, &ask(&["config", "--local", "--includes", "-z", "--get-regexp", INHERITED]))),
         ("packed-refs".into(), ask(&["for-each-ref", "--format=%(objectname) %(refname)"])),
-        ("objects/info/alternates".into(), [objects.as_os_str().as_bytes(), b"\n"].concat()),
+        ("objects/info/alternates".into(), [objects.as_os_str().as_encoded_bytes(), b"\n"].concat()),
         ("info/exclude".into(), exclude),
     ];
     let commit = head.commit.map(|commit| format!("{commit}\n").into_bytes());
@@ -99,7 +97,7 @@ fn contents(project: &Project, git: &GitDirs, place: &Place, tree: &Tree, head: 
     let own =
         Listing::of(&git.own).map(|listing| listing.entries).unwrap_or_default().into_iter().map(|(name, _)| name);
     copies.extend(
-        own.filter(|name| name.as_bytes().starts_with(b"sharedindex."))
+        own.filter(|name| name.as_encoded_bytes().starts_with(b"sharedindex."))
             .map(|name| (name.clone().into(), git.own.join(name))),
     );
     files.extend(copies.into_iter().filter_map(|(name, from)| Some((name, std::fs::read(from).ok()?))));
@@ -130,14 +128,14 @@ fn config(project: &Project, inherited: &[u8]) -> Vec<u8> {
 fn fingerprint(dir: &Path) -> io::Result<u64> {
     Listing::of(dir)?.entries.iter().try_fold(0, |sum, (name, kind)| {
         let path = dir.join(name);
-        Ok(digest((sum, name, if *kind == FileType::Directory { fingerprint(&path)? } else { Stamp::at(&path).0 })))
+        Ok(digest((sum, name, if *kind == FileKind::Directory { fingerprint(&path)? } else { Stamp::at(&path).0 })))
     })
 }
 
 fn remove_all_but(top: &Path, dir: &Path, files: &[(PathBuf, Vec<u8>)]) -> io::Result<()> {
     for (name, kind) in Listing::of(&top.join(dir))?.entries {
         let path = dir.join::<&OsStr>(&name);
-        if kind == FileType::Directory && files.iter().any(|(file, _)| file.starts_with(&path) && *file != path) {
+        if kind == FileKind::Directory && files.iter().any(|(file, _)| file.starts_with(&path) && *file != path) {
             ensure_dir(&top.join(&path))?;
             remove_all_but(top, &path, files)?;
         } else if !files.iter().any(|(file, _)| *file == path) {

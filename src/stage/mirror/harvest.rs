@@ -3,14 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::FileType;
-
 use super::Mirror;
 use super::manifest::Key;
 use crate::outcome::{Code, Error, IoContext, Result};
+use crate::platform::{FileKind, Listing, Stat};
 use crate::project::{Change, Project, ProjectPath};
 use crate::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES, request_too_large};
-use crate::stage::fs::{Listing, Stamp, at, ensure_dir};
+use crate::stage::fs::{Stamp, at, ensure_dir};
 use crate::stage::tree::{Folder, Node, Role, Rules, Tree, View, is_cache};
 
 /// A path that may differ.
@@ -64,7 +63,7 @@ impl Mirror {
         for (name, entry) in was.iter().flat_map(|folder| &folder.entries) {
             match (&entry.node, listing.kind(name)) {
                 _ if entry.role != Role::Source => {}
-                (Node::Folder(inner), Some(FileType::Directory)) => {
+                (Node::Folder(inner), Some(FileKind::Directory)) => {
                     self.suspects(&dir.join(name), Some(inner), &rules, found)?
                 }
                 (Node::Folder(inner), _) => sources_in(inner, &dir.join(name), found),
@@ -72,15 +71,15 @@ impl Mirror {
             }
         }
         for (name, kind) in listing.entries.iter().filter(|(name, _)| name != ".git") {
-            let (path, is_dir) = (dir.join(name), *kind == FileType::Directory);
+            let (path, is_dir) = (dir.join(name), *kind == FileKind::Directory);
             let entry = was.and_then(|folder| folder.entries.get(name));
             let is_known = entry.is_some_and(|entry| entry.role != Role::Source || entry.folder().is_some() == is_dir);
             if is_known || rules.iter().any(|rules| rules.ignores(&path, *kind)) {
                 continue;
             }
             match kind {
-                FileType::Directory => self.suspects(&path, None, &rules, found)?,
-                FileType::RegularFile | FileType::Symlink => found.push(Suspect::At(path)),
+                FileKind::Directory => self.suspects(&path, None, &rules, found)?,
+                FileKind::Regular | FileKind::Symlink => found.push(Suspect::At(path)),
                 _ => {}
             }
         }
@@ -142,8 +141,7 @@ impl Mirror {
     }
 
     fn has_same_mode(&self, path: &Path) -> bool {
-        use std::os::unix::fs::MetadataExt;
-        let mode = |root: &Path| root.join(path).symlink_metadata().map(|found| found.mode() & 0o777).ok();
+        let mode = |root: &Path| Some(Stat::at(&root.join(path)).ok()??.mode & 0o777);
         mode(&self.place.root) == mode(&self.place.tree)
     }
 }

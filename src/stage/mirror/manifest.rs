@@ -8,7 +8,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 
-use crate::disk::platform;
+use crate::disk::boot_id;
 use crate::stage::fs::{Stamp, digest, read_regular};
 use crate::stage::tree::View;
 
@@ -67,7 +67,7 @@ impl Manifest {
             return None;
         }
         // Nothing here is synced, so after a reboot a file may have kept its stamp and lost its bytes.
-        let same_boot = u64::from_le_bytes(boot) == digest(platform::boot_id());
+        let same_boot = u64::from_le_bytes(boot) == digest(boot_id());
         let records = words.as_chunks::<3>().0.iter().map(|words| {
             let [key, source, staged] = words.map(u64::from_le_bytes);
             Record {
@@ -80,7 +80,7 @@ impl Manifest {
     }
 
     pub fn save(&self, file: &Path, view: View) -> io::Result<()> {
-        let header = [digest((FORMAT, view)), digest(platform::boot_id()), self.last_second];
+        let header = [digest((FORMAT, view)), digest(boot_id()), self.last_second];
         let records = self.records.values().map(|record| [record.key.0, record.source.0, record.staged.0]);
         let mut bytes = Vec::with_capacity((self.records.len() + 2) * 3 * WORD_BYTES);
         for word in std::iter::once(header).chain(records).flatten() {

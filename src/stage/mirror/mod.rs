@@ -9,20 +9,20 @@ mod source;
 mod strays;
 
 use std::io;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 pub(super) use git_dir::MARKER;
 use manifest::{Key, Manifest};
 use source::Source;
 
-use super::fs::{Stamp, remove, stat};
+use super::fs::{Stamp, remove};
 use super::home::{Home, variable};
 use super::tree::{Node, Origin, Role, Tree, View};
 use crate::control::Control;
-use crate::disk::platform::mount::{Bind, can_bind};
-use crate::disk::{Dir, if_present, kind_of};
+use crate::disk::{Dir, if_present};
 use crate::outcome::{IoContext, Result};
+use crate::platform::mount::{Bind, can_bind};
+use crate::platform::{FileKind, Stat, os_str};
 use crate::project::config::Mount;
 use crate::project::{Content, Entry, Project, ProjectPath};
 
@@ -96,7 +96,7 @@ impl Mirror {
             _ => {
                 // Through a link that took a directory's place, the path may lead to some other file.
                 let is_direct = staged.parent().is_some_and(|dir| dir.canonicalize().is_ok_and(|found| found == dir));
-                Ok(!is_direct || stat(&staged)?.is_none_or(|stat| kind_of(&stat) == rustix::fs::FileType::Directory))
+                Ok(!is_direct || Stat::at(&staged)?.is_none_or(|stat| stat.kind() == FileKind::Directory))
             }
         }
     }
@@ -112,10 +112,10 @@ impl Mirror {
             entry => project.file_in(entry, path)?.map(|file| file.content),
         };
         Ok(content.map(|content| {
-            let target = Path::new(std::ffi::OsStr::from_bytes(&content.bytes));
+            let target = Path::new(os_str(&content.bytes));
             match target.strip_prefix(&self.place.tree) {
                 Ok(rest) if content.mode.is_symlink() => {
-                    project.content(self.place.root.join(rest).into_os_string().into_vec(), content.mode)
+                    project.content(self.place.root.join(rest).into_os_string().into_encoded_bytes(), content.mode)
                 }
                 _ => content,
             }

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rayon::prelude::*;
-use rustix::fs::{FileType, Stat};
 
 use super::Place;
 use super::manifest::{Key, Manifest, Record};
 use super::source::Source;
-use crate::stage::fs::{Listing, Moment, Stamp, at, digest, ensure_dir, ensure_link, remove, stat};
+use crate::platform::{FileKind, Listing, Stat};
+use crate::stage::fs::{Moment, Stamp, at, digest, ensure_dir, ensure_link, remove};
 use crate::stage::tree::{File, Folder, Node, Rules, is_cache};
 
 /// Sources whose caches (bytecode, mypy's, bootsnap's) take equal size and equal whole seconds for no change.
@@ -69,7 +69,7 @@ impl Pass<'_> {
                 _ if self.place.has_git && path.as_os_str() == ".git" => {}
                 _ if is_ignored && !was_placed => {}
                 // A directory that the project no longer has goes whole, or Python would import what is left of it.
-                FileType::Directory if name != ".git" && is_ignored == was_placed => dirs.push((path, key, None)),
+                FileKind::Directory if name != ".git" && is_ignored == was_placed => dirs.push((path, key, None)),
                 _ => remove(&full.join(name)).map_err(at(&full.join(name)))?,
             }
         }
@@ -112,7 +112,7 @@ impl Pass<'_> {
     /// Reads the directory only if it may hold a stranger: no name comes or goes without a change of its stamp.
     fn open(&self, full: &Path, key: Key, wanted: &Folder) -> io::Result<(Listing, Record)> {
         let names = Stamp(wanted.entries.keys().fold(1, |sum, name| digest((sum, name.as_encoded_bytes()))));
-        let (now, found) = (Moment::now(), stat(full)?);
+        let (now, found) = (Moment::now(), Stat::at(full)?);
         let record = Record { key, source: names, staged: found.as_ref().map_or(Stamp::UNKNOWN, Stamp::of) };
         if self.before.get(key) == Some(&record) {
             return Ok((Listing::unread(full)?, record));

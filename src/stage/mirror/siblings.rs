@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::FileType;
-
-use crate::stage::fs::{Listing, ensure_dir, ensure_link, remove};
+use crate::platform::{FileKind, Listing};
+use crate::stage::fs::{ensure_dir, ensure_link, remove};
 
 pub(super) fn link(root: &Path, tree: &Path) -> io::Result<()> {
     for (inner, (real, staged)) in root.ancestors().zip(root.ancestors().zip(tree.ancestors()).skip(1)) {
@@ -21,7 +20,7 @@ pub(super) fn link(root: &Path, tree: &Path) -> io::Result<()> {
             }
         }
         for (name, _) in wanted.iter().flat_map(|wanted| &wanted.entries).filter(|(name, _)| is_sibling(name)) {
-            if present.kind(name) != Some(FileType::Symlink) {
+            if present.kind(name) != Some(FileKind::Symlink) {
                 ensure_link(&staged.join(name), &real.join(name))?;
             }
         }

@@ -1,15 +1,13 @@
 //! Reading the bytes that a staged file should have: to compare them, or to copy them.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::time::SystemTime;
 
-use rustix::fs::Stat;
-
-use crate::disk::platform;
-use crate::stage::fs::{Stamp, open_regular};
+use crate::platform::Stat;
+use crate::platform::fs::{open_regular, permissions, write_options};
+use crate::stage::fs::Stamp;
 use crate::stage::tree::{File, Origin};
 
 const PIECE_BYTES: u64 = 128 << 10;
@@ -44,8 +42,8 @@ impl<'a> Source<'a> {
         Ok(opened.map(|(file, stat)| Source {
             wanted,
             bytes: Bytes::OnDisk(file),
-            size: stat.st_size as u64,
-            permissions: platform::permissions(&stat) & 0o777,
+            size: stat.size,
+            permissions: stat.permissions() & 0o777,
         }))
     }
 
@@ -53,32 +51,32 @@ impl<'a> Source<'a> {
     pub fn is_in(&self, staged: &Path) -> io::Result<bool> {
         let Ok(Some((staged, stat))) = open_regular(staged) else { return Ok(false) };
         match &self.bytes {
-            _ if stat.st_size as u64 != self.size => Ok(false),
+            _ if stat.size != self.size => Ok(false),
             Bytes::InMemory(bytes) => same_bytes(*bytes, staged),
             Bytes::OnDisk(file) => same_bytes(file, staged),
         }
     }
 
     pub fn has_mode_of(&self, staged: &Stat) -> bool {
-        platform::permissions(staged) == self.permissions
+        staged.permissions() == self.permissions
     }
 
     /// Makes a new file, never a hard link, which a verifier could write through. `io::copy` reflinks where it can.
     pub fn copy_to(&mut self, staged: &Path, mtime: SystemTime) -> io::Result<Stat> {
-        let mut copy = fs::File::options().write(true).create_new(true).mode(0o600).open(staged)?;
+        let mut copy = write_options(0o600).create_new(true).open(staged)?;
         match &mut self.bytes {
             Bytes::InMemory(bytes) => copy.write_all(bytes)?,
             Bytes::OnDisk(file) => file.rewind().and_then(|()| io::copy(file, &mut copy)).map(drop)?,
         }
-        copy.set_permissions(Permissions::from_mode(self.permissions))?;
+        copy.set_permissions(permissions(self.permissions))?;
         copy.set_modified(mtime)?;
-        Ok(rustix::fs::fstat(&copy)?)
+        Stat::of(&copy)
     }
 
     /// The stamp by which to recognise the bytes that were read, if there is one.
     pub fn stamp_after_reading(&self) -> io::Result<Stamp> {
         let has_moved = match &self.bytes {
-            Bytes::OnDisk(file) => Stamp::of(&rustix::fs::fstat(file)?) != self.wanted.stamp,
+            Bytes::OnDisk(file) => Stamp::of(&Stat::of(file)?) != self.wanted.stamp,
             Bytes::InMemory(_) => false,
         };
         match self.wanted.origin {

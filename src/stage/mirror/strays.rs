@@ -5,10 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use rustix::fs::FileType;
 
 use super::{Mirror, siblings};
-use crate::stage::fs::{Listing, Stamp, remove};
+use crate::platform::{FileKind, Listing};
+use crate::stage::fs::{Stamp, remove};
 use crate::stage::tree::{Folder, Role, Tree, View, is_cache};
 
 /// The state before a command.
@@ -94,7 +94,7 @@ impl Mirror {
             let entry = wanted.and_then(|folder| folder.entries.get(name));
             match (*kind, entry.and_then(|entry| entry.folder())) {
                 _ if self.place.has_git && dir.as_os_str().is_empty() && name == ".git" => {}
-                (FileType::Directory, inner) => {
+                (FileKind::Directory, inner) => {
                     found.extend(inner.is_none().then(|| (dir.join(name), Stray::Directory)));
                     dirs.push((dir.join(name), inner));
                 }

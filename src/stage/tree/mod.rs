@@ -8,13 +8,13 @@ mod tracked;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 pub(super) use rules::{Rules, is_cache};
 pub(crate) use snapshot::Snapshot;
 
 use super::fs::{Stamp, digest};
+use crate::platform::os_str;
 use crate::project::{Content, ProjectPath};
 
 pub(super) struct Tree {
@@ -92,7 +92,7 @@ impl Tree {
         for (path, content) in files {
             let Some(content) = content else { continue };
             let node = if content.mode.is_symlink() {
-                Node::Link(OsStr::from_bytes(&content.bytes).into())
+                Node::Link(os_str(&content.bytes).into())
             } else {
                 let stamp = Stamp(digest((content.version, content.mode)));
                 Node::File(File { origin: Origin::Given(content.clone().into()), stamp, is_settled: true })

@@ -1,16 +1,14 @@
 //! Git's ignore rules, as they stand in one directory.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gix::glob::pattern::Case;
 use gix::ignore::Search;
-use rustix::fs::FileType;
 
-use crate::disk::platform;
+use crate::platform::{self, FileKind, Listing, os_str};
 use crate::project::{GitDirs, Project};
-use crate::stage::fs::{Listing, read_regular};
+use crate::stage::fs::read_regular;
 use crate::stage::home::variable;
 
 #[derive(Clone, Default)]
@@ -38,7 +36,7 @@ impl Rules {
 
     /// The rules inside `dir`, given that these hold around it. Its `.gitignore` is read from under `root`.
     pub fn inside(&self, root: &Path, dir: &Path) -> Rules {
-        if self.ignores(dir, FileType::Directory) { Rules::Everything } else { self.with_file_of(root, dir) }
+        if self.ignores(dir, FileKind::Directory) { Rules::Everything } else { self.with_file_of(root, dir) }
     }
 
     pub fn with_file_of(&self, root: &Path, dir: &Path) -> Rules {
@@ -58,9 +56,9 @@ impl Rules {
     }
 
     /// `path` is relative to the project's root, and names an entry of the directory that has these rules.
-    pub fn ignores(&self, path: &Path, kind: FileType) -> bool {
+    pub fn ignores(&self, path: &Path, kind: FileKind) -> bool {
         let case = if platform::FOLDS_CASE { Case::Fold } else { Case::Sensitive };
-        let (bytes, is_dir) = (path.as_os_str().as_bytes(), kind == FileType::Directory);
+        let (bytes, is_dir) = (path.as_os_str().as_encoded_bytes(), kind == FileKind::Directory);
         let mut rules = self;
         while let Rules::Layer(layer) = rules {
             let relative = bytes.get(layer.base_bytes..).filter(|relative| !relative.is_empty());
@@ -87,7 +85,7 @@ pub(super) fn user_excludes(project: &Project) -> Vec<u8> {
     let repository = gix::open_opts(&git.own, gix::open::Options::default().open_path_as_is(true)).ok();
     let named = repository.and_then(|repository| {
         let value = repository.config_snapshot().string("core.excludesFile")?;
-        Some(PathBuf::from(std::ffi::OsStr::from_bytes(&value)))
+        Some(PathBuf::from(os_str(&value)))
     });
     let file = match named {
         Some(named) => match named.strip_prefix("~") {

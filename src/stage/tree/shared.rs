@@ -4,11 +4,10 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 
-use rustix::fs::FileType;
-
 use super::{Entry, File, Folder, Node, Origin, Role, Rules, View};
+use crate::platform::{FileKind, Listing};
 use crate::project::physical;
-use crate::stage::fs::{Listing, Moment, Stamp};
+use crate::stage::fs::{Moment, Stamp};
 
 /// What goes by its own real path: pnpm's scripts find their package from it, and `tsc` will not write a declaration
 /// that names a type from outside the project.
@@ -57,14 +56,14 @@ fn resolve_links(folder: &mut Folder, dir: &Path, is_source: &dyn Fn(&Path) -> b
 }
 
 /// Package managers put workspace links at the top, in an `@scope` and in `.bin`.
-fn may_hold_links(name: &OsStr, kind: FileType) -> bool {
-    kind == FileType::Directory && (name == ".bin" || name.as_encoded_bytes().starts_with(b"@"))
+fn may_hold_links(name: &OsStr, kind: FileKind) -> bool {
+    kind == FileKind::Directory && (name == ".bin" || name.as_encoded_bytes().starts_with(b"@"))
 }
 
 fn leads_to_sources(root: &Path, shared: &Path, dir: &Path) -> io::Result<bool> {
     for (name, kind) in Listing::of(dir)?.entries {
         let is_source = |target: std::path::PathBuf| target.starts_with(root) && !target.starts_with(shared);
-        if kind == FileType::Symlink && physical(dir, Path::new(&name)).is_ok_and(is_source)
+        if kind == FileKind::Symlink && physical(dir, Path::new(&name)).is_ok_and(is_source)
             || may_hold_links(&name, kind) && leads_to_sources(root, shared, &dir.join(&name))?
         {
             return Ok(true);
@@ -80,12 +79,12 @@ fn entry_by_entry(dir: &Path, packages: Packages) -> io::Result<Folder> {
     for (name, kind) in &listing.entries {
         let real = dir.join(name);
         let (node, role) = match *kind {
-            FileType::Symlink => (Node::Link(real.read_link()?), Role::Included),
-            FileType::Directory if packages == Packages::Copied || COPIED.iter().any(|copied| name == copied) => {
+            FileKind::Symlink => (Node::Link(real.read_link()?), Role::Included),
+            FileKind::Directory if packages == Packages::Copied || COPIED.iter().any(|copied| name == copied) => {
                 (Node::Folder(entry_by_entry(&real, Packages::Copied)?), Role::Shared)
             }
             _ if may_hold_links(name, *kind) => (Node::Folder(entry_by_entry(&real, packages)?), Role::Shared),
-            FileType::RegularFile if packages == Packages::Copied => {
+            FileKind::Regular if packages == Packages::Copied => {
                 let Some(stat) = listing.stat(name)? else { continue };
                 let is_settled = Moment::when_settled(&stat) < now;
                 (Node::File(File { origin: Origin::Working, stamp: Stamp::of(&stat), is_settled }), Role::Included)

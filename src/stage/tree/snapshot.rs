@@ -3,20 +3,18 @@
 //! Working files stand in for the blobs that the index knows them to equal, so the stage stays warm. Git checks out
 //! the rest, through the project's filters. Submodules, included files and shared directories are the working tree's.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gix::ObjectId;
 use gix::index::entry::Flags;
-use rustix::fs::Stat;
 
 use super::tracked::read_index;
 use super::{Entry, File, Folder, Node, Origin, Role, Tree};
 use crate::outcome::{Error, IoContext, Result};
+use crate::platform::{Stat, os_str};
 use crate::project::{Project, run_git};
-use crate::stage::fs::{Moment, Stamp, remove, stat};
+use crate::stage::fs::{Moment, Stamp, remove};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Snapshot<'a> {
@@ -60,7 +58,7 @@ impl Tree {
         self.root.keep_extras(Path::new(""), &submodules);
         let (began, mut missing) = (Moment::now(), Vec::new());
         for file in listed.iter().filter(|file| file.mode != "160000") {
-            match stat(&project.root.join(file.path)).ok().flatten().filter(|stat| file.equals(stat, &known)) {
+            match Stat::at(&project.root.join(file.path)).ok().flatten().filter(|stat| file.equals(stat, &known)) {
                 Some(stat) => {
                     let is_settled = Moment::when_settled(&stat) < began;
                     self.put(
@@ -71,7 +69,8 @@ impl Tree {
                 None => missing.push(file.path),
             }
         }
-        let names: Vec<u8> = missing.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect();
+        let names: Vec<u8> =
+            missing.iter().flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"].concat()).collect();
         let mut checkout = git_on(project, &index);
         // Git before 2.36 does not have this option, so only a sparse checkout gets it.
         let is_sparse = known.entries().iter().any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE));
@@ -116,7 +115,7 @@ impl Folder {
 impl<'a> Listed<'a> {
     fn parse(line: &'a [u8]) -> Option<Result<Listed<'a>>> {
         let (fields, path) = line.split_at(memchr::memchr(b'\t', line)?);
-        let path = Path::new(OsStr::from_bytes(&path[1..]));
+        let path = Path::new(os_str(&path[1..]));
         let is_plain =
             path.components().all(|step| matches!(step, std::path::Component::Normal(name) if name != ".git"));
         match str::from_utf8(fields).ok()?.split(' ').collect::<Vec<_>>()[..] {
@@ -129,21 +128,21 @@ impl<'a> Listed<'a> {
     }
 
     fn in_index<'i>(&self, index: &'i gix::index::File) -> Option<&'i gix::index::Entry> {
-        index.entry_by_path(self.path.as_os_str().as_bytes().into())
+        index.entry_by_path(self.path.as_os_str().as_encoded_bytes().into())
     }
 
     /// Whether the index vouches that the working file with `stat` is this regular file. As in git, it cannot for a
     /// file as new as itself.
     fn equals(&self, stat: &Stat, index: &gix::index::File) -> bool {
         let Some(entry) = self.in_index(index) else { return false };
-        let mode = if stat.st_mode & 0o100 == 0 { "100644" } else { "100755" };
+        let mode = if stat.mode & 0o100 == 0 { "100644" } else { "100755" };
         let (known, written) = (entry.stat, index.timestamp());
-        let found = [stat.st_mtime as u32, stat.st_mtime_nsec as u32, stat.st_ctime as u32, stat.st_ctime_nsec as u32];
+        let found = [stat.mtime.0, stat.mtime.1, stat.ctime.0, stat.ctime.1].map(|part| part as u32);
         self.mode == mode
             && entry.id == self.id
             && !entry.flags.contains(Flags::INTENT_TO_ADD)
             && found == [known.mtime.secs, known.mtime.nsecs, known.ctime.secs, known.ctime.nsecs]
-            && (known.ino, known.size) == (stat.st_ino as u32, stat.st_size as u32)
+            && (known.ino, known.size) == (stat.inode as u32, stat.size as u32)
             && known.size != 0
             && i64::from(known.ctime.secs.max(known.mtime.secs)) < written.unix_seconds()
     }

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
-use rustix::fs::FileType;
 
 use super::rules::{Rules, is_cache, user_excludes};
 use super::tracked::Tracked;
 use super::{Entry, File, Folder, Node, Origin, Role, Tree, View, shared};
-use crate::disk::{if_present, kind_of};
+use crate::disk::if_present;
+use crate::platform::{FileKind, Listing};
 use crate::project::{GitDirs, Patterns, Project, ProjectPath};
-use crate::stage::fs::{Listing, Moment, Stamp, at, read_regular};
+use crate::stage::fs::{Moment, Stamp, at, read_regular};
 use crate::stage::home::variable;
 
 const LINKED_BY_DEFAULT: [&str; 2] = ["node_modules", ".venv"];
@@ -88,7 +88,7 @@ impl Survey<'_> {
             scope = self.scope_of_repository(Some(git), dir, scope.ignored);
         } else if is_cache(dir, &listing) {
             let is_wanted = scope.ignored == Ignored::Copied
-                || self.is_included(dir, FileType::Directory)
+                || self.is_included(dir, FileKind::Directory)
                 || self.includes.iter().any(|patterns| names_something_under(patterns, dir));
             if !is_wanted && !scope.tracked.has_any_under(dir)? {
                 return Ok(None);
@@ -103,7 +103,7 @@ impl Survey<'_> {
         let mut path = dir.to_owned();
         for (name, kind) in std::mem::take(&mut listing.entries).into_iter().filter(|(name, _)| name != ".git") {
             path.push(&name);
-            if kind == FileType::Directory {
+            if kind == FileKind::Directory {
                 dirs.push((name, path.clone()));
             } else if let Some(entry) = self.linked_packages(&path, kind, &scope).map_err(at(&path))? {
                 entries.push((name, entry));
@@ -123,8 +123,8 @@ impl Survey<'_> {
         Ok(Some(Folder { entries: entries.into_iter().collect(), rules: Some(scope.rules) }))
     }
 
-    fn role_of_file(&self, path: &Path, kind: FileType, scope: &Scope) -> io::Result<Option<Role>> {
-        if kind == FileType::Symlink && self.leads_to_output(path) && !scope.tracked.has(path)? {
+    fn role_of_file(&self, path: &Path, kind: FileKind, scope: &Scope) -> io::Result<Option<Role>> {
+        if kind == FileKind::Symlink && self.leads_to_output(path) && !scope.tracked.has(path)? {
             return Ok(None);
         }
         if !scope.rules.ignores(path, kind) || scope.tracked.has(path)? {
@@ -132,7 +132,7 @@ impl Survey<'_> {
         }
         let is_wanted = scope.ignored == Ignored::Copied
             || self.is_included(path, kind)
-            || kind == FileType::Symlink && self.is_linked(path);
+            || kind == FileKind::Symlink && self.is_linked(path);
         Ok(is_wanted.then_some(Role::Included))
     }
 
@@ -143,12 +143,12 @@ impl Survey<'_> {
         let is_cargos = || link.ends_with("target") && full.with_file_name("Cargo.toml").exists() && full.is_dir();
         (full.join("CACHEDIR.TAG").exists() || is_cargos())
             && !self.is_linked(link)
-            && !self.is_included(link, FileType::Directory)
+            && !self.is_included(link, FileKind::Directory)
     }
 
     /// What stands for a dependency directory that is itself a link, if the link would lead back to the sources.
-    fn linked_packages(&self, path: &Path, kind: FileType, scope: &Scope) -> io::Result<Option<Entry>> {
-        if kind != FileType::Symlink || self.view == View::Mounted || !self.is_linked(path) {
+    fn linked_packages(&self, path: &Path, kind: FileKind, scope: &Scope) -> io::Result<Option<Entry>> {
+        if kind != FileKind::Symlink || self.view == View::Mounted || !self.is_linked(path) {
             return Ok(None);
         }
         let entry = if_readable(shared::stand_in_for_link(&self.project.root, path))?.flatten();
@@ -160,13 +160,13 @@ impl Survey<'_> {
         let Some(stat) = if_readable(listing.stat(name))?.flatten() else {
             return Ok(None);
         };
-        Ok(match kind_of(&stat) {
-            FileType::RegularFile => Some(Node::File(File {
+        Ok(match stat.kind() {
+            FileKind::Regular => Some(Node::File(File {
                 origin: Origin::Working,
                 stamp: Stamp::of(&stat),
                 is_settled: Moment::when_settled(&stat) < self.began,
             })),
-            FileType::Symlink => if_present(self.project.root.join(path).read_link())?.map(Node::Link),
+            FileKind::Symlink => if_present(self.project.root.join(path).read_link())?.map(Node::Link),
             _ => None,
         })
     }
@@ -176,7 +176,7 @@ impl Survey<'_> {
             return Ok(None);
         }
         let mut scope = outer.clone();
-        let is_ignored = outer.rules.ignores(dir, FileType::Directory);
+        let is_ignored = outer.rules.ignores(dir, FileKind::Directory);
         if is_ignored {
             // A submodule is tracked as a whole, and has rules of its own.
             scope.rules = if outer.tracked.has(dir)? { Rules::Nothing } else { Rules::Everything };
@@ -191,7 +191,7 @@ impl Survey<'_> {
         }
         let is_left_out = matches!(scope.rules, Rules::Everything)
             && scope.ignored == Ignored::LeftOut
-            && !self.is_included(dir, FileType::Directory);
+            && !self.is_included(dir, FileKind::Directory);
         if is_left_out && !self.may_hold_extras(dir) && !outer.tracked.has_any_under(dir)? {
             return Ok(None);
         }
@@ -204,9 +204,9 @@ impl Survey<'_> {
         Scope { rules, tracked: Arc::new(Tracked::new(git, dir)), ignored }
     }
 
-    fn is_included(&self, path: &Path, kind: FileType) -> bool {
+    fn is_included(&self, path: &Path, kind: FileKind) -> bool {
         let path = path.to_string_lossy();
-        let covers = if kind == FileType::Directory { Patterns::covers_dir } else { Patterns::covers };
+        let covers = if kind == FileKind::Directory { Patterns::covers_dir } else { Patterns::covers };
         self.includes.iter().any(|patterns| covers(patterns, &path))
     }
 

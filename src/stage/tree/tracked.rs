@@ -1,7 +1,6 @@
 //! Which paths a repository tracks. That only matters for ignored ones, so the index is read on first use.
 
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -35,7 +34,7 @@ impl Tracked {
             read_index(&git.own.join("index"), hash).map_err(|error| error.to_string())
         });
         let index = index.as_ref().map_err(|why| io::Error::other(why.clone()))?;
-        let wanted = [path.strip_prefix(&self.base).unwrap_or(path).as_os_str().as_bytes(), suffix].concat();
+        let wanted = [path.strip_prefix(&self.base).unwrap_or(path).as_os_str().as_encoded_bytes(), suffix].concat();
         let entries = index.entries();
         let first = entries.get(entries.partition_point(|entry| **entry.path(index) < *wanted));
         Ok(first.is_some_and(|entry| fits(entry.path(index), &wanted)))

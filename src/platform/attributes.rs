@@ -1,4 +1,4 @@
-//! What a file has beyond its bytes and mode: an owner, and extended attributes, access control lists among them.
+//! Users and groups, and a file's owner and extended attributes, which include access control lists.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -6,10 +6,30 @@ use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{MetadataExt, fchown};
 
+use rustix::process::{getegid, geteuid, getgroups};
 use serde::{Deserialize, Serialize};
 use xattr::FileExt;
 
-use super::platform;
+use super::fs::is_unsupported;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Owner {
+    pub user: u32,
+    pub group: u32,
+}
+
+/// This process's effective user.
+pub(crate) fn current_user() -> u32 {
+    geteuid().as_raw()
+}
+
+pub(crate) fn is_root() -> bool {
+    geteuid().is_root()
+}
+
+pub(crate) fn is_in_group(group: u32) -> bool {
+    getegid().as_raw() == group || getgroups().is_ok_and(|groups| groups.iter().any(|own| own.as_raw() == group))
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Attributes {
@@ -31,8 +51,8 @@ impl Attributes {
 
     /// Whether a file that this process creates gets them anyway.
     pub fn are_ordinary(&self) -> bool {
-        (self.user, self.group) == (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw())
-            && self.extended.iter().all(|(name, _)| platform::is_assigned_by_the_system(name))
+        (self.user, self.group) == (geteuid().as_raw(), getegid().as_raw())
+            && self.extended.iter().all(|(name, _)| is_assigned_by_the_system(name))
     }
 
     /// Gives `file` exactly these. A change of owner clears the set-id bits, so its mode has to be set afterwards.
@@ -46,7 +66,7 @@ impl Attributes {
         }
         for (name, value) in &self.extended {
             match file.set_xattr(OsStr::from_bytes(name), value) {
-                Err(error) if !platform::is_assigned_by_the_system(name) => return Err(error),
+                Err(error) if !is_assigned_by_the_system(name) => return Err(error),
                 _ => {}
             }
         }
@@ -56,7 +76,12 @@ impl Attributes {
 
 fn names(file: &File) -> io::Result<Vec<Vec<u8>>> {
     match file.list_xattr() {
-        Err(error) if platform::is_unsupported(&error) => Ok(Vec::new()),
+        Err(error) if is_unsupported(&error) => Ok(Vec::new()),
         other => Ok(other?.map(OsStringExt::into_vec).collect()),
     }
+}
+
+/// Extended attributes such as security labels, which a user may not set, and which a new file gets by itself.
+fn is_assigned_by_the_system(name: &[u8]) -> bool {
+    ["security.", "system.nfs4", "com.apple."].iter().any(|start| name.starts_with(start.as_bytes()))
 }

@@ -1,0 +1,78 @@
+//! Processes, process groups, pipes and the terminal.
+
+use std::fs::File;
+use std::io::{self, PipeReader};
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, kill_process_group};
+
+pub(crate) fn sh(script: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.arg0("sh").arg("-c").arg(script);
+    command
+}
+
+/// Starts `command` in the process group of `leader`, or with `None` in a new one.
+pub(crate) fn spawn_in_group(command: &mut Command, leader: Option<&Child>) -> io::Result<Child> {
+    command.process_group(leader.map_or(0, |leader| leader.id() as i32)).spawn()
+}
+
+pub(crate) fn terminate_group(leader: &Child) {
+    let _ = kill_process_group(Pid::from_child(leader), Signal::TERM);
+}
+
+pub(crate) fn kill_group(leader: &Child) {
+    let _ = kill_process_group(Pid::from_child(leader), Signal::KILL);
+}
+
+/// Replaces this process with `command`. Returns only if that fails.
+pub(crate) fn exec(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
+pub(crate) fn lower_priority() {
+    let _ = rustix::process::nice(19);
+}
+
+/// Waits up to `timeout` for one of `pipes` to have data or to be closed, and tells of each whether it has.
+pub(crate) fn wait_readable<'a>(
+    pipes: impl Iterator<Item = &'a PipeReader>,
+    timeout: Duration,
+) -> io::Result<Vec<bool>> {
+    let mut pipes: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+    rustix::io::retry_on_intr(|| poll(&mut pipes, Timespec::try_from(timeout).ok().as_ref()))?;
+    Ok(pipes.iter().map(|pipe| !pipe.revents().is_empty()).collect())
+}
+
+/// Reads standard input without buffering. `None` if nothing came within `timeout`; a signal is `Interrupted`.
+pub(crate) fn read_stdin(buffer: &mut [u8], timeout: Duration) -> io::Result<Option<usize>> {
+    let stdin = io::stdin();
+    let ready = poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Timespec::try_from(timeout).ok().as_ref())?;
+    Ok((ready > 0).then(|| rustix::io::read(&stdin, buffer)).transpose()?)
+}
+
+pub(crate) fn stdin() -> io::Result<File> {
+    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+}
+
+/// The width of the terminal on standard error, or 0 if it is unknown.
+pub(crate) fn terminal_columns() -> usize {
+    rustix::termios::tcgetwinsize(io::stderr()).map_or(0, |size| usize::from(size.ws_col))
+}
+
+/// A prompt on the terminal would stop a background group for good; without a terminal, it fails at once. A session
+/// of its own would do the same, but would take the command out of its process group.
+pub(crate) fn leave_terminal(command: &mut Command) {
+    let Ok(terminal) = File::open("/dev/tty") else { return };
+    let leave = move || {
+        // SAFETY: the descriptor is open, and this request takes no argument.
+        unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCNOTTY as _) };
+        Ok(())
+    };
+    // SAFETY: between fork and exec, `leave` makes one system call.
+    unsafe { command.pre_exec(leave) };
+}
