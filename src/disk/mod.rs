@@ -1,4 +1,4 @@
-//! The one seam through which working files and the history are written.
+//! All writes to working files and to the history go through this module.
 //!
 //! Everything works relative to a directory handle, so that a link swapped in late cannot lead elsewhere. Each call
 //! that changes the disk passes [`step`], where tests inject crashes and power cuts. Nothing here is durable until it
@@ -41,14 +41,14 @@ impl Dir {
         Ok(Dir(DirHandle::open(path)?))
     }
 
-    /// Opens the directory at `path`, through no link. The empty path is this directory.
+    /// Opens the directory at `path` without following any link. The empty path is this directory.
     pub fn descend(&self, path: &str) -> io::Result<Dir> {
         let mut components = path.split('/');
         let first = components.next().filter(|name| !name.is_empty()).unwrap_or(".");
         components.try_fold(self.0.open_dir(first)?, |dir, name| dir.open_dir(name)).map(Dir)
     }
 
-    /// For root: gives what it creates under this handle to the owner of `model`, whom it would otherwise lock out.
+    /// When running as root, new files under this handle get the owner of `model`, who could not use them otherwise.
     pub fn on_behalf_of(self, model: &Dir) -> Dir {
         let owner = platform::is_root().then(|| Stat::of(&model.0.file).ok()).flatten().map(|model| model.owner);
         Dir(DirHandle { new_owner: owner.filter(|owner| owner.user != 0), ..self.0 })
@@ -66,7 +66,7 @@ impl Dir {
         self.0.read_link(name)
     }
 
-    /// Does not block, should a pipe have taken the file's place.
+    /// Does not block if the file has been replaced by a pipe.
     pub fn open_to_read(&self, name: &str) -> io::Result<File> {
         self.0.open_file(name, Open::Read)
     }
@@ -85,7 +85,7 @@ impl Dir {
         Ok(Some(bytes))
     }
 
-    /// The names in the directory at `path`, sorted; none if it is missing. Names that are not UTF-8 are made so.
+    /// The names in the directory at `path`, sorted; none if it is missing. Invalid UTF-8 is replaced.
     pub fn list(&self, path: &str) -> io::Result<Vec<String>> {
         let Some(dir) = if_present(self.descend(path))? else { return Ok(Vec::new()) };
         let mut names = dir.0.into_names()?;
@@ -117,7 +117,7 @@ impl Dir {
         self.replace_through(&format!("{name}.lock"), name, bytes, durability)
     }
 
-    /// The same, by way of a temporary file of the caller's choice.
+    /// Like `replace`, with the temporary file named by the caller.
     pub fn replace_through(&self, temporary: &str, name: &str, bytes: &[u8], durability: Durability) -> io::Result<()> {
         let file = match self.create_new(temporary, 0o600) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
@@ -144,7 +144,7 @@ impl Dir {
         self.0.symlink(name, target)
     }
 
-    /// Succeeds if the name is already taken; the next use of it finds out by what.
+    /// Succeeds if the name already exists, even if it is not a directory.
     pub fn make_dir(&self, name: &str, mode: u32) -> io::Result<()> {
         step()?;
         match self.0.make_dir(name, mode) {
@@ -222,15 +222,15 @@ pub(crate) fn sync_data(file: &File) -> io::Result<()> {
     flush(file, File::sync_data)
 }
 
-/// Does `aside` while `main` waits for its syncs. Tests count steps, so there the two go one after the other.
-pub(crate) fn meanwhile<A: Send, B>(aside: impl Fn() -> A + Sync, main: impl FnOnce() -> B) -> (A, B) {
+/// Runs `background` on another thread while `main` runs. In unit tests, which count steps, they run in turn.
+pub(crate) fn concurrently<A: Send, B>(background: impl Fn() -> A + Sync, main: impl FnOnce() -> B) -> (A, B) {
     if cfg!(test) {
-        return (aside(), main());
+        return (background(), main());
     }
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().spawn_scoped(scope, &aside);
+        let thread = std::thread::Builder::new().spawn_scoped(scope, &background);
         let main = main();
-        (thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(&aside), main)
+        (thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(&background), main)
     })
 }
 

@@ -144,7 +144,7 @@ impl Journal<'_> {
     /// Writes the loose objects while `swap` runs.
     pub fn write_objects_during<T>(&self, objects: Unwritten, swap: impl FnOnce() -> T) -> (Result<()>, T) {
         let dir = &self.history.dir;
-        let (written, swapped) = disk::meanwhile(|| objects.0.iter().try_for_each(|object| object.write(dir)), swap);
+        let (written, swapped) = disk::concurrently(|| objects.0.iter().try_for_each(|object| object.write(dir)), swap);
         (self.history.written(written), swapped)
     }
 

@@ -12,7 +12,7 @@ use rustix::io::Errno;
 
 use super::Owner;
 
-/// Does not block, should a pipe have taken the file's place.
+/// Does not block if the file has been replaced by a pipe.
 pub(super) const READ: OFlags = OFlags::RDONLY.union(OFlags::NONBLOCK).union(OFlags::NOCTTY);
 pub(super) const NO_LINK: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
 

@@ -64,6 +64,8 @@ pub(crate) fn terminal_columns() -> usize {
     rustix::termios::tcgetwinsize(io::stderr()).map_or(0, |size| usize::from(size.ws_col))
 }
 
+/// Detaches `command` from the controlling terminal.
+///
 /// A prompt on the terminal would stop a background group for good; without a terminal, it fails at once. A session
 /// of its own would do the same, but would take the command out of its process group.
 pub(crate) fn leave_terminal(command: &mut Command) {

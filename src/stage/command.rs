@@ -23,7 +23,7 @@ impl Stage<'_> {
         let tree = self.survey(&[])?;
         self.sync(&tree)?;
         let dir = self.project.cwd.strip_prefix(&self.project.root).unwrap_or(Path::new(""));
-        if !self.mirror.place.tree.join(dir).is_dir() {
+        if !self.mirror.paths.tree.join(dir).is_dir() {
             let message = format!("{} is ignored, so the stage does not have it", dir.display());
             return Err(Error::bad_request(message, "Run the command from a directory of sources."));
         }
@@ -59,7 +59,7 @@ impl Stage<'_> {
             let message = format!("what the command did to ignored files does not land: {}", named(&swept.files));
             warnings.push(Warning::new("not_landed", message));
         }
-        let stage_path = self.mirror.place.tree.as_os_str().as_encoded_bytes();
+        let stage_path = self.mirror.paths.tree.as_os_str().as_encoded_bytes();
         let names_the_stage = |content: &Option<Content>| {
             content.as_ref().is_some_and(|content| memchr::memmem::find(&content.bytes, stage_path).is_some())
         };

@@ -11,7 +11,7 @@ use crate::platform::{FileKind, Listing, Stat};
 
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
 
-/// All that `lstat` tells of a file's content, folded into one number.
+/// A hash of the `lstat` fields that change when a file does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Stamp(pub u64);
 
@@ -38,7 +38,7 @@ impl Moment {
         Moment(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i128)
     }
 
-    /// From when on a write is sure to change the file's stamp. Until then it may fall into the same clock tick.
+    /// The time after which any write changes the file's stamp. An earlier one may fall into the same clock tick.
     pub fn when_settled(stat: &Stat) -> Moment {
         let tick = if stat.ctime.1 == 0 { 2 * NANOS_PER_SECOND } else { NANOS_PER_SECOND / 20 };
         Moment(i128::from(stat.ctime.0) * NANOS_PER_SECOND + i128::from(stat.ctime.1) + tick)

@@ -16,7 +16,7 @@ use crate::platform::{self, FileKind, Stat, current_user, os_str};
 use crate::project::{Project, physical};
 
 const STAGES: &str = "stages";
-/// Names the project, is the stage's lock, and by its mtime tells when the stage was last used.
+/// A file that holds the project's path. It is also the stage's lock, and its mtime is the time of the last use.
 const OWNER: &str = "project";
 
 #[derive(Debug)]
@@ -48,7 +48,7 @@ impl Home {
         Ok(Home { dir, tree, _lock: lock })
     }
 
-    /// What stands for `/` above the tree.
+    /// The directory above the tree that corresponds to `/`.
     pub fn top(&self) -> PathBuf {
         self.dir.join("fs")
     }
@@ -64,7 +64,7 @@ impl Home {
 }
 
 /// Removes the project's stage if it has been unused for `idle`, and the stages of projects that are gone. One that is
-/// in use stays. Returns how many went.
+/// in use stays. Returns how many were removed.
 pub(crate) fn drop_idle(project: &Project, idle: Duration) -> Result<usize> {
     let mut dropped = 0;
     for stages in candidates(project).into_iter().filter(|stages| is_ours(stages)) {

@@ -23,7 +23,7 @@ pub(crate) use launch::{Finished, SharedDirs, shell};
 use launch::{Launcher, PLACEHOLDER, STAGE_VARIABLE};
 use mirror::Mirror;
 pub(crate) use tree::Snapshot;
-use tree::{Tree, View};
+use tree::{MountMode, Tree};
 use trial::{Purpose, Trial};
 
 use crate::control::Control;
@@ -38,10 +38,10 @@ const HOLDER: &str = "another change's verifiers";
 const MAX_THREADS: usize = 8;
 /// The walks recurse once a directory, and a path of 4,096 bytes can have 2,048 of them.
 const STACK_BYTES: usize = 64 << 20;
-/// No language takes this: nothing opens what it closes, and nothing closes what it opens.
+/// A syntax error in every language: its brackets, quotes and comment are all unbalanced.
 const SPOILED: &str = ")]} editgate doctor spoiled this file in the stage \" ' ` ([{ /*\n";
 
-/// One caller's turn in the project's stage, until dropped.
+/// Exclusive use of the project's stage, until dropped.
 pub(crate) struct Stage<'a> {
     project: &'a Project,
     control: &'a Control,
@@ -67,7 +67,7 @@ pub(crate) enum Scope<'a> {
     Paths(&'a [ProjectPath]),
 }
 
-/// The verifiers let it through.
+/// The result when no verifier refused the change.
 #[derive(Debug, Default)]
 pub(crate) struct Verdict {
     pub reports: Vec<VerifierReport>,
@@ -95,7 +95,7 @@ pub(crate) fn is_inside(project: &Project) -> bool {
 }
 
 impl<'a> Stage<'a> {
-    /// Waits for the turn. Nothing is copied yet.
+    /// Waits until the stage is free. Nothing is copied yet.
     pub fn enter(project: &'a Project, control: &'a Control) -> Result<Stage<'a>> {
         // Callers with different caches have different stages, and meet only at the project's own directory. Some
         // network file systems cannot lock one; there, only callers that share a cache take turns.
@@ -178,7 +178,7 @@ impl<'a> Stage<'a> {
     }
 
     pub fn is_mounted(&self) -> bool {
-        self.mirror.place.view == View::Mounted
+        self.mirror.paths.mount == MountMode::Mounted
     }
 
     /// The cache directory that was asked for, if it could not be used.
@@ -209,7 +209,7 @@ impl<'a> Stage<'a> {
     }
 
     fn survey(&self, changed: &[ProjectPath]) -> Result<Tree> {
-        let surveyed = self.threads.install(|| Tree::survey(self.project, self.mirror.place.view, changed));
+        let surveyed = self.threads.install(|| Tree::survey(self.project, self.mirror.paths.mount, changed));
         in_stage(surveyed, "read the working tree")
     }
 
@@ -219,7 +219,7 @@ impl<'a> Stage<'a> {
     }
 
     fn launcher<'s>(&'s self, tree: &'s Tree) -> Launcher<'s> {
-        Launcher { project: self.project, place: &self.mirror.place, tree, control: self.control }
+        Launcher { project: self.project, paths: &self.mirror.paths, tree, control: self.control }
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::launch::{Finished, expand};
 use super::refusal::Fault;
-use super::tree::{Tree, View};
+use super::tree::{MountMode, Tree};
 use super::{AlreadyFailing, Stage, Verdict, in_stage};
 use crate::outcome::{Result, VerifierReport, VerifierStatus, Warning, excerpt, listed};
 use crate::project::config::{OnFail, Verifier};
@@ -25,17 +25,17 @@ pub(super) struct Trial<'s, 'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
-    /// The changes are to land: a fixer's rewrite joins them, and a failure is held against the tree without them.
+    /// The changes will land: a fixer's rewrites are added to them, and a failed verifier runs again without them.
     Landing(AlreadyFailing),
     /// The paths are judged as they are.
     Paths,
-    /// The same for every file, where it is no fault that a build updates a lock file.
+    /// Every file is judged as it is. A build may then update a lock file without failing.
     Everything,
 }
 
-/// One verifier's part in a trial.
+/// The progress and result of one verifier.
 #[derive(Default)]
-struct Standing {
+struct VerifierState {
     report: Option<VerifierReport>,
     warning: Option<Warning>,
     /// Whether it has seen the changes as they are now.
@@ -46,50 +46,50 @@ struct Standing {
 
 impl Trial<'_, '_> {
     pub fn judge(&mut self, verifiers: &[Verifier]) -> Result<Verdict> {
-        let mut standings: Vec<Standing> = verifiers.iter().map(|_| Standing::default()).collect();
+        let mut states: Vec<VerifierState> = verifiers.iter().map(|_| VerifierState::default()).collect();
         let mut reformatted = Vec::new();
-        while let Some(turn) = standings.iter().position(|standing| !standing.is_done) {
+        while let Some(turn) = states.iter().position(|state| !state.is_done) {
             let verifier = &verifiers[turn];
-            standings[turn] = Standing { is_done: true, rewrites: standings[turn].rewrites, ..Standing::default() };
+            states[turn] = VerifierState { is_done: true, rewrites: states[turn].rewrites, ..VerifierState::default() };
             let Some(mut report) = self.run(verifier, |change| change.after.as_ref())? else { continue };
             let mut fault = Fault::of(report.status);
             if fault.is_none() {
-                match self.take_rewrites(verifier, standings[turn].rewrites)? {
+                match self.take_rewrites(verifier, states[turn].rewrites)? {
                     Err(found) => (fault, report.status) = (Some(found), VerifierStatus::Failed),
                     Ok(paths) if paths.is_empty() => {}
                     Ok(paths) => {
                         reformatted.push(self.reformatted(verifier, &paths));
                         if matches!(self.purpose, Purpose::Landing(_)) {
                             // The others have passed bytes that will not land.
-                            standings.iter_mut().for_each(|standing| standing.is_done = false);
-                            standings[turn].is_done = true;
-                            standings[turn].rewrites += 1;
+                            states.iter_mut().for_each(|state| state.is_done = false);
+                            states[turn].is_done = true;
+                            states[turn].rewrites += 1;
                         }
                     }
                 }
             }
-            standings[turn].report = Some(report.clone());
+            states[turn].report = Some(report.clone());
             let fault = match fault {
                 None => continue,
                 Some(Fault::Failed) if verifier.on_fail == OnFail::Refuse => self.blame(verifier)?,
                 Some(fault) => fault,
             };
-            standings[turn].is_lifted =
+            states[turn].is_lifted =
                 matches!(fault, Fault::AlreadyFailing) && self.purpose == Purpose::Landing(AlreadyFailing::Allow);
-            if verifier.on_fail == OnFail::Refuse && !standings[turn].is_lifted {
+            if verifier.on_fail == OnFail::Refuse && !states[turn].is_lifted {
                 let mut refusal = fault.refusal(verifier, &report);
-                let verdict = verdict(standings.into_iter().take(turn + 1), reformatted);
+                let verdict = verdict(states.into_iter().take(turn + 1), reformatted);
                 (refusal.outcome_mut().verifiers, refusal.outcome_mut().warnings) = (verdict.reports, verdict.warnings);
                 return Err(refusal);
             }
-            standings[turn].warning = Some(fault.warning(&report));
+            states[turn].warning = Some(fault.warning(&report));
         }
-        Ok(verdict(standings.into_iter(), reformatted))
+        Ok(verdict(states.into_iter(), reformatted))
     }
 
     /// Runs a verifier on the tree with one side of the changes. `None` if it has nothing to run on.
     ///
-    /// Each run gets a stage that is in line again, so none passes thanks to what an earlier one left there.
+    /// The stage is synced before each run, so no verifier passes because of files that an earlier one left.
     pub fn run(
         &mut self,
         verifier: &Verifier,
@@ -136,18 +136,18 @@ impl Trial<'_, '_> {
             exit_code: all.exit_code,
             output: all.output,
             duration_ms: began.elapsed().as_millis() as u64,
-            mounted: launcher.place.view == View::Mounted,
+            mounted: launcher.paths.mount == MountMode::Mounted,
         }))
     }
 
-    /// Finds out whether a failure is the change's.
+    /// Finds out whether the change caused a failure, by running the verifier without it.
     fn blame(&mut self, verifier: &Verifier) -> Result<Fault> {
         if !matches!(self.purpose, Purpose::Landing(_)) {
             return Ok(Fault::Failed);
         }
         Ok(match self.run(verifier, |change| change.before.as_ref())?.map(|report| report.status) {
             None | Some(VerifierStatus::Passed) => Fault::Broken,
-            // The caller's deadline cut the run short, which shows nothing of the tree.
+            // The caller's deadline cut the run short, so it says nothing about the tree.
             Some(VerifierStatus::Timeout) if self.stage.control.within(verifier.timeout).is_zero() => Fault::Failed,
             Some(_) => Fault::AlreadyFailing,
         })
@@ -191,13 +191,13 @@ impl Trial<'_, '_> {
     }
 }
 
-fn verdict(standings: impl Iterator<Item = Standing>, mut warnings: Vec<Warning>) -> Verdict {
+fn verdict(states: impl Iterator<Item = VerifierState>, mut warnings: Vec<Warning>) -> Verdict {
     warnings.dedup();
     let mut verdict = Verdict { warnings, ..Verdict::default() };
-    for standing in standings {
-        verdict.reports.extend(standing.report);
-        verdict.warnings.extend(standing.warning);
-        verdict.lifted_already_failing |= standing.is_lifted;
+    for state in states {
+        verdict.reports.extend(state.report);
+        verdict.warnings.extend(state.warning);
+        verdict.lifted_already_failing |= state.is_lifted;
     }
     verdict
 }

@@ -4,20 +4,20 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use crate::stage::home::variable;
-use crate::stage::mirror::Place;
-use crate::stage::tree::{Tree, View};
+use crate::stage::mirror::StagePaths;
+use crate::stage::tree::{MountMode, Tree};
 
-pub(super) fn keep_output_apart(command: &mut Command, place: &Place, tree: &Tree) {
+pub(super) fn keep_output_apart(command: &mut Command, paths: &StagePaths, tree: &Tree) {
     let inside = tree.folders_with(".cargo");
     for (key, name) in [("target-dir", "CARGO_TARGET_DIR"), ("build-dir", "CARGO_BUILD_BUILD_DIR")] {
-        let own = |dir: &Path| setting(&place.tree.join(dir).join(".cargo"), key);
-        let is_set_above = own(Path::new("")).is_none() && above(&place.root).any(|dir| setting(&dir, key).is_some());
+        let own = |dir: &Path| setting(&paths.tree.join(dir).join(".cargo"), key);
+        let is_set_above = own(Path::new("")).is_none() && above(&paths.root).any(|dir| setting(&dir, key).is_some());
         if is_set_above || inside.iter().any(|dir| own(dir).is_some_and(|value| leaves_the_stage(dir, &value))) {
-            command.env(name, place.visible_root().join("target"));
+            command.env(name, paths.visible_root().join("target"));
         }
     }
     // A server that was started outside the mount would read the project's files at the paths that it is given.
-    if place.view == View::Mounted && uses_sccache(place, &inside) {
+    if paths.mount == MountMode::Mounted && uses_sccache(paths, &inside) {
         command.env("RUSTC_WRAPPER", "");
     }
 }
@@ -28,9 +28,9 @@ fn leaves_the_stage(dir: &Path, value: &str) -> bool {
     value.contains('{') || Path::new(value).is_absolute() || steps_up > dir.components().count()
 }
 
-fn uses_sccache(place: &Place, inside: &[PathBuf]) -> bool {
+fn uses_sccache(paths: &StagePaths, inside: &[PathBuf]) -> bool {
     let named = ["RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER"].into_iter().find_map(variable);
-    let configs = inside.iter().map(|dir| place.tree.join(dir).join(".cargo")).chain(above(&place.root));
+    let configs = inside.iter().map(|dir| paths.tree.join(dir).join(".cargo")).chain(above(&paths.root));
     let configured = configs.filter_map(|dir| setting(&dir, "rustc-wrapper")).map(PathBuf::from);
     named.into_iter().chain(configured).any(|wrapper| wrapper.ends_with("sccache"))
 }

@@ -8,8 +8,8 @@ use std::process::Command;
 use super::quoting::protect;
 use crate::project::GIT_VARIABLES;
 use crate::stage::fs::{ensure_dir, ensure_file};
-use crate::stage::mirror::Place;
-use crate::stage::tree::{Tree, View};
+use crate::stage::mirror::StagePaths;
+use crate::stage::tree::{MountMode, Tree};
 
 pub(in crate::stage) const STAGE_VARIABLE: &str = "EDITGATE_STAGE";
 
@@ -20,28 +20,28 @@ const SHARED_OUTPUT: [&str; 4] =
     ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "PYTHONPYCACHEPREFIX"];
 
 /// `cwd` is as the command will see it.
-pub(super) fn prepare(command: &mut Command, place: &Place, tree: &Tree, cwd: &Path) -> io::Result<()> {
-    if place.view == View::Apart {
-        redirect_paths(command, place, tree)?;
+pub(super) fn prepare(command: &mut Command, paths: &StagePaths, tree: &Tree, cwd: &Path) -> io::Result<()> {
+    if paths.mount == MountMode::Unmounted {
+        redirect_paths(command, paths, tree)?;
         // Outside git there is no `.git` in the stage to stop the search for one.
-        command.env("GIT_CEILING_DIRECTORIES", place.tree.parent().unwrap_or(&place.home));
+        command.env("GIT_CEILING_DIRECTORIES", paths.tree.parent().unwrap_or(&paths.home));
     }
     for name in GIT_VARIABLES.iter().chain(&SHARED_OUTPUT) {
         command.env_remove(name);
     }
-    super::cargo::keep_output_apart(command, place, tree);
-    command.env(STAGE_VARIABLE, place.visible_root()).env("PWD", cwd).env_remove("OLDPWD");
+    super::cargo::keep_output_apart(command, paths, tree);
+    command.env(STAGE_VARIABLE, paths.visible_root()).env("PWD", cwd).env_remove("OLDPWD");
     Ok(())
 }
 
 /// Points every variable that names something of the project's, such as `PATH` or `GOWORK`, at the stage's copy.
-fn redirect_paths(command: &mut Command, place: &Place, tree: &Tree) -> io::Result<()> {
-    let python = place.home.join("python");
+fn redirect_paths(command: &mut Command, paths: &StagePaths, tree: &Tree) -> io::Result<()> {
+    let python = paths.home.join("python");
     ensure_dir(&python)?;
     ensure_file(&python.join("sitecustomize.py"), include_bytes!("sitecustomize.py"))?;
     // What the stage lacks is ignored output, and may be used where it is, unless the change is what took it away.
-    let is_removed = |staged: &Path| tree.removed.iter().any(|path| place.tree.join(path).starts_with(staged));
-    let moved = |path: PathBuf| match place.staged_path(&path) {
+    let is_removed = |staged: &Path| tree.removed.iter().any(|path| paths.tree.join(path).starts_with(staged));
+    let moved = |path: PathBuf| match paths.staged_path(&path) {
         Some(staged) if staged.symlink_metadata().is_ok() || is_removed(&staged) => staged.components().collect(),
         _ => path,
     };
@@ -55,7 +55,7 @@ fn redirect_paths(command: &mut Command, place: &Place, tree: &Tree) -> io::Resu
             command.env(name, value);
         }
     }
-    command.env("PYTHONPATH", python_path).env(HOOK_VARIABLE, python).env("EDITGATE_PROJECT", &place.root);
+    command.env("PYTHONPATH", python_path).env(HOOK_VARIABLE, python).env("EDITGATE_PROJECT", &paths.root);
     Ok(())
 }
 

@@ -18,8 +18,8 @@ pub(super) use files::{PLACEHOLDER, Script, expand};
 use process::Leftovers;
 pub(crate) use process::{Finished, shell};
 
-use super::mirror::Place;
-use super::tree::{Tree, View};
+use super::mirror::StagePaths;
+use super::tree::{MountMode, Tree};
 use crate::control::Control;
 use crate::outcome::excerpt;
 use crate::platform::mount::{bind_for, remount_read_only};
@@ -36,7 +36,7 @@ pub(crate) enum SharedDirs {
 /// A stage that holds `tree`.
 pub(super) struct Launcher<'a> {
     pub project: &'a Project,
-    pub place: &'a Place,
+    pub paths: &'a StagePaths,
     pub tree: &'a Tree,
     pub control: &'a Control,
 }
@@ -44,9 +44,9 @@ pub(super) struct Launcher<'a> {
 impl Launcher<'_> {
     /// Runs `script` at the root.
     pub fn script(&self, script: Script, timeout: Duration) -> io::Result<Finished> {
-        let mut command = match self.place.view {
-            View::Mounted => sh(&script.text),
-            View::Apart => sh(&environment::keeping_python_hook(&script.text)),
+        let mut command = match self.paths.mount {
+            MountMode::Mounted => sh(&script.text),
+            MountMode::Unmounted => sh(&environment::keeping_python_hook(&script.text)),
         };
         self.enter(&mut command, Path::new(""))?;
         command.envs(script.variables);
@@ -61,12 +61,12 @@ impl Launcher<'_> {
         timeout: Duration,
         shared: SharedDirs,
     ) -> io::Result<Finished> {
-        // The shell looks for the program from inside the mount, and words a missing one in the usual way.
+        // The shell looks for the program from inside the mount, and reports a missing one in the usual way.
         let mut command = sh("exec \"$@\"");
         command.arg("sh").args(words.iter().map(|word| self.redirected(word)));
         self.enter(&mut command, dir)?;
-        if shared == SharedDirs::ReadOnly && self.place.view == View::Mounted {
-            remount_read_only(&mut command, self.tree.shared.iter().map(|dir| self.place.root.join(dir)));
+        if shared == SharedDirs::ReadOnly && self.paths.mount == MountMode::Mounted {
+            remount_read_only(&mut command, self.tree.shared.iter().map(|dir| self.paths.root.join(dir)));
         }
         self.finish(command, timeout)
     }
@@ -75,16 +75,16 @@ impl Launcher<'_> {
     /// would be wrong wherever the path is text to search for or to write.
     pub fn reaches_project(&self, word: &OsStr) -> bool {
         let is_in_name = |next: char| next.is_alphanumeric() || "._-+@~".contains(next);
-        let (word, root) = (self.redirected(word), self.place.root.to_string_lossy());
+        let (word, root) = (self.redirected(word), self.paths.root.to_string_lossy());
         let word = word.to_string_lossy();
         let starts = word.match_indices('/').map(|(at, _)| word.split_at(at));
         let mut paths =
             starts.filter(|(before, _)| !before.ends_with(|last| is_in_name(last) || "/*})".contains(last)));
-        self.place.view == View::Apart
+        self.paths.mount == MountMode::Unmounted
             && paths.any(|(_, path)| {
                 let plain = path.split(|next| next != '/' && !is_in_name(next)).next().unwrap_or(path);
                 path.strip_prefix(&*root).is_some_and(|rest| !rest.starts_with(is_in_name))
-                    || self.place.staged_path(Path::new(plain)).is_some()
+                    || self.paths.staged_path(Path::new(plain)).is_some()
             })
     }
 
@@ -92,26 +92,26 @@ impl Launcher<'_> {
     fn redirected(&self, word: &OsStr) -> OsString {
         let option = word.to_str().and_then(|word| word.split_once('=')).filter(|(name, _)| name.starts_with("--"));
         let (option, path) = option.map_or((String::new(), word), |(name, path)| (format!("{name}="), path.as_ref()));
-        match self.place.staged_path(Path::new(path)).filter(|_| self.place.view == View::Apart) {
+        match self.paths.staged_path(Path::new(path)).filter(|_| self.paths.mount == MountMode::Unmounted) {
             Some(staged) => [option.as_ref(), staged.as_os_str()].into_iter().collect(),
             None => word.to_owned(),
         }
     }
 
     fn enter(&self, command: &mut Command, dir: &Path) -> io::Result<()> {
-        let cwd: std::path::PathBuf = self.place.visible_root().join(dir).components().collect();
-        match self.place.view {
-            View::Mounted => bind_for(command, &self.place.binds(self.project, self.tree), &cwd)?,
-            View::Apart => drop(command.current_dir(&cwd)),
+        let cwd: std::path::PathBuf = self.paths.visible_root().join(dir).components().collect();
+        match self.paths.mount {
+            MountMode::Mounted => bind_for(command, &self.paths.binds(self.project, self.tree), &cwd)?,
+            MountMode::Unmounted => drop(command.current_dir(&cwd)),
         }
-        environment::prepare(command, self.place, self.tree, &cwd)
+        environment::prepare(command, self.paths, self.tree, &cwd)
     }
 
     fn finish(&self, command: Command, timeout: Duration) -> io::Result<Finished> {
         // What it leaves running could write to the stage during the next verifier.
         let mut finished = process::run(command, b"", timeout, self.control, Leftovers::Killed)?;
         // Whoever reads the output works on the project's paths.
-        let (tree, root) = (self.place.tree.to_string_lossy(), self.place.root.to_string_lossy());
+        let (tree, root) = (self.paths.tree.to_string_lossy(), self.paths.root.to_string_lossy());
         finished.output = excerpt(&finished.output.replace(&*tree, &root));
         Ok(finished)
     }

@@ -63,7 +63,7 @@ pub(super) fn run(
         // A command need not read its input.
         std::thread::Builder::new().spawn(move || drop(input.write_all(&bytes)))?;
     }
-    // The end of the output says nothing, since a daemon may hold the pipe open. So the exit gets a pipe of its own.
+    // A daemon may keep the output pipe open after the command exits, so a second pipe signals the exit.
     let (exited, mut on_exit) = io::pipe()?;
     let waiter = std::thread::Builder::new().spawn(move || (child.wait(), on_exit.write_all(b"x")).0)?;
     let mut watch = Watch { pipe: Some(pipe), exited, output: Output::default() };

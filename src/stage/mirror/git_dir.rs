@@ -5,11 +5,11 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Place;
+use super::StagePaths;
 use crate::platform::{FileKind, Listing};
 use crate::project::{GitDirs, Head, Project, run_git};
 use crate::stage::fs::{Stamp, digest, ensure_dir, ensure_file, read_regular, remove};
-use crate::stage::tree::{Tree, View};
+use crate::stage::tree::{MountMode, Tree};
 
 /// A file in the stage's `.git` by which a stage is known, even to a process whose environment was cleared.
 pub(in crate::stage) const MARKER: &str = "editgate-stage";
@@ -35,12 +35,12 @@ const WATCHED: [&str; 9] = [
 const DIRS: [&str; 6] = ["info", "objects", "objects/info", "refs", "refs/heads", "refs/tags"];
 
 /// Where a mounted stage finds the project's objects, whose own path the mount hides.
-pub(super) fn borrowed_objects(place: &Place) -> PathBuf {
-    place.home.join("objects")
+pub(super) fn borrowed_objects(paths: &StagePaths) -> PathBuf {
+    paths.home.join("objects")
 }
 
-pub(super) fn refresh(project: &Project, git: &GitDirs, place: &Place, tree: &Tree) -> io::Result<()> {
-    let (dir, note) = (place.tree.join(".git"), place.home.join("git-state"));
+pub(super) fn refresh(project: &Project, git: &GitDirs, paths: &StagePaths, tree: &Tree) -> io::Result<()> {
+    let (dir, note) = (paths.tree.join(".git"), paths.home.join("git-state"));
     let head = project.head();
     let inputs = digest((
         (&head.branch, head.commit, &tree.shared, &git.common),
@@ -48,11 +48,11 @@ pub(super) fn refresh(project: &Project, git: &GitDirs, place: &Place, tree: &Tr
         WATCHED.map(|name| Stamp::at(&git.common.join(name))),
     ));
     let state = || Some(digest((inputs, fingerprint(&dir).ok()?)).to_le_bytes().to_vec());
-    ensure_dir(&borrowed_objects(place))?;
+    ensure_dir(&borrowed_objects(paths))?;
     if read_regular(&note).is_some_and(|noted| Some(noted) == state()) {
         return Ok(());
     }
-    let files = contents(project, git, place, tree, &head);
+    let files = contents(project, git, paths, tree, &head);
     ensure_dir(&dir)?;
     remove_all_but(&dir, Path::new(""), &files)?;
     for name in DIRS {
@@ -66,10 +66,10 @@ pub(super) fn refresh(project: &Project, git: &GitDirs, place: &Place, tree: &Tr
     ensure_file(&note, &state().unwrap_or_default())
 }
 
-fn contents(project: &Project, git: &GitDirs, place: &Place, tree: &Tree, head: &Head) -> Vec<(PathBuf, Vec<u8>)> {
+fn contents(project: &Project, git: &GitDirs, paths: &StagePaths, tree: &Tree, head: &Head) -> Vec<(PathBuf, Vec<u8>)> {
     // Where git is missing or will not answer, verifiers cannot use it either.
     let ask = |args: &[&str]| run_git(project.git().args(args), b"").unwrap_or_default();
-    let objects = if place.view == View::Mounted { borrowed_objects(place) } else { git.common.join("objects") };
+    let objects = if paths.mount == MountMode::Mounted { borrowed_objects(paths) } else { git.common.join("objects") };
     let mut exclude = std::fs::read(git.common.join("info/exclude")).unwrap_or_default();
     for dir in &tree.shared {
         // `node_modules/` does not match a link of that name.

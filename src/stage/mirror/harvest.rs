@@ -10,7 +10,7 @@ use crate::platform::{FileKind, Listing, Stat};
 use crate::project::{Change, Project, ProjectPath};
 use crate::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES, request_too_large};
 use crate::stage::fs::{Stamp, at, ensure_dir};
-use crate::stage::tree::{Folder, Node, Role, Rules, Tree, View, is_cache};
+use crate::stage::tree::{Folder, MountMode, Node, Role, Rules, Tree, is_cache};
 
 /// A path that may differ.
 enum Suspect {
@@ -50,15 +50,15 @@ impl Mirror {
         outer: &[Rules; 2],
         found: &mut Vec<Suspect>,
     ) -> io::Result<()> {
-        let full = self.place.tree.join(dir).components().collect::<PathBuf>();
+        let full = self.paths.tree.join(dir).components().collect::<PathBuf>();
         let listing = ensure_dir(&full).and_then(|()| Listing::of(&full)).map_err(at(&full))?;
         if was.is_none() && is_cache(dir, &listing) {
             return Ok(());
         }
-        let is_repository = self.place.root.join(dir).join(".git").exists();
-        let now = if is_repository { &Rules::Nothing } else { &outer[1] }.inside(&self.place.tree, dir);
+        let is_repository = self.paths.root.join(dir).join(".git").exists();
+        let now = if is_repository { &Rules::Nothing } else { &outer[1] }.inside(&self.paths.tree, dir);
         let before = was.and_then(|folder| folder.rules.clone());
-        let rules = [before.unwrap_or_else(|| outer[0].inside(&self.place.tree, dir)), now];
+        let rules = [before.unwrap_or_else(|| outer[0].inside(&self.paths.tree, dir)), now];
 
         for (name, entry) in was.iter().flat_map(|folder| &folder.entries) {
             match (&entry.node, listing.kind(name)) {
@@ -89,15 +89,15 @@ impl Mirror {
     /// Whether it is the stage's own link to something shared, which the command moved or copied.
     fn is_moved_stand_in(&self, tree: &Tree, suspect: &Suspect) -> bool {
         let Suspect::At(path) = suspect else { return false };
-        let is_shared = |target: PathBuf| tree.shared.iter().any(|dir| target.starts_with(self.place.root.join(dir)));
-        self.place.view == View::Apart
+        let is_shared = |target: PathBuf| tree.shared.iter().any(|dir| target.starts_with(self.paths.root.join(dir)));
+        self.paths.mount == MountMode::Unmounted
             && tree.leaf(path).is_none()
-            && self.place.tree.join(path).read_link().is_ok_and(is_shared)
+            && self.paths.tree.join(path).read_link().is_ok_and(is_shared)
     }
 
     fn change_of(&self, project: &Project, tree: &Tree, suspect: &Suspect) -> Result<Option<Change>> {
         let (Suspect::At(path) | Suspect::Gone(path)) = suspect;
-        let (was, real, staged) = (tree.leaf(path), self.place.root.join(path), self.place.tree.join(path));
+        let (was, real, staged) = (tree.leaf(path), self.paths.root.join(path), self.paths.tree.join(path));
         let is_as_surveyed = || match was {
             Some(Node::File(file)) => Stamp::at(&real) == file.stamp,
             Some(Node::Link(target)) => real.read_link().is_ok_and(|now| now == *target),
@@ -142,7 +142,7 @@ impl Mirror {
 
     fn has_same_mode(&self, path: &Path) -> bool {
         let mode = |root: &Path| Some(Stat::at(&root.join(path)).ok()??.mode & 0o777);
-        mode(&self.place.root) == mode(&self.place.tree)
+        mode(&self.paths.root) == mode(&self.paths.tree)
     }
 }
 

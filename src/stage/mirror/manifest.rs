@@ -10,12 +10,12 @@ use std::path::Path;
 
 use crate::disk::boot_id;
 use crate::stage::fs::{Stamp, digest, read_regular};
-use crate::stage::tree::View;
+use crate::stage::tree::MountMode;
 
 const FORMAT: u32 = 1;
 const WORD_BYTES: usize = 8;
 
-/// Stands for a path.
+/// The hash of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Key(u64);
 
@@ -57,13 +57,13 @@ impl Manifest {
         self.records.get(&key)
     }
 
-    /// `None` also for a stage that was last seen another way, since build output remembers absolute paths.
-    pub fn load(file: &Path, view: View) -> Option<Manifest> {
+    /// `None` also if the stage was last used in the other mount mode, since build output remembers absolute paths.
+    pub fn load(file: &Path, mount: MountMode) -> Option<Manifest> {
         let bytes = read_regular(file)?;
         let (body, checksum) = bytes.split_last_chunk()?;
         let ([kind, boot, last_second], words) =
             body.as_chunks::<WORD_BYTES>().0.split_first_chunk().map(|(h, w)| (*h, w))?;
-        if crc32fast::hash(body).to_le_bytes() != *checksum || u64::from_le_bytes(kind) != digest((FORMAT, view)) {
+        if crc32fast::hash(body).to_le_bytes() != *checksum || u64::from_le_bytes(kind) != digest((FORMAT, mount)) {
             return None;
         }
         // Nothing here is synced, so after a reboot a file may have kept its stamp and lost its bytes.
@@ -79,8 +79,8 @@ impl Manifest {
         Some(Manifest::new(records, u64::from_le_bytes(last_second)))
     }
 
-    pub fn save(&self, file: &Path, view: View) -> io::Result<()> {
-        let header = [digest((FORMAT, view)), digest(boot_id()), self.last_second];
+    pub fn save(&self, file: &Path, mount: MountMode) -> io::Result<()> {
+        let header = [digest((FORMAT, mount)), digest(boot_id()), self.last_second];
         let records = self.records.values().map(|record| [record.key.0, record.source.0, record.staged.0]);
         let mut bytes = Vec::with_capacity((self.records.len() + 2) * 3 * WORD_BYTES);
         for word in std::iter::once(header).chain(records).flatten() {
@@ -96,19 +96,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_manifest_loads_only_whole_and_for_the_same_view() {
+    fn a_manifest_loads_only_whole_and_for_the_same_mount_mode() {
         let dir = tempfile::tempdir().unwrap();
         let file = dir.path().join("manifest");
         let record = |path: &str| Record { key: Key::of(Path::new(path)), source: Stamp(1), staged: Stamp(2) };
         let manifest = Manifest::new(vec![record("a/b"), record("ab"), record("c")], 7);
-        manifest.save(&file, View::Apart).unwrap();
+        manifest.save(&file, MountMode::Unmounted).unwrap();
 
-        assert_eq!(Manifest::load(&file, View::Apart), Some(manifest));
-        assert_eq!(Manifest::load(&file, View::Mounted), None);
+        assert_eq!(Manifest::load(&file, MountMode::Unmounted), Some(manifest));
+        assert_eq!(Manifest::load(&file, MountMode::Mounted), None);
         let bytes = std::fs::read(&file).unwrap();
         for length in 0..bytes.len() {
             std::fs::write(&file, &bytes[..length]).unwrap();
-            assert_eq!(Manifest::load(&file, View::Apart), None, "cut to {length} bytes");
+            assert_eq!(Manifest::load(&file, MountMode::Unmounted), None, "cut to {length} bytes");
         }
     }
 }

@@ -17,7 +17,7 @@ use source::Source;
 
 use super::fs::{Stamp, remove};
 use super::home::{Home, variable};
-use super::tree::{Node, Origin, Role, Tree, View};
+use super::tree::{MountMode, Node, Origin, Role, Tree};
 use crate::control::Control;
 use crate::disk::{Dir, if_present};
 use crate::outcome::{IoContext, Result};
@@ -27,17 +27,17 @@ use crate::project::config::Mount;
 use crate::project::{Content, Entry, Project, ProjectPath};
 
 pub(super) struct Mirror {
-    pub place: Place,
-    /// `None` until a pass has vouched for what is on disk.
+    pub paths: StagePaths,
+    /// `None` until a pass has checked what is on disk.
     manifest: Option<Manifest>,
 }
 
 /// The stage's paths, and how they relate to the project's.
-pub(super) struct Place {
+pub(super) struct StagePaths {
     pub root: PathBuf,
     pub tree: PathBuf,
     pub home: PathBuf,
-    pub view: View,
+    pub mount: MountMode,
     has_git: bool,
 }
 
@@ -48,38 +48,38 @@ impl Mirror {
         let may_mount = project.config.stage.mount == Mount::Auto
             && !hides_home
             && can_bind(Bind { from: home.dir.clone(), onto: project.root.clone() });
-        let view = if may_mount { View::Mounted } else { View::Apart };
+        let mount = if may_mount { MountMode::Mounted } else { MountMode::Unmounted };
         let (root, tree, has_git) = (project.root.clone(), home.tree.clone(), project.git.is_some());
-        let place = Place { root, tree, home: home.dir.clone(), view, has_git };
-        Mirror { manifest: Manifest::load(&place.manifest_file(), view), place }
+        let paths = StagePaths { root, tree, home: home.dir.clone(), mount, has_git };
+        Mirror { manifest: Manifest::load(&paths.manifest_file(), mount), paths }
     }
 
     pub fn sync(&mut self, project: &Project, home: &Home, tree: &Tree, control: &Control) -> io::Result<()> {
-        let place = &self.place;
-        remove(&place.manifest_file())?;
-        let is_in_place = place.tree.canonicalize().is_ok_and(|found| found == place.tree);
+        let paths = &self.paths;
+        remove(&paths.manifest_file())?;
+        let is_in_place = paths.tree.canonicalize().is_ok_and(|found| found == paths.tree);
         // A warm pass is short, and ending it early would cost all build output; so only a cold one can be cancelled.
         let warm =
-            self.manifest.take().filter(|_| is_in_place).map(|before| pass::run(place, &tree.root, &before, &|| false));
+            self.manifest.take().filter(|_| is_in_place).map(|before| pass::run(paths, &tree.root, &before, &|| false));
         let manifest = match warm {
             Some(Ok(manifest)) => manifest,
             _ => {
                 let _copying = control.activity("copying the project into the stage");
                 home.clear()?;
                 let is_cancelled = || control.is_cancelled() || control.within(std::time::Duration::MAX).is_zero();
-                pass::run(place, &tree.root, &Manifest::default(), &is_cancelled)?
+                pass::run(paths, &tree.root, &Manifest::default(), &is_cancelled)?
             }
         };
-        self.manifest.insert(manifest).save(&place.manifest_file(), place.view)?;
-        if place.view == View::Apart {
-            siblings::link(&place.root, &place.tree)?;
+        self.manifest.insert(manifest).save(&paths.manifest_file(), paths.mount)?;
+        if paths.mount == MountMode::Unmounted {
+            siblings::link(&paths.root, &paths.tree)?;
         }
-        project.git.as_ref().map_or(Ok(()), |git| git_dir::refresh(project, git, place, tree))
+        project.git.as_ref().map_or(Ok(()), |git| git_dir::refresh(project, git, paths, tree))
     }
 
     /// Whether the stage still has the bytes that `tree` has at `path`, or still no file if that has none.
     pub fn holds(&self, tree: &Tree, path: &Path) -> io::Result<bool> {
-        let staged = self.place.tree.join(path);
+        let staged = self.paths.tree.join(path);
         let record = self.manifest.as_ref().and_then(|manifest| manifest.get(Key::of(path)));
         match tree.leaf(path) {
             Some(Node::File(file)) => {
@@ -88,10 +88,10 @@ impl Mirror {
                 if is_copy && record.is_some_and(|r| r.source != Stamp::UNKNOWN && r.staged == Stamp::at(&staged)) {
                     return Ok(true);
                 }
-                Source::open(file, &self.place.root, path)?.map_or(Ok(true), |source| source.is_in(&staged))
+                Source::open(file, &self.paths.root, path)?.map_or(Ok(true), |source| source.is_in(&staged))
             }
             Some(Node::Link(target)) => {
-                Ok(staged.read_link().is_ok_and(|found| found == self.place.link_target(target, Role::Source)))
+                Ok(staged.read_link().is_ok_and(|found| found == self.paths.link_target(target, Role::Source)))
             }
             _ => {
                 // Through a link that took a directory's place, the path may lead to some other file.
@@ -103,7 +103,7 @@ impl Mirror {
 
     /// The file or link that the stage has at `path`, as the project would have it.
     pub fn read(&self, project: &Project, path: &ProjectPath) -> Result<Option<Content>> {
-        let inspect = || match if_present(Dir::open(&self.place.tree)?.descend(path.parent().as_str()))? {
+        let inspect = || match if_present(Dir::open(&self.paths.tree)?.descend(path.parent().as_str()))? {
             Some(dir) => project.inspect_in(&dir, path.name(), &[]),
             None => Ok(Entry::Missing),
         };
@@ -113,9 +113,9 @@ impl Mirror {
         };
         Ok(content.map(|content| {
             let target = Path::new(os_str(&content.bytes));
-            match target.strip_prefix(&self.place.tree) {
+            match target.strip_prefix(&self.paths.tree) {
                 Ok(rest) if content.mode.is_symlink() => {
-                    project.content(self.place.root.join(rest).into_os_string().into_encoded_bytes(), content.mode)
+                    project.content(self.paths.root.join(rest).into_os_string().into_encoded_bytes(), content.mode)
                 }
                 _ => content,
             }
@@ -123,10 +123,10 @@ impl Mirror {
     }
 }
 
-impl Place {
+impl StagePaths {
     /// The stage's root as a verifier sees it.
     pub fn visible_root(&self) -> &Path {
-        if self.view == View::Mounted { &self.root } else { &self.tree }
+        if self.mount == MountMode::Mounted { &self.root } else { &self.tree }
     }
 
     /// What a verifier's namespace needs, in order: the last one hides the sources of the others.
@@ -138,7 +138,7 @@ impl Place {
         shared.chain(objects).filter(|bind| bind.from.is_dir()).chain([whole]).collect()
     }
 
-    /// Where an absolute path into the project is in the stage, by whichever of the project's names it goes.
+    /// Where an absolute path into the project is in the stage, also if it gets there through a link.
     pub fn staged_path(&self, path: &Path) -> Option<PathBuf> {
         let is_root = |dir: &&Path| dir.is_absolute() && dir.canonicalize().is_ok_and(|found| found == self.root);
         let root = if path.starts_with(&self.root) { &self.root } else { path.ancestors().filter(is_root).last()? };
@@ -146,7 +146,7 @@ impl Place {
     }
 
     fn link_target(&self, target: &Path, role: Role) -> PathBuf {
-        let is_redirected = self.view == View::Apart && role != Role::Shared;
+        let is_redirected = self.mount == MountMode::Unmounted && role != Role::Shared;
         is_redirected.then(|| self.staged_path(target)).flatten().unwrap_or_else(|| target.to_owned())
     }
 

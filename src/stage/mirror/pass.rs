@@ -1,4 +1,4 @@
-//! One parallel pass over the stage, which makes it hold a tree. Ignored build output stays; all else is put in line.
+//! One parallel pass over the stage, which makes it hold a tree. Ignored build output stays; all else is synced.
 
 use std::io;
 use std::path::Path;
@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rayon::prelude::*;
 
-use super::Place;
+use super::StagePaths;
 use super::manifest::{Key, Manifest, Record};
 use super::source::Source;
 use crate::platform::{FileKind, Listing, Stat};
@@ -18,24 +18,24 @@ use crate::stage::tree::{File, Folder, Node, Rules, is_cache};
 const CACHED_BY_THE_SECOND: [&str; 3] = ["py", "pyi", "rb"];
 
 struct Pass<'a> {
-    place: &'a Place,
+    paths: &'a StagePaths,
     before: &'a Manifest,
     own_second: u64,
     used_own_second: AtomicBool,
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
-/// A record, and from when on a write to its staged file is sure to show.
+/// A record, and the time after which any write to its staged file changes the stamp.
 type Placed = (Record, Moment);
 
 pub(super) fn run(
-    place: &Place,
+    paths: &StagePaths,
     wanted: &Folder,
     before: &Manifest,
     is_cancelled: &(dyn Fn() -> bool + Sync),
 ) -> io::Result<Manifest> {
     let own_second = since_epoch().as_secs().max(before.last_second + 1);
-    let pass = Pass { place, before, own_second, used_own_second: AtomicBool::new(false), is_cancelled };
+    let pass = Pass { paths, before, own_second, used_own_second: AtomicBool::new(false), is_cancelled };
     let placed = pass.folder(Path::new(""), Key::ROOT, Some(wanted), &Rules::Nothing)?;
     let ended = Moment::now();
     let records = placed.into_iter().map(|(record, settled)| match settled < ended {
@@ -47,26 +47,26 @@ pub(super) fn run(
 }
 
 impl Pass<'_> {
-    /// With no `wanted`, the directory is a verifier's, and stays only for the ignored files in it.
+    /// With no `wanted`, a verifier made the directory, and it is kept only if it has ignored files.
     fn folder(&self, dir: &Path, key: Key, wanted: Option<&Folder>, outer: &Rules) -> io::Result<Vec<Placed>> {
         if (self.is_cancelled)() {
             return Err(io::ErrorKind::Interrupted.into());
         }
-        let full = self.place.tree.join(dir).components().collect::<std::path::PathBuf>();
+        let full = self.paths.tree.join(dir).components().collect::<std::path::PathBuf>();
         let nothing = Folder::default();
         let folder = wanted.unwrap_or(&nothing);
         let (listing, own) = self.open(&full, key, folder).map_err(at(&full))?;
         if wanted.is_none() && self.before.get(key).is_none() && is_cache(dir, &listing) {
             return Ok(Vec::new());
         }
-        let rules = folder.rules.clone().unwrap_or_else(|| outer.inside(&self.place.tree, dir));
+        let rules = folder.rules.clone().unwrap_or_else(|| outer.inside(&self.paths.tree, dir));
 
         let mut dirs = Vec::new();
         for (name, kind) in listing.entries.iter().filter(|(name, _)| !folder.entries.contains_key(name)) {
             let (path, key) = (dir.join(name), key.join(name));
             let (was_placed, is_ignored) = (self.before.get(key).is_some(), rules.ignores(&path, *kind));
             match *kind {
-                _ if self.place.has_git && path.as_os_str() == ".git" => {}
+                _ if self.paths.has_git && path.as_os_str() == ".git" => {}
                 _ if is_ignored && !was_placed => {}
                 // A directory that the project no longer has goes whole, or Python would import what is left of it.
                 FileKind::Directory if name != ".git" && is_ignored == was_placed => dirs.push((path, key, None)),
@@ -90,7 +90,7 @@ impl Pass<'_> {
                 }
                 Node::Link(target) => {
                     let link = full.join(name);
-                    ensure_link(&link, &self.place.link_target(target, entry.role)).map_err(at(&link))?;
+                    ensure_link(&link, &self.paths.link_target(target, entry.role)).map_err(at(&link))?;
                     placed.push((Record { key, source: Stamp::UNKNOWN, staged: Stamp::UNKNOWN }, Moment::default()));
                 }
                 Node::Folder(inner) => dirs.push((dir.join(name), key, Some(inner))),
@@ -109,7 +109,7 @@ impl Pass<'_> {
         Ok(placed)
     }
 
-    /// Reads the directory only if it may hold a stranger: no name comes or goes without a change of its stamp.
+    /// Lists the directory only if it may have unexpected entries. Adding or removing one changes its stamp.
     fn open(&self, full: &Path, key: Key, wanted: &Folder) -> io::Result<(Listing, Record)> {
         let names = Stamp(wanted.entries.keys().fold(1, |sum, name| digest((sum, name.as_encoded_bytes()))));
         let (now, found) = (Moment::now(), Stat::at(full)?);
@@ -131,8 +131,8 @@ impl Pass<'_> {
     }
 
     fn file(&self, path: &Path, key: Key, wanted: &File, present: Option<Stat>) -> io::Result<Option<Placed>> {
-        let staged = self.place.tree.join(path);
-        let Some(mut source) = Source::open(wanted, &self.place.root, path)? else {
+        let staged = self.paths.tree.join(path);
+        let Some(mut source) = Source::open(wanted, &self.paths.root, path)? else {
             return remove(&staged).map(|()| None);
         };
         // A copy that nobody touched keeps its mtime, so a change that has landed is not built a second time.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{Mirror, siblings};
 use crate::platform::{FileKind, Listing};
 use crate::stage::fs::{Stamp, remove};
-use crate::stage::tree::{Folder, Role, Tree, View, is_cache};
+use crate::stage::tree::{Folder, MountMode, Role, Tree, is_cache};
 
 /// The state before a command.
 pub(in crate::stage) struct Baseline {
@@ -38,10 +38,10 @@ enum Stray {
 }
 
 impl Mirror {
-    /// Until `sweep`, the stage has no manifest on disk, so one whose gate was killed in between is built again.
+    /// Until `sweep`, the stage has no manifest on disk, so it is rebuilt if editgate is killed in between.
     pub fn baseline(&self, tree: &Tree) -> io::Result<Baseline> {
-        remove(&self.place.manifest_file())?;
-        let shared = tree.shared.iter().map(|dir| Stamp::at(&self.place.root.join(dir))).collect();
+        remove(&self.paths.manifest_file())?;
+        let shared = tree.shared.iter().map(|dir| Stamp::at(&self.paths.root.join(dir))).collect();
         Ok(Baseline { strays: self.strays(tree), above: self.above(), shared })
     }
 
@@ -51,7 +51,7 @@ impl Mirror {
         self.changed_includes(tree, Path::new(""), &tree.root, &mut swept.files)?;
         let mut is_clean = true;
         for (path, stray) in self.strays(tree).into_iter().filter(|(path, now)| before.strays.get(path) != Some(now)) {
-            is_clean &= remove(&self.place.tree.join(&path)).is_ok();
+            is_clean &= remove(&self.paths.tree.join(&path)).is_ok();
             swept.files.extend(matches!(stray, Stray::File(_)).then_some(path));
         }
         swept.files.sort();
@@ -59,24 +59,24 @@ impl Mirror {
         let above = self.above();
         swept.above.extend(above.keys().filter(|path| before.above.get(*path) != above.get(*path)).cloned());
         for path in &swept.above {
-            is_clean &= remove(&self.place.tree.join(path)).is_ok();
+            is_clean &= remove(&self.paths.tree.join(path)).is_ok();
         }
         swept.above.extend(before.above.keys().filter(|path| !above.contains_key(*path)).cloned());
 
         let shared = tree.shared.iter().zip(&before.shared);
-        let touched = shared.filter(|(dir, stamp)| Stamp::at(&self.place.root.join(dir)) != **stamp);
+        let touched = shared.filter(|(dir, stamp)| Stamp::at(&self.paths.root.join(dir)) != **stamp);
         swept.shared = touched.map(|(dir, _)| dir.clone()).collect();
         match &self.manifest {
-            Some(manifest) if is_clean => manifest.save(&self.place.manifest_file(), self.place.view)?,
+            Some(manifest) if is_clean => manifest.save(&self.paths.manifest_file(), self.paths.mount)?,
             _ => self.manifest = None,
         }
         Ok(swept)
     }
 
     fn above(&self) -> BTreeMap<PathBuf, Option<PathBuf>> {
-        match self.place.view {
-            View::Mounted => BTreeMap::new(),
-            View::Apart => siblings::present(&self.place.root, &self.place.tree),
+        match self.paths.mount {
+            MountMode::Mounted => BTreeMap::new(),
+            MountMode::Unmounted => siblings::present(&self.paths.root, &self.paths.tree),
         }
     }
 
@@ -85,15 +85,15 @@ impl Mirror {
     }
 
     fn strays_in(&self, dir: &Path, wanted: Option<&Folder>, file: fn(Stamp) -> Stray) -> Vec<(PathBuf, Stray)> {
-        let full = self.place.tree.join(dir).components().collect::<PathBuf>();
-        // A verifier can read no more of it than this can.
+        let full = self.paths.tree.join(dir).components().collect::<PathBuf>();
+        // If it cannot be listed here, a verifier cannot list it either.
         let Ok(listing) = Listing::of(&full) else { return Vec::new() };
         let file = if wanted.is_none() && is_cache(dir, &listing) { Stray::Cached } else { file };
         let (mut found, mut dirs) = (Vec::new(), Vec::new());
         for (name, kind) in &listing.entries {
             let entry = wanted.and_then(|folder| folder.entries.get(name));
             match (*kind, entry.and_then(|entry| entry.folder())) {
-                _ if self.place.has_git && dir.as_os_str().is_empty() && name == ".git" => {}
+                _ if self.paths.has_git && dir.as_os_str().is_empty() && name == ".git" => {}
                 (FileKind::Directory, inner) => {
                     found.extend(inner.is_none().then(|| (dir.join(name), Stray::Directory)));
                     dirs.push((dir.join(name), inner));

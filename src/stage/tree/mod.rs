@@ -29,21 +29,21 @@ pub(super) struct Tree {
 
 /// Where verifiers see the stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum View {
+pub(super) enum MountMode {
     /// At the project's own path.
     Mounted,
-    /// At its path in the cache, so whatever names the project's path has to be redirected.
-    Apart,
+    /// At its path in the cache, so every reference to the project's path has to be redirected.
+    Unmounted,
 }
 
 #[derive(Default)]
 pub(super) struct Folder {
-    pub entries: BTreeMap<OsString, Entry>,
-    /// What is ignored in it; `None` where the working tree has no such folder to tell.
+    pub entries: BTreeMap<OsString, TreeEntry>,
+    /// What is ignored in it; `None` if the working tree has no such folder.
     pub rules: Option<Rules>,
 }
 
-pub(super) struct Entry {
+pub(super) struct TreeEntry {
     pub node: Node,
     pub role: Role,
 }
@@ -67,7 +67,7 @@ pub(super) enum Node {
 pub(super) struct File {
     pub origin: Origin,
     pub stamp: Stamp,
-    /// Whether other bytes are sure to have another stamp.
+    /// Whether any later write is sure to change the stamp.
     pub is_settled: bool,
 }
 
@@ -97,7 +97,7 @@ impl Tree {
                 let stamp = Stamp(digest((content.version, content.mode)));
                 Node::File(File { origin: Origin::Given(content.clone().into()), stamp, is_settled: true })
             };
-            self.root.insert(Path::new(path.as_str()), Entry { node, role: Role::Source });
+            self.root.insert(Path::new(path.as_str()), TreeEntry { node, role: Role::Source });
         }
     }
 
@@ -139,7 +139,7 @@ impl Tree {
     }
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn folder(&self) -> Option<&Folder> {
         match &self.node {
             Node::Folder(folder) => Some(folder),
@@ -149,15 +149,15 @@ impl Entry {
 }
 
 impl Folder {
-    fn get(&self, path: &Path) -> Option<&Entry> {
+    fn get(&self, path: &Path) -> Option<&TreeEntry> {
         let folder = path.parent()?.iter().try_fold(self, |folder, name| folder.entries.get(name)?.folder())?;
         folder.entries.get(path.file_name()?)
     }
 
     /// Makes the folders above `path`, in place of whatever else has their names.
-    fn insert(&mut self, path: &Path, entry: Entry) {
+    fn insert(&mut self, path: &Path, entry: TreeEntry) {
         let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return };
-        let empty = || Entry { node: Node::Folder(Folder::default()), role: Role::Source };
+        let empty = || TreeEntry { node: Node::Folder(Folder::default()), role: Role::Source };
         let mut folder = self;
         for step in parent {
             let inner = folder.entries.entry(step.to_owned()).or_insert_with(empty);

@@ -4,12 +4,12 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 
-use super::{Entry, File, Folder, Node, Origin, Role, Rules, View};
+use super::{File, Folder, MountMode, Node, Origin, Role, Rules, TreeEntry};
 use crate::platform::{FileKind, Listing};
 use crate::project::physical;
 use crate::stage::fs::{Moment, Stamp};
 
-/// What goes by its own real path: pnpm's scripts find their package from it, and `tsc` will not write a declaration
+/// Directories that are copied because their real path matters: pnpm's scripts find their package from it, and `tsc` will not write a declaration
 /// that names a type from outside the project.
 const COPIED: [&str; 2] = [".bin", "@types"];
 
@@ -19,26 +19,28 @@ enum Packages {
     Copied,
 }
 
-pub(super) fn stand_in(root: &Path, dir: &Path, view: View) -> io::Result<Entry> {
+pub(super) fn stand_in(root: &Path, dir: &Path, mount: MountMode) -> io::Result<TreeEntry> {
     let real = root.join(dir);
-    let node = match view {
-        View::Mounted => Node::Folder(Folder { rules: Some(Rules::Everything), ..Folder::default() }),
+    let node = match mount {
+        MountMode::Mounted => Node::Folder(Folder { rules: Some(Rules::Everything), ..Folder::default() }),
         // Behind one link to the whole directory, a workspace's links would lead back to the project's sources.
-        View::Apart if leads_to_sources(root, &real, &real)? => Node::Folder(entry_by_entry(&real, Packages::Linked)?),
-        View::Apart => Node::Link(real),
+        MountMode::Unmounted if leads_to_sources(root, &real, &real)? => {
+            Node::Folder(entry_by_entry(&real, Packages::Linked)?)
+        }
+        MountMode::Unmounted => Node::Link(real),
     };
-    Ok(Entry { node, role: Role::Shared })
+    Ok(TreeEntry { node, role: Role::Shared })
 }
 
-/// The same without a mount for a `link` to such a directory. `None` if the link itself will do.
-pub(super) fn stand_in_for_link(root: &Path, link: &Path) -> io::Result<Option<Entry>> {
+/// Like `stand_in`, for a `link` to such a directory in an unmounted stage. `None` if the link can be copied as is.
+pub(super) fn stand_in_for_link(root: &Path, link: &Path) -> io::Result<Option<TreeEntry>> {
     let Some(real) = root.join(link).canonicalize().ok().filter(|real| real.is_dir()) else { return Ok(None) };
     if !leads_to_sources(root, &real, &real)? {
         return Ok(None);
     }
     let mut folder = entry_by_entry(&real, Packages::Linked)?;
     resolve_links(&mut folder, &real, &|target| target.starts_with(root) && !target.starts_with(&real));
-    Ok(Some(Entry { node: Node::Folder(folder), role: Role::Shared }))
+    Ok(Some(TreeEntry { node: Node::Folder(folder), role: Role::Shared }))
 }
 
 /// Relative links were written for `dir`, which is not where the stage has them.
@@ -91,7 +93,7 @@ fn entry_by_entry(dir: &Path, packages: Packages) -> io::Result<Folder> {
             }
             _ => (Node::Link(real), Role::Shared),
         };
-        folder.entries.insert(name.clone(), Entry { node, role });
+        folder.entries.insert(name.clone(), TreeEntry { node, role });
     }
     Ok(folder)
 }

@@ -10,7 +10,7 @@ use gix::ObjectId;
 use gix::index::entry::Flags;
 
 use super::tracked::read_index;
-use super::{Entry, File, Folder, Node, Origin, Role, Tree};
+use super::{File, Folder, Node, Origin, Role, Tree, TreeEntry};
 use crate::outcome::{Error, IoContext, Result};
 use crate::platform::{Stat, os_str};
 use crate::project::{Project, run_git};
@@ -92,7 +92,7 @@ impl Tree {
     }
 
     fn put(&mut self, path: &Path, node: Node) {
-        self.root.insert(path, Entry { node, role: Role::Source });
+        self.root.insert(path, TreeEntry { node, role: Role::Source });
     }
 }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::rules::{Rules, is_cache, user_excludes};
 use super::tracked::Tracked;
-use super::{Entry, File, Folder, Node, Origin, Role, Tree, View, shared};
+use super::{File, Folder, MountMode, Node, Origin, Role, Tree, TreeEntry, shared};
 use crate::disk::if_present;
 use crate::platform::{FileKind, Listing};
 use crate::project::{GitDirs, Patterns, Project, ProjectPath};
@@ -22,7 +22,7 @@ const TOOL_HOMES: [&str; 4] = ["VIRTUAL_ENV", "CONDA_PREFIX", "CARGO_HOME", "RUS
 
 struct Survey<'a> {
     project: &'a Project,
-    view: View,
+    mount: MountMode,
     changed: &'a [ProjectPath],
     includes: [Patterns; 2],
     tool_homes: Vec<PathBuf>,
@@ -31,7 +31,7 @@ struct Survey<'a> {
     shared: Mutex<Vec<PathBuf>>,
 }
 
-/// What holds for the entries of one directory.
+/// The rules for the entries of one directory.
 #[derive(Clone)]
 struct Scope {
     rules: Rules,
@@ -49,7 +49,7 @@ enum Ignored {
 impl Tree {
     /// The working tree as it is. A directory that holds one of `changed` is copied rather than shared, since laying
     /// the change there would put it into the project.
-    pub fn survey(project: &Project, view: View, changed: &[ProjectPath]) -> io::Result<Tree> {
+    pub fn survey(project: &Project, mount: MountMode, changed: &[ProjectPath]) -> io::Result<Tree> {
         let listed = read_regular(&project.root.join(".worktreeinclude")).unwrap_or_default();
         let (listed, ..) = encoding_rs::UTF_8.decode(&listed);
         let listed = listed.lines().filter(|line| !line.starts_with('#') && !line.trim().is_empty());
@@ -57,7 +57,7 @@ impl Tree {
         let in_project = |dir: PathBuf| Some(dir.canonicalize().ok()?.strip_prefix(&project.root).ok()?.to_owned());
         let survey = Survey {
             project,
-            view,
+            mount,
             changed,
             includes: [project.config.stage.include.clone(), listed],
             tool_homes: TOOL_HOMES.into_iter().filter_map(variable).filter_map(in_project).collect(),
@@ -75,7 +75,7 @@ impl Tree {
 }
 
 impl Survey<'_> {
-    /// `None` for a directory that has no place in the stage.
+    /// `None` for a directory that is left out of the stage.
     fn folder(&self, dir: &Path, mut scope: Scope) -> io::Result<Option<Folder>> {
         let full = self.project.root.join(dir);
         let Some(mut listing) = if_readable(Listing::of(&full)).map_err(at(&full))? else { return Ok(None) };
@@ -110,7 +110,7 @@ impl Survey<'_> {
             } else if let Some(role) = self.role_of_file(&path, kind, &scope)?
                 && let Some(node) = self.leaf(&listing, &name, &path).map_err(at(&path))?
             {
-                entries.push((name, Entry { node, role }));
+                entries.push((name, TreeEntry { node, role }));
             }
             dir.clone_into(&mut path);
         }
@@ -147,8 +147,8 @@ impl Survey<'_> {
     }
 
     /// What stands for a dependency directory that is itself a link, if the link would lead back to the sources.
-    fn linked_packages(&self, path: &Path, kind: FileKind, scope: &Scope) -> io::Result<Option<Entry>> {
-        if kind != FileKind::Symlink || self.view == View::Mounted || !self.is_linked(path) {
+    fn linked_packages(&self, path: &Path, kind: FileKind, scope: &Scope) -> io::Result<Option<TreeEntry>> {
+        if kind != FileKind::Symlink || self.mount == MountMode::Mounted || !self.is_linked(path) {
             return Ok(None);
         }
         let entry = if_readable(shared::stand_in_for_link(&self.project.root, path))?.flatten();
@@ -171,7 +171,7 @@ impl Survey<'_> {
         })
     }
 
-    fn directory(&self, dir: &Path, outer: &Scope) -> io::Result<Option<Entry>> {
+    fn directory(&self, dir: &Path, outer: &Scope) -> io::Result<Option<TreeEntry>> {
         if ProjectPath::new(&dir.to_string_lossy()).is_some_and(|path| self.project.is_internal(&path)) {
             return Ok(None);
         }
@@ -186,7 +186,7 @@ impl Survey<'_> {
                 scope.ignored = Ignored::Copied;
             } else if is_ignored || !outer.tracked.has_any_under(dir)? {
                 self.shared.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).push(dir.to_owned());
-                return shared::stand_in(&self.project.root, dir, self.view).map(Some).map_err(at(dir));
+                return shared::stand_in(&self.project.root, dir, self.mount).map(Some).map_err(at(dir));
             }
         }
         let is_left_out = matches!(scope.rules, Rules::Everything)
@@ -196,7 +196,7 @@ impl Survey<'_> {
             return Ok(None);
         }
         let folder = self.folder(dir, scope)?.filter(|folder| !is_left_out || !folder.entries.is_empty());
-        Ok(folder.map(|folder| Entry { node: Node::Folder(folder), role: Role::Source }))
+        Ok(folder.map(|folder| TreeEntry { node: Node::Folder(folder), role: Role::Source }))
     }
 
     fn scope_of_repository(&self, git: Option<GitDirs>, dir: &Path, ignored: Ignored) -> Scope {
