@@ -11,6 +11,18 @@ pub(crate) struct Bind {
     pub from: PathBuf,
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can mount"))]
     pub onto: PathBuf,
+    /// Also applies to the mounts beneath it.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can mount"))]
+    pub is_read_only: bool,
+}
+
+/// A child can report only an error number before `exec`. This bit in it marks a failure to make a bind read-only.
+const NOT_READ_ONLY: i32 = 1 << 16;
+
+/// The cause, if `error` says that a command did not start because one of its binds could not be made read-only.
+pub(crate) fn read_only_failure(error: &io::Error) -> Option<io::Error> {
+    let number = error.raw_os_error().filter(|number| number & NOT_READ_ONLY != 0)?;
+    Some(io::Error::from_raw_os_error(number & !NOT_READ_ONLY))
 }
 
 /// Whether this process may make `bind`. Only trying tells: some systems grant the namespace and deny the mount.
@@ -41,8 +53,16 @@ pub(crate) fn bind_for(command: &mut Command, binds: &[Bind], cwd: &Path) -> io:
     }
 
     let c_path = |path: &Path| CString::new(path.as_os_str().as_bytes()).map_err(io::Error::from);
-    let binds: Vec<_> =
-        binds.iter().map(|bind| Ok((c_path(&bind.from)?, c_path(&bind.onto)?))).collect::<io::Result<_>>()?;
+    let marked = |cause: io::Error| io::Error::from_raw_os_error(cause.raw_os_error().unwrap_or(0) | NOT_READ_ONLY);
+    let mounts = if binds.iter().any(|bind| bind.is_read_only) { mount_points().map_err(marked)? } else { Vec::new() };
+    let prepare = |bind: &Bind| {
+        // A remount changes one mount only, so each one beneath the bind needs its own.
+        let beneath = mounts.iter().filter_map(|mount| Some(bind.onto.join(mount.strip_prefix(&bind.from).ok()?)));
+        let read_only = std::iter::once(bind.onto.clone()).chain(beneath).filter(|_| bind.is_read_only);
+        let read_only: Vec<_> = read_only.map(|path| c_path(&path)).collect::<io::Result<_>>()?;
+        Ok((c_path(&bind.from)?, c_path(&bind.onto)?, read_only))
+    };
+    let binds: Vec<_> = binds.iter().map(prepare).collect::<io::Result<_>>()?;
     let cwd = c_path(cwd)?;
     let [user, group] = [geteuid().as_raw(), getegid().as_raw()].map(|id| format!("{id} {id} 1"));
     let is_root = geteuid().is_root();
@@ -62,8 +82,9 @@ pub(crate) fn bind_for(command: &mut Command, binds: &[Bind], cwd: &Path) -> io:
         }
         // Without this, a shared mount would carry the binds out to every other process.
         mount_change(c"/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
-        for (from, onto) in &binds {
+        for (from, onto, read_only) in &binds {
             mount_bind_recursive(from.as_c_str(), onto.as_c_str())?;
+            read_only.iter().try_for_each(|mount| remount_read_only(mount)).map_err(marked)?;
         }
         Ok(chdir(cwd.as_c_str())?)
     };
@@ -77,27 +98,33 @@ pub(crate) fn bind_for(_: &mut Command, _: &[Bind], _: &Path) -> io::Result<()> 
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// Makes mounts in the namespace that `command` has entered read-only, as far as the system allows.
+/// This process's mount points, each before those beneath it.
 #[cfg(target_os = "linux")]
-pub(crate) fn remount_read_only(command: &mut Command, dirs: impl Iterator<Item = PathBuf>) {
-    use std::os::unix::ffi::OsStringExt;
+fn mount_points() -> io::Result<Vec<PathBuf>> {
+    use gix::bstr::ByteSlice;
 
-    use rustix::mount::{MountFlags, mount_remount};
-
-    let dirs: Vec<_> = dirs.filter_map(|dir| std::ffi::CString::new(dir.into_os_string().into_vec()).ok()).collect();
-    let remount = move || {
-        for dir in &dirs {
-            // A user namespace may not drop these, and `statvfs` has them at the same bits.
-            let locked = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
-            let present = rustix::fs::statvfs(dir.as_c_str()).map_or(0, |found| found.f_flag.bits() as u32);
-            let flags = MountFlags::from_bits_retain(present) & locked | MountFlags::BIND | MountFlags::RDONLY;
-            let _ = mount_remount(dir.as_c_str(), flags, c"");
-        }
-        Ok(())
-    };
-    // SAFETY: between fork and exec, `remount` only makes system calls, on strings that were allocated beforehand.
-    unsafe { command.pre_exec(remount) };
+    let table = std::fs::read("/proc/self/mountinfo")?;
+    let fields = table.lines().filter_map(|line| line.split_str(" ").nth(4));
+    let unescaped =
+        |field: &[u8]| field.replace(r"\040", " ").replace(r"\011", "\t").replace(r"\012", "\n").replace(r"\134", "\\");
+    let mut points: Vec<PathBuf> = fields.map(|field| super::os_str(&unescaped(field)).into()).collect();
+    points.sort();
+    Ok(points)
 }
 
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn remount_read_only(_: &mut Command, _: impl Iterator<Item = PathBuf>) {}
+/// Allocates nothing, so it may run between fork and exec.
+#[cfg(target_os = "linux")]
+fn remount_read_only(mount: &std::ffi::CStr) -> io::Result<()> {
+    use rustix::mount::{MountFlags, mount_remount};
+
+    // A mount that a later one hides is still listed. Its path is then missing, or in a mount that is read-only by now.
+    let Some(found) = super::fs::if_present(rustix::fs::statvfs(mount).map_err(Into::into))? else { return Ok(()) };
+    // `statvfs` has the flags that are used here at the same bits as `mount`.
+    let present = MountFlags::from_bits_retain(found.f_flag.bits() as u32);
+    if present.contains(MountFlags::RDONLY) {
+        return Ok(());
+    }
+    // A user namespace may not drop these. Nor may it change the atime flags, which the kernel keeps if none is given.
+    let locked = present & (MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC);
+    Ok(mount_remount(mount, locked | MountFlags::BIND | MountFlags::RDONLY, c"")?)
+}

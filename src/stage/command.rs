@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{Finished, SharedDirs, Stage, in_stage};
 use crate::outcome::{Error, Result, Warning, listed};
+use crate::platform::mount::read_only_failure;
 use crate::project::{Change, Content};
 
 const WITHOUT_MOUNT: &str = "the stage is not mounted here";
@@ -36,7 +37,11 @@ impl Stage<'_> {
         }
         let _running = self.control.activity(&format!("running {}", words.join(" ".as_ref()).display()));
         let before = in_stage(self.threads.install(|| self.mirror.baseline(&tree)), "read the stage")?;
-        let finished = in_stage(self.launcher(&tree).program(words, dir, timeout, shared), "start the command");
+        let finished = self.launcher(&tree).program(words, dir, timeout, shared);
+        let finished = match finished.as_ref().err().and_then(read_only_failure) {
+            Some(cause) => Err(not_read_only(&tree.shared, &cause)),
+            None => in_stage(finished, "start the command"),
+        };
         let has_succeeded = finished.as_ref().is_ok_and(|finished| finished.exit_code == Some(0));
         let changes = has_succeeded.then(|| self.threads.install(|| self.mirror.harvest(self.project, &tree)));
         let swept = self.threads.install(|| self.mirror.sweep(&tree, &before));
@@ -76,6 +81,13 @@ impl Stage<'_> {
         }
         Ok(Ran { finished, changes, warnings })
     }
+}
+
+fn not_read_only(shared: &[PathBuf], cause: &std::io::Error) -> Error {
+    Error::io(format_args!("make the mounts at and under {} read-only for the dry run", named(shared)), cause).instead(
+        "Remove the cause, or set mount = \"never\" under [stage] in .editgate.toml. \
+         Without a mount, a dry run's writes to shared directories are real.",
+    )
 }
 
 fn named(paths: &[PathBuf]) -> String {

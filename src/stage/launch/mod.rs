@@ -22,7 +22,7 @@ use super::mirror::StagePaths;
 use super::tree::{MountMode, Tree};
 use crate::control::Control;
 use crate::outcome::excerpt;
-use crate::platform::mount::{bind_for, remount_read_only};
+use crate::platform::mount::bind_for;
 use crate::platform::process::sh;
 use crate::project::Project;
 
@@ -48,7 +48,7 @@ impl Launcher<'_> {
             MountMode::Mounted => sh(&script.text),
             MountMode::Unmounted => sh(&environment::keeping_python_hook(&script.text)),
         };
-        self.enter(&mut command, Path::new(""))?;
+        self.enter(&mut command, Path::new(""), SharedDirs::Writable)?;
         command.envs(script.variables);
         self.finish(command, timeout)
     }
@@ -64,10 +64,7 @@ impl Launcher<'_> {
         // The shell looks for the program from inside the mount, and reports a missing one in the usual way.
         let mut command = sh("exec \"$@\"");
         command.arg("sh").args(words.iter().map(|word| self.redirected(word)));
-        self.enter(&mut command, dir)?;
-        if shared == SharedDirs::ReadOnly && self.paths.mount == MountMode::Mounted {
-            remount_read_only(&mut command, self.tree.shared.iter().map(|dir| self.paths.root.join(dir)));
-        }
+        self.enter(&mut command, dir, shared)?;
         self.finish(command, timeout)
     }
 
@@ -98,10 +95,10 @@ impl Launcher<'_> {
         }
     }
 
-    fn enter(&self, command: &mut Command, dir: &Path) -> io::Result<()> {
+    fn enter(&self, command: &mut Command, dir: &Path, shared: SharedDirs) -> io::Result<()> {
         let cwd: std::path::PathBuf = self.paths.visible_root().join(dir).components().collect();
         match self.paths.mount {
-            MountMode::Mounted => bind_for(command, &self.paths.binds(self.project, self.tree), &cwd)?,
+            MountMode::Mounted => bind_for(command, &self.paths.binds(self.project, self.tree, shared), &cwd)?,
             MountMode::Unmounted => drop(command.current_dir(&cwd)),
         }
         environment::prepare(command, self.paths, self.tree, &cwd)

@@ -15,6 +15,7 @@ pub(super) use git_dir::MARKER;
 use manifest::{Key, Manifest};
 use source::Source;
 
+use super::SharedDirs;
 use super::fs::{Stamp, remove};
 use super::home::{Home, variable};
 use super::tree::{MountMode, Node, Origin, Role, Tree};
@@ -47,7 +48,7 @@ impl Mirror {
         let hides_home = variable("HOME").is_some_and(|dir| dir.starts_with(&project.root));
         let may_mount = project.config.stage.mount == Mount::Auto
             && !hides_home
-            && can_bind(Bind { from: home.dir.clone(), onto: project.root.clone() });
+            && can_bind(Bind { from: home.dir.clone(), onto: project.root.clone(), is_read_only: false });
         let mount = if may_mount { MountMode::Mounted } else { MountMode::Unmounted };
         let (root, tree, has_git) = (project.root.clone(), home.tree.clone(), project.git.is_some());
         let paths = StagePaths { root, tree, home: home.dir.clone(), mount, has_git };
@@ -130,11 +131,13 @@ impl StagePaths {
     }
 
     /// What a verifier's namespace needs, in order: the last one hides the sources of the others.
-    pub fn binds(&self, project: &Project, tree: &Tree) -> Vec<Bind> {
-        let shared = tree.shared.iter().map(|dir| Bind { from: self.root.join(dir), onto: self.tree.join(dir) });
+    pub fn binds(&self, project: &Project, tree: &Tree, shared: SharedDirs) -> Vec<Bind> {
+        let is_read_only = shared == SharedDirs::ReadOnly;
+        let shared =
+            tree.shared.iter().map(|dir| Bind { from: self.root.join(dir), onto: self.tree.join(dir), is_read_only });
         let objects = project.git.iter().map(|git| git.common.join("objects"));
-        let objects = objects.map(|from| Bind { from, onto: git_dir::borrowed_objects(self) });
-        let whole = Bind { from: self.tree.clone(), onto: self.root.clone() };
+        let objects = objects.map(|from| Bind { from, onto: git_dir::borrowed_objects(self), is_read_only: false });
+        let whole = Bind { from: self.tree.clone(), onto: self.root.clone(), is_read_only: false };
         shared.chain(objects).filter(|bind| bind.from.is_dir()).chain([whole]).collect()
     }
 
