@@ -116,7 +116,7 @@ impl History {
     /// Keeps bytes that a session has read or holds.
     pub fn keep_bytes(&self, content: &Content, durability: Durability) -> Result<()> {
         let name = format!("{BLOBS}/{}", content.version);
-        let is_kept = || matches!(self.dir.stat(&name), Ok(Some(stat)) if stat.size as usize == content.bytes.len());
+        let is_kept = || matches!(self.dir.read(&name), Ok(Some(kept)) if kept == *content.bytes);
         if durability == Durability::Cached && is_kept() {
             return Ok(());
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::session::json_line;
+use super::frame::{checksummed, parse_checksummed};
 use super::{Key, Session, View};
 use crate::disk::Durability;
 use crate::outcome::{Code, Error, IoContext, Result};
@@ -69,7 +69,7 @@ impl Session<'_> {
         let Some(bytes) = self.history.dir.read(&self.transaction_file()).cannot("read the open transaction")? else {
             return Ok(None);
         };
-        serde_json::from_slice(&bytes).map(Some).map_err(damaged)
+        parse_checksummed(&bytes).map(Some).ok_or_else(|| damaged("its file is corrupt"))
     }
 
     /// The bytes that it names have to be kept first.
@@ -79,7 +79,7 @@ impl Session<'_> {
         }
         self.history.written(self.history.dir.replace(
             &self.transaction_file(),
-            &json_line(transaction),
+            &checksummed(transaction),
             Durability::Synced,
         ))
     }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use super::objects::loose_name;
 use super::refs::BRANCH;
-use super::session::{BLOBS, SESSIONS, last_modified, read_json, views_in};
+use super::session::{BLOBS, SESSIONS, last_modified, views_in};
 use super::{History, Revision, Transaction, frame, journal, now, transaction};
 use crate::control::Control;
 use crate::disk::{self, Dir, Durability, Lock};
@@ -148,14 +148,16 @@ impl Upkeep {
         let time = now();
         let idle_since = time.saturating_sub(idle.as_secs().try_into().unwrap_or(i64::MAX));
         let collect = || {
-            let (mut sessions, mut live) = (Vec::new(), HashSet::new());
+            let (mut sessions, mut live, mut has_damaged_transaction) = (Vec::new(), HashSet::new(), false);
             for session in self.dir.list(SESSIONS)?.iter().map(|name| format!("{SESSIONS}/{name}")) {
                 if self.is_idle(&session, idle_since) {
                     sessions.push(session);
                     continue;
                 }
                 live.extend(views_in(&self.dir, &session)?.iter().filter_map(|view| view.version));
-                let open: Option<Transaction> = read_json(&self.dir, &format!("{session}/{}", transaction::FILE));
+                let file = self.dir.read(&format!("{session}/{}", transaction::FILE))?;
+                let open: Option<Transaction> = file.as_deref().and_then(frame::parse_checksummed);
+                has_damaged_transaction |= file.is_some() && open.is_none();
                 for open in open.iter() {
                     let held = open.files.values().flat_map(|held| [held.before, held.after]);
                     let keyed =
@@ -163,7 +165,8 @@ impl Upkeep {
                     live.extend(held.chain(keyed).flatten().map(|state| state.version));
                 }
             }
-            let mut blobs = self.dir.list(BLOBS)?;
+            // Any of them may be the only copy of what a damaged transaction holds.
+            let mut blobs = if has_damaged_transaction { Vec::new() } else { self.dir.list(BLOBS)? };
             blobs.retain(|name| !Version::try_from(name.clone()).is_ok_and(|version| live.contains(&version)));
             io::Result::Ok(Collected { time, idle_since, sessions, blobs, live })
         };

@@ -3,6 +3,7 @@
 mod apply;
 mod call;
 mod check;
+mod damage;
 mod formats;
 mod gate;
 mod hook;
