@@ -1,21 +1,32 @@
 //! Look-ups that must not pay for the history's length: keys, a session's last revision, what has been undone, modes.
 //!
 //! Every fact follows from a revision's trailers, so the index can be rebuilt. It is a few files of `name<TAB>value`
-//! lines that only grow, where the last line for a name holds; packing drops the others.
+//! lines that only grow, where the last line for a name holds; packing drops the others. A manifest has each file's
+//! length and checksum at one revision. If it does not match the files or the branch, the index is rebuilt.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::frame::{checksummed, parse_checksummed};
 use super::{History, Record, Revision, digest, in_directory};
 use crate::disk::{self, Durability};
-use crate::outcome::{Code, IoContext, Result};
+use crate::outcome::{Code, Result};
 use crate::project::{Mode, ProjectPath, State, Version};
 
-const SHARDS: u32 = 32;
+const SHARDS: usize = 32;
 const DIRECTORY: &str = "gate/index";
-/// Tells an index that has nothing to say from one that was lost.
+/// Earlier releases take every name without a dot for a shard.
+const MANIFEST: &str = "gate/index/manifest.json";
+/// Earlier releases rebuild the index if this file is missing.
 pub(super) const WHOLE: &str = "gate/index/is.whole";
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    head: Revision,
+    /// Each shard's length and CRC-32. Bytes after that length do not count: a landing may be appending them.
+    shards: [(usize, u32); SHARDS],
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Fact(String, String);
@@ -67,8 +78,12 @@ fn path_name(path: &ProjectPath) -> String {
     format!("path {}", serde_json::Value::from(path.as_str()))
 }
 
-fn shard_of(name: &str) -> String {
-    format!("{DIRECTORY}/{:02}", crc32fast::hash(name.as_bytes()) % SHARDS)
+fn shard_of(name: &str) -> usize {
+    crc32fast::hash(name.as_bytes()) as usize % SHARDS
+}
+
+fn shard_file(shard: usize) -> String {
+    format!("{DIRECTORY}/{shard:02}")
 }
 
 /// Each fact both starts and ends with a newline, so that a torn one neither counts nor spoils the next.
@@ -76,19 +91,48 @@ fn line(name: &str, value: &str) -> String {
     format!("\n{name}\t{value};\n")
 }
 
-fn facts_in(shard: &str) -> impl Iterator<Item = (&str, &str)> {
+fn facts_in(shard: &str) -> impl DoubleEndedIterator<Item = (&str, &str)> {
     shard.lines().filter_map(|line| line.strip_suffix(';')?.split_once('\t'))
 }
 
 impl History {
-    fn shard(&self, name: &str) -> Result<String> {
-        let bytes = self.dir.read(name).cannot("read the history's index")?.unwrap_or_default();
-        Ok(String::from_utf8(bytes).unwrap_or_else(|torn| String::from_utf8_lossy(torn.as_bytes()).into_owned()))
+    fn manifest(&self) -> Option<Manifest> {
+        parse_checksummed(&self.dir.read(MANIFEST).ok()??)
+    }
+
+    /// `None` unless the shard is as the manifest says, and the manifest is of `head`.
+    fn sound_shard(&self, shard: usize, head: Revision) -> Option<String> {
+        if let Some((_, shards)) = self.unsaved_index.borrow().as_ref().filter(|(of, _)| *of == head) {
+            return Some(shards[shard].clone());
+        }
+        let (length, checksum) = self.manifest().filter(|manifest| manifest.head == head)?.shards[shard];
+        let mut bytes = self.dir.read(&shard_file(shard)).ok()?.unwrap_or_default();
+        bytes.truncate(length);
+        String::from_utf8(bytes)
+            .ok()
+            .filter(|text| (text.len(), crc32fast::hash(text.as_bytes())) == (length, checksum))
+    }
+
+    /// A shard's text. Needs no lock, and writes nothing, unless the index has to be rebuilt.
+    fn shard(&self, shard: usize) -> Result<String> {
+        if let Some(text) = self.sound_shard(shard, self.head()?) {
+            return Ok(text);
+        }
+        self.exclusively(|| {
+            let head = self.head()?;
+            if let Some(text) = self.sound_shard(shard, head) {
+                return Ok(text);
+            }
+            let shards = self.rebuilt_shards(head)?;
+            let text = shards[shard].clone();
+            // A history that this user may only read, or on a full disk, still answers.
+            self.unsaved_index.replace(self.write_index(head, &shards).is_err().then_some((head, shards)));
+            Ok(text)
+        })
     }
 
     fn look_up<T: TryFrom<String>>(&self, name: &str) -> Result<Option<T>> {
-        self.rebuild_index_if_lost()?;
-        let shard = self.shard(&shard_of(name))?;
+        let shard = self.shard(shard_of(name))?;
         let start = format!("\n{name}\t");
         let mut lines = memchr::memmem::rfind_iter(shard.as_bytes(), &start)
             .filter_map(|at| shard[at + start.len()..].lines().next());
@@ -115,9 +159,8 @@ impl History {
 
     /// Notes revisions of which an undo found nothing left to reverse. No trailer says so; losing it costs one `undo`.
     pub fn note_found_gone(&self, revisions: &[Revision]) -> Result<()> {
-        self.note_facts(
-            &revisions.iter().map(|gone| Fact(format!("gone {gone}"), gone.to_string())).collect::<Vec<_>>(),
-        )
+        let facts: Vec<_> = revisions.iter().map(|gone| Fact(format!("gone {gone}"), gone.to_string())).collect();
+        self.exclusively(|| self.note_facts(&facts, &[], self.head()?))
     }
 
     pub fn was_found_gone(&self, revision: Revision) -> Result<bool> {
@@ -147,10 +190,9 @@ impl History {
 
     /// Every file that any revision has had, sorted.
     pub fn known_paths(&self) -> Result<Vec<ProjectPath>> {
-        self.rebuild_index_if_lost()?;
         let mut paths = Vec::new();
-        for shard in self.shard_names()? {
-            let shard = self.shard(&shard)?;
+        for shard in 0..SHARDS {
+            let shard = self.shard(shard)?;
             paths.extend(
                 facts_in(&shard)
                     .filter_map(|(name, _)| serde_json::from_str::<ProjectPath>(name.strip_prefix("path ")?).ok()),
@@ -161,52 +203,107 @@ impl History {
         Ok(paths)
     }
 
-    fn shard_names(&self) -> Result<Vec<String>> {
-        let names = self.dir.list(DIRECTORY).cannot("read the history's index")?;
-        Ok(names.iter().filter(|name| !name.contains('.')).map(|name| format!("{DIRECTORY}/{name}")).collect())
-    }
-
-    pub(super) fn note_facts<'a>(&self, facts: impl IntoIterator<Item = &'a Fact>) -> Result<()> {
-        let mut shards = BTreeMap::<String, String>::new();
+    /// Appends `facts`, which bring an index that is at any of the revisions `from` up to `head`.
+    pub(super) fn note_facts<'a>(
+        &self,
+        facts: impl IntoIterator<Item = &'a Fact>,
+        from: &[Revision],
+        head: Revision,
+    ) -> Result<()> {
+        let mut shards = BTreeMap::<usize, String>::new();
         for Fact(name, value) in facts {
             shards.entry(shard_of(name)).or_default().push_str(&line(name, value));
         }
-        shards.iter().try_for_each(|(shard, lines)| {
-            let append = || disk::write_all(&self.dir.open_to_append(shard)?, lines.as_bytes());
-            self.written(in_directory(&self.dir, shard, Durability::Synced, append))
-        })
+        for (shard, lines) in &shards {
+            let file = shard_file(*shard);
+            let append = || disk::write_all(&self.dir.open_to_append(&file)?, lines.as_bytes());
+            self.written(in_directory(&self.dir, &file, Durability::Synced, append))?;
+        }
+        // Any other manifest lacks facts, and stays out of date so that the next look-up rebuilds the index.
+        let Some(mut manifest) = self.manifest().filter(|old| old.head == head || from.contains(&old.head)) else {
+            return Ok(());
+        };
+        for (shard, lines) in shards {
+            // Continued from the manifest and not from the file, so that a damaged shard still does not match.
+            let (length, checksum) = manifest.shards[shard];
+            let mut hasher = crc32fast::Hasher::new_with_initial(checksum);
+            hasher.update(lines.as_bytes());
+            manifest.shards[shard] = (length + lines.len(), hasher.finalize());
+        }
+        self.written(self.dir.overwrite(MANIFEST, &checksummed(&Manifest { head, ..manifest })))
     }
 
     /// Makes the index durable, dropping lines that no longer hold from files where they are the most.
     pub(super) fn compact_index(&self) -> Result<()> {
-        for shard in self.shard_names()? {
-            let text = self.shard(&shard)?;
+        let mut shards = Vec::new();
+        for shard in 0..SHARDS {
+            let text = self.shard(shard)?;
             let current: BTreeMap<_, _> = facts_in(&text).collect();
             let compact: String = current.iter().map(|(name, value)| line(name, value)).collect();
-            self.written(match compact.len() < text.len() / 2 {
-                true => self.dir.replace(&shard, compact.as_bytes(), Durability::Synced),
-                false => self.dir.open_to_read(&shard).and_then(|file| disk::sync(&file)),
-            })?;
+            shards.push(if compact.len() < text.len() / 2 { compact } else { text });
         }
-        self.written(disk::if_present(self.dir.descend(DIRECTORY)))
-            .and_then(|dir| self.written(dir.map_or(Ok(()), |dir| dir.sync())))
+        self.write_index(self.head()?, &shards)?;
+        (0..SHARDS).map(shard_file).chain([MANIFEST, DIRECTORY].map(String::from)).try_for_each(|name| {
+            self.written(disk::if_present(self.dir.open_to_read(&name).and_then(|file| disk::sync(&file))).map(drop))
+        })
     }
 
-    /// Notes every revision's facts again.
+    /// Writes the index anew from the trailers.
     pub fn rebuild_index(&self) -> Result<()> {
-        let mut revisions = Vec::new();
-        for step in self.walk(self.head()?)? {
-            let (revision, record) = step?;
-            revisions.push(Fact::of(revision, &record));
-        }
-        self.note_facts(revisions.iter().rev().flatten())?;
-        self.compact_index()?;
-        self.written(in_directory(&self.dir, WHOLE, Durability::Synced, || {
-            self.dir.replace(WHOLE, b"", Durability::Synced)
+        let head = self.head()?;
+        self.write_index(head, &self.rebuilt_shards(head)?)
+    }
+
+    /// Replaces the shards that differ, durably: after `gc --keep`, some of their facts are nowhere else.
+    fn write_index(&self, head: Revision, shards: &[String]) -> Result<()> {
+        let manifest = Manifest {
+            head,
+            shards: std::array::from_fn(|shard| (shards[shard].len(), crc32fast::hash(shards[shard].as_bytes()))),
+        };
+        self.written(in_directory(&self.dir, MANIFEST, Durability::Synced, || {
+            for (file, text) in (0..SHARDS).map(shard_file).zip(shards) {
+                if !self.dir.read(&file).is_ok_and(|old| old.unwrap_or_default() == text.as_bytes()) {
+                    self.dir.replace(&file, text.as_bytes(), Durability::Synced)?;
+                }
+            }
+            self.dir.overwrite(WHOLE, b"")?;
+            self.dir.overwrite(MANIFEST, &checksummed(&manifest))
         }))
     }
 
-    fn rebuild_index_if_lost(&self) -> Result<()> {
-        if matches!(self.dir.stat(WHOLE), Ok(None)) { self.rebuild_index() } else { Ok(()) }
+    /// Takes each fact from the best source that has it: the trailers, else the old shards, else the tree.
+    fn rebuilt_shards(&self, head: Revision) -> Result<Vec<String>> {
+        let (mut facts, is_shallow) = (BTreeMap::new(), self.boundary()?.is_some());
+        let mut offer = |name: String, value: String| {
+            facts.entry(name).or_insert(value);
+        };
+        for step in self.walk(head)? {
+            let (revision, record) = step?;
+            Fact::of(revision, &record).into_iter().for_each(|Fact(name, value)| offer(name, value));
+            // The revision that gave a file its mode may have been dropped.
+            for (path, state) in record.files.iter().filter_map(|file| Some((&file.path, file.after.or(file.before)?)))
+            {
+                offer(path_name(path), state.mode.to_string());
+            }
+        }
+        let without_trailer: &[&str] = if is_shallow { &["gone ", "lifted ", "path "] } else { &["gone "] };
+        for shard in 0..SHARDS {
+            let old = self.dir.read(&shard_file(shard)).ok().flatten().unwrap_or_default();
+            for (name, value) in facts_in(&String::from_utf8_lossy(&old)).rev() {
+                if shard_of(name) == shard && without_trailer.iter().any(|kind| name.starts_with(kind)) {
+                    offer(name.to_owned(), value.to_owned());
+                }
+            }
+        }
+        if is_shallow {
+            self.files_in(head)?.iter().for_each(|(path, mode)| offer(path_name(path), mode.to_string()));
+            // A file whose removal is pending is in no tree.
+            let pending = serde_json::from_slice(&self.read_state("pending")?.unwrap_or_default());
+            let pending: BTreeMap<ProjectPath, serde::de::IgnoredAny> = pending.unwrap_or_default();
+            pending.keys().for_each(|path| offer(path_name(path), Mode::file(0o644).to_string()));
+        }
+        let mut shards = vec![String::new(); SHARDS];
+        facts.iter().for_each(|(name, value)| shards[shard_of(name)].push_str(&line(name, value)));
+        Ok(shards)
     }
 }

@@ -164,7 +164,7 @@ impl Journal<'_> {
     /// Shows a committed entry to git, and to the session.
     pub fn publish(&self, entry: &Entry) -> Result<()> {
         self.history.set_ref(BRANCH, entry.head, Durability::Cached)?;
-        self.history.note_facts(&entry.facts)?;
+        self.history.note_facts(&entry.facts, &[entry.parent], entry.head)?;
         self.history.session(&entry.intent.session).follow(&entry.intent)
     }
 
@@ -206,7 +206,10 @@ impl Journal<'_> {
             // A branch that is elsewhere was moved on purpose, or is ahead of a damaged journal.
             if head.is_none_or(|head| head == last.head || committed.iter().any(|entry| entry.parent == head)) {
                 history.set_ref(BRANCH, last.head, Durability::Cached)?;
-                history.note_facts(committed.iter().flat_map(|entry| &entry.facts))?;
+                // Only entries that follow each other without a gap have all the facts since their parents.
+                let chain = committed.chunk_by(|older, newer| older.head == newer.parent).last().unwrap_or_default();
+                let parents: Vec<_> = chain.iter().map(|entry| entry.parent).collect();
+                history.note_facts(chain.iter().flat_map(|entry| &entry.facts), &parents, last.head)?;
             }
             if !closed {
                 history.session(&last.intent.session).follow(&last.intent)?;

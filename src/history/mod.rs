@@ -15,7 +15,7 @@ mod session;
 mod transaction;
 mod upkeep;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -44,6 +44,8 @@ pub(crate) struct History {
     dir: Dir,
     hash: gix::hash::Kind,
     odb: OnceCell<gix::odb::Handle>,
+    /// The index's shards at a revision, if they had to be rebuilt and could not be written.
+    unsaved_index: RefCell<Option<(Revision, Vec<String>)>>,
     _lock: Lock,
 }
 
@@ -75,13 +77,25 @@ impl History {
             create::history(project, &path).map_err(elsewhere)?;
         }
         let dir = open(&path).cannot(format_args!("open the history {}", path.display()))?;
-        let history = History { path, dir, hash: project.hash, odb: OnceCell::new(), _lock: lock };
+        let history = History {
+            path,
+            dir,
+            hash: project.hash,
+            odb: OnceCell::new(),
+            unsaved_index: RefCell::default(),
+            _lock: lock,
+        };
         history.check_format()?;
         Ok(history)
     }
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Runs `act` with the history locked.
+    fn exclusively<T>(&self, act: impl FnOnce() -> Result<T>) -> Result<T> {
+        act()
     }
 
     fn check_format(&self) -> Result<()> {

@@ -133,6 +133,18 @@ impl History {
         Ok(entry.and_then(|(kind, id)| Some(State { version: Version(id), mode: Mode::from_git(kind)? })))
     }
 
+    /// Every file in a revision's tree, with the mode that git has for it.
+    pub(super) fn files_in(&self, revision: Revision) -> Result<Vec<(ProjectPath, Mode)>> {
+        use gix::traverse::tree::{Recorder, depthfirst};
+        let mut found = Recorder::default();
+        depthfirst(self.tree_of(revision)?, depthfirst::State::default(), self.odb()?, &mut found)
+            .map_err(|cause| self.damaged(cause))?;
+        let files = found.records.iter().filter_map(|entry| {
+            Some((ProjectPath::new(&entry.filepath.to_string())?, Mode::from_git(entry.mode.kind())?))
+        });
+        Ok(files.collect())
+    }
+
     /// `None` if the history does not have that version.
     pub(super) fn find_blob(&self, version: Version) -> Result<Option<Vec<u8>>> {
         match self.object(&version.0, objs::Kind::Blob)? {
