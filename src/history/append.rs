@@ -1,26 +1,33 @@
-//! Building new revisions in memory. Nothing is written until the journal takes them.
+//! Building new revisions in memory. Nothing is written until the journal takes them, except a new copy of a blob that
+//! turns out to be damaged.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 
 use gix::ObjectId;
-use gix::objs::{self, FindExt, Write as _};
+use gix::objs::{self, Find, FindExt, Write as _};
 
 use super::objects::{Compressor, Loose};
 use super::{Fact, FileChange, History, Kind, Record, Revision, record};
+use crate::disk;
 use crate::outcome::Result;
 use crate::project::{Change, Content, Head, Mode, ProjectPath, State, Version, tree_entry};
+
+/// Below this, starting a thread costs more than it saves.
+const THREAD_FROM_BYTES: usize = 64 << 10;
 
 pub(crate) struct Appender<'a> {
     history: &'a History,
     /// Holds new trees and commits in memory.
     odb: gix::odb::memory::Proxy<gix::odb::Handle>,
     compressor: Compressor,
-    blobs: Vec<Loose>,
+    blobs: HashMap<Version, Loose>,
     tree: ObjectId,
     project: Head,
     pub(super) facts: Vec<Fact>,
     pub(super) parent: Revision,
     pub head: Revision,
+    /// Files whose saved copy could not be read, and was stored again.
+    pub rescued: Vec<ProjectPath>,
 }
 
 impl History {
@@ -31,12 +38,13 @@ impl History {
             history: self,
             odb: gix::odb::memory::Proxy::new(self.odb()?.clone(), self.hash),
             compressor: Compressor::new(),
-            blobs: Vec::new(),
+            blobs: HashMap::new(),
             tree: self.tree_of(head)?,
             project,
             facts: Vec::new(),
             parent: head,
             head,
+            rescued: Vec::new(),
         })
     }
 }
@@ -59,11 +67,30 @@ impl Appender<'_> {
         self.head == self.parent
     }
 
-    /// Adds a revision of kind `observed` for those of the files that the history has otherwise, if any.
+    /// Adds a revision of kind `observed` for those of the files that the history has otherwise, if any. Makes sure
+    /// that it can give back the bytes of all of them.
     pub fn observe(&mut self, files: &[(&ProjectPath, Option<&Content>)]) -> Result<()> {
+        self.observe_with(files, &[])
+    }
+
+    /// Observes the old side of changes that [`Appender::change`] is about to add, and compresses their new side
+    /// at the same time.
+    pub fn observe_before(&mut self, changes: &[Change]) -> Result<()> {
+        let files: Vec<_> = changes.iter().map(|change| (&change.path, change.before.as_ref())).collect();
+        let new: Vec<_> = changes.iter().filter_map(|change| Some((&change.path, change.after.as_ref()?))).collect();
+        self.observe_with(&files, &new)
+    }
+
+    fn observe_with(
+        &mut self,
+        files: &[(&ProjectPath, Option<&Content>)],
+        new: &[(&ProjectPath, &Content)],
+    ) -> Result<()> {
         let mut unseen = Vec::new();
+        let mut copies: Vec<_> = new.iter().map(|(path, content)| (*path, *content, false)).collect();
         for (path, content) in files {
             let (before, after) = (self.known_state(path)?, content.map(Content::state));
+            copies.extend(content.map(|content| (*path, content, before == after)));
             if before != after {
                 unseen.push((FileChange { path: (*path).clone(), before, after }, *content));
             }
@@ -75,12 +102,40 @@ impl Appender<'_> {
                 }
             }
         }
+        if new.iter().map(|(_, content)| content.bytes.len()).sum::<usize>() < THREAD_FROM_BYTES {
+            self.rescue_damaged(&copies)?;
+        } else {
+            let compress = || -> std::io::Result<Vec<_>> {
+                let mut compressor = Compressor::new();
+                new.iter().map(|(_, new)| Ok((new.version, compressor.blob(new.version, &new.bytes)?))).collect()
+            };
+            let (blobs, checked) = disk::meanwhile(compress, || self.rescue_damaged(&copies));
+            self.blobs.extend(checked.and(self.history.written(blobs))?);
+        }
         let message = match unseen.as_slice() {
             [] => return Ok(()),
             [(file, _)] => format!("found {}", file.path),
             several => format!("found {} files", several.len()),
         };
         self.add(Record { kind: Kind::Observed, message, ..Record::default() }, unseen).map(drop)
+    }
+
+    /// Reads each content's blob, and stores the content again unless the bytes are equal. The flag says that the blob
+    /// has to exist. One that is about to be written need not, but a damaged pack that has it would hide the new one.
+    fn rescue_damaged(&mut self, copies: &[(&ProjectPath, &Content, bool)]) -> Result<()> {
+        let (mut odb, mut buffer) = (self.history.odb()?.clone(), Vec::new());
+        // Most new blobs are absent, and each miss would list the packs again.
+        odb.refresh_never();
+        for (path, content, must_exist) in copies {
+            let is_sound = odb.try_find(&content.version.0, &mut buffer).is_ok_and(|found| {
+                found.map_or(!must_exist, |blob| blob.kind == objs::Kind::Blob && blob.data == *content.bytes)
+            });
+            if !is_sound && !matches!(self.history.find_blob(content.version), Ok(Some(_))) {
+                self.history.rescue(content)?;
+                self.rescued.push((*path).clone());
+            }
+        }
+        Ok(())
     }
 
     /// Adds the revision of a change, whose old side has been observed. Gives the record as it was completed.
@@ -124,8 +179,9 @@ impl Appender<'_> {
     fn add(&mut self, record: Record, files: Vec<(FileChange, Option<&Content>)>) -> Result<Record> {
         let history = self.history;
         for content in files.iter().filter_map(|(_, content)| *content) {
-            let bytes = history.written(self.compressor.loose(objs::Kind::Blob, &content.bytes))?;
-            self.blobs.push(Loose { id: content.version.0, bytes });
+            if let Entry::Vacant(slot) = self.blobs.entry(content.version) {
+                slot.insert(history.written(self.compressor.blob(content.version, &content.bytes))?);
+            }
         }
         let files: Vec<_> = files.into_iter().map(|(file, _)| file).collect();
         self.tree = self.edited_tree(&files).map_err(|cause| history.damaged(cause))?;
@@ -157,7 +213,7 @@ impl Appender<'_> {
     }
 
     pub(super) fn take_objects(&mut self) -> Result<Vec<Loose>> {
-        let mut objects = std::mem::take(&mut self.blobs);
+        let mut objects: Vec<_> = std::mem::take(&mut self.blobs).into_values().collect();
         for (id, (kind, data)) in self.odb.take_object_memory().unwrap_or_default().iter() {
             objects.push(Loose { id: *id, bytes: self.history.written(self.compressor.loose(*kind, data))? });
         }

@@ -10,6 +10,10 @@ use crate::disk::{Dir, Durability};
 use crate::outcome::Result;
 use crate::project::{Change, Content, Mode, ProjectPath, State, Version, tree_entry};
 
+/// Plain copies of blobs that were found damaged. A new loose object is not enough: packs are read first, and
+/// `git repack` removes a loose object that any pack lists.
+pub(super) const RESCUED: &str = "gate/rescued";
+
 /// An object as its loose file has it.
 pub(super) struct Loose {
     pub id: ObjectId,
@@ -22,6 +26,10 @@ pub(super) struct Compressor(zlib::stream::deflate::Compress);
 impl Compressor {
     pub fn new() -> Compressor {
         Compressor(zlib::stream::deflate::Compress::new(zlib::Compression::BEST_SPEED))
+    }
+
+    pub fn blob(&mut self, version: Version, data: &[u8]) -> io::Result<Loose> {
+        Ok(Loose { id: version.0, bytes: self.loose(objs::Kind::Blob, data)? })
     }
 
     pub fn loose(&mut self, kind: objs::Kind, data: &[u8]) -> io::Result<Vec<u8>> {
@@ -147,12 +155,22 @@ impl History {
 
     /// `None` if the history does not have that version.
     pub(super) fn find_blob(&self, version: Version) -> Result<Option<Vec<u8>>> {
-        match self.object(&version.0, objs::Kind::Blob)? {
-            Some(bytes) if Version::of(self.hash, &bytes) != version => {
-                Err(self.damaged(format_args!("the blob {version} is corrupt")))
-            }
-            found => Ok(found),
-        }
+        let is_sound = |bytes: &Vec<u8>| Version::of(self.hash, bytes) == version;
+        let fault = match self.object(&version.0, objs::Kind::Blob) {
+            Ok(Some(bytes)) if is_sound(&bytes) => return Ok(Some(bytes)),
+            Ok(Some(_)) => Err(self.damaged(format_args!("the blob {version} is corrupt"))),
+            other => other,
+        };
+        let rescued = self.dir.read(&format!("{RESCUED}/{version}")).ok().flatten();
+        rescued.filter(is_sound).map_or(fault, |bytes| Ok(Some(bytes)))
+    }
+
+    /// Durably stores bytes whose blob is missing or damaged.
+    pub(super) fn rescue(&self, content: &Content) -> Result<()> {
+        let name = format!("{RESCUED}/{}", content.version);
+        let write = || self.dir.replace(&name, &content.bytes, Durability::Synced);
+        self.written(in_directory(&self.dir, &name, Durability::Synced, write))?;
+        self.written(Compressor::new().blob(content.version, &content.bytes).and_then(|blob| blob.write(&self.dir)))
     }
 
     /// The bytes of a state that a revision names. That they are missing is an error, never an absent file.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::objects::loose_name;
+use super::objects::{Compressor, RESCUED, loose_name};
 use super::refs::BRANCH;
 use super::session::{BLOBS, SESSIONS, last_modified, views_in};
 use super::{History, Revision, Transaction, frame, journal, now, transaction};
@@ -104,6 +104,12 @@ impl Upkeep {
 
     /// Packs all that is reachable into one pack.
     pub fn pack_all(&self) -> Result<()> {
+        // Git takes a loose object in place of a damaged packed one, so this repairs the pack.
+        let unpack = |name: &String| {
+            let bytes = self.dir.read(&format!("{RESCUED}/{name}"))?.unwrap_or_default();
+            Compressor::new().blob(Version::of(self.hash, &bytes), &bytes)?.write(&self.dir)
+        };
+        self.dir.list(RESCUED).and_then(|names| names.iter().try_for_each(unpack)).cannot("repair the history")?;
         run_git(git(&self.path).args(["repack", "-a", "-d", "-f", "-q", "--no-write-bitmap-index"]), b"").map(drop)
     }
 

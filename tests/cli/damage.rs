@@ -1,9 +1,12 @@
 //! Damaged files in the history are not believed, and cost no bytes.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::support::Project;
+use serde_json::json;
+
+use crate::support::{Project, finish, numbered};
 
 fn files_in(directory: &Path) -> Vec<PathBuf> {
     fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()).collect()
@@ -119,4 +122,64 @@ fn an_index_that_cannot_be_written_is_rebuilt_in_memory() {
     fs::remove_dir_all(&index).unwrap();
     fs::write(&index, "in the way, for root too").unwrap();
     p.ok(&["diff"]).says("+x");
+}
+
+fn flip_byte(file: &Path, at: usize) {
+    let mut bytes = fs::read(file).unwrap();
+    bytes[at] ^= 0x55;
+    fs::set_permissions(file, fs::Permissions::from_mode(0o600)).unwrap();
+    fs::write(file, bytes).unwrap();
+}
+
+fn loose_file(history: &Path, id: &str) -> PathBuf {
+    history.join("objects").join(&id[..2]).join(&id[2..])
+}
+
+/// The history's only copy of the untracked file `u` is in a pack, and damaged.
+fn with_a_damaged_pack() -> Project {
+    let p = Project::new(&[]);
+    p.ok(&["write", "u", "--text", &numbered(3_000)]);
+    p.ok(&["gc"]);
+    let packs = files_in(&p.history_path().join("objects/pack"));
+    let pack = packs.iter().find(|file| file.extension().unwrap() == "pack").unwrap();
+    let (listing, version) = (p.history(&["verify-pack", "-v", pack.to_str().unwrap()]), p.version("u"));
+    let entry = listing.lines().find(|line| line.starts_with(&version)).unwrap();
+    flip_byte(pack, entry.split_whitespace().nth(4).unwrap().parse::<usize>().unwrap() + 100);
+    p
+}
+
+#[test]
+fn bytes_that_a_damaged_pack_lists_are_stored_again_and_gc_repairs_the_pack() {
+    for change in [&["rm", "u"][..], &["append", "u", "--text", "x"], &["mv", "u", "moved"]] {
+        let p = with_a_damaged_pack();
+        p.ok(change);
+        p.history(&["prune-packed"]);
+        p.ok(&["undo"]);
+        assert_eq!(p.text("u"), numbered(3_000));
+        p.ok(&["gc"]);
+        p.history(&["fsck", "--strict"]);
+    }
+}
+
+#[test]
+fn a_damaged_pack_does_not_hide_the_same_bytes_in_another_file() {
+    let p = with_a_damaged_pack();
+    fs::rename(p.root.join("u"), p.root.join("twin")).unwrap();
+    p.ok(&["rm", "twin", "--expect", &p.version("twin")]);
+    p.ok(&["undo"]);
+    assert_eq!(p.text("twin"), numbered(3_000));
+}
+
+#[test]
+fn a_damaged_loose_blob_is_written_again_before_a_host_replaces_the_file() {
+    let damages: [fn(&Path); 2] = [|blob| fs::remove_file(blob).unwrap(), |blob| flip_byte(blob, 12)];
+    for damage in damages {
+        let p = Project::new(&[]);
+        p.ok(&["write", "u", "--text", "only copy\n", "--session", "s"]);
+        damage(&loose_file(&p.history_path(), &p.version("u")));
+        let event = json!({"hook_event_name": "PreToolUse", "session_id": "s", "cwd": p.root, "tool_name": "Write",
+            "tool_input": {"file_path": "u", "content": "new\n"}});
+        assert!(finish(p.command(&["hook", "claude"]), event.to_string()).status.success());
+        assert_eq!(p.history(&["show", "edits:u"]), "only copy");
+    }
 }

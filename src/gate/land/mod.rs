@@ -74,8 +74,7 @@ impl Gate {
     pub(super) fn land(&self, history: &History, plan: &mut Plan) -> Result<Revision> {
         let layout = Layout::of(&self.project, &plan.changes, &plan.prune)?;
         let mut revisions = history.appender(self.project.head())?;
-        revisions
-            .observe(&plan.changes.iter().map(|change| (&change.path, change.before.as_ref())).collect::<Vec<_>>())?;
+        revisions.observe_before(&plan.changes)?;
         self.carry_attributes(history, plan)?;
         plan.record.directories.clone_from(&layout.made);
         plan.record = revisions.change(std::mem::take(&mut plan.record), &plan.changes)?;
