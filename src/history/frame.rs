@@ -21,20 +21,29 @@ pub(super) const fn frame_bytes(payload_bytes: usize) -> u64 {
     (HEADER_BYTES + payload_bytes + 4) as u64
 }
 
-/// The frames up to the first that is torn.
+/// The sound frames. After one that is torn or damaged, it searches for the next.
 pub(super) fn frames(bytes: &[u8]) -> impl Iterator<Item = Frame<'_>> {
-    let mut offset = 0;
+    let mut next = 0;
     std::iter::from_fn(move || {
-        let rest = bytes.get(offset..)?;
-        let length = usize::try_from(u64::from_le_bytes(rest.get(1..HEADER_BYTES)?.try_into().ok()?)).ok()?;
-        let (framed, after) = rest.split_at_checked(length.checked_add(HEADER_BYTES)?)?;
-        if after.get(..4)? != crc32fast::hash(framed).to_le_bytes() {
-            return None;
-        }
-        let frame = Frame { tag: framed[0], offset: offset as u64, payload: &framed[HEADER_BYTES..] };
-        offset += framed.len() + 4;
+        let frame = (next..bytes.len()).find_map(|offset| frame_at(bytes, offset))?;
+        next = frame.end() as usize;
         Some(frame)
     })
+}
+
+fn frame_at(bytes: &[u8], offset: usize) -> Option<Frame<'_>> {
+    // Every tag is a printable character, which spares a search through zeros its checksums.
+    let rest = bytes.get(offset..).filter(|rest| rest.first().is_some_and(u8::is_ascii_graphic))?;
+    let length = usize::try_from(u64::from_le_bytes(rest.get(1..HEADER_BYTES)?.try_into().ok()?)).ok()?;
+    let (framed, after) = rest.split_at_checked(length.checked_add(HEADER_BYTES)?)?;
+    let frame = Frame { tag: framed[0], offset: offset as u64, payload: &framed[HEADER_BYTES..] };
+    (after.get(..4)? == crc32fast::hash(framed).to_le_bytes()).then_some(frame)
+}
+
+impl Frame<'_> {
+    pub fn end(&self) -> u64 {
+        self.offset + frame_bytes(self.payload.len())
+    }
 }
 
 /// Each frame is its tag, and its payload in two parts. Gives the number of bytes written.

@@ -100,6 +100,13 @@ impl History {
         parse_checksummed(&self.dir.read(MANIFEST).ok()??)
     }
 
+    /// The newest revision, if the branch has gone back to an older one, as when its file is lost and git falls back
+    /// on `packed-refs`. A landing moves the branch before the manifest, so the manifest is read first.
+    pub(super) fn head_before_rewind(&self) -> Option<Revision> {
+        let (indexed, head) = (self.manifest()?.head, self.head().ok()?);
+        (!self.reaches(head, indexed) && self.reaches(indexed, head)).then_some(indexed)
+    }
+
     /// `None` unless the shard is as the manifest says, and the manifest is of `head`.
     fn sound_shard(&self, shard: usize, head: Revision) -> Option<String> {
         if let Some((_, shards)) = self.unsaved_index.borrow().as_ref().filter(|(of, _)| *of == head) {

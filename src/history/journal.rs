@@ -115,8 +115,9 @@ impl History {
 }
 
 impl Journal<'_> {
+    /// Whether there is nothing for [`Journal::replay`] to do.
     pub fn is_closed(&self) -> bool {
-        self.landings.is_some()
+        self.landings.is_some() && self.history.head_before_rewind().is_none()
     }
 
     pub fn is_due_for_packing(&self) -> bool {
@@ -184,20 +185,36 @@ impl Journal<'_> {
         let bytes = history.written(history.dir.read(FILE))?.unwrap_or_default();
         let (mut committed, mut interrupted, mut end, mut closed) = (Vec::<Entry>::new(), None::<Entry>, 0, false);
         let malformed = || history.damaged("the journal is malformed");
-        for frame in frames(&bytes) {
+        let frames: Vec<_> = frames(&bytes).collect();
+        // All before a commit mark was synced, so a gap there is damage. A later gap is where a write was torn.
+        let synced = frames.iter().rfind(|frame| frame.tag == COMMIT).map_or(0, |mark| mark.offset);
+        for frame in &frames {
+            if frame.offset > end.max(synced) {
+                break;
+            }
             match frame.tag {
                 OBJECT => history.written(frame.object(history.hash).ok_or_else(malformed)?.write(&history.dir))?,
-                INTENT => interrupted = Some(frame.entry().ok_or_else(malformed)?),
+                INTENT => {
+                    let entry = frame.entry().ok_or_else(malformed)?;
+                    // Only a committed revision gets a successor, even if its mark is unreadable now.
+                    committed.extend(interrupted.take().filter(|earlier| earlier.head == entry.parent));
+                    interrupted = Some(entry);
+                }
                 COMMIT => committed.extend(interrupted.take()),
                 _ => {}
             }
             closed = frame.tag == CLOSE || (closed && frame.tag != COMMIT);
-            end = frame.offset + frame_bytes(frame.payload.len());
+            end = frame.end();
         }
         // What is published from here on has to be durable first, and so does a history that was just created.
         history.written(self.cut(end).and_then(|()| self.sync_names()))?;
+        if let Some(newer) = history.head_before_rewind() {
+            history.set_ref(BRANCH, newer, Durability::Synced)?;
+        }
         let head = history.head().ok();
-        if let Some(entry) = interrupted.take_if(|entry| Some(entry.head) == head) {
+        let is_on_branch =
+            |entry: &mut Entry| head.is_some_and(|head| head != entry.parent && history.reaches(head, entry.head));
+        if let Some(entry) = interrupted.take_if(is_on_branch) {
             // The branch moves only after the mark is durable, so the mark was there, and has been damaged since.
             history.written(self.append(&[(COMMIT, [entry.head.0.as_bytes(), &[]])]))?;
             committed.push(entry);

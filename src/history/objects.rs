@@ -124,6 +124,11 @@ impl History {
         }))
     }
 
+    /// Whether `revision` is `from` or one before it, as far as they can be read.
+    pub(super) fn reaches(&self, from: Revision, revision: Revision) -> bool {
+        from == revision || self.walk(from).is_ok_and(|walk| walk.flatten().any(|(other, _)| other == revision))
+    }
+
     /// A session's revisions, newest first, without a look at anybody else's.
     pub fn walk_session(&self, session: &str) -> Result<impl Iterator<Item = Result<(Revision, Record)>>> {
         let mut next = self.last_of_session(session)?;

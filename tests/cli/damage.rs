@@ -183,3 +183,52 @@ fn a_damaged_loose_blob_is_written_again_before_a_host_replaces_the_file() {
         assert_eq!(p.history(&["show", "edits:u"]), "only copy");
     }
 }
+
+#[test]
+fn a_branch_that_went_back_is_moved_forward_again() {
+    for next in ["log", "gc"] {
+        let p = Project::new(&[("f", "")]);
+        p.ok(&keyed("first"));
+        p.history(&["pack-refs", "--all"]);
+        let second = p.ok(&keyed("second")).rev();
+        p.ok(&[next]);
+        fs::remove_file(p.history_path().join("refs/heads/edits")).unwrap();
+        assert_eq!(p.ok(&keyed("second")).rev(), second);
+        assert_eq!((p.text("f").as_str(), p.revisions("edit").len()), ("x\nx\n", 2));
+    }
+}
+
+/// Three changes that have landed, the journal's path, and where the first one's commit mark starts.
+fn with_a_journal() -> (Project, PathBuf, usize) {
+    let p = Project::new(&[]);
+    let journal = p.history_path().join("gate/journal");
+    for name in ["a", "b", "c"] {
+        p.ok(&["write", name, "--text", name]);
+    }
+    let mark = fs::read(&journal).unwrap().windows(9).position(|header| header == b"C\x14\0\0\0\0\0\0\0").unwrap();
+    (p, journal, mark)
+}
+
+#[test]
+fn a_journal_that_was_cut_short_rolls_back_no_committed_change() {
+    let (p, journal, mark) = with_a_journal();
+    fs::File::options().write(true).open(journal).unwrap().set_len(mark as u64).unwrap();
+    assert!(!p.ok(&["status"]).warned("rolled_back"));
+    assert_eq!((p.text("a").as_str(), p.revisions("edit").len()), ("a", 3));
+}
+
+#[test]
+fn the_journal_is_replayed_past_a_damaged_frame() {
+    // In the intent, in the mark's length, and in its payload.
+    for offset in [-20, 3, 12] {
+        let (p, journal, mark) = with_a_journal();
+        let history = p.history_path();
+        flip_byte(&journal, mark.strict_add_signed(offset));
+        // What a power cut may take.
+        fs::remove_file(loose_file(&history, &p.version("c"))).unwrap();
+        fs::write(history.join("refs/heads/edits"), "").unwrap();
+        reopen_journal(&history);
+        assert_eq!((p.revisions("edit").len(), p.text("a").as_str()), (3, "a"));
+        p.history(&["fsck", "--strict"]);
+    }
+}
