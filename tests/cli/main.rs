@@ -22,5 +22,6 @@ mod store;
 mod support;
 mod sweep;
 mod text;
+mod tools;
 mod transactions;
 mod undo;
