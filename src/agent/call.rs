@@ -69,7 +69,8 @@ fn input_of(tool: &str, mut call: Map<String, Value>) -> Result<Value> {
         call.shift_remove("call_id");
     }
     if let Value::Object(input) = &mut input {
-        input.extend(call.into_iter().filter(|(name, _)| name == "session" || options::NAMES.contains(&name.as_str())));
+        let options = Fields::names_read_by(options::of_change);
+        input.extend(call.into_iter().filter(|(name, _)| name == "session" || options.contains(&name.as_str())));
         // Hosts with one schema for several commands send null for the fields of the others.
         input.retain(|name, value| !value.is_null() || name == "expected_version");
     }

@@ -53,12 +53,12 @@ pub(super) fn parse(tool: &str, fields: &mut Fields) -> Result<Request> {
             return Ok(Request::Change(ChangeRequest { operations, options }));
         }
         "move_file" => vec![Operation::Move { from: fields.text("source")?, to: fields.text("destination")? }],
-        own if operation::NAMES.contains(&own) => return operation::parse(own, fields),
         _ => {
-            return Err(Error::bad_request(
-                format!("there is no tool \"{tool}\""),
-                format!("Use a host's file tool, or one of: {}.", operation::NAMES.join(", ")),
-            ));
+            let unknown = || {
+                let next_action = format!("Use a host's file tool, or one of: {}.", operation::names());
+                Error::bad_request(format!("there is no tool \"{tool}\""), next_action)
+            };
+            return (operation::find(tool).ok_or_else(unknown)?.parse)(fields);
         }
     };
     change(operations, fields)

@@ -1,9 +1,32 @@
 //! Taking typed fields out of a JSON object. What is left at the end is unknown, and is named.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::outcome::{Error, Result};
 
+/// A field's type: how a tool's schema states it, and how the parser reads it. The field is required if `read`
+/// fails without it.
+pub(super) struct Kind<T> {
+    pub schema: fn() -> Value,
+    pub read: fn(&mut Fields, &'static str) -> Result<T>,
+}
+
+pub(super) const TEXT: Kind<String> = Kind { schema: || json!({"type": "string"}), read: Fields::text };
+pub(super) const OPTIONAL_TEXT: Kind<Option<String>> = Kind { schema: TEXT.schema, read: Fields::optional_text };
+pub(super) const NUMBER: Kind<usize> = Kind { schema: || json!({"type": "integer"}), read: Fields::number };
+pub(super) const OPTIONAL_NUMBER: Kind<Option<usize>> = Kind { schema: NUMBER.schema, read: Fields::optional_number };
+pub(super) const FLAG: Kind<bool> = Kind { schema: || json!({"type": "boolean"}), read: Fields::flag };
+pub(super) const TEXTS: Kind<Vec<String>> =
+    Kind { schema: || json!({"type": "array", "items": {"type": "string"}}), read: Fields::texts };
+
+pub(super) struct Field<T> {
+    pub name: &'static str,
+    pub kind: Kind<T>,
+    /// Without one, the field is accepted but left out of the tool's schema.
+    pub description: Option<&'static str>,
+}
+
+#[derive(Default)]
 pub(super) struct Fields {
     /// The operation or the tool, as the caller named it.
     owner: String,
@@ -22,12 +45,23 @@ impl Fields {
         }
     }
 
+    /// The names that `parse` looks for in an empty object.
+    pub fn names_read_by<T>(parse: fn(&mut Fields) -> T) -> Vec<&'static str> {
+        let mut empty = Fields::default();
+        parse(&mut empty);
+        empty.known
+    }
+
     pub fn rename(&mut self, owner: &str) {
         owner.clone_into(&mut self.owner);
     }
 
     pub fn has(&self, name: &str) -> bool {
         self.left.get(name).is_some_and(|value| !value.is_null())
+    }
+
+    pub fn take<T>(&mut self, field: Field<T>) -> Result<T> {
+        (field.kind.read)(self, field.name)
     }
 
     /// The field as it came, null included.

@@ -1,19 +1,32 @@
-//! The JSON fields that every change takes.
+//! The JSON fields that every change takes. Those that tools offer to models are constants; keys and ids are for
+//! wrappers, and would only cost a model tokens.
 
 use serde_json::Value;
 
-use super::fields::Fields;
+use super::fields::{FLAG, Field, Fields, Kind, OPTIONAL_TEXT, TEXT, TEXTS};
 use crate::outcome::{Code, Error, Result};
 use crate::request::{ChangeOptions, Expectation, Expected};
 use crate::text::Encoding;
 
-pub(super) const NAMES: [&str; 9] =
-    ["expected_version", "allow", "allow_truncation", "dry_run", "message", "key", "trace_id", "call_id", "encoding"];
+pub(super) const MESSAGE: Field<Option<String>> =
+    Field { name: "message", kind: OPTIONAL_TEXT, description: Some("One line on why, for the history.") };
+pub(super) const DRY_RUN: Field<bool> =
+    Field { name: "dry_run", kind: FLAG, description: Some("Run the checks, but change nothing.") };
+pub(super) const ALLOW: Field<Vec<String>> = Field {
+    name: "allow",
+    kind: TEXTS,
+    description: Some("Guards to lift, only when a refusal names one and the change is meant."),
+};
+pub(super) const EXPECTED_VERSION: Field<Vec<Expectation>> = Field {
+    name: "expected_version",
+    kind: Kind { schema: TEXT.schema, read: expectations },
+    description: Some("The file's version from an earlier result, in place of a read."),
+};
 
 pub(super) fn of_change(fields: &mut Fields) -> Result<ChangeOptions> {
-    let expect = expectations(fields)?;
-    let allow: Result<Vec<_>, _> = fields.texts("allow")?.iter().map(|name| Code::liftable(name)).collect();
-    let mut allow = allow.map_err(|why| fields.wrong("allow", why))?;
+    let expect = fields.take(EXPECTED_VERSION)?;
+    let allow: Result<Vec<_>, _> = fields.take(ALLOW)?.iter().map(|name| Code::liftable(name)).collect();
+    let mut allow = allow.map_err(|why| fields.wrong(ALLOW.name, why))?;
     allow.sort();
     allow.dedup();
     if fields.flag("allow_truncation")? {
@@ -25,8 +38,8 @@ pub(super) fn of_change(fields: &mut Fields) -> Result<ChangeOptions> {
 /// What `undo` and `restore` take too.
 pub(super) fn of_revision(fields: &mut Fields) -> Result<ChangeOptions> {
     Ok(ChangeOptions {
-        dry_run: fields.flag("dry_run")?,
-        message: fields.optional_text("message")?,
+        dry_run: fields.take(DRY_RUN)?,
+        message: fields.take(MESSAGE)?,
         key: fields.optional_text("key")?,
         trace_id: fields.optional_text("trace_id")?,
         call_id: fields.optional_text("call_id")?,
@@ -40,8 +53,8 @@ pub(super) fn encoding(fields: &mut Fields) -> Result<Option<Encoding>> {
 }
 
 /// A version, null for a missing file, or an object of those by path.
-fn expectations(fields: &mut Fields) -> Result<Vec<Expectation>> {
-    let entries = match fields.raw("expected_version") {
+fn expectations(fields: &mut Fields, name: &'static str) -> Result<Vec<Expectation>> {
+    let entries = match fields.raw(name) {
         None => Vec::new(),
         Some(Value::Object(by_path)) => by_path.into_iter().map(|(path, version)| (Some(path), version)).collect(),
         Some(version) => vec![(None, version)],
@@ -51,7 +64,7 @@ fn expectations(fields: &mut Fields) -> Result<Vec<Expectation>> {
         Value::String(version) => Expected::parse(&version).map(|version| Expectation { path, version }),
         _ => Err("a version is a string, or null for a missing file".into()),
     };
-    entries.into_iter().map(parse).collect::<Result<_, _>>().map_err(|why| fields.wrong("expected_version", why))
+    entries.into_iter().map(parse).collect::<Result<_, _>>().map_err(|why| fields.wrong(name, why))
 }
 
 /// Adds the options of one of a transaction's parts to those of the whole.
