@@ -7,6 +7,7 @@ mod damage;
 mod formats;
 mod gate;
 mod hook;
+mod keys;
 mod manual;
 mod mcp;
 mod model;
