@@ -5,7 +5,7 @@ use super::plan::{Draft, Planned};
 use super::road::Trip;
 use crate::history::{History, Key};
 use crate::outcome::{Code, Error, Outcome, Result};
-use crate::request::{ChangeRequest, Operation};
+use crate::request::{ChangeRequest, Keyed, Operation};
 
 impl Gate {
     pub fn change(&self, request: &ChangeRequest) -> Result<Outcome> {
@@ -19,7 +19,7 @@ impl Gate {
     }
 
     fn send(&self, request: &ChangeRequest) -> Result<Outcome> {
-        let key = self.key_for(&request.options, &request.operations)?;
+        let key = self.key_for(&request.options, Keyed::Change(&request.operations))?;
         let trip = Trip { options: &request.options, key: key.clone(), stage: None };
         self.travel(trip, |history| self.plan_change(history, request, key.as_ref()))
     }

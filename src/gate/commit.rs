@@ -10,11 +10,11 @@ use super::{Gate, keys};
 use crate::history::{Condition, History, Kind, Transaction};
 use crate::outcome::{Code, Error, Outcome, Result};
 use crate::project::{Access, Change, ProjectPath};
-use crate::request::ChangeOptions;
+use crate::request::{ChangeOptions, Keyed};
 
 impl Gate {
     pub(super) fn commit_transaction(&self, options: &ChangeOptions) -> Result<Outcome> {
-        let key = self.key_for(options, &("tx commit", &self.session))?;
+        let key = self.key_for(options, Keyed::Commit { session: self.session.as_str() })?;
         let mut meant = None;
         let outcome = self.travel(Trip { options, key: key.clone(), stage: None }, |history| {
             let open = require_open(&history.session(&self.session))?;

@@ -1,22 +1,16 @@
 //! Idempotency keys. A key is a trailer of its revision, so it is exactly as durable, and lasts as long.
 
-use std::io;
-
-use serde::Serialize;
-use sha2::{Digest, Sha256};
-
 use super::{Gate, report};
-use crate::history::{History, Key, Transaction, hex};
+use crate::history::{History, Key, Transaction};
 use crate::outcome::{Code, Error, Outcome, Result, one_line};
 use crate::project::Change;
-use crate::request::ChangeOptions;
+use crate::request::{ChangeOptions, Keyed};
 
 const MAX_KEY_BYTES: usize = 4096;
 
 impl Gate {
-    /// The request's key, if it has one. `request` is what tells one request from another: options do not, since a
-    /// retry may well come with another `--expect` or `--allow`.
-    pub(super) fn key_for(&self, options: &ChangeOptions, request: &impl Serialize) -> Result<Option<Key>> {
+    /// The request's key, if it has one.
+    pub(super) fn key_for(&self, options: &ChangeOptions, request: Keyed) -> Result<Option<Key>> {
         let name = match (&options.key, &options.trace_id, &options.call_id) {
             (Some(key), ..) => key.clone(),
             (None, Some(trace), Some(call)) if !trace.is_empty() && !call.is_empty() => {
@@ -31,9 +25,7 @@ impl Gate {
         // Relative paths mean other files from another directory.
         let directory =
             self.project.cwd.strip_prefix(&self.project.root).map(|path| path.to_string_lossy()).unwrap_or_default();
-        let mut hasher = Hashing(Sha256::new());
-        let _ = serde_json::to_writer(io::BufWriter::new(&mut hasher), &(directory, request));
-        Ok(Some(Key { name, request: hex(&hasher.0.finalize()[..16]) }))
+        Ok(Some(Key { name, request: request.digest(&directory) }))
     }
 
     /// The first result, if a revision was made under the key.
@@ -87,17 +79,4 @@ pub(super) fn reused(key: &Key, by: &str) -> Error {
         "Repeat this request with a --key (or --call-id) of its own.",
     )
     .in_json("Repeat this request with a \"key\" (or \"call_id\") of its own.")
-}
-
-struct Hashing(Sha256);
-
-impl io::Write for Hashing {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.update(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

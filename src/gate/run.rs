@@ -10,14 +10,14 @@ use super::road::Trip;
 use crate::history::{History, Key};
 use crate::outcome::{Code, Error, Outcome, Result};
 use crate::project::{Change, ProjectPath};
-use crate::request::ChangeOptions;
+use crate::request::{ChangeOptions, Keyed};
 use crate::stage::{Finished, Ran, SharedDirs, Stage};
 
 impl Gate {
     /// `words` are a program and its arguments; no shell reads them.
     pub fn run(&self, words: &[OsString], timeout: Duration, options: &ChangeOptions) -> Result<Outcome> {
         self.refuse_inside_the_stage()?;
-        let key = self.key_for(options, &("run", words))?;
+        let key = self.key_for(options, Keyed::Run(words))?;
         // A repeated request must not run the command again, even if the first was still running when it came.
         if let Some(first) = self.answer_without_running(key.as_ref())? {
             return Ok(first);

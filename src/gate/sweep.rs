@@ -9,7 +9,7 @@ use crate::history::{History, Kind};
 use crate::outcome::{Code, FileReport, Outcome, Result, Warning, count};
 use crate::project::config::Sweep;
 use crate::project::{Access, Change, Entry, Patterns, ProjectPath, Version};
-use crate::request::{ChangeOptions, MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
+use crate::request::{ChangeOptions, Keyed, MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
 
 /// How often a sweep starts over because a file changed just as it was to go.
 const MAX_ROUNDS: usize = 4;
@@ -48,7 +48,7 @@ impl Gate {
                 .checked(&self.project, options)?
                 .into())
         };
-        let round = || self.travel(Trip { options, key: self.key_for(options, &"sweep")?, stage: None }, plan);
+        let round = || self.travel(Trip { options, key: self.key_for(options, Keyed::Sweep)?, stage: None }, plan);
         // A file that changed is young again, so the next round leaves it out.
         let mut rounds = std::iter::repeat_with(round).take(MAX_ROUNDS - 1);
         rounds.find(|result| !result.as_ref().is_err_and(|error| error.code() == Code::Stale)).unwrap_or_else(round)

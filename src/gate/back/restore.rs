@@ -13,7 +13,7 @@ use crate::gate::{Gate, report};
 use crate::history::{History, Kind, Revision};
 use crate::outcome::{Block, Code, Error, FileReport, Outcome, Result};
 use crate::project::{Change, Content, ProjectPath, Version};
-use crate::request::RestoreRequest;
+use crate::request::{Keyed, RestoreRequest};
 
 /// A file to restore: what it is to hold, and the events that this undoes and that no commit has.
 pub(super) struct Target {
@@ -25,7 +25,7 @@ pub(super) struct Target {
 
 impl Gate {
     pub fn restore(&self, request: &RestoreRequest) -> Result<Outcome> {
-        let key = self.key_for(&request.options, &("restore", &request.rev, &request.paths))?;
+        let key = self.key_for(&request.options, Keyed::Restore { rev: &request.rev, paths: &request.paths })?;
         self.travel(Trip { options: &request.options, key, stage: None }, |history| self.plan_restore(history, request))
     }
 

@@ -10,7 +10,7 @@ use crate::gate::road::Trip;
 use crate::history::{History, Kind, Record, Revision};
 use crate::outcome::{Code, Error, FileReport, Outcome, Result, Warning, count};
 use crate::project::{Change, Content, ProjectPath, Version};
-use crate::request::UndoRequest;
+use crate::request::{Keyed, UndoRequest};
 
 impl Gate {
     pub fn undo(&self, request: &UndoRequest) -> Result<Outcome> {
@@ -26,7 +26,8 @@ impl Gate {
                 .in_json("Add \"by\": \"default\", or another session's id."));
         }
         let whose = request.by.as_deref().or(request.rev.is_none().then(|| self.session.as_str()));
-        let key = self.key_for(&request.options, &("undo", &request.rev, request.all, whose, &request.path))?;
+        let (rev, path) = (request.rev.as_deref(), request.path.as_deref());
+        let key = self.key_for(&request.options, Keyed::Undo { rev, all: request.all, by: whose, path })?;
         self.travel(Trip { options: &request.options, key, stage: None }, |history| self.plan_undo(history, request))
     }
 
