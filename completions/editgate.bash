@@ -387,7 +387,7 @@ _editgate() {
                     return 0
                     ;;
                 --allow)
-                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing conflict_marker encoding_changed line_endings_changed" -- "${cur}"))
                     return 0
                     ;;
                 --verify)
@@ -456,7 +456,7 @@ _editgate() {
                     return 0
                     ;;
                 --allow)
-                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing conflict_marker encoding_changed line_endings_changed" -- "${cur}"))
                     return 0
                     ;;
                 --verify)
@@ -874,7 +874,7 @@ _editgate() {
                     return 0
                     ;;
                 --allow)
-                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing conflict_marker encoding_changed line_endings_changed" -- "${cur}"))
                     return 0
                     ;;
                 --verify)
@@ -1730,7 +1730,7 @@ _editgate() {
                     return 0
                     ;;
                 --allow)
-                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing conflict_marker encoding_changed line_endings_changed" -- "${cur}"))
                     return 0
                     ;;
                 --verify)
@@ -1898,7 +1898,7 @@ _editgate() {
                     return 0
                     ;;
                 --allow)
-                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing conflict_marker encoding_changed line_endings_changed" -- "${cur}"))
                     return 0
                     ;;
                 --verify)
@@ -2102,7 +2102,7 @@ _editgate() {
                     return 0
                     ;;
                 --allow)
-                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing conflict_marker encoding_changed line_endings_changed" -- "${cur}"))
                     return 0
                     ;;
                 --verify)
@@ -2171,7 +2171,7 @@ _editgate() {
                     return 0
                     ;;
                 --allow)
-                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing conflict_marker encoding_changed line_endings_changed" -- "${cur}"))
                     return 0
                     ;;
                 --verify)
@@ -2344,7 +2344,7 @@ _editgate() {
             fi
             case "${prev}" in
                 --allow)
-                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing conflict_marker encoding_changed line_endings_changed" -- "${cur}"))
                     return 0
                     ;;
                 --verify)
@@ -2521,7 +2521,7 @@ _editgate() {
             fi
             case "${prev}" in
                 --allow)
-                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing conflict_marker encoding_changed line_endings_changed" -- "${cur}"))
                     return 0
                     ;;
                 --verify)
@@ -2875,7 +2875,7 @@ _editgate() {
                     return 0
                     ;;
                 --allow)
-                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "not_read partial_read truncation placeholder line_numbers hard_link syntax already_failing conflict_marker encoding_changed line_endings_changed" -- "${cur}"))
                     return 0
                     ;;
                 --verify)

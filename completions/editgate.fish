@@ -107,7 +107,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand edit" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand edit" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand edit" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -135,7 +138,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand str-replace" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand str-replace" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand str-replace" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -161,7 +167,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand write" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand write" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand write" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -186,7 +195,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand create" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand create" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand create" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -212,7 +224,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand insert" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand insert" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand insert" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -237,7 +252,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand append" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand append" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand append" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -260,7 +278,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand rm" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand rm" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand rm" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -283,7 +304,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand mv" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand mv" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand mv" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -310,7 +334,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand apply" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand apply" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand apply" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -334,7 +361,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand run" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand run" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand run" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -397,7 +427,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from commit" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from commit" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from commit" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -630,7 +663,10 @@ placeholder\t''
 line_numbers\t''
 hard_link\t''
 syntax\t''
-already_failing\t''"
+already_failing\t''
+conflict_marker\t''
+encoding_changed\t''
+line_endings_changed\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand sweep" -l verify -d 'One more verifier, run after the configured ones' -r
 complete -c editgate -n "__fish_editgate_using_subcommand sweep" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand sweep" -l key -d 'Make a repeat of this request return the first result and do nothing' -r

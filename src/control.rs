@@ -4,19 +4,38 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use crate::error::{Result, SystemError};
+
 /// Shows what a request waits for. The library never prints; a front end brings this.
-pub(crate) trait Progress: Send + Sync {
+pub(crate) trait Progress: Send + Sync + std::fmt::Debug + std::panic::RefUnwindSafe {
     fn begin(&self, what: &str);
     fn end(&self);
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Control {
     /// Set by a signal or by the client. Waits and verifiers end; a landing that has begun goes through.
     pub cancelled: Arc<AtomicBool>,
     /// No wait and no verifier goes on past this.
     pub deadline: Option<Instant>,
     pub progress: Option<Arc<dyn Progress>>,
+    /// When the request came in, if it has waited in a front end's queue since.
+    pub arrived: Option<Tick>,
+}
+
+/// A moment by the system's monotonic clock, which all processes share and which nobody sets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Tick(u64);
+
+impl Tick {
+    pub fn now() -> Tick {
+        Tick(crate::platform::monotonic_nanos())
+    }
+
+    /// A tick that seems to lie in the future is from before a restart, and so after nothing.
+    pub fn is_after(self, other: Tick) -> bool {
+        self > other && self <= Tick::now()
+    }
 }
 
 /// Ends the display of an activity when dropped.
@@ -26,6 +45,17 @@ pub(crate) struct Activity<'a>(Option<&'a dyn Progress>);
 impl Control {
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// Refuses if the caller no longer wants the request done.
+    pub fn check(&self) -> Result<()> {
+        if self.is_cancelled() {
+            Err(SystemError::Cancelled.into())
+        } else if self.within(Duration::MAX).is_zero() {
+            Err(SystemError::PastDeadline.into())
+        } else {
+            Ok(())
+        }
     }
 
     /// `limit`, or the time left until the deadline if that is shorter.

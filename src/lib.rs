@@ -1,25 +1,53 @@
 //! Guarded, verified and reversible file edits for coding agents.
 //!
-//! [`Client`] takes the JSON requests of `editgate call` and answers with an [`Outcome`], whose [`Code`] says what came
-//! of it. [`run`] is the whole command line. The manual, in `docs/`, describes both.
+//! A [`Client`] reads and changes a project's files for one session, with typed requests or with the JSON of
+//! `editgate call`. `examples/harness.rs` shows it in an agent's loop, and the manual, in `docs/`, describes the rules.
+//!
+//! The default features are the front ends: `cli` brings the command line and clap, and `mcp` the server, tokio and
+//! rmcp. A program that embeds the library sets `default-features = false`.
 #![warn(missing_docs)]
+// Commands such as `init` and `check` have no caller then. The default build has no such excuse.
+#![cfg_attr(not(feature = "mcp"), allow(dead_code, unused_imports))]
 
 mod agent;
-mod audit;
+mod api;
+mod change;
+mod check;
+#[cfg(feature = "cli")]
 mod cli;
 mod control;
 mod disk;
+mod error;
 mod gate;
 mod guard;
 mod history;
-mod outcome;
+mod hooks;
+mod incident;
+mod log;
+mod ownership;
 mod patch;
 mod platform;
 mod project;
+mod promote;
+mod read;
+mod recovery;
+mod render;
+mod report;
 mod request;
+mod revert;
+mod review;
+mod setup;
+mod snapshot;
 mod stage;
 mod text;
+mod upkeep;
+mod verify;
+mod words;
 
-pub use agent::Client;
+pub use api::{Change, ChangeResult, ChangedFile, Client, ReadResult};
+#[cfg(feature = "cli")]
 pub use cli::run;
-pub use outcome::{Code, Outcome};
+pub use error::{Code, Error};
+pub use guard::Guard;
+pub use render::Outcome;
+pub use report::{VerifierReport, VerifierStatus, Warning};

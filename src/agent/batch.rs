@@ -5,11 +5,12 @@ use serde_json::{Deserializer, Value};
 use super::call::Call;
 use super::operation::Request;
 use super::options;
-use crate::outcome::{Code, Error, Result};
+use crate::error::{Code, Error, Note, Result};
 use crate::patch::{self, Format};
 use crate::request::{ChangeOptions, ChangeRequest, Operation};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum BatchFormat {
     Json,
     Unified,
@@ -41,7 +42,7 @@ pub(super) fn combine(parts: Vec<Value>, options: ChangeOptions) -> Result<Chang
     }
     let mut whole = ChangeRequest { operations: Vec::new(), options };
     for (index, part) in parts.into_iter().enumerate() {
-        add(&mut whole, part).map_err(|error| error.text(format!("That is operation {} of the list.", index + 1)))?;
+        add(&mut whole, part).map_err(|error| error.noting(Note::ListItem(index)))?;
     }
     Ok(whole)
 }
@@ -58,10 +59,10 @@ fn add(whole: &mut ChangeRequest, part: Value) -> Result<()> {
             expectation.path.get_or_insert_with(|| first.path().to_owned());
         }
     }
-    // Verifiers judge all files together. Every other guard is lifted only where the operation that asks for it acts.
-    for code in part.options.allow.extract_if(.., |code| *code != Code::AlreadyFailing) {
+    // A guard is lifted only where the operation that asks for it acts.
+    for guard in std::mem::take(&mut part.options.allow) {
         let paths = part.operations.iter_mut().flat_map(Operation::paths_mut);
-        part.options.allow_for.extend(paths.map(|path| (path.clone(), code)));
+        part.options.allow_for.extend(paths.map(|path| (path.clone(), guard)));
     }
     whole.operations.append(&mut part.operations);
     options::merge(&mut whole.options, part.options)
@@ -76,7 +77,8 @@ fn json_operations(text: &[u8]) -> Result<Vec<Value>> {
         let malformed = |lines_in: usize, why: &str| {
             let line = memchr::memchr_iter(b'\n', &text[..text.len() - rest.len()]).count() + lines_in;
             let next_action = "Send all operations again, as a JSON array or one JSON object a line.";
-            Error::new(Code::BadPatch, format!("patch line {line}: {why}"), next_action).field("line", line)
+            Error::usage(Code::BadPatch, format!("patch line {line}: {why}"), next_action)
+                .amend_usage(|usage| usage.line = Some(line))
         };
         let length = if opens_json(rest) {
             let mut values = Deserializer::from_slice(rest).into_iter();
@@ -108,7 +110,7 @@ fn json_operations(text: &[u8]) -> Result<Vec<Value>> {
     if found {
         return Ok(operations);
     }
-    Err(Error::new(
+    Err(Error::usage(
         Code::BadPatch,
         if text.trim_ascii().is_empty() { "the patch is empty" } else { "the input holds no patch" },
         "Send a unified diff with its `---` and `+++` lines in the first column, a `*** Begin Patch`, SEARCH/REPLACE \

@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::fields::{Fields, into_text};
 use super::operation::{self, Request, change};
 use super::{batch, options};
-use crate::outcome::{Error, Result};
+use crate::error::{ChangeError, Error, Result};
 use crate::patch::Patch;
-use crate::request::{ChangeRequest, Lines, MAX_REQUEST_BYTES, Operation, ReadRequest, UndoRequest, request_too_large};
+use crate::request::{ChangeRequest, Lines, MAX_REQUEST_BYTES, Operation, ReadRequest, UndoRequest};
 
 pub(super) const TEXT_EDITOR: &str = "str_replace_based_edit_tool";
 
@@ -135,7 +135,7 @@ fn edits(fields: &mut Fields, parse: fn(String, &mut Fields, bool) -> Result<Ope
     let (edits, all) = (fields.list("edits")?, fields.flag("replace_all")?);
     // Each edit gets a copy of the path, which counts toward the request's size.
     if (path.len() as u64).saturating_mul(edits.len() as u64) > MAX_REQUEST_BYTES {
-        return Err(request_too_large());
+        return Err(ChangeError::TooLarge.into());
     }
     let parse_one = |(index, edit)| {
         let mut edit = Fields::of(&format!("edits[{index}]"), edit)?;

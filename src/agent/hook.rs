@@ -4,26 +4,32 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::fields::Fields;
-use super::host::{Conventions, Host};
 use super::operation::Request;
-use super::setup::configured_timeout;
-use super::{Client, dialect, surrogates};
+use super::{dialect, surrogates};
 use crate::control::Control;
-use crate::gate::{Gate, SessionId};
-use crate::outcome::{Code, Error, IoContext, Outcome, Result, Terms};
+use crate::error::{Code, Error, IoContext, Result};
+use crate::gate::Caller;
+use crate::guard::{AtGate, Guard};
+use crate::history::SessionId;
+use crate::hooks;
+use crate::hooks::host::{Conventions, Host};
 use crate::project::config::HookMoment;
 use crate::project::{Access, Config, LastLink, Project};
+use crate::render::{Frontend, Outcome, Render};
+use crate::report::Warning;
 use crate::request::{Operation, ReadRequest};
+use crate::setup::hosts::configured_timeout;
 
 /// What is kept of the host's timeout, at most, for ending a verifier and answering.
 const MARGIN: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
 pub(crate) enum Reply {
-    Pass,
+    /// With the JSON for the host, if there is anything to tell.
+    Pass(Option<Value>),
     /// The host holds the edit back, or keeps the agent working, and shows it the reason.
     Block(Outcome),
     /// The gate failed where blocking would help nobody: the edit is written, or the agent could never stop.
@@ -62,8 +68,8 @@ struct Subject {
     opaque: Vec<String>,
 }
 
-/// The client's directory and session stand in for what the event leaves out.
-pub(crate) fn answer(client: &Client, host: Host, event: &[u8], control: &Control) -> Reply {
+/// The caller's directory and session stand in for what the event leaves out.
+pub(crate) fn answer(caller: &Caller, host: Host, event: &[u8]) -> Reply {
     let began = Instant::now();
     let host = host.conventions();
     let mended = surrogates::replaced(event);
@@ -75,14 +81,15 @@ pub(crate) fn answer(client: &Client, host: Host, event: &[u8], control: &Contro
             return Reply::Block(Error::bad_request(format!("stdin holds no hook event: {cause}"), next_action).into());
         }
     };
-    let Some(step) = event.step(&host) else { return Reply::Pass };
+    let Some(step) = event.step(&host) else { return Reply::Pass(None) };
     let session = match (&event.session_id, event.agent_id.as_deref().filter(|agent| !agent.is_empty())) {
         (Some(session), Some(agent)) => SessionId::new(format!("{session}/{agent}")),
         (Some(session), None) => SessionId::new(session),
-        (None, _) => client.session.clone(),
+        (None, _) => caller.session.clone(),
     };
-    let run = || {
-        let cwd = client.directory.join(event.cwd.as_deref().unwrap_or(Path::new(".")));
+    let (mut for_user, mut for_agent) = (Vec::new(), Vec::new());
+    let mut run = || {
+        let cwd = caller.directory.join(event.cwd.as_deref().unwrap_or(Path::new(".")));
         let cwd = std::path::absolute(cwd).cannot("find the current directory")?;
         let projects = projects_around(&host, &cwd)?;
         let mut rest = if projects.is_empty() { Subject::default() } else { event.subject(step, &cwd)? };
@@ -96,53 +103,54 @@ pub(crate) fn answer(client: &Client, host: Host, event: &[u8], control: &Contro
                 .unwrap_or(host.default_timeout);
             let deadline = began.checked_add(timeout - MARGIN.min(timeout / 3));
             let moment = if step == Step::Stop { HookMoment::Stop } else { HookMoment::Edit };
-            let gate =
-                Gate::open_for_host(&project.cwd, session.clone(), Control { deadline, ..control.clone() }, moment)?;
-            let call_id = event.tool_use_id.as_deref();
-            let done = match (step, &subject.read) {
-                (Step::Stop, _) => gate.verify_host_edits(),
-                (_, Some(read)) => gate.note_host_read(read),
-                (Step::BeforeEdit, _) => gate.judge_host_edit(&subject.operations, &subject.opaque, call_id),
-                _ => gate.record_host_edit(&paths, call_id),
-            };
-            (client.pack_if_due)(&gate);
-            drop(done?);
+            let (control, call_id) = (Control { deadline, ..caller.control.clone() }, event.tool_use_id.as_deref());
+            let caller = Caller { session: session.clone(), control, ..caller.clone() };
+            let answer = caller.ask_in(hooks::project_at(&project.cwd, moment), |gate| match (step, &subject.read) {
+                (Step::Stop, _) => hooks::verify_edits(gate),
+                (_, Some(read)) => hooks::note_read(gate, read),
+                (Step::BeforeEdit, _) => hooks::judge_edit(gate, &subject.operations, &subject.opaque, call_id),
+                _ => hooks::record_edit(gate, &paths, call_id).map(|warnings| for_agent.extend(warnings)),
+            });
+            for_user.extend(answer.warnings);
+            answer.result?;
         }
-        Ok(())
+        Result::<()>::Ok(())
     };
-    run().map_or_else(|error| reply(step, error, &session), |()| Reply::Pass)
-}
-
-fn reply(step: Step, error: Error, session: &SessionId) -> Reply {
-    let code = error.code();
-    match step {
-        Step::BeforeEdit => Reply::Block(with_way_out(error, session).into()),
-        Step::Stop if matches!(code, Code::VerifyFailed | Code::VerifyTimeout | Code::VerifyUnavailable) => {
-            let error = error.text("This session's edits are on disk.");
+    let (reply, outcome): (fn(Outcome) -> Reply, _) = match (run(), step) {
+        (Ok(()), _) => return Reply::Pass(passing(&event, &for_user, &for_agent)),
+        (Err(error), Step::BeforeEdit) => (Reply::Block, error.render(Frontend::Hook(&session))),
+        (Err(error), Step::Stop)
+            if matches!(error.code(), Code::VerifyFailed | Code::VerifyTimeout | Code::VerifyUnavailable) =>
+        {
+            let outcome = error.render(Frontend::Shell).text("This session's edits are on disk.");
             let mend = "Mend what the output reports before you finish.";
-            Reply::Block(if code == Code::VerifyFailed { error.instead(mend) } else { error }.into())
+            (Reply::Block, if error.code() == Code::VerifyFailed { outcome.next(mend) } else { outcome })
         }
         // The gate need not be able to read all that the host can.
-        Step::AfterRead if code.exit_status() < 5 => Reply::Pass,
-        _ => Reply::Complain(error.into()),
-    }
+        (Err(error), Step::AfterRead) if !error.code().is_failure() => {
+            return Reply::Pass(passing(&event, &for_user, &[]));
+        }
+        (Err(error), _) => (Reply::Complain, error.render(Frontend::Shell)),
+    };
+    reply(outcome.with_reports(&[], &for_user))
 }
 
-/// Next actions speak of flags, which a host's tool does not have.
-fn with_way_out(error: Error, session: &SessionId) -> Error {
-    let session = shlex::try_quote(session.as_str()).unwrap_or_default();
-    let own = error.outcome().next_action.as_ref().map_or("", |action| action.in_terms(Terms::Flags)).to_owned();
-    match error.code() {
-        Code::Stale => {
-            error.instead("This counts as a read of what changed. Make the edit again, on what the file holds now.")
-        }
-        Code::Ambiguous => error.instead("Add lines around the place you mean, until the old text matches only once."),
-        _ if own.contains("--") || own.contains("`editgate tx") => error.instead(format!(
-            "{own} That takes the shell: `editgate --session {session} read` the file, then make the change with \
-             `editgate --session {session} edit`, `write` or `apply`."
-        )),
-        _ => error,
+/// The three hosts show `systemMessage` to the user, and `additionalContext` to the model.
+fn passing(event: &Event, for_user: &[Warning], for_agent: &[Warning]) -> Option<Value> {
+    let line = |warning: &Warning| format!("editgate ({}): {}\n", warning.code, warning.message);
+    let is_of_a_guard = |warning: &&Warning| {
+        Guard::from_name(&warning.code).is_some_and(|guard| guard.definition().at_gate == AtGate::Warns)
+    };
+    let (message, context): (String, String) =
+        (for_user.iter().map(line).collect(), for_agent.iter().filter(is_of_a_guard).map(line).collect());
+    let mut reply = Value::Null;
+    if !message.is_empty() {
+        reply["systemMessage"] = crate::words::printable(message.trim_end()).into();
     }
+    if !context.is_empty() {
+        reply["hookSpecificOutput"] = json!({"hookEventName": event.hook_event_name, "additionalContext": context});
+    }
+    Some(reply).filter(|reply| !reply.is_null())
 }
 
 /// The project that the agent is in now, and the one that its host was started in, since a shell's `cd` lasts.

@@ -6,7 +6,7 @@ use super::batch;
 use super::fields::*;
 use super::options::{self, ALLOW, DRY_RUN, EXPECTED_VERSION, MESSAGE};
 use super::tools::{Effect, Tool, add_field};
-use crate::outcome::{Error, Result};
+use crate::error::{Error, Result};
 use crate::request::*;
 
 #[derive(Clone, Debug)]
@@ -242,7 +242,7 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
         request: |fields| {
             let rev = fields.take(rev)?;
             let head = fields.take(expected_head).and_then(|head| require_ids(&rev, head, fields));
-            let expect_head = Some(head.map_err(|error| error.instead(LOOK_UP_IDS))?);
+            let expect_head = Some(head.map_err(|error| error.amend_usage(|usage| usage.next_action = LOOK_UP_IDS.into()))?);
             let (paths, options) = (fields.take(paths)?, options::of_revision(fields)?);
             Request::Restore(RestoreRequest { rev, paths, force: false, expect_head, options })
         },

@@ -4,7 +4,8 @@
 use serde_json::Value;
 
 use super::fields::{FLAG, Field, Fields, Kind, OPTIONAL_TEXT, TEXT, TEXTS};
-use crate::outcome::{Code, Error, Result};
+use crate::error::{Error, Result};
+use crate::guard::Guard;
 use crate::request::{ChangeOptions, Expectation, Expected};
 use crate::text::Encoding;
 
@@ -25,12 +26,12 @@ pub(super) const EXPECTED_VERSION: Field<Vec<Expectation>> = Field {
 
 pub(super) fn of_change(fields: &mut Fields) -> Result<ChangeOptions> {
     let expect = fields.take(EXPECTED_VERSION)?;
-    let allow: Result<Vec<_>, _> = fields.take(ALLOW)?.iter().map(|name| Code::liftable(name)).collect();
+    let allow: Result<Vec<_>, _> = fields.take(ALLOW)?.iter().map(|name| Guard::liftable_at_the_gate(name)).collect();
     let mut allow = allow.map_err(|why| fields.wrong(ALLOW.name, why))?;
     allow.sort();
     allow.dedup();
     if fields.flag("allow_truncation")? {
-        allow.push(Code::Truncation);
+        allow.push(Guard::Truncation);
     }
     Ok(ChangeOptions { expect, allow, encoding: encoding(fields)?, ..of_revision(fields)? })
 }

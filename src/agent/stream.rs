@@ -5,8 +5,8 @@ use std::io::{self, BufRead};
 use serde_json::Value;
 
 use super::call::not_json;
-use crate::outcome::{IoContext, Result};
-use crate::request::{MAX_REQUEST_BYTES, request_too_large};
+use crate::error::{ChangeError, IoContext, Result};
+use crate::request::MAX_REQUEST_BYTES;
 
 /// Where serde_json gives up too.
 const MAX_DEPTH: usize = 128;
@@ -103,7 +103,7 @@ impl<R: BufRead> Requests<R> {
         match self.scan(&mut frame, Some(&mut bytes)).cannot("read the requests")? {
             Scanned::TooLarge => {
                 self.refused = Some(frame);
-                Err(request_too_large())
+                Err(ChangeError::TooLarge.into())
             }
             Scanned::Ended if bytes.is_empty() => Ok(None),
             Scanned::Ended => serde_json::from_slice(&bytes).map(Some).map_err(|cause| not_json(&cause)),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::fields::{Field, Fields};
 use super::operation::{OPERATIONS, Request};
-use crate::outcome::Result;
+use crate::error::Result;
 
 pub(super) const INSTRUCTIONS: &str = "Change this project's files with these tools: each change is checked, verified \
     and recorded, and can be undone. Read a file before you change it. Prefer `edit`, with a short exact match, to \
@@ -12,7 +12,8 @@ pub(super) const INSTRUCTIONS: &str = "Change this project's files with these to
     rather than repeat it or go around it. Changes that only pass the verifiers together go into one `apply`, or \
     between `tx` begin and commit.";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum ToolFormat {
     Anthropic,
     Openai,

@@ -1,18 +1,21 @@
 //! What every command gets: the gate, with this process's signals and terminal attached.
 
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::output::{Output, Reply};
 use super::progress::StatusLine;
-use crate::agent::{Client, Sessions};
+use crate::agent::Sessions;
 use crate::control::Control;
-use crate::gate::{Gate, SessionId};
-use crate::outcome::{Outcome, Result};
+use crate::error::Result;
+use crate::gate::{Caller, Gate};
+use crate::history::SessionId;
+use crate::log::OrLog;
 use crate::platform::{process, signals};
+use crate::render::{Frontend, Render};
 
 pub(super) struct Context {
     /// The value of `--session`.
@@ -45,21 +48,25 @@ impl Context {
         self.control.get_or_init(set_up).clone()
     }
 
-    pub fn gate(&self) -> Result<Gate> {
-        Gate::open(&self.cwd(), SessionId::choose(self.session.as_deref()), self.control())
+    pub fn caller(&self) -> Caller {
+        let session = SessionId::choose(self.session.as_deref());
+        Caller { directory: self.cwd(), session, control: self.control(), pack: pack_in_the_background }
     }
 
     /// For the commands that answer many requests. `--session` leaves those no choice of their own.
-    pub fn client(&self, session: SessionId) -> Client {
-        let sessions = if self.session.is_some() { Sessions::Fixed } else { Sessions::PerRequest };
-        Client { directory: self.cwd(), session, sessions, pack_if_due }
+    pub fn sessions(&self) -> Sessions {
+        if self.session.is_some() { Sessions::Fixed } else { Sessions::PerRequest }
     }
 
     /// Runs one command on the gate.
-    pub fn ask(&self, command: impl FnOnce(&Gate) -> Result<Outcome>) -> Result<Reply> {
-        let gate = self.gate()?;
-        let outcome = gate.conclude(command(&gate));
-        pack_if_due(&gate);
+    pub fn ask<T: Render>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Result<Reply> {
+        Ok(self.caller().ask(command).render(Frontend::Shell).into())
+    }
+
+    /// The same for a command that shows a diff, of which a person at a terminal gets all.
+    pub fn ask_for_diff<T: Render>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Result<Reply> {
+        let mut outcome = self.caller().ask(command).render(Frontend::Shell);
+        outcome.is_uncut = !self.output.json && std::io::stdout().is_terminal();
         Ok(outcome.into())
     }
 
@@ -73,16 +80,14 @@ impl Context {
 }
 
 /// Packs the history in a process of its own, off the caller's clock.
-pub(crate) fn pack_if_due(gate: &Gate) {
-    if gate.is_due_for_packing()
-        && let Ok(program) = std::env::current_exe()
-    {
-        let root: &Path = &gate.project().root;
-        let mut pack = Command::new(program);
-        pack.args(["gc", "--auto"]).current_dir(root).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        if let Ok(mut child) = process::spawn_in_group(&mut pack, None) {
-            // A server would otherwise collect dead children.
-            let _ = std::thread::Builder::new().spawn(move || child.wait());
-        }
-    }
+fn pack_in_the_background(gate: &Gate) {
+    let start = || {
+        let mut pack = Command::new(std::env::current_exe()?);
+        pack.args(["gc", "--auto"]).current_dir(&gate.project.root);
+        let mut child =
+            process::spawn_in_group(pack.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()), None)?;
+        // A server would otherwise collect dead children.
+        std::thread::Builder::new().spawn(move || child.wait())
+    };
+    start().or_log("start packing the history");
 }

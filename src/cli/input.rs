@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::context::Context;
-use crate::outcome::{Code, Error, IoContext, Result};
+use crate::error::{Code, Error, IoContext, Result};
 use crate::platform::process::stdin;
 use crate::platform::{FileKind, Stat};
 use crate::project::{Access, LastLink, Project};
@@ -92,19 +92,19 @@ pub(super) fn refuse_hidden(project: &Project, file: &Path) -> Result<()> {
 pub(super) fn bounded(path: &Path, limit_bytes: u64) -> Result<Vec<u8>> {
     let name = if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
     let too_large = || {
-        Error::new(Code::TooLarge, format!("{name} is over the limit of {limit_bytes} bytes"), "Send less at a time.")
+        Error::usage(Code::TooLarge, format!("{name} is over the limit of {limit_bytes} bytes"), "Send less at a time.")
     };
     let file = if path == Path::new("-") { stdin() } else { File::open(path) }.map_err(|cause| match cause.kind() {
-        io::ErrorKind::NotFound => Error::new(
+        io::ErrorKind::NotFound => Error::usage(
             Code::NotFound,
             format!("{name} does not exist"),
             "Give the path of a file that holds the text, or - for stdin.",
         ),
-        _ => Error::io(format_args!("read {name}"), &cause),
+        _ => Error::io(format_args!("read {name}"), cause),
     })?;
     let metadata = file.metadata().cannot(format_args!("read {name}"))?;
     if metadata.is_dir() {
-        return Err(Error::new(
+        return Err(Error::usage(
             Code::NotAFile,
             format!("{name} is a directory"),
             "Give the path of a file that holds the text.",

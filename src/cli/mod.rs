@@ -16,7 +16,8 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser};
 
-use crate::outcome::{Error, IoContext, Outcome};
+use crate::error::{Error, IoContext};
+use crate::render::{Frontend, Outcome, Render};
 use context::Context;
 use output::{Output, Reply};
 
@@ -71,7 +72,8 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
             .cannot(format_args!("change to {}", directory.display()))
             .map_err(|error| Error::bad_request(error.to_string(), "Give -C a directory inside the project."))
     });
-    let reply = entered.and_then(|()| cli.command.run(&context)).unwrap_or_else(|error| Outcome::from(error).into());
+    let reply =
+        entered.and_then(|()| cli.command.run(&context)).unwrap_or_else(|error| error.render(Frontend::Shell).into());
     let status = match reply {
         Reply::Outcome(outcome) => context.output.print(&outcome),
         Reply::Exit(status) => status,
@@ -110,7 +112,9 @@ fn usage(error: &clap::Error, args: &[OsString]) -> ExitCode {
             args.iter().skip(1).find_map(|arg| Some(format!("{} ", Cli::command().find_subcommand(arg)?.get_name())));
         let next_action =
             format!("Correct the arguments; `editgate {}--help` lists them.", command.unwrap_or_default());
-        Error::bad_request(problem.join(" "), next_action).text(crate::outcome::excerpt(&details.join("\n"))).into()
+        Error::bad_request(problem.join(" "), next_action)
+            .render(Frontend::Shell)
+            .text(crate::words::excerpt(&details.join("\n")))
     };
     Output::new(wants_json, ColorChoice::Auto).print(&outcome).into()
 }

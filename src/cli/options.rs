@@ -6,7 +6,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::context::Context;
 use super::input::Target;
 use super::output::Reply;
-use crate::outcome::{Code, Result};
+use crate::change;
+use crate::error::Result;
+use crate::guard::Guard;
 use crate::request::{ChangeOptions, ChangeRequest, Expectation, Operation};
 use crate::text::Encoding;
 
@@ -35,7 +37,7 @@ pub(super) struct RevisionFlags {
 pub(super) struct CheckFlags {
     /// Lift a guard for this change; the revision records it
     #[arg(long, value_name = "CODE", value_parser = liftable_guard(), value_delimiter = ',')]
-    allow: Vec<Code>,
+    allow: Vec<Guard>,
     /// One more verifier, run after the configured ones
     #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
     verify: Vec<String>,
@@ -56,8 +58,8 @@ pub(super) struct ChangeFlags {
     checks: CheckFlags,
 }
 
-fn liftable_guard() -> impl TypedValueParser<Value = Code> {
-    PossibleValuesParser::new(Code::LIFTABLE.iter().map(|code| code.name())).try_map(|name| Code::liftable(&name))
+fn liftable_guard() -> impl TypedValueParser<Value = Guard> {
+    PossibleValuesParser::new(Guard::of_the_gate().map(Guard::name)).try_map(|name| Guard::liftable_at_the_gate(&name))
 }
 
 impl From<RevisionFlags> for ChangeOptions {
@@ -83,8 +85,8 @@ impl ChangeFlags {
         Target { path, encoding: self.encoding }
     }
 
-    /// Sends one operation down the road.
+    /// Makes a change of one operation.
     pub fn change(self, context: &Context, operation: Operation) -> Result<Reply> {
-        context.ask(|gate| gate.change(&ChangeRequest { operations: vec![operation], options: self.into() }))
+        context.ask(|gate| change::change(gate, &ChangeRequest { operations: vec![operation], options: self.into() }))
     }
 }

@@ -4,7 +4,10 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::ColorChoice;
 
-use crate::outcome::{Code, Outcome, Palette, Terms, json_line};
+use crate::error::Code;
+use crate::render::{Layout, Outcome, Palette};
+use crate::report::Warning;
+use crate::words::json_line;
 
 pub(super) enum Reply {
     Outcome(Box<Outcome>),
@@ -36,18 +39,11 @@ impl Output {
     /// Prints the result, and gives the exit status.
     pub fn print(self, outcome: &Outcome) -> u8 {
         let printed = if self.json {
-            write_all(io::stdout(), json_line(&outcome.envelope(Terms::Flags)).as_bytes())
+            write_all(io::stdout(), json_line(&outcome.to_json()).as_bytes())
         } else if outcome.is_error() {
             write_all(io::stderr(), self.render(outcome, &io::stderr()).as_bytes())
         } else if let Some(raw) = &outcome.raw {
-            let warnings = Outcome {
-                body: Vec::new(),
-                raw: None,
-                layout: crate::outcome::Layout::BodyOnly,
-                warnings: outcome.warnings.clone(),
-                ..Outcome::ok("")
-            };
-            let _ = write_all(io::stderr(), self.render(&warnings, &io::stderr()).as_bytes());
+            self.print_warnings(&outcome.warnings);
             write_all(io::stdout(), raw)
         } else {
             write_all(io::stdout(), self.render(outcome, &io::stdout()).as_bytes())
@@ -65,6 +61,12 @@ impl Output {
         }
     }
 
+    /// On stderr, for when stdout is not the result's to use.
+    pub fn print_warnings(self, warnings: &[Warning]) {
+        let warnings = Outcome { layout: Layout::BodyOnly, ..Outcome::ok("") }.with_reports(&[], warnings);
+        let _ = write_all(io::stderr(), self.render(&warnings, &io::stderr()).as_bytes());
+    }
+
     pub fn render(self, outcome: &Outcome, stream: &impl IsTerminal) -> String {
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
         let is_coloured = match self.color {
@@ -75,12 +77,7 @@ impl Output {
             }
             choice => choice == ColorChoice::Always,
         };
-        outcome.render(Terms::Flags, if is_coloured { Palette::Colour } else { Palette::Plain })
-    }
-
-    /// A person who asks for a diff at a terminal gets all of it.
-    pub fn uncut_at_a_terminal(self, outcome: Outcome) -> Outcome {
-        Outcome { is_uncut: !self.json && io::stdout().is_terminal(), ..outcome }
+        outcome.page(if is_coloured { Palette::Colour } else { Palette::Plain })
     }
 }
 

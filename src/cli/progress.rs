@@ -7,12 +7,12 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crate::control::Progress;
-use crate::outcome::one_line;
+use crate::words::one_line;
 
 const TICK: Duration = Duration::from_millis(400);
 const CLEAR_LINE: &str = "\r\x1b[K";
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(super) struct StatusLine(Mutex<Option<(Sender<()>, JoinHandle<()>)>>);
 
 impl Progress for StatusLine {

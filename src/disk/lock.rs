@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use crate::control::Control;
-use crate::outcome::{Code, Error, IoContext, Result};
+use crate::error::{Error, IoContext, Result, SystemError};
 use crate::platform::fs::write_options;
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
@@ -24,7 +24,7 @@ impl Lock {
         let file = open(path).cannot(doing)?;
         match file.try_lock() {
             Ok(()) => return Ok(Lock(file)),
-            Err(TryLockError::Error(cause)) => return Err(Error::io(doing, &cause)),
+            Err(TryLockError::Error(cause)) => return Err(Error::io(doing, cause)),
             Err(TryLockError::WouldBlock) => {}
         }
         let patience = control.within(patience_from_environment()?.unwrap_or(patience));
@@ -41,11 +41,7 @@ impl Lock {
                 Err(RecvTimeoutError::Disconnected) => break,
             }
         }
-        Err(Error::new(
-            Code::Busy,
-            format!("gave up after {} s of waiting for {holder}", began.elapsed().as_secs()),
-            "Try again once it has finished. EDITGATE_LOCK_TIMEOUT sets how long to wait.",
-        ))
+        Err(SystemError::Busy { holder: holder.into(), waited: began.elapsed() }.into())
     }
 
     /// Takes the lock only if it is free.
@@ -76,7 +72,7 @@ fn patience_from_environment() -> Result<Option<Duration>> {
     let Some(text) = std::env::var("EDITGATE_LOCK_TIMEOUT").ok().filter(|text| !text.is_empty()) else {
         return Ok(None);
     };
-    humantime::parse_duration(&text).map(Some).map_err(|cause| {
-        Error::bad_request(format!("EDITGATE_LOCK_TIMEOUT is `{text}`: {cause}"), "Set it to a duration such as 30s.")
-    })
+    humantime::parse_duration(&text)
+        .map(Some)
+        .map_err(|cause| SystemError::BadLockTimeout { value: text.clone(), why: cause.to_string() }.into())
 }

@@ -1,91 +1,164 @@
-//! Holding a change in the session's open transaction instead of landing it.
+//! Holding changes in the session's open transaction, and planning its commit.
 
-use super::land::Layout;
-use super::plan::{Plan, Planned};
-use super::{Gate, report};
+use std::collections::BTreeMap;
+
+use super::land::{Layout, confirm_file};
+use super::plan::{Checks, Plan, Planner, stale};
+use super::planned::judge;
+use super::{Gate, Status};
 use crate::disk::Durability;
-use crate::history::{Condition, Held, HeldKey, History, Key, Kind, Session, Transaction};
-use crate::outcome::{Outcome, Result};
-use crate::project::Change;
-use crate::request::{ChangeOptions, MAX_REQUEST_FILES, request_too_large};
+use crate::error::{ChangeError, KeyOwner, Note, Result};
+use crate::guard::AtGate;
+use crate::history::{Condition, Held, HeldKey, Key, Kind, Locked, Session, Transaction};
+use crate::project::{Access, Change, Project, ProjectPath};
+use crate::request::MAX_REQUEST_FILES;
 
-impl Gate {
-    /// Adds a plan to the open transaction. A dry run adds nothing, and goes on as if all were committed now.
-    pub(super) fn hold(
-        &self,
-        history: &History,
-        mut open: Transaction,
-        plan: Plan,
-        options: &ChangeOptions,
-        key: Option<&Key>,
-    ) -> Result<Planned> {
-        let session = history.session(&self.session);
-        if plan.changes.is_empty() {
-            return Ok(report::unchanged(&plan).into());
-        }
-        let mut together = held_changes(&session, &open)?;
-        let source_of = |from: &_| {
-            open.files
-                .get(from)
-                .map_or(Some(from.clone()), |held| held.moved_from.clone().or(held.before.map(|_| from.clone())))
+/// A change that has passed its own guards, and the transaction with that change in it.
+pub(super) struct Joined {
+    plan: Plan,
+    transaction: Transaction,
+    /// From each file as it was when first held, to what it is to be now.
+    together: Vec<Change>,
+}
+
+impl Joined {
+    pub fn new(planner: &Planner<'_>, open: &Transaction, mut plan: Plan, key: Option<&Key>) -> Result<Joined> {
+        let (project, options) = (&planner.gate.project, planner.options);
+        judge(project, &mut plan, |at_gate| at_gate == AtGate::Refuses)?;
+        let (mut transaction, mut together) = (open.clone(), held_changes(&planner.session(), open)?);
+        let source_of = |from: &ProjectPath| {
+            let held = open.files.get(from);
+            held.map_or(Some(from.clone()), |held| held.moved_from.clone().or(held.before.map(|_| from.clone())))
         };
-        let sources: Vec<_> = plan.changes.iter().map(|change| change.moved_from.as_ref().map(source_of)).collect();
-        let relied_on: Vec<_> = (plan.untouched.iter())
-            .filter(|_| !options.expect.is_empty())
-            .map(|file| Condition {
-                path: file.path.clone(),
-                version: file.before.as_ref().map(|now| now.version),
-                was_held: open.files.contains_key(&file.path),
-            })
-            .collect();
-        for (change, source) in plan.changes.iter().zip(sources) {
+        let condition = |file: &Change| Condition {
+            path: file.path.clone(),
+            version: file.before.as_ref().map(|now| now.version),
+            was_held: open.files.contains_key(&file.path),
+        };
+        let relied_on: Vec<_> = plan.untouched.iter().filter(|_| !options.expect.is_empty()).map(condition).collect();
+        for change in &plan.changes {
             let (before, after) = change.states();
-            let held = open.files.entry(change.path.clone()).or_insert_with(|| Held { before, ..Held::default() });
+            let held =
+                transaction.files.entry(change.path.clone()).or_insert_with(|| Held { before, ..Held::default() });
+            let source = change.moved_from.as_ref().map_or(held.moved_from.take(), source_of);
             held.after = after;
             held.verify.extend(options.verify.iter().cloned());
             held.relies_on.extend(relied_on.iter().cloned());
             held.linked_as.extend(change.linked_as.iter().cloned());
-            held.moved_from =
-                source.unwrap_or(held.moved_from.take()).filter(|from| after.is_some() && *from != change.path);
+            held.moved_from = source.filter(|from| after.is_some() && *from != change.path);
             held.view = plan.views.iter().find(|view| view.path == change.path).cloned().or(held.view.take());
             held.lifted
-                .extend(plan.record.lifted.iter().filter(|(_, path)| *path == change.path).map(|(code, _)| *code));
-            held.allowed.extend(plan.allowed.get(&change.path).into_iter().flatten().chain(&options.allow));
+                .extend(plan.record.lifted.iter().filter(|(_, path)| *path == change.path).map(|(guard, _)| guard));
+            held.allowed.extend(plan.permits.added_for(&change.path).iter().chain(&options.allow));
             match together.iter_mut().find(|earlier| earlier.path == change.path) {
                 Some(earlier) => (earlier.after, earlier.moved_from) = (change.after.clone(), held.moved_from.clone()),
                 None => together.push(Change { moved_from: held.moved_from.clone(), ..change.clone() }),
             }
         }
-        if open.files.len() > MAX_REQUEST_FILES {
-            return Err(request_too_large());
+        if transaction.files.len() > MAX_REQUEST_FILES {
+            return Err(ChangeError::TooLarge.into());
         }
-        let mut as_committed = Plan::new(Kind::Edit, together);
-        if options.dry_run {
-            as_committed.record.warnings = plan.record.warnings;
-            return Ok(as_committed.checked_as_held(&self.project, options, &open)?.into());
+        together.retain(|change| !change.is_noop());
+        Layout::of(project, &together, &[])?;
+        let file = |change: &Change| (change.path.clone(), change.states().0, change.states().1);
+        transaction
+            .keys
+            .extend(key.map(|key| HeldKey { key: key.clone(), files: plan.changes.iter().map(file).collect() }));
+        transaction.verify.extend(options.verify.iter().filter(|command| !open.verify.contains(command)).cloned());
+        Ok(Joined { plan, transaction, together })
+    }
+
+    pub fn save(mut self, gate: &Gate, locked: &Locked<'_>) -> Result<(Status, Plan)> {
+        for content in self.plan.changes.iter().flat_map(|change| [&change.before, &change.after]).flatten() {
+            locked.keep_bytes(content, Durability::Synced)?;
         }
-        Layout::of(&self.project, &as_committed.changes, &[])?;
-        for content in plan.changes.iter().flat_map(|change| [&change.before, &change.after]).flatten() {
-            history.keep_bytes(content, Durability::Synced)?;
+        locked.session_writer(&gate.session).save_transaction(&self.transaction)?;
+        self.plan.record.warnings.extend(gate.project.sweepable(self.plan.written()));
+        Ok((Status::Held(self.together.len()), self.plan))
+    }
+
+    /// For a dry run, which goes on as if all were committed now.
+    pub fn into_dry_run(self, planner: &Planner<'_>) -> Plan {
+        let mut plan = plan_of(planner, &self.transaction, self.together);
+        plan.record.warnings = self.plan.record.warnings;
+        plan
+    }
+}
+
+/// All that the transaction holds as one plan, unless a file has changed on disk since it was held.
+pub(crate) fn plan_commit(planner: &Planner<'_>, open: &Transaction) -> Result<Plan> {
+    let (project, history) = (&planner.gate.project, planner.history);
+    let mut plan = plan_of(planner, open, held_changes(&planner.session(), open)?);
+    for change in &mut plan.changes {
+        project.permit(&change.path, Access::Write)?;
+        let note = Note::Held { held: change.path.clone(), stale: change.path.clone() };
+        confirm_file(project, change, Some(&plan.permits)).map_err(|error| error.noting(note))?;
+    }
+    follow_modes_across_moves(open, &mut plan.changes);
+    plan.untouched = relied_on(project, open)?;
+    for HeldKey { key, .. } in &open.keys {
+        if let Some(revision) = history.revision_of_key(&key.name)?
+            && history.find_record(revision)?.is_some()
+        {
+            return Err(
+                ChangeError::KeyReused { key: key.name.clone(), by: KeyOwner::LandedMeanwhile(revision) }.into()
+            );
         }
-        let files =
-            report::file_changes(&plan.changes).into_iter().map(|file| (file.path, file.before, file.after)).collect();
-        open.keys.extend(key.map(|key| HeldKey { key: key.clone(), files }));
-        let new_commands: Vec<_> =
-            options.verify.iter().filter(|command| !open.verify.contains(command)).cloned().collect();
-        open.verify.extend(new_commands);
-        session.save_transaction(&open)?;
-        let written = plan.changes.iter().filter(|change| change.after.is_some()).map(|change| &change.path);
-        let warnings = [plan.record.warnings, self.sweepable(written)].concat();
-        Ok(Outcome { warnings, ..report::held(&self.project, &plan.changes, &open) }.into())
+    }
+    Ok(plan)
+}
+
+fn plan_of(planner: &Planner<'_>, open: &Transaction, changes: Vec<Change>) -> Plan {
+    let mut plan = Plan::new(Kind::Edit, changes, planner.permits());
+    for (path, held) in &open.files {
+        plan.permits.add(path, held.allowed.iter().copied());
+        plan.views.extend(held.view.clone());
+        plan.record.lifted.extend(held.lifted.iter().map(|guard| (*guard, path.clone())));
+    }
+    plan.record.keys = open.keys.iter().map(|held| held.key.clone()).collect();
+    Plan { checks: Checks::AtCommit, verify: open.verify.clone(), closes: Some(open.id.clone()), ..plan }
+}
+
+/// The files whose versions held changes named, which still have to be at those versions.
+fn relied_on(project: &Project, open: &Transaction) -> Result<Vec<Change>> {
+    let mut files = BTreeMap::new();
+    for (holder, held) in &open.files {
+        for Condition { path, version, was_held } in &held.relies_on {
+            if *was_held && open.files.get(path).is_some_and(|other| other.before != other.after) {
+                continue;
+            }
+            if !files.contains_key(path) {
+                files.insert(path, project.load(path)?);
+            }
+            let now = files[path].as_ref();
+            if now.map(|now| now.version) != *version {
+                return Err(
+                    stale(project, path, None, now).noting(Note::Held { held: holder.clone(), stale: path.clone() })
+                );
+            }
+        }
+    }
+    Ok(files.into_iter().map(|(path, now)| Change::new(path.clone(), now.clone(), now)).collect())
+}
+
+/// A file whose mode was changed while its move was held takes the new mode along.
+fn follow_modes_across_moves(open: &Transaction, changes: &mut [Change]) {
+    let modes_now: BTreeMap<_, _> =
+        changes.iter().filter_map(|change| Some((change.path.clone(), change.before.as_ref()?.mode))).collect();
+    for change in changes {
+        if let (Some(from), Some(after)) = (&change.moved_from, &mut change.after)
+            && open.files.get(from).and_then(|held| held.before).is_some_and(|then| then.mode == after.mode)
+            && let Some(now) = modes_now.get(from)
+        {
+            after.mode = *now;
+        }
     }
 }
 
 /// From each file as it was when first held, to what is held now.
-pub(super) fn held_changes(session: &Session<'_>, open: &Transaction) -> Result<Vec<Change>> {
-    let change = |(path, held): (&_, &Held)| {
-        let change =
-            Change::new(Clone::clone(path), session.held_content(held.before)?, session.held_content(held.after)?);
+pub(crate) fn held_changes(session: &Session<'_>, open: &Transaction) -> Result<Vec<Change>> {
+    let change = |(path, held): (&ProjectPath, &Held)| {
+        let change = Change::new(path.clone(), session.held_content(held.before)?, session.held_content(held.after)?);
         Ok(Change {
             moved_from: held.moved_from.clone(),
             linked_as: held.linked_as.iter().cloned().collect(),
@@ -93,4 +166,16 @@ pub(super) fn held_changes(session: &Session<'_>, open: &Transaction) -> Result<
         })
     };
     open.files.iter().map(change).collect()
+}
+
+pub(crate) fn require_transaction(session: &Session<'_>) -> Result<Transaction> {
+    session.transaction()?.ok_or_else(|| ChangeError::NoTransaction(session.id.clone()).into())
+}
+
+/// `so` completes "a transaction is open, so ...".
+pub(crate) fn refuse_transaction(session: &Session<'_>, so: &'static str) -> Result<()> {
+    match session.has_transaction() {
+        true => Err(ChangeError::TransactionOpen { session: session.id.clone(), so }.into()),
+        false => Ok(()),
+    }
 }

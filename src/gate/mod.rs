@@ -1,117 +1,122 @@
-//! The gate: every command's meaning, and the one road that each change takes.
+//! The write path: the only code that writes working files or adds revisions.
 //!
 //! ```text
-//! request -> plan (policy, version, match, guards) -> verify (stage) -> land (journal, swap, commit) -> outcome
+//! Plan -> Planned -> Verified -> Landed
+//!      guards     verifiers    lock, confirm, journal, swap
 //! ```
 //!
-//! `road` drives it, and only `land` writes working files.
+//! A command makes a [`Plan`], and [`execute`] does the rest. Each later type can only be made from the one before it.
 
-mod back;
-mod change;
-mod commit;
-mod doctor;
-mod former_names;
+mod applied;
+mod caller;
+mod execute;
 mod hold;
-mod host;
-mod init;
 mod keys;
 mod land;
-mod lineage;
-mod listing;
-mod names;
-mod pending;
 mod plan;
-mod promote;
-mod read;
-mod recovery;
-mod report;
-mod review;
-mod road;
-mod run;
-mod settings;
-mod sweep;
-mod transaction;
-mod upkeep;
-mod verify;
+mod planned;
+mod verified;
 
-use std::path::Path;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Instant;
 
-pub(crate) use promote::ALLOW_VARIABLE;
+pub(crate) use applied::{Applied, Status};
+use caller::FollowUp;
+pub(crate) use caller::{Answer, Caller};
+pub(crate) use execute::{ChangeContext, InTransaction, execute};
+pub(crate) use hold::{held_changes, plan_commit, refuse_transaction, require_transaction};
+pub(crate) use keys::{key_for, replay};
+pub(crate) use land::{observe, record, settle};
+pub(crate) use plan::{Exemption, Plan, Planner};
 
-use crate::control::Control;
-use crate::history::History;
-pub(crate) use crate::history::SessionId;
-use crate::outcome::{Outcome, Result, Warning};
+use crate::control::{Control, Tick};
+use crate::error::{Code, Result, StageError};
+use crate::history::{History, Locked, SessionId};
+use crate::incident::Incident;
 use crate::project::Project;
-pub(crate) use settings::SettingsFile;
+use crate::report::Warning;
+use crate::stage;
 
-/// One session's access to one project. It is cheap to open, and reads the config when opened, so a server opens one
-/// for each request.
+/// How often a report is computed while changes keep landing under it.
+const REPORT_ATTEMPTS: usize = 3;
+
+/// One request's access to the project. Only [`Caller`] makes one.
 #[derive(Clone)]
 pub(crate) struct Gate {
-    project: Arc<Project>,
-    session: SessionId,
-    control: Control,
-    /// What was found on the way, and belongs in the result whatever that is.
-    notices: Arc<Mutex<Vec<Warning>>>,
-    incidents_to_tell: Arc<Mutex<Vec<recovery::Incident>>>,
-    packing_due: Arc<AtomicBool>,
+    pub project: Arc<Project>,
+    pub session: SessionId,
+    pub control: Control,
+    /// It fixes the request's base versions; see [`View`](crate::history::View).
+    pub arrived: Tick,
+    follow_up: Rc<RefCell<FollowUp>>,
 }
 
 impl Gate {
-    pub fn open(cwd: &Path, session: SessionId, control: Control) -> Result<Gate> {
-        Ok(Gate::of(Project::discover(cwd)?, session, control))
-    }
-
-    /// For `init`: where there is no project yet, `cwd` is the root of a new one.
-    pub fn open_or_begin(cwd: &Path, session: SessionId, control: Control) -> Result<Gate> {
-        Ok(Gate::of(Project::discover_or_begin(cwd)?, session, control))
-    }
-
-    pub fn of(project: Project, session: SessionId, control: Control) -> Gate {
-        Gate {
-            project: Arc::new(project),
-            session,
-            control,
-            notices: Arc::default(),
-            incidents_to_tell: Arc::default(),
-            packing_due: Arc::default(),
-        }
-    }
-
-    pub fn project(&self) -> &Project {
-        &self.project
-    }
-
-    /// Every front end passes a command's result through here.
-    pub fn conclude(&self, result: Result<Outcome>) -> Outcome {
-        self.tell_of_incidents();
-        let mut outcome = result.unwrap_or_else(Outcome::from);
-        outcome.warnings.extend(self.take_notices());
-        outcome
-    }
-
-    pub fn take_notices(&self) -> Vec<Warning> {
-        std::mem::take(&mut self.notices.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    fn notice(&self, warnings: impl IntoIterator<Item = Warning>) {
-        self.notices.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings);
-    }
-
-    /// Locks the history, and settles a landing that was interrupted.
+    /// Opens the history for reading, once no landing is half done.
     pub fn history(&self) -> Result<History> {
-        let history = History::lock(&self.project, &self.control)?;
-        if !history.journal()?.is_closed() {
-            self.settle(&history)?;
-        }
+        let history = History::open(&self.project, &self.control)?;
+        self.wait_for_landing(&history)?;
         Ok(history)
     }
 
     /// For commands that only look, and so start no history.
     pub fn history_if_any(&self) -> Result<Option<History>> {
         History::exists(&self.project).then(|| self.history()).transpose()
+    }
+
+    /// Locks the history, and settles a landing that was interrupted.
+    pub fn lock<'h>(&self, history: &'h History) -> Result<Locked<'h>> {
+        let locked = history.lock()?;
+        if locked.settled_generation().is_none() {
+            settle(self, &locked)?;
+        }
+        Ok(locked)
+    }
+
+    /// Gives the history's generation.
+    fn wait_for_landing(&self, history: &History) -> Result<Option<u64>> {
+        history
+            .settled_generation()
+            .map_or_else(|| Ok(self.lock(history)?.generation()), |generation| Ok(Some(generation)))
+    }
+
+    /// Computes something from the history and the working files without the lock, and again if a change landed meanwhile.
+    pub fn report<T>(&self, compute: impl Fn(&History) -> Result<T>) -> Result<T> {
+        let history = History::open(&self.project, &self.control)?;
+        let mut attempts = 1..=REPORT_ATTEMPTS;
+        loop {
+            let (generation, boundary) = (self.wait_for_landing(&history)?, history.boundary()?);
+            let result = compute(&history);
+            let is_damaged = result.as_ref().is_err_and(|error| error.code() == Code::HistoryDamaged);
+            let has_moved = history.generation() != generation || is_damaged && history.boundary()? != boundary;
+            if !has_moved || attempts.next() == Some(REPORT_ATTEMPTS) {
+                return result;
+            }
+        }
+    }
+
+    /// For a request that is made on the caller's behalf, from now until `deadline`.
+    pub fn anew(&self, deadline: Instant) -> Gate {
+        Gate {
+            control: Control { deadline: Some(deadline), ..self.control.clone() },
+            arrived: Tick::now(),
+            ..self.clone()
+        }
+    }
+
+    pub fn refuse_inside_the_stage(&self) -> Result<()> {
+        if stage::is_inside(&self.project) { Err(StageError::ChangeFromInside.into()) } else { Ok(()) }
+    }
+
+    /// Adds a warning to the answer, whatever that turns out to be.
+    pub fn warn(&self, warning: Warning) {
+        self.follow_up.borrow_mut().warnings.push(warning);
+    }
+
+    /// The rule's owner is told once the request holds no lock, since `incident_command` may call editgate.
+    pub fn raise(&self, incidents: Vec<Incident>) {
+        self.follow_up.borrow_mut().incidents.extend(incidents);
     }
 }

@@ -1,13 +1,12 @@
 //! Text pasted from a read with its line numbers still on.
 
-use super::Finding;
-use crate::outcome::Code;
-use crate::text::Hunk;
+use super::{Finding, Guard, Texts};
 
 const NUMBER_WIDTH: usize = 6;
 const MIN_LINES: usize = 3;
 
-pub(super) fn line_numbers(name: &str, before: &str, after: &str, hunks: &[Hunk]) -> Option<Finding> {
+pub(super) fn line_numbers(texts: &Texts<'_>) -> Option<Finding> {
+    let (name, before, after, hunks) = (texts.name, texts.old_text(), texts.new_text(), texts.hunks());
     let line = hunks.iter().filter(|hunk| hunk.after.len() >= MIN_LINES).find_map(|hunk| {
         let start = numbered_run(&after[hunk.after_bytes.clone()])?;
         // Where the lines replaced or the line above have such numbers, they are the file's own format.
@@ -16,7 +15,7 @@ pub(super) fn line_numbers(name: &str, before: &str, after: &str, hunks: &[Hunk]
         neighbours.all(|line| padded_number(line).is_none()).then_some(hunk.after.start + start + 1)
     })?;
     Some(Finding {
-        code: Code::LineNumbers,
+        guard: Guard::LineNumbers,
         line: Some(line),
         message: format!("the new text in {name} has the line numbers of a read, from line {line} on"),
         mend: "Remove the number and the tab from the start of each line.".into(),

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Finding;
-use crate::outcome::Code;
+use super::{Finding, Guard, Texts};
 use crate::text::Hunk;
 
 const MAX_COMMENT_BYTES: usize = 160;
@@ -91,7 +90,8 @@ enum Wording {
     Terse,
 }
 
-pub(super) fn placeholder(name: &str, before: &str, after: &str, hunks: &[Hunk]) -> Option<Finding> {
+pub(super) fn placeholder(texts: &Texts<'_>) -> Option<Finding> {
+    let (name, before, after, hunks) = (texts.name, texts.old_text(), texts.new_text(), texts.hunks());
     if before.is_empty() {
         return None;
     }
@@ -130,7 +130,7 @@ pub(super) fn placeholder(name: &str, before: &str, after: &str, hunks: &[Hunk])
 
 fn finding(name: &str, line: usize, comment: &str) -> Finding {
     Finding {
-        code: Code::Placeholder,
+        guard: Guard::Placeholder,
         line: Some(line),
         message: format!("line {line} of {name} is a placeholder for text that the change removes: {comment}"),
         mend: "Write out the text that the comment stands for, or edit only the part that changes.".into(),

@@ -1,17 +1,34 @@
 //! What each guard refuses, and the look-alikes that it must let through.
 
-use super::{content, syntax, truncation};
-use crate::outcome::Code;
+use super::{AtGate, Finding, Guard, Texts};
 
 const CODE: &str = "fn a() {\n    b();\n    c();\n    d();\n}\n";
 
-fn found(name: &str, before: &str, after: &str) -> Vec<(Code, Option<usize>)> {
-    content(name, Some(before), after).into_iter().map(|finding| (finding.code, finding.line)).collect()
+fn findings(name: &str, before: Option<&str>, after: &str, at_gate: AtGate) -> Vec<Finding> {
+    Texts::of(name, before.map(str::as_bytes), after.as_bytes(), None).unwrap().judge(|other| other == at_gate)
+}
+
+fn found(name: &str, before: &str, after: &str) -> Vec<(Guard, Option<usize>)> {
+    findings(name, Some(before), after, AtGate::Refuses)
+        .into_iter()
+        .map(|finding| (finding.guard, finding.line))
+        .collect()
+}
+
+fn syntax(name: &str, before: Option<&str>, after: &str) -> Option<Finding> {
+    findings(name, before, after, AtGate::RefusesAtCommit).pop()
+}
+
+#[test]
+fn a_guard_that_refuses_has_a_code_of_its_name() {
+    for guard in Guard::all().filter(|guard| guard.definition().at_gate <= AtGate::RefusesAtCommit) {
+        assert_eq!(guard.code().name(), guard.name());
+    }
 }
 
 #[test]
 fn truncation_counts_characters_and_starts_at_two_thousand() {
-    let refused = |had, left| truncation("f", &"é".repeat(had), &"x".repeat(left)).is_some();
+    let refused = |had, left| found("f", &"é".repeat(had), &"x".repeat(left)) == [(Guard::Truncation, None)];
     assert!(refused(2_000, 999) && refused(2_001, 1_000));
     assert!(!refused(2_000, 1_000) && !refused(1_999, 0));
 }
@@ -50,7 +67,7 @@ fn a_comment_that_stands_for_removed_lines_is_a_placeholder() {
         "... (remaining sections omitted)",
     ] {
         let after = format!("fn a() {{\n    b();\n    {comment}\n}}\n");
-        assert_eq!(found("f", CODE, &after), [(Code::Placeholder, Some(3))], "{comment}");
+        assert_eq!(found("f", CODE, &after), [(Guard::Placeholder, Some(3))], "{comment}");
     }
 }
 
@@ -87,7 +104,7 @@ fn a_comment_on_a_line_that_takes_anothers_place_is_no_placeholder() {
         assert_eq!(commented(comment), [], "{comment}");
     }
     for comment in ["// rest of the code unchanged", "# existing methods unchanged", "// keep existing code"] {
-        assert_eq!(commented(comment), [(Code::Placeholder, Some(3))], "{comment}");
+        assert_eq!(commented(comment), [(Guard::Placeholder, Some(3))], "{comment}");
     }
 }
 
@@ -95,7 +112,7 @@ fn a_comment_on_a_line_that_takes_anothers_place_is_no_placeholder() {
 fn an_example_in_a_manual_may_leave_things_out_unless_it_shrinks() {
     let (before, comment) = ("```js\na();\nb();\n```\n", "// other configs...");
     assert_eq!(found("f.md", before, &format!("```js\n{comment}\nc();\nd();\n```\n")), []);
-    assert_eq!(found("f.md", before, &format!("```js\n{comment}\n```\n")), [(Code::Placeholder, Some(2))]);
+    assert_eq!(found("f.md", before, &format!("```js\n{comment}\n```\n")), [(Guard::Placeholder, Some(2))]);
 }
 
 #[test]
@@ -105,14 +122,14 @@ fn a_placeholder_has_to_be_new_and_to_replace_something() {
     assert_eq!(found("f", "a();", &format!("a();\n{comment}")), []);
     assert_eq!(found("f", &format!("a\n{comment}\nb\n"), &format!("x\n  {comment}\ny\n")), []);
     assert_eq!(found("f", &format!("a\n{comment}\n"), "a\n// ... rest unchanged\n"), []);
-    assert_eq!(content("f", None, comment), []);
+    assert_eq!(findings("f", None, comment, AtGate::Refuses), []);
     let behind_a_brace = format!("{comment}\nfn a() {{\n}}\n");
-    assert_eq!(found("f", CODE, &behind_a_brace), [(Code::Placeholder, Some(1))]);
+    assert_eq!(found("f", CODE, &behind_a_brace), [(Guard::Placeholder, Some(1))]);
 }
 
 #[test]
 fn pasted_line_numbers_are_found_however_the_paste_begins() {
-    let refused = [(Code::LineNumbers, Some(2))];
+    let refused = [(Guard::LineNumbers, Some(2))];
     for pasted in [
         "     9\ta\n    10\tb\n    11\tc\n",
         "     9→a\n    10→b\n    11→c\n",
@@ -122,7 +139,7 @@ fn pasted_line_numbers_are_found_however_the_paste_begins() {
     ] {
         assert_eq!(found("f", "top\nold\n", &format!("top\n{pasted}")), refused, "{pasted}");
     }
-    assert_eq!(content("f", None, "     1\ta\n     2\tb\n     3\tc\n")[0].code, Code::LineNumbers);
+    assert_eq!(findings("f", None, "     1\ta\n     2\tb\n     3\tc\n", AtGate::Refuses)[0].guard, Guard::LineNumbers);
 }
 
 #[test]
@@ -134,7 +151,7 @@ fn tables_short_pastes_and_quoted_listings_are_not_line_numbers() {
         "     7\ta\n     3\tb\n     1\tc\n",
         "A read prints:\n```\n     1\ta\n     2\tb\n     3\tc\n```\n",
     ] {
-        assert_eq!(content("f", None, text), [], "{text}");
+        assert_eq!(findings("f", None, text, AtGate::Refuses), [], "{text}");
     }
     assert_eq!(found("f", "     1\ta\n", "     1\ta\n     2\tb\n     3\tc\n     4\td\n"), []);
 }

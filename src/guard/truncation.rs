@@ -1,14 +1,14 @@
 //! A long file that loses most of its text.
 
-use super::Finding;
-use crate::outcome::Code;
+use super::{Finding, Guard, Texts};
 
 const LONG_CHARS: usize = 2_000;
 
-pub(crate) fn truncation(name: &str, before: &str, after: &str) -> Option<Finding> {
+pub(super) fn truncation(texts: &Texts<'_>) -> Option<Finding> {
+    let (name, before, after) = (texts.name, texts.old_text(), texts.new_text());
     let (had, left) = (before.chars().count(), after.chars().count());
     (had >= LONG_CHARS && left * 2 < had).then(|| Finding {
-        code: Code::Truncation,
+        guard: Guard::Truncation,
         line: None,
         message: format!("the change leaves {name} with {left} of its {had} characters, less than half"),
         mend: "Give the file's whole text, or edit only the part that changes.".into(),

@@ -7,9 +7,9 @@ use gix::ObjectId;
 use gix::objs::{self, Find, FindExt, Write as _};
 
 use super::objects::{Compressor, Loose};
-use super::{Fact, FileChange, History, Kind, Record, Revision, record};
+use super::{Fact, FileChange, History, Kind, Locked, Record, Revision, record};
 use crate::disk;
-use crate::outcome::Result;
+use crate::error::Result;
 use crate::project::{Change, Content, Head, Mode, ProjectPath, State, Version, tree_entry};
 
 /// Below this, starting a thread costs more than it saves.
@@ -30,7 +30,7 @@ pub(crate) struct Appender<'a> {
     pub rescued: Vec<ProjectPath>,
 }
 
-impl History {
+impl Locked<'_> {
     /// `project` is where the project's own HEAD is now.
     pub fn appender(&self, project: Head) -> Result<Appender<'_>> {
         let head = self.head()?;
@@ -67,25 +67,13 @@ impl Appender<'_> {
         self.head == self.parent
     }
 
-    /// Adds a revision of kind `observed` for those of the files that the history has otherwise, if any. Makes sure
-    /// that it can give back the bytes of all of them.
-    pub fn observe(&mut self, files: &[(&ProjectPath, Option<&Content>)]) -> Result<()> {
-        self.observe_with(files, &[])
-    }
-
-    /// Observes the old side of changes that [`Appender::change`] is about to add, and compresses their new side
-    /// at the same time.
-    pub fn observe_before(&mut self, changes: &[Change]) -> Result<()> {
-        let files: Vec<_> = changes.iter().map(|change| (&change.path, change.before.as_ref())).collect();
-        let new: Vec<_> = changes.iter().filter_map(|change| Some((&change.path, change.after.as_ref()?))).collect();
-        self.observe_with(&files, &new)
-    }
-
-    fn observe_with(
-        &mut self,
-        files: &[(&ProjectPath, Option<&Content>)],
-        new: &[(&ProjectPath, &Content)],
-    ) -> Result<()> {
+    /// Adds a revision of kind `observed` for the old side of `changes`, where the history has it otherwise, and makes
+    /// sure that it can give all of those bytes back. With `is_change_next`, it compresses the new side meanwhile.
+    pub fn observe(&mut self, changes: &[Change], is_change_next: bool) -> Result<()> {
+        let files: &[_] = &Vec::from_iter(changes.iter().map(|change| (&change.path, change.before.as_ref())));
+        let new =
+            changes.iter().filter(|_| is_change_next).filter_map(|change| Some((&change.path, change.after.as_ref()?)));
+        let new: Vec<_> = new.collect();
         let mut unseen = Vec::new();
         let mut copies: Vec<_> = new.iter().map(|(path, content)| (*path, *content, false)).collect();
         for (path, content) in files {
@@ -109,7 +97,7 @@ impl Appender<'_> {
                 let mut compressor = Compressor::new();
                 new.iter().map(|(_, new)| Ok((new.version, compressor.blob(new.version, &new.bytes)?))).collect()
             };
-            let (blobs, checked) = disk::meanwhile(compress, || self.rescue_damaged(&copies));
+            let (blobs, checked) = disk::concurrently(compress, || self.rescue_damaged(&copies));
             self.blobs.extend(checked.and(self.history.written(blobs))?);
         }
         let message = match unseen.as_slice() {

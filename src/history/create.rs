@@ -8,7 +8,8 @@ use gix::objs::WriteTo;
 use super::objects::{Compressor, loose_name};
 use super::{FORMAT, digest, record};
 use crate::disk::{self, Dir, Durability};
-use crate::outcome::{IoContext, Result};
+use crate::error::{IoContext, Result};
+use crate::log::OrLog;
 use crate::platform::fs::{check_writable, inode};
 use crate::project::{GitDirs, Project};
 
@@ -106,8 +107,9 @@ pub(super) fn history(project: &Project, path: &Path) -> Result<()> {
         }
         if let Some(git) = linked_worktree(project) {
             // Where it cannot be written, the name is still found by the directory's birth.
-            let _ = open_for(project, &git.own)
-                .and_then(|own| own.replace(NAME_FILE, name.trim_end_matches(".git").as_bytes(), Durability::Synced));
+            open_for(project, &git.own)
+                .and_then(|own| own.replace(NAME_FILE, name.trim_end_matches(".git").as_bytes(), Durability::Synced))
+                .or_log("note the history's name in the worktree");
         }
         let draft = format!("{name}.new");
         disk::if_present(std::fs::remove_dir_all(project.store_parent.join(&draft)))?;

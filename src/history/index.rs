@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::frame::{checksummed, parse_checksummed};
 use super::{History, Record, Revision, digest, in_directory};
 use crate::disk::{self, Durability};
-use crate::outcome::{Code, Result};
+use crate::error::Result;
+use crate::guard::Guard;
 use crate::project::{Mode, ProjectPath, State, Version};
 
 const SHARDS: usize = 32;
@@ -43,9 +44,9 @@ impl Fact {
         for file in record.files.iter().filter(|file| file.after.is_none()) {
             point_here(removed_name(&file.path));
         }
-        for (code, path) in &record.lifted {
+        for (guard, path) in &record.lifted {
             if let Some(after) = record.files.iter().find(|file| file.path == *path).and_then(|file| file.after) {
-                point_here(lifted_name(*code, path, after.version));
+                point_here(lifted_name(*guard, path, after.version));
             }
         }
         for file in &record.files {
@@ -66,8 +67,8 @@ fn session_name(session: &str) -> String {
     format!("session {}", digest(session))
 }
 
-fn lifted_name(code: Code, path: &ProjectPath, version: Version) -> String {
-    format!("lifted {}", digest(format!("{code} {version} {path}")))
+fn lifted_name(guard: Guard, path: &ProjectPath, version: Version) -> String {
+    format!("lifted {}", digest(format!("{guard} {version} {path}")))
 }
 
 fn removed_name(path: &ProjectPath) -> String {
@@ -175,8 +176,8 @@ impl History {
     }
 
     /// Whether a change that gave `path` this version had that guard lifted.
-    pub fn was_lifted(&self, code: Code, path: &ProjectPath, version: Version) -> Result<bool> {
-        Ok(self.look_up::<Revision>(&lifted_name(code, path, version))?.is_some())
+    pub fn was_lifted(&self, guard: Guard, path: &ProjectPath, version: Version) -> Result<bool> {
+        Ok(self.look_up::<Revision>(&lifted_name(guard, path, version))?.is_some())
     }
 
     /// The revision that last removed the file.

@@ -14,9 +14,10 @@ use serde::{Deserialize, Serialize};
 use super::frame::{self, Frame, frame_bytes, frames};
 use super::objects::Loose;
 use super::refs::BRANCH;
-use super::{Appender, Fact, History, Revision, SessionId, View};
+use super::{Appender, Fact, History, Locked, Revision, SessionId, View};
 use crate::disk::{self, Dir, Durability};
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::log::OrLog;
 use crate::platform::fs::read_at;
 use crate::project::{ProjectPath, State};
 
@@ -57,7 +58,7 @@ pub(crate) struct IntentFile {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Entry {
+pub(crate) struct JournalEntry {
     parent: Revision,
     head: Revision,
     facts: Vec<Fact>,
@@ -69,12 +70,12 @@ pub(crate) struct Entry {
 
 /// What [`Journal::replay`] leaves to the caller, since it concerns working files.
 pub(crate) struct Replayed {
-    pub committed: Vec<Entry>,
-    pub interrupted: Option<Entry>,
+    pub committed: Vec<JournalEntry>,
+    pub interrupted: Option<JournalEntry>,
 }
 
 pub(crate) struct Journal<'a> {
-    history: &'a History,
+    history: &'a Locked<'a>,
     file: File,
     /// Why the file is open only for reading.
     refused: Option<io::ErrorKind>,
@@ -86,12 +87,26 @@ pub(crate) struct Journal<'a> {
 /// Why a commit mark is not durable.
 pub(crate) enum Unmarked {
     /// It is not in the journal: the change has not landed.
-    Absent(crate::outcome::Error),
+    Absent(crate::error::Error),
     /// It could be neither synced nor taken out again: the change has landed, and may not survive a power cut.
-    Unsynced(crate::outcome::Error),
+    Unsynced(crate::error::Error),
 }
 
 impl History {
+    /// Changes with every landing. `None` while one is under way, or has yet to be settled.
+    pub fn generation(&self) -> Option<u64> {
+        let file = self.dir.open_to_read(FILE).ok()?;
+        let length = file.metadata().ok()?.len();
+        closed_after(&file, length).map(|_| length)
+    }
+
+    /// The generation, unless [`Journal::replay`] has something to do.
+    pub fn settled_generation(&self) -> Option<u64> {
+        self.generation().filter(|_| self.head_before_rewind().is_none())
+    }
+}
+
+impl Locked<'_> {
     pub fn journal(&self) -> Result<Journal<'_>> {
         let (file, refused) = match self.dir.open_to_append(FILE) {
             // A history that this user may only read can still be looked at.
@@ -102,40 +117,35 @@ impl History {
             Ok(file) => (file, None),
         };
         let length = self.written(file.metadata())?.len();
-        let mut tail = [0; CLOSE_BYTES];
-        let landings = length
-            .checked_sub(CLOSE_BYTES as u64)
-            .filter(|start| read_at(&file, &mut tail, *start).is_ok_and(|length| length == CLOSE_BYTES))
-            .and_then(|_| frames(&tail).next().filter(|frame| frame.tag == CLOSE))
-            .and_then(|frame| {
-                Some(u32::from_le_bytes(frame.payload.strip_prefix(boot().as_bytes())?.try_into().ok()?))
-            });
-        Ok(Journal { history: self, file, refused, length, landings })
+        Ok(Journal { history: self, landings: closed_after(&file, length), file, refused, length })
     }
 }
 
-impl Journal<'_> {
-    /// Whether there is nothing for [`Journal::replay`] to do.
-    pub fn is_closed(&self) -> bool {
-        self.landings.is_some() && self.history.head_before_rewind().is_none()
-    }
+/// The number of landings, if the journal ends in this boot's closing mark.
+fn closed_after(file: &File, length: u64) -> Option<u32> {
+    let mut tail = [0; CLOSE_BYTES];
+    read_at(file, &mut tail, length.checked_sub(CLOSE_BYTES as u64)?).ok().filter(|read| *read == CLOSE_BYTES)?;
+    let mark = frames(&tail).next().filter(|frame| frame.tag == CLOSE)?;
+    Some(u32::from_le_bytes(mark.payload.strip_prefix(boot().as_bytes())?.try_into().ok()?))
+}
 
+impl Journal<'_> {
     pub fn is_due_for_packing(&self) -> bool {
         self.landings >= Some(PACK_AFTER_LANDINGS) || self.length >= PACK_AFTER_BYTES
     }
 
     /// Makes the new revisions' objects and the intent durable. After this, [`Journal::abandon`] or a commit is due.
-    pub fn begin(&mut self, mut revisions: Appender<'_>, intent: Intent) -> Result<(Entry, Unwritten)> {
+    pub fn begin(&mut self, mut revisions: Appender<'_>, intent: Intent) -> Result<(JournalEntry, Unwritten)> {
         let objects = revisions.take_objects()?;
         let mut entry =
-            Entry { parent: revisions.parent, head: revisions.head, facts: revisions.facts, intent, offset: 0 };
+            JournalEntry { parent: revisions.parent, head: revisions.head, facts: revisions.facts, intent, offset: 0 };
         let json = self.history.written(serde_json::to_vec(&entry).map_err(io::Error::other))?;
         let start = self.length;
         let mut frames: Vec<_> = objects.iter().map(|object| (OBJECT, [object.id.as_bytes(), &object.bytes])).collect();
         frames.push((INTENT, [&json, &[]]));
         if let Err(cause) = self.append(&frames).and_then(|()| disk::sync_data(&self.file)) {
             // If this fails too, the next command finds an intent on which nothing was done.
-            let _ = self.cut(start);
+            self.cut(start).or_log("take an unfinished entry out of the journal");
             return self.history.written(Err(cause));
         }
         entry.offset = self.length - frame_bytes(json.len());
@@ -150,7 +160,7 @@ impl Journal<'_> {
     }
 
     /// The commit point.
-    pub fn commit(&mut self, entry: &Entry) -> Result<(), Unmarked> {
+    pub fn commit(&mut self, entry: &JournalEntry) -> Result<(), Unmarked> {
         let (history, start) = (self.history, self.length);
         history.written(self.append(&[(COMMIT, [entry.head.0.as_bytes(), &[]])])).map_err(Unmarked::Absent)?;
         history.written(disk::sync_data(&self.file)).map_err(|error| match self.cut(start) {
@@ -163,14 +173,14 @@ impl Journal<'_> {
     }
 
     /// Shows a committed entry to git, and to the session.
-    pub fn publish(&self, entry: &Entry) -> Result<()> {
+    pub fn publish(&self, entry: &JournalEntry) -> Result<()> {
         self.history.set_ref(BRANCH, entry.head, Durability::Cached)?;
         self.history.note_facts(&entry.facts, &[entry.parent], entry.head)?;
-        self.history.session(&entry.intent.session).follow(&entry.intent)
+        self.history.session_writer(&entry.intent.session).follow(&entry.intent)
     }
 
     /// Takes out an intent whose files are all old again. Its objects stay, since their loose files may be unsynced.
-    pub fn abandon(&mut self, entry: &Entry) -> Result<()> {
+    pub fn abandon(&mut self, entry: &JournalEntry) -> Result<()> {
         self.history.written(self.cut(entry.offset))
     }
 
@@ -183,7 +193,8 @@ impl Journal<'_> {
     pub fn replay(&mut self) -> Result<Replayed> {
         let history = self.history;
         let bytes = history.written(history.dir.read(FILE))?.unwrap_or_default();
-        let (mut committed, mut interrupted, mut end, mut closed) = (Vec::<Entry>::new(), None::<Entry>, 0, false);
+        let (mut committed, mut interrupted, mut end, mut closed) =
+            (Vec::<JournalEntry>::new(), None::<JournalEntry>, 0, false);
         let malformed = || history.damaged("the journal is malformed");
         let frames: Vec<_> = frames(&bytes).collect();
         // All before a commit mark was synced, so a gap there is damage. A later gap is where a write was torn.
@@ -212,8 +223,9 @@ impl Journal<'_> {
             history.set_ref(BRANCH, newer, Durability::Synced)?;
         }
         let head = history.head().ok();
-        let is_on_branch =
-            |entry: &mut Entry| head.is_some_and(|head| head != entry.parent && history.reaches(head, entry.head));
+        let is_on_branch = |entry: &mut JournalEntry| {
+            head.is_some_and(|head| head != entry.parent && history.reaches(head, entry.head))
+        };
         if let Some(entry) = interrupted.take_if(is_on_branch) {
             // The branch moves only after the mark is durable, so the mark was there, and has been damaged since.
             history.written(self.append(&[(COMMIT, [entry.head.0.as_bytes(), &[]])]))?;
@@ -229,7 +241,7 @@ impl Journal<'_> {
                 history.note_facts(chain.iter().flat_map(|entry| &entry.facts), &parents, last.head)?;
             }
             if !closed {
-                history.session(&last.intent.session).follow(&last.intent)?;
+                history.session_writer(&last.intent.session).follow(&last.intent)?;
             }
         }
         self.landings = Some(committed.len() as u32);
@@ -275,8 +287,8 @@ impl Frame<'_> {
         Some(Loose { id: ObjectId::try_from(id).ok()?, bytes: bytes.to_vec() })
     }
 
-    pub(super) fn entry(&self) -> Option<Entry> {
-        let entry: Entry = serde_json::from_slice(Some(self.payload).filter(|_| self.tag == INTENT)?).ok()?;
-        Some(Entry { offset: self.offset, ..entry })
+    pub(super) fn entry(&self) -> Option<JournalEntry> {
+        let entry: JournalEntry = serde_json::from_slice(Some(self.payload).filter(|_| self.tag == INTENT)?).ok()?;
+        Some(JournalEntry { offset: self.offset, ..entry })
     }
 }

@@ -1,7 +1,8 @@
 //! The gate's own bare git repository, and what it keeps beside git's files, under `gate/`: the journal, an index,
 //! and the sessions. It never touches a working file.
 //!
-//! A [`History`] is the lock on all of that. It is held for milliseconds, and never while a verifier runs.
+//! A [`History`] reads, and takes no lock. Writing takes a [`Locked`], which is held for milliseconds, and never while a
+//! change is planned, a verifier runs or a report is computed.
 
 mod append;
 mod create;
@@ -14,9 +15,11 @@ mod refs;
 mod session;
 mod transaction;
 mod upkeep;
+mod view;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Display;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -24,15 +27,16 @@ use sha2::{Digest, Sha256};
 
 pub(crate) use append::Appender;
 pub(crate) use index::Fact;
-pub(crate) use journal::{Entry, Intent, IntentFile, Journal, Unmarked};
-pub(crate) use record::{FileChange, Key, Kind, Record, Revision, quoted, unquoted};
-pub(crate) use session::{Seen, Session, SessionId, View};
+pub(crate) use journal::{Intent, IntentFile, Journal, JournalEntry, Unmarked};
+pub(crate) use record::{FileChange, Key, Kind, Record, Revision, Tense, quoted, summary, unquoted};
+pub(crate) use session::{Session, SessionId, SessionWriter};
 pub(crate) use transaction::{Condition, Held, HeldKey, Transaction};
 pub(crate) use upkeep::Upkeep;
+pub(crate) use view::{Seen, View};
 
 use crate::control::Control;
 use crate::disk::{self, Dir, Durability, Lock};
-use crate::outcome::{Code, Error, IoContext, Result};
+use crate::error::{Error, HistoryError, IoContext, Movable, Result};
 use crate::project::Project;
 
 /// Raised when a release writes something that earlier ones would misread.
@@ -46,6 +50,13 @@ pub(crate) struct History {
     odb: OnceCell<gix::odb::Handle>,
     /// The index's shards at a revision, if they had to be rebuilt and could not be written.
     unsaved_index: RefCell<Option<(Revision, Vec<String>)>>,
+    control: Control,
+    is_locked: Cell<bool>,
+}
+
+/// The right to write to the history and to working files, and to see no landing half done.
+pub(crate) struct Locked<'a> {
+    history: &'a History,
     _lock: Lock,
 }
 
@@ -59,43 +70,38 @@ impl History {
         History::path_of(project).exists() || create::left_behind_by_a_move(project).is_some()
     }
 
-    /// Locks the history, starting it if there is none. An interrupted landing may still have to be settled.
-    pub fn lock(project: &Project, control: &Control) -> Result<History> {
+    /// Opens the history, starting it if there is none. An interrupted landing may still have to be settled.
+    pub fn open(project: &Project, control: &Control) -> Result<History> {
         let path = History::path_of(project);
-        let elsewhere = |error: Error| match create::is_unwritable(&path) {
-            true => error
-                .instead("Set EDITGATE_DIR, or `store` in .editgate.toml, to a directory that this user may write."),
-            false => error,
-        };
-        let is_new = !path.exists();
-        if is_new {
-            create::parent(project).map_err(elsewhere)?;
-        }
-        let lock = Lock::acquire(&path.with_extension("turn"), "another change to land", PATIENCE, control)
-            .map_err(elsewhere)?;
-        if is_new && !path.exists() {
-            create::history(project, &path).map_err(elsewhere)?;
+        if !path.exists() {
+            create::parent(project).map_err(|error| elsewhere(&path, error))?;
+            let _lock = take_lock(&path, control)?;
+            if !path.exists() {
+                create::history(project, &path).map_err(|error| elsewhere(&path, error))?;
+            }
         }
         let dir = open(&path).cannot(format_args!("open the history {}", path.display()))?;
-        let history = History {
-            path,
-            dir,
-            hash: project.hash,
-            odb: OnceCell::new(),
-            unsaved_index: RefCell::default(),
-            _lock: lock,
-        };
+        let (odb, control, is_locked) = (OnceCell::new(), control.clone(), Cell::new(false));
+        let history =
+            History { path, dir, hash: project.hash, odb, unsaved_index: RefCell::default(), control, is_locked };
         history.check_format()?;
         Ok(history)
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn lock(&self) -> Result<Locked<'_>> {
+        let lock = take_lock(&self.path, &self.control)?;
+        self.is_locked.set(true);
+        Ok(Locked { history: self, _lock: lock })
     }
 
-    /// Runs `act` with the history locked.
+    /// For a repair that a look-up finds to be due, whether or not its caller has the lock.
     fn exclusively<T>(&self, act: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _lock = (!self.is_locked.get()).then(|| self.lock()).transpose()?;
         act()
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     fn check_format(&self) -> Result<()> {
@@ -106,26 +112,15 @@ impl History {
             .unwrap_or_default();
         match String::from_utf8_lossy(&text).trim().parse::<u32>() {
             Ok(FORMAT) => Ok(()),
-            Ok(format) if format > FORMAT => Err(Error::new(
-                Code::HistoryDamaged,
-                format!("the history {} has format {format}, newer than this editgate's {FORMAT}", self.path.display()),
-                "Upgrade editgate. The history itself is sound.",
-            )),
+            Ok(format) if format > FORMAT => {
+                Err(HistoryError::TooNew { history: self.path.clone(), format, known: FORMAT }.into())
+            }
             _ => Err(self.damaged("gate/format does not hold a format number")),
         }
     }
 
     pub fn damaged(&self, cause: impl Display) -> Error {
-        let path = self.path.to_string_lossy();
-        let path = shlex::try_quote(&path).unwrap_or_default();
-        Error::new(
-            Code::HistoryDamaged,
-            format!("the history is damaged: {cause}"),
-            format!(
-                "Run `editgate doctor`, which repairs recent revisions from the journal. If that fails, start a new \
-                 history with `mv {path} {path}.damaged`; your working files stay as they are."
-            ),
-        )
+        HistoryError::Damaged { history: self.path.clone(), why: cause.to_string() }.into()
     }
 
     /// Turns a failed write to the history into a refusal.
@@ -134,11 +129,9 @@ impl History {
         result.map_err(|cause| match cause.kind() {
             NotFound | NotADirectory | IsADirectory => self.damaged(format_args!("a part of it is missing ({cause})")),
             kind => {
-                let error = Error::io(format_args!("write to the history {}", self.path.display()), &cause);
+                let error = Error::io(format_args!("write to the history {}", self.path.display()), cause);
                 match kind {
-                    PermissionDenied | ReadOnlyFilesystem => error.instead(
-                        "Set EDITGATE_DIR, or `store` in .editgate.toml, to a directory that this user may write.",
-                    ),
+                    PermissionDenied | ReadOnlyFilesystem => error.avoidable_by_moving(Movable::History),
                     _ => error,
                 }
             }
@@ -150,18 +143,48 @@ impl History {
         self.dir.read(&format!("gate/{name}")).cannot(format_args!("read {name} in the history"))
     }
 
-    /// Writes such a file durably, and gives its path. `name` may have one directory.
-    pub fn write_state(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-        self.write_state_as(name, bytes, Durability::Synced)
+    /// The names of such files in one directory.
+    pub fn list_states(&self, directory: &str) -> Result<Vec<String>> {
+        self.dir.list(&format!("gate/{directory}")).cannot(format_args!("list {directory} in the history"))
     }
+}
 
-    pub fn write_state_as(&self, name: &str, bytes: &[u8], durability: Durability) -> Result<PathBuf> {
+impl Locked<'_> {
+    /// Writes a file for [`History::read_state`], and gives its path. `name` may have one directory.
+    pub fn write_state(&self, name: &str, bytes: &[u8], durability: Durability) -> Result<PathBuf> {
         let name = format!("gate/{name}");
         self.written(in_directory(&self.dir, &name, Durability::Synced, || {
             self.dir.replace(&name, bytes, durability)
         }))?;
         Ok(self.path.join(name))
     }
+
+    pub fn remove_state(&self, name: &str) -> Result<()> {
+        self.written(self.dir.remove_file(&format!("gate/{name}")))
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = History;
+
+    fn deref(&self) -> &History {
+        self.history
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        self.history.is_locked.set(false);
+    }
+}
+
+fn take_lock(history: &Path, control: &Control) -> Result<Lock> {
+    Lock::acquire(&history.with_extension("turn"), "another change to land", PATIENCE, control)
+        .map_err(|error| elsewhere(history, error))
+}
+
+fn elsewhere(history: &Path, error: Error) -> Error {
+    if create::is_unwritable(history) { error.avoidable_by_moving(Movable::History) } else { error }
 }
 
 /// What root writes in a history stays its owner's.

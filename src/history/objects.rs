@@ -7,7 +7,7 @@ use gix::{ObjectId, zlib};
 
 use super::{History, Record, Revision, in_directory};
 use crate::disk::{Dir, Durability};
-use crate::outcome::Result;
+use crate::error::Result;
 use crate::project::{Change, Content, Mode, ProjectPath, State, Version, tree_entry};
 
 /// Plain copies of blobs that were found damaged. A new loose object is not enough: packs are read first, and
@@ -96,7 +96,7 @@ impl History {
         parse().map(Some).ok_or_else(|| self.damaged(format_args!("revision {revision} is malformed")))
     }
 
-    fn missing(&self, revision: Revision) -> crate::outcome::Error {
+    fn missing(&self, revision: Revision) -> crate::error::Error {
         self.damaged(format_args!("revision {revision} is missing"))
     }
 

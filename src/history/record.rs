@@ -9,8 +9,10 @@ use std::fmt::{self, Write};
 use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
-use crate::outcome::{Code, VerifierReport, Warning, json_line, one_line, printable};
+use crate::guard::Guard;
 use crate::project::{Change, Head, ProjectPath, State};
+use crate::report::{VerifierReport, Warning};
+use crate::words::{count, json_line, one_line, printable};
 
 const BODY_INDENT: &str = "  ";
 
@@ -54,7 +56,7 @@ pub(crate) struct Record {
     /// Directories that the change created.
     pub directories: Vec<ProjectPath>,
     /// Guards that would have refused, and were lifted.
-    pub lifted: Vec<(Code, ProjectPath)>,
+    pub lifted: Vec<(Guard, ProjectPath)>,
     pub verifiers: Vec<VerifierReport>,
     pub warnings: Vec<Warning>,
 }
@@ -201,7 +203,7 @@ impl Record {
                 "Directory" => record.directories.push(path(value)?),
                 "Allow" => {
                     let (code, name) = value.split_once(' ')?;
-                    record.lifted.extend(Code::from_name(code).zip(path(name)));
+                    record.lifted.extend(Guard::from_name(code).zip(path(name)));
                 }
                 "Verifier" => record.verifiers.extend(serde_json::from_str(value).ok()),
                 "Warning" => record.warnings.extend(serde_json::from_str(value).ok()),
@@ -209,6 +211,29 @@ impl Record {
             }
         }
         Some(record)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Tense {
+    Present,
+    Past,
+}
+
+/// `edit a.rs`, `moved a to b`, `change 3 files`.
+pub(crate) fn summary(files: &[FileChange], tense: Tense) -> String {
+    let verb = |present, past| if matches!(tense, Tense::Past) { past } else { present };
+    match files {
+        [file] if file.before.is_none() => format!("{} {}", verb("create", "created"), file.path),
+        [file] if file.after.is_none() => format!("{} {}", verb("remove", "removed"), file.path),
+        [file] => format!("{} {}", verb("edit", "edited"), file.path),
+        [from, to] | [to, from] if from.after.is_none() && to.before.is_none() && from.before == to.after => {
+            format!("{} {} to {}", verb("move", "moved"), from.path, to.path)
+        }
+        _ if files.iter().all(|file| file.after.is_none()) => {
+            format!("{} {}", verb("remove", "removed"), count(files.len(), "file"))
+        }
+        _ => format!("{} {}", verb("change", "changed"), count(files.len(), "file")),
     }
 }
 

@@ -2,9 +2,9 @@
 
 use gix::ObjectId;
 
-use super::{History, Revision, in_directory};
+use super::{History, Locked, Revision, in_directory};
 use crate::disk::Durability;
-use crate::outcome::{Error, IoContext, Result};
+use crate::error::{HistoryError, IoContext, Result};
 
 pub(super) const BRANCH: &str = "refs/heads/edits";
 const TAGS: &str = "refs/tags/";
@@ -79,12 +79,11 @@ impl History {
         } else {
             return Ok(());
         };
-        Err(Error::bad_request(
-            format!("`{name}` cannot name a checkpoint: {fault}"),
-            "Choose another name, such as before-refactor.",
-        ))
+        Err(HistoryError::BadCheckpointName { name: name.into(), why: fault }.into())
     }
+}
 
+impl Locked<'_> {
     pub fn add_checkpoint(&self, name: &str, revision: Revision) -> Result<()> {
         self.set_ref(&format!("{TAGS}{name}"), revision, Durability::Synced)
     }

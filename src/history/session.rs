@@ -8,11 +8,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{History, Intent, digest, in_directory};
+use super::{History, Intent, Locked, View, digest, in_directory};
 use crate::disk::{Dir, Durability};
-use crate::outcome::{IoContext, Result};
+use crate::error::{IoContext, Result};
 use crate::project::{Content, ProjectPath, Version};
-use crate::text::LineSet;
 
 pub(super) const SESSIONS: &str = "gate/sessions";
 pub(super) const BLOBS: &str = "gate/blobs";
@@ -23,26 +22,27 @@ const DEFAULT: &str = "default";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SessionId(String);
 
-/// What a session knows of one file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct View {
-    pub path: ProjectPath,
-    /// `None`: it knows the file as missing.
-    pub version: Option<Version>,
-    pub seen: Seen,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Seen {
-    Whole,
-    Part(LineSet),
-}
-
 pub(crate) struct Session<'a> {
     pub(super) history: &'a History,
     pub id: SessionId,
     pub(super) directory: String,
+}
+
+/// A session whose records may be changed, since the history is locked.
+pub(crate) struct SessionWriter<'a>(Session<'a>);
+
+impl<'a> std::ops::Deref for SessionWriter<'a> {
+    type Target = Session<'a>;
+
+    fn deref(&self) -> &Session<'a> {
+        &self.0
+    }
+}
+
+impl Locked<'_> {
+    pub fn session_writer(&self, id: &SessionId) -> SessionWriter<'_> {
+        SessionWriter(self.session(id))
+    }
 }
 
 impl SessionId {
@@ -50,12 +50,12 @@ impl SessionId {
         SessionId(id.into())
     }
 
-    /// The flag's value, else the one that the environment or the agent's host gives, else `default`.
-    pub fn choose(flag: Option<&str>) -> SessionId {
+    /// The one that is named, else the one that the environment or the agent's host gives, else `default`.
+    pub fn choose(named: Option<&str>) -> SessionId {
         const VARIABLES: [&str; 4] =
             ["EDITGATE_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"];
         let inherited = || VARIABLES.iter().filter_map(std::env::var_os).find(|id| !id.is_empty());
-        let id = flag.map(str::to_owned).or_else(|| Some(inherited()?.to_string_lossy().into_owned()));
+        let id = named.map(str::to_owned).or_else(|| Some(inherited()?.to_string_lossy().into_owned()));
         id.map_or_else(SessionId::default, SessionId)
     }
 
@@ -77,27 +77,6 @@ impl Default for SessionId {
 impl fmt::Display for SessionId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
-    }
-}
-
-impl View {
-    pub fn whole(path: &ProjectPath, content: Option<&Content>) -> View {
-        View { path: path.clone(), version: content.map(|content| content.version), seen: Seen::Whole }
-    }
-
-    pub fn is_of(&self, content: Option<&Content>) -> bool {
-        self.version == content.map(|content| content.version)
-    }
-}
-
-impl Seen {
-    pub fn nothing() -> Seen {
-        Seen::Part(LineSet::default())
-    }
-
-    /// `lines` of a text that has `line_count`.
-    pub fn of(lines: LineSet, line_count: usize) -> Seen {
-        if lines.covers(line_count) { Seen::Whole } else { Seen::Part(lines) }
     }
 }
 
@@ -143,21 +122,32 @@ impl Session<'_> {
         Ok(views)
     }
 
-    pub fn set_view(&self, view: &View) -> Result<()> {
-        self.put(self.view_file(&view.path), view)
-    }
-
     /// What one of a host's hooks has left for the next.
     pub fn note<T: for<'de> Deserialize<'de>>(&self, name: &str) -> Option<T> {
         read_json(&self.history.dir, &self.note_file(name))
     }
 
-    pub fn set_note(&self, name: &str, note: &impl Serialize) -> Result<()> {
-        self.put(self.note_file(name), note)
-    }
-
     fn note_file(&self, name: &str) -> String {
         format!("{}/note-{}", self.directory, digest(name))
+    }
+
+    /// When it last read or changed something, in seconds since 1970.
+    pub fn last_active(&self) -> i64 {
+        last_modified(&self.history.dir, &self.directory)
+    }
+
+    fn view_file(&self, path: &ProjectPath) -> String {
+        format!("{}/{}", self.directory, digest(path.as_str()))
+    }
+}
+
+impl SessionWriter<'_> {
+    pub fn set_view(&self, view: &View) -> Result<()> {
+        self.put(self.view_file(&view.path), view)
+    }
+
+    pub fn set_note(&self, name: &str, note: &impl Serialize) -> Result<()> {
+        self.put(self.note_file(name), note)
     }
 
     fn put(&self, name: String, value: &impl Serialize) -> Result<()> {
@@ -169,11 +159,6 @@ impl Session<'_> {
             }
             other => history.written(other),
         }
-    }
-
-    /// When it last read or changed something, in seconds since 1970.
-    pub fn last_active(&self) -> i64 {
-        last_modified(&self.history.dir, &self.directory)
     }
 
     /// Takes on what a landed change means for it. Doing so twice is harmless.
@@ -199,10 +184,6 @@ impl Session<'_> {
             }
             Durability::Cached => Ok(()),
         }
-    }
-
-    fn view_file(&self, path: &ProjectPath) -> String {
-        format!("{}/{}", self.directory, digest(path.as_str()))
     }
 }
 

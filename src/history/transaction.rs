@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::frame::{checksummed, parse_checksummed};
-use super::{Key, Session, View};
+use super::{Key, Session, SessionWriter, View};
 use crate::disk::Durability;
-use crate::outcome::{Code, Error, IoContext, Result};
+use crate::error::{Error, HistoryError, IoContext, Result};
+use crate::guard::Guard;
 use crate::project::{Content, ProjectPath, State, Version};
 
 pub(super) const FILE: &str = "tx";
@@ -17,7 +18,7 @@ pub(crate) struct Transaction {
     pub id: String,
     pub files: BTreeMap<ProjectPath, Held>,
     pub keys: Vec<HeldKey>,
-    /// The `--verify` commands of held changes, which run at the commit.
+    /// The extra verifiers of held changes, which run at the commit.
     pub verify: Vec<String>,
 }
 
@@ -30,10 +31,10 @@ pub(crate) struct Held {
     pub linked_as: BTreeSet<ProjectPath>,
     /// Covers the session's own view while the file is held, so that dropping the file puts that back.
     pub view: Option<View>,
-    pub lifted: BTreeSet<Code>,
-    /// The `--allow` codes of its changes, some of which count only at the commit.
-    pub allowed: BTreeSet<Code>,
-    /// The `--verify` commands of its changes.
+    pub lifted: BTreeSet<Guard>,
+    /// The guards that its changes lift, some of which count only at the commit.
+    pub allowed: BTreeSet<Guard>,
+    /// The extra verifiers of its changes.
     #[serde(default)]
     pub verify: BTreeSet<String>,
     #[serde(default)]
@@ -56,6 +57,13 @@ pub(crate) struct HeldKey {
     pub files: Vec<(ProjectPath, Option<State>, Option<State>)>,
 }
 
+impl Transaction {
+    /// The files that its commit would change.
+    pub fn changed(&self) -> impl Iterator<Item = (&ProjectPath, &Held)> {
+        self.files.iter().filter(|(_, held)| held.before != held.after)
+    }
+}
+
 impl Session<'_> {
     fn transaction_file(&self) -> String {
         format!("{}/{FILE}", self.directory)
@@ -70,24 +78,6 @@ impl Session<'_> {
             return Ok(None);
         };
         parse_checksummed(&bytes).map(Some).ok_or_else(|| damaged("its file is corrupt"))
-    }
-
-    /// The bytes that it names have to be kept first.
-    pub fn save_transaction(&self, transaction: &Transaction) -> Result<()> {
-        if !self.has_transaction() {
-            self.create(Durability::Synced)?;
-        }
-        self.history.written(self.history.dir.replace(
-            &self.transaction_file(),
-            &checksummed(transaction),
-            Durability::Synced,
-        ))
-    }
-
-    pub fn end_transaction(&self) -> Result<()> {
-        let dir = &self.history.dir;
-        self.history
-            .written(dir.remove_file(&self.transaction_file()).and_then(|()| dir.descend(&self.directory)?.sync()))
     }
 
     /// The overlay by which paths are resolved in a transaction.
@@ -105,11 +95,26 @@ impl Session<'_> {
     }
 }
 
+impl SessionWriter<'_> {
+    /// The bytes that it names have to be kept first.
+    pub fn save_transaction(&self, transaction: &Transaction) -> Result<()> {
+        if !self.has_transaction() {
+            self.create(Durability::Synced)?;
+        }
+        self.history.written(self.history.dir.replace(
+            &self.transaction_file(),
+            &checksummed(transaction),
+            Durability::Synced,
+        ))
+    }
+
+    pub fn end_transaction(&self) -> Result<()> {
+        let dir = &self.history.dir;
+        self.history
+            .written(dir.remove_file(&self.transaction_file()).and_then(|()| dir.descend(&self.directory)?.sync()))
+    }
+}
+
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(
-        Code::HistoryDamaged,
-        format!("the open transaction is damaged: {cause}"),
-        "Run `editgate tx abort`, and make its changes again.",
-    )
-    .in_json("Send {\"op\": \"tx\", \"action\": \"abort\"}, and make its changes again.")
+    HistoryError::TransactionDamaged(cause.to_string()).into()
 }

@@ -1,6 +1,6 @@
 //! Packing, emptying the journal, and dropping what nobody needs any more.
 //!
-//! The slow steps take no [`History`], so they hold up no edit. They cannot race with one either: packing never
+//! The slow steps take no [`Locked`], so they hold up no edit. They cannot race with one either: packing never
 //! prunes, and a landing writes every object that it needs, whether or not a pack has it.
 
 use std::collections::{BTreeSet, HashSet};
@@ -12,10 +12,10 @@ use std::time::Duration;
 use super::objects::{Compressor, RESCUED, loose_name};
 use super::refs::BRANCH;
 use super::session::{BLOBS, SESSIONS, last_modified, views_in};
-use super::{History, Revision, Transaction, frame, journal, now, transaction};
+use super::{History, Locked, Revision, Transaction, frame, journal, now, transaction};
 use crate::control::Control;
 use crate::disk::{self, Dir, Durability, Lock};
-use crate::outcome::{IoContext, Result};
+use crate::error::{HistoryError, IoContext, Refusal, Result, SystemError};
 use crate::project::{Project, Version, git_command, run_git};
 
 const LOCK_FILE: &str = "gate/upkeep";
@@ -55,15 +55,11 @@ impl History {
     /// Has git read every object and follow every link between them.
     pub fn check_objects(&self) -> Result<()> {
         run_git(git(&self.path).args(["fsck", "--no-dangling", "--no-progress"]), b"").map(drop).map_err(|failure| {
-            let path = self.path.to_string_lossy();
-            let path = shlex::try_quote(&path).unwrap_or_default();
-            let damaged = self.damaged("git fsck finds faults that the journal cannot repair").instead(format!(
-                "Put back a copy of the history, or start a new one with `mv {path} {path}.damaged`; your working \
-                 files stay as they are."
-            ));
-            match failure.outcome().body.first() {
-                Some(findings) => damaged.block(findings.clone()),
-                None => failure,
+            match failure.refusal() {
+                Refusal::System(SystemError::GitFailed { output, .. }) => {
+                    HistoryError::BeyondRepair { history: self.path.clone(), findings: output.clone() }.into()
+                }
+                _ => failure,
             }
         })
     }
@@ -89,7 +85,7 @@ impl Upkeep {
     }
 
     /// The journal as it is now. The caller has settled it, so it ends in a closing mark.
-    pub fn journal(&self, _settled: &History) -> Result<Vec<u8>> {
+    pub fn journal(&self, _settled: &Locked<'_>) -> Result<Vec<u8>> {
         Ok(self.dir.read(journal::FILE).cannot("read the journal")?.unwrap_or_default())
     }
 
@@ -114,7 +110,7 @@ impl Upkeep {
     }
 
     /// Removes unreachable loose objects. With the history locked, none of them is part of a landing.
-    pub fn prune(&self, _locked: &History) -> Result<()> {
+    pub fn prune(&self, _locked: &Locked<'_>) -> Result<()> {
         run_git(git(&self.path).args(["prune", "--expire=now"]), b"").map(drop)
     }
 
@@ -141,7 +137,7 @@ impl Upkeep {
     }
 
     /// Takes `journal`, now durable, off the front of the journal. The caller replays and closes what is left.
-    pub fn forget(&self, history: &History, journal: &[u8]) -> Result<()> {
+    pub fn forget(&self, history: &Locked<'_>, journal: &[u8]) -> Result<()> {
         history.set_ref(BRANCH, history.head()?, Durability::Synced)?;
         history.compact_index()?;
         let current = self.journal(history)?;
@@ -185,7 +181,7 @@ impl Upkeep {
     }
 
     /// Removes what was collected and has not been used since. Gives the number of sessions.
-    pub fn discard(&self, history: &History, collected: &Collected) -> Result<usize> {
+    pub fn discard(&self, history: &Locked<'_>, collected: &Collected) -> Result<usize> {
         let idle: Vec<_> =
             collected.sessions.iter().filter(|session| self.is_idle(session, collected.idle_since)).collect();
         for session in &idle {
@@ -201,7 +197,7 @@ impl Upkeep {
     }
 
     /// Makes `oldest` the first revision, as in a shallow clone. What live sessions have read is taken out first.
-    pub fn cut_before(&self, history: &History, oldest: Revision, collected: &Collected) -> Result<()> {
+    pub fn cut_before(&self, history: &Locked<'_>, oldest: Revision, collected: &Collected) -> Result<()> {
         for version in &collected.live {
             if let Some(bytes) = history.kept_bytes(*version) {
                 let content = crate::project::Content {

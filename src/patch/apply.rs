@@ -11,7 +11,8 @@ use super::locate::{self, Cause, Miss, Placed};
 use super::search::{Haystack, Leniency};
 use super::source::{BOM, bad_patch_at};
 use super::{Action, Body, FileKind, FilePatch, search_replace};
-use crate::outcome::{Code, Error, Result, Warning, count, one_line};
+use crate::error::{Error, HunkMiss, Note, Result, TextError};
+use crate::report::Warning;
 use crate::text::{Document, Encoding, Splice};
 
 /// The file that a patch is applied to. A missing one has no bytes.
@@ -68,22 +69,16 @@ impl FilePatch {
         match hunk.and_then(|hunk| hunk.needs_empty).filter(|_| !target.bytes.is_empty()) {
             None => Ok(()),
             Some(NeedsEmpty::SecondDivider(line)) => Err(search_replace::second_divider(line)),
-            Some(NeedsEmpty::Creation) => Err(Error::new(
-                Code::Exists,
-                format!("{} already exists", target.name),
-                "Read it, and give the text to replace as \"old_string\"; or choose a name that is free.",
-            )),
+            Some(NeedsEmpty::Creation) => Err(TextError::NotEmpty(target.name.into()).into()),
         }
     }
 
     /// Binary data has no context that could show it to be for other bytes.
     fn check_old_id(&self, target: &Target) -> Result<()> {
         match self.git.as_ref().and_then(|git| git.old_id.as_ref()) {
-            Some(id) if !(target.id_of)(target.bytes).starts_with(id) => Err(Error::new(
-                Code::NoMatch,
-                format!("the binary patch is for another version of {}, {id}", target.name),
-                "Make the patch again, from the file as it is now.",
-            )),
+            Some(id) if !(target.id_of)(target.bytes).starts_with(id) => {
+                Err(TextError::BinaryPatchVersion { name: target.name.into(), id: id.clone() }.into())
+            }
             _ => Ok(()),
         }
     }
@@ -145,14 +140,7 @@ impl FilePatch {
     fn on_text(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Warning>) -> Result<Vec<u8>> {
         let document = Document::decode(target.name, target.bytes, target.encoding)?;
         if let Some(hunk) = hunks.iter().find(|hunk| hunk.rows.iter().any(|row| str::from_utf8(&row.text).is_err())) {
-            return Err(Error::new(
-                Code::Encoding,
-                format!(
-                    "patch line {}: the hunk is not UTF-8, and does not fit the bytes of {}",
-                    hunk.line, target.name
-                ),
-                "Save the patch as UTF-8.",
-            ));
+            return Err(TextError::HunkEncoding { name: target.name.into(), line: hunk.line }.into());
         }
         let file = Haystack::new(document.text().as_bytes());
         let refusal = |miss| refusal(miss, target.name, &document, &file);
@@ -184,11 +172,7 @@ impl FilePatch {
         if self.action != Action::Delete || left.is_empty() {
             return Ok(());
         }
-        Err(Error::new(
-            Code::NoMatch,
-            format!("the patch deletes {name}, but does not list all of its {}", count(file.line_count(), "line")),
-            "Read the file again. If it should still go, list every line, or use `rm`.",
-        ))
+        Err(TextError::PartialDeletion { name: name.into(), line_count: file.line_count() }.into())
     }
 }
 
@@ -258,15 +242,13 @@ fn joined(lines: &[&[u8]]) -> String {
 
 fn refusal(Miss { hunk, cause }: Miss, name: &str, document: &Document, file: &Haystack) -> Error {
     let old = hunk.old_lines();
-    let place = format!("That is the change at patch line {}. Nothing of the patch was applied.", hunk.line);
-    let no_match = |why: String, next_action: &str| Error::new(Code::NoMatch, why, next_action);
     let ends_in_half_a_line = || {
         hunk.rows.last().is_some_and(|row| row.kind == Kind::Kept)
             && joined(&old)
                 .strip_suffix('\n')
                 .is_some_and(|old| !old.is_empty() && document.matches(old).next().is_some())
     };
-    let error = match cause {
+    let (error, miss) = match cause {
         Cause::NoMatch
             if let Some(end) =
                 hunk.open_end.filter(|end| end.mid_line && (end.is_short() || ends_in_half_a_line())) =>
@@ -278,33 +260,22 @@ fn refusal(Miss { hunk, cause }: Miss, name: &str, document: &Document, file: &H
             let adds = hunk.rows.iter().any(|row| row.kind == Kind::Added);
             let (old, new) = (joined(&old), if adds { joined(&hunk.new_lines()) } else { String::new() });
             let error = document.no_match(old.trim_end_matches(['\r', '\n']), new.trim_end_matches(['\r', '\n']));
-            error.text("A patch matches whole lines.")
+            (error, HunkMiss::OldLines)
         }
         Cause::NoAnchor(anchor) => {
             let anchor = String::from_utf8_lossy(anchor);
-            document
-                .no_match(&anchor, "")
-                .text(format!("No line after the previous chunk is the anchor `@@ {}`.", one_line(&anchor)))
-                .instead("Give a whole line of the file after `@@`, and put the chunks in the file's order.")
+            (document.no_match(&anchor, ""), HunkMiss::Anchor(anchor.into()))
         }
-        Cause::OutOfPlace(start) => no_match(
-            format!("the old lines are at line {} of {name}, not where the chunk has to be", start + 1),
-            "Put the chunks in the file's order, each after its anchor, and use `*** End of File` only at the end.",
-        ),
-        Cause::NoPlace => no_match(
-            format!(
-                "the hunk has neither old lines nor a line number within the {} of {name}",
-                count(file.line_count(), "line")
-            ),
-            "Add a few unchanged lines around the new ones, each after a space.",
-        ),
-        Cause::Ambiguous(starts) => document
-            .ambiguous(
-                starts
-                    .iter()
-                    .map(|start| file.offset(*start)..file.offset(file.line_count().min(start + old.len().max(1)))),
-            )
-            .instead("Add unchanged lines around the ones you mean, until they match only once."),
+        Cause::OutOfPlace(start) => {
+            (TextError::OutOfPlace { name: name.into(), line: start + 1 }.into(), HunkMiss::Other)
+        }
+        Cause::NoPlace => {
+            (TextError::NoPlace { name: name.into(), line_count: file.line_count() }.into(), HunkMiss::Other)
+        }
+        Cause::Ambiguous(starts) => {
+            let end = |start: usize| file.offset(file.line_count().min(start + old.len().max(1)));
+            (document.ambiguous(starts.iter().map(|start| file.offset(*start)..end(*start))), HunkMiss::Other)
+        }
         Cause::Overlap => {
             return bad_patch_at(
                 hunk.line,
@@ -313,5 +284,5 @@ fn refusal(Miss { hunk, cause }: Miss, name: &str, document: &Document, file: &H
             );
         }
     };
-    error.text(place)
+    error.noting(Note::Hunk { line: hunk.line, miss })
 }

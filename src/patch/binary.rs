@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::source::{Line, bad_patch, bad_patch_at, cut_off};
-use crate::outcome::{Code, Error, Result};
+use crate::error::{Result, TextError};
 
 const DIGITS: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const MAKE_AGAIN: &str = "Make the patch again with `git diff --binary`, and pass it on unchanged.";
@@ -77,11 +77,7 @@ impl BinaryPatch {
         let damaged = || bad_patch_at(self.line, "the binary data is damaged, cut off or for another file", MAKE_AGAIN);
         let within_limit = |size: usize| match size as u64 <= max_bytes {
             true => Ok(size),
-            false => Err(Error::new(
-                Code::TooLarge,
-                format!("patch line {}: {size} bytes is over the limit of {max_bytes}", self.line),
-                "Leave that file out of the patch, or have max_file_bytes raised in .editgate.toml.",
-            )),
+            false => Err(TextError::BinaryPatchTooLarge { line: self.line, bytes: size, max_bytes }),
         };
         let mut data = vec![0; within_limit(self.inflated_bytes)?];
         let (filled, status) = zlib_rs::decompress_slice(&mut data, &self.deflated, zlib_rs::InflateConfig::default());

@@ -30,7 +30,7 @@ pub(crate) use tests::seeded;
 
 use serde::Serialize;
 
-use crate::outcome::{Code, Error, Result};
+use crate::error::{Result, TextError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -240,11 +240,7 @@ impl Format {
                 Format::Codex => "`*** Begin Patch`",
                 Format::SearchReplace => "a file's name and `<<<<<<< SEARCH`",
             };
-            return Err(Error::new(
-                Code::BadPatch,
-                "the input holds no patch of that format",
-                format!("Start the patch with {opening}."),
-            ));
+            return Err(TextError::NoPatch(opening).into());
         }
         Ok(patches)
     }

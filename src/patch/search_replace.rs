@@ -4,7 +4,7 @@ use super::hunk::{Hunk, Kind, NeedsEmpty, Row};
 use super::prose::{self, Position};
 use super::source::{Line, bad_patch, bad_patch_at, cut_off, is_fence};
 use super::{Action, Body, FilePatch, Format, Patch, block_name};
-use crate::outcome::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) fn opens(line: &Line) -> bool {
     opener_width(line).is_some()

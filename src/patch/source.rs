@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::outcome::{Code, Error, Result, one_line};
+use crate::error::{Error, Result, TextError};
 
 pub(super) const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -78,9 +78,7 @@ fn without_bom(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
             .decode_without_bom_handling_and_without_replacement(&bytes[length..])
             .filter(|text| !text.starts_with('\0'))
             .map(|text| text.into_owned().into_bytes().into())
-            .ok_or_else(|| {
-                Error::new(Code::BadPatch, "the patch is neither UTF-8 nor whole UTF-16", "Save the patch as UTF-8.")
-            }),
+            .ok_or_else(|| TextError::PatchEncoding.into()),
     }
 }
 
@@ -89,13 +87,13 @@ pub(super) fn is_fence(line: &[u8]) -> bool {
     line.starts_with(b"```") || line.starts_with(b"~~~")
 }
 
-pub(super) fn bad_patch(line: &Line, why: &str, next_action: &str) -> Error {
-    let shown = one_line(&String::from_utf8_lossy(line.text()));
-    bad_patch_at(line.number, why, next_action).text(format!("{:>6}\t{shown}", line.number))
+pub(super) fn bad_patch(line: &Line, why: &str, mend: &str) -> Error {
+    let text = Some(String::from_utf8_lossy(line.text()).into_owned());
+    TextError::BadPatch { line: line.number, text, why: why.into(), mend: mend.into() }.into()
 }
 
-pub(super) fn bad_patch_at(line: usize, why: &str, next_action: &str) -> Error {
-    Error::new(Code::BadPatch, format!("patch line {line}: {why}"), next_action).field("line", line)
+pub(super) fn bad_patch_at(line: usize, why: &str, mend: &str) -> Error {
+    TextError::BadPatch { line, text: None, why: why.into(), mend: mend.into() }.into()
 }
 
 /// `missing` completes "before ...".

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::render::{Frontend, Render};
 
 pub(crate) fn seeded() -> ProptestConfig {
     ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..Default::default() }
@@ -24,7 +25,7 @@ fn patched(file: &str, patch: &str) -> String {
     };
     match files(patch.as_bytes()).and_then(|parts| parts.iter().try_fold((file.into(), String::new()), apply)) {
         Ok((bytes, codes)) => String::from_utf8(bytes).unwrap() + &codes,
-        Err(error) => match error.outcome().fields.get("line") {
+        Err(error) => match error.render(Frontend::Shell).fields.get("line") {
             Some(line) => format!("{} {line}", error.code()),
             None => error.code().to_string(),
         },

@@ -5,6 +5,7 @@ mod dir;
 pub(crate) mod fs;
 pub(crate) mod mount;
 pub(crate) mod process;
+#[cfg(feature = "cli")]
 pub(crate) mod signals;
 
 use std::ffi::OsStr;
@@ -27,7 +28,6 @@ pub(crate) fn os_str(bytes: &[u8]) -> &OsStr {
 }
 
 /// Nanoseconds on a clock that never goes back. All processes of one boot share it.
-#[allow(dead_code)]
 pub(crate) fn monotonic_nanos() -> u64 {
     let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
     now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64

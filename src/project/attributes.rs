@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Project, ProjectPath};
-use crate::outcome::{Code, Error, Result};
+use crate::error::{ProjectError, Result};
 use crate::text::Encoding;
 
 const ATTRIBUTE: &str = "working-tree-encoding";
@@ -15,14 +15,14 @@ impl Project {
             return Ok(Some(encoding));
         }
         let Some(label) = self.encoding_attribute(path) else { return Ok(None) };
-        Encoding::for_label(&label).map(Some).map_err(|why| {
-            Error::new(
-                Code::Encoding,
-                format!("{path} has {ATTRIBUTE}={label}: {why}"),
-                "Name its encoding with --encoding NAME, or under [encodings] in .editgate.toml.",
-            )
-            .in_json("Name its encoding in the \"encoding\" field, or under [encodings] in .editgate.toml.")
-        })
+        Encoding::for_label(&label)
+            .map(Some)
+            .map_err(|why| ProjectError::UnknownEncoding { path: path.clone(), label: label.clone(), why }.into())
+    }
+
+    /// For showing and judging a change, where a label that means nothing is no reason to stop.
+    pub fn encoding_of(&self, change: &super::Change) -> Option<Encoding> {
+        self.declared_encoding(&change.path, change.encoding).ok().flatten()
     }
 
     /// Reads only the attribute files above `path`: gix's own attribute stack would load the index.

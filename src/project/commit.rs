@@ -7,7 +7,8 @@ use gix::ObjectId;
 
 use super::git::run_git_with_hooks;
 use super::{Project, ProjectPath, run_git};
-use crate::outcome::{Code, Error, IoContext, Result, Warning};
+use crate::error::{IoContext, Result, SystemError};
+use crate::report::Warning;
 
 const FROM_STDIN: [&str; 2] = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 
@@ -82,16 +83,10 @@ pub(crate) fn ordinary_commit(
 ) -> Result<Option<Warning>> {
     let Some(git_dir) = project.git.as_ref().map(|git| &git.own) else { return Ok(None) };
     if git_dir.join("index.lock").exists() {
-        let message = format!("another git command holds {}", git_dir.join("index.lock").display());
-        return Err(Error::new(
-            Code::GitFailed,
-            message,
-            "Try again when it has finished; if none is running, remove that file.",
-        ));
+        return Err(SystemError::IndexLocked(git_dir.join("index.lock")).into());
     }
     if let Some(operation) = project.operation_in_progress(&CONCLUDED_BY_A_COMMIT) {
-        let message = format!("a git {operation} is under way, which this commit would disturb");
-        return Err(Error::new(Code::GitFailed, message, format!("Finish or abort the {operation} first.")));
+        return Err(SystemError::GitUnderWay { operation, concludes: true }.into());
     }
     let scratch = tempfile::Builder::new().prefix("editgate-").tempdir().cannot("create a temporary directory")?;
     let (index, message_file) = (scratch.path().join("index"), scratch.path().join("message"));

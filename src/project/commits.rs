@@ -10,7 +10,7 @@ use gix::objs::FindExt;
 use gix::objs::tree::EntryKind;
 
 use super::{Content, Mode, Project, ProjectPath, State, Version, run_git};
-use crate::outcome::{Code, Error, IoContext, Result};
+use crate::error::{IoContext, Result, SystemError};
 
 pub(crate) struct Commits<'a> {
     project: &'a Project,
@@ -53,13 +53,7 @@ impl Project {
         let read = |git: &super::GitDirs| {
             gix::index::File::at_or_default(git.own.join("index"), self.hash, true, Default::default())
         };
-        self.git.as_ref().map(read).transpose().map_err(|cause| {
-            Error::new(
-                Code::GitFailed,
-                format!("cannot read the project's index: {cause}"),
-                "Run `git status` to see what git makes of it.",
-            )
-        })
+        self.git.as_ref().map(read).transpose().map_err(|cause| SystemError::IndexUnreadable(cause.to_string()).into())
     }
 
     /// The blob that the index has for each of `paths`.
@@ -127,8 +121,7 @@ impl Commits<'_> {
         let (Some(odb), Some(commit)) = (&self.odb, commit) else { return Ok(None) };
         let look_up = || tree_entry(odb, odb.find_commit(&commit, &mut Vec::new())?.tree(), path);
         look_up().map_err(|cause| {
-            let message = format!("cannot look up {path} in the project's commit {commit}: {cause}");
-            Error::new(Code::GitFailed, message, "Run `git fsck` in the project, or fetch what a partial clone lacks.")
+            SystemError::CommitUnreadable { path: path.clone(), commit, why: cause.to_string() }.into()
         })
     }
 

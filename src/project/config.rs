@@ -8,7 +8,8 @@ use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::{CONFIG_FILE, Patterns};
-use crate::outcome::{Code, Error, Result};
+use crate::error::{Error, ProjectError, Result};
+use crate::guard::{Guard, Permits};
 use crate::text::{Encoding, line_at};
 
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
@@ -21,7 +22,7 @@ pub(crate) struct Config {
     pub autocommit: bool,
     pub max_file_bytes: u64,
     pub paths: Paths,
-    pub guard: Guard,
+    pub guard: Guards,
     /// In the order written; the last match wins.
     #[serde(deserialize_with = "encodings")]
     pub encodings: Vec<(Patterns, Encoding)>,
@@ -41,11 +42,11 @@ pub(crate) struct Paths {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Guard {
-    #[serde(deserialize_with = "guard_codes")]
-    pub allow: Vec<Code>,
-    #[serde(deserialize_with = "guard_codes")]
-    pub never_allow: Vec<Code>,
+pub(crate) struct Guards {
+    #[serde(deserialize_with = "guards")]
+    pub allow: Vec<Guard>,
+    #[serde(deserialize_with = "guards")]
+    pub never_allow: Vec<Guard>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -113,7 +114,7 @@ pub(crate) struct Recovery {
     pub incident_command: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum RecoveryMode {
     Off,
@@ -138,7 +139,7 @@ impl Default for Config {
             autocommit: false,
             max_file_bytes: 64 << 20,
             paths: Paths::default(),
-            guard: Guard::default(),
+            guard: Guards::default(),
             encodings: Vec::new(),
             verify: Vec::new(),
             stage: Stage::default(),
@@ -165,7 +166,7 @@ impl Default for Recovery {
 }
 
 impl Verifier {
-    /// A verifier with nothing but its command, as `--verify` gives.
+    /// A verifier with nothing but its command.
     pub fn running(command: &str) -> Verifier {
         Verifier {
             run: command.to_owned(),
@@ -192,6 +193,11 @@ impl Verifier {
 }
 
 impl Config {
+    /// What the project lifts, with `asked` on top.
+    pub fn permits(&self, asked: &[Guard]) -> Permits {
+        Permits::new(self.guard.allow.iter().chain(asked).copied(), &self.guard.never_allow)
+    }
+
     /// By the last pattern under `[encodings]` that covers `path`.
     pub fn encoding_of(&self, path: &str) -> Option<Encoding> {
         self.encodings.iter().rfind(|(pattern, _)| pattern.covers(path)).map(|(_, encoding)| *encoding)
@@ -199,9 +205,7 @@ impl Config {
 
     pub fn load(root: &Path) -> Result<Config> {
         let path = root.join(CONFIG_FILE);
-        let unreadable = |why: String| {
-            Error::new(Code::BadConfig, format!("{CONFIG_FILE}: {why}"), "Make it a readable text file, or remove it.")
-        };
+        let unreadable = |why: String| Error::from(ProjectError::ConfigUnreadable(why));
         if path.symlink_metadata().is_err() {
             return Ok(Config::default());
         }
@@ -222,17 +226,9 @@ impl Config {
     pub fn parse(bytes: &[u8]) -> Result<Config> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         let refusal = |offset: Option<usize>, why: &str| {
-            let Some(offset) = offset else {
-                return Error::new(Code::BadConfig, format!("{CONFIG_FILE}: {why}"), format!("Correct {CONFIG_FILE}."));
-            };
-            let line = line_at(text.as_bytes(), offset);
-            Error::new(
-                Code::BadConfig,
-                format!("{CONFIG_FILE} line {line}: {why}"),
-                format!("Correct line {line} of {CONFIG_FILE}."),
-            )
-            .text(format!("{line:>6}\t{}", crate::outcome::one_line(text.lines().nth(line - 1).unwrap_or_default())))
-            .field("line", line)
+            let line = offset.map(|offset| line_at(text.as_bytes(), offset));
+            let line = line.map(|line| (line, text.lines().nth(line - 1).unwrap_or_default().to_owned()));
+            Error::from(ProjectError::ConfigInvalid { why: why.into(), line })
         };
         if malformed {
             return Err(refusal(text.find('\u{fffd}'), "this is not UTF-8; save the file as UTF-8"));
@@ -265,16 +261,16 @@ fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Erro
     Ok(command)
 }
 
-fn guard_codes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Code>, D::Error> {
+fn guards<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Guard>, D::Error> {
     // Checked within an item's own deserializer, an error has that item's line.
-    fn liftable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Code, D::Error> {
-        Code::liftable(&String::deserialize(deserializer)?).map_err(D::Error::custom)
+    fn liftable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Guard, D::Error> {
+        Guard::liftable_at_the_gate(&String::deserialize(deserializer)?).map_err(D::Error::custom)
     }
 
     #[derive(Deserialize)]
-    struct Item(#[serde(deserialize_with = "liftable")] Code);
+    struct Item(#[serde(deserialize_with = "liftable")] Guard);
 
-    Ok(Vec::deserialize(deserializer)?.into_iter().map(|Item(code)| code).collect())
+    Ok(Vec::deserialize(deserializer)?.into_iter().map(|Item(guard)| guard).collect())
 }
 
 fn encodings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(Patterns, Encoding)>, D::Error> {

@@ -7,7 +7,6 @@ use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use super::ProjectPath;
-use crate::outcome::FileReport;
 use crate::platform;
 
 /// The git blob id of a file's raw bytes.
@@ -190,10 +189,5 @@ impl Change {
 
     pub fn states(&self) -> (Option<State>, Option<State>) {
         (self.before.as_ref().map(Content::state), self.after.as_ref().map(Content::state))
-    }
-
-    pub fn report(&self) -> FileReport {
-        let version = |content: &Option<Content>| content.as_ref().map(|content| content.version);
-        FileReport::new(&self.path, version(&self.after), version(&self.before))
     }
 }

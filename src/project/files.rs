@@ -4,12 +4,12 @@ use std::io::{self, Read};
 
 use super::{Content, Mode, Project, ProjectPath};
 use crate::disk::{self, Dir};
-use crate::outcome::{Code, Error, IoContext, Result};
+use crate::error::{Error, IoContext, ProjectError, Result};
 use crate::platform::{self, FileKind, Stat};
 
 /// What stands at a path.
 #[derive(Debug)]
-pub(crate) enum Entry {
+pub(crate) enum DiskEntry {
     Missing,
     Directory,
     /// A pipe, a socket or a device.
@@ -33,29 +33,29 @@ impl Project {
         Ok(self.file_in(self.inspect(path)?, path)?.map(|file| file.content))
     }
 
-    pub fn inspect(&self, path: &ProjectPath) -> Result<Entry> {
+    pub fn inspect(&self, path: &ProjectPath) -> Result<DiskEntry> {
         self.inspect_expecting(path, &[])
     }
 
     /// Bytes equal to one of `likely` are not hashed again.
-    pub fn inspect_expecting(&self, path: &ProjectPath, likely: &[&Content]) -> Result<Entry> {
+    pub fn inspect_expecting(&self, path: &ProjectPath, likely: &[&Content]) -> Result<DiskEntry> {
         let inspect = || match disk::if_present(self.dir.descend(path.parent().as_str()))? {
             Some(dir) => self.inspect_in(&dir, path.name(), likely),
-            None => Ok(Entry::Missing),
+            None => Ok(DiskEntry::Missing),
         };
         inspect().cannot(format_args!("read {path}"))
     }
 
-    pub fn inspect_in(&self, dir: &Dir, name: &str, likely: &[&Content]) -> io::Result<Entry> {
-        let Some(stat) = dir.stat(name)? else { return Ok(Entry::Missing) };
+    pub fn inspect_in(&self, dir: &Dir, name: &str, likely: &[&Content]) -> io::Result<DiskEntry> {
+        let Some(stat) = dir.stat(name)? else { return Ok(DiskEntry::Missing) };
         let (content, read_only) = match stat.kind() {
-            FileKind::Directory => return Ok(Entry::Directory),
+            FileKind::Directory => return Ok(DiskEntry::Directory),
             FileKind::Symlink => (self.content(dir.read_link(name)?, Mode::SYMLINK), None),
             FileKind::Regular => {
-                let Some(file) = disk::if_present(dir.open_to_read(name))? else { return Ok(Entry::Missing) };
+                let Some(file) = disk::if_present(dir.open_to_read(name))? else { return Ok(DiskEntry::Missing) };
                 let stat = Stat::of(&file)?;
                 if stat.kind() != FileKind::Regular {
-                    return Ok(Entry::Special);
+                    return Ok(DiskEntry::Special);
                 }
                 let (size, limit) = (stat.size, self.config.max_file_bytes);
                 let mode = Mode::file(stat.permissions());
@@ -67,20 +67,20 @@ impl Project {
                 }
                 let content = match same {
                     Some(content) => content,
-                    None if size > limit => return Ok(Entry::TooLarge(size)),
+                    None if size > limit => return Ok(DiskEntry::TooLarge(size)),
                     None => {
                         let mut bytes = Vec::with_capacity(size as usize + 1);
                         if file.take(limit.saturating_add(1)).read_to_end(&mut bytes)? as u64 > limit {
-                            return Ok(Entry::TooLarge(bytes.len() as u64));
+                            return Ok(DiskEntry::TooLarge(bytes.len() as u64));
                         }
                         self.content(bytes, mode)
                     }
                 };
                 (content, why_read_only(dir, name, &stat))
             }
-            _ => return Ok(Entry::Special),
+            _ => return Ok(DiskEntry::Special),
         };
-        Ok(Entry::File(WorkingFile { content, has_other_names: stat.links > 1, read_only }))
+        Ok(DiskEntry::File(WorkingFile { content, has_other_names: stat.links > 1, read_only }))
     }
 
     /// `None` unless it is a regular file.
@@ -92,26 +92,18 @@ impl Project {
     }
 
     /// Refuses an entry that is neither a file within the limit nor missing.
-    pub fn file_in(&self, entry: Entry, path: &ProjectPath) -> Result<Option<WorkingFile>> {
+    pub fn file_in(&self, entry: DiskEntry, path: &ProjectPath) -> Result<Option<WorkingFile>> {
         match entry {
-            Entry::Missing => Ok(None),
-            Entry::File(file) => Ok(Some(file)),
-            Entry::TooLarge(size) => Err(self.too_large(path, size)),
-            Entry::Directory => Err(Error::new(Code::NotAFile, format!("{path} is a directory"), "Name a file in it.")),
-            Entry::Special => Err(Error::new(
-                Code::NotAFile,
-                format!("{path} is a pipe, a socket or a device"),
-                "Name a regular file.",
-            )),
+            DiskEntry::Missing => Ok(None),
+            DiskEntry::File(file) => Ok(Some(file)),
+            DiskEntry::TooLarge(size) => Err(self.too_large(path, size)),
+            DiskEntry::Directory => Err(ProjectError::IsDirectory(path.clone()).into()),
+            DiskEntry::Special => Err(ProjectError::IsSpecial(path.clone()).into()),
         }
     }
 
     pub fn too_large(&self, path: &ProjectPath, size: u64) -> Error {
-        Error::new(
-            Code::TooLarge,
-            format!("{path}: {size} bytes is over the limit of {}", self.config.max_file_bytes),
-            "Use a tool made for files of that size, or have max_file_bytes raised in .editgate.toml.",
-        )
+        ProjectError::FileTooLarge { path: path.clone(), bytes: size, max_bytes: self.config.max_file_bytes }.into()
     }
 }
 

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use gix::ObjectId;
 
 use super::Project;
-use crate::outcome::{Code, Error, IoContext, Result, excerpt};
+use crate::error::{IoContext, Result, SystemError};
 
 /// `GIT_DIR` and its kin: what ties a git process to one repository, as `git rev-parse --local-env-vars` lists it.
 pub(crate) const GIT_VARIABLES: [&str; 17] = [
@@ -157,10 +157,7 @@ pub(super) fn run_git_with_hooks(command: &mut Command, stdin: &[u8]) -> Result<
 
 /// `stderr` turns what was captured into what git said.
 fn run(command: &mut Command, stdin: &[u8], stderr: impl FnOnce(Vec<u8>) -> Vec<u8>) -> Result<Vec<u8>> {
-    let unavailable = |cause: std::io::Error| {
-        Error::new(Code::GitFailed, format!("cannot run git: {cause}"), "Install git, or put it on the PATH.")
-    };
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(unavailable)?;
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(SystemError::GitMissing)?;
     let input = child.stdin.take().filter(|_| !stdin.is_empty());
     let output = std::thread::scope(|scope| {
         if let Some(mut input) = input {
@@ -169,7 +166,7 @@ fn run(command: &mut Command, stdin: &[u8], stderr: impl FnOnce(Vec<u8>) -> Vec<
         }
         child.wait_with_output()
     })
-    .map_err(unavailable)?;
+    .map_err(SystemError::GitMissing)?;
     if output.status.success() {
         return Ok(output.stdout);
     }
@@ -177,10 +174,5 @@ fn run(command: &mut Command, stdin: &[u8], stderr: impl FnOnce(Vec<u8>) -> Vec<
     let verb = words.into_iter().find(|word| !word.starts_with('-') && !word.contains(['=', '/'])).unwrap_or_default();
     let stderr = stderr(output.stderr);
     let said = String::from_utf8_lossy(if stderr.is_empty() { &output.stdout } else { &stderr });
-    Err(Error::new(
-        Code::GitFailed,
-        format!("git {verb} failed ({})", output.status),
-        "Mend what git reports, then try again.",
-    )
-    .text(excerpt(&said)))
+    Err(SystemError::GitFailed { verb: verb.into(), status: output.status, output: said.into() }.into())
 }

@@ -6,11 +6,13 @@ mod commit;
 mod commits;
 pub(crate) mod config;
 mod content;
+mod diff;
 mod files;
 mod git;
 mod path;
 mod patterns;
 mod policy;
+mod scratch;
 
 use std::path::{Path, PathBuf};
 
@@ -18,14 +20,14 @@ pub(crate) use commit::ordinary_commit;
 pub(crate) use commits::{Commits, tree_entry};
 pub(crate) use config::Config;
 pub(crate) use content::{Change, Content, Mode, State, Version};
-pub(crate) use files::{Entry, WorkingFile};
+pub(crate) use files::{DiskEntry, WorkingFile};
 pub(crate) use git::{GIT_VARIABLES, GitDirs, Head, git_command, run_git};
 pub(crate) use path::ProjectPath;
 pub(crate) use patterns::Patterns;
 pub(crate) use policy::{Access, LastLink, physical};
 
 use crate::disk::Dir;
-use crate::outcome::{Code, Error, IoContext, Result};
+use crate::error::{IoContext, ProjectError, Result};
 
 pub(crate) const CONFIG_FILE: &str = ".editgate.toml";
 /// Holds the history of a project outside git.
@@ -96,9 +98,7 @@ fn has_history_from_before_git(root: &Path, git: &GitDirs, hash: gix::hash::Kind
 }
 
 fn directory(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(|| {
-        Error::bad_request(format!("{} is not a directory", path.display()), "Name a directory inside the project.")
-    })
+    path.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(|| ProjectError::NotADirectory(path.into()).into())
 }
 
 fn with_home_expanded(path: PathBuf) -> PathBuf {
@@ -109,12 +109,9 @@ fn find_root(cwd: &Path) -> Result<(PathBuf, Option<GitDirs>)> {
     if let Some((root, git)) = cwd.ancestors().find_map(|dir| Some((dir, GitDirs::of_work_tree(dir)?))) {
         return Ok((root.to_owned(), Some(git)));
     }
-    let root = cwd.ancestors().find(|dir| dir.join(CONFIG_FILE).exists()).ok_or_else(|| {
-        Error::new(
-            Code::NoProject,
-            format!("{} is in no git work tree, and under no {CONFIG_FILE}", cwd.display()),
-            "Change to the project (or pass -C DIR), or run `editgate init` to make this directory one.",
-        )
-    })?;
+    let root = cwd
+        .ancestors()
+        .find(|dir| dir.join(CONFIG_FILE).exists())
+        .ok_or_else(|| ProjectError::NoProject(cwd.into()))?;
     Ok((root.to_owned(), None))
 }

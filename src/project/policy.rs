@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use super::{CONFIG_FILE, Content, OWN_DIR, Project, ProjectPath};
-use crate::outcome::{Code, Error, Result};
+use crate::error::{ProjectError, Protection, Result};
 use crate::platform::{self, os_str};
 
 /// The settings files that `setup` writes. An agent that could change them could switch the gate off.
@@ -68,26 +68,16 @@ impl Project {
             } else {
                 "holds a NUL character"
             };
-            return Err(Error::bad_request(format!("the path {fault}"), "Give the path of a file in the project."));
+            return Err(ProjectError::BadPath(fault).into());
         }
         let mut other_names = Vec::new();
-        let target = walk(&self.cwd, Path::new(given), last, &read_link, &mut other_names).map_err(|cause| {
-            Error::new(
-                Code::NotAFile,
-                format!("cannot resolve {given}: {cause}"),
-                "Mend the link, or name the file itself.",
-            )
-        })?;
-        let relative = target.strip_prefix(&self.root).map_err(|_| {
-            Error::new(
-                Code::OutsideProject,
-                format!("{given} leads outside the project"),
-                format!("Name a path under {}.", self.root.display()),
-            )
-        })?;
-        let path = relative.to_str().and_then(ProjectPath::new).ok_or_else(|| {
-            Error::bad_request(format!("{given} leads to a name that is not UTF-8"), "Rename it to a UTF-8 name.")
-        })?;
+        let target = walk(&self.cwd, Path::new(given), last, &read_link, &mut other_names)
+            .map_err(|cause| ProjectError::Unresolvable { given: given.into(), cause })?;
+        let relative = target
+            .strip_prefix(&self.root)
+            .map_err(|_| ProjectError::Outside { given: given.into(), root: self.root.clone() })?;
+        let path =
+            relative.to_str().and_then(ProjectPath::new).ok_or_else(|| ProjectError::NameNotUtf8(given.into()))?;
         for name in other_names {
             if let Some(name) = name.strip_prefix(&self.root).ok().and_then(Path::to_str).and_then(ProjectPath::new) {
                 self.permit(&name, access)?;
@@ -110,28 +100,28 @@ impl Project {
 
     /// Holds a resolved path against the policy.
     pub fn permit(&self, path: &ProjectPath, access: Access) -> Result<()> {
-        const ASK: &str = "Work on other files, or ask the project's owner to change [paths] in .editgate.toml.";
         let (text, rules) = (path.as_str(), &self.config.paths);
         let is = |name: &&str| text.eq_ignore_ascii_case(name);
-        let (why, next_action) = if self.is_internal(path) {
-            (
-                "it belongs to git or to the history",
-                "Work on the project's files; git and editgate have commands for their own.",
-            )
+        let by = if self.is_internal(path) {
+            Protection::Internal
         } else if rules.hide.covers(text) {
-            ("[paths] hide covers it", ASK)
+            Protection::Hidden
         } else if access == Access::Read {
             return Ok(());
         } else if is(&CONFIG_FILE) || HOST_SETTINGS.iter().any(is) || self.holds_settings(path) {
-            ("it configures the gate", "Work on other files, and ask the project's owner to make this change.")
+            Protection::Settings
         } else if rules.protect.covers(text) {
-            ("[paths] protect covers it", ASK)
+            Protection::Protected
         } else if rules.write.as_ref().is_some_and(|write| !write.covers(text)) {
-            ("[paths] write does not cover it", ASK)
+            Protection::NotWritable
         } else {
             return Ok(());
         };
-        Err(Error::new(Code::Protected, format!("{path} is protected: {why}"), next_action))
+        Err(ProjectError::Protected { path: path.clone(), by }.into())
+    }
+
+    pub fn may_read(&self, path: &ProjectPath) -> bool {
+        self.permit(path, Access::Read).is_ok()
     }
 
     /// Whether it lies in a git directory or in the history.

@@ -6,7 +6,7 @@ use std::fmt;
 
 pub(crate) use digest::Keyed;
 
-use crate::outcome::{Code, Error, Result};
+use crate::guard::Guard;
 use crate::patch::{FilePatch, Patch};
 use crate::project::Version;
 use crate::text::Encoding;
@@ -98,9 +98,9 @@ pub(crate) enum Operation {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ChangeOptions {
     pub expect: Vec<Expectation>,
-    pub allow: Vec<Code>,
+    pub allow: Vec<Guard>,
     /// Guards lifted for one path alone, by the operation that names it.
-    pub allow_for: Vec<(String, Code)>,
+    pub allow_for: Vec<(String, Guard)>,
     /// Shell commands, run after the configured verifiers.
     pub verify: Vec<String>,
     pub dry_run: bool,
@@ -177,7 +177,7 @@ pub(crate) struct PromoteRequest {
     pub paths: Vec<String>,
     pub message: String,
     /// Findings of `check` that are meant.
-    pub allow: Vec<&'static str>,
+    pub allow: Vec<Guard>,
     pub by: Option<String>,
     pub force: bool,
     pub dry_run: bool,
@@ -275,12 +275,4 @@ impl fmt::Display for Expected {
             Expected::Prefix(prefix) => prefix,
         })
     }
-}
-
-pub(crate) fn request_too_large() -> Error {
-    Error::new(
-        Code::TooLarge,
-        format!("the request is over the limit of {} MiB or {MAX_REQUEST_FILES} files", MAX_REQUEST_BYTES >> 20),
-        "Split it into smaller requests.",
-    )
 }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Finished, SharedDirs, Stage, in_stage};
-use crate::outcome::{Error, Result, Warning, listed};
+use crate::error::{Result, StageError};
 use crate::platform::mount::read_only_failure;
 use crate::project::{Change, Content};
-
-const WITHOUT_MOUNT: &str = "the stage is not mounted here";
+use crate::report::Warning;
+use crate::words::listed;
 
 pub(crate) struct Ran {
     pub finished: Finished,
@@ -25,21 +25,16 @@ impl Stage<'_> {
         self.sync(&tree)?;
         let dir = self.project.cwd.strip_prefix(&self.project.root).unwrap_or(Path::new(""));
         if !self.mirror.paths.tree.join(dir).is_dir() {
-            let message = format!("{} is ignored, so the stage does not have it", dir.display());
-            return Err(Error::bad_request(message, "Run the command from a directory of sources."));
+            return Err(StageError::IgnoredDirectory(dir.into()).into());
         }
         if words.iter().any(|word| self.launcher(&tree).reaches_project(word)) {
-            let root = self.project.root.display();
-            return Err(Error::bad_request(
-                format!("an argument has {root} inside it, and would reach the project itself: {WITHOUT_MOUNT}"),
-                "Write the path relative to the current directory, or pass it as an argument of its own.",
-            ));
+            return Err(StageError::ArgumentReachesProject(self.project.root.clone()).into());
         }
         let _running = self.control.activity(&format!("running {}", words.join(" ".as_ref()).display()));
         let before = in_stage(self.threads.install(|| self.mirror.baseline(&tree)), "read the stage")?;
         let finished = self.launcher(&tree).program(words, dir, timeout, shared);
         let finished = match finished.as_ref().err().and_then(read_only_failure) {
-            Some(cause) => Err(not_read_only(&tree.shared, &cause)),
+            Some(cause) => Err(StageError::NotReadOnly { shared: tree.shared.clone(), cause }.into()),
             None => in_stage(finished, "start the command"),
         };
         let has_succeeded = finished.as_ref().is_ok_and(|finished| finished.exit_code == Some(0));
@@ -49,13 +44,7 @@ impl Stage<'_> {
         let mut swept = in_stage(swept, "clear the stage")?;
 
         if has_succeeded && !swept.above.is_empty() {
-            return Err(Error::bad_request(
-                format!(
-                    "the command changed {}, outside the project, which would be lost: {WITHOUT_MOUNT}",
-                    named(&swept.above)
-                ),
-                "Keep the command inside the project. Copy files in or out of it in a step of their own.",
-            ));
+            return Err(StageError::ChangedOutside(swept.above).into());
         }
         let mut warnings = Vec::new();
         let is_change = |path: &str| changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok();
@@ -71,7 +60,10 @@ impl Stage<'_> {
         let naming = changes.iter().filter(|change| names_the_stage(&change.after) && !names_the_stage(&change.before));
         let naming: Vec<PathBuf> = naming.map(|change| change.path.as_str().into()).collect();
         if !naming.is_empty() {
-            let message = format!("the command wrote the stage's own path into {}: {WITHOUT_MOUNT}", named(&naming));
+            let message = format!(
+                "the command wrote the stage's own path into {}: the stage is not mounted here",
+                named(&naming)
+            );
             warnings.push(Warning::new("stage_path", message));
         }
         if !swept.shared.is_empty() {
@@ -81,13 +73,6 @@ impl Stage<'_> {
         }
         Ok(Ran { finished, changes, warnings })
     }
-}
-
-fn not_read_only(shared: &[PathBuf], cause: &std::io::Error) -> Error {
-    Error::io(format_args!("make the mounts at and under {} read-only for the dry run", named(shared)), cause).instead(
-        "Remove the cause, or set mount = \"never\" under [stage] in .editgate.toml. \
-         Without a mount, a dry run's writes to shared directories are real.",
-    )
 }
 
 fn named(paths: &[PathBuf]) -> String {

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::fs::{read_regular, remove};
 use crate::control::Control;
 use crate::disk::{Lock, if_present};
-use crate::outcome::{Error, IoContext, Result};
+use crate::error::{Error, IoContext, Movable, Result};
 use crate::platform::fs::{check_writable, create_dir_all, permissions};
 use crate::platform::{self, FileKind, Stat, current_user, os_str};
 use crate::project::{Project, physical};
@@ -129,8 +129,7 @@ fn stages_dir(project: &Project) -> Result<PathBuf> {
     }
     let (dir, cause) =
         first_failure.unwrap_or_else(|| (project.root.clone(), io::Error::other("it is inside the project")));
-    Err(Error::io(format_args!("keep the stage in {}", dir.display()), &cause)
-        .instead("Set EDITGATE_CACHE_DIR to a directory outside the project that this user may write."))
+    Err(Error::io(format_args!("keep the stage in {}", dir.display()), cause).avoidable_by_moving(Movable::Stage))
 }
 
 fn private_dir(dir: &Path) -> io::Result<()> {

@@ -8,7 +8,6 @@ mod fs;
 mod home;
 mod launch;
 mod mirror;
-mod refusal;
 mod tree;
 mod trial;
 
@@ -28,10 +27,12 @@ use trial::{Purpose, Trial};
 
 use crate::control::Control;
 use crate::disk::Lock;
-use crate::outcome::{Code, IoContext, Result, VerifierReport, Warning};
+use crate::error::{Code, IoContext, Result, StageError};
+use crate::log::OrLog;
 use crate::platform::Stat;
 use crate::project::config::Verifier;
 use crate::project::{Change, Content, Mode, Project, ProjectPath};
+use crate::report::{VerifierReport, Warning};
 
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 const HOLDER: &str = "another change's verifiers";
@@ -55,6 +56,8 @@ pub(crate) struct Stage<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum AlreadyFailing {
     Refuse,
+    /// The same, and the project never lifts that.
+    AlwaysRefuse,
     Allow,
 }
 
@@ -97,6 +100,9 @@ pub(crate) fn is_inside(project: &Project) -> bool {
 impl<'a> Stage<'a> {
     /// Waits until the stage is free. Nothing is copied yet.
     pub fn enter(project: &'a Project, control: &'a Control) -> Result<Stage<'a>> {
+        if is_inside(project) {
+            return Err(StageError::VerifyFromInside.into());
+        }
         // Callers with different caches have different stages, and meet only at the project's own directory. Some
         // network file systems cannot lock one; there, only callers that share a cache take turns.
         let turn = match Lock::acquire(&project.root, HOLDER, PATIENCE, control) {
@@ -141,7 +147,7 @@ impl<'a> Stage<'a> {
         let mut trial = self.trial(&[], Scope::Paths(changed))?;
         let verdict = trial.tree.narrow_to(project, snapshot, &scratch).and_then(|()| trial.judge(verifiers));
         // The next snapshot clears it in any case.
-        let _ = fs::remove(&scratch);
+        fs::remove(&scratch).or_log("remove the snapshot's files");
         verdict
     }
 
@@ -226,7 +232,7 @@ impl<'a> Stage<'a> {
 /// `doing` completes "cannot ...".
 fn in_stage<T>(result: io::Result<T>, doing: &str) -> Result<T> {
     match result {
-        Err(error) if error.kind() == io::ErrorKind::Interrupted => Err(refusal::interrupted()),
+        Err(error) if error.kind() == io::ErrorKind::Interrupted => Err(StageError::Interrupted.into()),
         other => other.cannot(doing),
     }
 }

@@ -4,12 +4,13 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::launch::{Finished, expand};
-use super::refusal::Fault;
 use super::tree::{MountMode, Tree};
 use super::{AlreadyFailing, Stage, Verdict, in_stage};
-use crate::outcome::{Result, VerifierReport, VerifierStatus, Warning, excerpt, listed};
+use crate::error::{Code, Error, Fault, Result, StageError};
 use crate::project::config::{OnFail, Verifier};
 use crate::project::{Change, Content, ProjectPath};
+use crate::report::{VerifierReport, VerifierStatus, Warning};
+use crate::words::{excerpt, listed};
 
 /// How often one fixer may rewrite the change before the fixers are taken to disagree.
 const MAX_REWRITES: usize = 3;
@@ -52,8 +53,8 @@ impl Trial<'_, '_> {
             let verifier = &verifiers[turn];
             states[turn] = VerifierState { is_done: true, rewrites: states[turn].rewrites, ..VerifierState::default() };
             let Some(mut report) = self.run(verifier, |change| change.after.as_ref())? else { continue };
-            let mut fault = Fault::of(report.status);
-            if fault.is_none() {
+            let mut fault = None;
+            if report.status == VerifierStatus::Passed {
                 match self.take_rewrites(verifier, states[turn].rewrites)? {
                     Err(found) => (fault, report.status) = (Some(found), VerifierStatus::Failed),
                     Ok(paths) if paths.is_empty() => {}
@@ -69,20 +70,25 @@ impl Trial<'_, '_> {
                 }
             }
             states[turn].report = Some(report.clone());
-            let fault = match fault {
-                None => continue,
-                Some(Fault::Failed) if verifier.on_fail == OnFail::Refuse => self.blame(verifier)?,
-                Some(fault) => fault,
+            let failure = match (report.status, fault) {
+                (VerifierStatus::Passed, _) => continue,
+                (VerifierStatus::Timeout, _) => StageError::TimedOut { report, timeout: verifier.timeout },
+                (VerifierStatus::Unavailable, _) => StageError::Unavailable(report),
+                (_, None) if verifier.on_fail == OnFail::Refuse => self.blame(verifier, report)?,
+                (_, fault) => StageError::Failed { report, fault: fault.unwrap_or(Fault::Failed) },
             };
-            states[turn].is_lifted =
-                matches!(fault, Fault::AlreadyFailing) && self.purpose == Purpose::Landing(AlreadyFailing::Allow);
-            if verifier.on_fail == OnFail::Refuse && !states[turn].is_lifted {
-                let mut refusal = fault.refusal(verifier, &report);
+            let mut error = Error::from(failure);
+            let is_lifted =
+                error.code() == Code::AlreadyFailing && self.purpose == Purpose::Landing(AlreadyFailing::Allow);
+            if verifier.on_fail == OnFail::Refuse && !is_lifted {
                 let verdict = verdict(states.into_iter().take(turn + 1), reformatted);
-                (refusal.outcome_mut().verifiers, refusal.outcome_mut().warnings) = (verdict.reports, verdict.warnings);
-                return Err(refusal);
+                (error.0.verifiers, error.0.warnings) = (verdict.reports, verdict.warnings);
+                return Err(error);
             }
-            states[turn].warning = Some(fault.warning(&report));
+            let (state, code) = (&mut states[turn], if is_lifted { Code::AlreadyFailing } else { Code::VerifyFailed });
+            let output = state.report.as_ref().map_or("", |report| &report.output);
+            state.warning = Some(Warning::new(code.name(), format!("{error}\n{output}").trim_end()));
+            state.is_lifted = is_lifted;
         }
         Ok(verdict(states.into_iter(), reformatted))
     }
@@ -141,15 +147,19 @@ impl Trial<'_, '_> {
     }
 
     /// Finds out whether the change caused a failure, by running the verifier without it.
-    fn blame(&mut self, verifier: &Verifier) -> Result<Fault> {
-        if !matches!(self.purpose, Purpose::Landing(_)) {
-            return Ok(Fault::Failed);
-        }
-        Ok(match self.run(verifier, |change| change.before.as_ref())?.map(|report| report.status) {
-            None | Some(VerifierStatus::Passed) => Fault::Broken,
+    fn blame(&mut self, verifier: &Verifier, report: VerifierReport) -> Result<StageError> {
+        let Purpose::Landing(already_failing) = self.purpose else {
+            return Ok(StageError::Failed { report, fault: Fault::Failed });
+        };
+        Ok(match self.run(verifier, |change| change.before.as_ref())?.map(|without| without.status) {
+            None | Some(VerifierStatus::Passed) => StageError::Failed { report, fault: Fault::Broken },
             // The caller's deadline cut the run short, so it says nothing about the tree.
-            Some(VerifierStatus::Timeout) if self.stage.control.within(verifier.timeout).is_zero() => Fault::Failed,
-            Some(_) => Fault::AlreadyFailing,
+            Some(VerifierStatus::Timeout) if self.stage.control.within(verifier.timeout).is_zero() => {
+                StageError::Failed { report, fault: Fault::Failed }
+            }
+            Some(_) => {
+                StageError::AlreadyFailing { report, is_liftable: already_failing != AlreadyFailing::AlwaysRefuse }
+            }
         })
     }
 

@@ -1,14 +1,12 @@
 //! The refusal of old text that matches more than once, with wider text that would not.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use super::Document;
 use super::lines::{back_lines, newlines, skip_lines, with_lf, without_ending};
-use crate::outcome::{Code, Error, excerpt};
+use crate::error::{Error, TextError};
 
 const LISTED_MATCHES: usize = 1_000;
-const NAMED_MATCHES: usize = 10;
 const ANCHORED_MATCHES: usize = 4;
 /// Lines to add above and below, in the order tried. Each try is one search of the file.
 const WIDENINGS: [(usize, usize); 9] = [(0, 0), (1, 0), (0, 1), (1, 1), (2, 0), (0, 2), (3, 3), (6, 6), (12, 12)];
@@ -28,31 +26,9 @@ impl Document<'_> {
             line
         };
         let lines: Vec<_> = listed.iter().map(&mut line_of).collect();
-
-        let mut named: Vec<_> = lines.iter().take(NAMED_MATCHES).map(usize::to_string).collect();
-        named.dedup();
-        let place = if named.len() == 1 { "line" } else { "lines" };
-        let more = if total > NAMED_MATCHES { ", ..." } else { "" };
-        let message =
-            format!("the old text matches {total} times in {}, at {place} {}{more}", self.name, named.join(", "));
-
-        let mut hints = String::new();
-        for (found, line) in listed.iter().zip(&lines).take(ANCHORED_MATCHES) {
-            if let Some(anchor) = self.unique_around(found) {
-                let _ =
-                    writeln!(hints, "For the match at line {line}, this wider text is unique:\n{}", with_lf(anchor));
-            }
-        }
-        let action = |all: &str| {
-            format!(
-                "Add lines around the one you mean to both the old and the new text, or replace every match with {all}."
-            )
-        };
-        Error::new(Code::Ambiguous, message, action("--all"))
-            .in_json(action("\"replace_all\": true"))
-            .text(excerpt(&hints))
-            .field("matches", lines)
-            .field("match_count", total)
+        let anchor = |(found, line): (_, &usize)| Some((*line, with_lf(self.unique_around(found)?).into_owned()));
+        let anchors = listed.iter().zip(&lines).take(ANCHORED_MATCHES).filter_map(anchor).collect();
+        TextError::Ambiguous { name: self.name.into(), lines, total, anchors }.into()
     }
 
     fn unique_around(&self, found: &Range<usize>) -> Option<&str> {

@@ -8,7 +8,7 @@ use super::Encoding;
 use super::encoding::Scheme;
 use super::hunks::{Hunk, common_prefix, hunks};
 use super::lines::{back_lines, byte_lines, line_count, skip_lines};
-use crate::outcome::EXCERPT_BYTES;
+use crate::words::EXCERPT_BYTES;
 
 const CONTEXT_LINES: usize = 3;
 /// A longer line is shown only around the place where it differs.

@@ -7,7 +7,7 @@ use memchr::memchr;
 
 use super::lines::{self, LineEndings};
 use super::{Encoding, line_at};
-use crate::outcome::{Code, Error, Result};
+use crate::error::{Error, Result, TextError};
 
 #[derive(Debug)]
 pub(crate) struct Document<'a> {
@@ -72,19 +72,7 @@ impl<'a> Document<'a> {
 }
 
 fn binary(name: &str, bytes: &[u8], offset: usize) -> Error {
-    let message = format!("{name} is binary: it has a NUL character on line {}", line_at(bytes, offset));
-    match unmarked_utf16(bytes) {
-        Some(label) => Error::new(
-            Code::Binary,
-            message,
-            format!("It looks like UTF-16 without a BOM. If so, repeat this with --encoding {label}."),
-        )
-        .in_json(format!("It looks like UTF-16 without a BOM. If so, repeat this with \"encoding\": \"{label}\".")),
-        None => Error::new(Code::Binary, message, "Use `read --raw`, `rm`, `mv` or `run`, which work on any bytes.")
-            .in_json(
-                "Use `rm` or `mv`, which work on any bytes, or `editgate read --raw` and `editgate run` in a shell.",
-            ),
-    }
+    TextError::Binary { name: name.into(), line: line_at(bytes, offset), likely_encoding: unmarked_utf16(bytes) }.into()
 }
 
 /// `bytes` as UTF-8, unless they are ASCII saved as UTF-16 without a BOM, which is valid UTF-8 too.
@@ -101,14 +89,6 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<&'static str> {
 
 fn undecodable(name: &str, bytes: &[u8], encoding: Encoding, offset: usize) -> Error {
     let byte = bytes.get(offset).copied().unwrap_or_default();
-    let line = if encoding.is_wide() { String::new() } else { format!(" (line {})", line_at(bytes, offset)) };
-    let message = format!("{name} is not valid {}: byte 0x{byte:02x} at offset {offset}{line}", encoding.name());
-    if Encoding::of(bytes, None).1 > 0 {
-        let mend = "Its BOM names that encoding and wins over --encoding, so the file is damaged. \
-                    Look at it with `editgate read --raw`, and mend it with `editgate run`.";
-        return Error::new(Code::Encoding, message, mend).in_json(mend.replace("--encoding", "\"encoding\""));
-    }
-    let examples = "(such as windows-1252, latin1 or shift_jis), or under [encodings] in .editgate.toml.";
-    Error::new(Code::Encoding, message, format!("Name its encoding with --encoding NAME {examples}"))
-        .in_json(format!("Name its encoding in the \"encoding\" field {examples}"))
+    let (line, has_bom) = ((!encoding.is_wide()).then(|| line_at(bytes, offset)), Encoding::of(bytes, None).1 > 0);
+    TextError::Undecodable { name: name.into(), encoding: encoding.name(), byte, offset, line, has_bom }.into()
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::encoding::BOM;
 use super::lines::{LineEndings, back_lines, skip_lines, without_ending};
 use super::{Document, Splice};
-use crate::outcome::{Code, Error, Result, count};
+use crate::error::{ChangeError, Result, TextError};
 
-/// What `--all` may write in total. A short request could otherwise ask for terabytes.
+/// What replacing every match may write in total. A short request could otherwise ask for terabytes.
 const MAX_REPLACEMENT_BYTES: usize = 128 << 20;
 /// Past this many splices, close neighbours on a line share one, which costs less memory than the text between them.
 const MAX_SEPARATE_SPLICES: usize = 100_000;
@@ -16,8 +16,7 @@ impl Document<'_> {
     /// Replaces the one match of `old`, or with `all` every one from left to right.
     pub fn replace(&self, old: &str, new: &str, all: bool) -> Result<Vec<Splice>> {
         if old.is_empty() {
-            let action = "Give the text to replace. To add text, use `insert`, `append` or `write`.";
-            return Err(Error::bad_request("the old text is empty", action));
+            return Err(ChangeError::EmptyOldText.into());
         }
         let text = self.styled(new);
         let mut matches = self.matches(old);
@@ -33,11 +32,11 @@ impl Document<'_> {
             let Some(between) = self.text().get(last.range.end..range.start) else { continue };
             written += text.len();
             if written > MAX_REPLACEMENT_BYTES {
-                return Err(Error::new(
-                    Code::TooLarge,
-                    format!("replacing every match in {} writes over {} MiB", self.name, MAX_REPLACEMENT_BYTES >> 20),
-                    "Give old text that matches in fewer places, or shorter new text.",
-                ));
+                return Err(TextError::TooManyReplacements {
+                    name: self.name.into(),
+                    max_bytes: MAX_REPLACEMENT_BYTES,
+                }
+                .into());
             }
             if splices.len() >= MAX_SEPARATE_SPLICES && between.len() < 64 && !between.contains('\n') {
                 last.text.extend([between, self.fitted(&text, range.end)]);
@@ -63,11 +62,7 @@ impl Document<'_> {
     pub fn insert(&self, after_line: usize, text: &str) -> Result<Vec<Splice>> {
         let lines = self.line_count();
         if after_line > lines {
-            return Err(Error::bad_request(
-                format!("cannot insert after line {after_line}: {} has {}", self.name, count(lines, "line")),
-                format!("Give --after-line a number from 0 (the top) to {lines} (the end)."),
-            )
-            .in_json(format!("Give a line number from 0 (the top) to {lines} (the end).")));
+            return Err(TextError::InsertPastEnd { name: self.name.into(), after_line, line_count: lines }.into());
         }
         let completed = if text.ends_with('\r') { &format!("{text}\n") } else { text };
         let text = self.styled(self.without_stray_bom(completed));

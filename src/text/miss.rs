@@ -1,14 +1,12 @@
 //! The refusal of old text that is not in the file, with what it takes to get it right on the next try.
 
-use std::fmt::Write;
-
 use super::Document;
 use super::difference::differences;
 use super::fold::fold;
 use super::lines::{line_at, with_lf};
 use super::listing::without_number;
 use super::nearest::nearest;
-use crate::outcome::{Code, Error, excerpt};
+use crate::error::{Error, Miss, TextError};
 
 /// Shorter new text that is in the file several times is there by chance.
 const TELLING_BYTES: usize = 16;
@@ -16,15 +14,12 @@ const TELLING_BYTES: usize = 16;
 impl Document<'_> {
     /// `new` only serves to tell whether the change is already applied.
     pub fn no_match(&self, old: &str, new: &str) -> Error {
-        let mut hints = String::new();
+        let mut miss = Miss { name: self.name.into(), is_file_empty: self.text().is_empty(), ..Miss::default() };
         let mut old = with_lf(old);
-        let mut action = "Read the file again, and copy the old text from it exactly.";
         if let Some(bare) = without_numbers(&old) {
-            hints.push_str("The old text has the line numbers of a read before its lines. They are not in the file.\n");
-            old = bare.into();
+            (miss.has_line_numbers, old) = (true, bare.into());
         } else if let Some(plain) = unescaped(&old).filter(|plain| self.matches(plain).next().is_some()) {
-            hints.push_str("The old text has backslash escapes where the file has the characters themselves.\n");
-            old = plain.into();
+            (miss.has_escapes, old) = (true, plain.into());
         }
         let text = self.text_with_lf();
         let near = nearest(text, &old);
@@ -33,31 +28,13 @@ impl Document<'_> {
             let (old, new) = (fold(&old), fold(new));
             old != new && old.contains(&new) && fold(&text[near]).contains(&old)
         });
-        let applied = self.line_of_applied(new).filter(|_| !is_yet_to_delete);
-        if let Some(line) = applied {
-            let _ = writeln!(hints, "The new text is at line {line}, so this change may be already applied.");
+        miss.applied_at = self.line_of_applied(new).filter(|_| !is_yet_to_delete);
+        if let Some(found) = near {
+            let line = line_at(text.as_bytes(), found.start);
+            miss.differences = differences(&text[found.clone()], &old, line);
+            miss.nearest = Some((line, text[found].to_owned()));
         }
-        match near {
-            Some(found) => {
-                let line = line_at(text.as_bytes(), found.start);
-                let _ = writeln!(
-                    hints,
-                    "The nearest text starts at line {line}:\n{}",
-                    text[found.clone()].trim_end_matches('\n')
-                );
-                for difference in differences(&text[found], &old, line) {
-                    let _ = writeln!(hints, "Difference at {difference}.");
-                }
-                action = "If the nearest text is what you meant, repeat the change with exactly that as the old text. \
-                          Otherwise read the file again.";
-            }
-            None if text.is_empty() => action = "The file is empty. Give it its text with `write`.",
-            None => hints.push_str("Nothing in the file resembles it.\n"),
-        }
-        let first =
-            applied.map(|line| format!("If line {line} already has what you want, go on to your next change. "));
-        Error::new(Code::NoMatch, format!("the old text is not in {}", self.name), first.unwrap_or_default() + action)
-            .text(excerpt(&hints))
+        TextError::NoMatch(miss.into()).into()
     }
 
     fn line_of_applied(&self, new: &str) -> Option<usize> {

@@ -8,7 +8,7 @@ use memchr::{memchr, memrchr};
 use super::encoding::{BOM, Scheme};
 use super::hunks::{common_prefix, common_suffix, hunks};
 use super::{Document, Hunk};
-use crate::outcome::{Code, Error, Result};
+use crate::error::{Error, Result, TextError};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Splice {
@@ -44,11 +44,7 @@ impl Document<'_> {
         };
         self.splice_legacy(legacy, splices, &mut bytes)?;
         if self.encoding.decode(&bytes).ok().as_deref() != Some(&self.spliced_text(splices)) {
-            return Err(Error::new(
-                Code::Encoding,
-                format!("the change cuts through a sequence of {} in {}", self.encoding.name(), self.name),
-                "Widen the change to whole words or lines.",
-            ));
+            return Err(TextError::SplitSequence { name: self.name.into(), encoding: self.encoding.name() }.into());
         }
         Ok(bytes)
     }
@@ -62,17 +58,10 @@ impl Document<'_> {
         let mut done = 0;
         for splice in splices {
             if splice.range.start < done || self.text().get(splice.range.clone()).is_none() {
-                return Err(Error::bad_request(
-                    format!("the changes to {} overlap", self.name),
-                    "Make one change of those that touch the same text.",
-                ));
+                return Err(TextError::Overlap(self.name.into()).into());
             }
             if memchr(0, splice.text.as_bytes()).is_some() {
-                return Err(Error::new(
-                    Code::Binary,
-                    format!("the new text has a NUL character, which would make {} binary", self.name),
-                    "Write it as an escape sequence, or make binary files with `editgate run`.",
-                ));
+                return Err(TextError::WouldBeBinary(self.name.into()).into());
             }
             done = splice.range.end;
         }
@@ -137,16 +126,10 @@ impl Document<'_> {
     fn cannot_hold(&self, character: char) -> Error {
         let encoding = self.encoding.name();
         let wider = match self.encoding.scheme {
-            Scheme::Legacy(whole, Some(subset)) if !whole.encode(&character.to_string()).2 => {
-                format!(" If the file is really in {}, declare that instead.", subset.wider)
-            }
-            _ => String::new(),
+            Scheme::Legacy(whole, Some(subset)) if !whole.encode(&character.to_string()).2 => Some(subset.wider),
+            _ => None,
         };
-        Error::new(
-            Code::Encoding,
-            format!("{} is in {encoding}, which cannot hold `{character}` (U+{:04X})", self.name, u32::from(character)),
-            format!("Use only characters that {encoding} has, or write this one as an escape sequence.{wider}"),
-        )
+        TextError::Unencodable { name: self.name.into(), encoding, character, wider }.into()
     }
 }
 

@@ -41,7 +41,7 @@ fn a_stale_edit_shows_what_changed_and_a_blind_retry_fails_again() {
 #[test]
 fn only_the_sessions_own_reads_count() {
     let p = Project::unread(&[("f", "x\n")]);
-    p.no_edit("not_read", "f", "x", "y", &[]).says("never read");
+    p.no_edit("not_read", "f", "x", "y", &[]).says("has not been read in this session");
     p.ok(&["read", "f", "--session", "../any string"]);
     p.no_edit("not_read", "f", "x", "y", &["--session", "other"]);
     let mut edit = p.command(&["--json", "edit", "f", "--old", "x", "--new", "y"]);

@@ -3,6 +3,7 @@
 mod order;
 mod wire;
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -18,11 +19,13 @@ use tokio::sync::{Mutex as Queue, OwnedMutexGuard};
 
 use self::order::{InFlight, until_ended};
 use self::wire::{BadArguments, Stdio};
-use super::Client;
+use super::answer::{Sessions, echoing, perform};
 use super::call::Call;
 use super::tools::{self, Effect, Tool, ToolFormat};
-use crate::control::{Control, Progress};
-use crate::outcome::{Error, IoContext, Outcome, Result, Terms};
+use crate::control::{Control, Progress, Tick};
+use crate::error::{Error, IoContext, Result};
+use crate::gate::Caller;
+use crate::render::Outcome;
 
 const SIGNAL_POLL: Duration = Duration::from_millis(100);
 
@@ -32,22 +35,25 @@ pub(crate) enum Offer {
     ReadOnly,
 }
 
-/// Calls start in the order in which they came, and a change is planned on what those before it left. Only a change that
+/// A session's calls start in the order in which they came, and a change is planned on what those before it left. Only a change that
 /// has to wait is passed: by reads, and by changes to other files that need no verifier.
 #[derive(Clone)]
 struct Server {
-    client: Client,
+    caller: Caller,
+    sessions: Sessions,
     tools: Arc<Vec<Tool>>,
-    arrivals: Arc<Queue<()>>,
+    /// A queue for each session that calls name.
+    arrivals: Arc<Mutex<HashMap<String, Arc<Queue<()>>>>>,
     changes: Arc<InFlight>,
     /// Set when the server ends, for every call still in flight.
     ending: Arc<AtomicBool>,
 }
 
 /// A call's place at the head of the arrivals, which it gives up once it has to wait for something.
-struct Place(Mutex<Option<OwnedMutexGuard<()>>>);
+#[derive(Debug)]
+struct QueueHead(Mutex<Option<OwnedMutexGuard<()>>>);
 
-impl Progress for Place {
+impl Progress for QueueHead {
     fn begin(&self, _what: &str) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
@@ -55,12 +61,14 @@ impl Progress for Place {
     fn end(&self) {}
 }
 
-/// Serves until stdin closes, or `control` is cancelled.
-pub(crate) fn serve(client: Client, offer: Offer, control: &Control) -> Result<()> {
+/// Serves until stdin closes, or the caller is cancelled.
+pub(crate) fn serve(caller: Caller, sessions: Sessions, offer: Offer) -> Result<()> {
+    let control = caller.control.clone();
     let mut tools = tools::all();
     tools.retain(|tool| offer == Offer::Everything || tool.effect == Effect::Reads);
     let server = Server {
-        client,
+        caller,
+        sessions,
         tools: tools.into(),
         arrivals: Arc::default(),
         changes: Arc::default(),
@@ -74,7 +82,8 @@ pub(crate) fn serve(client: Client, offer: Offer, control: &Control) -> Result<(
         };
         // No verifier outlives the server, and a landing that has begun goes through.
         server.ending.store(true, Ordering::Relaxed);
-        let _last = server.arrivals.lock().await;
+        let queues = server.arrivals.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect();
+        until_ended(queues).await;
         until_ended(server.changes.all()).await;
         served
     });
@@ -105,12 +114,16 @@ impl Server {
     /// `None` if it was cancelled before it began.
     async fn run(&self, effect: Effect, mut call: Call, stopped: impl Future<Output = ()>) -> Option<Outcome> {
         tokio::pin!(stopped);
+        // What the session reads while this call is queued, its author has not seen.
+        let (arrived, session) =
+            (Some(Tick::now()), call.session.clone().unwrap_or_else(|| self.caller.session.to_string()));
+        let queue = self.arrivals.lock().unwrap_or_else(PoisonError::into_inner).entry(session).or_default().clone();
         let turn = async {
-            let place = self.arrivals.clone().lock_owned().await;
+            let place = queue.lock_owned().await;
             if effect == Effect::Reads {
                 return (Some(place), None);
             }
-            let (turn, earlier) = self.changes.join(&self.client.directory, &mut call.request);
+            let (turn, earlier) = self.changes.join(&self.caller.directory, &mut call.request);
             let place = earlier.is_empty().then_some(place);
             until_ended(earlier).await;
             (place, turn)
@@ -121,13 +134,14 @@ impl Server {
             turn = tokio::task::unconstrained(turn) => turn,
             () = &mut stopped => return None,
         };
-        let place = Arc::new(Place(Mutex::new(place)));
-        let control = Control { progress: Some(place.clone()), ..Control::default() };
-        let (client, cancelled) = (self.client.clone(), control.cancelled.clone());
+        let place = Arc::new(QueueHead(Mutex::new(place)));
+        let control = Control { progress: Some(place.clone()), arrived, ..Control::default() };
+        let (cancelled, sessions) = (control.cancelled.clone(), self.sessions);
+        let caller = Caller { control, ..self.caller.clone() };
         let mut work = tokio::task::spawn_blocking(move || {
             // In this order, so that the next call does not find this one still in flight.
             let _held = (turn, place);
-            client.perform(call, control)
+            perform(&caller, sessions, call)
         });
         let done = tokio::select! {
             done = &mut work => done,
@@ -136,7 +150,7 @@ impl Server {
                 work.await
             }
         };
-        Some(done.unwrap_or_else(|cause| Error::io("finish the call", &cause.into()).into()))
+        Some(done.unwrap_or_else(|cause| Error::io("finish the call", cause.into()).into()))
     }
 
     fn parse(&self, name: &str, arguments: Value) -> Result<(Effect, Call)> {
@@ -189,8 +203,8 @@ impl ServerHandler for Server {
             }
             Err(error) => error.into(),
         };
-        let outcome = super::client::echoing(outcome, id);
-        let content = vec![ContentBlock::text(outcome.content(Terms::Json))];
+        let outcome = echoing(outcome, id);
+        let content = vec![ContentBlock::text(outcome.content())];
         let mut result =
             if outcome.is_error() { CallToolResult::error(content) } else { CallToolResult::success(content) };
         result.structured_content = Some(outcome.to_json());

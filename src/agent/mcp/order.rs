@@ -10,9 +10,9 @@ use crate::project::{Project, ProjectPath};
 use crate::request::Operation;
 
 #[derive(Default)]
-pub(super) struct InFlight(Mutex<Vec<Entry>>);
+pub(super) struct InFlight(Mutex<Vec<InFlightChange>>);
 
-struct Entry {
+struct InFlightChange {
     /// The files that it names. `None` if it may change any, or change what later requests do.
     names: Option<Vec<String>>,
     turn: Weak<Queue<()>>,
@@ -38,7 +38,7 @@ impl InFlight {
         let unverified = unverified.filter(|(project, paths)| {
             !project.config.verify.iter().any(|verifier| paths.iter().any(|path| verifier.covers(path.as_str())))
         });
-        let is_in_the_way = |entry: &&Entry| match (&unverified, &entry.names) {
+        let is_in_the_way = |entry: &&InFlightChange| match (&unverified, &entry.names) {
             (Some((project, own)), Some(names)) => {
                 resolved(project, names).iter().any(|path| own.iter().any(|own| overlap(own, path)))
             }
@@ -46,7 +46,7 @@ impl InFlight {
         };
         let earlier = entries.iter().filter(is_in_the_way).filter_map(|entry| entry.turn.upgrade()).collect();
         let turn = Arc::new(Queue::new(()));
-        entries.push(Entry { names, turn: Arc::downgrade(&turn) });
+        entries.push(InFlightChange { names, turn: Arc::downgrade(&turn) });
         (turn.try_lock_owned().ok(), earlier)
     }
 

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use crate::agent::surrogates;
-use crate::outcome::Error;
+use crate::error::Error;
 use crate::request::MAX_REQUEST_BYTES;
 
 /// Goes with a tool call whose arguments rmcp could not carry, so that it is refused as a result.

@@ -4,11 +4,12 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use crate::agent::batch::{self, BatchFormat};
+use crate::change;
 use crate::cli::context::Context;
 use crate::cli::input;
 use crate::cli::options::ChangeFlags;
 use crate::cli::output::Reply;
-use crate::outcome::{Error, Result};
+use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::request::MAX_REQUEST_BYTES;
 
@@ -39,6 +40,6 @@ impl Apply {
         let file = self.file.unwrap_or_else(|| "-".into());
         input::refuse_hidden(&Project::discover(&context.cwd())?, &file)?;
         let request = batch::parse(&input::bounded(&file, MAX_REQUEST_BYTES)?, self.format, self.flags.into())?;
-        context.ask(|gate| gate.change(&request))
+        context.ask(|gate| change::change(gate, &request))
     }
 }

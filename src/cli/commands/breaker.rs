@@ -2,7 +2,8 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::recovery;
 
 /// Show or reset the breaker that stops recovery from stale edits
 #[derive(clap::Args)]
@@ -31,9 +32,11 @@ enum Action {
 
 impl Breaker {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(|gate| match self.action {
-            Action::Status => gate.breaker_status(),
-            Action::Reset { reviewed_by, force } => gate.reset_breaker(&reviewed_by, force),
-        })
+        match self.action {
+            Action::Status => context.ask(recovery::breaker_status),
+            Action::Reset { reviewed_by, force } => {
+                context.ask(|gate| recovery::reset_breaker(gate, &reviewed_by, force))
+            }
+        }
     }
 }

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::agent::Requests;
+use crate::agent::{self, Requests};
 use crate::cli::context::Context;
 use crate::cli::output::{Reply, write_all};
 use crate::control::Control;
-use crate::gate::SessionId;
-use crate::outcome::{Code, Outcome, Result, Terms, json_line};
+use crate::error::{Code, Result};
 use crate::platform::process::read_stdin;
+use crate::render::Outcome;
+use crate::words::json_line;
 
 /// Answer JSON requests from stdin, one result line each
 ///
@@ -28,11 +29,12 @@ pub(crate) struct Call {
 
 impl Call {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let (client, control) = (context.client(SessionId::choose(context.session.as_deref())), context.control());
+        let (caller, control) = (context.caller(), context.control());
         let mut status = 0;
         let requests = Requests::new(BufReader::with_capacity(64 << 10, StdinUntilCancelled(&control)));
         for request in requests.take_while(|_| !control.is_cancelled()) {
-            let outcome = request.map_or_else(Outcome::from, |request| client.answer(request, control.clone()));
+            let outcome =
+                request.map_or_else(Outcome::from, |request| agent::answer(&caller, context.sessions(), request));
             let result = if self.brief { brief(&outcome) } else { outcome.to_json() };
             if let Err(cause) = write_all(io::stdout(), json_line(&result).as_bytes()) {
                 let landed = if outcome.write_applied { "; its change has landed" } else { "" };
@@ -48,7 +50,7 @@ impl Call {
 }
 
 fn brief(outcome: &Outcome) -> Value {
-    let content = if outcome.is_error() { outcome.message().to_owned() } else { outcome.content(Terms::Json) };
+    let content = if outcome.is_error() { outcome.message().to_owned() } else { outcome.content() };
     json!({"content": content, "is_error": outcome.is_error()})
 }
 

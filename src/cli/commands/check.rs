@@ -1,10 +1,14 @@
 //! `editgate check`.
 
-use crate::audit::{self, CheckRequest, GitDiff, Rule};
+use crate::check::{self, CheckRequest, GitDiff};
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::gate::{ALLOW_VARIABLE, SessionId};
-use crate::outcome::{Error, Outcome, Result, json_line};
+use crate::error::{Error, Result};
+use crate::gate::Answer;
+use crate::guard::Guard;
+use crate::promote::ALLOW_VARIABLE;
+use crate::render::{self, Frontend, Outcome, Render};
+use crate::words::json_line;
 
 /// Judge a git diff by the guards and verifiers, whoever made it
 ///
@@ -31,8 +35,8 @@ pub(crate) struct Check {
     #[arg(long)]
     gated: bool,
     /// Lift the findings with this code; repeatable
-    #[arg(long, value_name = "CODE", value_parser = Rule::liftable)]
-    allow: Vec<Rule>,
+    #[arg(long, value_name = "CODE", value_parser = Guard::liftable_in_check)]
+    allow: Vec<Guard>,
     /// Print a report in this format on stdout, whatever the exit status
     #[arg(long, value_name = "FORMAT")]
     format: Option<Format>,
@@ -46,9 +50,9 @@ enum Format {
     Sarif,
 }
 
-fn allowed_by_the_environment() -> Result<Vec<Rule>> {
+fn allowed_by_the_environment() -> Result<Vec<Guard>> {
     let names = std::env::var(ALLOW_VARIABLE).unwrap_or_default();
-    let rules = names.split([',', ' ']).filter(|name| !name.is_empty()).map(Rule::liftable);
+    let rules = names.split([',', ' ']).filter(|name| !name.is_empty()).map(Guard::liftable_in_check);
     rules.collect::<Result<_, _>>().map_err(|why| Error::bad_request(why, format!("Correct {ALLOW_VARIABLE}.")))
 }
 
@@ -56,26 +60,27 @@ impl Check {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let local = if self.worktree { GitDiff::WorkingTree } else { GitDiff::Staged };
         let diff = self.range.map_or(local, GitDiff::Range);
-        let session = SessionId::choose(context.session.as_deref());
-        let checked = allowed_by_the_environment().and_then(|more| {
-            let allow = [self.allow, more].concat();
-            let request = CheckRequest { diff, verify: !self.no_verify, gated: self.gated, allow };
-            audit::check(&context.cwd(), &request, session, &context.control())
-        });
-        let outcome = checked.as_ref().map_or_else(|error| Outcome::from(error.clone()), audit::Report::outcome);
+        let checked = match allowed_by_the_environment() {
+            Ok(more) => {
+                let (verify, allow) = (!self.no_verify, [self.allow, more].concat());
+                check::check(&context.caller(), &CheckRequest { diff, verify, gated: self.gated, allow })
+            }
+            Err(error) => Answer { result: Err(error), warnings: Vec::new() },
+        };
+        let outcome = checked.render(Frontend::Shell);
 
         let output = context.output;
         let report = match self.format.filter(|_| !output.json) {
             None => return Ok(outcome.into()),
             Some(Format::Json) => return Ok(Reply::Exit(output.in_json().print(&outcome))),
             Some(Format::Text) => output.render(&outcome, &std::io::stdout()),
-            Some(Format::Github) => audit::github(&checked),
+            Some(Format::Github) => render::github(&checked),
             Some(Format::Sarif) => {
                 // The log usually goes to a file, which would leave a failed job without a word of why.
                 if outcome.is_error() {
                     output.print(&outcome);
                 }
-                json_line(&audit::sarif(&checked))
+                json_line(&render::sarif(&checked))
             }
         };
         let printed = output.print(&Outcome::verbatim("printed the report", report));

@@ -2,7 +2,8 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::upkeep;
 
 /// Name the present state, to restore it later
 #[derive(clap::Args)]
@@ -17,6 +18,8 @@ pub(crate) struct Checkpoint {
 
 impl Checkpoint {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(|gate| if self.delete { gate.remove_checkpoint(&self.name) } else { gate.checkpoint(&self.name) })
+        context.ask(|gate| {
+            if self.delete { upkeep::remove_checkpoint(gate, &self.name) } else { upkeep::checkpoint(gate, &self.name) }
+        })
     }
 }

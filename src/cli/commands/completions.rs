@@ -5,7 +5,8 @@ use clap_complete::Shell;
 use crate::cli::context::Context;
 use crate::cli::manual;
 use crate::cli::output::Reply;
-use crate::outcome::{Outcome, Result};
+use crate::error::Result;
+use crate::render::Outcome;
 
 /// Print the completion script for a shell
 #[derive(clap::Args)]

@@ -2,8 +2,9 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
 use crate::request::DiffRequest;
+use crate::review;
 
 /// Show the gate's changes: those pending, or those since a revision
 ///
@@ -25,15 +26,11 @@ pub(crate) struct Diff {
 impl Diff {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let Diff { mut words, paths, by } = self;
-        context.ask(|gate| {
+        context.ask_for_diff(|gate| {
             let starts_with_rev =
-                words.first().map_or(Ok(false), |word| gate.names_a_path(word).map(|is_path| !is_path))?;
+                words.first().map_or(Ok(false), |word| review::names_a_path(gate, word).map(|is_path| !is_path))?;
             let rev = starts_with_rev.then(|| words.remove(0));
-            Ok(context.output.uncut_at_a_terminal(gate.diff(&DiffRequest {
-                rev,
-                paths: [words, paths].concat(),
-                by,
-            })?))
+            review::diff(gate, &DiffRequest { rev, paths: [words, paths].concat(), by })
         })
     }
 }

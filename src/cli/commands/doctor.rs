@@ -2,8 +2,8 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::gate::Gate;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::setup;
 
 /// Examine the config, the history and the stage
 ///
@@ -15,6 +15,6 @@ pub(crate) struct Doctor;
 
 impl Doctor {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(Gate::doctor)
+        context.ask(setup::doctor)
     }
 }

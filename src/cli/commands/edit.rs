@@ -6,7 +6,7 @@ use crate::cli::context::Context;
 use crate::cli::input;
 use crate::cli::options::ChangeFlags;
 use crate::cli::output::Reply;
-use crate::outcome::{Error, Result};
+use crate::error::{Error, Result};
 use crate::request::Operation;
 
 /// Replace the one exact match of a text

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::upkeep;
 
 /// Pack the history, and drop idle sessions and stages
 #[derive(clap::Args)]
@@ -23,6 +24,6 @@ impl Gc {
         if self.auto {
             crate::platform::process::lower_priority();
         }
-        context.ask(|gate| if self.auto { gate.pack() } else { gate.gc(self.keep) })
+        context.ask(|gate| if self.auto { upkeep::pack(gate) } else { upkeep::gc(gate, self.keep) })
     }
 }

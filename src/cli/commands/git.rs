@@ -2,8 +2,11 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::{Code, Error, Outcome, Result, excerpt};
+use crate::error::{Result, SystemError};
 use crate::project::run_git;
+use crate::render::Outcome;
+use crate::review;
+use crate::words::excerpt;
 
 /// Run a git command that reads the history
 ///
@@ -20,12 +23,13 @@ impl Git {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         if context.output.json {
             return context.ask(|gate| {
-                let printed = run_git(&mut gate.git_on_history(&self.args)?, b"")?;
+                let printed = run_git(&mut review::git_on_history(gate, &self.args)?, b"")?;
                 Ok(Outcome::ok(format!("git {}", self.args.join(" ")))
                     .text(excerpt(&String::from_utf8_lossy(&printed))))
             });
         }
-        let cause = crate::platform::process::exec(&mut context.gate()?.git_on_history(&self.args)?);
-        Err(Error::new(Code::GitFailed, format!("cannot run git: {cause}"), "Install git, or put it on the PATH."))
+        let answer = context.caller().ask(|gate| review::git_on_history(gate, &self.args));
+        context.output.print_warnings(&answer.warnings);
+        Err(SystemError::GitMissing(crate::platform::process::exec(&mut answer.result?)).into())
     }
 }

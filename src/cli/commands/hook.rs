@@ -1,15 +1,17 @@
 //! `editgate hook`.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::catch_unwind;
 use std::path::Path;
 
-use crate::agent::{Host, hook};
+use crate::agent::hook;
 use crate::cli::context::Context;
 use crate::cli::input;
 use crate::cli::output::{Reply, write_all};
-use crate::gate::SessionId;
-use crate::outcome::{Outcome, Palette, Result, Terms};
+use crate::error::Result;
+use crate::hooks::host::Host;
+use crate::render::{Outcome, Palette};
 use crate::request::MAX_REQUEST_BYTES;
+use crate::words::json_line;
 
 /// The hosts hold an edit back on this status alone.
 const BLOCK: u8 = 2;
@@ -32,10 +34,13 @@ impl Hook {
             Ok(event) => event,
             Err(error) => return Ok(tell(&error.into(), BLOCK)),
         };
-        let client = context.client(SessionId::choose(context.session.as_deref()));
+        let caller = context.caller();
         // The status of a panic would let the edit through.
-        Ok(match catch_unwind(AssertUnwindSafe(|| hook::answer(&client, self.host, &event, &context.control()))) {
-            Ok(hook::Reply::Pass) => Reply::Exit(0),
+        Ok(match catch_unwind(|| hook::answer(&caller, self.host, &event)) {
+            Ok(hook::Reply::Pass(news)) => {
+                let _ = write_all(std::io::stdout(), news.as_ref().map(json_line).unwrap_or_default().as_bytes());
+                Reply::Exit(0)
+            }
             Ok(hook::Reply::Block(reason)) => tell(&reason, BLOCK),
             Ok(hook::Reply::Complain(reason)) => tell(&reason, COMPLAIN),
             Err(_) => Reply::Exit(BLOCK),
@@ -46,7 +51,7 @@ impl Hook {
 fn tell(reason: &Outcome, status: u8) -> Reply {
     let _ = write_all(
         std::io::stderr(),
-        format!("editgate ({}): {}", reason.code(), reason.render(Terms::Flags, Palette::Plain)).as_bytes(),
+        format!("editgate ({}): {}", reason.code(), reason.page(Palette::Plain)).as_bytes(),
     );
     Reply::Exit(status)
 }

@@ -2,8 +2,8 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::gate::Gate;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::recovery;
 
 /// List the incidents that recovery and failed rollbacks have raised
 ///
@@ -14,6 +14,6 @@ pub(crate) struct Incidents;
 
 impl Incidents {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(Gate::incidents)
+        context.ask(recovery::incidents)
     }
 }

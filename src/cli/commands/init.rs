@@ -2,8 +2,10 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::gate::{Gate, SessionId};
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::project::Project;
+use crate::render::{Frontend, Render};
+use crate::setup;
 
 /// Write .editgate.toml, with verifiers that suit the project
 ///
@@ -15,8 +17,7 @@ pub(crate) struct Init;
 
 impl Init {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let gate =
-            Gate::open_or_begin(&context.cwd(), SessionId::choose(context.session.as_deref()), context.control())?;
-        Ok(gate.conclude(gate.init()).into())
+        let project = Project::discover_or_begin(&context.cwd());
+        Ok(context.caller().ask_in(project, setup::init).render(Frontend::Shell).into())
     }
 }

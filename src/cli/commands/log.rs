@@ -2,8 +2,9 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
 use crate::request::{LogRequest, MAX_LOG_PAGE};
+use crate::review;
 
 /// List revisions, newest first
 #[derive(clap::Args)]
@@ -26,7 +27,8 @@ pub(crate) struct Log {
 impl Log {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let limit = if context.output.json { self.limit.min(MAX_LOG_PAGE) } else { self.limit };
-        context
-            .ask(|gate| gate.log(&LogRequest { path: self.path, limit: Some(limit), before: self.before, by: self.by }))
+        context.ask(|gate| {
+            review::log(gate, &LogRequest { path: self.path, limit: Some(limit), before: self.before, by: self.by })
+        })
     }
 }

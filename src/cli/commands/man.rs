@@ -3,7 +3,8 @@
 use crate::cli::context::Context;
 use crate::cli::manual;
 use crate::cli::output::Reply;
-use crate::outcome::{IoContext, Outcome, Result};
+use crate::error::{IoContext, Result};
+use crate::render::Outcome;
 
 /// Print the manual page
 #[derive(clap::Args)]

@@ -3,8 +3,9 @@
 use crate::agent::mcp::{self, Offer};
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::gate::SessionId;
-use crate::outcome::{Code, Result};
+use crate::error::{Code, Result};
+use crate::gate::Caller;
+use crate::history::SessionId;
 
 /// Serve the operations as MCP tools over stdio
 ///
@@ -23,7 +24,7 @@ impl Mcp {
             context.session.clone().or_else(|| std::env::var("EDITGATE_SESSION").ok().filter(|id| !id.is_empty()));
         let session = named.unwrap_or_else(|| format!("mcp-{}", &crate::history::fresh_id()[..12]));
         let (offer, control) = (if self.read_only { Offer::ReadOnly } else { Offer::Everything }, context.control());
-        mcp::serve(context.client(SessionId::new(session)), offer, &control)?;
+        mcp::serve(Caller { session: SessionId::new(session), ..context.caller() }, context.sessions(), offer)?;
         Ok(Reply::Exit(if control.is_cancelled() { Code::Busy.exit_status() } else { 0 }))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
 
 mod append;
 mod apply;
@@ -22,6 +22,7 @@ mod init;
 mod insert;
 mod log;
 mod man;
+#[cfg(feature = "mcp")]
 mod mcp;
 mod mv;
 mod promote;
@@ -41,17 +42,17 @@ mod verify;
 mod write;
 
 macro_rules! commands {
-    ($($module:ident::$command:ident,)*) => {
+    ($($(#[$feature:meta])? $module:ident::$command:ident,)*) => {
         #[derive(clap::Subcommand)]
         pub(super) enum Command {
-            $($command($module::$command),)*
+            $($(#[$feature])? $command($module::$command),)*
         }
 
         impl Command {
             /// The definition of one command alone.
             pub fn named(name: &str) -> Option<clap::Command> {
                 match name {
-                    $(stringify!($module) => {
+                    $($(#[$feature])? stringify!($module) => {
                         Some(<$module::$command as clap::Args>::augment_args(clap::Command::new(stringify!($module))))
                     })*
                     _ => None,
@@ -60,7 +61,7 @@ macro_rules! commands {
 
             pub fn run(self, context: &Context) -> Result<Reply> {
                 match self {
-                    $(Command::$command(command) => command.run(context),)*
+                    $($(#[$feature])? Command::$command(command) => command.run(context),)*
                 }
             }
         }
@@ -88,6 +89,7 @@ commands! {
     promote::Promote,
     sessions::Sessions,
     setup::Setup,
+    #[cfg(feature = "mcp")]
     mcp::Mcp,
     call::Call,
     hook::Hook,

@@ -3,7 +3,7 @@
 use crate::cli::context::Context;
 use crate::cli::options::ChangeFlags;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
 use crate::request::Operation;
 
 /// Move a file to a name that is free

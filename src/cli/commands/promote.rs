@@ -1,9 +1,10 @@
 //! `editgate promote`.
 
-use crate::audit::Rule;
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::guard::Guard;
+use crate::promote;
 use crate::request::PromoteRequest;
 
 /// Commit the pending files to the current branch
@@ -22,8 +23,8 @@ pub(crate) struct Promote {
     #[arg(long, value_name = "SESSION", allow_hyphen_values = true)]
     by: Option<String>,
     /// Lift this finding of `check` for the files, in a hook and by a trailer; repeatable
-    #[arg(long, value_name = "CODE", value_parser = Rule::liftable)]
-    allow: Vec<Rule>,
+    #[arg(long, value_name = "CODE", value_parser = Guard::liftable_in_check)]
+    allow: Vec<Guard>,
     /// Commit files whole, even if others changed them too
     #[arg(long)]
     force: bool,
@@ -35,7 +36,7 @@ pub(crate) struct Promote {
 impl Promote {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let Promote { paths, message, by, allow, force, dry_run } = self;
-        let (message, allow) = (message.unwrap_or_default(), allow.into_iter().map(Rule::name).collect());
-        context.ask(|gate| gate.promote(&PromoteRequest { paths, message, allow, by, force, dry_run }))
+        let message = message.unwrap_or_default();
+        context.ask(|gate| promote::promote(gate, &PromoteRequest { paths, message, allow, by, force, dry_run }))
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::read;
 use crate::request::{Lines, ReadRequest};
 use crate::text::Encoding;
 
@@ -32,6 +33,6 @@ pub(crate) struct Read {
 impl Read {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let Read { paths, lines, raw, rev, encoding } = self;
-        context.ask(|gate| gate.read(&ReadRequest { paths, lines, tail: None, raw, rev, encoding }))
+        context.ask(|gate| read::read(gate, &ReadRequest { paths, lines, tail: None, raw, rev, encoding }))
     }
 }

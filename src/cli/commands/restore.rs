@@ -3,8 +3,9 @@
 use crate::cli::context::Context;
 use crate::cli::options::RevisionFlags;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
 use crate::request::RestoreRequest;
+use crate::revert;
 
 /// Put files back as they were at a revision
 ///
@@ -30,6 +31,8 @@ pub(crate) struct Restore {
 impl Restore {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let Restore { rev, paths, force, expect_head, flags } = self;
-        context.ask(|gate| gate.restore(&RestoreRequest { rev, paths, force, expect_head, options: flags.into() }))
+        context.ask(|gate| {
+            revert::restore(gate, &RestoreRequest { rev, paths, force, expect_head, options: flags.into() })
+        })
     }
 }

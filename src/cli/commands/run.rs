@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
+use crate::change;
 use crate::cli::context::Context;
 use crate::cli::options::ChangeFlags;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
 
 /// Run a command on a copy of the project, and land what it changed
 ///
@@ -28,6 +29,6 @@ pub(crate) struct Run {
 
 impl Run {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(|gate| gate.run(&self.words, self.timeout, &self.flags.into()))
+        context.ask(|gate| change::run(gate, &self.words, self.timeout, &self.flags.into()))
     }
 }

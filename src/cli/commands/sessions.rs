@@ -2,8 +2,8 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::gate::Gate;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::review;
 
 /// List the sessions, and the files that each changed
 #[derive(clap::Args)]
@@ -12,6 +12,6 @@ pub(crate) struct Sessions;
 
 impl Sessions {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(Gate::sessions)
+        context.ask(review::sessions)
     }
 }

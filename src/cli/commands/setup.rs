@@ -1,9 +1,9 @@
 //! `editgate setup`.
 
-use crate::agent::setup::Target;
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::setup::hosts::Target;
 
 /// Add the gate to this project's settings for an agent, pre-commit or GitHub
 ///

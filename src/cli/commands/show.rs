@@ -2,7 +2,8 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::review;
 
 /// Show one revision, with its verifiers' output
 #[derive(clap::Args)]
@@ -15,6 +16,6 @@ pub(crate) struct Show {
 
 impl Show {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(|gate| Ok(context.output.uncut_at_a_terminal(gate.show(&self.rev)?)))
+        context.ask_for_diff(|gate| review::show(gate, &self.rev))
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::gate::Gate;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::review;
 
 /// Show pending files, stale reads and the open transaction
 #[derive(clap::Args)]
@@ -12,6 +12,6 @@ pub(crate) struct Status;
 
 impl Status {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(Gate::status)
+        context.ask(review::status)
     }
 }

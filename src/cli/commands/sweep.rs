@@ -3,7 +3,8 @@
 use crate::cli::context::Context;
 use crate::cli::options::CheckFlags;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::upkeep;
 
 /// List or remove old files in scratch folders
 ///
@@ -20,6 +21,6 @@ pub(crate) struct Sweep {
 
 impl Sweep {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(|gate| if self.apply { gate.sweep(&self.flags.into()) } else { gate.sweep_list() })
+        context.ask(|gate| if self.apply { upkeep::sweep(gate, &self.flags.into()) } else { upkeep::sweep_list(gate) })
     }
 }

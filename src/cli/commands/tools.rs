@@ -3,7 +3,8 @@
 use crate::agent::tools::{self, ToolFormat};
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::outcome::{Layout, Outcome, Result};
+use crate::error::Result;
+use crate::render::{Layout, Outcome};
 
 /// Print the operations as tool definitions for a model
 ///

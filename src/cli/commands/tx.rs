@@ -1,9 +1,10 @@
 //! `editgate tx`.
 
+use crate::change;
 use crate::cli::context::Context;
 use crate::cli::options::CheckFlags;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
 use crate::request::TxAction;
 
 /// Hold several changes, then verify and land them as one
@@ -56,6 +57,6 @@ impl Tx {
             Action::Commit(flags) => TxAction::Commit(Box::new(flags.into())),
             Action::Abort => TxAction::Abort,
         };
-        context.ask(|gate| gate.tx(&action))
+        context.ask(|gate| change::transaction(gate, &action))
     }
 }

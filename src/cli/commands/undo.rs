@@ -3,8 +3,9 @@
 use crate::cli::context::Context;
 use crate::cli::options::RevisionFlags;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
 use crate::request::UndoRequest;
+use crate::revert;
 
 /// Reverse a change, keeping what others did since
 ///
@@ -31,6 +32,7 @@ pub(crate) struct Undo {
 impl Undo {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let Undo { rev, all, by, markers, flags } = self;
-        context.ask(|gate| gate.undo(&UndoRequest { rev, all, by, path: None, markers, options: flags.into() }))
+        context
+            .ask(|gate| revert::undo(gate, &UndoRequest { rev, all, by, path: None, markers, options: flags.into() }))
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::gate::Gate;
-use crate::outcome::Result;
+use crate::error::Result;
+use crate::verify;
 
 /// Run the verifiers on the working tree, with the held changes
 ///
@@ -14,6 +14,6 @@ pub(crate) struct Verify;
 
 impl Verify {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(Gate::verify)
+        context.ask(verify::verify)
     }
 }

@@ -4,7 +4,7 @@ use crate::cli::context::Context;
 use crate::cli::input::TextSource;
 use crate::cli::options::ChangeFlags;
 use crate::cli::output::Reply;
-use crate::outcome::Result;
+use crate::error::Result;
 use crate::request::Operation;
 
 /// Create a file, or replace all of its text

@@ -12,7 +12,7 @@ use clap_mangen::roff::{Roff, bold, roman};
 
 use super::definition;
 use super::help::GROUPS;
-use crate::outcome::Code;
+use crate::error::Code;
 
 const EXIT_MEANINGS: [&str; 6] = [
     "Success",
@@ -23,7 +23,7 @@ const EXIT_MEANINGS: [&str; 6] = [
     "It could not act",
 ];
 
-const ENVIRONMENT: [(&str, &str); 7] = [
+const ENVIRONMENT: [(&str, &str); 8] = [
     (
         "EDITGATE_SESSION",
         "The session, without --session. Next come CLAUDE_CODE_SESSION_ID, CODEX_THREAD_ID and GEMINI_SESSION_ID.",
@@ -32,6 +32,10 @@ const ENVIRONMENT: [(&str, &str); 7] = [
     ("EDITGATE_CACHE_DIR", "The directory that holds the stages."),
     ("EDITGATE_LOCK_TIMEOUT", "How long to wait for another request before giving up as busy, such as 30s."),
     ("EDITGATE_ALLOW", "Findings that check lifts, with commas between them."),
+    (
+        "EDITGATE_LOG",
+        "Logs failures, also those in the background: to this file if it is an absolute path, else to stderr.",
+    ),
     ("EDITGATE_STAGE", "Set for verifiers, and for the command given to run."),
     ("NO_COLOR", "Turns off colour, unless --color always is given."),
 ];

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::disk;
+use crate::error::{ChangeError, IoContext, Result};
 use crate::history::IntentFile;
-use crate::outcome::{Code, Error, IoContext, Result};
 use crate::platform::{FileKind, Stat};
 use crate::project::{Change, Project, ProjectPath};
 
@@ -41,12 +41,7 @@ impl Layout {
                 }
             }
             if survey.directory_mode(&change.path)?.is_some() && !survey.vacate(&change.path, &|_| true)? {
-                let message = format!("{} is a directory that holds other files", change.path);
-                return Err(Error::new(
-                    Code::NotAFile,
-                    message,
-                    "Remove or move every file in it in the same request, or choose another name.",
-                ));
+                return Err(ChangeError::DirectoryInTheWay(change.path.clone()).into());
             }
         }
         let prune: BTreeSet<_> =
@@ -59,13 +54,7 @@ impl Layout {
             let lasts = |above: &ProjectPath| !made.contains(above) && !survey.vacated.contains_key(above);
             let holding = change.path.ancestors().take_while(lasts).last().unwrap_or_else(ProjectPath::root);
             if change.before.is_none() && project.dir.descend(holding.as_str()).is_ok_and(|dir| !dir.may_write(".")) {
-                let message =
-                    format!("{} cannot be created: this user may not write the directory {holding}", change.path);
-                return Err(Error::new(
-                    Code::ReadOnly,
-                    message,
-                    "Choose another place, or have its owner make the directory writable.",
-                ));
+                return Err(ChangeError::ReadOnlyDirectory { path: change.path.clone(), directory: holding }.into());
             }
             let (before, after) = change.states();
             files.push(IntentFile { path: change.path.clone(), before, after, holding });
@@ -91,11 +80,7 @@ impl Survey<'_> {
         match (self.changes.get(directory).map(|change| change.after.is_some()), kind) {
             (None | Some(false), Some(FileKind::Directory)) => Ok(false),
             (Some(false), _) | (None, None) => Ok(true),
-            _ => Err(Error::new(
-                Code::NotAFile,
-                format!("{for_file} cannot be created, since {directory} is not a directory"),
-                format!("Remove or move {directory} first, or choose another path."),
-            )),
+            _ => Err(ChangeError::ParentIsAFile { path: for_file.clone(), parent: directory.clone() }.into()),
         }
     }
 

@@ -1,10 +1,11 @@
-//! Landing: the only code that writes working files.
+//! Landing: writing working files, and adding revisions to the history.
 //!
 //! 1. The journal makes the new objects and the intent durable.
 //! 2. Each new file is written beside its place and synced, then swapped in, and the directories are synced.
 //! 3. The journal's commit mark is synced. Before it, everything is taken back; after it, nothing is.
 //! 4. The branch moves, and the displaced files go.
 
+mod confirm;
 mod layout;
 mod reverse;
 mod settle;
@@ -13,167 +14,164 @@ mod swap;
 mod tests;
 
 use std::collections::HashMap;
-use std::sync::atomic::Ordering;
 
+pub(super) use confirm::{confirm, confirm_file};
 pub(super) use layout::Layout;
+pub(crate) use settle::settle;
 use swap::{Stopped, Swap};
 
-use super::Gate;
-use super::plan::{Permits, Plan, has_other_names, read_only, stale};
+use super::plan::{Plan, stale};
+use super::verified::Verified;
+use super::{Applied, Gate, Status};
+use crate::error::{Code, IoContext, Result};
 use crate::history::{
-    Appender, Entry as JournalEntry, History, Intent, Journal, Kind, Record, Revision, Unmarked, View,
+    History, Intent, Journal, JournalEntry, Kind, Locked, Record, Revision, Unmarked, View, fresh_id,
 };
-use crate::outcome::{Code, Error, IoContext, Result, Warning};
-use crate::project::{Change, Entry, WorkingFile};
+use crate::project::{Change, Project};
+use crate::report::Warning;
 
-impl Gate {
-    /// The second look, after verifiers have run: is the plan's ground still as it was?
-    pub(super) fn confirm(&self, history: &History, plan: &mut Plan) -> Result<()> {
-        if plan.closes.is_some() && history.session(&self.session).transaction()? != plan.closes {
-            return Err(Error::new(
-                Code::TxOpen,
-                "the transaction changed while it was being verified",
-                "Commit it again.",
-            ));
-        }
-        let lifted: Vec<_> = plan.record.lifted.iter().map(|(code, _)| *code).collect();
-        plan.changes.iter_mut().chain(&mut plan.untouched).try_for_each(|change| self.confirm_file(change, &lifted))
+/// A change that is on disk and in the history, and durable.
+#[must_use]
+pub(super) struct Landed {
+    revision: Revision,
+    plan: Plan,
+}
+
+impl Landed {
+    pub fn into_applied(self, project: &Project) -> Applied {
+        Applied::of_plan(project, Status::Landed(self.revision), self.plan)
     }
+}
 
-    /// Refuses unless the file still has the change's old bytes, and may still be replaced. A new mode is kept.
-    pub(super) fn confirm_file(&self, change: &mut Change, allowed: &[Code]) -> Result<()> {
-        let file = self.file_now(change)?;
-        let now = file.as_ref().map(|file| file.content.clone());
-        if now.as_ref().map(|now| now.version) != change.before.as_ref().map(|before| before.version) {
-            return Err(stale(&self.project, &change.path, Some(change.before.clone()), now.as_ref()));
+/// Lands the change whole, or refuses with every file as it was.
+pub(super) fn land(gate: &Gate, locked: &Locked<'_>, verified: Verified) -> Result<Landed> {
+    let mut plan = verified.confirmed(gate, locked)?;
+    gate.control.check()?;
+    let layout = Layout::of(&gate.project, &plan.changes, &plan.prune)?;
+    carry_attributes(&gate.project, locked, &mut plan)?;
+    plan.record.directories.clone_from(&layout.made);
+    let intent = Intent {
+        nonce: fresh_id()[..10].to_owned(),
+        files: layout.files,
+        made: layout.made,
+        vacated: layout.vacated,
+        session: gate.session.clone(),
+        trace_id: plan.record.trace_id.clone(),
+        views: std::mem::take(&mut plan.views),
+        closes: plan.closes.clone(),
+    };
+    let revision = append(gate, locked, Some(&mut plan.record), &plan.changes, intent)?;
+    Ok(Landed { revision, plan })
+}
+
+/// What is left to do for a plan that changes no file.
+pub(super) fn conclude_unchanged(gate: &Gate, locked: &Locked<'_>, plan: &Plan) -> Result<()> {
+    // Someone took those revisions out by hand. Without a note, every further `undo` would stop at them again.
+    if !plan.record.undoes.is_empty() {
+        locked.note_found_gone(&plan.record.undoes)?;
+    }
+    let session = locked.session_writer(&gate.session);
+    plan.views.iter().try_for_each(|view| session.set_view(view))?;
+    if plan.closes.is_some() { session.end_transaction() } else { Ok(()) }
+}
+
+/// Saves the old side of `changes`, where the history does not have it yet. Gives the newest revision.
+pub(crate) fn observe(gate: &Gate, locked: &Locked<'_>, changes: &[Change]) -> Result<Revision> {
+    append(gate, locked, None, changes, Intent { session: gate.session.clone(), ..Intent::default() })
+}
+
+/// Adds the revision of changes that another program has written already. `views` is what the session knows now.
+pub(crate) fn record(
+    gate: &Gate,
+    locked: &Locked<'_>,
+    record: &mut Record,
+    changes: &[Change],
+    views: Vec<View>,
+) -> Result<Revision> {
+    append(gate, locked, Some(record), changes, Intent { session: gate.session.clone(), views, ..Intent::default() })
+}
+
+/// The one function that adds revisions: one for old bytes that the history lacks, then the change's own, whose record
+/// it completes. It swaps the files that the intent lists.
+fn append(
+    gate: &Gate,
+    locked: &Locked<'_>,
+    record: Option<&mut Record>,
+    changes: &[Change],
+    intent: Intent,
+) -> Result<Revision> {
+    let mut revisions = locked.appender(gate.project.head())?;
+    revisions.observe(changes, record.is_some())?;
+    for path in &revisions.rescued {
+        let message = format!(
+            "the history's copy of {path} was damaged, and has been saved again; `editgate doctor` checks the rest"
+        );
+        gate.warn(Warning::new(Code::HistoryDamaged.name(), message));
+    }
+    if let Some(record) = record {
+        *record = revisions.change(std::mem::take(record), changes)?;
+    }
+    let revision = revisions.head;
+    if revisions.is_empty() {
+        return Ok(revision);
+    }
+    let mut journal = locked.journal()?;
+    let (entry, objects) = journal.begin(revisions, intent)?;
+    let mut swap = Swap::new(&gate.project, locked, &entry.intent, &changes[..entry.intent.files.len()]);
+    let (written, swapped) = journal.write_objects_during(objects, || swap.forward());
+    let stopped = match swapped.and(written.map_err(Stopped::Failed)).map(|()| journal.commit(&entry)) {
+        Ok(Ok(())) => None,
+        Ok(Err(Unmarked::Unsynced(error))) => {
+            let message = format!("the change has landed, but may not survive a power cut: {error}");
+            gate.warn(Warning::new("not_durable", message));
+            return Ok(revision);
         }
-        if let Some(file) = file.filter(|_| !change.is_noop()) {
-            file.read_only.map_or(Ok(()), |why| Err(read_only(&change.path, why)))?;
-            if file.has_other_names && change.after.is_some() {
-                let (message, mend) = has_other_names(&change.path);
-                Permits::new(&self.project, allowed).judge(Code::HardLink, message, mend)?;
+        Ok(Err(Unmarked::Absent(error))) => Some(Stopped::Failed(error)),
+        Err(stopped) => Some(stopped),
+    };
+    if let Some(stopped) = stopped {
+        settle::take_back(gate, &mut journal, &entry, &swap)?;
+        return Err(match stopped {
+            Stopped::Failed(error) => error,
+            Stopped::Overtaken(change) => {
+                let now = confirm::file_now(&gate.project, change)?.map(|file| file.content);
+                stale(&gate.project, &change.path, Some(change.before.clone()), now.as_ref())
             }
-        }
-        if let (Some(now), Some(before), Some(after)) = (&now, &change.before, &mut change.after)
-            && after.mode == before.mode
+        });
+    }
+    if let Err(error) = tidy_up(gate, &mut journal, &entry, &swap) {
+        let message = format!("the change has landed; the next command will finish recording it: {error}");
+        gate.warn(Warning::new(error.code().name(), message));
+    }
+    gate.follow_up.borrow_mut().is_packing_due = journal.is_due_for_packing();
+    Ok(revision)
+}
+
+fn tidy_up(gate: &Gate, journal: &mut Journal<'_>, entry: &JournalEntry, swap: &Swap<'_>) -> Result<()> {
+    // On a full disk, removing the displaced files is what makes room for the rest.
+    let removed = swap.remove_temporaries(|warning| gate.warn(warning));
+    journal.publish(entry).and(removed)?;
+    journal.close()
+}
+
+/// Notes the owner and extended attributes of files that go, and finds those of files that are brought back.
+fn carry_attributes(project: &Project, history: &History, plan: &mut Plan) -> Result<()> {
+    let mut removals = HashMap::new();
+    for change in &mut plan.changes {
+        if change.after.is_none() {
+            let attributes = project.attributes(&change.path).cannot(format_args!("read {}", change.path))?;
+            plan.record
+                .attributes
+                .extend(attributes.filter(|own| !own.are_ordinary()).map(|own| (change.path.clone(), own)));
+        } else if change.before.is_none()
+            && matches!(plan.record.kind, Kind::Undo | Kind::Restore)
+            && let Some(removal) = history.removal_of(&change.path)?
         {
-            after.mode = now.mode;
-        }
-        change.before = now;
-        Ok(())
-    }
-
-    fn file_now(&self, change: &Change) -> Result<Option<WorkingFile>> {
-        match self.project.inspect_expecting(&change.path, change.before.as_ref().as_slice())? {
-            Entry::Directory => Ok(None),
-            entry => self.project.file_in(entry, &change.path),
+            let had = |record: Record| record.attributes.into_iter().collect::<HashMap<_, _>>();
+            let of_removal =
+                removals.entry(removal).or_insert_with(|| history.find_record(removal).ok().flatten().map(had));
+            change.attributes = of_removal.as_mut().and_then(|attributes| attributes.remove(&change.path));
         }
     }
-
-    /// Lands the plan whole, or refuses with every file as it was. Completes the plan's record.
-    pub(super) fn land(&self, history: &History, plan: &mut Plan) -> Result<Revision> {
-        let layout = Layout::of(&self.project, &plan.changes, &plan.prune)?;
-        let mut revisions = history.appender(self.project.head())?;
-        revisions.observe_before(&plan.changes)?;
-        self.carry_attributes(history, plan)?;
-        plan.record.directories.clone_from(&layout.made);
-        plan.record = revisions.change(std::mem::take(&mut plan.record), &plan.changes)?;
-        let intent = Intent {
-            nonce: crate::history::fresh_id()[..10].to_owned(),
-            files: layout.files,
-            made: layout.made,
-            vacated: layout.vacated,
-            session: self.session.clone(),
-            trace_id: plan.record.trace_id.clone(),
-            views: std::mem::take(&mut plan.views),
-            closes: plan.closes.as_ref().map(|open| open.id.clone()),
-        };
-        self.commit(history, revisions, intent, &plan.changes)
-    }
-
-    /// Notes the owner and extended attributes of files that go, and finds those of files that a way back recreates.
-    fn carry_attributes(&self, history: &History, plan: &mut Plan) -> Result<()> {
-        let mut removals = HashMap::new();
-        for change in &mut plan.changes {
-            if change.after.is_none() {
-                let attributes = self.project.attributes(&change.path).cannot(format_args!("read {}", change.path))?;
-                plan.record
-                    .attributes
-                    .extend(attributes.filter(|own| !own.are_ordinary()).map(|own| (change.path.clone(), own)));
-            } else if change.before.is_none()
-                && matches!(plan.record.kind, Kind::Undo | Kind::Restore)
-                && let Some(removal) = history.removal_of(&change.path)?
-            {
-                let had = |record: Record| record.attributes.into_iter().collect::<HashMap<_, _>>();
-                let of_removal =
-                    removals.entry(removal).or_insert_with(|| history.find_record(removal).ok().flatten().map(had));
-                change.attributes = of_removal.as_mut().and_then(|attributes| attributes.remove(&change.path));
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds revisions for bytes that are in the working tree already.
-    pub(super) fn record(&self, history: &History, revisions: Appender<'_>, views: Vec<View>) -> Result<Revision> {
-        if revisions.is_empty() {
-            views.iter().try_for_each(|view| history.session(&self.session).set_view(view))?;
-            return Ok(revisions.head);
-        }
-        self.commit(history, revisions, Intent { session: self.session.clone(), views, ..Intent::default() }, &[])
-    }
-
-    fn commit(
-        &self,
-        history: &History,
-        revisions: Appender<'_>,
-        intent: Intent,
-        changes: &[Change],
-    ) -> Result<Revision> {
-        let revision = revisions.head;
-        let mut journal = history.journal()?;
-        let (entry, objects) = journal.begin(revisions, intent)?;
-        let mut swap = Swap::new(&self.project, history, &entry.intent, changes);
-        let (written, swapped) = journal.write_objects_during(objects, || swap.forward());
-        let stopped = match swapped.and(written.map_err(Stopped::Failed)) {
-            Ok(()) => match journal.commit(&entry) {
-                Ok(()) => None,
-                Err(Unmarked::Absent(error)) => Some(Stopped::Failed(error)),
-                Err(Unmarked::Unsynced(error)) => {
-                    self.notice([Warning::new(
-                        "not_durable",
-                        format!("the change has landed, but may not survive a power cut: {error}"),
-                    )]);
-                    return Ok(revision);
-                }
-            },
-            Err(stopped) => Some(stopped),
-        };
-        if let Some(stopped) = stopped {
-            self.take_back(&mut journal, &entry, &swap)?;
-            return Err(match stopped {
-                Stopped::Failed(error) => error,
-                Stopped::Overtaken(change) => stale(
-                    &self.project,
-                    &change.path,
-                    Some(change.before.clone()),
-                    self.file_now(change)?.map(|file| file.content).as_ref(),
-                ),
-            });
-        }
-        if let Err(error) = self.tidy_up(&mut journal, &entry, &swap) {
-            self.notice([Warning::new(
-                error.code().name(),
-                format!("the change has landed; the next command will finish recording it: {error}"),
-            )]);
-        }
-        self.packing_due.store(journal.is_due_for_packing(), Ordering::Relaxed);
-        Ok(revision)
-    }
-
-    fn tidy_up(&self, journal: &mut Journal<'_>, entry: &JournalEntry, swap: &Swap<'_>) -> Result<()> {
-        // On a full disk, removing the displaced files is what makes room for the rest.
-        let removed = swap.remove_temporaries(|warning| self.notice([warning]));
-        journal.publish(entry).and(removed)?;
-        journal.close()
-    }
+    Ok(())
 }

@@ -4,15 +4,9 @@ use std::io;
 
 use super::swap::{Swap, is};
 use crate::disk;
-use crate::outcome::{IoContext, Result, Warning};
-use crate::project::{Content, Entry, ProjectPath};
-
-/// A file that someone changed in the meantime, and that was therefore left alone.
-pub(super) struct LeftAlone {
-    pub path: ProjectPath,
-    /// Where its bytes from before the transaction are kept.
-    pub old_bytes: Option<String>,
-}
+use crate::error::{IoContext, LeftAlone, Result};
+use crate::project::{Content, DiskEntry};
+use crate::report::Warning;
 
 impl Swap<'_> {
     pub(super) fn reverse(&self, tell: impl Fn(Warning)) -> Result<Vec<LeftAlone>> {
@@ -24,7 +18,8 @@ impl Swap<'_> {
             let change = &self.changes[index];
             if !self.put_back(index).cannot(format_args!("put {} back", change.path))? {
                 let old_bytes = change.before.as_ref().map(|before| self.keep(index, "old", before)).transpose()?;
-                left_alone.push(LeftAlone { path: change.path.clone(), old_bytes });
+                let version = self.project.load(&change.path).ok().flatten().map(|now| now.version);
+                left_alone.push(LeftAlone { path: change.path.clone(), version, old_bytes });
             }
             Ok(())
         };
@@ -50,11 +45,11 @@ impl Swap<'_> {
         let change = &self.changes[index];
         let Some(target) = disk::if_present(self.place(&change.path))? else { return Ok(change.before.is_none()) };
         let now = self.look_at(&target, index)?;
-        let has_bytes_of = |content: &Option<Content>| matches!((&now, content), (Entry::File(file), Some(content)) if file.content.version == content.version);
+        let has_bytes_of = |content: &Option<Content>| matches!((&now, content), (DiskEntry::File(file), Some(content)) if file.content.version == content.version);
         if is(&now, change.before.as_ref()) || (has_bytes_of(&change.before) && !is(&now, change.after.as_ref())) {
             return Ok(true);
         }
-        if !(has_bytes_of(&change.after) || matches!((&now, &change.after), (Entry::Missing, None))) {
+        if !(has_bytes_of(&change.after) || matches!((&now, &change.after), (DiskEntry::Missing, None))) {
             return Ok(false);
         }
         let temporary = self.temporary(index)?;
@@ -62,9 +57,9 @@ impl Swap<'_> {
             return target.dir.rename(&target.name, &temporary.dir, &temporary.name).map(|()| true);
         };
         let is_displaced = match self.look_at(&temporary, index)? {
-            Entry::Missing => false,
-            Entry::File(found) if found.content == *before => true,
-            Entry::File(found) => {
+            DiskEntry::Missing => false,
+            DiskEntry::File(found) if found.content == *before => true,
+            DiskEntry::File(found) => {
                 Some(found.content.version) != change.after.as_ref().map(|after| after.version)
                     && !self.is_unfinished(index, &found.content)
             }

@@ -8,14 +8,16 @@ use std::collections::BTreeSet;
 use std::io;
 
 use crate::disk::{self, Dir};
-use crate::history::{History, Intent};
-use crate::outcome::{Error, IoContext, Result, Warning};
+use crate::error::{Error, IoContext, Result};
+use crate::history::{Intent, Locked};
+use crate::log::OrLog;
 use crate::platform::fs::permissions;
-use crate::project::{Change, Content, Entry, Project, ProjectPath};
+use crate::project::{Change, Content, DiskEntry, Project, ProjectPath};
+use crate::report::Warning;
 
 pub(super) struct Swap<'a> {
     pub project: &'a Project,
-    pub history: &'a History,
+    pub history: &'a Locked<'a>,
     pub intent: &'a Intent,
     /// The intent's files with their bytes, in its order. Empty where only temporary files are left to remove.
     pub changes: &'a [Change],
@@ -36,20 +38,20 @@ impl From<Error> for Stopped<'_> {
 }
 
 /// A name in an open directory.
-pub(super) struct Place {
+pub(super) struct NameInDir {
     pub dir: Dir,
     pub name: String,
 }
 
 impl<'a> Swap<'a> {
-    pub fn new(project: &'a Project, history: &'a History, intent: &'a Intent, changes: &'a [Change]) -> Self {
+    pub fn new(project: &'a Project, history: &'a Locked<'a>, intent: &'a Intent, changes: &'a [Change]) -> Self {
         Swap { project, history, intent, changes, swapped: None }
     }
 
     pub fn forward(&mut self) -> Result<(), Stopped<'a>> {
         let changes = self.changes;
         self.swapped = Some(BTreeSet::new());
-        let writing = |path: &ProjectPath, cause: io::Error| Error::io(format_args!("write {path}"), &cause);
+        let writing = |path: &ProjectPath, cause: io::Error| Error::io(format_args!("write {path}"), cause);
         for (index, change) in changes.iter().enumerate() {
             if let Some(after) = &change.after {
                 let like = change.moved_from.as_ref().or(change.before.as_ref().map(|_| &change.path));
@@ -91,7 +93,7 @@ impl<'a> Swap<'a> {
         match self.try_swap_in(index) {
             Ok(true) => Ok(()),
             Err(cause) if !matches!(cause.kind(), io::ErrorKind::AlreadyExists | io::ErrorKind::NotFound) => {
-                Err(Error::io(format_args!("write {}", change.path), &cause).into())
+                Err(Error::io(format_args!("write {}", change.path), cause).into())
             }
             _ => Err(Stopped::Overtaken(change)),
         }
@@ -120,7 +122,7 @@ impl<'a> Swap<'a> {
 
     /// Writes `content` under the file's temporary name, with the owner and extended attributes of the file `like`.
     pub fn write_temporary(&self, index: usize, content: &Content, like: Option<&ProjectPath>) -> io::Result<()> {
-        let Place { dir, name } = self.temporary(index)?;
+        let NameInDir { dir, name } = self.temporary(index)?;
         if content.mode.is_symlink() {
             return dir.symlink(&name, &content.bytes).and_then(|()| dir.sync());
         }
@@ -129,8 +131,8 @@ impl<'a> Swap<'a> {
         if let Some(attributes) = like.map(|path| self.project.attributes(path)).transpose()?.flatten() {
             attributes.give_to(&file)?;
         } else if let Some(former) = &self.changes[index].attributes {
-            // A way back must not fail because this user cannot give a file away.
-            let _ = former.give_to(&file);
+            // An undo must not fail because this user cannot give a file away.
+            former.give_to(&file).or_log("give a file its former owner and attributes");
         }
         file.set_permissions(permissions(content.mode.permissions()))?;
         disk::sync(&file)
@@ -155,9 +157,9 @@ impl<'a> Swap<'a> {
             let removing = format_args!("remove a temporary file in {}", file.holding);
             let Some(temporary) = disk::if_present(self.temporary(index)).cannot(removing)? else { continue };
             let kept = match self.look_at(&temporary, index).cannot(removing)? {
-                Entry::Missing => continue,
-                Entry::File(found) if self.is_own(index, &found.content) => None,
-                Entry::File(found) => Some(self.keep(index, "late", &found.content)?),
+                DiskEntry::Missing => continue,
+                DiskEntry::File(found) if self.is_own(index, &found.content) => None,
+                DiskEntry::File(found) => Some(self.keep(index, "late", &found.content)?),
                 // What cannot be copied stays where it is.
                 _ => {
                     let place = self.project.root.join(file.holding.as_str()).join(&temporary.name);
@@ -206,38 +208,38 @@ impl<'a> Swap<'a> {
             self.intent.nonce,
             &name[name.ceil_char_boundary(name.len().saturating_sub(100))..]
         );
-        Ok(self.history.write_state(&name, &content.bytes)?.display().to_string())
+        Ok(self.history.write_state(&name, &content.bytes, disk::Durability::Synced)?.display().to_string())
     }
 
-    pub fn look_at(&self, place: &Place, index: usize) -> io::Result<Entry> {
+    pub fn look_at(&self, place: &NameInDir, index: usize) -> io::Result<DiskEntry> {
         let likely: Vec<_> =
             self.changes.get(index).into_iter().flat_map(|change| [&change.before, &change.after]).flatten().collect();
         self.project.inspect_in(&place.dir, &place.name, &likely)
     }
 
-    pub fn place(&self, path: &ProjectPath) -> io::Result<Place> {
-        Ok(Place { dir: self.project.dir.descend(path.parent().as_str())?, name: path.name().to_owned() })
+    pub fn place(&self, path: &ProjectPath) -> io::Result<NameInDir> {
+        Ok(NameInDir { dir: self.project.dir.descend(path.parent().as_str())?, name: path.name().to_owned() })
     }
 
-    pub fn temporary(&self, index: usize) -> io::Result<Place> {
+    pub fn temporary(&self, index: usize) -> io::Result<NameInDir> {
         let dir = self.project.dir.descend(self.intent.files[index].holding.as_str())?;
-        Ok(Place { dir, name: format!(".editgate-{}-{index}.tmp", self.intent.nonce) })
+        Ok(NameInDir { dir, name: format!(".editgate-{}-{index}.tmp", self.intent.nonce) })
     }
 }
 
-impl Place {
+impl NameInDir {
     /// Puts this file at `target`. True if what was there is now here; where the file system cannot exchange, it is gone.
-    pub fn replace(&self, target: &Place) -> io::Result<bool> {
+    pub fn replace(&self, target: &NameInDir) -> io::Result<bool> {
         Ok(self.dir.exchange(&self.name, &target.dir, &target.name)?
             || self.dir.rename(&self.name, &target.dir, &target.name).map(|()| false)?)
     }
 }
 
 /// Whether `entry` is that content, mode included. A directory counts as no file.
-pub(super) fn is(entry: &Entry, content: Option<&Content>) -> bool {
+pub(super) fn is(entry: &DiskEntry, content: Option<&Content>) -> bool {
     match (entry, content) {
-        (Entry::File(file), Some(content)) => file.content == *content,
-        (Entry::Missing | Entry::Directory, None) => true,
+        (DiskEntry::File(file), Some(content)) => file.content == *content,
+        (DiskEntry::Missing | DiskEntry::Directory, None) => true,
         _ => false,
     }
 }

@@ -3,12 +3,18 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use crate::change::{change, transaction};
 use crate::control::Control;
 use crate::disk::fault::{self, Fault, Image, Survives};
-use crate::gate::{Gate, SessionId};
+use crate::error::{Code, Result};
+use crate::gate::{Caller, Gate};
+use crate::guard::Guard;
+use crate::history::SessionId;
 use crate::history::Upkeep;
-use crate::outcome::{Code, Outcome, Result};
+use crate::render::{Frontend, Outcome, Render};
 use crate::request::{ChangeOptions, ChangeRequest, LogRequest, Operation, ReadRequest, TxAction};
+use crate::upkeep::empty_the_journal;
+use crate::{read, review};
 
 const FILES: [&str; 7] = ["edited", "removed", "left", "right", "becomes_dir", "becomes_file/sub/x", "earlier"];
 
@@ -32,13 +38,13 @@ impl Bench {
         Bench { start: Image::of(&root), root, _guard: guard }
     }
 
-    fn ask(&self, command: impl FnOnce(&Gate) -> Result<Outcome>) -> Outcome {
-        let gate = Gate::open(&self.root, SessionId::default(), Control::default()).unwrap();
-        gate.conclude(command(&gate))
+    fn ask<T: Render>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Outcome {
+        let (directory, session, control) = (self.root.clone(), SessionId::default(), Control::default());
+        Caller { directory, session, control, pack: |_| {} }.ask(command).render(Frontend::Shell)
     }
 
     #[track_caller]
-    fn ok(&self, command: impl FnOnce(&Gate) -> Result<Outcome>) -> Outcome {
+    fn ok<T: Render>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Outcome {
         let outcome = self.ask(command);
         assert!(!outcome.is_error(), "{outcome:#?}");
         outcome
@@ -52,9 +58,10 @@ impl Bench {
     /// From the start, with one change landed whose objects only the journal makes durable.
     fn warm_up(&self) {
         self.boot_from(&self.start);
-        let _ =
-            self.ok(|gate| gate.read(&ReadRequest { paths: FILES.map(String::from).into(), ..ReadRequest::default() }));
-        let _ = self.ok(|gate| gate.change(&request(vec![edit("earlier")], None)));
+        let _ = self.ok(|gate| {
+            read::read(gate, &ReadRequest { paths: FILES.map(String::from).into(), ..ReadRequest::default() })
+        });
+        let _ = self.ok(|gate| change(gate, &request(vec![edit("earlier")], None)));
     }
 
     /// Files and directories, temporary ones included.
@@ -67,7 +74,8 @@ impl Bench {
     /// The next command settles; then this is the tree, and how many edits of `edited` the history has.
     #[track_caller]
     fn settled(&self) -> (Image, usize) {
-        let log = self.ok(|gate| gate.log(&LogRequest { path: Some("edited".into()), ..LogRequest::default() }));
+        let log =
+            self.ok(|gate| review::log(gate, &LogRequest { path: Some("edited".into()), ..LogRequest::default() }));
         (
             self.working_tree(),
             log.fields["revisions"].as_array().unwrap().iter().filter(|entry| entry["kind"] == "edit").count(),
@@ -89,7 +97,7 @@ fn edit(path: &str) -> Operation {
 fn request(operations: Vec<Operation>, key: Option<&str>) -> ChangeRequest {
     ChangeRequest {
         operations,
-        options: ChangeOptions { key: key.map(Into::into), allow: vec![Code::NotRead], ..ChangeOptions::default() },
+        options: ChangeOptions { key: key.map(Into::into), allow: vec![Guard::NotRead], ..ChangeOptions::default() },
     }
 }
 
@@ -148,7 +156,7 @@ fn power_cuts(bench: &Bench, step: usize) -> Vec<Image> {
 #[test]
 fn an_error_at_any_step_is_a_refusal_with_all_old_or_a_success_with_all_new() {
     let bench = Bench::new("");
-    let (prepare, act) = (|| bench.warm_up(), || bench.ask(|gate| gate.change(&batch())));
+    let (prepare, act) = (|| bench.warm_up(), || bench.ask(|gate| change(gate, &batch())));
     let [old, new] = both_ends(&bench, prepare, act);
     let steps = at_every_step(
         || Fault::Error,
@@ -168,7 +176,7 @@ fn an_error_at_any_step_is_a_refusal_with_all_old_or_a_success_with_all_new() {
 #[test]
 fn a_crash_at_any_step_and_again_at_any_step_of_the_recovery_leaves_all_old_or_all_new() {
     let bench = Bench::new("");
-    let (prepare, act) = (|| bench.warm_up(), || bench.ask(|gate| gate.change(&batch())));
+    let (prepare, act) = (|| bench.warm_up(), || bench.ask(|gate| change(gate, &batch())));
     let ends = both_ends(&bench, prepare, act);
     let (mut last_tree, mut second_crashes) = (None, 0);
     at_every_step(
@@ -187,7 +195,7 @@ fn a_crash_at_any_step_and_again_at_any_step_of_the_recovery_leaves_all_old_or_a
                 second_crashes += at_every_step(
                     || Fault::Crash,
                     || bench.boot_from(&crashed),
-                    || bench.ask(Gate::status),
+                    || bench.ask(review::status),
                     |second, _| {
                         if (step + second).is_multiple_of(2) {
                             bench.boot_from(&fault::after_a_power_cut(&bench.root, Survives::AtRandom(second as u64)));
@@ -204,7 +212,7 @@ fn a_crash_at_any_step_and_again_at_any_step_of_the_recovery_leaves_all_old_or_a
 #[test]
 fn a_power_cut_at_any_step_leaves_all_old_or_all_new_and_keeps_what_was_reported_done() {
     let bench = Bench::new("");
-    let (prepare, act) = (|| bench.warm_up(), || bench.ask(|gate| gate.change(&batch())));
+    let (prepare, act) = (|| bench.warm_up(), || bench.ask(|gate| change(gate, &batch())));
     let ends = both_ends(&bench, prepare, act);
     let check = |step, outcome: Outcome| {
         for image in power_cuts(&bench, step) {
@@ -229,7 +237,7 @@ fn a_power_cut_at_any_step_leaves_all_old_or_all_new_and_keeps_what_was_reported
 fn a_power_cut_while_the_history_is_created_loses_nothing() {
     let bench = Bench::new("");
     let (prepare, act) =
-        (|| bench.boot_from(&bench.start), || bench.ask(|gate| gate.change(&request(vec![edit("edited")], None))));
+        (|| bench.boot_from(&bench.start), || bench.ask(|gate| change(gate, &request(vec![edit("edited")], None))));
     let ends = both_ends(&bench, prepare, act);
     at_every_step(
         || Fault::Crash,
@@ -249,10 +257,10 @@ fn a_transaction_is_either_still_open_or_landed_after_a_power_cut() {
     let bench = Bench::new("");
     let prepare = || {
         bench.warm_up();
-        let _ = bench.ok(|gate| gate.tx(&TxAction::Begin));
-        let _ = bench.ok(|gate| gate.change(&request(vec![edit("edited"), edit("right")], Some("held"))));
+        let _ = bench.ok(|gate| transaction(gate, &TxAction::Begin));
+        let _ = bench.ok(|gate| change(gate, &request(vec![edit("edited"), edit("right")], Some("held"))));
     };
-    let act = || bench.ask(|gate| gate.tx(&TxAction::Commit(Box::default())));
+    let act = || bench.ask(|gate| transaction(gate, &TxAction::Commit(Box::default())));
     let [old, new] = both_ends(&bench, prepare, act);
     at_every_step(
         || Fault::Crash,
@@ -274,11 +282,14 @@ fn a_power_cut_while_the_journal_is_emptied_loses_no_revision() {
     let bench = Bench::new("");
     let act = || {
         bench.ask(|gate| {
-            let upkeep = Upkeep::if_free(gate.project())?.unwrap();
+            let upkeep = Upkeep::if_free(&gate.project)?.unwrap();
             // A change lands in the middle, as one may beside real packing.
             let mut landed = Ok(Outcome::ok(""));
-            gate.empty_the_journal(&upkeep, || landed = gate.change(&request(vec![edit("edited")], Some("key"))))
-                .and(landed)
+            empty_the_journal(gate, &upkeep, || {
+                landed = change(gate, &request(vec![edit("edited")], Some("key")))
+                    .map(|changed| changed.render(Frontend::Shell))
+            })
+            .and(landed)
         })
     };
     let ends = both_ends(&bench, || bench.warm_up(), act);
@@ -309,10 +320,10 @@ fn a_write_that_takes_no_lock_is_never_lost_whenever_it_comes() {
     let bench = Bench::new("");
     let act = || {
         bench.ask(|gate| {
-            gate.change(&request(
-                vec![edit("edited"), edit("left"), Operation::Remove { path: "removed".into() }],
-                None,
-            ))
+            change(
+                gate,
+                &request(vec![edit("edited"), edit("left"), Operation::Remove { path: "removed".into() }], None),
+            )
         })
     };
     for (name, write) in [("left", append as fn(&Path)), ("left", save_by_rename), ("removed", append)] {
@@ -352,7 +363,7 @@ fn bytes_written_through_a_handle_to_the_displaced_file_are_kept() {
     at_every_step(
         outsider,
         || bench.warm_up(),
-        || bench.ask(|gate| gate.change(&request(vec![edit("edited")], None))),
+        || bench.ask(|gate| change(gate, &request(vec![edit("edited")], None))),
         |_, outcome| {
             if let Some(warning) = outcome.warnings.iter().find(|warning| warning.code == "displaced") {
                 assert_eq!(std::fs::read(warning.message.rsplit(' ').next().unwrap()).unwrap(), b"edited 1\ntyped\n");
@@ -370,7 +381,7 @@ fn a_file_changed_after_a_crash_is_left_alone_reported_once_and_opens_the_breake
     for step in 0.. {
         bench.warm_up();
         let _ = fault::inject(step, Fault::Crash, || {
-            bench.ask(|gate| gate.change(&request(vec![edit("left"), edit("right")], None)))
+            bench.ask(|gate| change(gate, &request(vec![edit("left"), edit("right")], None)))
         })
         .unwrap();
         if read("right").contains('2') {
@@ -380,15 +391,15 @@ fn a_file_changed_after_a_crash_is_left_alone_reported_once_and_opens_the_breake
     // The simulated crash let the dying command tell of its own failure, which a real one could not.
     let _ = std::fs::remove_file(bench.root.join("told"));
     append(&bench.root.join("left"));
-    let report = bench.ask(Gate::status);
+    let report = bench.ask(review::status);
     assert_eq!((report.code(), report.files[0].path.as_str()), (Code::RollbackFailed, "left"));
     assert_eq!((read("left"), read("right")), ("left 2\ntyped\n".into(), "right 1\n".into()));
-    assert_eq!(bench.ok(Gate::status).fields["breaker"]["reason"], "a rollback failed");
+    assert_eq!(bench.ok(review::status).fields["breaker"]["reason"], "a rollback failed");
     let told: Vec<serde_json::Value> = read("told").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(
         told.iter().map(|incident| incident["reason"].as_str().unwrap()).collect::<Vec<_>>(),
         ["rollback_failed", "breaker_open"]
     );
-    let evidence = bench.ok(|gate| gate.show(told[0]["evidence_uris"][0].as_str().unwrap()));
+    let evidence = bench.ok(|gate| review::show(gate, told[0]["evidence_uris"][0].as_str().unwrap()));
     assert!(evidence.message().contains("left was left alone"));
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Draft;
-use crate::outcome::Result;
+use crate::error::Result;
 use crate::project::{Access, Change};
 
 impl Draft<'_> {

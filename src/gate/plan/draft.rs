@@ -2,24 +2,28 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Permits, Plan, content};
+use super::{Plan, Planner};
+use crate::error::{ChangeError, Objection, Result};
 use crate::gate::Gate;
-use crate::guard;
+use crate::guard::{Guard, Permits};
 use crate::history::{History, Kind, Seen, Session, Transaction, View};
-use crate::outcome::{Code, Error, Result, Warning};
-use crate::project::{Access, Change, Content, Entry, LastLink, Project, ProjectPath};
-use crate::request::{ChangeOptions, MAX_REQUEST_FILES, request_too_large};
+use crate::project::{Access, Change, Content, DiskEntry, LastLink, Project, ProjectPath};
+use crate::report::Warning;
+use crate::request::{ChangeOptions, MAX_REQUEST_FILES};
 use crate::text::Encoding;
 
 pub(crate) struct Draft<'a> {
+    pub(super) gate: &'a Gate,
     pub(super) project: &'a Project,
     pub(super) history: &'a History,
     pub(super) session: Session<'a>,
     pub(super) options: &'a ChangeOptions,
+    /// Its files stand in for those on disk.
     open: Option<&'a Transaction>,
     files: BTreeMap<ProjectPath, DraftFile>,
-    allowed: BTreeMap<ProjectPath, Vec<Code>>,
-    pub warnings: Vec<Warning>,
+    permits: Permits,
+    lifted: BTreeSet<(Guard, ProjectPath)>,
+    pub(super) warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Default)]
@@ -29,40 +33,23 @@ pub(super) struct DraftFile {
     pub now: Option<Content>,
     pub moved_from: Option<ProjectPath>,
     pub linked_as: Vec<ProjectPath>,
-    /// What the session knows. It follows `now` for as long as the session is fresh.
+    /// What the session knew when the request arrived. It follows `now` for as long as the session is fresh.
     pub view: Option<View>,
+    /// What the session knows by now, which may be more.
+    pub latest: Option<View>,
     /// The caller answers for all of the file in this request, whatever the session has seen.
     pub vouched: bool,
     /// A directory stands here, which only the removal of all its files can make room for.
     pub is_directory: bool,
     pub read_only: Option<&'static str>,
     pub has_other_names: bool,
-    pub lifted: BTreeSet<Code>,
 }
 
 impl<'a> Draft<'a> {
-    /// `open` is the session's transaction, whose files stand in for those on disk.
-    pub fn new(
-        gate: &'a Gate,
-        history: &'a History,
-        options: &'a ChangeOptions,
-        open: Option<&'a Transaction>,
-    ) -> Self {
-        let session = history.session(&gate.session);
-        let mut allowed: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (given, code) in &options.allow_for {
-            gate.project.name_and_target(given).for_each(|path| allowed.entry(path).or_default().push(*code));
-        }
-        Draft {
-            project: &gate.project,
-            history,
-            session,
-            options,
-            open,
-            files: BTreeMap::new(),
-            allowed,
-            warnings: Vec::new(),
-        }
+    pub(super) fn new(planner: &'a Planner<'a>) -> Self {
+        let Planner { gate, history, options, transaction: open } = *planner;
+        let (session, permits, (files, lifted, warnings)) = (planner.session(), planner.permits(), Default::default());
+        Draft { gate, project: &gate.project, history, session, options, open, files, permits, lifted, warnings }
     }
 
     /// Resolves a caller's path under the path policy, and loads the file.
@@ -73,7 +60,7 @@ impl<'a> Draft<'a> {
             self.file(&path).linked_as.push(spelled);
         }
         if given.ends_with('/') && !self.file(&path).is_directory {
-            return Err(Error::new(Code::NotAFile, format!("{given} names a directory"), "Give the file's own name."));
+            return Err(ChangeError::NamesADirectory(given.into()).into());
         }
         Ok(path)
     }
@@ -90,14 +77,14 @@ impl<'a> Draft<'a> {
             return Ok(());
         }
         if self.files.len() >= MAX_REQUEST_FILES {
-            return Err(request_too_large());
+            return Err(ChangeError::TooLarge.into());
         }
         let mut file = DraftFile::default();
         if let Some(held) = self.open.and_then(|open| open.files.get(path)) {
-            (file.start, file.view) = (self.session.held_content(held.after)?, held.view.clone());
+            (file.start, file.latest) = (self.session.held_content(held.after)?, held.view.clone());
         } else {
             match self.project.inspect(path)? {
-                Entry::Directory => file.is_directory = true,
+                DiskEntry::Directory => file.is_directory = true,
                 entry => {
                     if let Some(found) = self.project.file_in(entry, path)? {
                         (file.start, file.read_only, file.has_other_names) =
@@ -106,7 +93,8 @@ impl<'a> Draft<'a> {
                 }
             }
         }
-        file.view = file.view.or_else(|| self.session.view(path));
+        file.latest = file.latest.or_else(|| self.session.view(path));
+        file.view = file.latest.as_ref().and_then(|latest| latest.as_of(self.gate.arrived));
         file.now.clone_from(&file.start);
         self.files.insert(path.clone(), file);
         Ok(())
@@ -137,19 +125,13 @@ impl<'a> Draft<'a> {
 
     pub fn existing(&mut self, path: &ProjectPath) -> Result<Content> {
         self.refuse_directory(path)?;
-        self.current(path).ok_or_else(|| {
-            Error::new(
-                Code::NotFound,
-                format!("{path} does not exist"),
-                "Check the path, or create the file with `write`.",
-            )
-        })
+        self.current(path).ok_or_else(|| ChangeError::Missing(path.clone()).into())
     }
 
     pub(super) fn refuse_directory(&mut self, path: &ProjectPath) -> Result<()> {
         let file = self.file(path);
         if file.is_directory && file.now.is_none() {
-            self.project.file_in(Entry::Directory, path).map(drop)
+            self.project.file_in(DiskEntry::Directory, path).map(drop)
         } else {
             Ok(())
         }
@@ -171,17 +153,14 @@ impl<'a> Draft<'a> {
     }
 
     /// Refuses, unless the guard is lifted; then the revision records that.
-    pub(super) fn judge(&mut self, path: &ProjectPath, code: Code, message: impl AsRef<str>, mend: &str) -> Result<()> {
-        let allowed: Vec<_> =
-            self.allowed.get(path).into_iter().flatten().chain(&self.options.allow).copied().collect();
-        Permits::new(self.project, &allowed).judge(code, message, mend)?;
-        self.file(path).lifted.insert(code);
+    pub(super) fn object(&mut self, path: &ProjectPath, objection: Objection) -> Result<()> {
+        self.lifted.insert(self.permits.overrule(objection, path)?);
         Ok(())
     }
 
     pub(super) fn require_writable(&mut self, path: &ProjectPath) -> Result<()> {
         match self.file(path).read_only {
-            Some(why) => Err(read_only(path, why)),
+            Some(why) => Err(ChangeError::ReadOnly { path: path.clone(), why }.into()),
             None => Ok(()),
         }
     }
@@ -195,18 +174,17 @@ impl<'a> Draft<'a> {
         {
             return Err(self.project.too_large(path, size));
         }
-        let file = self.file(path);
-        let is_fresh = file.view.as_ref().map_or(file.now.is_none(), |view| view.is_of(file.now.as_ref()));
-        if is_fresh {
-            file.view = Some(View { seen, ..View::whole(path, content.as_ref()) });
+        let (arrived, file) = (self.gate.arrived, self.file(path));
+        let known = file.view.clone().unwrap_or_else(|| View::of_missing(path));
+        if known.is_of(file.now.as_ref()) {
+            file.view = Some(known.changed(content.as_ref(), seen, arrived));
         }
         file.now = content;
         Ok(())
     }
 
-    /// Runs the guards that judge each file's net change. [`Plan::checked`] is still due.
     pub fn finish(mut self) -> Result<Plan> {
-        let files = self.files.clone();
+        let files = std::mem::take(&mut self.files);
         let (mut changes, mut views) = (Vec::new(), Vec::new());
         for (path, file) in &files {
             let moved_from = file.moved_from.clone().filter(|from| from != path && file.now.is_some());
@@ -217,38 +195,15 @@ impl<'a> Draft<'a> {
                 encoding: self.options.encoding,
                 ..Change::new(path.clone(), file.start.clone(), file.now.clone())
             };
-            if !change.is_noop() {
-                if source.has_other_names && change.after.as_ref().is_some_and(|after| !after.mode.is_symlink()) {
-                    let (message, mend) = has_other_names(change.moved_from.as_ref().unwrap_or(path));
-                    self.judge(path, Code::HardLink, message, mend)?;
-                }
-                for finding in content::judge_texts(self.project, &change, source.start.as_ref(), guard::content)
-                    .unwrap_or_default()
-                {
-                    self.judge(path, finding.code, finding.message, &finding.mend)?;
-                }
+            let is_rewritten = !change.is_noop() && change.after.as_ref().is_some_and(|after| !after.mode.is_symlink());
+            if source.has_other_names && is_rewritten {
+                self.object(path, Objection::HardLink(change.moved_from.as_ref().unwrap_or(path).clone()))?;
             }
             views.extend(file.view.clone().filter(|view| view.is_of(file.now.as_ref())));
             changes.push(change);
         }
-        let mut plan = Plan { views, allowed: self.allowed, ..Plan::new(Kind::Edit, changes) };
-        plan.record.lifted =
-            self.files.iter().flat_map(|(path, file)| file.lifted.iter().map(|code| (*code, path.clone()))).collect();
-        plan.record.warnings = self.warnings;
+        let mut plan = Plan { views, ..Plan::new(Kind::Edit, changes, self.permits) };
+        (plan.record.lifted, plan.record.warnings) = (Vec::from_iter(self.lifted), self.warnings);
         Ok(plan)
     }
-}
-
-pub(crate) fn read_only(path: &ProjectPath, why: &str) -> Error {
-    Error::new(
-        Code::ReadOnly,
-        format!("{path} is read-only: {why}"),
-        "Change another file, or have its owner make this one writable.",
-    )
-}
-
-/// The message of `hard_link`, and how to pass.
-pub(crate) fn has_other_names(path: &ProjectPath) -> (String, &'static str) {
-    let message = format!("{path} has other names (hard links), which would no longer be the same file");
-    (message, "Find them with `find . -samefile FILE`, and decide whether they should change too.")
 }

@@ -2,8 +2,8 @@
 
 use super::Draft;
 use super::draft::DraftFile;
+use crate::error::{ChangeError, Error, Note, Result};
 use crate::history::Seen;
-use crate::outcome::{Code, Error, Result};
 use crate::project::{Content, LastLink, Mode, ProjectPath};
 use crate::request::Operation;
 use crate::text::{Document, Splice, as_utf8};
@@ -12,18 +12,11 @@ impl Draft<'_> {
     pub fn apply_all(&mut self, operations: &[Operation]) -> Result<()> {
         let numbered = |index: usize, error: Error| match operations.len() {
             1 => error,
-            all => error
-                .field("operation", index)
-                .text(format!("This is change {} of {all}. None of them was made.", index + 1)),
+            count => error.noting(Note::Operation { index, count }),
         };
-        if let Some(index) =
-            operations.iter().position(|operation| matches!(operation, Operation::Edit { old, .. } if old.is_empty()))
-        {
-            let error = Error::bad_request(
-                "the old text is empty",
-                "Give the text to replace, or add text with `insert`, `append` or `write`.",
-            );
-            return Err(numbered(index, error));
+        let is_empty = |operation: &Operation| matches!(operation, Operation::Edit { old, .. } if old.is_empty());
+        if let Some(index) = operations.iter().position(is_empty) {
+            return Err(numbered(index, ChangeError::EmptyOldText.into()));
         }
         self.check_expectations(&operations.iter().flat_map(Operation::sources).collect::<Vec<_>>())?;
         operations
@@ -61,9 +54,7 @@ impl Draft<'_> {
                 let (from, to) = (self.open(from, LastLink::Keep)?, self.open(to, LastLink::Keep)?);
                 self.require_existing(&from)?;
                 if from != to && (self.current(&to).is_some() || self.make_room(&to).is_err()) {
-                    let next_action =
-                        "Give the file's full new name, which nothing has yet, or remove what is there first.";
-                    return Err(Error::new(Code::Exists, format!("{to} already exists"), next_action));
+                    return Err(ChangeError::MoveTargetTaken(to).into());
                 }
                 self.rename(&from, &to)
             }
@@ -189,7 +180,7 @@ impl Draft<'_> {
         let view = self.file(path).view.take().filter(|view| view.is_of(change.before.as_ref()));
         self.set(path, change.after.clone(), Seen::Whole)?;
         self.file(path).view =
-            view.map(|view| super::carried(self.project, &view, &change, crate::text::AddedLines::Unseen));
+            view.map(|view| super::carried(self.gate, &view, &change, crate::text::AddedLines::Unseen));
         Ok(())
     }
 }

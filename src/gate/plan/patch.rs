@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use super::Draft;
 use super::draft::DraftFile;
+use crate::error::{ChangeError, Result};
 use crate::history::Seen;
-use crate::outcome::{Code, Error, Result, Warning, excerpt};
 use crate::patch::{Action, FileKind, FilePatch, Patch, Target};
 use crate::project::{Access, Change, Content, LastLink, Mode, ProjectPath, Version};
+use crate::report::Warning;
 use crate::text::AddedLines;
+use crate::words::excerpt;
 
 /// Where a patch's paths start: empty for the current directory, else the project's root and a slash.
 struct Base(String);
@@ -181,8 +183,7 @@ impl Draft<'_> {
     fn open_vacant(&mut self, given: &str) -> Result<ProjectPath> {
         let path = self.open(given, LastLink::Keep)?;
         if self.current(&path).is_some() {
-            let next_action = "Read it, and change it rather than create it; or choose a name that is free.";
-            return Err(Error::new(Code::Exists, format!("{path} already exists"), next_action));
+            return Err(ChangeError::PatchTargetTaken(path).into());
         }
         self.require_fresh(&path)?;
         Ok(path)
@@ -215,12 +216,11 @@ impl Draft<'_> {
                 .content(self.patched(path, before.as_ref().map_or(&[], |before| &before.bytes), file)?, mode),
         };
         if mode.is_symlink() && (after.bytes.is_empty() || after.bytes.contains(&0)) {
-            let next_action = "Give the link's target as its one line, or give a regular file's mode.";
-            return Err(Error::new(Code::BadPatch, format!("the link {path} would have no valid target"), next_action));
+            return Err(ChangeError::BadLinkTarget(path.clone()).into());
         }
         let change = Change { encoding: self.options.encoding, ..Change::new(path.clone(), before, Some(after)) };
         let view = self.file(path).view.clone();
-        let seen = view.map_or(Seen::Whole, |view| super::carried(self.project, &view, &change, AddedLines::Seen).seen);
+        let seen = view.map_or(Seen::Whole, |view| super::carried(self.gate, &view, &change, AddedLines::Seen).seen);
         self.set(path, change.after, seen)
     }
 }

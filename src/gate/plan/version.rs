@@ -1,15 +1,12 @@
 //! The first promise: no change lands on bytes that its author has not seen.
 
+use std::collections::HashSet;
+
 use super::Draft;
-use crate::gate::report;
+use crate::error::{ChangeError, Error, Objection, Result};
 use crate::history::{Seen, View};
-use crate::outcome::{Block, Code, Error, FileReport, Result};
 use crate::project::{Access, Change, Content, LastLink, Mode, Project, ProjectPath, Version};
 use crate::request::{Expectation, Expected};
-
-fn message(path: &ProjectPath) -> String {
-    format!("stale edit: {path} changed since it was read")
-}
 
 /// `read` is the file as it was read, where that is known: then the refusal shows what changed.
 pub(crate) fn stale(
@@ -18,46 +15,23 @@ pub(crate) fn stale(
     read: Option<Option<Content>>,
     now: Option<&Content>,
 ) -> Error {
-    let version = now.map(|now| now.version);
-    let vouch = version.map_or("none".to_owned(), |version| version.0.to_hex_with_len(12).to_string());
-    let mut error = Error::new(
-        Code::Stale,
-        message(path),
-        format!("Read {path} again, then make the change on what it holds now. If you have taken in what changed, --expect {vouch} does instead of the read."),
-    )
-    .in_json(format!(
-        "Read {path} again, then make the change on what it holds now. If you have taken in what changed, \"expected_version\": \"{vouch}\" does instead of the read."
-    ));
-    error.outcome_mut().files.push(FileReport::new(path, version, None::<Version>));
-    if let Some(Some(read)) = &read {
-        error = error.field("read_version", read.version);
-    }
-    match (read, now) {
-        (_, None) => error.text("It has been deleted."),
-        (Some(read), Some(now)) => {
-            let read = read.map(|read| Content { mode: now.mode, ..read });
-            let since = Change::new(path.clone(), read, Some(now.clone()));
-            error.text("Changes since the read:").block(Block::Diff(report::diff(project, &[since]).text))
-        }
-        (None, Some(_)) => error,
-    }
+    let version = read.as_ref().and_then(|read| Some(read.as_ref()?.version));
+    let diff = read.zip(now).map(|(read, now)| {
+        let read = read.map(|read| Content { mode: now.mode, ..read });
+        project.diff(&[Change::new(path.clone(), read, Some(now.clone()))]).text
+    });
+    ChangeError::Stale { path: path.clone(), read: version, now: now.map(|now| now.version), diff }.into()
 }
 
 impl Draft<'_> {
-    /// Holds every `--expect` against its file, also those of files that the request does not change.
+    /// Holds every expected version against its file, also those of files that the request does not change.
     pub(super) fn check_expectations(&mut self, paths: &[&str]) -> Result<()> {
-        let changed: std::collections::HashSet<_> = paths.iter().copied().collect();
+        let changed: HashSet<_> = paths.iter().copied().collect();
         for Expectation { path, version } in &self.options.expect {
             let given = match (path.as_deref(), paths.first()) {
                 (Some(path), _) => path,
-                (None, Some(first)) if changed.len() == 1 => first,
-                (None, _) => {
-                    return Err(Error::bad_request(
-                        "a version without a path is ambiguous in a request for several files",
-                        "Write it as --expect PATH=VERSION.",
-                    )
-                    .in_json("Put \"expected_version\" into the operation that it is for."));
-                }
+                (None, Some(first)) if changed.iter().all(|other| self.is_same_file(first, other)) => first,
+                (None, _) => return Err(ChangeError::VersionWithoutPath.into()),
             };
             let name = self.resolve(
                 given,
@@ -75,6 +49,11 @@ impl Draft<'_> {
             }
         }
         Ok(())
+    }
+
+    fn is_same_file(&self, given: &str, other: &str) -> bool {
+        let file = |given| self.resolve(given, LastLink::Follow, Access::Read).ok();
+        given == other || file(given).is_some_and(|path| Some(path) == file(other))
     }
 
     /// Lets the caller vouch for the file, if `expected` is its version.
@@ -101,18 +80,23 @@ impl Draft<'_> {
 
     /// Makes the session fresh without its having seen a line. What it is known to have seen of this version stands.
     pub fn vouch(&mut self, path: &ProjectPath) {
-        let file = self.file(path);
-        if !file.view.as_ref().is_some_and(|view| view.is_of(file.now.as_ref())) {
-            let seen =
-                if file.now.as_ref().is_none_or(|now| now.bytes.is_empty()) { Seen::Whole } else { Seen::nothing() };
-            file.view = Some(View { seen, ..View::whole(path, file.now.as_ref()) });
-            file.vouched = true;
+        let (arrived, file) = (self.gate.arrived, self.file(path));
+        let now = file.now.as_ref();
+        if !file.view.as_ref().is_some_and(|view| view.is_of(now)) {
+            let seen = match file.latest.as_ref().filter(|latest| latest.is_of(now)) {
+                Some(latest) => latest.seen.clone(),
+                None if now.is_none_or(|now| now.bytes.is_empty()) => Seen::Whole,
+                None => Seen::nothing(),
+            };
+            (file.view, file.vouched) = (Some(View::told(path, file.view.take(), now, seen, arrived)), true);
         }
     }
 
-    /// Refuses unless the session knows the file as it is. One that is missing, and was never read, may be created.
+    /// Refuses unless the request is based on the file as it is. One that is missing, and was never read, may be created.
     pub fn require_fresh(&mut self, path: &ProjectPath) -> Result<()> {
         let (view, now) = (self.file(path).view.clone(), self.current(path));
+        let arrived = self.gate.arrived;
+        let is_reread = self.file(path).latest.as_ref().is_some_and(|latest| latest.is_newer_than(arrived));
         match view {
             Some(view) if view.is_of(now.as_ref()) => Ok(()),
             _ if self.knows_target_of(path) => {
@@ -120,10 +104,10 @@ impl Draft<'_> {
                 Ok(())
             }
             Some(view) => Err(stale(self.project, path, self.as_read(view.version), now.as_ref())),
+            None if is_reread => Err(stale(self.project, path, None, now.as_ref())),
             None if now.is_none() => Ok(()),
             None => {
-                self.judge(path, Code::NotRead, message(path), &format!("Read {path} first, then repeat the change."))
-                    .map_err(|error| error.text(format!("This session ({}) has never read it.", self.session.id)))?;
+                self.object(path, Objection::NotRead { path: path.clone(), session: self.session.id.clone() })?;
                 self.vouch(path);
                 Ok(())
             }
@@ -139,25 +123,24 @@ impl Draft<'_> {
         let Ok(target) = self.resolve(&link.to_string_lossy(), LastLink::Follow, Access::Read) else { return false };
         let (view, now) = match self.peek(&target) {
             Some(file) => (file.view.clone(), Ok(file.now.clone())),
-            None => (self.session.view(&target), self.project.load(&target)),
+            None => {
+                (self.session.view(&target).and_then(|view| view.as_of(self.gate.arrived)), self.project.load(&target))
+            }
         };
         view.is_some_and(|view| now.is_ok_and(|now| view.is_of(now.as_ref())))
     }
 
-    /// Refuses to replace all of a file of which the session has seen a part.
+    /// Refuses to replace all of a file of which the request's author had seen a part.
     pub fn require_whole_seen(&mut self, path: &ProjectPath, line_count: usize) -> Result<()> {
-        let file = self.file(path);
-        let Some(View { seen: Seen::Part(lines), .. }) = file.view.as_ref().filter(|_| !file.vouched) else {
-            return Ok(());
-        };
-        let Some((first, last)) = lines.first_gap(line_count) else { return Ok(()) };
-        self.judge(
-            path,
-            Code::PartialRead,
-            format!("{path} would be replaced whole, but this session has not seen lines {first} to {last} of its {line_count}"),
-            &format!("Change only the part that you saw with `edit`, or read the rest first (lines {first}:{last}). A line \
-                 too long for a read shows whole only in `editgate read --raw`."),
-        )
+        let (project, arrived, file) = (self.project, self.gate.arrived, self.file(path));
+        let Some(view) = file.view.as_ref().filter(|_| !file.vouched) else { return Ok(()) };
+        // The session's later request got there first, and this one would wipe out what that wrote or showed.
+        if view.was_updated_after(arrived) && file.now.is_some() {
+            return Err(stale(project, path, None, file.now.as_ref()));
+        }
+        let Seen::Part(lines) = &view.seen else { return Ok(()) };
+        let Some(unseen) = lines.first_gap(line_count) else { return Ok(()) };
+        self.object(path, Objection::PartialRead { path: path.clone(), unseen, line_count })
     }
 
     fn as_read(&self, version: Option<Version>) -> Option<Option<Content>> {

@@ -4,8 +4,7 @@ mod json;
 mod toml;
 mod yaml;
 
-use super::Finding;
-use crate::outcome::Code;
+use super::{Finding, Guard, Texts};
 
 type Parse = fn(&str, Leniency) -> Result<(), Fault>;
 
@@ -23,8 +22,8 @@ enum Leniency {
 }
 
 /// A new file has no `before`, so nothing parsed, and it passes.
-pub(crate) fn syntax(name: &str, before: Option<&str>, after: &str) -> Option<Finding> {
-    let before = before?;
+pub(super) fn syntax(texts: &Texts<'_>) -> Option<Finding> {
+    let (name, before, after) = (texts.name, &*texts.before.as_ref()?.text, texts.new_text());
     let lower = name.to_ascii_lowercase();
     let (format, parse): (_, Parse) = match lower.rsplit_once('.')?.1 {
         "json" => ("JSON", json::parse),
@@ -40,7 +39,7 @@ pub(crate) fn syntax(name: &str, before: Option<&str>, after: &str) -> Option<Fi
         parse(after, Leniency::Lenient).err().filter(|_| parse(before, Leniency::Lenient).is_ok())?
     };
     Some(Finding {
-        code: Code::Syntax,
+        guard: Guard::Syntax,
         line: Some(fault.line),
         message: format!("{name} would no longer be valid {format}: {} at line {}", fault.why, fault.line),
         mend: format!("Mend the new text so that the whole file is valid {format}."),

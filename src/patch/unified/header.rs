@@ -1,7 +1,7 @@
 //! The lines above a file's hunks, and what they say should happen to the file.
 
 use super::names::{self, Side};
-use crate::outcome::{Error, Result};
+use crate::error::{Error, Result};
 use crate::patch::hunk::{Hunk, Kind};
 use crate::patch::source::{Line, bad_patch, bad_patch_at, cut_off, is_fence};
 use crate::patch::{Action, Body, FileKind, FilePatch, GitHeader};

@@ -1,7 +1,7 @@
 //! One hunk of a unified diff: where it ends, given that its header may have the counts wrong.
 
 use super::{opens, opens_commit};
-use crate::outcome::Result;
+use crate::error::Result;
 use crate::patch::hunk::{Hunk, Kind, Next, OpenEnd, Row};
 use crate::patch::source::{Line, bad_patch, cut_off, is_fence};
 

@@ -10,7 +10,7 @@ use hunks::Surroundings;
 use super::prose::{self, Position};
 use super::source::{Line, bad_patch, cut_off, is_fence};
 use super::{Body, FilePatch, Format, Patch, binary, block_name};
-use crate::outcome::Result;
+use crate::error::Result;
 
 pub(super) fn opens(lines: &[Line]) -> bool {
     match lines {

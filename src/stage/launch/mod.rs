@@ -21,10 +21,10 @@ pub(crate) use process::{Finished, shell};
 use super::mirror::StagePaths;
 use super::tree::{MountMode, Tree};
 use crate::control::Control;
-use crate::outcome::excerpt;
 use crate::platform::mount::bind_for;
 use crate::platform::process::sh;
 use crate::project::Project;
+use crate::words::excerpt;
 
 /// What a command may do to the directories that the stage shares with the project. Only a mount can enforce it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! The head and the tail of a command's output, in constant memory.
 
-use crate::outcome::{EXCERPT_BYTES, excerpt};
+use crate::words::{EXCERPT_BYTES, excerpt};
 
 /// Leaves room for the line that says what was left out.
 const END_BYTES: usize = EXCERPT_BYTES / 2 - 50;

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::Mirror;
 use super::manifest::Key;
-use crate::outcome::{Code, Error, IoContext, Result};
+use crate::error::{IoContext, Result, StageError};
 use crate::platform::{FileKind, Listing, Stat};
 use crate::project::{Change, Project, ProjectPath};
-use crate::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES, request_too_large};
+use crate::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
 use crate::stage::fs::{Stamp, at, ensure_dir};
 use crate::stage::tree::{Folder, MountMode, Node, Role, Rules, Tree, is_cache};
 
@@ -32,9 +32,7 @@ impl Mirror {
             total_bytes += change.after.as_ref().map_or(0, |content| content.bytes.len() as u64);
             changes.push(change);
             if changes.len() > MAX_REQUEST_FILES || total_bytes > MAX_REQUEST_BYTES {
-                return Err(
-                    request_too_large().instead("Run the command on fewer files, or have git ignore its output.")
-                );
+                return Err(StageError::ChangedTooMuch.into());
             }
         }
         changes.sort_by(|one, other| one.path.cmp(&other.path));
@@ -119,15 +117,11 @@ impl Mirror {
         if is_untouched {
             return Ok(None);
         }
-        let path = path.to_str().and_then(ProjectPath::new).ok_or_else(|| {
-            let message = format!("the command changed {}, whose name is not UTF-8", path.display());
-            Error::bad_request(message, "Keep the command away from that file, or rename it to a UTF-8 name.")
-        })?;
+        let path = path.to_str().and_then(ProjectPath::new).ok_or_else(|| StageError::ChangedMisnamed(path.into()))?;
         let before = if was.is_some() { project.load(&path)? } else { None };
         let mut after = self.read(project, &path)?;
         if !is_as_surveyed() {
-            let message = format!("stale edit: {path} changed since it was read");
-            return Err(Error::new(Code::Stale, message, "It changed while the command ran. Run the command again."));
+            return Err(StageError::ChangedMeanwhile(path).into());
         }
         // The stage has no set-id bits, which is not the command's doing.
         if let (Some(before), Some(after)) = (&before, &mut after)

@@ -21,11 +21,11 @@ use super::home::{Home, variable};
 use super::tree::{MountMode, Node, Origin, Role, Tree};
 use crate::control::Control;
 use crate::disk::{Dir, if_present};
-use crate::outcome::{IoContext, Result};
+use crate::error::{IoContext, Result};
 use crate::platform::mount::{Bind, can_bind};
 use crate::platform::{FileKind, Stat, os_str};
 use crate::project::config::Mount;
-use crate::project::{Content, Entry, Project, ProjectPath};
+use crate::project::{Content, DiskEntry, Project, ProjectPath};
 
 pub(super) struct Mirror {
     pub paths: StagePaths,
@@ -106,10 +106,10 @@ impl Mirror {
     pub fn read(&self, project: &Project, path: &ProjectPath) -> Result<Option<Content>> {
         let inspect = || match if_present(Dir::open(&self.paths.tree)?.descend(path.parent().as_str()))? {
             Some(dir) => project.inspect_in(&dir, path.name(), &[]),
-            None => Ok(Entry::Missing),
+            None => Ok(DiskEntry::Missing),
         };
         let content = match inspect().cannot(format_args!("read {path} in the stage"))? {
-            Entry::Directory => return Ok(None),
+            DiskEntry::Directory => return Ok(None),
             entry => project.file_in(entry, path)?.map(|file| file.content),
         };
         Ok(content.map(|content| {

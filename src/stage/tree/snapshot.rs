@@ -11,7 +11,7 @@ use gix::index::entry::Flags;
 
 use super::tracked::read_index;
 use super::{File, Folder, Node, Origin, Role, Tree, TreeEntry};
-use crate::outcome::{Error, IoContext, Result};
+use crate::error::{IoContext, Result, StageError};
 use crate::platform::{Stat, os_str};
 use crate::project::{Project, run_git};
 use crate::stage::fs::{Moment, Stamp, remove};
@@ -120,10 +120,7 @@ impl<'a> Listed<'a> {
             path.components().all(|step| matches!(step, std::path::Component::Normal(name) if name != ".git"));
         match str::from_utf8(fields).ok()?.split(' ').collect::<Vec<_>>()[..] {
             [mode, id, "0"] => is_plain.then_some(Ok(Listed { mode, id, path })),
-            _ => Some(Err(Error::bad_request(
-                format!("{} is unmerged, so there is no one tree to verify", path.display()),
-                "Resolve the conflict and `git add` the file, then try again.",
-            ))),
+            _ => Some(Err(StageError::Unmerged(path.into()).into())),
         }
     }
 

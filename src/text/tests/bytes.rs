@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 
 use super::{document, edited, encoding, seeded, text_of, utf16};
-use crate::outcome::{Code, Terms};
+use crate::error::Code;
+use crate::render::{Frontend, Render};
 use crate::text::{Document, Encoding, Splice};
 
 #[test]
@@ -37,8 +38,8 @@ fn the_names_that_git_takes_are_known_and_name_themselves_again() {
 fn undeclared_bytes_are_refused_by_the_first_bad_one() {
     let error = Document::decode("f", b"ok\n\xe9\xff", None).unwrap_err();
     assert_eq!(error.to_string(), "f is not valid UTF-8: byte 0xe9 at offset 3 (line 2)");
-    assert!(error.outcome().content(Terms::Flags).contains("--encoding"));
-    assert!(error.outcome().content(Terms::Json).contains("\"encoding\""));
+    assert!(error.render(Frontend::Shell).content().contains("--encoding"));
+    assert!(error.render(Frontend::Json).content().contains("\"encoding\""));
     let cut_short = Document::decode("f", b"\xff\xfea\0b", None).unwrap_err();
     assert_eq!(cut_short.to_string(), "f is not valid UTF-16LE: byte 0x62 at offset 4");
 }
@@ -51,7 +52,7 @@ fn a_nul_character_is_binary_in_any_encoding_and_in_new_text() {
     assert_eq!(edited(b"a", None, "a", "\0").unwrap_err().code(), Code::Binary);
     let unmarked = utf16("text");
     let refusal = Document::decode("f", &unmarked, None).unwrap_err();
-    assert!(refusal.outcome().content(Terms::Flags).contains("--encoding utf-16le"));
+    assert!(refusal.render(Frontend::Shell).content().contains("--encoding utf-16le"));
     assert_eq!(edited(&unmarked, encoding("utf-16le"), "x", "s").unwrap(), utf16("test"));
 }
 
@@ -83,7 +84,7 @@ fn a_character_of_the_wider_windows_encoding_needs_that_to_be_declared() {
     ] {
         edited(b"a", encoding(label), "a", own).unwrap();
         let refusal = edited(b"a", encoding(label), "a", extra).unwrap_err();
-        assert!(refusal.outcome().content(Terms::Flags).contains(wider), "{refusal}");
+        assert!(refusal.render(Frontend::Shell).content().contains(wider), "{refusal}");
         let with_extra = edited(b"ab", encoding(wider), "a", extra).unwrap();
         edited(&with_extra, encoding(label), &format!("{extra}b"), &format!("{extra}c")).unwrap();
     }

@@ -7,8 +7,8 @@ use std::process::{Command, Output};
 use proptest::prelude::*;
 
 use super::{encoding, seeded, text_of, utf16};
-use crate::outcome::EXCERPT_BYTES;
 use crate::text::{Diff, Merged, Side, diff, hunks, merge};
+use crate::words::EXCERPT_BYTES;
 
 const LINES: &[&str] = &["a\n", "b\n", "c\n", "d\n", "e\n", "f\r\n", "\n", "g"];
 

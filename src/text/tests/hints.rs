@@ -3,10 +3,10 @@
 use proptest::prelude::*;
 
 use super::{document, seeded, text_of};
-use crate::outcome::Terms;
+use crate::render::{Frontend, Render};
 
 fn refusal(file: &str, old: &str, new: &str) -> String {
-    document(file).replace(old, new, false).unwrap_err().outcome().content(Terms::Flags)
+    document(file).replace(old, new, false).unwrap_err().render(Frontend::Shell).content()
 }
 
 #[test]
@@ -87,7 +87,7 @@ proptest! {
     #[test]
     fn any_refusal_has_a_way_out(file in text_of(AWKWARD, 20), old in text_of(AWKWARD, 5), new in text_of(AWKWARD, 2)) {
         if let Err(refusal) = document(&file).replace(&old, &new, false) {
-            prop_assert!(refusal.outcome().next_action.is_some());
+            prop_assert!(refusal.render(Frontend::Shell).next_action.is_some());
         }
     }
 }

@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 
 use super::{document, edited, seeded, text_of};
-use crate::outcome::Code;
+use crate::error::Code;
+use crate::render::{Frontend, Render};
 
 #[test]
 fn line_endings_match_each_other_and_a_pair_is_never_split() {
@@ -17,7 +18,7 @@ fn line_endings_match_each_other_and_a_pair_is_never_split() {
 fn overlapping_matches_are_ambiguous_and_all_replaces_from_the_left() {
     let document = document("}\n}\n}\n");
     let refusal = document.replace("}\n}\n", "", false).unwrap_err();
-    assert_eq!(refusal.outcome().fields["matches"], serde_json::json!([1, 2]));
+    assert_eq!(refusal.render(Frontend::Shell).fields["matches"], serde_json::json!([1, 2]));
     assert_eq!(document.apply(&document.replace("}\n}\n", "x", true).unwrap()).unwrap(), b"x}\n");
     assert_eq!(document.replace("", "x", true).unwrap_err().code(), Code::BadRequest);
 }
@@ -27,7 +28,7 @@ fn a_file_of_one_letter_is_counted_and_replaced_in_full() {
     let text = "a".repeat(300_000);
     let document = document(&text);
     let refusal = document.replace(&text[..100_000], "b", false).unwrap_err();
-    assert_eq!(refusal.outcome().fields["match_count"], 200_001);
+    assert_eq!(refusal.render(Frontend::Shell).fields["match_count"], 200_001);
     assert_eq!(document.apply(&document.replace("a", "b", true).unwrap()).unwrap(), text.replace('a', "b").as_bytes());
     assert_eq!(document.replace("a", &text, true).unwrap_err().code(), Code::TooLarge);
 }

@@ -1,0 +1,52 @@
+//! Answering one JSON request, for `call`, for the MCP server, and for programs that link the library.
+
+use serde_json::Value;
+
+use super::call::Call;
+use super::operation::Request;
+use crate::error::{Error, Result};
+use crate::gate::{Caller, Gate};
+use crate::history::SessionId;
+use crate::render::{Frontend, Outcome, Render};
+use crate::{change, read, revert, review, upkeep, verify};
+
+/// Whether a request may name a session of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sessions {
+    Fixed,
+    PerRequest,
+}
+
+pub(crate) fn answer(caller: &Caller, sessions: Sessions, request: Value) -> Outcome {
+    let id = request.get("id").cloned();
+    echoing(Call::parse(request).map_or_else(Outcome::from, |call| perform(caller, sessions, call)), id)
+}
+
+pub(super) fn perform(caller: &Caller, sessions: Sessions, call: Call) -> Outcome {
+    let session = call.session.map_or_else(|| caller.session.clone(), SessionId::new);
+    if sessions == Sessions::Fixed && session != caller.session {
+        let message = format!("\"session\" cannot be chosen: every request here is of session {}", caller.session);
+        return Error::bad_request(message, "Repeat it without \"session\".").into();
+    }
+    Caller { session, ..caller.clone() }.ask(|gate| ask(gate, &call.request)).render(Frontend::Json)
+}
+
+fn ask(gate: &Gate, request: &Request) -> Result<Box<dyn Render>> {
+    Ok(match request {
+        Request::Read(request) => Box::new(read::read(gate, request)?),
+        Request::Change(request) => Box::new(change::change(gate, request)?),
+        Request::Verify => Box::new(verify::verify(gate)?),
+        Request::Status => Box::new(review::status(gate)?),
+        Request::Log(request) => Box::new(review::log(gate, request)?),
+        Request::Show(rev) => Box::new(review::show(gate, rev)?),
+        Request::Diff(request) => Box::new(review::diff(gate, request)?),
+        Request::Undo(request) => Box::new(revert::undo(gate, request)?),
+        Request::Restore(request) => Box::new(revert::restore(gate, request)?),
+        Request::Checkpoint(name) => Box::new(upkeep::checkpoint(gate, name)?),
+        Request::Tx(action) => Box::new(change::transaction(gate, action)?),
+    })
+}
+
+pub(super) fn echoing(outcome: Outcome, id: Option<Value>) -> Outcome {
+    if let Some(id) = id { outcome.field("id", id) } else { outcome }
+}

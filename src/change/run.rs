@@ -1,0 +1,70 @@
+//! `run`: what a command changes in the stage, as a change like any other.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::time::Duration;
+
+use super::{Changed, submit};
+use crate::error::{Error, Note, Result, StageError};
+use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction};
+use crate::history::Key;
+use crate::request::{ChangeOptions, Keyed};
+use crate::stage::{Ran, SharedDirs, Stage};
+use crate::words::one_line;
+
+const NOT_HELD: &str = "a command, which would not see what it holds, cannot run";
+
+/// `words` are a program and its arguments; no shell reads them.
+pub(crate) fn run(gate: &Gate, words: &[OsString], timeout: Duration, options: &ChangeOptions) -> Result<Changed> {
+    gate.refuse_inside_the_stage()?;
+    let key = gate::key_for(gate, options, Keyed::Run(words))?;
+    // A repeated request must not run the command again, even if the first was still running when it came.
+    if let Some(first) = answer_without_running(gate, key.as_ref())? {
+        return Ok(first.into());
+    }
+    let mut stage = Stage::enter(&gate.project, &gate.control)?;
+    if let Some(first) = answer_without_running(gate, key.as_ref())? {
+        return Ok(first.into());
+    }
+
+    let command = as_typed(words);
+    let shared = if options.dry_run { SharedDirs::ReadOnly } else { SharedDirs::Writable };
+    let Ran { finished, changes, warnings } = stage.run(words, timeout, shared)?;
+    warnings.into_iter().for_each(|warning| gate.warn(warning));
+    let (exit_code, output) = (finished.exit_code, finished.output);
+    if exit_code != Some(0) {
+        let timeout = finished.timed_out.then_some(timeout);
+        return Err(StageError::CommandFailed { command, exit_code, timeout, output }.into());
+    }
+    let emptied = changes.iter().filter(|change| change.after.is_none()).flat_map(|change| change.path.ancestors());
+    let mut emptied: BTreeSet<_> = emptied.collect();
+    emptied.retain(|dir| !stage.path().join(dir.as_str()).is_dir());
+
+    let context = ChangeContext { options, key, in_transaction: InTransaction::Refuse(NOT_HELD), stage: Some(stage) };
+    let result = submit(gate, context, |planner| {
+        let mut draft = planner.draft();
+        draft.adopt_all(&changes)?;
+        let mut plan = draft.finish()?;
+        plan.prune = emptied.iter().cloned().collect();
+        plan.record.message = one_line(&format!("run {command}"));
+        Ok(plan)
+    });
+    match result {
+        Ok(changed) => Ok(Changed { output: Some(output), ..changed }),
+        Err(error) => Err(Error::noting(error, Note::Command { output, has_expectations: !options.expect.is_empty() })),
+    }
+}
+
+fn answer_without_running(gate: &Gate, key: Option<&Key>) -> Result<Option<Applied>> {
+    let history = gate.history()?;
+    let first = gate::replay(gate, &history, key)?;
+    if first.is_none() {
+        gate::refuse_transaction(&history.session(&gate.session), NOT_HELD)?;
+    }
+    Ok(first)
+}
+
+fn as_typed(words: &[OsString]) -> String {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_else(|_| words.join(" "))
+}

@@ -1,0 +1,45 @@
+//! What came of a change that was not refused.
+
+use super::Plan;
+use crate::history::{FileChange, Record, Revision};
+use crate::project::{Change, Project};
+use crate::text::Diff;
+
+#[derive(Debug)]
+pub(crate) struct Applied {
+    pub status: Status,
+    /// The revision, or what it would have been.
+    pub record: Record,
+    /// Empty in a replay whose bytes have been dropped.
+    pub changes: Vec<Change>,
+    /// Files that the request named, and that stay as they are.
+    pub untouched: Vec<Change>,
+    pub diff: Diff,
+    /// Whether the project has any, for whatever paths.
+    pub has_verifiers: bool,
+    /// It is the result of an earlier request with the same key.
+    pub is_replay: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Landed(Revision),
+    Unchanged,
+    DryRun,
+    /// With the number of files that the transaction now holds.
+    Held(usize),
+}
+
+impl Applied {
+    pub(super) fn new(project: &Project, status: Status, mut record: Record, changes: Vec<Change>) -> Applied {
+        if record.files.is_empty() {
+            record.files = changes.iter().map(FileChange::from).collect();
+        }
+        let (diff, has_verifiers) = (project.diff(&changes), !project.config.verify.is_empty());
+        Applied { status, record, changes, untouched: Vec::new(), diff, has_verifiers, is_replay: false }
+    }
+
+    pub(super) fn of_plan(project: &Project, status: Status, plan: Plan) -> Applied {
+        Applied { untouched: plan.untouched, ..Applied::new(project, status, plan.record, plan.changes) }
+    }
+}

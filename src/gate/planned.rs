@@ -1,0 +1,106 @@
+//! A plan that has passed the guards.
+
+use std::collections::BTreeMap;
+
+use super::land::Layout;
+use super::plan::{Checks, Plan, Planner};
+use super::{Gate, land};
+use crate::error::{Objection, Result};
+use crate::guard::{AtGate, Finding, Texts};
+use crate::history::{FileChange, Locked, Tense, summary};
+use crate::project::config::Verifier;
+use crate::project::{Change, Content, Project};
+use crate::report::Warning;
+use crate::stage;
+
+#[must_use]
+pub(super) struct Planned {
+    plan: Plan,
+    verifiers: Vec<Verifier>,
+}
+
+impl Planned {
+    /// Runs the guards that are still due, and chooses the verifiers.
+    pub fn new(planner: &Planner<'_>, mut plan: Plan) -> Result<Planned> {
+        let (gate, options) = (planner.gate, planner.options);
+        Layout::of(&gate.project, &plan.changes, &plan.prune)?;
+        let mut verifiers = Vec::new();
+        if !matches!(plan.checks, Checks::Exempt(_)) {
+            let is_held = plan.checks == Checks::AtCommit;
+            judge(&gate.project, &mut plan, |at_gate| !(is_held && at_gate == AtGate::Refuses))?;
+            let commands = plan.verify.iter().filter(|held| !options.verify.contains(held)).chain(&options.verify);
+            verifiers.extend(gate.project.config.verify.iter().cloned());
+            verifiers.extend(commands.map(|command| Verifier::running(command)));
+        }
+        let record = &mut plan.record;
+        record.session = Some(gate.session.to_string());
+        (record.trace_id, record.call_id) = (options.trace_id.clone(), options.call_id.clone());
+        if let Some(message) = options.message.as_ref().filter(|message| !message.trim().is_empty()) {
+            record.message.clone_from(message);
+        }
+        Ok(Planned { plan, verifiers })
+    }
+
+    pub fn needs_the_stage(&self) -> bool {
+        self.verifiers.iter().any(|verifier| stage::applies(verifier, &self.plan.changes))
+    }
+
+    pub fn confirm(&mut self, gate: &Gate, locked: &Locked<'_>) -> Result<()> {
+        land::confirm(gate, locked, &mut self.plan)
+    }
+
+    pub fn into_parts(self) -> (Plan, Vec<Verifier>) {
+        (self.plan, self.verifiers)
+    }
+}
+
+/// Runs the `wanted` guards on each file's net change.
+pub(super) fn judge(project: &Project, plan: &mut Plan, wanted: impl Fn(AtGate) -> bool) -> Result<()> {
+    let all = plan.changes.iter().chain(&plan.untouched);
+    let before: BTreeMap<_, _> = all.map(|change| (&change.path, change.before.as_ref())).collect();
+    let mut findings = Vec::new();
+    for change in &plan.changes {
+        let source = change.moved_from.as_ref().and_then(|from| before.get(from).copied());
+        let found = findings_in(project, change, source.unwrap_or(change.before.as_ref()), &wanted);
+        findings.extend(found.into_iter().map(|finding| (finding, change.path.clone())));
+    }
+    findings.sort_by_key(|(finding, _)| finding.guard.definition().at_gate);
+    findings.into_iter().try_for_each(|(finding, path)| weigh(plan, finding, &path, Objection::Content))
+}
+
+/// Refuses, warns, or notes that the guard was lifted.
+pub(super) fn weigh(
+    plan: &mut Plan,
+    finding: Finding,
+    path: &crate::project::ProjectPath,
+    objection: fn(Finding) -> Objection,
+) -> Result<()> {
+    if finding.guard.definition().at_gate == AtGate::Warns && !plan.permits.lifts(finding.guard, path) {
+        let message = format!("{}, which `check` refuses. {}", finding.message, finding.mend);
+        plan.record.warnings.push(Warning::new(finding.guard.name(), message));
+    } else {
+        plan.record.lifted.push(plan.permits.overrule(objection(finding), path)?);
+    }
+    Ok(())
+}
+
+/// Nothing if the change removes the file, leaves its bytes as they were, or gives it bytes that are not text.
+pub(super) fn findings_in(
+    project: &Project,
+    change: &Change,
+    before: Option<&Content>,
+    wanted: impl Fn(AtGate) -> bool,
+) -> Vec<Finding> {
+    fn bytes(content: Option<&Content>) -> Option<&[u8]> {
+        content.filter(|content| !content.mode.is_symlink()).map(|content| content.bytes.as_slice())
+    }
+    let after = change.after.as_ref().filter(|after| before.is_none_or(|before| before.version != after.version));
+    let texts = bytes(after)
+        .and_then(|after| Texts::of(change.path.as_str(), bytes(before), after, project.encoding_of(change)));
+    texts.map(|texts| texts.judge(wanted)).unwrap_or_default()
+}
+
+/// The revision's subject, if nobody gave one.
+pub(super) fn subject(changes: &[Change]) -> String {
+    summary(&changes.iter().map(FileChange::from).collect::<Vec<_>>(), Tense::Present)
+}

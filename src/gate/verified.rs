@@ -1,0 +1,94 @@
+//! A plan that its verifiers have passed.
+
+use std::collections::BTreeMap;
+
+use super::plan::{Plan, carried};
+use super::planned::{Planned, findings_in, subject, weigh};
+use super::{Gate, land};
+use crate::error::{Objection, Result};
+use crate::guard::Guard;
+use crate::history::Locked;
+use crate::project::Change;
+use crate::stage::{AlreadyFailing, Stage};
+use crate::text::AddedLines;
+
+/// A change's turn in the stage, which it waits for only if it needs it.
+pub(super) struct Turn<'a> {
+    pub gate: &'a Gate,
+    pub stage: Option<Stage<'a>>,
+}
+
+impl<'a> Turn<'a> {
+    pub fn stage(&mut self) -> Result<&mut Stage<'a>> {
+        let stage = self.stage.take().map_or_else(|| Stage::enter(&self.gate.project, &self.gate.control), Ok)?;
+        Ok(self.stage.insert(stage))
+    }
+}
+
+#[must_use]
+pub(super) struct Verified(Plan);
+
+impl Verified {
+    pub fn new(planned: Planned, turn: &mut Turn<'_>) -> Result<Verified> {
+        let (gate, needs_the_stage) = (turn.gate, planned.needs_the_stage());
+        let (mut plan, verifiers) = planned.into_parts();
+        if needs_the_stage {
+            let proposed = plan.changes.clone();
+            let already_failing = already_failing(&plan);
+            let verdict = turn.stage()?.verify(&verifiers, &mut plan.changes, already_failing)?;
+            follow_fixers(gate, &mut plan, &proposed)?;
+            if verdict.lifted_already_failing {
+                plan.record
+                    .lifted
+                    .extend(plan.changes.iter().map(|change| (Guard::AlreadyFailing, change.path.clone())));
+            }
+            plan.record.verifiers = verdict.reports;
+            plan.record.warnings.extend(verdict.warnings);
+        }
+        plan.record.warnings.extend(gate.project.sweepable(plan.written()));
+        if plan.record.message.is_empty() {
+            plan.record.message = subject(&plan.changes);
+        }
+        Ok(Verified(plan))
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.0
+    }
+
+    /// The plan, unless something that it rests on has changed. That holds for as long as the lock does.
+    pub fn confirmed(mut self, gate: &Gate, locked: &Locked<'_>) -> Result<Plan> {
+        land::confirm(gate, locked, &mut self.0).map(|()| self.0)
+    }
+}
+
+/// Verifiers judge all files together, so a permit for one of them counts for all.
+fn already_failing(plan: &Plan) -> AlreadyFailing {
+    if plan.changes.iter().chain(&plan.untouched).any(|change| plan.permits.lifts(Guard::AlreadyFailing, &change.path))
+    {
+        AlreadyFailing::Allow
+    } else if plan.permits.is_liftable(Guard::AlreadyFailing) {
+        AlreadyFailing::Refuse
+    } else {
+        AlreadyFailing::AlwaysRefuse
+    }
+}
+
+/// Takes in what fixers made of the `proposed` changes. The diff shows it, so it counts as seen. A broken fixer may
+/// well exit 0 and leave an empty file, so what it wrote has to pass the guards too.
+fn follow_fixers(gate: &Gate, plan: &mut Plan, proposed: &[Change]) -> Result<()> {
+    let proposed: BTreeMap<_, _> = proposed.iter().map(|change| (&change.path, &change.after)).collect();
+    let fix = |change: &Change| Some(Change { before: (*proposed.get(&change.path)?).clone(), ..change.clone() });
+    let fixes: Vec<_> = plan.changes.iter().filter_map(fix).filter(|fix| !fix.is_noop()).collect();
+    for fix in fixes {
+        for finding in findings_in(&gate.project, &fix, fix.before.as_ref(), |_| true) {
+            weigh(plan, finding, &fix.path, Objection::AfterFixer)?;
+        }
+        if let Some(view) = plan.views.iter_mut().find(|view| view.path == fix.path && view.is_of(fix.before.as_ref()))
+        {
+            *view = carried(gate, view, &fix, AddedLines::Seen);
+        }
+    }
+    plan.untouched.extend(plan.changes.extract_if(.., |change| change.is_noop()));
+    Ok(())
+}

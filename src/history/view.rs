@@ -1,0 +1,100 @@
+//! What a session knows of one file, and since when. No I/O.
+//!
+//! The times fix a request's base versions at its arrival. Whatever the session learns while a request waits, the
+//! request's author had not seen, so it does not count for that request. The session's own changes do carry over.
+
+use serde::{Deserialize, Serialize};
+
+use crate::control::Tick;
+use crate::project::{Content, ProjectPath, Version};
+use crate::text::LineSet;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct View {
+    pub path: ProjectPath,
+    /// `None`: it knows the file as missing.
+    pub version: Option<Version>,
+    pub seen: Seen,
+    /// When it was last told of bytes that it had not written itself.
+    #[serde(default)]
+    learned: Tick,
+    /// The version that it knew until then, and since when.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    earlier: Option<(Option<Version>, Tick)>,
+    /// The arrival of its last request that changed the file or showed more of it.
+    #[serde(default)]
+    updated: Tick,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Seen {
+    Whole,
+    Part(LineSet),
+}
+
+impl View {
+    /// Of a file that the session is about to create, so that nothing in it can be news.
+    pub fn of_missing(path: &ProjectPath) -> View {
+        let (learned, updated) = Default::default();
+        View { path: path.clone(), version: None, seen: Seen::Whole, learned, earlier: None, updated }
+    }
+
+    /// After a request that `arrived` then has shown the session the file. `known` is the view until now.
+    pub fn shown(path: &ProjectPath, known: Option<View>, file: Option<&Content>, seen: Seen, arrived: Tick) -> View {
+        match known {
+            Some(known) if known.is_of(file) && known.seen == seen => known,
+            Some(known) if known.is_of(file) => known.changed(file, seen, arrived),
+            // A client may send a first read and a change without waiting in between, but a change that was sent before
+            // newer bytes were shown was written for the older ones.
+            Some(_) => View::told(path, known, file, seen, Tick::now()),
+            None => View::told(path, None, file, seen, arrived),
+        }
+    }
+
+    /// From `when` on, the session knows bytes that it did not write.
+    pub fn told(path: &ProjectPath, known: Option<View>, file: Option<&Content>, seen: Seen, when: Tick) -> View {
+        let (version, earlier) = (file.map(|file| file.version), known.map(|known| (known.version, known.learned)));
+        View { path: path.clone(), version, seen, learned: when, earlier, updated: when }
+    }
+
+    /// After a change of the session's own, which `arrived` then.
+    pub fn changed(&self, file: Option<&Content>, seen: Seen, arrived: Tick) -> View {
+        let updated = if self.updated.is_after(arrived) { self.updated } else { arrived };
+        View { version: file.map(|file| file.version), seen, updated, ..self.clone() }
+    }
+
+    pub fn is_of(&self, content: Option<&Content>) -> bool {
+        self.version == content.map(|content| content.version)
+    }
+
+    /// What a request that `arrived` then is based on. `None` if that is no read, or one that is no longer known.
+    pub fn as_of(&self, arrived: Tick) -> Option<View> {
+        if !self.learned.is_after(arrived) {
+            return Some(self.clone());
+        }
+        let (version, learned) = self.earlier.filter(|(_, learned)| !learned.is_after(arrived))?;
+        Some(View { version, seen: Seen::nothing(), learned, updated: learned, ..View::of_missing(&self.path) })
+    }
+
+    /// Whether the session had read the file when a request `arrived`, and has read a newer version since.
+    pub fn is_newer_than(&self, arrived: Tick) -> bool {
+        self.learned.is_after(arrived) && self.earlier.is_some()
+    }
+
+    /// Whether a later request than one that `arrived` then has changed the file or shown more of it.
+    pub fn was_updated_after(&self, arrived: Tick) -> bool {
+        self.updated.is_after(arrived)
+    }
+}
+
+impl Seen {
+    pub fn nothing() -> Seen {
+        Seen::Part(LineSet::default())
+    }
+
+    /// `lines` of a text that has `line_count`.
+    pub fn of(lines: LineSet, line_count: usize) -> Seen {
+        if lines.covers(line_count) { Seen::Whole } else { Seen::Part(lines) }
+    }
+}

@@ -1,0 +1,74 @@
+//! Before a host's edit: a dry run of it, and a note of what passed.
+
+use super::{Passed, passed_note};
+use crate::disk::Durability;
+use crate::error::{ChangeError, Error, Refusal, Result};
+use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction};
+use crate::history::{Seen, View};
+use crate::log::OrLog;
+use crate::project::LastLink;
+use crate::request::{ChangeOptions, Operation};
+
+/// Edits that pass and are never written, as when the user declines them, are forgotten beyond this many a file.
+const MAX_AWAITED: usize = 8;
+
+/// `opaque` are files that the host changes in a way that cannot be worked out beforehand.
+pub(crate) fn judge_edit(
+    gate: &Gate,
+    operations: &[Operation],
+    opaque: &[String],
+    call_id: Option<&str>,
+) -> Result<()> {
+    let options = &ChangeOptions { dry_run: true, ..ChangeOptions::default() };
+    let context = ChangeContext { options, key: None, in_transaction: InTransaction::Ignore, stage: None };
+    let passed = gate::execute(gate, context, |planner| {
+        let mut draft = planner.draft();
+        draft.apply_all(operations)?;
+        for given in opaque {
+            let path = draft.open(given, LastLink::Follow)?;
+            draft.require_fresh(&path)?;
+        }
+        draft.finish()
+    });
+    let passed = passed.inspect_err(|error| {
+        take_diff_as_read(gate, error).or_log("note the diff of a stale edit as read");
+    });
+    await_host(gate, passed?, call_id)
+}
+
+/// Saves the old bytes as a revision, so that they are safe even if no hook follows the write.
+fn await_host(gate: &Gate, passed: Applied, call_id: Option<&str>) -> Result<()> {
+    let (changes, mut record) = ([passed.changes, passed.untouched].concat(), passed.record);
+    let history = gate.history()?;
+    let locked = gate.lock(&history)?;
+    gate::observe(gate, &locked, &changes)?;
+    let session = locked.session_writer(&gate.session);
+    for change in &changes {
+        change.after.iter().try_for_each(|after| locked.keep_bytes(after, Durability::Cached))?;
+        let (before, after) = change.states();
+        let mut awaited: Vec<Passed> = session.note(&passed_note(&change.path)).unwrap_or_default();
+        awaited.truncate(MAX_AWAITED - 1);
+        let lifted = record.lifted.iter().filter(|(_, path)| *path == change.path).map(|(guard, _)| *guard).collect();
+        // They are of the whole edit, so the first file carries them.
+        let (verifiers, warnings) = (std::mem::take(&mut record.verifiers), std::mem::take(&mut record.warnings));
+        awaited.insert(0, Passed { call_id: call_id.map(str::to_owned), before, after, lifted, verifiers, warnings });
+        session.set_note(&passed_note(&change.path), &awaited)?;
+    }
+    Ok(())
+}
+
+/// A host may have no read tool that a hook sees, so it could never get fresh again otherwise.
+fn take_diff_as_read(gate: &Gate, error: &Error) -> Result<()> {
+    let Refusal::Change(ChangeError::Stale { path, now: shown, .. }) = error.refusal() else { return Ok(()) };
+    let history = gate.history()?;
+    let locked = gate.lock(&history)?;
+    let (session, now) = (locked.session_writer(&gate.session), gate.project.load(path)?);
+    if now.as_ref().map(|now| now.version) != *shown {
+        return Ok(());
+    }
+    now.iter().try_for_each(|now| locked.keep_bytes(now, Durability::Cached))?;
+    let known = session.view(path);
+    let seen =
+        if known.as_ref().is_some_and(|known| known.seen == Seen::Whole) { Seen::Whole } else { Seen::nothing() };
+    session.set_view(&View::shown(path, known, now.as_ref(), seen, gate.arrived))
+}

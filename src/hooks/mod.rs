@@ -1,0 +1,69 @@
+//! The gate around edits that an agent's host writes itself: judged before, recorded after, verified at the end.
+//!
+//! Nothing here writes a working file. What one hook leaves for the next is kept in the session's notes.
+
+pub(crate) mod host;
+mod judge;
+mod record;
+mod stop;
+
+use std::path::Path;
+
+pub(crate) use judge::judge_edit;
+pub(crate) use record::record_edit;
+use serde::{Deserialize, Serialize};
+pub(crate) use stop::verify_edits;
+
+use crate::error::{Code, Result};
+use crate::gate::Gate;
+use crate::guard::Guard;
+use crate::project::config::{HookMoment, Verifier};
+use crate::project::{Config, Project, ProjectPath, State};
+use crate::read::read;
+use crate::report::{VerifierReport, Warning};
+use crate::request::ReadRequest;
+
+/// A host also reads through its shell, which no hook sees, and has no way to lift a guard.
+const ALWAYS_LIFTED: [Guard; 3] = [Guard::NotRead, Guard::PartialRead, Guard::AlreadyFailing];
+
+/// One file of an edit that passed, and that the host has yet to write.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Passed {
+    call_id: Option<String>,
+    before: Option<State>,
+    after: Option<State>,
+    lifted: Vec<Guard>,
+    verifiers: Vec<VerifierReport>,
+    warnings: Vec<Warning>,
+}
+
+fn passed_note(path: &ProjectPath) -> String {
+    format!("passed {path}")
+}
+
+fn moment_of(verifier: &Verifier) -> HookMoment {
+    // A verifier of the whole tree would refuse the first half of every change that takes two edits.
+    let judges_one_edit = crate::stage::takes_files(verifier) && !verifier.fix;
+    verifier.hook.unwrap_or(if judges_one_edit { HookMoment::Edit } else { HookMoment::Stop })
+}
+
+/// The project as hooks see it, with only the verifiers that `moment` may need.
+pub(crate) fn project_at(cwd: &Path, moment: HookMoment) -> Result<Project> {
+    Project::discover_with(cwd, |root| {
+        let mut config = Config::load(root)?;
+        config.guard.allow.extend(ALWAYS_LIFTED);
+        config.guard.never_allow.retain(|guard| !ALWAYS_LIFTED.contains(guard));
+        config.verify.retain(|verifier| moment == HookMoment::Stop || moment_of(verifier) == moment);
+        Ok(config)
+    })
+}
+
+/// A host shows images and text in any encoding, which the gate can only take as bytes.
+pub(crate) fn note_read(gate: &Gate, request: &ReadRequest) -> Result<()> {
+    match read(gate, request) {
+        Err(error) if matches!(error.code(), Code::Binary | Code::Encoding) => {
+            read(gate, &ReadRequest { raw: true, ..request.clone() }).map(drop)
+        }
+        other => other.map(drop),
+    }
+}

@@ -1,0 +1,107 @@
+//! After a host's edit: a revision of what it wrote.
+
+use std::collections::BTreeSet;
+
+use super::{Passed, passed_note, stop};
+use crate::disk::Durability;
+use crate::error::Result;
+use crate::gate::{self, Gate};
+use crate::history::{FileChange, Kind, Locked, Record, Seen, SessionWriter, Tense, View, summary};
+use crate::log::OrLog;
+use crate::project::{Change, Content, ProjectPath, State};
+use crate::promote;
+use crate::report::Warning;
+
+/// `paths` are those that the edit named. Gives the warnings of the edit, which passed in silence.
+pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) -> Result<Vec<Warning>> {
+    let unlocked = gate.history()?;
+    let history = gate.lock(&unlocked)?;
+    let session = history.session_writer(&gate.session);
+    let mut record = Record { kind: Kind::Edit, ..Record::default() };
+    let (mut changes, mut views) = (Vec::new(), Vec::new());
+    // An edit changes a link's target, and a removal the link.
+    for path in paths.iter().flat_map(|given| gate.project.name_and_target(given)).collect::<BTreeSet<_>>() {
+        let passed = take_passed(&session, &path, call_id)?;
+        let Ok(now) = gate.project.load(&path) else { continue };
+        let known = history.known_state(&path)?;
+        let before = passed.as_ref().map_or(known, |passed| passed.before);
+        let written = now.as_ref().map(Content::state);
+        let is_link = now.as_ref().is_some_and(|now| now.mode.is_symlink());
+        if passed.is_none() && is_link {
+            continue;
+        }
+        let is_as_passed = passed.as_ref().is_some_and(|passed| same_bytes(passed.after, written));
+        if !is_as_passed {
+            record.kind = Kind::Observed;
+            if !same_bytes(before, written) {
+                stop::note_unjudged(&session, &path)?;
+            }
+        }
+        // The host failed, or another hook has recorded it already.
+        if same_bytes(before, written) || known == written {
+            continue;
+        }
+        views.push(view_after(gate, &history, &path, passed.as_ref(), now.as_ref())?);
+        if let Some(passed) = passed {
+            record.lifted.extend(passed.lifted.iter().map(|code| (*code, path.clone())));
+            record.verifiers.extend(passed.verifiers);
+            record.warnings.extend(passed.warnings);
+        }
+        // From what is known now: another edit of the file may have been recorded since this one passed.
+        changes.push(Change::new(path, history.content(known)?, now));
+    }
+    if changes.is_empty() {
+        return Ok(Vec::new());
+    }
+    stop::note_changed(&session, changes.iter().map(|change| change.path.clone()))?;
+    record.message = summary(&changes.iter().map(FileChange::from).collect::<Vec<_>>(), Tense::Present);
+    if record.kind == Kind::Observed {
+        let message = format!("{}, not as it passed the gate", record.message);
+        record = Record { kind: Kind::Observed, message, ..Record::default() };
+    }
+    (record.session, record.call_id) = (Some(gate.session.to_string()), call_id.map(str::to_owned));
+    gate::record(gate, &history, &mut record, &changes, views)?;
+    drop(history);
+    promote::autocommit(gate, &record).transpose().or_log("commit the host's edit");
+    Ok(record.warnings)
+}
+
+/// The session knows what it sent. If more than the host's own habits have changed that, it is stale.
+fn view_after(
+    gate: &Gate,
+    history: &Locked<'_>,
+    path: &ProjectPath,
+    passed: Option<&Passed>,
+    now: Option<&Content>,
+) -> Result<View> {
+    let known = history.session(&gate.session).view(path).unwrap_or_else(|| View::of_missing(path));
+    let was_whole =
+        known.version.is_some() && known.seen == Seen::Whole || passed.is_some_and(|passed| passed.before.is_none());
+    let mut view = known.changed(now, if was_whole { Seen::Whole } else { Seen::nothing() }, gate.arrived);
+    let sent = passed.filter(|passed| passed.after != passed.before).and_then(|passed| passed.after);
+    if let (Some(sent), Some(now)) = (sent, now)
+        && history.kept_bytes(sent.version).is_some_and(|sent| !lines_of(&sent).eq(lines_of(&now.bytes)))
+    {
+        view.version = Some(sent.version);
+        return Ok(view);
+    }
+    now.iter().try_for_each(|now| history.keep_bytes(now, Durability::Cached))?;
+    Ok(view)
+}
+
+/// The one with this id; the newest, for a host that gives its calls none.
+fn take_passed(session: &SessionWriter<'_>, path: &ProjectPath, call_id: Option<&str>) -> Result<Option<Passed>> {
+    let mut awaited: Vec<Passed> = session.note(&passed_note(path)).unwrap_or_default();
+    let Some(at) = awaited.iter().position(|passed| passed.call_id.as_deref() == call_id) else { return Ok(None) };
+    let passed = awaited.remove(at);
+    session.set_note(&passed_note(path), &awaited).map(|()| Some(passed))
+}
+
+fn same_bytes(left: Option<State>, right: Option<State>) -> bool {
+    left.map(|state| state.version) == right.map(|state| state.version)
+}
+
+/// Hosts differ from the gate in line endings, the final newline and the BOM.
+fn lines_of(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    gix::bstr::ByteSlice::lines(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))
+}

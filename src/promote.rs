@@ -1,0 +1,166 @@
+//! `promote` and `autocommit`: the gate's pending work as an ordinary commit of the project's.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use crate::disk::Lock;
+use crate::error::{HistoryError, OtherWork, Result, SystemError};
+use crate::gate::{self, Gate};
+use crate::guard::Guard;
+use crate::history::{FileChange, History, Kind, Record, quoted};
+use crate::ownership::{self, Pending};
+use crate::project::{Content, Head, Project, ProjectPath, State, Version, ordinary_commit};
+use crate::report::Warning;
+use crate::request::PromoteRequest;
+use crate::review::names::{required_session, select};
+
+/// Set for git's hooks, whose own changes through the gate must not start a commit inside the commit.
+const PROMOTING: &str = "EDITGATE_PROMOTING";
+/// Findings to lift, with commas between them, for a `check` that runs as a hook and so takes no flags.
+pub(crate) const ALLOW_VARIABLE: &str = "EDITGATE_ALLOW";
+
+#[derive(Debug)]
+pub(crate) struct Promoted {
+    /// From HEAD to the working tree. Empty if nothing is pending.
+    pub files: Vec<FileChange>,
+    /// Where the commit went. `None` if none was made.
+    pub head: Option<Head>,
+    pub warnings: Vec<Warning>,
+}
+
+pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted> {
+    gate.refuse_inside_the_stage()?;
+    if gate.project.git.is_none() {
+        return Err(SystemError::NothingToCommitTo.into());
+    }
+    if request.message.trim().is_empty() && !request.dry_run {
+        return Err(HistoryError::NoCommitMessage.into());
+    }
+    let history = gate.history()?;
+    gate::refuse_transaction(&history.session(&gate.session), "it cannot promote")?;
+    let (selection, known) = (select(&gate.project, &history, &request.paths)?, history.known_paths()?);
+    let is_unknown = |named: &&ProjectPath| !named.is_root() && !known.iter().any(|path| path.is_within(named));
+    if let Some(unknown) = selection.0.iter().find(is_unknown) {
+        return Err(HistoryError::NeverChanged(unknown.clone()).into());
+    }
+    commit_pending(gate, |path| selection.covers(path), request)
+}
+
+/// Promotes a change that has just landed, if the project wants that. It stays landed whatever happens here.
+pub(crate) fn autocommit(gate: &Gate, landed: &Record) -> Option<Result<Promoted>> {
+    let project = &gate.project;
+    let is_wanted = project.config.autocommit && project.git.is_some() && std::env::var_os(PROMOTING).is_none();
+    (is_wanted && landed.is_by_the_gate()).then(|| {
+        if let Some(operation) = project.passing_head() {
+            return Err(SystemError::GitUnderWay { operation, concludes: false }.into());
+        }
+        // Two commits at once would race for the branch, and one would fail.
+        let turn = History::path_of(project).join("gate/autocommit");
+        let _turn = Lock::acquire(&turn, "another change's commit", Duration::from_secs(600), &gate.control)?;
+        let request = PromoteRequest { message: landed.message.clone(), ..PromoteRequest::default() };
+        let paths: BTreeSet<_> = landed.files.iter().map(|file| &file.path).collect();
+        commit_pending(gate, |path| paths.contains(path), &request)
+    })
+}
+
+fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &PromoteRequest) -> Result<Promoted> {
+    let project = &gate.project;
+    let mut found = gate.report(|history| candidates(project, history, &wanted, request.by.as_deref()))?;
+    let left_out = project.uncommittable(&found.iter().map(|(file, _)| &file.lineage.path).collect::<Vec<_>>())?;
+    found.retain(|(file, _)| !left_out.contains(&file.lineage.path));
+    let (files, other_work): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+    let paths: Vec<_> = files.iter().map(|file| &file.lineage.path).collect();
+    let shared: Vec<_> =
+        paths.iter().zip(other_work).filter_map(|(path, work)| Some(((*path).clone(), work?))).collect();
+    if !request.force && !shared.is_empty() {
+        return Err(HistoryError::OtherWork(shared).into());
+    }
+    let (mut head, mut warnings) = (None, Vec::new());
+    if !files.is_empty() && !request.dry_run {
+        let allowed: Vec<_> = request.allow.iter().map(|guard| guard.name()).collect();
+        let mut for_hooks = vec![(PROMOTING, "1".to_owned())];
+        for_hooks.extend((!allowed.is_empty()).then(|| (ALLOW_VARIABLE, allowed.join(","))));
+        warnings.extend(ordinary_commit(
+            project,
+            &paths,
+            &request.message,
+            &trailers(&files, &request.allow),
+            &for_hooks,
+        )?);
+        head = Some(project.head());
+    }
+    let skipped = |path| Warning::new("skipped", format!("{path} is ignored by git, or lies in a submodule"));
+    warnings.extend(left_out.iter().map(skipped));
+    let change = |Pending { lineage, committed }: Pending| FileChange {
+        after: lineage.now.as_ref().map(Content::state),
+        before: committed,
+        path: lineage.path,
+    };
+    Ok(Promoted { files: files.into_iter().map(change).collect(), head, warnings })
+}
+
+/// The pending files that hold work of the session `by`, or of any, each with what else it holds.
+fn candidates(
+    project: &Project,
+    history: &History,
+    wanted: impl Fn(&ProjectPath) -> bool,
+    by: Option<&str>,
+) -> Result<Vec<(Pending, Option<OtherWork>)>> {
+    let (by, pending) = (required_session(history, by)?, ownership::pending(project, history, wanted)?);
+    let staged = project.staged(&pending.iter().map(|file| &file.lineage.path).collect::<Vec<_>>())?;
+    let mut found = Vec::new();
+    for (file, staged) in pending.into_iter().zip(staged) {
+        let mut others = authors(history, &file)?;
+        if by.as_ref().is_some_and(|by| !others.remove(by)) {
+            continue;
+        }
+        let other_work = if file.lineage.has_outside_changes() {
+            Some(OtherWork::Outside)
+        } else if staged.map_or(Ok(false), |staged| is_only_staged(project, history, &file, staged))? {
+            Some(OtherWork::Staged)
+        } else {
+            (by.is_some() && !others.is_empty()).then(|| OtherWork::Sessions(others.into_iter().collect()))
+        };
+        found.push((file, other_work));
+    }
+    Ok(found)
+}
+
+/// Whether the index has bytes for the file that neither HEAD nor the working file ever had.
+fn is_only_staged(project: &Project, history: &History, file: &Pending, staged: Version) -> Result<bool> {
+    let states = || file.lineage.events.iter().filter_map(|event| event.after);
+    if states().chain(file.committed).any(|state| state.version == staged) {
+        return Ok(false);
+    }
+    let commits = project.commits()?;
+    for content in states().rev().filter_map(|state| history.content(Some(state)).ok()?) {
+        if commits.cleans_to(&file.lineage.path, &content, State { version: staged, mode: content.mode.in_git() })? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// The sessions whose work the file still shows.
+fn authors(history: &History, file: &Pending) -> Result<BTreeSet<String>> {
+    let mut authors = BTreeSet::new();
+    for event in file.lineage.lasting().into_iter().filter(|event| event.kind != Kind::Undo) {
+        if let Some(session) = &event.session
+            && !event.revision.map_or(Ok(false), |revision| history.is_undone(revision))?
+        {
+            authors.insert(session.clone());
+        }
+    }
+    Ok(authors)
+}
+
+/// For the overrides that `check` would otherwise raise again on the commit.
+fn trailers(files: &[Pending], for_all: &[Guard]) -> Vec<String> {
+    let mut trailers = BTreeSet::new();
+    for lineage in files.iter().map(|file| &file.lineage) {
+        let lifted = lineage.lasting().into_iter().flat_map(|event| &event.lifted);
+        let codes = lifted.filter(|guard| guard.definition().in_check).chain(for_all);
+        trailers.extend(codes.map(|code| format!("Editgate-Allow: {code} {}", quoted(lineage.path.as_str()))));
+    }
+    trailers.into_iter().collect()
+}

@@ -1,0 +1,169 @@
+//! Refusals about the history and the commands that use it.
+
+use std::path::Path;
+
+use super::say;
+use crate::error;
+use crate::error::HistoryError::{self, *};
+use crate::render::review::ago;
+use crate::render::{Frontend, Outcome};
+use crate::words::{excerpt, one_line, shell_quoted};
+
+pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
+    match error {
+        Damaged { history, why } => say(
+            format!("the history is damaged: {why}"),
+            format!(
+                "Run `editgate doctor`, which repairs recent revisions from the journal. If that fails, start a new \
+                 history with {}",
+                moving_aside(history)
+            ),
+        ),
+        BeyondRepair { history, findings } => say(
+            "the history is damaged: git fsck finds faults that the journal cannot repair",
+            format!("Put back a copy of the history, or start a new one with {}", moving_aside(history)),
+        )
+        .text(excerpt(findings)),
+        TooNew { history, format, known } => say(
+            format!("the history {} has format {format}, newer than this editgate's {known}", history.display()),
+            "Upgrade editgate. The history itself is sound.",
+        ),
+        TransactionDamaged(why) => say(
+            format!("the open transaction is damaged: {why}"),
+            to.pick(
+                "Run `editgate tx abort`, and make its changes again.",
+                "Send {\"op\": \"tx\", \"action\": \"abort\"}, and make its changes again.",
+            ),
+        ),
+        UnknownRevision(name) => say(
+            format!("`{name}` is no revision of the history or of the project"),
+            "Take an id from `log`, or give a checkpoint's name.",
+        ),
+        ProjectCommit(name) => say(
+            format!("`{name}` is a commit of the project, not a revision of the gate's history"),
+            "Name a revision that `log` lists, or use git for the project's commits.",
+        ),
+        AmbiguousSession { prefix, ids } => {
+            say(format!("{} sessions start with `{prefix}`", ids.len()), "Give more of the session's id.")
+                .texts(ids.iter().take(20).map(|id| format!("  {}", one_line(id))))
+        }
+        UnknownSession(prefix) => {
+            say(format!("no session's id starts with `{prefix}`"), "Take an id from `editgate sessions`.")
+        }
+        EmptyPage => say("a limit of 0 would list nothing", "Ask for 1 revision or more."),
+        NoGitCommand => say("no git command is given", "Add one, as in `editgate git log -p`."),
+        WritingGitCommand(words) => say(
+            format!("`git {words}` is not known to only read the history, which the gate alone writes"),
+            "Use a command that reads, such as log, show, diff, blame or push. `undo`, `restore`, `checkpoint` and `gc` \
+             change the history.",
+        ),
+        BadCheckpointName { name, why } => {
+            say(format!("`{name}` cannot name a checkpoint: {why}"), "Choose another name, such as before-refactor.")
+        }
+        UnknownCheckpoint(name) => say(format!("there is no checkpoint `{name}`"), "Take a name from `editgate git tag`."),
+        UndoOneAndAll => say("`undo` takes either one revision or all of a session's", "Leave out one of the two."),
+        UndoAllOfDefault => say(
+            "session `default` is shared by every caller that names none, so undoing all of it has to be asked for by name",
+            to.pick(
+                "Add --by default, or --by with an id from `editgate sessions`.",
+                "Add \"by\": \"default\", or another session's id.",
+            ),
+        ),
+        UndoObserved(revision) => say(
+            format!("revision {} only records what the gate found, so it cannot be undone", revision.short()),
+            "Undo a revision that the gate made, or go back to an earlier state with `restore`.",
+        ),
+        AlreadyUndone(revision) => say(
+            format!("revision {} has been undone already", revision.short()),
+            "To bring it back, undo the revision that undid it; `log` lists it.",
+        ),
+        UndoDropped(revision) => say(
+            format!("`gc --keep` dropped what revision {} replaced", revision.short()),
+            "Restore its files from a commit of the project's.",
+        ),
+        NothingLeftToUndo(session) => say(
+            format!("session {session} has no change left to undo"),
+            to.pick(
+                "Name a revision from `editgate log`, or another session from `editgate sessions` with --by.",
+                "Give a revision from `log` as \"rev\".",
+            ),
+        ),
+        UndoConflict { conflicts, files, wants_markers } => say(
+            format!("cannot undo without losing later work in {}", names(files)),
+            match wants_markers {
+                true => "There is no text to mark. Undo the later change first, or change those files yourself.".into(),
+                false => to.pick(
+                    "Undo the later change first, or pass --markers to get conflict markers in the text and settle them \
+                     by hand.",
+                    "Undo the later change first, or read the file and reverse the change with `edit`.",
+                ),
+            },
+        )
+        .texts(conflicts.iter().take(100).map(|(path, why)| format!("  {path}: {why}")))
+        .with_files(files),
+        RestoreNeedsPaths(rev) => say(
+            format!("`{rev}` is a commit of the project, which restores only the files that are named"),
+            "Add the paths to restore.",
+        ),
+        NothingToRestore { path, commit: None } => say(
+            format!("the history has no record of {path}"),
+            "Check the path. The history holds only files that the gate touched; for others, restore from HEAD.",
+        ),
+        NothingToRestore { path, commit: Some(commit) } => {
+            say(format!("{commit} has no record of {path}"), "Check the path, or name a revision that has it.")
+        }
+        HeadMoved { expected, head } => {
+            let look = "Look at the newer revisions with `log`, then repeat this with";
+            say(
+                format!("the history has moved on from {expected} to {}", head.short()),
+                to.pick(format!("{look} --expect-head {}.", head.short()), format!("{look} \"expected_head\": \"{head}\".")),
+            )
+            .field("head", head)
+        }
+        WouldDiscard { files, diff } => {
+            let keep = "To keep them, use `undo`, which reverses only the gate's work. To discard them, read each file \
+                        and name it";
+            say(
+                format!("restoring would discard uncommitted changes made outside the gate to {}", names(files)),
+                to.pick(
+                    format!("{keep}, or pass --force, which saves them in the history first."),
+                    format!("{keep} in \"paths\"."),
+                ),
+            )
+            .text("What it would do to them:")
+            .diff(diff)
+            .with_files(files)
+        }
+        NoCommitMessage => say("the commit needs a message", "Give one with -m."),
+        NeverChanged(path) => {
+            say(format!("the gate has never changed {path}"), "Name files that `editgate status` lists as pending.")
+        }
+        OtherWork(files) => say(
+            format!("the commit would take in other work too, in {}", names(files)),
+            "Name the other files to commit only those, or pass --force to commit these whole.",
+        )
+        .texts(files.iter().map(|(path, work)| match work {
+            error::OtherWork::Outside => format!("  {path} also has changes made outside the gate"),
+            error::OtherWork::Staged => format!("  {path} also has staged changes that are nowhere else"),
+            error::OtherWork::Sessions(ids) => format!("  {path} also has changes by session {}", ids.join(", ")),
+        })),
+        UnknownEvidence(uri) => {
+            say(format!("this project has no evidence at {uri}"), "Take a URI from `editgate incidents`.")
+        }
+        NoReviewer => say("--reviewed-by is empty", "Give the name of whoever looked at the incidents."),
+        CoolingDown { opened, left } => say(
+            format!("the breaker opened {}, and cools down for another {}", ago(*opened), humantime::format_duration(*left)),
+            "Reset it once that time has passed, or now with --force.",
+        ),
+    }
+}
+
+fn moving_aside(history: &Path) -> String {
+    let path = history.to_string_lossy();
+    let path = shell_quoted(&path);
+    format!("`mv {path} {path}.damaged`; your working files stay as they are.")
+}
+
+fn names<T>(files: &[(crate::project::ProjectPath, T)]) -> String {
+    files.iter().map(|(path, _)| path.as_str()).collect::<Vec<_>>().join(", ")
+}

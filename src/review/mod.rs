@@ -1,0 +1,12 @@
+//! The commands that look at the history and change nothing. They hold no lock.
+
+mod diff;
+mod git;
+mod log;
+pub(crate) mod names;
+mod status;
+
+pub(crate) use diff::{Difference, diff, names_a_path};
+pub(crate) use git::git_on_history;
+pub(crate) use log::{Log, LogEntry, Shown, log, show};
+pub(crate) use status::{SessionSummary, Sessions, Status, sessions, status};
