@@ -1,4 +1,4 @@
-//! `EDITGATE_LOG`: a place for failures that no result can carry, such as those of work in the background.
+//! `EDITGATE_LOG`: a place for what no result can carry: waits for a lock, and failures of work in the background.
 
 use std::fmt::Display;
 use std::io::Write;

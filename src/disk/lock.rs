@@ -28,6 +28,7 @@ impl Lock {
             Err(TryLockError::WouldBlock) => {}
         }
         let patience = control.within(patience_from_environment()?.unwrap_or(patience));
+        crate::log::log(format_args!("waiting for {holder}"));
         let _waiting = control.activity(&format!("waiting for {holder}"));
         // Polling would starve a waiter under load, so a thread blocks in the kernel's queue. If nobody listens any
         // more when it gets the lock, the failed send drops it.

@@ -126,7 +126,7 @@ pub(crate) fn collect(
     Ok((events, has_reached))
 }
 
-/// What a file was before `events`. One that was first observed by them had been that way all along.
+/// What a file was before `events`. If they start with its first sight, that is the state in which it was found.
 pub(crate) fn state_before(events: &[Event]) -> Option<State> {
     events.first().and_then(|first| if first.is_first_sight() { first.after } else { first.before })
 }

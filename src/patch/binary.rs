@@ -33,7 +33,7 @@ pub(super) fn parse(lines: &mut &[Line]) -> Result<BinaryPatch> {
     let heading = lines[0];
     *lines = &lines[1..];
     let forward = block(lines)?.ok_or_else(|| cut_off(lines.first().unwrap_or(&heading), "the binary data"))?;
-    // The way back, which the history has no need of.
+    // The reverse patch, which is not needed.
     block(lines)?;
     Ok(forward)
 }

@@ -217,3 +217,15 @@ fn half_a_surrogate_pair_spoils_no_event_and_an_empty_file_can_be_filled() {
     assert_eq!(hook(&project, "claude", fill("empty")), passed());
     denied(hook(&project, "claude", fill("f")), "exists");
 }
+
+#[test]
+fn the_agent_is_told_after_its_edit_what_check_would_refuse() {
+    let p = Project::unread(&[("f", "a\n")]);
+    assert_eq!(before_write(&p, "f", "<<<<<<< ours\n"), passed());
+    p.put("f", "<<<<<<< ours\n");
+    let mut after = event("PostToolUse", "Write", &json!({"file_path": "f", "content": "<<<<<<< ours\n"}));
+    after["session_id"] = "s".into();
+    let told: Value =
+        serde_json::from_slice(&finish(p.command(&["hook", "claude"]), after.to_string()).stdout).unwrap();
+    assert!(told["hookSpecificOutput"]["additionalContext"].as_str().unwrap().contains("conflict_marker"), "{told}");
+}

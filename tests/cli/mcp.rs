@@ -188,3 +188,21 @@ fn every_faulty_line_is_answered() {
     }
     assert!(!project.exists("f"));
 }
+
+#[test]
+fn a_read_that_passes_a_queued_write_does_not_count_for_it() {
+    let p = Project::unread(&[("f", "one\n"), ("slow", "")]);
+    let barrier = Barrier::new(&p, "verify");
+    let p =
+        p.configured(&format!("[[verify]]\nrun = '{}'\npaths = ['slow']\n[[verify]]\nrun = 'true'\n", barrier.shell()));
+    let mut server = Server::start(&p, &[]);
+    server.call("read", json!({"path": "f"})).succeeded();
+    server.begin("append", json!({"path": "slow", "content": "x"}));
+    barrier.wait_for_arrival();
+    server.begin("write", json!({"path": "f", "content": "based on one\n"}));
+    p.put("f", "one, and a person's work\n");
+    server.call("read", json!({"path": "f"})).says("person's work");
+    barrier.release();
+    assert_eq!([server.result().code(), server.result().code()], ["ok", "stale"]);
+    assert_eq!(p.text("f"), "one, and a person's work\n");
+}

@@ -134,3 +134,25 @@ fn the_rules_timeout_ends_the_attempt() {
     let p = project(&format!("[[verify]]\nrun = \"sleep 600\"\n{ON}timeout = \"300ms\"\n"));
     assert_eq!(outcome(&p.no_edit("verify_timeout", "f.txt", "line 00001", "x", &[])), "failed");
 }
+
+#[test]
+fn an_apply_that_names_its_file_in_two_ways_is_recovered() {
+    let p = project(ON);
+    let edit = |path, old| json!({"op": "edit", "path": path, "old_string": old, "new_string": "x"});
+    let reply =
+        p.json_with(&["apply"], json!([edit("f.txt", "line 00001"), edit("./f.txt", "line 00009")]).to_string());
+    assert_eq!((reply.code(), outcome(&reply)), ("ok", "recovered"));
+}
+
+#[test]
+fn gc_with_keep_drops_shadow_evidence_of_that_age() {
+    let p = project("");
+    let stale = p.no_edit("stale", "f.txt", "line 00001", "x", &[]);
+    let uri = stale["recovery"]["evidence"]["diff_uri"].as_str().unwrap();
+    for kept in [&["gc"][..], &["gc", "--keep", "1d"]] {
+        p.ok(kept);
+        p.ok(&["show", uri]);
+    }
+    p.ok(&["gc", "--keep", "0s"]);
+    p.refused("not_found", &["show", uri]);
+}

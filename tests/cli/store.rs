@@ -202,3 +202,19 @@ fn what_root_writes_in_a_users_history_stays_that_users() {
     let foreign = finish(p.program("find", &[history.to_str().unwrap(), "!", "-user", &user]), "");
     assert_eq!((foreign.status.code(), String::from_utf8(foreign.stdout).unwrap()), (Some(0), String::new()));
 }
+
+#[test]
+fn a_failure_that_no_result_carries_goes_to_the_log() {
+    let mut p = Project::new(&[("f", "")]);
+    let log = p.scratch.join("log");
+    p.env.insert("EDITGATE_LOG".into(), log.clone().into());
+    // Packing is due after this, and is left to the command below.
+    let upkeep = std::fs::File::create(p.history_path().join("gate/upkeep")).unwrap();
+    upkeep.lock().unwrap();
+    let appends = r#"{"op": "append", "path": "f", "content": "x"}"#.repeat(256);
+    assert!(crate::support::finish(p.command(&["call"]), appends).status.success());
+    upkeep.unlock().unwrap();
+    p.env.insert("PATH".into(), "/nowhere".into());
+    p.ok(&["gc", "--auto"]);
+    assert!(std::fs::read_to_string(log).unwrap().contains("cannot pack the history: cannot run git"));
+}

@@ -211,3 +211,16 @@ fn a_directory_is_listed_as_the_transaction_will_leave_it() {
     p.ok(&["mv", "d/old", "d/e/f/new"]);
     assert_eq!([p.ok(&["read", "d"]).content(), p.ok(&["read", "d/e/f"]).content()], ["d/e/\nd/e/f/\n", "d/e/f/new\n"]);
 }
+
+#[test]
+fn a_guard_that_a_held_change_lifted_stays_lifted_for_a_fixer() {
+    let p = Project::new(&[("f", &crate::support::numbered(200))])
+        .configured("[[verify]]\nrun = 'echo short > f'\nfix = true\n");
+    for (allow, code) in [("placeholder", "truncation"), ("truncation", "ok")] {
+        p.ok(&["tx", "begin"]);
+        p.edit("f", "line 00001", "first", &["--allow", allow]);
+        assert_eq!(p.json(&["tx", "commit"]).code(), code);
+        p.json(&["tx", "abort"]);
+    }
+    assert_eq!(p.text("f"), "short\n");
+}

@@ -34,7 +34,7 @@ const ENVIRONMENT: [(&str, &str); 8] = [
     ("EDITGATE_ALLOW", "Findings that check lifts, with commas between them."),
     (
         "EDITGATE_LOG",
-        "Logs failures, also those in the background: to this file if it is an absolute path, else to stderr.",
+        "Logs waits and failures, also in the background: to this file if it is an absolute path, else to stderr.",
     ),
     ("EDITGATE_STAGE", "Set for verifiers, and for the command given to run."),
     ("NO_COLOR", "Turns off colour, unless --color always is given."),

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use crate::agent::hook;
 use crate::change::{change, transaction};
 use crate::control::Control;
 use crate::disk::fault::{self, Fault, Image, Survives};
@@ -11,6 +12,7 @@ use crate::gate::{Caller, Gate};
 use crate::guard::Guard;
 use crate::history::SessionId;
 use crate::history::Upkeep;
+use crate::hooks::host::Host;
 use crate::render::{Frontend, Outcome, Render};
 use crate::request::{ChangeOptions, ChangeRequest, LogRequest, Operation, ReadRequest, TxAction};
 use crate::upkeep::empty_the_journal;
@@ -38,9 +40,17 @@ impl Bench {
         Bench { start: Image::of(&root), root, _guard: guard }
     }
 
+    fn caller(&self) -> Caller {
+        Caller {
+            directory: self.root.clone(),
+            session: SessionId::default(),
+            control: Control::default(),
+            pack: |_| {},
+        }
+    }
+
     fn ask<T: Render>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Outcome {
-        let (directory, session, control) = (self.root.clone(), SessionId::default(), Control::default());
-        Caller { directory, session, control, pack: |_| {} }.ask(command).render(Frontend::Shell)
+        self.caller().ask(command).render(Frontend::Shell)
     }
 
     #[track_caller]
@@ -374,8 +384,8 @@ fn bytes_written_through_a_handle_to_the_displaced_file_are_kept() {
     assert!(kept >= 3, "the steps from the exchange to the commit mark");
 }
 
-#[test]
-fn a_file_changed_after_a_crash_is_left_alone_reported_once_and_opens_the_breaker() {
+/// A crash with both files of a change swapped, and then a person's write to one of them.
+fn with_a_rollback_that_will_fail() -> Bench {
     let bench = Bench::new("[recovery]\nmode = \"on\"\nincident_command = \"cat >> told\"\n");
     let read = |name: &str| std::fs::read_to_string(bench.root.join(name)).unwrap();
     for step in 0.. {
@@ -391,6 +401,25 @@ fn a_file_changed_after_a_crash_is_left_alone_reported_once_and_opens_the_breake
     // The simulated crash let the dying command tell of its own failure, which a real one could not.
     let _ = std::fs::remove_file(bench.root.join("told"));
     append(&bench.root.join("left"));
+    bench
+}
+
+#[test]
+fn a_hook_that_meets_a_failed_rollback_tells_of_the_incident() {
+    let bench = with_a_rollback_that_will_fail();
+    let event = br#"{"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "edited"}}"#;
+    let reply = hook::answer(&bench.caller(), Host::Claude, event);
+    assert!(
+        matches!(&reply, hook::Reply::Complain(outcome) if outcome.content().contains("raised an incident")),
+        "{reply:?}"
+    );
+    assert!(std::fs::read_to_string(bench.root.join("told")).unwrap().contains("rollback_failed"));
+}
+
+#[test]
+fn a_file_changed_after_a_crash_is_left_alone_reported_once_and_opens_the_breaker() {
+    let bench = with_a_rollback_that_will_fail();
+    let read = |name: &str| std::fs::read_to_string(bench.root.join(name)).unwrap();
     let report = bench.ask(review::status);
     assert_eq!((report.code(), report.files[0].path.as_str()), (Code::RollbackFailed, "left"));
     assert_eq!((read("left"), read("right")), ("left 2\ntyped\n".into(), "right 1\n".into()));

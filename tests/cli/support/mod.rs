@@ -6,6 +6,7 @@ mod reply;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
+use std::io::BufRead;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -181,6 +182,16 @@ impl Project {
     pub fn start(&self, args: &[&str]) -> Child {
         let mut command = self.command(&[&["--json"], args].concat());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// The same, and returns once its log says that it waits for a lock.
+    pub fn start_until_it_waits(&self, args: &[&str]) -> Child {
+        let mut command = self.command(&[&["--json"], args].concat());
+        command.env("EDITGATE_LOG", "1").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let mut log = std::io::BufReader::new(child.stderr.as_mut().unwrap()).lines();
+        assert!(log.any(|line| line.unwrap().contains("waiting for")), "{args:?} did not wait");
+        child
     }
 
     #[track_caller]

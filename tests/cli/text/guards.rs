@@ -70,3 +70,22 @@ fn the_version_is_judged_before_the_match_and_the_match_before_the_content() {
     project.put("f.json", "[]\n");
     project.no_edit("stale", "f.json", "1", "{", &[]);
 }
+
+#[test]
+fn what_check_would_refuse_draws_a_warning_and_one_permit_serves_both() {
+    let commands = [
+        ("conflict_marker", "printf '<<<<<<< ours\\n' >> f"),
+        ("line_endings_changed", "printf 'é\\r\\n' > f"),
+        ("encoding_changed", "printf '\\357\\273\\277é\\n' > f"),
+    ];
+    for (guard, command) in commands {
+        let p = Project::new(&[("f", "é\n")]);
+        assert!(p.ok(&["run", "--", "sh", "-c", command]).warned(guard), "{guard}");
+        assert_eq!(p.json(&["check", "--worktree"])["findings"][0]["code"], guard);
+        p.ok(&["undo"]);
+        assert!(!p.ok(&["run", "--allow", guard, "--", "sh", "-c", command]).warned(guard));
+        p.ok(&["check", "--worktree"]);
+        p.ok(&["promote", "-m", "Meant"]);
+        p.ok(&["check", "--range", "HEAD~1..HEAD"]);
+    }
+}
