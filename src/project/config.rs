@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::{CONFIG_FILE, Patterns};
+use super::{CONFIG_FILE, Patterns, ProjectPath};
 use crate::error::{Error, ProjectError, Result};
 use crate::guard::{Guard, Permits};
 use crate::text::{Encoding, line_at};
@@ -62,7 +62,22 @@ pub(crate) struct Verifier {
     pub fix: bool,
     #[serde(default)]
     pub on_fail: OnFail,
+    #[serde(default)]
+    pub when: When,
+    #[serde(default)]
+    pub only_new: bool,
+    #[serde(default = "ProjectPath::root", deserialize_with = "directory")]
+    pub dir: ProjectPath,
     pub hook: Option<HookMoment>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum When {
+    #[default]
+    Edit,
+    /// Once a piece of work is complete.
+    Finish,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -71,6 +86,11 @@ pub(crate) enum OnFail {
     #[default]
     Refuse,
     Warn,
+    /// The change waits for those that mend it.
+    Hold,
+    /// What `Hold` comes to for a host's own tool, which cannot be held: the agent is told, and goes on.
+    #[serde(skip)]
+    Advise,
 }
 
 /// When a host's hook runs a verifier.
@@ -175,6 +195,9 @@ impl Verifier {
             timeout: Verifier::default_timeout(),
             fix: false,
             on_fail: OnFail::Refuse,
+            when: When::Edit,
+            only_new: false,
+            dir: ProjectPath::root(),
             hook: None,
         }
     }
@@ -259,6 +282,14 @@ fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Erro
         return Err(D::Error::custom("`run` needs a shell command"));
     }
     Ok(command)
+}
+
+fn directory<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ProjectPath, D::Error> {
+    let given = String::deserialize(deserializer)?;
+    let names: Vec<_> = given.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
+    ProjectPath::new(&names.join("/")).filter(|_| !given.starts_with('/')).ok_or_else(|| {
+        D::Error::custom(format!("`{given}`: `dir` is a directory of the project's, from its root, such as \"web\""))
+    })
 }
 
 fn guards<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Guard>, D::Error> {
