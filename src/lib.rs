@@ -18,6 +18,8 @@ mod cli;
 mod control;
 mod disk;
 mod error;
+#[allow(dead_code)]
+mod findings;
 mod gate;
 mod guard;
 mod history;
