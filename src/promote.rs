@@ -3,16 +3,22 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use gix::ObjectId;
+
 use crate::disk::Lock;
-use crate::error::{HistoryError, OtherWork, Result, SystemError};
+use crate::error::{HistoryError, Note, OtherWork, Result, SystemError};
 use crate::gate::{self, Gate};
 use crate::guard::Guard;
 use crate::history::{FileChange, History, Kind, Record, quoted};
+use crate::log::OrLog;
 use crate::ownership::{self, Pending};
-use crate::project::{Content, Head, Project, ProjectPath, State, Version, ordinary_commit};
-use crate::report::Warning;
+use crate::project::config::{OnFail, Verifier, When};
+use crate::project::{Change, Content, Head, Project, ProjectPath, State, Version, ordinary_commit};
+use crate::report::{VerifierReport, Warning};
 use crate::request::PromoteRequest;
 use crate::review::names::{required_session, select};
+use crate::stage::{self, Revised, Snapshot, Stage, Verdict};
+use crate::unverified::Unverified;
 
 /// Set for git's hooks, whose own changes through the gate must not start a commit inside the commit.
 const PROMOTING: &str = "EDITGATE_PROMOTING";
@@ -25,6 +31,7 @@ pub(crate) struct Promoted {
     pub files: Vec<FileChange>,
     /// Where the commit went. `None` if none was made.
     pub head: Option<Head>,
+    pub verifiers: Vec<VerifierReport>,
     pub warnings: Vec<Warning>,
 }
 
@@ -43,7 +50,12 @@ pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted>
     if let Some(unknown) = selection.0.iter().find(is_unknown) {
         return Err(HistoryError::NeverChanged(unknown.clone()).into());
     }
-    commit_pending(gate, |path| selection.covers(path), request)
+    commit_pending(
+        gate,
+        |path| selection.covers(path),
+        request,
+        |verifier| verifier.when == When::Finish || verifier.on_fail == OnFail::Hold,
+    )
 }
 
 /// Promotes a change that has just landed, if the project wants that. It stays landed whatever happens here.
@@ -59,12 +71,20 @@ pub(crate) fn autocommit(gate: &Gate, landed: &Record) -> Option<Result<Promoted
         let _turn = Lock::acquire(&turn, "another change's commit", Duration::from_secs(600), &gate.control)?;
         let request = PromoteRequest { message: landed.message.clone(), ..PromoteRequest::default() };
         let paths: BTreeSet<_> = landed.files.iter().map(|file| &file.path).collect();
-        commit_pending(gate, |path| paths.contains(path), &request)
+        commit_pending(gate, |path| paths.contains(path), &request, |verifier| verifier.when == When::Finish)
     })
 }
 
-fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &PromoteRequest) -> Result<Promoted> {
+/// `is_due` picks the verifiers that the commit has to pass.
+fn commit_pending(
+    gate: &Gate,
+    wanted: impl Fn(&ProjectPath) -> bool,
+    request: &PromoteRequest,
+    is_due: fn(&Verifier) -> bool,
+) -> Result<Promoted> {
     let project = &gate.project;
+    let history = gate.history()?;
+    let mut unverified = Unverified::of(&history.sessions()?)?;
     let mut found = gate.report(|history| candidates(project, history, &wanted, request.by.as_deref()))?;
     let left_out = project.uncommittable(&found.iter().map(|(file, _)| &file.lineage.path).collect::<Vec<_>>())?;
     found.retain(|(file, _)| !left_out.contains(&file.lineage.path));
@@ -75,9 +95,15 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
     if !request.force && !shared.is_empty() {
         return Err(HistoryError::OtherWork(shared).into());
     }
-    let (mut head, mut warnings) = (None, Vec::new());
+    let is_lifted = |guard: &Guard| *guard == Guard::VerifyFailed && project.config.permits(&[]).is_liftable(*guard);
+    let is_verified = !request.no_verify && !request.allow.iter().any(is_lifted);
+    let due = project.config.verify.iter().filter(|verifier| is_verified && is_due(verifier));
+    let verdict = verify(gate, &Vec::from_iter(due.cloned()), &files).map_err(|error| error.noting(Note::Promote))?;
+    let (mut head, Verdict { reports: verifiers, mut warnings, .. }) = (None, verdict);
     if !files.is_empty() && !request.dry_run {
-        let allowed: Vec<_> = request.allow.iter().map(|guard| guard.name()).collect();
+        // A pre-commit `check` would run the verifiers after all.
+        let unverified_too = request.no_verify.then_some(&Guard::VerifyFailed);
+        let allowed: Vec<_> = request.allow.iter().chain(unverified_too).map(|guard| guard.name()).collect();
         let mut for_hooks = vec![(PROMOTING, "1".to_owned())];
         for_hooks.extend((!allowed.is_empty()).then(|| (ALLOW_VARIABLE, allowed.join(","))));
         warnings.extend(ordinary_commit(
@@ -88,6 +114,8 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
             &for_hooks,
         )?);
         head = Some(project.head());
+        unverified.retain(|path| is_verified && paths.contains(&path));
+        unverified.mark_verified(gate, &history).or_log("note the promoted files as verified");
     }
     let skipped = |path| Warning::new("skipped", format!("{path} is ignored by git, or lies in a submodule"));
     warnings.extend(left_out.iter().map(skipped));
@@ -96,7 +124,36 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
         before: committed,
         path: lineage.path,
     };
-    Ok(Promoted { files: files.into_iter().map(change).collect(), head, warnings })
+    Ok(Promoted { files: files.into_iter().map(change).collect(), head, verifiers, warnings })
+}
+
+/// Runs the verifiers on HEAD with just these files, which is the tree that the commit will have.
+fn verify(gate: &Gate, verifiers: &[Verifier], files: &[Pending]) -> Result<Verdict> {
+    let (project, head) = (&gate.project, gate.project.head().commit);
+    let change = |file: &Pending| Change::new(file.lineage.path.clone(), None, file.lineage.now.clone());
+    let changes: Vec<_> = files.iter().map(change).collect();
+    if !verifiers.iter().any(|verifier| stage::applies(verifier, &changes)) {
+        return Ok(Verdict::default());
+    }
+    let (base, renames) =
+        (head.unwrap_or(ObjectId::empty_tree(project.hash)), Vec::from_iter(files.iter().flat_map(renames)));
+    let revised =
+        Revised { snapshot: Some(Snapshot::Tree(base)), changes: &changes, paths: &[], base, renames: &renames };
+    let verdict = Stage::enter(project, &gate.control)?.verify_revised(verifiers, revised)?;
+    let has_changed = |change: &&Change| !project.load(&change.path).is_ok_and(|now| now == change.after);
+    match changes.iter().find(has_changed) {
+        None if project.head().commit == head => Ok(verdict),
+        changed => Err(HistoryError::ChangedWhileVerified(changed.map(|change| change.path.clone())).into()),
+    }
+}
+
+/// The names that a file has had, each with the one that it has now.
+fn renames(file: &Pending) -> impl Iterator<Item = (ProjectPath, ProjectPath)> {
+    let names = std::iter::successors(Some(&file.lineage), |lineage| {
+        lineage.events.iter().rev().find_map(|event| event.origin.as_deref())
+    });
+    let former = names.skip(1).filter(|_| file.committed.is_none());
+    former.map(|former| (former.path.clone(), file.lineage.path.clone()))
 }
 
 /// The pending files that hold work of the session `by`, or of any, each with what else it holds.

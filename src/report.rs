@@ -31,6 +31,27 @@ pub struct VerifierReport {
     pub duration_ms: u64,
     /// Whether it saw the stage at the project's own path.
     pub mounted: bool,
+    /// What is new, if it has `only_new` and did not pass. `output` then holds no more than these.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub findings: Option<Vec<VerifierFinding>>,
+}
+
+/// A diagnostic or a failed test in a verifier's output.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct VerifierFinding {
+    /// From the project's root. Empty for a test that names no file.
+    pub path: String,
+    /// Counted from 1.
+    pub line: Option<usize>,
+    /// What the verifier says is wrong.
+    pub message: String,
+}
+
+impl From<&crate::findings::Finding> for VerifierFinding {
+    fn from(found: &crate::findings::Finding) -> Self {
+        VerifierFinding { path: found.path.clone(), line: found.line, message: found.message.clone() }
+    }
 }
 
 /// How a verifier ended.
@@ -46,6 +67,8 @@ pub enum VerifierStatus {
     Timeout,
     /// It could not be started.
     Unavailable,
+    /// It found only what it finds without the change too. That is no pass: an old error may hide a new one.
+    NoNewFailures,
 }
 
 /// What recovery made of a stale edit.
@@ -91,6 +114,9 @@ pub(crate) struct Recovery {
 }
 
 impl Warning {
+    /// The code of what a `hold` verifier finds in an edit that cannot be held.
+    pub(crate) const TO_MEND: &str = "to_mend";
+
     pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
         Warning { code: code.to_owned(), message: message.into() }
     }

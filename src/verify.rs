@@ -2,8 +2,8 @@
 
 use crate::error::Result;
 use crate::gate::{self, Gate};
-use crate::project::Change;
 use crate::stage::{Scope, Stage, Verdict};
+use crate::unverified::{Unverified, sessions_under};
 
 pub(crate) struct Verification {
     /// `None` if the project has no verifiers.
@@ -17,14 +17,22 @@ pub(crate) fn verify(gate: &Gate) -> Result<Verification> {
         return Ok(Verification { verdict: None, held_files: 0 });
     }
     let mut stage = Stage::enter(&gate.project, &gate.control)?;
-    let held = held(gate)?;
-    Ok(Verification { verdict: Some(stage.verify_as_is(verifiers, &held, Scope::All)?), held_files: held.len() })
-}
-
-fn held(gate: &Gate) -> Result<Vec<Change>> {
-    let Some(history) = gate.history_if_any()? else { return Ok(Vec::new()) };
-    let session = history.session(&gate.session);
-    let mut held = session.transaction()?.map_or(Ok(Vec::new()), |open| gate::held_changes(&session, &open))?;
-    held.retain(|change| !change.is_noop());
-    Ok(held)
+    let Some(history) = gate.history_if_any()? else {
+        return Ok(Verification { verdict: Some(stage.verify_as_is(verifiers, &[], Scope::All)?), held_files: 0 });
+    };
+    let unverified = Unverified::of(&sessions_under(&history, &gate.session)?)?;
+    let held = gate::held_by(&history.session(&gate.session))?;
+    let (mut changes, held_files) = (unverified.changes(&gate.project, &history), held.len());
+    for held in held {
+        match changes.iter_mut().find(|landed| landed.path == held.path) {
+            Some(landed) => landed.after = held.after,
+            None => changes.push(held),
+        }
+    }
+    let verdict = stage.verify_as_is(verifiers, &changes, Scope::All)?;
+    // What is on disk may pass only because of what is held.
+    if held_files == 0 {
+        unverified.mark_verified(gate, &history)?;
+    }
+    Ok(Verification { verdict: Some(verdict), held_files })
 }

@@ -16,7 +16,6 @@ use crate::guard::{AtGate, Guard};
 use crate::history::SessionId;
 use crate::hooks;
 use crate::hooks::host::{Conventions, Host};
-use crate::project::config::HookMoment;
 use crate::project::{Access, Config, LastLink, Project};
 use crate::render::{Frontend, Outcome, Render};
 use crate::report::Warning;
@@ -102,10 +101,9 @@ pub(crate) fn answer(caller: &Caller, host: Host, event: &[u8]) -> Reply {
             let timeout = configured_timeout(&project.root, &host, &event.hook_event_name, event.tool_name.as_deref())
                 .unwrap_or(host.default_timeout);
             let deadline = began.checked_add(timeout - MARGIN.min(timeout / 3));
-            let moment = if step == Step::Stop { HookMoment::Stop } else { HookMoment::Edit };
             let (control, call_id) = (Control { deadline, ..caller.control.clone() }, event.tool_use_id.as_deref());
             let caller = Caller { session: session.clone(), control, ..caller.clone() };
-            let answer = caller.ask_in(hooks::project_at(&project.cwd, moment), |gate| match (step, &subject.read) {
+            let answer = caller.ask_in(hooks::project_at(&project.cwd), |gate| match (step, &subject.read) {
                 (Step::Stop, _) => hooks::verify_edits(gate),
                 (_, Some(read)) => hooks::note_read(gate, read),
                 (Step::BeforeEdit, _) => hooks::judge_edit(gate, &subject.operations, &subject.opaque, call_id),
@@ -126,6 +124,7 @@ pub(crate) fn answer(caller: &Caller, host: Host, event: &[u8]) -> Reply {
             let mend = "Mend what the output reports before you finish.";
             (Reply::Block, if error.code() == Code::VerifyFailed { outcome.next(mend) } else { outcome })
         }
+        (Err(error), Step::Stop) if error.code() == Code::TxOpen => (Reply::Block, error.render(Frontend::Shell)),
         // The gate need not be able to read all that the host can.
         (Err(error), Step::AfterRead) if !error.code().is_failure() => {
             return Reply::Pass(passing(&event, &for_user, &[]));
@@ -138,11 +137,12 @@ pub(crate) fn answer(caller: &Caller, host: Host, event: &[u8]) -> Reply {
 /// The three hosts show `systemMessage` to the user, and `additionalContext` to the model.
 fn passing(event: &Event, for_user: &[Warning], for_agent: &[Warning]) -> Option<Value> {
     let line = |warning: &Warning| format!("editgate ({}): {}\n", warning.code, warning.message);
-    let is_of_a_guard = |warning: &&Warning| {
-        Guard::from_name(&warning.code).is_some_and(|guard| guard.definition().at_gate == AtGate::Warns)
+    let is_to_mend = |warning: &&Warning| {
+        warning.code == Warning::TO_MEND
+            || Guard::from_name(&warning.code).is_some_and(|guard| guard.definition().at_gate == AtGate::Warns)
     };
     let (message, context): (String, String) =
-        (for_user.iter().map(line).collect(), for_agent.iter().filter(is_of_a_guard).map(line).collect());
+        (for_user.iter().map(line).collect(), for_agent.iter().filter(is_to_mend).map(line).collect());
     let mut reply = Value::Null;
     if !message.is_empty() {
         reply["systemMessage"] = crate::words::printable(message.trim_end()).into();

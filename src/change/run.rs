@@ -12,24 +12,25 @@ use crate::request::{ChangeOptions, Keyed};
 use crate::stage::{Ran, SharedDirs, Stage};
 use crate::words::one_line;
 
-const NOT_HELD: &str = "a command, which would not see what it holds, cannot run";
+const NOT_HELD: &str = "a command can only have a dry run, which sees what it holds";
 
 /// `words` are a program and its arguments; no shell reads them.
 pub(crate) fn run(gate: &Gate, words: &[OsString], timeout: Duration, options: &ChangeOptions) -> Result<Changed> {
     gate.refuse_inside_the_stage()?;
     let key = gate::key_for(gate, options, Keyed::Run(words))?;
     // A repeated request must not run the command again, even if the first was still running when it came.
-    if let Some(first) = answer_without_running(gate, key.as_ref())? {
+    if let Some(first) = answer_without_running(gate, key.as_ref(), options)? {
         return Ok(first.into());
     }
     let mut stage = Stage::enter(&gate.project, &gate.control)?;
-    if let Some(first) = answer_without_running(gate, key.as_ref())? {
+    if let Some(first) = answer_without_running(gate, key.as_ref(), options)? {
         return Ok(first.into());
     }
 
     let command = as_typed(words);
     let shared = if options.dry_run { SharedDirs::ReadOnly } else { SharedDirs::Writable };
-    let Ran { finished, changes, warnings } = stage.run(words, timeout, shared)?;
+    let Ran { finished, changes, warnings } =
+        stage.run(words, timeout, shared, &gate::held_by(&gate.history()?.session(&gate.session))?)?;
     warnings.into_iter().for_each(|warning| gate.warn(warning));
     let (exit_code, output) = (finished.exit_code, finished.output);
     if exit_code != Some(0) {
@@ -40,7 +41,8 @@ pub(crate) fn run(gate: &Gate, words: &[OsString], timeout: Duration, options: &
     let mut emptied: BTreeSet<_> = emptied.collect();
     emptied.retain(|dir| !stage.path().join(dir.as_str()).is_dir());
 
-    let context = ChangeContext { options, key, in_transaction: InTransaction::Refuse(NOT_HELD), stage: Some(stage) };
+    let in_transaction = if options.dry_run { InTransaction::Join } else { InTransaction::Refuse(NOT_HELD) };
+    let context = ChangeContext { options, key, in_transaction, stage: Some(stage) };
     let result = submit(gate, context, |planner| {
         let mut draft = planner.draft();
         draft.adopt_all(&changes)?;
@@ -55,10 +57,10 @@ pub(crate) fn run(gate: &Gate, words: &[OsString], timeout: Duration, options: &
     }
 }
 
-fn answer_without_running(gate: &Gate, key: Option<&Key>) -> Result<Option<Applied>> {
+fn answer_without_running(gate: &Gate, key: Option<&Key>, options: &ChangeOptions) -> Result<Option<Applied>> {
     let history = gate.history()?;
     let first = gate::replay(gate, &history, key)?;
-    if first.is_none() {
+    if first.is_none() && !options.dry_run {
         gate::refuse_transaction(&history.session(&gate.session), NOT_HELD)?;
     }
     Ok(first)

@@ -36,9 +36,8 @@ pub(crate) fn transaction(gate: &Gate, action: &TxAction) -> Result<TransactionR
         TxAction::Status if !session.has_transaction() => Ok(TransactionReport::NoneOpen),
         TxAction::Status | TxAction::Diff => {
             let open = require_transaction(&session)?;
-            let held = matches!(action, TxAction::Diff).then(|| gate::held_changes(&session, &open)).transpose()?;
-            let diff =
-                held.map(|held| gate.project.diff(&Vec::from_iter(held.into_iter().filter(|held| !held.is_noop()))));
+            let held = matches!(action, TxAction::Diff).then(|| gate::held_by(&session)).transpose()?;
+            let diff = held.map(|held| gate.project.diff(&held));
             Ok(TransactionReport::Open {
                 files: open.changed().map(|file| describe(&gate.project, file)).collect(),
                 diff,
@@ -121,6 +120,11 @@ fn drop_held(project: &Project, session: &SessionWriter<'_>, paths: &[String]) -
     open.verify
         .retain(|command| !theirs.contains(command) || open.files.values().any(|held| held.verify.contains(command)));
     open.keys.retain(|held| !held.files.iter().any(|(path, ..)| dropped.contains(path)));
-    session.save_transaction(&open)?;
+    // Nobody began it, so nobody would think of ending it.
+    if open.files.is_empty() && !open.failing.is_empty() {
+        session.end_transaction()?;
+    } else {
+        session.save_transaction(&open)?;
+    }
     Ok(TransactionReport::Dropped { paths: dropped, left: open.files.len() })
 }

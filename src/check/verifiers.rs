@@ -8,7 +8,7 @@ use crate::guard::Guard;
 use crate::project::ProjectPath;
 use crate::project::config::{OnFail, Verifier};
 use crate::report::{VerifierStatus, Warning};
-use crate::stage::{self, Scope, Snapshot, Stage, Verdict};
+use crate::stage::{self, Revised, Snapshot, Stage};
 
 impl Audit<'_> {
     /// What keeps a verifier from giving an answer goes into the report, beside the findings so far. `consult` brings
@@ -34,38 +34,50 @@ impl Audit<'_> {
             return Ok(());
         }
         self.warn_of_what_verifiers_miss()?;
+        let moved = self.subject.files.iter().filter(|file| file.old_path != file.path);
+        let renames: Vec<_> = moved.map(|file| (file.old_path.clone(), file.path.clone())).collect();
+        let base = self.subject.base;
+        let at_base =
+            Revised { snapshot: Some(Snapshot::Tree(base)), changes: &[], paths: &paths, base, renames: &renames };
         let mut stage = Stage::enter(project, control)?;
         for verifier in &project.config.verify {
             let covered = covered(verifier);
             let Some(first) = covered.first() else { continue };
             // A failure always comes back as a refusal this way, and `on_fail` decides its severity below.
             let strict = [Verifier { on_fail: OnFail::Refuse, ..verifier.clone() }];
-            let mut refusal = match self.try_on_subject(&mut stage, &strict, &paths) {
-                Ok(verdict) => {
-                    self.report.verifiers.extend(verdict.reports);
-                    self.report.warnings.extend(verdict.warnings);
-                    continue;
-                }
-                Err(refusal) => refusal,
-            };
+            let mut refusal =
+                match stage.verify_revised(&strict, Revised { snapshot: self.subject_snapshot(), ..at_base }) {
+                    Ok(verdict) => {
+                        self.report.verifiers.extend(verdict.reports);
+                        self.report.warnings.extend(verdict.warnings);
+                        continue;
+                    }
+                    Err(refusal) => refusal,
+                };
             let Some(run) = refusal.0.verifiers.pop() else { return Err(refusal) };
             self.report.verifiers.push(run.clone());
-            if run.status != VerifierStatus::Failed && verifier.on_fail == OnFail::Refuse {
+            if run.status != VerifierStatus::Failed && verifier.on_fail != OnFail::Warn {
                 return Err(refusal);
             }
             // The longest, since `a.txt` is also in `data.txt`.
             let named = covered.iter().rev().filter(|path| run.output.contains(path.as_str()));
+            let mut new =
+                run.findings.iter().flatten().filter_map(|new| Some((ProjectPath::new(&new.path)?, new.line)));
+            let (at, line) = new.find(|(path, _)| !path.is_root()).unzip();
             let path = named.max_by_key(|path| path.as_str().len()).unwrap_or(first);
             let finding =
-                Finding { detail: run.output, ..Finding::error(Guard::VerifyFailed, path, None, &refusal.to_string()) };
+                Finding::error(Guard::VerifyFailed, at.as_ref().unwrap_or(path), line.flatten(), &refusal.to_string());
+            let finding = Finding { detail: run.output, ..finding };
             if verifier.on_fail == OnFail::Warn {
                 self.report.findings.push(Finding { severity: Severity::Warning, ..finding });
                 continue;
             }
             consult(self);
-            let excused = covered.iter().any(|path| self.permits.lifts(Guard::AlreadyFailing, path));
+            // What is known to be new is never excused as old.
+            let excused = run.findings.is_none_or(|new| new.is_empty())
+                && covered.iter().any(|path| self.permits.lifts(Guard::AlreadyFailing, path));
             let mut fails_at_base = || {
-                let base = stage.verify_snapshot(&strict, Snapshot::Tree(self.subject.base), &paths);
+                let base = stage.verify_revised(&[Verifier { only_new: false, ..strict[0].clone() }], at_base);
                 base.is_err_and(|refusal| refusal.code() == Code::VerifyFailed)
             };
             if !(self.permits.lifts(Guard::VerifyFailed, path) || excused && fails_at_base()) {
@@ -95,11 +107,11 @@ impl Audit<'_> {
         Ok(())
     }
 
-    fn try_on_subject(&self, stage: &mut Stage<'_>, verifiers: &[Verifier], paths: &[ProjectPath]) -> Result<Verdict> {
+    fn subject_snapshot(&self) -> Option<Snapshot<'_>> {
         match &self.subject.source {
-            Source::Commit(commit) => stage.verify_snapshot(verifiers, Snapshot::Tree(*commit), paths),
-            Source::Index(index) => stage.verify_snapshot(verifiers, Snapshot::Index(index), paths),
-            Source::WorkingTree => stage.verify_as_is(verifiers, &[], Scope::Paths(paths)),
+            Source::Commit(commit) => Some(Snapshot::Tree(*commit)),
+            Source::Index(index) => Some(Snapshot::Index(index)),
+            Source::WorkingTree => None,
         }
     }
 }

@@ -61,6 +61,14 @@ pub(crate) enum Note {
     BaseConfig,
     /// The file is a host's settings, which `setup` was to change.
     Settings,
+    /// The verifier could have `on_fail = "hold"`.
+    HoldWouldHelp,
+    /// The verifier could have `only_new`.
+    OnlyNewWouldHelp,
+    /// As [`ChangeError::StillHeld`].
+    StillHeld(Vec<(String, Vec<ProjectPath>)>),
+    /// It came from verifying what `promote` would commit.
+    Promote,
     Recovery(Box<Recovery>),
 }
 

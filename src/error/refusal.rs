@@ -123,6 +123,8 @@ refusals! {
         NothingToRestore { path: ProjectPath, commit: Option<String> } => NotFound,
         HeadMoved { expected: String, head: Revision } => Stale,
         WouldDiscard { files: Vec<FileVersion>, diff: String } => Stale,
+        /// This file, or else HEAD, changed while `promote` ran the verifiers.
+        ChangedWhileVerified(Option<ProjectPath>) => Stale,
         NoCommitMessage => BadRequest,
         NeverChanged(ProjectPath) => NotFound,
         OtherWork(Vec<(ProjectPath, OtherWork)>) => Conflict,
@@ -153,6 +155,8 @@ refusals! {
         /// `so` completes "a transaction is open, so ...".
         TransactionOpen { session: SessionId, so: &'static str } => TxOpen,
         NoTransaction(SessionId) => BadRequest,
+        /// The agent stops while these sessions hold these files.
+        StillHeld(Vec<(String, Vec<ProjectPath>)>) => TxOpen,
         TransactionEnded => BadRequest,
         TransactionChanged => TxOpen,
         NotHeld(String) => NotFound,
@@ -260,6 +264,17 @@ pub(crate) enum Fault {
     Replaced(ProjectPath),
     /// It is a fixer, and keeps undoing another's work.
     Unsettled,
+    /// It has `only_new`, and this many findings that it has not without the change.
+    New(usize),
+    /// It has `only_new`, and its findings cannot be compared. Completes "it ...".
+    InDoubt(String),
+}
+
+impl Fault {
+    /// Whether the verifier found fault with the code, as opposed to misbehaving.
+    pub fn is_in_the_code(&self) -> bool {
+        !matches!(self, Fault::Rewrote(_) | Fault::Replaced(_) | Fault::Unsettled)
+    }
 }
 
 /// Old text that is not in a file, with what it takes to get it right on the next try.

@@ -15,9 +15,7 @@ pub(crate) enum Comparison {
         new: Vec<Finding>,
         old: usize,
     },
-    NothingNew {
-        old: usize,
-    },
+    NothingNew,
     /// No finding can be read now, and none could be before.
     Unreadable,
     /// A reason that completes "it ...".
@@ -34,7 +32,7 @@ pub(crate) fn compare(before: &Run, after: &Run, renames: &[(String, String)]) -
     if !new.is_empty() {
         return Comparison::New { new, old };
     }
-    doubt(before, after).map_or(Comparison::NothingNew { old }, Comparison::InDoubt)
+    doubt(before, after).map_or(Comparison::NothingNew, Comparison::InDoubt)
 }
 
 fn doubt(before: &Run, after: &Run) -> Option<String> {

@@ -23,7 +23,6 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-#[allow(unused_imports)]
 pub(crate) use compare::{Comparison, compare};
 use reader::Reader;
 use signs::Signs;

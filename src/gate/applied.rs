@@ -17,6 +17,8 @@ pub(crate) struct Applied {
     pub diff: Diff,
     /// Whether the project has any, for whatever paths.
     pub has_verifiers: bool,
+    /// The names of the verifiers that it is held for.
+    pub failing: Vec<String>,
     /// It is the result of an earlier request with the same key.
     pub is_replay: bool,
 }
@@ -36,10 +38,23 @@ impl Applied {
             record.files = changes.iter().map(FileChange::from).collect();
         }
         let (diff, has_verifiers) = (project.diff(&changes), !project.config.verify.is_empty());
-        Applied { status, record, changes, untouched: Vec::new(), diff, has_verifiers, is_replay: false }
+        Applied {
+            status,
+            record,
+            changes,
+            untouched: Vec::new(),
+            diff,
+            has_verifiers,
+            failing: Vec::new(),
+            is_replay: false,
+        }
     }
 
     pub(super) fn of_plan(project: &Project, status: Status, plan: Plan) -> Applied {
-        Applied { untouched: plan.untouched, ..Applied::new(project, status, plan.record, plan.changes) }
+        Applied {
+            untouched: plan.untouched,
+            failing: plan.failing,
+            ..Applied::new(project, status, plan.record, plan.changes)
+        }
     }
 }

@@ -3,22 +3,28 @@
 //! Planning, guards and verifiers run without the history's lock. Under the lock, all that the plan rests on is
 //! confirmed. Planning again is always safe, since a request's base versions were fixed when it arrived.
 //!
-//! A change with verifiers keeps its turn in the stage until it has landed. Nobody waits for the stage while holding
-//! the history's lock, so the two cannot deadlock.
+//! A change that has lost one race holds the writers' lock while it plans again, so that a stream of other changes
+//! cannot starve it. Reads do not take that lock.
+//!
+//! A change with verifiers keeps its turn in the stage until it has landed. The order is always stage, writers,
+//! history, so they cannot deadlock.
 
-use super::hold::{Joined, refuse_transaction};
+use std::time::Duration;
+
+use super::hold::{Joined, belongs_in, refuse_transaction};
 use super::land::{self, Landed};
 use super::planned::Planned;
-use super::verified::{Turn, Verified};
+use super::verified::{Judged, Turn, Verified};
 use super::{Applied, Gate, Plan, Planner, Status, keys};
+use crate::disk::Lock;
 use crate::error::{ChangeError, Code, Error, Result};
-use crate::history::{History, Key, Locked, Transaction};
+use crate::history::{History, Key, Kind, Locked, Transaction, View, fresh_id};
+use crate::project::config::{OnFail, When};
 use crate::report::VerifierReport;
 use crate::request::ChangeOptions;
 use crate::stage::Stage;
 
-/// After this many, a plan is made under the lock, so that a stream of other changes cannot starve it.
-const UNLOCKED_ATTEMPTS: usize = 2;
+const PATIENCE: Duration = Duration::from_secs(60);
 const MAX_ATTEMPTS: usize = 5;
 
 pub(crate) struct ChangeContext<'a> {
@@ -75,8 +81,8 @@ pub(crate) fn execute<'a>(
     let (mut turn, mut attempts, mut overtaken) = (Turn { gate, stage }, 0, None);
     let end = loop {
         attempts += 1;
-        let lock = (attempts > UNLOCKED_ATTEMPTS).then(|| gate.lock(&history)).transpose()?;
-        match execution.attempt(lock, &mut turn, &mut make_plan) {
+        let writers = if attempts > 1 { execution.lock_writers()? } else { None };
+        match execution.attempt(writers, &mut turn, &mut make_plan) {
             Ok(Attempt::Overtaken(error)) if attempts < MAX_ATTEMPTS => overtaken = Some(error),
             // The path was fine when it was sent, so the news is that a link has taken the file's place.
             Err(error) if error.code() == Code::OutsideProject => break Err(overtaken.unwrap_or(error)),
@@ -101,41 +107,43 @@ pub(crate) fn execute<'a>(
 impl<'a> Execution<'a> {
     fn attempt(
         &mut self,
-        mut lock: Option<Locked<'a>>,
+        mut writers: Option<Lock>,
         turn: &mut Turn<'_>,
         make_plan: &mut impl FnMut(&Planner<'_>) -> Result<Plan>,
     ) -> Result<Attempt> {
         let (gate, history, options) = (self.gate, self.history, self.options);
-        let generation = if lock.is_some() { history.generation() } else { gate.wait_for_landing(history)? };
+        let generation = gate.wait_for_landing(history)?;
         if let Some(first) = self.replay()? {
             return Ok(first);
         }
         let open = self.transaction()?;
         let planner = Planner { gate, history, options, transaction: open.as_ref() };
-        let mut plan = match make_plan(&planner) {
+        let own = match make_plan(&planner) {
             // It may have met the files or the session in the middle of another landing.
             Err(error) if history.generation() != generation => return Ok(Attempt::Overtaken(error)),
             plan => plan?,
         };
-        if let Some(open) = open.as_ref().filter(|_| self.in_transaction == InTransaction::Join) {
-            if plan.changes.is_empty() {
-                return Ok(Attempt::Done(Status::Unchanged, plan.into()));
-            }
-            let joined = Joined::new(&planner, open, plan, self.key.as_ref())?;
-            if !options.dry_run {
-                let locked = self.locked(lock)?;
-                if let Some(end) = self.recheck(&locked, Some(open))? {
-                    return Ok(end);
+        let joins = open.as_ref().filter(|open| {
+            self.in_transaction == InTransaction::Join
+                && (own.changes.is_empty() || belongs_in(&gate.project, open, &own))
+        });
+        let (mut plan, joined) = match joins {
+            Some(_) if own.changes.is_empty() => return Ok(Attempt::Done(Status::Unchanged, own.into())),
+            Some(open) => {
+                let joined = Joined::new(&planner, open, own.clone(), self.key.as_ref())?;
+                if open.failing.is_empty() && !options.dry_run {
+                    return self.hold(writers, joined, Some(open));
                 }
-                gate.control.check()?;
-                return joined.save(gate, &locked).map(|(status, plan)| Attempt::Done(status, plan.into()));
+                (joined.whole(&planner)?, Some(joined))
             }
-            plan = joined.into_dry_run(&planner);
-        }
-        plan.record.keys.extend(self.key.clone());
-        let mut planned = Planned::new(&planner, plan)?;
+            None => (own.clone(), None),
+        };
+        plan.record.keys.extend(self.key.clone().filter(|key| !plan.record.keys.contains(key)));
+        let moment = if self.in_transaction == InTransaction::Commit { When::Finish } else { When::Edit };
+        let mut planned = Planned::new(&planner, plan, moment)?;
         if planned.needs_the_stage() {
-            drop(lock.take());
+            drop(writers.take());
+            let known = turn.stage.is_none().then(|| self.views_of(&own));
             turn.stage()?;
             // Others may have landed while it waited, and a verifier's run is dear.
             let locked = gate.lock(history)?;
@@ -143,15 +151,47 @@ impl<'a> Execution<'a> {
                 return Ok(end);
             } else if let Err(error) = planned.confirm(gate, &locked) {
                 return overtaken(error);
+            } else if known.is_some_and(|known| known != self.views_of(&own)) {
+                // Landing this plan would make the session forget what it has read meanwhile.
+                return Ok(Attempt::Overtaken(ChangeError::TransactionChanged.into()));
             }
         }
-        let verified = Verified::new(planned, turn)?;
+        let verified = match Verified::judge(planned, turn, self.hold_comes_to(&own))? {
+            Judged::Passed(verified) => verified,
+            Judged::Failing(judged) => {
+                let fresh = Transaction { id: fresh_id(), ..Transaction::default() };
+                let target = open.as_ref().unwrap_or(&fresh);
+                let still_failing = if joined.is_some() { &[] } else { target.failing.as_slice() };
+                let mut joined = joined.map_or_else(|| Joined::new(&planner, target, own, self.key.as_ref()), Ok)?;
+                joined.wait_for(judged, still_failing);
+                return self.hold(writers, joined, open.as_ref());
+            }
+        };
         self.reports.clone_from(&verified.plan().record.verifiers);
-        let locked = self.locked(lock)?;
+        let (_writers, locked) = self.lock(writers)?;
         if let Some(end) = self.recheck(&locked, open.as_ref())? {
             return Ok(end);
         }
         self.commit(&locked, verified).or_else(overtaken)
+    }
+
+    /// Only an edit that the session means to make can wait for its next ones.
+    fn hold_comes_to(&self, plan: &Plan) -> OnFail {
+        match self.in_transaction {
+            InTransaction::Ignore => OnFail::Warn,
+            InTransaction::Commit => OnFail::Refuse,
+            _ if self.options.dry_run || plan.record.kind != Kind::Edit => OnFail::Refuse,
+            _ => OnFail::Hold,
+        }
+    }
+
+    fn hold(&self, writers: Option<Lock>, joined: Joined, planned_on: Option<&Transaction>) -> Result<Attempt> {
+        let (_writers, locked) = self.lock(writers)?;
+        if let Some(end) = self.recheck(&locked, planned_on)? {
+            return Ok(end);
+        }
+        self.gate.control.check()?;
+        joined.save(self.gate, &locked).map(|(status, plan)| Attempt::Done(status, plan.into()))
     }
 
     fn commit(&self, locked: &Locked<'_>, verified: Verified) -> Result<Attempt> {
@@ -165,8 +205,27 @@ impl<'a> Execution<'a> {
         Ok(Attempt::Done(if plan.changes.is_empty() { Status::Unchanged } else { Status::DryRun }, plan.into()))
     }
 
-    fn locked(&self, lock: Option<Locked<'a>>) -> Result<Locked<'a>> {
-        lock.map_or_else(|| self.gate.lock(self.history), Ok)
+    fn lock(&self, writers: Option<Lock>) -> Result<(Option<Lock>, Locked<'a>)> {
+        let writers = if writers.is_some() || self.options.dry_run { writers } else { self.lock_writers()? };
+        Ok((writers, self.gate.lock(self.history)?))
+    }
+
+    /// It is only there for fairness. If it cannot be had, the history's own lock has the better explanation.
+    fn lock_writers(&self) -> Result<Option<Lock>> {
+        match Lock::acquire(
+            &self.history.path().join("gate/writers"),
+            "another change to land",
+            PATIENCE,
+            &self.gate.control,
+        ) {
+            Err(error) if error.code() == Code::Io => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    fn views_of(&self, plan: &Plan) -> Vec<Option<View>> {
+        let session = self.history.session(&self.gate.session);
+        plan.changes.iter().map(|change| session.view(&change.path)).collect()
     }
 
     fn replay(&self) -> Result<Option<Attempt>> {

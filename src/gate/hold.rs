@@ -1,4 +1,6 @@
 //! Holding changes in the session's open transaction, and planning its commit.
+//!
+//! A change that fails a `hold` verifier opens a transaction too, which commits itself once it passes.
 
 use std::collections::BTreeMap;
 
@@ -19,6 +21,15 @@ pub(super) struct Joined {
     transaction: Transaction,
     /// From each file as it was when first held, to what it is to be now.
     together: Vec<Change>,
+}
+
+/// Whether a change belongs in the open transaction. One that verifiers have opened takes only what may mend it.
+pub(super) fn belongs_in(project: &Project, open: &Transaction, plan: &Plan) -> bool {
+    let failing =
+        || project.config.verify.iter().filter(|verifier| open.failing.iter().any(|name| name == verifier.name()));
+    open.failing.is_empty()
+        || plan.changes.iter().chain(&plan.untouched).any(|change| open.files.contains_key(&change.path))
+        || plan.changes.iter().flat_map(Change::names).any(|name| failing().any(|verifier| verifier.covers(name)))
 }
 
 impl Joined {
@@ -77,18 +88,31 @@ impl Joined {
         Ok((Status::Held(self.together.len()), self.plan))
     }
 
-    /// For a dry run, which goes on as if all were committed now.
-    pub fn into_dry_run(self, planner: &Planner<'_>) -> Plan {
-        let mut plan = plan_of(planner, &self.transaction, self.together);
-        plan.record.warnings = self.plan.record.warnings;
-        plan
+    /// Takes on what the verifiers made of it. `still_failing` are those that did not run again.
+    pub fn wait_for(&mut self, judged: Plan, still_failing: &[String]) {
+        let others = still_failing.iter().filter(|name| !judged.failing.contains(name)).cloned();
+        self.transaction.failing = others.chain(judged.failing.iter().cloned()).collect();
+        let record = &mut self.plan.record;
+        (record.verifiers, record.warnings, self.plan.failing) =
+            (judged.record.verifiers, judged.record.warnings, judged.failing);
+    }
+
+    /// The transaction as if it were committed now. A dry run does not mind files that have changed under it.
+    pub fn whole(&self, planner: &Planner<'_>) -> Result<Plan> {
+        let plan = plan_of(planner, &self.transaction, self.together.clone());
+        let mut plan = if planner.options.dry_run { plan } else { confirmed(planner, &self.transaction, plan)? };
+        plan.record.warnings.clone_from(&self.plan.record.warnings);
+        Ok(plan)
     }
 }
 
 /// All that the transaction holds as one plan, unless a file has changed on disk since it was held.
 pub(crate) fn plan_commit(planner: &Planner<'_>, open: &Transaction) -> Result<Plan> {
+    confirmed(planner, open, plan_of(planner, open, held_changes(&planner.session(), open)?))
+}
+
+fn confirmed(planner: &Planner<'_>, open: &Transaction, mut plan: Plan) -> Result<Plan> {
     let (project, history) = (&planner.gate.project, planner.history);
-    let mut plan = plan_of(planner, open, held_changes(&planner.session(), open)?);
     for change in &mut plan.changes {
         project.permit(&change.path, Access::Write)?;
         let note = Note::Held { held: change.path.clone(), stale: change.path.clone() };
@@ -156,7 +180,7 @@ fn follow_modes_across_moves(open: &Transaction, changes: &mut [Change]) {
 }
 
 /// From each file as it was when first held, to what is held now.
-pub(crate) fn held_changes(session: &Session<'_>, open: &Transaction) -> Result<Vec<Change>> {
+fn held_changes(session: &Session<'_>, open: &Transaction) -> Result<Vec<Change>> {
     let change = |(path, held): (&ProjectPath, &Held)| {
         let change = Change::new(path.clone(), session.held_content(held.before)?, session.held_content(held.after)?);
         Ok(Change {
@@ -166,6 +190,13 @@ pub(crate) fn held_changes(session: &Session<'_>, open: &Transaction) -> Result<
         })
     };
     open.files.iter().map(change).collect()
+}
+
+/// What the session's transaction would change, if it has one.
+pub(crate) fn held_by(session: &Session<'_>) -> Result<Vec<Change>> {
+    let mut held = session.transaction()?.map_or(Ok(Vec::new()), |open| held_changes(session, &open))?;
+    held.retain(|change| !change.is_noop());
+    Ok(held)
 }
 
 pub(crate) fn require_transaction(session: &Session<'_>) -> Result<Transaction> {

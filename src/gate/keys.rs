@@ -55,5 +55,5 @@ pub(super) fn replay_held(gate: &Gate, history: &History, key: Option<&Key>) -> 
     });
     let status = Status::Held(open.changed().count());
     let first = Applied::new(&gate.project, status, Record::default(), changes.collect::<Result<_>>()?);
-    Ok(Some(Applied { is_replay: true, ..first }))
+    Ok(Some(Applied { is_replay: true, failing: open.failing, ..first }))
 }

@@ -26,10 +26,11 @@ pub(crate) use applied::{Applied, Status};
 use caller::FollowUp;
 pub(crate) use caller::{Answer, Caller};
 pub(crate) use execute::{ChangeContext, InTransaction, execute};
-pub(crate) use hold::{held_changes, plan_commit, refuse_transaction, require_transaction};
+pub(crate) use hold::{held_by, plan_commit, refuse_transaction, require_transaction};
 pub(crate) use keys::{key_for, replay};
 pub(crate) use land::{observe, record, settle};
 pub(crate) use plan::{Exemption, Plan, Planner};
+pub(crate) use planned::guard_warnings;
 
 use crate::control::{Control, Tick};
 use crate::error::{Code, Result, StageError};
@@ -98,7 +99,7 @@ impl Gate {
     }
 
     /// For a request that is made on the caller's behalf, from now until `deadline`.
-    pub fn anew(&self, deadline: Instant) -> Gate {
+    pub fn until(&self, deadline: Instant) -> Gate {
         Gate {
             control: Control { deadline: Some(deadline), ..self.control.clone() },
             arrived: Tick::now(),

@@ -7,8 +7,8 @@ use super::plan::{Checks, Plan, Planner};
 use super::{Gate, land};
 use crate::error::{Objection, Result};
 use crate::guard::{AtGate, Finding, Texts};
-use crate::history::{FileChange, Locked, Tense, summary};
-use crate::project::config::Verifier;
+use crate::history::{FileChange, Kind, Locked, Tense, summary};
+use crate::project::config::{Verifier, When};
 use crate::project::{Change, Content, Project};
 use crate::report::Warning;
 use crate::stage;
@@ -20,18 +20,23 @@ pub(super) struct Planned {
 }
 
 impl Planned {
-    /// Runs the guards that are still due, and chooses the verifiers.
-    pub fn new(planner: &Planner<'_>, mut plan: Plan) -> Result<Planned> {
+    /// Runs the guards that are still due, and chooses the verifiers that run at `moment`.
+    pub fn new(planner: &Planner<'_>, mut plan: Plan, moment: When) -> Result<Planned> {
         let (gate, options) = (planner.gate, planner.options);
         Layout::of(&gate.project, &plan.changes, &plan.prune)?;
         let mut verifiers = Vec::new();
         if !matches!(plan.checks, Checks::Exempt(_)) {
             let is_held = plan.checks == Checks::AtCommit;
-            judge(&gate.project, &mut plan, |at_gate| !(is_held && at_gate == AtGate::Refuses))?;
+            judge(&gate.project, &mut plan, |at_gate| {
+                at_gate != AtGate::Warns && !(is_held && at_gate == AtGate::Refuses)
+            })?;
             let commands = plan.verify.iter().filter(|held| !options.verify.contains(held)).chain(&options.verify);
             verifiers.extend(gate.project.config.verify.iter().cloned());
             verifiers.extend(commands.map(|command| Verifier::running(command)));
         }
+        let deferred = verifiers.extract_if(.., |verifier| verifier.when == When::Finish && moment == When::Edit);
+        let deferred = deferred.filter(|verifier| stage::applies(verifier, &plan.changes));
+        plan.record.deferred = deferred.map(|verifier| verifier.name().to_owned()).collect();
         let record = &mut plan.record;
         record.session = Some(gate.session.to_string());
         (record.trace_id, record.call_id) = (options.trace_id.clone(), options.call_id.clone());
@@ -65,18 +70,24 @@ pub(super) fn judge(project: &Project, plan: &mut Plan, wanted: impl Fn(AtGate) 
         findings.extend(found.into_iter().map(|finding| (finding, change.path.clone())));
     }
     findings.sort_by_key(|(finding, _)| finding.guard.definition().at_gate);
-    findings.into_iter().try_for_each(|(finding, path)| weigh(plan, finding, &path, Objection::Content))
+    findings.into_iter().try_for_each(|(finding, path)| enforce(plan, finding, &path, Objection::Content))
+}
+
+/// What the guards that only warn find in changes that another program has written.
+pub(crate) fn guard_warnings(project: &Project, changes: &[Change]) -> Result<Vec<Warning>> {
+    let mut plan = Plan::new(Kind::Observed, changes.to_vec(), project.config.permits(&[]));
+    judge(project, &mut plan, |at_gate| at_gate == AtGate::Warns).map(|()| plan.record.warnings)
 }
 
 /// Refuses, warns, or notes that the guard was lifted.
-pub(super) fn weigh(
+pub(super) fn enforce(
     plan: &mut Plan,
     finding: Finding,
     path: &crate::project::ProjectPath,
     objection: fn(Finding) -> Objection,
 ) -> Result<()> {
     if finding.guard.definition().at_gate == AtGate::Warns && !plan.permits.lifts(finding.guard, path) {
-        let message = format!("{}, which `check` refuses. {}", finding.message, finding.mend);
+        let message = format!("{}, which `check` may refuse. {}", finding.message, finding.mend);
         plan.record.warnings.push(Warning::new(finding.guard.name(), message));
     } else {
         plan.record.lifted.push(plan.permits.overrule(objection(finding), path)?);

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::{Plan, carried};
-use super::planned::{Planned, findings_in, subject, weigh};
+use super::plan::{Checks, Plan, carried};
+use super::planned::{Planned, enforce, findings_in, judge, subject};
 use super::{Gate, land};
 use crate::error::{Objection, Result};
-use crate::guard::Guard;
+use crate::guard::{AtGate, Guard};
 use crate::history::Locked;
 use crate::project::Change;
-use crate::stage::{AlreadyFailing, Stage};
+use crate::project::config::OnFail;
+use crate::stage::{AlreadyFailing, Landing, Stage};
 use crate::text::AddedLines;
 
 /// A change's turn in the stage, which it waits for only if it needs it.
@@ -28,28 +29,42 @@ impl<'a> Turn<'a> {
 #[must_use]
 pub(super) struct Verified(Plan);
 
+pub(super) enum Judged {
+    Passed(Verified),
+    /// The plan's `failing` verifiers want it held.
+    Failing(Plan),
+}
+
 impl Verified {
-    pub fn new(planned: Planned, turn: &mut Turn<'_>) -> Result<Verified> {
+    /// `hold` is what `on_fail = "hold"` comes to.
+    pub fn judge(planned: Planned, turn: &mut Turn<'_>, hold: OnFail) -> Result<Judged> {
         let (gate, needs_the_stage) = (turn.gate, planned.needs_the_stage());
         let (mut plan, verifiers) = planned.into_parts();
         if needs_the_stage {
             let proposed = plan.changes.clone();
-            let already_failing = already_failing(&plan);
-            let verdict = turn.stage()?.verify(&verifiers, &mut plan.changes, already_failing)?;
+            let landing = Landing { already_failing: already_failing(&plan), hold };
+            let verdict = turn.stage()?.verify(&verifiers, &mut plan.changes, landing)?;
+            plan.record.verifiers = verdict.reports;
+            plan.record.warnings.extend(verdict.warnings);
+            if !verdict.holding.is_empty() {
+                return Ok(Judged::Failing(Plan { failing: verdict.holding, ..plan }));
+            }
             follow_fixers(gate, &mut plan, &proposed)?;
             if verdict.lifted_already_failing {
                 plan.record
                     .lifted
                     .extend(plan.changes.iter().map(|change| (Guard::AlreadyFailing, change.path.clone())));
             }
-            plan.record.verifiers = verdict.reports;
-            plan.record.warnings.extend(verdict.warnings);
+        }
+        // Only now, since a fixer may have mended what they warn of.
+        if !matches!(plan.checks, Checks::Exempt(_)) {
+            judge(&gate.project, &mut plan, |at_gate| at_gate == AtGate::Warns)?;
         }
         plan.record.warnings.extend(gate.project.sweepable(plan.written()));
         if plan.record.message.is_empty() {
             plan.record.message = subject(&plan.changes);
         }
-        Ok(Verified(plan))
+        Ok(Judged::Passed(Verified(plan)))
     }
 
     pub fn plan(&self) -> &Plan {
@@ -81,8 +96,8 @@ fn follow_fixers(gate: &Gate, plan: &mut Plan, proposed: &[Change]) -> Result<()
     let fix = |change: &Change| Some(Change { before: (*proposed.get(&change.path)?).clone(), ..change.clone() });
     let fixes: Vec<_> = plan.changes.iter().filter_map(fix).filter(|fix| !fix.is_noop()).collect();
     for fix in fixes {
-        for finding in findings_in(&gate.project, &fix, fix.before.as_ref(), |_| true) {
-            weigh(plan, finding, &fix.path, Objection::AfterFixer)?;
+        for finding in findings_in(&gate.project, &fix, fix.before.as_ref(), |at_gate| at_gate != AtGate::Warns) {
+            enforce(plan, finding, &fix.path, Objection::AfterFixer)?;
         }
         if let Some(view) = plan.views.iter_mut().find(|view| view.path == fix.path && view.is_of(fix.before.as_ref()))
         {

@@ -46,6 +46,8 @@ pub(crate) struct Intent {
     pub views: Vec<View>,
     /// The id of the transaction that it commits.
     pub closes: Option<String>,
+    #[serde(default)]
+    pub unverified: Vec<super::Step>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -14,6 +14,7 @@ mod record;
 mod refs;
 mod session;
 mod transaction;
+mod unverified;
 mod upkeep;
 mod view;
 
@@ -31,6 +32,7 @@ pub(crate) use journal::{Intent, IntentFile, Journal, JournalEntry, Unmarked};
 pub(crate) use record::{FileChange, Key, Kind, Record, Revision, Tense, quoted, summary, unquoted};
 pub(crate) use session::{Session, SessionId, SessionWriter};
 pub(crate) use transaction::{Condition, Held, HeldKey, Transaction};
+pub(crate) use unverified::Step;
 pub(crate) use upkeep::Upkeep;
 pub(crate) use view::{Seen, View};
 

@@ -58,6 +58,8 @@ pub(crate) struct Record {
     /// Guards that would have refused, and were lifted.
     pub lifted: Vec<(Guard, ProjectPath)>,
     pub verifiers: Vec<VerifierReport>,
+    /// The names of verifiers that were left for when the work is complete.
+    pub deferred: Vec<String>,
     pub warnings: Vec<Warning>,
 }
 
@@ -165,6 +167,7 @@ impl Record {
         self.directories.iter().for_each(|path| trailer("Directory", &quoted(path.as_str())));
         self.lifted.iter().for_each(|(code, path)| trailer("Allow", &format_args!("{code} {}", quoted(path.as_str()))));
         self.verifiers.iter().for_each(|report| trailer("Verifier", &json(report)));
+        self.deferred.iter().for_each(|name| trailer("Deferred", &quoted(name)));
         self.warnings.iter().for_each(|warning| trailer("Warning", &json(warning)));
         text
     }
@@ -206,6 +209,7 @@ impl Record {
                     record.lifted.extend(Guard::from_name(code).zip(path(name)));
                 }
                 "Verifier" => record.verifiers.extend(serde_json::from_str(value).ok()),
+                "Deferred" => record.deferred.extend(unquoted(value)),
                 "Warning" => record.warnings.extend(serde_json::from_str(value).ok()),
                 _ => {}
             }

@@ -127,6 +127,10 @@ impl Session<'_> {
         read_json(&self.history.dir, &self.note_file(name))
     }
 
+    pub(super) fn has_note(&self, name: &str) -> bool {
+        matches!(self.history.dir.stat(&self.note_file(name)), Ok(Some(_)))
+    }
+
     fn note_file(&self, name: &str) -> String {
         format!("{}/note-{}", self.directory, digest(name))
     }
@@ -167,6 +171,7 @@ impl SessionWriter<'_> {
         if intent.views.is_empty() && !intent.files.is_empty() {
             self.create(Durability::Cached)?;
         }
+        self.add_unverified(&intent.unverified)?;
         if intent.closes.is_some() && self.transaction()?.map(|open| open.id) == intent.closes {
             self.end_transaction()?;
         }

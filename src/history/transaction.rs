@@ -20,6 +20,9 @@ pub(crate) struct Transaction {
     pub keys: Vec<HeldKey>,
     /// The extra verifiers of held changes, which run at the commit.
     pub verify: Vec<String>,
+    /// The names of the `hold` verifiers that it waits for, if it was they that opened it. It lands once they pass.
+    #[serde(default)]
+    pub failing: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -17,7 +17,7 @@ pub(crate) use stop::verify_edits;
 use crate::error::{Code, Result};
 use crate::gate::Gate;
 use crate::guard::Guard;
-use crate::project::config::{HookMoment, Verifier};
+use crate::project::config::{HookMoment, OnFail, Verifier, When};
 use crate::project::{Config, Project, ProjectPath, State};
 use crate::read::read;
 use crate::report::{VerifierReport, Warning};
@@ -41,19 +41,27 @@ fn passed_note(path: &ProjectPath) -> String {
     format!("passed {path}")
 }
 
-fn moment_of(verifier: &Verifier) -> HookMoment {
+/// Whether it is left out when the host makes an edit.
+fn waits_for_stop(verifier: &Verifier) -> bool {
     // A verifier of the whole tree would refuse the first half of every change that takes two edits.
     let judges_one_edit = crate::stage::takes_files(verifier) && !verifier.fix;
-    verifier.hook.unwrap_or(if judges_one_edit { HookMoment::Edit } else { HookMoment::Stop })
+    verifier.when == When::Finish || verifier.hook.map_or(!judges_one_edit, |moment| moment == HookMoment::Stop)
 }
 
-/// The project as hooks see it, with only the verifiers that `moment` may need.
-pub(crate) fn project_at(cwd: &Path, moment: HookMoment) -> Result<Project> {
+/// A host's edit cannot be held, so what a `hold` verifier finds is only enforced at the end.
+fn is_due_at_stop(verifier: &Verifier) -> bool {
+    waits_for_stop(verifier) || verifier.on_fail == OnFail::Hold
+}
+
+/// The project as hooks see it.
+pub(crate) fn project_at(cwd: &Path) -> Result<Project> {
     Project::discover_with(cwd, |root| {
         let mut config = Config::load(root)?;
         config.guard.allow.extend(ALWAYS_LIFTED);
         config.guard.never_allow.retain(|guard| !ALWAYS_LIFTED.contains(guard));
-        config.verify.retain(|verifier| moment == HookMoment::Stop || moment_of(verifier) == moment);
+        for verifier in config.verify.iter_mut().filter(|verifier| waits_for_stop(verifier)) {
+            verifier.when = When::Finish;
+        }
         Ok(config)
     })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Passed, passed_note, stop};
+use super::{Passed, is_due_at_stop, passed_note, stop};
 use crate::disk::Durability;
 use crate::error::Result;
 use crate::gate::{self, Gate};
@@ -11,6 +11,7 @@ use crate::log::OrLog;
 use crate::project::{Change, Content, ProjectPath, State};
 use crate::promote;
 use crate::report::Warning;
+use crate::stage;
 
 /// `paths` are those that the edit named. Gives the warnings of the edit, which passed in silence.
 pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) -> Result<Vec<Warning>> {
@@ -18,7 +19,7 @@ pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) 
     let history = gate.lock(&unlocked)?;
     let session = history.session_writer(&gate.session);
     let mut record = Record { kind: Kind::Edit, ..Record::default() };
-    let (mut changes, mut views) = (Vec::new(), Vec::new());
+    let (mut changes, mut views, mut advice) = (Vec::new(), Vec::new(), Vec::new());
     // An edit changes a link's target, and a removal the link.
     for path in paths.iter().flat_map(|given| gate.project.name_and_target(given)).collect::<BTreeSet<_>>() {
         let passed = take_passed(&session, &path, call_id)?;
@@ -45,7 +46,8 @@ pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) 
         if let Some(passed) = passed {
             record.lifted.extend(passed.lifted.iter().map(|code| (*code, path.clone())));
             record.verifiers.extend(passed.verifiers);
-            record.warnings.extend(passed.warnings);
+            record.warnings.extend(passed.warnings.iter().cloned());
+            advice.extend(passed.warnings.into_iter().filter(|warning| warning.code == Warning::TO_MEND));
         }
         // From what is known now: another edit of the file may have been recorded since this one passed.
         changes.push(Change::new(path, history.content(known)?, now));
@@ -53,12 +55,16 @@ pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) 
     if changes.is_empty() {
         return Ok(Vec::new());
     }
-    stop::note_changed(&session, changes.iter().map(|change| change.path.clone()))?;
     record.message = summary(&changes.iter().map(FileChange::from).collect::<Vec<_>>(), Tense::Present);
     if record.kind == Kind::Observed {
         let message = format!("{}, not as it passed the gate", record.message);
-        record = Record { kind: Kind::Observed, message, ..Record::default() };
+        let warnings = [advice, gate::guard_warnings(&gate.project, &changes)?].concat();
+        record = Record { kind: Kind::Observed, message, warnings, ..Record::default() };
     }
+    let deferred = gate.project.config.verify.iter().filter(|verifier| {
+        (record.kind == Kind::Observed || is_due_at_stop(verifier)) && stage::applies(verifier, &changes)
+    });
+    record.deferred = deferred.map(|verifier| verifier.name().to_owned()).collect();
     (record.session, record.call_id) = (Some(gate.session.to_string()), call_id.map(str::to_owned));
     gate::record(gate, &history, &mut record, &changes, views)?;
     drop(history);

@@ -1,82 +1,97 @@
-//! When the agent stops: the verifiers that judge the whole tree, on what the host has changed since they last passed,
-//! and those of single edits on files that it wrote otherwise than they passed.
+//! When the agent stops: the verifiers that its changes have skipped, those of single edits on files that the host wrote
+//! otherwise than they passed, and a reminder of what is still held.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::moment_of;
-use crate::error::Result;
+use super::is_due_at_stop;
+use crate::error::{ChangeError, Note, Result};
 use crate::gate::Gate;
-use crate::history::SessionWriter;
+use crate::history::{History, Session, SessionWriter, digest};
 use crate::project::ProjectPath;
-use crate::project::config::HookMoment;
 use crate::snapshot;
 use crate::stage::{self, Scope, Stage};
+use crate::unverified::{Unverified, sessions_under};
 
 const NOTE: &str = "unverified";
 const MAX_REPORTED: usize = 32;
 
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-struct Unverified {
-    paths: BTreeSet<ProjectPath>,
-    /// Those of them whose bytes were not the ones that passed before the edit.
+#[derive(Default, Serialize, Deserialize)]
+struct Noted {
+    /// Files whose bytes were not the ones that passed before the edit.
     #[serde(default)]
     unjudged: BTreeSet<ProjectPath>,
-    /// Trees whose failure the agent has been told of, newest first. Telling it again would never let it stop.
+    /// Failing trees and held changes that the agent has been told of, newest first. Telling it again would never let
+    /// it stop.
     reported: Vec<String>,
 }
 
-pub(super) fn note_changed(session: &SessionWriter<'_>, paths: impl Iterator<Item = ProjectPath>) -> Result<()> {
-    let mut unverified: Unverified = session.note(NOTE).unwrap_or_default();
-    unverified.paths.extend(paths);
-    session.set_note(NOTE, &unverified)
-}
-
 pub(super) fn note_unjudged(session: &SessionWriter<'_>, path: &ProjectPath) -> Result<()> {
-    let mut unverified: Unverified = session.note(NOTE).unwrap_or_default();
-    unverified.paths.insert(path.clone());
-    unverified.unjudged.insert(path.clone());
-    session.set_note(NOTE, &unverified)
+    let mut noted: Noted = session.note(NOTE).unwrap_or_default();
+    noted.unjudged.insert(path.clone());
+    session.set_note(NOTE, &noted)
 }
 
 pub(crate) fn verify_edits(gate: &Gate) -> Result<()> {
-    let noted = gate.history_if_any()?.and_then(|history| history.session(&gate.session).note(NOTE));
-    let unverified: Unverified = noted.unwrap_or_default();
-    let paths = Vec::from_iter(unverified.paths.iter().cloned());
-    let unjudged = Vec::from_iter(unverified.unjudged.iter().cloned());
-    let (of_edits, of_tree): (Vec<_>, Vec<_>) =
-        gate.project.config.verify.iter().cloned().partition(|verifier| moment_of(verifier) == HookMoment::Edit);
-    let mut due = vec![(of_edits, &unjudged), (of_tree, &paths)];
-    due.retain(|(verifiers, paths)| {
-        verifiers.iter().any(|verifier| paths.iter().any(|path| verifier.covers(path.as_str())))
+    let Some(history) = gate.history_if_any()?.filter(|_| !stage::is_inside(&gate.project)) else { return Ok(()) };
+    let noted: Noted = history.session(&gate.session).note(NOTE).unwrap_or_default();
+    let sessions = sessions_under(&history, &gate.session)?;
+    let verdict = verify_landed(gate, &history, &sessions, &noted);
+    let (held, state) = still_held(&sessions)?;
+    if held.is_empty() || noted.reported.contains(&state) {
+        return verdict;
+    }
+    update(gate, &history, |noted| noted.reported.insert(0, state))?;
+    Err(match verdict {
+        Ok(()) => ChangeError::StillHeld(held).into(),
+        Err(error) => error.noting(Note::StillHeld(held)),
+    })
+}
+
+fn verify_landed(gate: &Gate, history: &History, sessions: &[Session<'_>], noted: &Noted) -> Result<()> {
+    let unverified = Unverified::of(sessions)?;
+    let changes = unverified.changes(&gate.project, history);
+    let unjudged = Vec::from_iter(noted.unjudged.iter().cloned());
+    let paths = Vec::from_iter(changes.iter().map(|change| &change.path).chain(&unjudged).cloned());
+    let mut due = gate.project.config.verify.clone();
+    due.retain(|verifier| {
+        let paths = if is_due_at_stop(verifier) { &paths } else { &unjudged };
+        paths.iter().any(|path| verifier.covers(path.as_str()))
     });
-    if due.is_empty() || stage::is_inside(&gate.project) {
-        return Ok(());
+    if !due.is_empty() {
+        let tree = (!noted.reported.is_empty()).then(|| snapshot::id(&gate.project, &paths));
+        if tree.as_ref().is_some_and(|tree| noted.reported.contains(tree)) {
+            return Ok(());
+        }
+        let verdict = Stage::enter(&gate.project, &gate.control)?.verify_as_is(&due, &changes, Scope::Paths(&unjudged));
+        if let Err(error) = verdict {
+            let tree = tree.unwrap_or_else(|| snapshot::id(&gate.project, &paths));
+            return update(gate, history, |noted| noted.reported.insert(0, tree)).and(Err(error));
+        }
     }
-    let tree = (!unverified.reported.is_empty()).then(|| snapshot::id(&gate.project, &paths));
-    if tree.as_ref().is_some_and(|tree| unverified.reported.contains(tree)) {
-        return Ok(());
+    if !unjudged.is_empty() {
+        update(gate, history, |noted| noted.unjudged.retain(|path| !unjudged.contains(path)))?;
     }
-    let mut stage = Stage::enter(&gate.project, &gate.control)?;
-    let verdict =
-        due.iter().try_for_each(|(verifiers, paths)| stage.verify_as_is(verifiers, &[], Scope::Paths(paths)).map(drop));
-    drop(stage);
-    let tree = verdict.is_err().then(|| tree.unwrap_or_else(|| snapshot::id(&gate.project, &paths)));
-    let history = gate.history()?;
-    let locked = gate.lock(&history)?;
+    unverified.mark_verified(gate, history)
+}
+
+/// The held files with their sessions, and a digest of what is held.
+fn still_held(sessions: &[Session<'_>]) -> Result<(Vec<(String, Vec<ProjectPath>)>, String)> {
+    let (mut held, mut state) = (Vec::new(), String::new());
+    for session in sessions {
+        let Some(open) = session.transaction()?.filter(|open| open.changed().next().is_some()) else { continue };
+        held.push((session.id.to_string(), open.changed().map(|(path, _)| path.clone()).collect()));
+        state.extend(open.changed().map(|(path, held)| format!("{} {path} {:?}\n", open.id, held.after)));
+    }
+    Ok((held, digest(state)))
+}
+
+fn update(gate: &Gate, history: &History, change: impl FnOnce(&mut Noted)) -> Result<()> {
+    let locked = gate.lock(history)?;
     let session = locked.session_writer(&gate.session);
-    let mut noted: Unverified = session.note(NOTE).unwrap_or_default();
-    match tree {
-        Some(tree) => {
-            noted.reported.truncate(MAX_REPORTED - 1);
-            noted.reported.insert(0, tree);
-        }
-        None => {
-            noted.unjudged.retain(|path| !unverified.unjudged.contains(path));
-            noted.paths.retain(|path| !unverified.paths.contains(path) || noted.unjudged.contains(path));
-        }
-    }
-    session.set_note(NOTE, &noted)?;
-    verdict
+    let mut noted: Noted = session.note(NOTE).unwrap_or_default();
+    change(&mut noted);
+    noted.reported.truncate(MAX_REPORTED);
+    session.set_note(NOTE, &noted)
 }

@@ -88,9 +88,6 @@ pub(crate) enum OnFail {
     Warn,
     /// The change waits for those that mend it.
     Hold,
-    /// What `Hold` comes to for a host's own tool, which cannot be held: the agent is told, and goes on.
-    #[serde(skip)]
-    Advise,
 }
 
 /// When a host's hook runs a verifier.

@@ -44,6 +44,8 @@ pub(crate) fn with_recovery(
     let stale = match send(gate, request) {
         Ok(changed) => return Ok(with_past_recovery(gate, changed)),
         Err(error) if rule.mode == RecoveryMode::Off || edits_of(request).0.is_empty() => return Err(error),
+        // What is stale is an earlier change, which this one has joined.
+        Err(error) if error.0.notes.iter().any(|note| matches!(note, Note::Held { .. })) => return Err(error),
         Err(error) => error,
     };
     let Some(mut case) = examine(gate, request, &stale).or_log("examine a stale edit").flatten() else {
@@ -57,7 +59,7 @@ pub(crate) fn with_recovery(
             let expect = vec![Expectation { path: None, version: Expected::Prefix(current.version.to_string()) }];
             let options = ChangeOptions { expect, ..request.options.clone() };
             let again = ChangeRequest { operations: request.operations.clone(), options };
-            result = send(&gate.anew(Instant::now() + gate.control.within(rule.timeout)), &again);
+            result = send(&gate.until(Instant::now() + gate.control.within(rule.timeout)), &again);
             match &result {
                 Ok(changed) if changed.applied.is_replay => return result.map(|first| with_past_recovery(gate, first)),
                 Ok(_) if request.options.dry_run => (RecoveryOutcome::WouldRecover, End::Declined, CLEAR.to_owned()),

@@ -12,7 +12,7 @@ use crate::verify::Verification;
 use crate::words::count;
 
 impl Render for Applied {
-    fn render(&self, _: Frontend<'_>) -> Outcome {
+    fn render(&self, to: Frontend<'_>) -> Outcome {
         let Applied { record, diff, .. } = self;
         let size = if diff.added + diff.removed == 0 {
             String::new()
@@ -30,6 +30,7 @@ impl Render for Applied {
             Status::DryRun => {
                 Outcome::new(Code::DryRun, format!("dry run: would {}; {}", what(Tense::Present), verification(self)))
             }
+            Status::Held(_) if !self.failing.is_empty() => waiting(self, &what(Tense::Present), to),
             Status::Held(files) => Outcome::new(
                 Code::Held,
                 format!(
@@ -49,6 +50,7 @@ impl Render for Applied {
         };
         let outcome =
             outcome.diff(&diff.text).with_files(&record.files).with_reports(&record.verifiers, &record.warnings);
+        let outcome = if record.deferred.is_empty() { outcome } else { outcome.field("deferred", &record.deferred) };
         match self.is_replay {
             true => outcome
                 .field("replayed", true)
@@ -58,16 +60,46 @@ impl Render for Applied {
     }
 }
 
-fn verification(Applied { record, has_verifiers, .. }: &Applied) -> String {
-    let names = |passed: bool| {
-        let reports = record.verifiers.iter().filter(|report| (report.status == VerifierStatus::Passed) == passed);
-        reports.map(|report| format!("`{}`", report.name)).collect::<Vec<_>>().join(", ")
+/// A change that `hold` verifiers keep from landing. What they found comes before the diff, which the caller knows.
+fn waiting(Applied { record, failing, .. }: &Applied, what: &str, to: Frontend<'_>) -> Outcome {
+    let reports = || record.verifiers.iter().filter(|report| failing.contains(&report.name));
+    let names: Vec<_> = failing.iter().map(|name| format!("`{name}`")).collect();
+    let complete = "Send the changes that complete it, not this one again. All land together as soon as they pass;";
+    let is_old = record.warnings.iter().any(|warning| warning.code == Code::AlreadyFailing.name())
+        && reports().any(|report| report.findings.as_ref().is_none_or(Vec::is_empty));
+    let [for_shell, for_json] = match is_old {
+        true => [
+            "if the failure is not from your work, `editgate tx commit --allow already_failing` lands them now.",
+            "if the failure is not from your work, the `tx` action \"commit\" with \"allow\": [\"already_failing\"] lands them now.",
+        ],
+        false => ["`editgate tx abort` discards them.", "the `tx` action \"abort\" discards them."],
     };
-    match (names(true), names(false)) {
-        (passed, failed) if !passed.is_empty() && failed.is_empty() => format!("verified by {passed}"),
-        (passed, failed) if !passed.is_empty() => format!("verified by {passed}, but {failed} did not pass"),
-        (_, failed) if !failed.is_empty() => format!("{failed} did not pass"),
-        _ if matches!(record.kind, Kind::Undo | Kind::Restore) => "verifiers skipped".to_owned(),
+    Outcome::new(Code::Held, format!("held, nothing is on disk yet: {what}; waiting for {} to pass", names.join(", ")))
+        .texts(reports().map(|report| &report.output))
+        .next(to.pick(format!("{complete} {for_shell}"), format!("{complete} {for_json}")))
+}
+
+fn verification(Applied { record, has_verifiers, .. }: &Applied) -> String {
+    let quoted = |names: Vec<&String>| names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    let with = |wanted: fn(VerifierStatus) -> bool| {
+        quoted(record.verifiers.iter().filter(|report| wanted(report.status)).map(|report| &report.name).collect())
+    };
+    let passed = with(|status| status == VerifierStatus::Passed);
+    let nothing_new = with(|status| status == VerifierStatus::NoNewFailures);
+    let failed = with(|status| !matches!(status, VerifierStatus::Passed | VerifierStatus::NoNewFailures));
+    let deferred = quoted(record.deferred.iter().collect());
+    let is_whole = nothing_new.is_empty() && deferred.is_empty();
+    let but = if passed.is_empty() { "" } else { "but " };
+    let parts = [
+        (&passed, if is_whole { format!("verified by {passed}") } else { format!("{passed} passed") }),
+        (&nothing_new, format!("nothing new from {nothing_new}")),
+        (&failed, format!("{but}{failed} did not pass")),
+        (&deferred, format!("{deferred} will run when the work is finished")),
+    ];
+    let parts: Vec<_> = parts.into_iter().filter(|(names, _)| !names.is_empty()).map(|(_, part)| part).collect();
+    match record.kind {
+        _ if !parts.is_empty() => parts.join(", "),
+        Kind::Undo | Kind::Restore => "verifiers skipped".to_owned(),
         _ if !has_verifiers => "no verifier is configured".to_owned(),
         _ => "no verifier is configured for these paths".to_owned(),
     }
@@ -147,15 +179,22 @@ impl Render for Verification {
         let message = match verdict.reports.len() {
             0 => "no verifier has a file to run on".to_owned(),
             ran if ran == passed => format!("{} passed on the working tree{with_held}", count(ran, "verifier")),
+            _ if verdict
+                .reports
+                .iter()
+                .all(|report| has_passed(report) || report.status == VerifierStatus::NoNewFailures) =>
+            {
+                format!("no new failures on the working tree{with_held}")
+            }
             ran => format!("{passed} of {} passed on the working tree{with_held}", count(ran, "verifier")),
         };
-        let line = |report| {
-            format!(
-                "  {}  {} ({})",
-                if has_passed(report) { "passed" } else { "failed" },
-                report.name,
-                report.duration()
-            )
+        let line = |report: &VerifierReport| {
+            let status = match report.status {
+                VerifierStatus::Passed => "passed",
+                VerifierStatus::NoNewFailures => "nothing new",
+                _ => "failed",
+            };
+            format!("  {status}  {} ({})", report.name, report.duration())
         };
         Outcome::ok(message).texts(verdict.reports.iter().map(line)).with_reports(&verdict.reports, &verdict.warnings)
     }
@@ -179,6 +218,6 @@ impl Render for Promoted {
         }
         .with_files(self.files.iter().map(FileReport::from))
         .texts(self.files.iter().map(|file| format!("  {}", file.path)))
-        .with_reports(&[], &self.warnings)
+        .with_reports(&self.verifiers, &self.warnings)
     }
 }

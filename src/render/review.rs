@@ -151,13 +151,14 @@ impl Render for Status {
             line.extend(remark(details.has_outside_changes, "also changed outside the gate"));
             rows.push(line);
         }
+        rows.extend(self.unverified.iter().take(Status::DETAILED).map(|path| row("unverified", path.as_str())));
         rows.extend(self.stale.iter().take(Status::DETAILED).map(|path| row("stale read", path.as_str())));
         let mut outcome = Outcome::ok(match self.pending.len() {
             0 => "nothing pending".to_owned(),
             number => format!("{} pending", count(number, "file")),
         });
         outcome.body.extend(rows.into_iter().map(Block::Line));
-        let is_cut = self.pending.len().max(self.stale.len()) > Status::DETAILED;
+        let is_cut = self.pending.len().max(self.stale.len()).max(self.unverified.len()) > Status::DETAILED;
         outcome
             .texts(is_cut.then(|| format!("[only {} of each are listed; the JSON result has all]", Status::DETAILED)))
             .field("history", self.history.to_string_lossy())
@@ -167,6 +168,7 @@ impl Render for Status {
             .field("tx_open", self.held.is_some())
             .field("held", self.held.as_deref().unwrap_or_default())
             .field("pending", &self.pending)
+            .field("unverified", &self.unverified)
             .field("stale", &self.stale)
     }
 }

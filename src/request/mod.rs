@@ -180,6 +180,7 @@ pub(crate) struct PromoteRequest {
     pub allow: Vec<Guard>,
     pub by: Option<String>,
     pub force: bool,
+    pub no_verify: bool,
     pub dry_run: bool,
 }
 

@@ -11,6 +11,7 @@ use crate::ownership::{self, Pending};
 use crate::project::{DiskEntry, ProjectPath};
 use crate::recovery::BreakerStatus;
 use crate::text::Diff;
+use crate::unverified::{Unverified, sessions_under};
 
 pub(crate) struct Status {
     pub history: PathBuf,
@@ -18,6 +19,8 @@ pub(crate) struct Status {
     pub session: SessionId,
     /// The files of the open transaction.
     pub held: Option<Vec<ProjectPath>>,
+    /// Files that some verifier has yet to see, of the session and its subagents.
+    pub unverified: Vec<ProjectPath>,
     pub breaker: BreakerStatus,
     pub pending: Vec<ProjectPath>,
     /// More about the first [`Status::DETAILED`] of those.
@@ -61,12 +64,14 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
             let diff = project.diff(&stretches(project, history, &file.path, &file.events, None)?);
             Ok(PendingDetails { diff, is_removed: file.now.is_none(), has_outside_changes: file.has_outside_changes() })
         };
+        let unverified = Unverified::of(&sessions_under(history, &gate.session)?)?;
         let stale = session.views()?.into_iter().filter(|view| project.may_read(&view.path) && is_stale(view));
         Ok(Status {
             history: history.path().into(),
             head: (head, newest),
             session: gate.session.clone(),
             held: open.map(|open| open.files.into_keys().collect()),
+            unverified: unverified.changes(project, history).into_iter().map(|change| change.path).collect(),
             breaker: BreakerStatus::of(project, Some(history))?,
             details: pending.iter().take(Status::DETAILED).map(details).collect::<Result<_>>()?,
             pending: pending.into_iter().map(|file| file.lineage.path).collect(),

@@ -19,9 +19,10 @@ pub(crate) struct Ran {
 }
 
 impl Stage<'_> {
-    /// Runs a program in the stage's copy of the current directory.
-    pub fn run(&mut self, words: &[OsString], timeout: Duration, shared: SharedDirs) -> Result<Ran> {
-        let tree = self.survey(&[])?;
+    /// Runs a program in the stage's copy of the current directory, with the `held` changes laid over it.
+    pub fn run(&mut self, words: &[OsString], timeout: Duration, shared: SharedDirs, held: &[Change]) -> Result<Ran> {
+        let mut tree = self.survey(&Vec::from_iter(held.iter().map(|change| change.path.clone())))?;
+        tree.lay(held.iter().map(|change| (&change.path, change.after.as_ref())));
         self.sync(&tree)?;
         let dir = self.project.cwd.strip_prefix(&self.project.root).unwrap_or(Path::new(""));
         if !self.mirror.paths.tree.join(dir).is_dir() {
@@ -38,7 +39,7 @@ impl Stage<'_> {
             None => in_stage(finished, "start the command"),
         };
         let has_succeeded = finished.as_ref().is_ok_and(|finished| finished.exit_code == Some(0));
-        let changes = has_succeeded.then(|| self.threads.install(|| self.mirror.harvest(self.project, &tree)));
+        let changes = has_succeeded.then(|| self.threads.install(|| self.mirror.harvest(self.project, &tree, held)));
         let swept = self.threads.install(|| self.mirror.sweep(&tree, &before));
         let (finished, changes) = (finished?, changes.transpose()?.unwrap_or_default());
         let mut swept = in_stage(swept, "clear the stage")?;

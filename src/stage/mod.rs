@@ -1,13 +1,18 @@
 //! The isolated worktree in which verifiers run.
 //!
-//! `tree` decides what it should hold, `mirror` puts that on disk, `launch` starts a command there, and `trial` runs a
-//! list of verifiers. Nothing here writes to the project. It is no sandbox: a verifier has the user's rights.
+//! `tree` decides what it should hold, `mirror` puts that on disk, `launch` starts a command there, `trial` runs a
+//! list of verifiers, and `blame` tells which failures are new.
+//!
+//! Nothing here writes to the project. It is no sandbox: a verifier has the user's rights.
 
+mod blame;
 mod command;
 mod fs;
 mod home;
 mod launch;
+mod memory;
 mod mirror;
+mod run;
 mod tree;
 mod trial;
 
@@ -15,7 +20,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use blame::Base;
 pub(crate) use command::Ran;
+use gix::ObjectId;
 pub(crate) use home::drop_idle;
 use home::{Home, variable};
 pub(crate) use launch::{Finished, SharedDirs, shell};
@@ -30,7 +37,7 @@ use crate::disk::Lock;
 use crate::error::{Code, IoContext, Result, StageError};
 use crate::log::OrLog;
 use crate::platform::Stat;
-use crate::project::config::Verifier;
+use crate::project::config::{OnFail, Verifier};
 use crate::project::{Change, Content, Mode, Project, ProjectPath};
 use crate::report::{VerifierReport, Warning};
 
@@ -50,6 +57,28 @@ pub(crate) struct Stage<'a> {
     threads: rayon::ThreadPool,
     home: Home,
     _turn: Option<Lock>,
+}
+
+/// How failures are taken when changes are about to land.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Landing {
+    pub already_failing: AlreadyFailing,
+    /// What `on_fail = "hold"` comes to, since not every change can wait.
+    pub hold: OnFail,
+}
+
+/// A tree that need not be the working tree, and the git tree that it is compared with.
+#[derive(Clone, Copy)]
+pub(crate) struct Revised<'a> {
+    /// `None` for the working tree.
+    pub snapshot: Option<Snapshot<'a>>,
+    /// Laid over it.
+    pub changes: &'a [Change],
+    /// More paths to judge. They need not exist.
+    pub paths: &'a [ProjectPath],
+    pub base: ObjectId,
+    /// Old and new paths.
+    pub renames: &'a [(ProjectPath, ProjectPath)],
 }
 
 /// What becomes of a change whose verifier fails without it too.
@@ -76,6 +105,8 @@ pub(crate) struct Verdict {
     pub reports: Vec<VerifierReport>,
     pub warnings: Vec<Warning>,
     pub lifted_already_failing: bool,
+    /// The names of the verifiers that failed, and want the changes held.
+    pub holding: Vec<String>,
 }
 
 /// Whether `verifier` would run on `changes`.
@@ -117,35 +148,29 @@ impl<'a> Stage<'a> {
     }
 
     /// Verifies changes that are about to land. A fixer's rewrite becomes part of them.
-    pub fn verify(
-        &mut self,
-        verifiers: &[Verifier],
-        changes: &mut Vec<Change>,
-        already_failing: AlreadyFailing,
-    ) -> Result<Verdict> {
+    pub fn verify(&mut self, verifiers: &[Verifier], changes: &mut Vec<Change>, landing: Landing) -> Result<Verdict> {
         let mut trial = self.trial(changes, Scope::Paths(&[]))?;
-        trial.purpose = Purpose::Landing(already_failing);
+        trial.purpose = Purpose::Landing(landing);
         let verdict = trial.judge(verifiers)?;
         *changes = trial.changes;
         Ok(verdict)
     }
 
     /// Verifies the working tree as it is, with `changes` over it. Any failure is `verify_failed`, and a fixer only
-    /// warns of what it would rewrite.
+    /// warns of what it would rewrite. A finding is new if it is not there with the old side of `changes`.
     pub fn verify_as_is(&mut self, verifiers: &[Verifier], changes: &[Change], scope: Scope) -> Result<Verdict> {
         self.trial(changes, scope)?.judge(verifiers)
     }
 
-    /// The same for exactly an index or a git tree, in which `changed` are the paths to judge.
-    pub fn verify_snapshot(
-        &mut self,
-        verifiers: &[Verifier],
-        snapshot: Snapshot,
-        changed: &[ProjectPath],
-    ) -> Result<Verdict> {
-        let (project, scratch) = (self.project, self.home.dir.join("snapshot"));
-        let mut trial = self.trial(&[], Scope::Paths(changed))?;
-        let verdict = trial.tree.narrow_to(project, snapshot, &scratch).and_then(|()| trial.judge(verifiers));
+    /// The same for a tree that is compared with one of git's.
+    pub fn verify_revised(&mut self, verifiers: &[Verifier], revised: Revised) -> Result<Verdict> {
+        let Revised { snapshot, changes, paths, base, renames } = revised;
+        let mut trial = self.trial(changes, Scope::Paths(paths))?;
+        trial.base = Base { snapshot: Some(base), renames: renames.to_vec(), ..Base::default() };
+        let (project, scratch) = (trial.stage.project, trial.stage.scratch());
+        let narrowed =
+            snapshot.map_or(Ok(()), |snapshot| trial.tree.narrow_to(project, snapshot, &scratch.join("tree")));
+        let verdict = narrowed.and_then(|()| trial.judge(verifiers));
         // The next snapshot clears it in any case.
         fs::remove(&scratch).or_log("remove the snapshot's files");
         verdict
@@ -160,7 +185,7 @@ impl<'a> Stage<'a> {
 
     /// Runs one verifier on the working tree as it is. `None` if it has no file to run on.
     pub fn run_on_all_files(&mut self, verifier: &Verifier) -> Result<Option<VerifierReport>> {
-        self.trial(&[], Scope::All)?.run(verifier, |change| change.after.as_ref())
+        self.trial(&[], Scope::All)?.run(verifier, |change| change.after.as_ref()).map(|run| Some(run?.report))
     }
 
     /// Runs one verifier on the working tree with every file that it matches spoiled. `None` if there is no such file.
@@ -176,7 +201,7 @@ impl<'a> Stage<'a> {
             let mode = mode.map_or(spoiled.mode, |stat| Mode::file(stat.permissions()));
             trial.changes.push(Change::new(path.clone(), None, Some(Content { mode, ..spoiled.clone() })));
         }
-        trial.run(verifier, |change| change.after.as_ref())
+        trial.run(verifier, |change| change.after.as_ref()).map(|run| Some(run?.report))
     }
 
     pub fn path(&self) -> &Path {
@@ -211,7 +236,17 @@ impl<'a> Stage<'a> {
         }
         paths.sort();
         paths.dedup();
-        Ok(Trial { stage: self, tree, changes: changes.to_vec(), paths, purpose })
+        Ok(Trial { stage: self, tree, changes: changes.to_vec(), paths, purpose, base: Base::default() })
+    }
+
+    /// Where git checks out the files of snapshots.
+    fn scratch(&self) -> PathBuf {
+        self.home.dir.join("snapshot")
+    }
+
+    fn snapshot(&self, snapshot: Snapshot, changed: &[ProjectPath], name: &str) -> Result<Tree> {
+        let mut tree = self.survey(changed)?;
+        tree.narrow_to(self.project, snapshot, &self.scratch().join(name)).map(|()| tree)
     }
 
     fn survey(&self, changed: &[ProjectPath]) -> Result<Tree> {

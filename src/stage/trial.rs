@@ -1,16 +1,15 @@
-//! Running a list of verifiers on one tree: their order, fixers, and the second run without the change.
+//! Running a list of verifiers on one tree: their order, fixers, and what comes of each failure.
 
 use std::path::Path;
-use std::time::Instant;
 
-use super::launch::{Finished, expand};
-use super::tree::{MountMode, Tree};
-use super::{AlreadyFailing, Stage, Verdict, in_stage};
-use crate::error::{Code, Error, Fault, Result, StageError};
-use crate::project::config::{OnFail, Verifier};
+use super::blame::Base;
+use super::tree::Tree;
+use super::{AlreadyFailing, Landing, Stage, Verdict, in_stage};
+use crate::error::{Code, Error, Fault, Note, Result, StageError};
+use crate::project::config::{OnFail, Verifier, When};
 use crate::project::{Change, Content, ProjectPath};
 use crate::report::{VerifierReport, VerifierStatus, Warning};
-use crate::words::{excerpt, listed};
+use crate::words::{count, listed};
 
 /// How often one fixer may rewrite the change before the fixers are taken to disagree.
 const MAX_REWRITES: usize = 3;
@@ -22,12 +21,13 @@ pub(super) struct Trial<'s, 'a> {
     /// What the verifiers are chosen by and are run on. It includes the changes' paths.
     pub paths: Vec<ProjectPath>,
     pub purpose: Purpose,
+    pub base: Base,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
     /// The changes will land: a fixer's rewrites are added to them, and a failed verifier runs again without them.
-    Landing(AlreadyFailing),
+    Landing(Landing),
     /// The paths are judged as they are.
     Paths,
     /// Every file is judged as it is. A build may then update a lock file without failing.
@@ -42,21 +42,34 @@ struct VerifierState {
     /// Whether it has seen the changes as they are now.
     is_done: bool,
     is_lifted: bool,
+    is_holding: bool,
     rewrites: usize,
 }
 
 impl Trial<'_, '_> {
     pub fn judge(&mut self, verifiers: &[Verifier]) -> Result<Verdict> {
+        self.recall(verifiers);
         let mut states: Vec<VerifierState> = verifiers.iter().map(|_| VerifierState::default()).collect();
         let mut reformatted = Vec::new();
         while let Some(turn) = states.iter().position(|state| !state.is_done) {
             let verifier = &verifiers[turn];
             states[turn] = VerifierState { is_done: true, rewrites: states[turn].rewrites, ..VerifierState::default() };
-            let Some(mut report) = self.run(verifier, |change| change.after.as_ref())? else { continue };
-            let mut fault = None;
-            if report.status == VerifierStatus::Passed {
+            let Some(mut run) = self.run(verifier, |change| change.after.as_ref())? else { continue };
+            let mut failure = match run.report.status {
+                VerifierStatus::Timeout => {
+                    Some(StageError::TimedOut { report: run.report.clone(), timeout: verifier.timeout })
+                }
+                VerifierStatus::Unavailable => Some(StageError::Unavailable(run.report.clone())),
+                VerifierStatus::Failed if !verifier.only_new => Some(self.blame(verifier, run.report.clone())?),
+                _ => None,
+            };
+            if failure.is_none() {
+                // Before the run without the changes, which puts other bytes into the stage.
                 match self.take_rewrites(verifier, states[turn].rewrites)? {
-                    Err(found) => (fault, report.status) = (Some(found), VerifierStatus::Failed),
+                    Err(fault) => {
+                        run.report.status = VerifierStatus::Failed;
+                        failure = Some(StageError::Failed { report: run.report.clone(), fault });
+                    }
                     Ok(paths) if paths.is_empty() => {}
                     Ok(paths) => {
                         reformatted.push(self.reformatted(verifier, &paths));
@@ -69,101 +82,75 @@ impl Trial<'_, '_> {
                     }
                 }
             }
-            states[turn].report = Some(report.clone());
-            let failure = match (report.status, fault) {
-                (VerifierStatus::Passed, _) => continue,
-                (VerifierStatus::Timeout, _) => StageError::TimedOut { report, timeout: verifier.timeout },
-                (VerifierStatus::Unavailable, _) => StageError::Unavailable(report),
-                (_, None) if verifier.on_fail == OnFail::Refuse => self.blame(verifier, report)?,
-                (_, fault) => StageError::Failed { report, fault: fault.unwrap_or(Fault::Failed) },
-            };
-            let mut error = Error::from(failure);
-            let is_lifted =
-                error.code() == Code::AlreadyFailing && self.purpose == Purpose::Landing(AlreadyFailing::Allow);
-            if verifier.on_fail == OnFail::Refuse && !is_lifted {
+            if failure.is_none() && run.report.status == VerifierStatus::Failed {
+                failure = self.blame_for_new(verifier, &mut run)?;
+            }
+            if run.report.status == VerifierStatus::NoNewFailures {
+                states[turn].warning = Some(nothing_new(verifier, run.findings.findings.len()));
+            }
+            states[turn].report = Some(run.report);
+            if let Some(failure) = failure
+                && let Err(mut error) = self.weigh(verifier, failure, &mut states[turn])
+            {
                 let verdict = verdict(states.into_iter().take(turn + 1), reformatted);
                 (error.0.verifiers, error.0.warnings) = (verdict.reports, verdict.warnings);
                 return Err(error);
             }
-            let (state, code) = (&mut states[turn], if is_lifted { Code::AlreadyFailing } else { Code::VerifyFailed });
-            let output = state.report.as_ref().map_or("", |report| &report.output);
-            state.warning = Some(Warning::new(code.name(), format!("{error}\n{output}").trim_end()));
-            state.is_lifted = is_lifted;
         }
         Ok(verdict(states.into_iter(), reformatted))
     }
 
-    /// Runs a verifier on the tree with one side of the changes. `None` if it has nothing to run on.
-    ///
-    /// The stage is synced before each run, so no verifier passes because of files that an earlier one left.
-    pub fn run(
-        &mut self,
-        verifier: &Verifier,
-        side: fn(&Change) -> Option<&Content>,
-    ) -> Result<Option<VerifierReport>> {
-        self.tree.lay(self.changes.iter().map(|change| (&change.path, side(change))));
-        let linked: Vec<_> = self
-            .changes
-            .iter()
-            .filter(|change| change.linked_as.iter().any(|name| verifier.covers(name.as_str())))
-            .map(|change| &change.path)
-            .collect();
-        let mut files: Vec<_> =
-            self.paths.iter().filter(|path| verifier.covers(path.as_str()) || linked.contains(path)).collect();
-        if files.is_empty() && self.purpose != Purpose::Everything {
-            return Ok(None);
+    /// What `on_fail` comes to here.
+    pub fn on_fail(&self, verifier: &Verifier) -> OnFail {
+        match (verifier.on_fail, self.purpose) {
+            (OnFail::Hold, Purpose::Landing(landing)) => landing.hold,
+            (OnFail::Hold, _) => OnFail::Refuse,
+            (on_fail, _) => on_fail,
         }
-        files.retain(|path| self.tree.leaf(Path::new(path.as_str())).is_some());
-        let scripts = expand(&verifier.run, &files);
-        if scripts.is_empty() {
-            return Ok(None);
-        }
-        self.stage.sync(&self.tree)?;
-
-        let _running = self.stage.control.activity(&format!("running {}", verifier.name()));
-        let (launcher, began) = (self.stage.launcher(&self.tree), Instant::now());
-        let mut all = Finished { exit_code: Some(0), timed_out: false, output: String::new() };
-        for script in scripts {
-            if all.exit_code == Some(0) {
-                let finished = launcher.script(script, verifier.timeout.saturating_sub(began.elapsed()));
-                let finished = in_stage(finished, "start a verifier")?;
-                all = Finished { output: excerpt(&(all.output + &finished.output)), ..finished };
-            }
-        }
-        Ok(Some(VerifierReport {
-            name: verifier.name().to_owned(),
-            command: verifier.run.clone(),
-            status: match all.exit_code {
-                _ if all.timed_out => VerifierStatus::Timeout,
-                Some(0) => VerifierStatus::Passed,
-                Some(126 | 127) => VerifierStatus::Unavailable,
-                _ => VerifierStatus::Failed,
-            },
-            exit_code: all.exit_code,
-            output: all.output,
-            duration_ms: began.elapsed().as_millis() as u64,
-            mounted: launcher.paths.mount == MountMode::Mounted,
-        }))
     }
 
-    /// Finds out whether the change caused a failure, by running the verifier without it.
-    fn blame(&mut self, verifier: &Verifier, report: VerifierReport) -> Result<StageError> {
-        let Purpose::Landing(already_failing) = self.purpose else {
-            return Ok(StageError::Failed { report, fault: Fault::Failed });
+    /// Refuses, holds or warns.
+    fn weigh(&self, verifier: &Verifier, failure: StageError, state: &mut VerifierState) -> Result<()> {
+        let is_for_later_changes = match &failure {
+            StageError::Failed { fault, .. } => fault.is_in_the_code(),
+            other => matches!(other, StageError::AlreadyFailing { .. }),
         };
-        Ok(match self.run(verifier, |change| change.before.as_ref())?.map(|without| without.status) {
-            None | Some(VerifierStatus::Passed) => StageError::Failed { report, fault: Fault::Broken },
-            // The caller's deadline cut the run short, so it says nothing about the tree.
-            Some(VerifierStatus::Timeout) if self.stage.control.within(verifier.timeout).is_zero() => {
-                StageError::Failed { report, fault: Fault::Failed }
+        let error = Error::from(failure);
+        state.is_lifted = error.code() == Code::AlreadyFailing
+            && self.on_fail(verifier) != OnFail::Warn
+            && matches!(self.purpose, Purpose::Landing(Landing { already_failing: AlreadyFailing::Allow, .. }));
+        let code = match self.on_fail(verifier) {
+            _ if state.is_lifted => Code::AlreadyFailing.name(),
+            OnFail::Warn if verifier.on_fail == OnFail::Hold => Warning::TO_MEND,
+            OnFail::Warn => Code::VerifyFailed.name(),
+            OnFail::Hold if is_for_later_changes => {
+                state.is_holding = true;
+                state.warning = (error.code() == Code::AlreadyFailing)
+                    .then(|| Warning::new(error.code().name(), error.to_string()));
+                return Ok(());
             }
-            Some(_) => {
-                StageError::AlreadyFailing { report, is_liftable: already_failing != AlreadyFailing::AlwaysRefuse }
-            }
-        })
+            _ if is_for_later_changes => return Err(self.naming_the_key(verifier, error)),
+            _ => return Err(error),
+        };
+        let output = state.report.as_ref().map_or("", |report| &report.output);
+        state.warning = Some(Warning::new(code, format!("{error}\n{output}").trim_end()));
+        Ok(())
     }
 
-    /// The paths that a verifier which passed has rewritten. Before a landing, the rewrites become part of the changes.
+    /// A config that holds or defers anything has been thought about, and what still refuses there is meant to.
+    fn naming_the_key(&self, verifier: &Verifier, error: Error) -> Error {
+        let configured = &self.stage.project.config.verify;
+        let is_stepwise = |other: &Verifier| other.on_fail == OnFail::Hold || other.when == When::Finish;
+        match error.code() {
+            _ if !matches!(self.purpose, Purpose::Landing(_)) => error,
+            _ if !configured.iter().any(|other| other.run == verifier.run) => error,
+            Code::AlreadyFailing if !verifier.only_new => error.noting(Note::OnlyNewWouldHelp),
+            Code::VerifyFailed if !configured.iter().any(is_stepwise) => error.noting(Note::HoldWouldHelp),
+            _ => error,
+        }
+    }
+
+    /// The paths that a verifier has rewritten. Before a landing, the rewrites become part of the changes.
     fn take_rewrites(&mut self, verifier: &Verifier, earlier: usize) -> Result<Result<Vec<ProjectPath>, Fault>> {
         if self.purpose == Purpose::Everything && !verifier.fix {
             return Ok(Ok(Vec::new()));
@@ -205,9 +192,16 @@ fn verdict(states: impl Iterator<Item = VerifierState>, mut warnings: Vec<Warnin
     warnings.dedup();
     let mut verdict = Verdict { warnings, ..Verdict::default() };
     for state in states {
+        verdict.holding.extend(state.report.iter().filter(|_| state.is_holding).map(|report| report.name.clone()));
         verdict.reports.extend(state.report);
         verdict.warnings.extend(state.warning);
         verdict.lifted_already_failing |= state.is_lifted;
     }
     verdict
+}
+
+fn nothing_new(verifier: &Verifier, old: usize) -> Warning {
+    let message =
+        format!("`{}` still has {} from before, which may hide new ones", verifier.name(), count(old, "finding"));
+    Warning::new(Code::AlreadyFailing.name(), message)
 }

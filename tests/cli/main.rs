@@ -20,6 +20,7 @@ mod review;
 mod setup;
 mod snapshots;
 mod stage;
+mod steps;
 mod store;
 mod support;
 mod sweep;

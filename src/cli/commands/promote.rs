@@ -28,6 +28,9 @@ pub(crate) struct Promote {
     /// Commit files whole, even if others changed them too
     #[arg(long)]
     force: bool,
+    /// Commit without running the `finish` and `hold` verifiers
+    #[arg(long)]
+    no_verify: bool,
     /// List the files, and commit nothing
     #[arg(long)]
     dry_run: bool,
@@ -35,8 +38,10 @@ pub(crate) struct Promote {
 
 impl Promote {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let Promote { paths, message, by, allow, force, dry_run } = self;
+        let Promote { paths, message, by, allow, force, no_verify, dry_run } = self;
         let message = message.unwrap_or_default();
-        context.ask(|gate| promote::promote(gate, &PromoteRequest { paths, message, allow, by, force, dry_run }))
+        context.ask(|gate| {
+            promote::promote(gate, &PromoteRequest { paths, message, allow, by, force, no_verify, dry_run })
+        })
     }
 }

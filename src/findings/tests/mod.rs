@@ -13,7 +13,7 @@ fn verdict(before: &Run, after: &Run) -> String {
     let place = |found: &Finding| format!("{}:{}", found.path, found.line.unwrap_or(0));
     match compare(before, after, &[]) {
         Comparison::New { new, .. } => new.iter().map(place).collect::<Vec<_>>().join(" "),
-        Comparison::NothingNew { .. } => "nothing new".to_owned(),
+        Comparison::NothingNew => "nothing new".to_owned(),
         Comparison::Unreadable => "unreadable".to_owned(),
         Comparison::InDoubt(reason) => format!("it {reason}"),
     }
@@ -69,7 +69,7 @@ fn a_finding_follows_its_file() {
     assert_eq!(verdict(&before, &lint("b.c", "other\nbad one\n")), "nothing new");
     let edited = lint("b.c", "top\nbad two\nend\n");
     assert_eq!(verdict(&before, &edited), "b.c:2");
-    assert!(matches!(compare(&before, &edited, &[("a.c".into(), "b.c".into())]), Comparison::NothingNew { old: 1 }));
+    assert!(matches!(compare(&before, &edited, &[("a.c".into(), "b.c".into())]), Comparison::NothingNew));
     assert_eq!(verdict(&parse("a.c:1: wrong"), &parse("b.c:1: wrong")), "b.c:1");
 }
 
@@ -182,7 +182,7 @@ fn a_rust_test_is_known_by_its_name_and_binary() {
 fn ten_thousand_findings_with_one_message_are_compared() {
     let text = |word: &str| (0..10_000).map(|n| format!("bad {word}{n}\n")).collect::<String>();
     let (before, after) = (lint("a.c", &text("a")), lint("a.c", &text("b")));
-    assert!(matches!(compare(&before, &before, &[]), Comparison::NothingNew { old: 10_000 }));
+    assert!(matches!(compare(&before, &before, &[]), Comparison::NothingNew));
     assert!(matches!(compare(&before, &after, &[]), Comparison::New { old: 0, .. }));
 }
 

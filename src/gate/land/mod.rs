@@ -25,7 +25,7 @@ use super::verified::Verified;
 use super::{Applied, Gate, Status};
 use crate::error::{Code, IoContext, Result};
 use crate::history::{
-    History, Intent, Journal, JournalEntry, Kind, Locked, Record, Revision, Unmarked, View, fresh_id,
+    History, Intent, Journal, JournalEntry, Kind, Locked, Record, Revision, Step, Unmarked, View, fresh_id,
 };
 use crate::project::{Change, Project};
 use crate::report::Warning;
@@ -59,6 +59,7 @@ pub(super) fn land(gate: &Gate, locked: &Locked<'_>, verified: Verified) -> Resu
         trace_id: plan.record.trace_id.clone(),
         views: std::mem::take(&mut plan.views),
         closes: plan.closes.clone(),
+        unverified: Vec::new(),
     };
     let revision = append(gate, locked, Some(&mut plan.record), &plan.changes, intent)?;
     Ok(Landed { revision, plan })
@@ -98,7 +99,7 @@ fn append(
     locked: &Locked<'_>,
     record: Option<&mut Record>,
     changes: &[Change],
-    intent: Intent,
+    mut intent: Intent,
 ) -> Result<Revision> {
     let mut revisions = locked.appender(gate.project.head())?;
     revisions.observe(changes, record.is_some())?;
@@ -110,6 +111,7 @@ fn append(
     }
     if let Some(record) = record {
         *record = revisions.change(std::mem::take(record), changes)?;
+        intent.unverified = Step::all_of(record);
     }
     let revision = revisions.head;
     if revisions.is_empty() {

@@ -27,6 +27,7 @@ pub(crate) struct Planner<'a> {
 
 /// Changes that are to land together. The content guards and the verifiers are still to come.
 #[must_use]
+#[derive(Clone)]
 pub(crate) struct Plan {
     pub changes: Vec<Change>,
     /// Files that stay as they are, but whose versions the request relies on.
@@ -45,6 +46,8 @@ pub(crate) struct Plan {
     pub(super) verify: Vec<String>,
     /// The id of the transaction that it commits.
     pub(super) closes: Option<String>,
+    /// The names of the verifiers that keep it from landing yet.
+    pub(super) failing: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,9 +101,9 @@ impl<'a> Planner<'a> {
 impl Plan {
     pub(super) fn new(kind: Kind, changes: Vec<Change>, permits: Permits) -> Plan {
         let (untouched, changes) = changes.into_iter().partition(Change::is_noop);
-        let (prune, head, views, verify, closes) = Default::default();
+        let (prune, head, views, verify, closes, failing) = Default::default();
         let record = Record { kind, ..Record::default() };
-        Plan { changes, untouched, prune, record, head, views, permits, checks: Checks::All, verify, closes }
+        Plan { changes, untouched, prune, record, head, views, permits, checks: Checks::All, verify, closes, failing }
     }
 
     pub fn exempt(self, why: Exemption) -> Plan {

@@ -34,11 +34,15 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
         ),
         Stale { path, read, now, diff } => {
             let version = now.map_or("none".to_owned(), |now| now.0.to_hex_with_len(12).to_string());
-            let advice = |option: String| {
-                format!(
-                    "Read {path} again, then make the change on what it holds now. If you have taken in what changed, \
-                     {option} does instead of the read."
-                )
+            let is_shown = diff.as_ref().is_some_and(|diff| diff.len() <= crate::words::EXCERPT_BYTES);
+            let advice = |option: String| match is_shown {
+                true => format!(
+                    "Send the change again with {option}, fitted to the diff above. There is no need to read {path} again."
+                ),
+                false => format!(
+                    "Read {path} again, then make the change on what it holds now. If you know what changed, {option} \
+                     does instead of the read."
+                ),
             };
             let next_action = match to {
                 Frontend::Hook(_) => {
@@ -123,6 +127,7 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
             format!("session {session} has no transaction open"),
             to.pick("Open one with `editgate tx begin`.", "Open one with the `tx` action \"begin\"."),
         ),
+        StillHeld(held) => still_held(held),
         TransactionEnded => say(
             "the transaction was ended before it could land",
             "Commit the one that is open now, once it is complete.",
@@ -185,4 +190,22 @@ pub(super) fn guard(objection: &Objection, is_liftable: bool, to: Frontend<'_>) 
             "Look at what the verifiers with fix = true do to this file.",
         ),
     }
+}
+
+pub(super) fn still_held(held: &[(String, Vec<crate::project::ProjectPath>)]) -> Outcome {
+    let all: Vec<_> = held.iter().flat_map(|(_, paths)| paths).collect();
+    let session = crate::words::shell_quoted(held.first().map_or("", |(session, _)| session));
+    let message = format!("changes to {} are held, and are not on disk", crate::words::listed(all.iter(), 10));
+    let by = held
+        .iter()
+        .filter(|_| held.len() > 1)
+        .map(|(id, paths)| format!("  session {id}: {}", crate::words::listed(paths.iter(), 10)));
+    say(
+        message,
+        format!(
+            "Complete them before you finish. `editgate --session {session} tx commit` lands them or says what is \
+             missing; `tx abort` discards them."
+        ),
+    )
+    .texts(by)
 }

@@ -134,6 +134,10 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
             .diff(diff)
             .with_files(files)
         }
+        ChangedWhileVerified(path) => say(
+            format!("{} changed while the commit was being verified", path.as_ref().map_or("HEAD", |path| path.as_str())),
+            "Nothing was committed. Promote again.",
+        ),
         NoCommitMessage => say("the commit needs a message", "Give one with -m."),
         NeverChanged(path) => {
             say(format!("the gate has never changed {path}"), "Name files that `editgate status` lists as pending.")

@@ -97,8 +97,21 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
             outcome.next("Replace the link with a copy, or add by hand what `setup --print` shows in another project.")
         }
         (Note::Settings, Code::ReadOnly) => outcome.next("Make it writable first."),
+        (Note::HoldWouldHelp, _) => outcome.text(format!(
+            "With on_fail = \"hold\" in {CONFIG_FILE}, such a change would wait for the ones that complete it."
+        )),
+        (Note::OnlyNewWouldHelp, _) => outcome.text(format!(
+            "With only_new = true in {CONFIG_FILE}, only the failures that a change brings would count."
+        )),
+        (Note::StillHeld(held), _) => outcome.text(change::still_held(held).content()),
+        (Note::Promote, Code::VerifyFailed) => outcome
+            .text("Nothing was committed. That is of HEAD with the promoted files, and no other work.")
+            .next("Mend it, or promote the files that it needs as well. --no-verify commits it as it is."),
+        (Note::Promote, Code::VerifyTimeout | Code::VerifyUnavailable) => {
+            outcome.text("Nothing was committed. --no-verify commits without the verifiers.")
+        }
         (Note::Recovery(attempt), _) => recovery::explain(outcome, attempt),
-        (Note::Held { .. } | Note::Settings, _) => outcome,
+        (Note::Held { .. } | Note::Settings | Note::Promote, _) => outcome,
     }
 }
 

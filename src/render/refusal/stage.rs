@@ -5,7 +5,7 @@ use crate::error::Fault;
 use crate::error::StageError::{self, *};
 use crate::render::{Frontend, Outcome};
 use crate::report::VerifierReport;
-use crate::words::listed;
+use crate::words::{count, listed};
 
 const WITHOUT_MOUNT: &str = "the stage is not mounted here";
 
@@ -19,6 +19,12 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
                 report,
                 &ending(report, "fails with this change"),
                 together(to, "Correct the change by the output above, and send it again.", ["", ""]),
+            ),
+            Fault::New(new) => verifier(report, &format!("has {}", count(*new, "new finding")), MEND),
+            Fault::InDoubt(why) => verifier(
+                report,
+                &format!("{}, and what is new cannot be told: it {why}", ending(report, "failed")),
+                MEND,
             ),
             Fault::Rewrote(path) => verifier(
                 report,
@@ -35,7 +41,11 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
                 " To land it anyway, add \"allow\": [\"already_failing\"].",
             ];
             let next_action = match is_liftable {
-                true => together(to, "Make the change mend the failure above as well.", anyway),
+                true => together(
+                    to,
+                    "If the failure above comes from your own work, mend it in the same change. If not, leave it to its owner.",
+                    anyway,
+                ),
                 false => "Mend what the verifier reports in the same change. This project never lifts already_failing."
                     .into(),
             };
@@ -127,6 +137,7 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
     }
 }
 
+const MEND: &str = "Mend what the output reports, and try again.";
 const FIXERS: &str = "Write the files the way the fixers want them, or have the fixers corrected in .editgate.toml.";
 
 fn verifier(report: &VerifierReport, what: &str, next_action: impl Into<String>) -> Outcome {

@@ -8,17 +8,18 @@ pub(in crate::stage) const PLACEHOLDER: &str = "{files}";
 const SCRIPT_BYTES: usize = 100_000;
 
 /// A command for `sh -c`, and the variables that it needs.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub(in crate::stage) struct Script {
     pub text: String,
     pub variables: Vec<(String, String)>,
 }
 
 /// One script, or as with `xargs` several if the paths do not fit into one. None if there are no paths to put in.
+/// They are given as seen from `dir`.
 ///
 /// A name that needs quoting goes into a variable. Quotes in the text would be right only where the placeholder is
 /// itself outside quotes, and `test -z "$(gofmt -l {files})"` or a nested `sh -c '...'` is common.
-pub(in crate::stage) fn expand(command: &str, files: &[&ProjectPath]) -> Vec<Script> {
+pub(in crate::stage) fn expand(command: &str, files: &[&ProjectPath], dir: &ProjectPath) -> Vec<Script> {
     if !command.contains(PLACEHOLDER) {
         return vec![Script { text: command.to_owned(), variables: Vec::new() }];
     }
@@ -30,7 +31,7 @@ pub(in crate::stage) fn expand(command: &str, files: &[&ProjectPath]) -> Vec<Scr
     while files.peek().is_some() {
         let (mut words, mut variables, mut used) = (Vec::new(), Vec::new(), 0);
         while let Some(file) = files.next_if(|file| words.is_empty() || used + file.as_str().len() < room) {
-            let mut word = format!("./{file}");
+            let mut word = seen_from(dir, file);
             if !word.bytes().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"./_-+@".contains(&byte)) {
                 let name = format!("EDITGATE_FILE_{}", variables.len() + 1);
                 used += word.len();
@@ -49,6 +50,15 @@ pub(in crate::stage) fn expand(command: &str, files: &[&ProjectPath]) -> Vec<Scr
     scripts
 }
 
+fn seen_from(dir: &ProjectPath, file: &ProjectPath) -> String {
+    let (mut dir, mut up) = (dir.clone(), String::new());
+    while !file.parent().is_within(&dir) {
+        (dir, up) = (dir.parent(), up + "../");
+    }
+    let rest = file.as_str()[dir.as_str().len()..].trim_start_matches('/');
+    format!("{}{rest}", if up.is_empty() { "./" } else { &up })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -59,7 +69,7 @@ mod tests {
             let output = crate::platform::process::sh(&script.text).envs(script.variables).output().unwrap();
             String::from_utf8(output.stdout).unwrap()
         };
-        expand(command, &paths.iter().collect::<Vec<_>>()).into_iter().map(run).collect()
+        expand(command, &paths.iter().collect::<Vec<_>>(), &ProjectPath::root()).into_iter().map(run).collect()
     }
 
     #[test]
@@ -94,6 +104,13 @@ mod tests {
 
     #[test]
     fn without_files_there_is_nothing_to_run() {
-        assert_eq!(expand("lint {files}", &[]), []);
+        assert_eq!(expand("lint {files}", &[], &ProjectPath::root()), []);
+    }
+
+    #[test]
+    fn files_are_named_from_the_directory() {
+        let path = |name| ProjectPath::new(name).unwrap();
+        let named = ["web/app/a", "web/b", "web/apple/c", "d"].map(|file| seen_from(&path("web/app"), &path(file)));
+        assert_eq!(named, ["./a", "../b", "../apple/c", "../../d"]);
     }
 }

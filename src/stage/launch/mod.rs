@@ -42,13 +42,13 @@ pub(super) struct Launcher<'a> {
 }
 
 impl Launcher<'_> {
-    /// Runs `script` at the root.
-    pub fn script(&self, script: Script, timeout: Duration) -> io::Result<Finished> {
+    /// Runs `script` in `dir`, which is relative to the root.
+    pub fn script(&self, script: Script, dir: &Path, timeout: Duration) -> io::Result<Finished> {
         let mut command = match self.paths.mount {
             MountMode::Mounted => sh(&script.text),
             MountMode::Unmounted => sh(&environment::keeping_python_hook(&script.text)),
         };
-        self.enter(&mut command, Path::new(""), SharedDirs::Writable)?;
+        self.enter(&mut command, dir, SharedDirs::Writable)?;
         command.envs(script.variables);
         self.finish(command, timeout)
     }
@@ -110,6 +110,7 @@ impl Launcher<'_> {
         // Whoever reads the output works on the project's paths.
         let (tree, root) = (self.paths.tree.to_string_lossy(), self.paths.root.to_string_lossy());
         finished.output = excerpt(&finished.output.replace(&*tree, &root));
+        finished.whole = finished.whole.map(|whole| whole.replace(&*tree, &root));
         Ok(finished)
     }
 }

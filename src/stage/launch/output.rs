@@ -1,25 +1,34 @@
-//! The head and the tail of a command's output, in constant memory.
+//! A command's output in bounded memory: its head and its tail, and the whole while that is not too long.
 
 use crate::words::{EXCERPT_BYTES, excerpt};
 
 /// Leaves room for the line that says what was left out.
 const END_BYTES: usize = EXCERPT_BYTES / 2 - 50;
+const WHOLE_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 pub(super) struct Output {
     head: Vec<u8>,
     tail: Vec<u8>,
     left_out_bytes: u64,
+    whole: Vec<u8>,
 }
 
 impl Output {
     pub fn push(&mut self, bytes: &[u8]) {
+        if self.whole.len() <= WHOLE_BYTES {
+            self.whole.extend_from_slice(bytes);
+        }
         let (head, tail) = bytes.split_at(bytes.len().min(END_BYTES - self.head.len()));
         self.head.extend_from_slice(head);
         self.tail.extend_from_slice(tail);
         let excess = self.tail.len().saturating_sub(END_BYTES);
         self.tail.drain(..excess);
         self.left_out_bytes += excess as u64;
+    }
+
+    pub fn whole(&self) -> Option<String> {
+        (self.whole.len() <= WHOLE_BYTES).then(|| String::from_utf8_lossy(&self.whole).into_owned())
     }
 
     pub fn into_text(mut self) -> String {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::output::Output;
 use crate::control::Control;
 use crate::platform::process::{kill_group, leave_terminal, sh, spawn_in_group, terminate_group, wait_readable};
+use crate::words::excerpt;
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 /// Between SIGTERM and SIGKILL, for a test runner to end the process groups of its own.
@@ -22,6 +23,25 @@ pub(crate) struct Finished {
     pub timed_out: bool,
     /// Standard output and standard error together, cut to an excerpt.
     pub output: String,
+    /// The same uncut, unless it runs to many megabytes.
+    pub whole: Option<String>,
+}
+
+impl Finished {
+    /// What stands for a command that was not started.
+    pub fn at_once(exit_code: i32, output: &str) -> Finished {
+        Finished { exit_code: Some(exit_code), timed_out: false, output: output.into(), whole: Some(output.into()) }
+    }
+
+    /// Both as one command, which has failed if either has.
+    pub fn followed_by(self, next: Finished) -> Finished {
+        Finished {
+            exit_code: if next.exit_code == Some(0) { self.exit_code } else { next.exit_code },
+            timed_out: next.timed_out,
+            output: excerpt(&(self.output + &next.output)),
+            whole: self.whole.zip(next.whole).map(|(first, next)| first + &next),
+        }
+    }
 }
 
 /// What becomes of the processes that a command leaves running in its group.
@@ -84,7 +104,12 @@ pub(super) fn run(
     // After SIGKILL there is no status to wait for, and a process that left the group may never give one.
     let status = if ended_by_itself { waiter.join().ok().transpose()? } else { None };
     let exit_code = status.and_then(|status| status.code());
-    Ok(Finished { exit_code, timed_out: !ended_by_itself, output: watch.output.into_text() })
+    Ok(Finished {
+        exit_code,
+        timed_out: !ended_by_itself,
+        whole: watch.output.whole(),
+        output: watch.output.into_text(),
+    })
 }
 
 /// A process group whose leader kills it when this process dies, even by SIGKILL. Otherwise an orphaned verifier would

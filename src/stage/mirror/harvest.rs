@@ -20,15 +20,22 @@ enum Suspect {
 }
 
 impl Mirror {
-    /// Compares the stage with `tree`, which the last pass put there. Ignored files are left out.
-    pub fn harvest(&self, project: &Project, tree: &Tree) -> Result<Vec<Change>> {
+    /// Compares the stage with `tree`, which the last pass put there with `held` in it. Ignored files are left out.
+    pub fn harvest(&self, project: &Project, tree: &Tree, held: &[Change]) -> Result<Vec<Change>> {
         let mut suspects = Vec::new();
         let outside = [Rules::Nothing, Rules::Nothing];
         self.suspects(Path::new(""), Some(&tree.root), &outside, &mut suspects).cannot("read the stage")?;
         suspects.retain(|suspect| !self.is_moved_stand_in(tree, suspect));
         let (mut changes, mut total_bytes) = (Vec::new(), 0);
         for suspect in suspects {
-            let Some(change) = self.change_of(project, tree, &suspect)? else { continue };
+            let (Suspect::At(path) | Suspect::Gone(path)) = &suspect;
+            let change = match held.iter().find(|held| Path::new(held.path.as_str()) == path) {
+                Some(Change { path, after, .. }) => {
+                    Some(Change::new(path.clone(), after.clone(), self.read(project, path)?))
+                }
+                None => self.change_of(project, tree, &suspect)?,
+            };
+            let Some(change) = change.filter(|change| !change.is_noop()) else { continue };
             total_bytes += change.after.as_ref().map_or(0, |content| content.bytes.len() as u64);
             changes.push(change);
             if changes.len() > MAX_REQUEST_FILES || total_bytes > MAX_REQUEST_BYTES {
@@ -131,7 +138,7 @@ impl Mirror {
         {
             after.mode = before.mode;
         }
-        Ok(Some(Change::new(path, before, after)).filter(|change| !change.is_noop()))
+        Ok(Some(Change::new(path, before, after)))
     }
 
     fn has_same_mode(&self, path: &Path) -> bool {

@@ -6,7 +6,7 @@ mod snapshot;
 mod survey;
 mod tracked;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -137,6 +137,27 @@ impl Tree {
         files.sort();
         files
     }
+
+    /// The files that a write might change without changing their stamp.
+    pub fn unsettled(&self) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        self.root.visit(&mut PathBuf::new(), &mut |path, node| {
+            found.extend(matches!(node, Node::File(File { is_settled: false, .. })).then(|| path.to_owned()));
+        });
+        found
+    }
+
+    /// A digest of all paths but `left_out`, with their stamps.
+    pub fn digest_without(&self, left_out: &HashSet<&Path>) -> u64 {
+        let mut sum = 0;
+        self.root.visit(&mut PathBuf::new(), &mut |path, node| match node {
+            _ if left_out.contains(path) => {}
+            Node::File(file) => sum = digest((sum, path, file.stamp)),
+            Node::Link(target) => sum = digest((sum, path, target)),
+            Node::Folder(_) => {}
+        });
+        sum
+    }
 }
 
 impl TreeEntry {
@@ -149,6 +170,18 @@ impl TreeEntry {
 }
 
 impl Folder {
+    /// Every file and link beneath it, in order. `path` is its own.
+    fn visit(&self, path: &mut PathBuf, each: &mut impl FnMut(&Path, &Node)) {
+        for (name, entry) in &self.entries {
+            path.push(name);
+            match &entry.node {
+                Node::Folder(inner) => inner.visit(path, each),
+                leaf => each(path, leaf),
+            }
+            path.pop();
+        }
+    }
+
     fn get(&self, path: &Path) -> Option<&TreeEntry> {
         let folder = path.parent()?.iter().try_fold(self, |folder, name| folder.entries.get(name)?.folder())?;
         folder.entries.get(path.file_name()?)

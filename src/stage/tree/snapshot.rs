@@ -35,7 +35,7 @@ impl Tree {
     /// Turns a survey of the working tree into `snapshot`. `scratch` is a directory for this call to fill.
     pub fn narrow_to(&mut self, project: &Project, snapshot: Snapshot, scratch: &Path) -> Result<()> {
         let doing = format_args!("check out into {}", scratch.display());
-        remove(scratch).and_then(|()| std::fs::create_dir(scratch)).cannot(doing)?;
+        remove(scratch).and_then(|()| std::fs::create_dir_all(scratch)).cannot(doing)?;
         let (index, with_stats) = match snapshot {
             Snapshot::Index(index) => (index.to_owned(), index.to_owned()),
             Snapshot::Tree(tree) => {

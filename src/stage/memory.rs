@@ -1,0 +1,84 @@
+//! What a verifier found in its last runs. The tree with one change is the tree without the next, so a row of edits
+//! takes one run each.
+//!
+//! A tree is known by its files' stamps. Those that were laid over it, and those too new for their stamp to be trusted,
+//! are known by their content.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Stage;
+use super::fs::{digest, read_regular};
+use super::run::Run;
+use super::tree::Tree;
+use crate::findings;
+use crate::log::OrLog;
+use crate::project::config::Verifier;
+use crate::project::{Content, ProjectPath, State};
+
+/// With the changes and without them.
+const RUNS_KEPT: usize = 2;
+/// Reading more files than this may cost more than the run that it saves.
+const MAX_BY_CONTENT: usize = 200;
+
+pub(super) struct Memory<'s, 'a> {
+    stage: &'s Stage<'a>,
+    file: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    command: u64,
+    by_content: BTreeMap<ProjectPath, Option<State>>,
+    others: u64,
+    findings: findings::Run,
+}
+
+impl<'s, 'a> Memory<'s, 'a> {
+    pub fn of(stage: &'s Stage<'a>, verifier: &Verifier) -> Memory<'s, 'a> {
+        let name = digest((&verifier.run, verifier.dir.as_str(), env!("CARGO_PKG_VERSION")));
+        Memory { stage, file: stage.home.dir.join(format!("findings-{name:016x}")) }
+    }
+
+    /// The runs that were made on the `working` tree as it is now, each by its command.
+    pub fn recall(&self, working: &Tree) -> Vec<(u64, findings::Run)> {
+        let is_at = |(path, state): (&ProjectPath, &Option<State>)| {
+            let now = self.stage.project.load(path).map(|now| now.map(|now| now.version));
+            now.is_ok_and(|now| now == state.map(|state| state.version))
+        };
+        let is_current =
+            |kept: &Kept| kept.by_content.iter().all(is_at) && kept.others == others(working, &kept.by_content);
+        self.load().into_iter().filter(is_current).map(|kept| (kept.command, kept.findings)).collect()
+    }
+
+    /// The stage has to hold `tree` still.
+    pub fn keep<'c>(&self, tree: &Tree, laid: impl Iterator<Item = (&'c ProjectPath, Option<&'c Content>)>, run: &Run) {
+        let mut by_content: BTreeMap<_, _> =
+            laid.map(|(path, content)| (path.clone(), content.map(Content::state))).collect();
+        let unsettled = tree.unsettled();
+        if by_content.len() + unsettled.len() > MAX_BY_CONTENT {
+            return;
+        }
+        for path in unsettled {
+            let Some(path) = path.to_str().and_then(ProjectPath::new) else { return };
+            let Ok(staged) = self.stage.mirror.read(self.stage.project, &path) else { return };
+            by_content.insert(path, staged.as_ref().map(Content::state));
+        }
+        let mut all = self.load();
+        all.truncate(RUNS_KEPT - 1);
+        let others = others(tree, &by_content);
+        all.insert(0, Kept { command: run.command, by_content, others, findings: run.findings.clone() });
+        let written = serde_json::to_vec(&all).map_err(Into::into).and_then(|bytes| std::fs::write(&self.file, bytes));
+        written.or_log("keep a verifier's findings");
+    }
+
+    fn load(&self) -> Vec<Kept> {
+        read_regular(&self.file).and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+}
+
+fn others(tree: &Tree, by_content: &BTreeMap<ProjectPath, Option<State>>) -> u64 {
+    tree.digest_without(&by_content.keys().map(|path| Path::new(path.as_str())).collect())
+}
