@@ -12,19 +12,19 @@ use crate::{change, read, revert, review, upkeep, verify};
 
 /// Whether a request may name a session of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sessions {
+pub(crate) enum SessionChoice {
     Fixed,
     PerRequest,
 }
 
-pub(crate) fn answer(caller: &Caller, sessions: Sessions, request: Value) -> Outcome {
+pub(crate) fn answer(caller: &Caller, sessions: SessionChoice, request: Value) -> Outcome {
     let id = request.get("id").cloned();
     echoing(Call::parse(request).map_or_else(Outcome::from, |call| perform(caller, sessions, call)), id)
 }
 
-pub(super) fn perform(caller: &Caller, sessions: Sessions, call: Call) -> Outcome {
+pub(super) fn perform(caller: &Caller, sessions: SessionChoice, call: Call) -> Outcome {
     let session = call.session.map_or_else(|| caller.session.clone(), SessionId::new);
-    if sessions == Sessions::Fixed && session != caller.session {
+    if sessions == SessionChoice::Fixed && session != caller.session {
         let message = format!("\"session\" cannot be chosen: every request here is of session {}", caller.session);
         return Error::bad_request(message, "Repeat it without \"session\".").into();
     }

@@ -14,5 +14,5 @@ mod stream;
 mod surrogates;
 pub(crate) mod tools;
 
-pub(crate) use answer::{Sessions, answer};
+pub(crate) use answer::{SessionChoice, answer};
 pub(crate) use stream::Requests;

@@ -13,7 +13,7 @@ pub use request::Change;
 pub use result::{ChangeResult, ChangedFile, ReadResult};
 use serde_json::Value;
 
-use crate::agent::{self, Sessions};
+use crate::agent::{self, SessionChoice};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::gate::{Answer, Caller, Gate};
@@ -114,7 +114,7 @@ impl Client {
 
     /// Answers any operation, or a host's tool call as it comes, as `editgate call` does.
     pub fn call(&self, request: Value) -> Outcome {
-        agent::answer(&self.0, Sessions::Fixed, request)
+        agent::answer(&self.0, SessionChoice::Fixed, request)
     }
 
     fn read_part(&self, path: &str, lines: Option<Lines>) -> Result<ReadResult> {

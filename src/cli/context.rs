@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::output::{Output, Reply};
 use super::progress::StatusLine;
-use crate::agent::Sessions;
+use crate::agent::SessionChoice;
 use crate::control::Control;
 use crate::error::Result;
 use crate::gate::{Caller, Gate};
@@ -54,8 +54,8 @@ impl Context {
     }
 
     /// For the commands that answer many requests. `--session` leaves those no choice of their own.
-    pub fn sessions(&self) -> Sessions {
-        if self.session.is_some() { Sessions::Fixed } else { Sessions::PerRequest }
+    pub fn sessions(&self) -> SessionChoice {
+        if self.session.is_some() { SessionChoice::Fixed } else { SessionChoice::PerRequest }
     }
 
     /// Runs one command on the gate.

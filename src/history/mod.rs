@@ -74,10 +74,10 @@ impl History {
     pub fn open(project: &Project, control: &Control) -> Result<History> {
         let path = History::path_of(project);
         if !path.exists() {
-            create::parent(project).map_err(|error| elsewhere(&path, error))?;
+            create::parent(project).map_err(|error| with_advice_if_unwritable(&path, error))?;
             let _lock = take_lock(&path, control)?;
             if !path.exists() {
-                create::history(project, &path).map_err(|error| elsewhere(&path, error))?;
+                create::history(project, &path).map_err(|error| with_advice_if_unwritable(&path, error))?;
             }
         }
         let dir = open(&path).cannot(format_args!("open the history {}", path.display()))?;
@@ -180,10 +180,10 @@ impl Drop for Locked<'_> {
 
 fn take_lock(history: &Path, control: &Control) -> Result<Lock> {
     Lock::acquire(&history.with_extension("turn"), "another change to land", PATIENCE, control)
-        .map_err(|error| elsewhere(history, error))
+        .map_err(|error| with_advice_if_unwritable(history, error))
 }
 
-fn elsewhere(history: &Path, error: Error) -> Error {
+fn with_advice_if_unwritable(history: &Path, error: Error) -> Error {
     if create::is_unwritable(history) { error.avoidable_by_moving(Movable::History) } else { error }
 }
 

@@ -47,13 +47,19 @@ impl View {
             Some(known) if known.is_of(file) => known.changed(file, seen, arrived),
             // A client may send a first read and a change without waiting in between, but a change that was sent before
             // newer bytes were shown was written for the older ones.
-            Some(_) => View::told(path, known, file, seen, Tick::now()),
-            None => View::told(path, None, file, seen, arrived),
+            Some(_) => View::after_learning(path, known, file, seen, Tick::now()),
+            None => View::after_learning(path, None, file, seen, arrived),
         }
     }
 
     /// From `when` on, the session knows bytes that it did not write.
-    pub fn told(path: &ProjectPath, known: Option<View>, file: Option<&Content>, seen: Seen, when: Tick) -> View {
+    pub fn after_learning(
+        path: &ProjectPath,
+        known: Option<View>,
+        file: Option<&Content>,
+        seen: Seen,
+        when: Tick,
+    ) -> View {
         let (version, earlier) = (file.map(|file| file.version), known.map(|known| (known.version, known.learned)));
         View { path: path.clone(), version, seen, learned: when, earlier, updated: when }
     }

@@ -101,10 +101,13 @@ pub(crate) fn note_failed_rollback(
     counted.and(record.save(locked, Durability::Synced))
 }
 
+/// The code of the warning that an incident was raised.
+pub(crate) const RAISED: &str = "incident";
+
 /// Runs `incident_command`, and gives the warnings for the caller.
 pub(crate) fn tell(project: &Project, control: &Control, incident: &Incident) -> Vec<Warning> {
-    let message = format!("raised an incident ({}); `editgate incidents` lists it", name_of(incident.reason));
-    let (rule, mut warnings) = (&project.config.recovery, vec![Warning::new("incident", message)]);
+    let message = format!("raised an incident ({})", name_of(incident.reason));
+    let (rule, mut warnings) = (&project.config.recovery, vec![Warning::new(RAISED, message)]);
     let Some(command) = &rule.incident_command else { return warnings };
     let patience = COMMAND_PATIENCE.min(rule.timeout);
     let fault = match stage::shell(command, &project.root, json_line(&json!(incident)).as_bytes(), patience, control) {

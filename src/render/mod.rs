@@ -55,7 +55,12 @@ impl Frontend<'_> {
 impl<T: Render> Render for Answer<T> {
     fn render(&self, to: Frontend<'_>) -> Outcome {
         let mut outcome = self.result.as_ref().map_or_else(|error| error.render(to), |result| result.render(to));
-        outcome.warnings.extend(self.warnings.iter().cloned());
+        for mut warning in self.warnings.iter().cloned() {
+            if warning.code == crate::incident::RAISED {
+                warning.message += "; `editgate incidents` lists it";
+            }
+            outcome.warnings.push(warning);
+        }
         outcome
     }
 }

@@ -19,7 +19,7 @@ use tokio::sync::{Mutex as Queue, OwnedMutexGuard};
 
 use self::order::{InFlight, until_ended};
 use self::wire::{BadArguments, Stdio};
-use super::answer::{Sessions, echoing, perform};
+use super::answer::{SessionChoice, echoing, perform};
 use super::call::Call;
 use super::tools::{self, Effect, Tool, ToolFormat};
 use crate::control::{Control, Progress, Tick};
@@ -40,7 +40,7 @@ pub(crate) enum Offer {
 #[derive(Clone)]
 struct Server {
     caller: Caller,
-    sessions: Sessions,
+    sessions: SessionChoice,
     tools: Arc<Vec<Tool>>,
     /// A queue for each session that calls name.
     arrivals: Arc<Mutex<HashMap<String, Arc<Queue<()>>>>>,
@@ -62,7 +62,7 @@ impl Progress for QueueHead {
 }
 
 /// Serves until stdin closes, or the caller is cancelled.
-pub(crate) fn serve(caller: Caller, sessions: Sessions, offer: Offer) -> Result<()> {
+pub(crate) fn serve(caller: Caller, sessions: SessionChoice, offer: Offer) -> Result<()> {
     let control = caller.control.clone();
     let mut tools = tools::all();
     tools.retain(|tool| offer == Offer::Everything || tool.effect == Effect::Reads);

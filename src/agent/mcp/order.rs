@@ -19,11 +19,11 @@ struct InFlightChange {
 }
 
 /// Keeps a change in flight until it is dropped.
-pub(super) type Turn = OwnedMutexGuard<()>;
+pub(super) type InFlightGuard = OwnedMutexGuard<()>;
 
 impl InFlight {
     /// Also gives the turns that have to end first: all, unless the request needs no verifier and has its files to itself.
-    pub fn join(&self, directory: &Path, request: &mut Request) -> (Option<Turn>, Vec<Arc<Queue<()>>>) {
+    pub fn join(&self, directory: &Path, request: &mut Request) -> (Option<InFlightGuard>, Vec<Arc<Queue<()>>>) {
         let names: Option<Vec<_>> = match request {
             Request::Change(change) => {
                 Some(change.operations.iter_mut().flat_map(Operation::paths_mut).map(|name| name.clone()).collect())

@@ -110,7 +110,9 @@ fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, ErrorData> {
     let wants_no_answer = has("method") && !has("id") || has("result") || has("error");
     match serde_json::from_value::<ClientJsonRpcMessage>(value) {
         Ok(mut message) => {
-            fault.into_iter().for_each(|fault| message.insert_extension(fault));
+            if let Some(fault) = fault {
+                message.insert_extension(fault);
+            }
             Ok(Some(message))
         }
         Err(_) if wants_no_answer => Ok(None),

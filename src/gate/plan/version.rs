@@ -88,7 +88,7 @@ impl Draft<'_> {
                 None if now.is_none_or(|now| now.bytes.is_empty()) => Seen::Whole,
                 None => Seen::nothing(),
             };
-            (file.view, file.vouched) = (Some(View::told(path, file.view.take(), now, seen, arrived)), true);
+            (file.view, file.vouched) = (Some(View::after_learning(path, file.view.take(), now, seen, arrived)), true);
         }
     }
 
