@@ -36,6 +36,11 @@ impl Tick {
     pub fn is_after(self, other: Tick) -> bool {
         self > other && self <= Tick::now()
     }
+
+    /// The later of the two. Only `self` may be from before a restart.
+    pub fn or_later(self, other: Tick) -> Tick {
+        if self.is_after(other) { self } else { other }
+    }
 }
 
 /// Ends the display of an activity when dropped.

@@ -138,7 +138,7 @@ refusals! {
         EmptyVerifier => BadRequest,
         VersionWithoutPath => BadRequest,
         /// `read` and `diff` are there if the bytes that were read are known.
-        Stale { path: ProjectPath, read: Option<Version>, now: Option<Version>, diff: Option<String> } => Stale,
+        Stale { path: ProjectPath, read: Option<Version>, now: Option<Version>, diff: Option<String>, by_later_request: bool } => Stale,
         Missing(ProjectPath) => NotFound,
         MoveTargetTaken(ProjectPath) => Exists,
         PatchTargetTaken(ProjectPath) => Exists,

@@ -1,7 +1,8 @@
 //! What a session knows of one file, and since when. No I/O.
 //!
 //! The times fix a request's base versions at its arrival. Whatever the session learns while a request waits, the
-//! request's author had not seen, so it does not count for that request. The session's own changes do carry over.
+//! request's author had not seen, so it does not count for that request. The session's own earlier changes do
+//! carry over. Its later ones carry over only for a change that finds its place by text.
 
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,9 @@ pub(crate) struct View {
     /// The arrival of its last request that changed the file or showed more of it.
     #[serde(default)]
     updated: Tick,
+    /// The arrival of its last request that changed the file.
+    #[serde(default)]
+    changed: Tick,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,8 +40,8 @@ pub(crate) enum Seen {
 impl View {
     /// Of a file that the session is about to create, so that nothing in it can be news.
     pub fn of_missing(path: &ProjectPath) -> View {
-        let (learned, updated) = Default::default();
-        View { path: path.clone(), version: None, seen: Seen::Whole, learned, earlier: None, updated }
+        let (learned, updated, changed) = Default::default();
+        View { path: path.clone(), version: None, seen: Seen::Whole, learned, earlier: None, updated, changed }
     }
 
     /// After a request that `arrived` then has shown the session the file. `known` is the view until now.
@@ -60,14 +64,16 @@ impl View {
         seen: Seen,
         when: Tick,
     ) -> View {
+        let changed = known.as_ref().map(|known| known.changed).unwrap_or_default();
         let (version, earlier) = (file.map(|file| file.version), known.map(|known| (known.version, known.learned)));
-        View { path: path.clone(), version, seen, learned: when, earlier, updated: when }
+        View { path: path.clone(), version, seen, learned: when, earlier, updated: when, changed }
     }
 
     /// After a change of the session's own, which `arrived` then.
     pub fn changed(&self, file: Option<&Content>, seen: Seen, arrived: Tick) -> View {
-        let updated = if self.updated.is_after(arrived) { self.updated } else { arrived };
-        View { version: file.map(|file| file.version), seen, updated, ..self.clone() }
+        let updated = self.updated.or_later(arrived);
+        let changed = if self.is_of(file) { self.changed } else { self.changed.or_later(arrived) };
+        View { version: file.map(|file| file.version), seen, updated, changed, ..self.clone() }
     }
 
     pub fn is_of(&self, content: Option<&Content>) -> bool {
@@ -80,7 +86,14 @@ impl View {
             return Some(self.clone());
         }
         let (version, learned) = self.earlier.filter(|(_, learned)| !learned.is_after(arrived))?;
-        Some(View { version, seen: Seen::nothing(), learned, updated: learned, ..View::of_missing(&self.path) })
+        Some(View {
+            version,
+            seen: Seen::nothing(),
+            learned,
+            updated: learned,
+            changed: self.changed,
+            ..View::of_missing(&self.path)
+        })
     }
 
     /// Whether the session had read the file when a request `arrived`, and has read a newer version since.
@@ -91,6 +104,11 @@ impl View {
     /// Whether a later request than one that `arrived` then has changed the file or shown more of it.
     pub fn was_updated_after(&self, arrived: Tick) -> bool {
         self.updated.is_after(arrived)
+    }
+
+    /// Whether a later request than one that `arrived` then has changed the file.
+    pub fn was_changed_after(&self, arrived: Tick) -> bool {
+        self.changed.is_after(arrived)
     }
 }
 

@@ -172,6 +172,15 @@ impl Patch {
 }
 
 impl FilePatch {
+    /// False if a hunk has only a line number to go by, or the patch is binary.
+    pub fn is_placed_by_text(&self) -> bool {
+        match &self.body {
+            Body::Unified(hunks) => hunks.iter().all(|hunk| !hunk.old_lines().is_empty()),
+            Body::Codex(_) | Body::SearchReplace(_) => true,
+            Body::Binary(_) => false,
+        }
+    }
+
     fn new(path: String, action: Action, body: Body) -> FilePatch {
         FilePatch { path, other_paths: Vec::new(), action, git: None, left_out: Vec::new(), body }
     }

@@ -58,6 +58,53 @@ fn the_sessions_own_change_carries_a_waiting_edit_along_but_no_waiting_write() {
 }
 
 #[test]
+fn a_change_that_has_no_text_to_go_by_does_not_land_on_a_later_change() {
+    let p = Project::new(&[("f", "one\n")]);
+    let barrier = Barrier::new(&p, "verify");
+    let patch = |name: &str, text: &str| {
+        std::fs::write(p.scratch.join(name), text).unwrap();
+        p.scratch.join(name).display().to_string()
+    };
+    let delete = patch("delete", "*** Begin Patch\n*** Delete File: f\n*** End Patch\n");
+    let rename = patch("rename", "diff --git a/f b/g\nrename from f\nrename to g\n");
+    let by_number = patch("by-number", "--- a/f\n+++ b/f\n@@ -1,0 +2 @@\n+added\n");
+    let changes: [&[&str]; 6] = [
+        &["rm", "f"],
+        &["mv", "f", "g"],
+        &["insert", "f", "--after-line", "1", "--text", "x"],
+        &["apply", &delete],
+        &["apply", &rename],
+        &["apply", &by_number],
+    ];
+    for (round, change) in changes.into_iter().enumerate() {
+        let later = format!("later work {round}\n");
+        let reply = behind_a_verifier(&p, &barrier, change, || drop(p.ok(&["write", "f", "--text", &later])));
+        assert_eq!((reply.code(), p.text("f")), ("stale", later), "{change:?}");
+        reply.says("A later request of this session changed it");
+    }
+    let write = behind_a_verifier(&p, &barrier, &["write", "f", "--text", "back\n"], || drop(p.ok(&["rm", "f"])));
+    assert_eq!((write.code(), p.exists("f")), ("stale", false));
+}
+
+#[test]
+fn a_wider_read_of_the_same_bytes_does_not_stop_a_waiting_removal() {
+    let p = Project::unread(&[("f", "one\ntwo\n")]);
+    let barrier = Barrier::new(&p, "verify");
+    p.ok(&["read", "f", "--lines", "1:1"]);
+    // The removal is planned again, since the other file of its request changes.
+    let request = p.scratch.join("request");
+    std::fs::write(&request, r#"[{"op": "rm", "path": "f"}, {"op": "append", "path": "log", "content": "x"}]"#)
+        .unwrap();
+    p.put("log", "");
+    behind_a_verifier(&p, &barrier, &["apply", request.to_str().unwrap()], || {
+        p.ok(&["read", "f"]);
+        p.put("log", "typed\n");
+    })
+    .succeeded();
+    assert!(!p.exists("f"));
+}
+
+#[test]
 fn a_read_waits_for_no_report_and_no_plan() {
     for (filter, command) in
         [("clean", &["status"][..]), ("clean", &["diff"]), ("smudge", &["restore", "HEAD", "f", "--force"])]
@@ -179,7 +226,7 @@ impl Model {
         if !self.may_land(act, &waiting.base) {
             return self.step(p, (Act::Read, 0), &mut waiting);
         }
-        let words = self.arguments(act);
+        let (words, at_first) = (self.arguments(act), self.disk.clone());
         let request: Vec<_> = words.iter().map(String::as_str).chain([SESSIONS[0]]).collect();
         let once = format!("! mkdir {}/{} 2>/dev/null || {{ {}; }}", p.scratch.display(), self.words, barrier.shell());
         let mut meanwhile = || steps.iter().for_each(|step| self.step(p, *step, &mut waiting));
@@ -192,7 +239,7 @@ impl Model {
             barrier.release();
             Reply::wait(running)
         };
-        let is_wiping = act == Act::Write && waiting.is_overtaken && self.disk.is_some();
+        let is_wiping = matches!(act, Act::Write | Act::Remove) && waiting.is_overtaken && self.disk != at_first;
         let may_land = self.may_land(act, &waiting.base) && !is_wiping;
         if reply["write_applied"] == true {
             assert!(may_land, "{act:?} landed on bytes that its author never saw");

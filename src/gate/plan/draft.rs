@@ -39,6 +39,8 @@ pub(super) struct DraftFile {
     pub latest: Option<View>,
     /// The caller answers for all of the file in this request, whatever the session has seen.
     pub vouched: bool,
+    /// The request names the file's version or needs none, so it does not matter when the session learned it.
+    pub is_pinned: bool,
     /// A directory stands here, which only the removal of all its files can make room for.
     pub is_directory: bool,
     pub read_only: Option<&'static str>,

@@ -33,6 +33,7 @@ impl Draft<'_> {
             }
             Operation::Insert { path, after_line, text } => {
                 let path = self.open_existing(path, LastLink::Follow)?;
+                self.require_as_known(&path)?;
                 self.splice(&path, |document| document.insert(*after_line, text))
             }
             Operation::Append { path, text } => {
@@ -136,6 +137,7 @@ impl Draft<'_> {
     }
 
     pub fn remove(&mut self, path: &ProjectPath) -> Result<()> {
+        self.require_as_known(path)?;
         self.require_writable(path)?;
         self.file(path).moved_from = None;
         self.set(path, None, Seen::Whole)
@@ -155,6 +157,7 @@ impl Draft<'_> {
     pub(super) fn place(&mut self, from: &ProjectPath, source: DraftFile, to: &ProjectPath) -> Result<()> {
         self.make_room(to)?;
         self.require_fresh(to)?;
+        self.require_as_known(to)?;
         self.require_writable(to)?;
         self.set(to, source.now, source.view.map_or_else(Seen::nothing, |view| view.seen))?;
         let target = self.file(to);

@@ -109,7 +109,11 @@ impl Draft<'_> {
     fn source_of(&mut self, base: &Base, file: &FilePatch) -> Result<Option<(ProjectPath, DraftFile)>> {
         let given = self.named_by(base, file);
         let path = match file.action {
-            Action::Delete | Action::Rename { .. } => self.open_patched(&given, LastLink::Keep, file)?,
+            Action::Delete | Action::Rename { .. } => {
+                let path = self.open_patched(&given, LastLink::Keep, file)?;
+                self.require_as_known(&path)?;
+                path
+            }
             Action::Copy { .. } => {
                 let path = self.resolve(&given, LastLink::Keep, Access::Read)?;
                 self.load(&path)?;
@@ -159,6 +163,9 @@ impl Draft<'_> {
             }
             _ => {
                 let path = self.open_patched(&given, last, file)?;
+                if !file.is_placed_by_text() {
+                    self.require_as_known(&path)?;
+                }
                 self.patch_bytes(&path, file)
             }
         }
@@ -186,6 +193,7 @@ impl Draft<'_> {
             return Err(ChangeError::PatchTargetTaken(path).into());
         }
         self.require_fresh(&path)?;
+        self.require_as_known(&path)?;
         Ok(path)
     }
 

@@ -20,7 +20,14 @@ pub(crate) fn stale(
         let read = read.map(|read| Content { mode: now.mode, ..read });
         project.diff(&[Change::new(path.clone(), read, Some(now.clone()))]).text
     });
-    ChangeError::Stale { path: path.clone(), read: version, now: now.map(|now| now.version), diff }.into()
+    ChangeError::Stale {
+        path: path.clone(),
+        read: version,
+        now: now.map(|now| now.version),
+        diff,
+        by_later_request: false,
+    }
+    .into()
 }
 
 impl Draft<'_> {
@@ -81,6 +88,7 @@ impl Draft<'_> {
     /// Makes the session fresh without its having seen a line. What it is known to have seen of this version stands.
     pub fn vouch(&mut self, path: &ProjectPath) {
         let (arrived, file) = (self.gate.arrived, self.file(path));
+        file.is_pinned = true;
         let now = file.now.as_ref();
         if !file.view.as_ref().is_some_and(|view| view.is_of(now)) {
             let seen = match file.latest.as_ref().filter(|latest| latest.is_of(now)) {
@@ -130,11 +138,27 @@ impl Draft<'_> {
         view.is_some_and(|view| now.is_ok_and(|now| view.is_of(now.as_ref())))
     }
 
+    /// Refuses unless the file is as the request's author knew it. This is for every change but an edit by text and an
+    /// append, since only those two leave alone what has been written since.
+    pub(super) fn require_as_known(&mut self, path: &ProjectPath) -> Result<()> {
+        let arrived = self.gate.arrived;
+        let Some(file) = self.peek(path).filter(|file| !file.is_pinned) else { return Ok(()) };
+        let Some(view) = &file.view else { return Ok(()) };
+        if view.was_changed_after(arrived) {
+            let now = file.start.as_ref().map(|now| now.version);
+            return Err(
+                ChangeError::Stale { path: path.clone(), read: None, now, diff: None, by_later_request: true }.into()
+            );
+        }
+        Ok(())
+    }
+
     /// Refuses to replace all of a file of which the request's author had seen a part.
     pub fn require_whole_seen(&mut self, path: &ProjectPath, line_count: usize) -> Result<()> {
+        self.require_as_known(path)?;
         let (project, arrived, file) = (self.project, self.gate.arrived, self.file(path));
         let Some(view) = file.view.as_ref().filter(|_| !file.vouched) else { return Ok(()) };
-        // The session's later request got there first, and this one would wipe out what that wrote or showed.
+        // A later read has shown lines that this request's author had not seen.
         if view.was_updated_after(arrived) && file.now.is_some() {
             return Err(stale(project, path, None, file.now.as_ref()));
         }

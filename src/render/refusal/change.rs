@@ -32,7 +32,7 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
                 "Put \"expected_version\" into the operation that it is for.",
             ),
         ),
-        Stale { path, read, now, diff } => {
+        Stale { path, read, now, diff, by_later_request } => {
             let version = now.map_or("none".to_owned(), |now| now.0.to_hex_with_len(12).to_string());
             let advice = |option: String| {
                 format!(
@@ -54,6 +54,9 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
                 outcome = outcome.field("read_version", read);
             }
             match (now, diff) {
+                _ if *by_later_request => {
+                    outcome.text("A later request of this session changed it while this one waited.")
+                }
                 (None, _) => outcome.text("It has been deleted."),
                 (_, Some(diff)) => outcome.text("Changes since the read:").diff(diff),
                 _ => outcome,
