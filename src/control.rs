@@ -37,6 +37,10 @@ impl Tick {
         self > other && self <= Tick::now()
     }
 
+    pub fn next(self) -> Tick {
+        Tick(self.0 + 1)
+    }
+
     /// The later of the two. Only `self` may be from before a restart.
     pub fn or_later(self, other: Tick) -> Tick {
         if self.is_after(other) { self } else { other }

@@ -6,6 +6,7 @@ mod call;
 mod dialect;
 mod fields;
 pub(crate) mod hook;
+mod input;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
 mod operation;
@@ -15,4 +16,5 @@ mod surrogates;
 pub(crate) mod tools;
 
 pub(crate) use answer::{SessionChoice, answer};
+pub(crate) use input::Input;
 pub(crate) use stream::Requests;

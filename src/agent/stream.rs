@@ -4,14 +4,16 @@ use std::io::{self, BufRead};
 
 use serde_json::Value;
 
+use super::Input;
 use super::call::not_json;
+use crate::control::Tick;
 use crate::error::{ChangeError, IoContext, Result};
 use crate::request::MAX_REQUEST_BYTES;
 
 /// Where serde_json gives up too.
 const MAX_DEPTH: usize = 128;
 
-/// Yields each request as soon as its last byte has come, and holds no more than one in memory.
+/// Yields each request as soon as its last byte has come, and parses no more than one at a time.
 pub(crate) struct Requests<R> {
     input: R,
     max_bytes: usize,
@@ -95,10 +97,12 @@ impl<R: BufRead> Requests<R> {
         Requests { input, max_bytes: MAX_REQUEST_BYTES as usize, refused: None, broken: false }
     }
 
+    fn skip_refused(&mut self) -> io::Result<()> {
+        self.refused.take().map_or(Ok(()), |mut refused| self.scan(&mut refused, None).map(drop))
+    }
+
     fn read(&mut self) -> Result<Option<Value>> {
-        if let Some(mut refused) = self.refused.take() {
-            self.scan(&mut refused, None).cannot("read the requests")?;
-        }
+        self.skip_refused().cannot("read the requests")?;
         let (mut frame, mut bytes) = (Frame::default(), Vec::new());
         match self.scan(&mut frame, Some(&mut bytes)).cannot("read the requests")? {
             Scanned::TooLarge => {
@@ -139,6 +143,17 @@ impl<R: BufRead> Requests<R> {
                 Step::FirstBreak if kept.as_ref().is_some_and(is_hopeless) => return Ok(Scanned::Ended),
                 _ => {}
             }
+        }
+    }
+}
+
+impl Requests<Input> {
+    /// The next request, and when its first byte came.
+    pub fn next_with_arrival(&mut self) -> Option<Result<(Value, Tick)>> {
+        let arrived = self.skip_refused().and_then(|()| self.input.next_arrival());
+        match arrived.cannot("read the requests") {
+            Ok(arrived) => Some(self.next()?.map(|request| (request, arrived))),
+            Err(error) => Some(Err(error)),
         }
     }
 }

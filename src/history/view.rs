@@ -16,9 +16,12 @@ pub(crate) struct View {
     /// `None`: it knows the file as missing.
     pub version: Option<Version>,
     pub seen: Seen,
-    /// When it was last told of bytes that it had not written itself.
+    /// The arrival of the last request that told it of bytes that it had not written itself.
     #[serde(default)]
     learned: Tick,
+    /// When that request was answered, if the session knew another version until then.
+    #[serde(default)]
+    answered: Tick,
     /// The version that it knew until then, and since when.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     earlier: Option<(Option<Version>, Tick)>,
@@ -40,8 +43,17 @@ pub(crate) enum Seen {
 impl View {
     /// Of a file that the session is about to create, so that nothing in it can be news.
     pub fn of_missing(path: &ProjectPath) -> View {
-        let (learned, updated, changed) = Default::default();
-        View { path: path.clone(), version: None, seen: Seen::Whole, learned, earlier: None, updated, changed }
+        let (learned, answered, updated, changed) = Default::default();
+        View {
+            path: path.clone(),
+            version: None,
+            seen: Seen::Whole,
+            learned,
+            answered,
+            earlier: None,
+            updated,
+            changed,
+        }
     }
 
     /// After a request that `arrived` then has shown the session the file. `known` is the view until now.
@@ -51,8 +63,10 @@ impl View {
             Some(known) if known.is_of(file) => known.changed(file, seen, arrived),
             // A client may send a first read and a change without waiting in between, but a change that was sent before
             // newer bytes were shown was written for the older ones.
-            Some(_) => View::after_learning(path, known, file, seen, Tick::now()),
-            None => View::after_learning(path, None, file, seen, arrived),
+            Some(_) if file.is_some() => {
+                View::after_learning(path, known, file, seen, arrived).answered_at(Tick::now())
+            }
+            _ => View::after_learning(path, known, file, seen, arrived),
         }
     }
 
@@ -65,8 +79,13 @@ impl View {
         when: Tick,
     ) -> View {
         let changed = known.as_ref().map(|known| known.changed).unwrap_or_default();
-        let (version, earlier) = (file.map(|file| file.version), known.map(|known| (known.version, known.learned)));
-        View { path: path.clone(), version, seen, learned: when, earlier, updated: when, changed }
+        let (version, earlier) =
+            (file.map(|file| file.version), known.map(|known| (known.version, known.answered.or_later(known.learned))));
+        View { path: path.clone(), version, seen, learned: when, answered: when, earlier, updated: when, changed }
+    }
+
+    pub fn answered_at(self, answered: Tick) -> View {
+        View { answered, ..self }
     }
 
     /// After a change of the session's own, which `arrived` then.
@@ -94,6 +113,11 @@ impl View {
             changed: self.changed,
             ..View::of_missing(&self.path)
         })
+    }
+
+    /// The version that the author of a request that `arrived` then knew, if an earlier request was yet to show a newer one.
+    pub fn known_instead_at(&self, arrived: Tick) -> Option<Option<Version>> {
+        self.earlier.filter(|_| self.answered.is_after(arrived)).map(|(version, _)| version)
     }
 
     /// Whether the session had read the file when a request `arrived`, and has read a newer version since.

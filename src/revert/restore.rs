@@ -51,7 +51,10 @@ fn plan(planner: &Planner<'_>, request: &RestoreRequest) -> Result<Plan> {
         let commit = (!matches!(point, Point::History(_))).then(|| request.rev.clone());
         return Err(HistoryError::NothingToRestore { path: unknown.clone(), commit }.into());
     }
-    let base = |path: &ProjectPath| planner.session().view(path)?.as_of(planner.gate.arrived);
+    let arrived = planner.gate.arrived;
+    let base = |path: &ProjectPath| {
+        planner.session().view(path)?.as_of(arrived).filter(|view| view.known_instead_at(arrived).is_none())
+    };
     let is_known = |file: &Lineage| {
         selection.0.contains(&file.path) && base(&file.path).is_some_and(|view| view.is_of(file.now.as_ref()))
     };

@@ -245,3 +245,39 @@ fn a_hosts_tool_takes_the_fields_that_next_actions_name() {
     tool("str_replace_editor", json!({"command": "view", "path": "latin", "lines": "2:", "encoding": "latin1"}))
         .says("2\t\u{e9}");
 }
+
+#[test]
+fn a_change_sent_with_a_read_lands_unless_it_would_replace_bytes_that_are_news() {
+    let p = Project::unread(&[("f", "one\n")]);
+    let read = json!({"op": "read", "path": "f"});
+    let after_a_read = |change: &Value| call(&p, &[], &[read.clone(), change.clone()]).remove(1);
+    let write = |text: &str| json!({"op": "write", "path": "f", "content": text});
+    after_a_read(&write("never read before\n")).succeeded();
+    after_a_read(&write("unchanged since\n")).succeeded();
+    p.remove("f");
+    after_a_read(&write("missing\n")).succeeded();
+    for change in [write("mine\n"), json!({"op": "rm", "path": "f"})] {
+        p.put("f", p.text("f") + "typed\n");
+        assert_eq!(after_a_read(&change).says("+typed").code(), "stale");
+    }
+    p.put("f", "typed again\n");
+    let edit = json!({"op": "edit", "path": "f", "old_string": "again", "new_string": "twice"});
+    let replies = call(&p, &[], &[read.clone(), edit, write("mine\n")]);
+    assert_eq!((replies[1].code(), replies[2].code(), p.text("f").as_str()), ("ok", "stale", "typed twice\n"));
+    p.put("f", "known\n");
+    after_a_read(&json!({"op": "write", "path": "f", "content": "mine\n", "expected_version": p.version("f")}))
+        .succeeded();
+}
+
+#[test]
+fn a_write_sent_after_the_answer_to_a_read_is_based_on_it() {
+    let p = Project::new(&[("f", "one\n")]);
+    p.put("f", "typed\n");
+    let mut child = p.command(&["call"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+    for request in [json!({"op": "read", "path": "f"}), json!({"op": "write", "path": "f", "content": "mine\n"})] {
+        child.stdin.as_mut().unwrap().write_all(format!("{request}\r\n").as_bytes()).unwrap();
+        Reply(serde_json::from_str(&answers.next().unwrap().unwrap()).unwrap()).succeeded();
+    }
+    assert!(child.wait().unwrap().success());
+}

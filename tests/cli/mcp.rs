@@ -203,6 +203,30 @@ fn a_read_that_passes_a_queued_write_does_not_count_for_it() {
     p.put("f", "one, and a person's work\n");
     server.call("read", json!({"path": "f"})).says("person's work");
     barrier.release();
-    assert_eq!([server.result().code(), server.result().code()], ["ok", "stale"]);
+    // Answers may come in any order.
+    let mut codes = [server.result(), server.result()].map(|reply| reply.code().to_owned());
+    codes.sort();
+    assert_eq!(codes, ["ok", "stale"]);
     assert_eq!(p.text("f"), "one, and a person's work\n");
+}
+
+#[test]
+fn a_read_of_newer_bytes_counts_for_an_edit_sent_with_it_but_not_for_a_write() {
+    let p = Project::new(&[("f", "0\n")]);
+    let mut server = Server::start(&p, &["--session", "default"]);
+    for round in 0..20 {
+        let typed = format!("typed {round}\n");
+        p.put("f", &typed);
+        let (tool, arguments, code, text) = match round % 2 {
+            0 => ("write", json!({"path": "f", "content": "mine\n"}), "stale", typed),
+            _ => ("edit", edit("typed", "edited"), "ok", format!("edited {round}\n")),
+        };
+        let line = |id: u32, tool: &str, arguments: Value| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": tool, "arguments": arguments}});
+        let both =
+            format!("{}\n{}\n", line(100 + round, "read", json!({"path": "f"})), line(200 + round, tool, arguments));
+        server.child.stdin.as_mut().unwrap().write_all(both.as_bytes()).unwrap();
+        let mut codes = [server.result(), server.result()].map(|reply| reply.code().to_owned());
+        codes.sort();
+        assert_eq!((codes, p.text("f")), (["ok", code].map(String::from), text));
+    }
 }

@@ -112,11 +112,15 @@ impl Server {
     }
 
     /// `None` if it was cancelled before it began.
-    async fn run(&self, effect: Effect, mut call: Call, stopped: impl Future<Output = ()>) -> Option<Outcome> {
+    async fn run(
+        &self,
+        effect: Effect,
+        mut call: Call,
+        arrived: Option<Tick>,
+        stopped: impl Future<Output = ()>,
+    ) -> Option<Outcome> {
         tokio::pin!(stopped);
-        // What the session reads while this call is queued, its author has not seen.
-        let (arrived, session) =
-            (Some(Tick::now()), call.session.clone().unwrap_or_else(|| self.caller.session.to_string()));
+        let session = call.session.clone().unwrap_or_else(|| self.caller.session.to_string());
         let queue = self.arrivals.lock().unwrap_or_else(PoisonError::into_inner).entry(session).or_default().clone();
         let turn = async {
             let place = queue.lock_owned().await;
@@ -196,11 +200,12 @@ impl ServerHandler for Server {
                 () = until_set(&self.ending) => {}
             }
         };
-        let fault = context.extensions.get::<BadArguments>();
+        let (fault, arrived) = (context.extensions.get::<BadArguments>(), context.extensions.get::<Tick>().copied());
         let outcome = match fault.map_or_else(|| self.parse(&request.name, arguments), |fault| Err(fault.refusal())) {
-            Ok((effect, call)) => {
-                self.run(effect, call, stopped).await.ok_or_else(|| ErrorData::internal_error("cancelled", None))?
-            }
+            Ok((effect, call)) => self
+                .run(effect, call, arrived, stopped)
+                .await
+                .ok_or_else(|| ErrorData::internal_error("cancelled", None))?,
             Err(error) => error.into(),
         };
         let outcome = echoing(outcome, id);

@@ -11,7 +11,8 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use crate::agent::surrogates;
+use crate::agent::{Input, surrogates};
+use crate::control::Control;
 use crate::error::Error;
 use crate::request::MAX_REQUEST_BYTES;
 
@@ -72,9 +73,9 @@ fn write(message: &impl serde::Serialize) -> io::Result<()> {
 }
 
 fn listen(server: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> {
-    let mut input = io::stdin().lock();
+    let mut input = Input::open(Control::default())?;
     loop {
-        let mut line = Vec::new();
+        let (arrived, mut line) = (input.next_arrival()?, Vec::new());
         let length = (&mut input).take(MAX_REQUEST_BYTES).read_until(b'\n', &mut line)?;
         let text = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line).trim_ascii();
         let parsed = match length {
@@ -87,7 +88,10 @@ fn listen(server: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> {
             _ => parse(text),
         };
         match parsed {
-            Ok(Some(message)) => server.blocking_send(message).map_err(|_| io::ErrorKind::BrokenPipe)?,
+            Ok(Some(mut message)) => {
+                message.insert_extension(arrived);
+                server.blocking_send(message).map_err(|_| io::ErrorKind::BrokenPipe)?;
+            }
             Ok(None) => {}
             Err(error) => write(&json!({"jsonrpc": "2.0", "id": id_in(text), "error": error}))?,
         }

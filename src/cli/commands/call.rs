@@ -1,16 +1,13 @@
 //! `editgate call`.
 
-use std::io::{self, BufReader, Read, Write};
-use std::time::Duration;
+use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use crate::agent::{self, Requests};
+use crate::agent::{self, Input, Requests};
 use crate::cli::context::Context;
 use crate::cli::output::{Reply, write_all};
-use crate::control::Control;
-use crate::error::{Code, Result};
-use crate::platform::process::read_stdin;
+use crate::error::{Code, IoContext, Result};
 use crate::render::Outcome;
 use crate::words::json_line;
 
@@ -29,12 +26,14 @@ pub(crate) struct Call {
 
 impl Call {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let (caller, control) = (context.caller(), context.control());
+        let (mut caller, control) = (context.caller(), context.control());
         let mut status = 0;
-        let requests = Requests::new(BufReader::with_capacity(64 << 10, StdinUntilCancelled(&control)));
-        for request in requests.take_while(|_| !control.is_cancelled()) {
-            let outcome =
-                request.map_or_else(Outcome::from, |request| agent::answer(&caller, context.sessions(), request));
+        let mut requests = Requests::new(Input::open(control.clone()).cannot("read the requests")?);
+        while let Some(request) = requests.next_with_arrival().filter(|_| !control.is_cancelled()) {
+            let outcome = request.map_or_else(Outcome::from, |(request, arrived)| {
+                caller.control.arrived = Some(arrived);
+                agent::answer(&caller, context.sessions(), request)
+            });
             let result = if self.brief { brief(&outcome) } else { outcome.to_json() };
             if let Err(cause) = write_all(io::stdout(), json_line(&result).as_bytes()) {
                 let landed = if outcome.write_applied { "; its change has landed" } else { "" };
@@ -52,18 +51,4 @@ impl Call {
 fn brief(outcome: &Outcome) -> Value {
     let content = if outcome.is_error() { outcome.message().to_owned() } else { outcome.content() };
     json!({"content": content, "is_error": outcome.is_error()})
-}
-
-/// A plain read would go on waiting through Ctrl-C, whose handler only sets a flag.
-struct StdinUntilCancelled<'a>(&'a Control);
-
-impl Read for StdinUntilCancelled<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while !self.0.is_cancelled() {
-            if let Some(length) = read_stdin(buffer, Duration::from_secs(1))? {
-                return Ok(length);
-            }
-        }
-        Ok(0)
-    }
 }

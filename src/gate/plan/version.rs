@@ -87,7 +87,9 @@ impl Draft<'_> {
 
     /// Makes the session fresh without its having seen a line. What it is known to have seen of this version stands.
     pub fn vouch(&mut self, path: &ProjectPath) {
-        let (arrived, file) = (self.gate.arrived, self.file(path));
+        // The two differ when recovery sends a request again.
+        let (sent, arrived) = (self.gate.control.arrived.unwrap_or(self.gate.arrived), self.gate.arrived);
+        let file = self.file(path);
         file.is_pinned = true;
         let now = file.now.as_ref();
         if !file.view.as_ref().is_some_and(|view| view.is_of(now)) {
@@ -96,7 +98,8 @@ impl Draft<'_> {
                 None if now.is_none_or(|now| now.bytes.is_empty()) => Seen::Whole,
                 None => Seen::nothing(),
             };
-            (file.view, file.vouched) = (Some(View::after_learning(path, file.view.take(), now, seen, arrived)), true);
+            (file.view, file.vouched) =
+                (Some(View::after_learning(path, file.view.take(), now, seen, sent).answered_at(arrived)), true);
         }
     }
 
@@ -150,7 +153,10 @@ impl Draft<'_> {
                 ChangeError::Stale { path: path.clone(), read: None, now, diff: None, by_later_request: true }.into()
             );
         }
-        Ok(())
+        match view.known_instead_at(arrived) {
+            Some(known) => Err(stale(self.project, path, self.as_read(known), file.start.as_ref())),
+            None => Ok(()),
+        }
     }
 
     /// Refuses to replace all of a file of which the request's author had seen a part.
