@@ -32,8 +32,14 @@ pub(crate) fn restore(gate: &Gate, request: &RestoreRequest) -> Result<Changed> 
 
 fn plan(planner: &Planner<'_>, request: &RestoreRequest) -> Result<Plan> {
     let (project, history) = (&planner.gate.project, planner.history);
+    // The history says which files to restore, so a change that lands from here on could be taken back only in part.
+    let head = history.head()?;
     let point = point(project, history, &request.rev)?;
-    let head = request.expect_head.as_ref().map(|expected| require_head(project, history, expected)).transpose()?;
+    if let Some(expected) = &request.expect_head
+        && revision(project, history, expected)? != head
+    {
+        return Err(HistoryError::HeadMoved { expected: expected.clone(), head }.into());
+    }
     let selection = select(project, history, &request.paths)?;
     let (mut targets, name) = match point {
         Point::History(revision) => (targets_in_history(project, history, revision, &selection)?, revision.short()),
@@ -75,15 +81,8 @@ fn plan(planner: &Planner<'_>, request: &RestoreRequest) -> Result<Plan> {
     let changes =
         targets.into_iter().map(|target| Change::new(target.uncommitted.path, target.uncommitted.now, target.content));
     let mut plan = planner.plan(Kind::Restore, changes.collect()).exempt(Exemption::Revert);
-    (plan.prune, plan.head, plan.record.message) = (prune, head, format!("restore {name}"));
+    (plan.prune, plan.head, plan.record.message) = (prune, Some(head), format!("restore {name}"));
     Ok(plan)
-}
-
-fn require_head(project: &Project, history: &History, expected: &str) -> Result<Revision> {
-    match history.head()? {
-        head if head == revision(project, history, expected)? => Ok(head),
-        head => Err(HistoryError::HeadMoved { expected: expected.into(), head }.into()),
-    }
 }
 
 fn targets_in_history(

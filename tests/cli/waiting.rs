@@ -125,6 +125,23 @@ fn a_read_waits_for_no_report_and_no_plan() {
     }
 }
 
+#[test]
+fn a_restore_takes_back_all_of_a_change_that_lands_while_it_is_planned() {
+    let p = Project::new(&[("a", "one\n"), ("z", "one\n"), (".gitattributes", "a filter=slow\n")]);
+    p.edit("a", "one", "two", &[]);
+    p.edit("z", "one", "two", &[]);
+    let (barrier, once) = (Barrier::new(&p, "filter"), p.scratch.join("once"));
+    let slow = format!("mkdir {} 2>/dev/null && {{ {}; }} </dev/null; cat", once.display(), barrier.shell());
+    p.git(&["config", "filter.slow.smudge", &slow]);
+    let running = p.start(&["restore", "HEAD", "--force"]);
+    barrier.wait_for_arrival();
+    let batch = r#"[{"op": "append", "path": "z", "content": "x"}, {"op": "append", "path": "new", "content": "x"}]"#;
+    p.json_with(&["apply", "--session", "other"], batch).succeeded();
+    barrier.release();
+    Reply::wait(running).succeeded();
+    assert_eq!((p.text("z").as_str(), p.exists("new")), ("one\n", false));
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Act {
     Read,
