@@ -100,6 +100,7 @@ refusals! {
         Damaged { history: PathBuf, why: String } => HistoryDamaged,
         BeyondRepair { history: PathBuf, findings: String } => HistoryDamaged,
         TooNew { history: PathBuf, format: u32, known: u32 } => HistoryDamaged,
+        Replaced(PathBuf) => Busy,
         TransactionDamaged(String) => HistoryDamaged,
         UnknownRevision(String) => UnknownRevision,
         ProjectCommit(String) => UnknownRevision,

@@ -37,6 +37,7 @@ pub(crate) use view::{Seen, View};
 use crate::control::Control;
 use crate::disk::{self, Dir, Durability, Lock};
 use crate::error::{Error, HistoryError, IoContext, Movable, Result};
+use crate::platform::Stat;
 use crate::project::Project;
 
 /// Raised when a release writes something that earlier ones would misread.
@@ -90,6 +91,11 @@ impl History {
 
     pub fn lock(&self) -> Result<Locked<'_>> {
         let lock = take_lock(&self.path, &self.control)?;
+        // Some of it is reached by its path and some by its handle, so writing now would split a change between two.
+        let inode = |stat: std::io::Result<Option<Stat>>| Some(stat.ok()??.inode);
+        if inode(Stat::at(&self.path.join("."))) != inode(self.dir.stat(".")) {
+            return Err(HistoryError::Replaced(self.path.clone()).into());
+        }
         self.is_locked.set(true);
         Ok(Locked { history: self, _lock: lock })
     }

@@ -126,6 +126,23 @@ fn a_read_waits_for_no_report_and_no_plan() {
 }
 
 #[test]
+fn nothing_lands_if_the_history_is_moved_aside_while_a_verifier_runs() {
+    for starts_another in [false, true] {
+        let p = Project::new(&[("f", "one\n")]);
+        let (barrier, history, aside) = (Barrier::new(&p, "verify"), p.history_path(), p.scratch.join("aside"));
+        let running = p.start(&["edit", "f", "--old", "one", "--new", "1", "--verify", &barrier.shell()]);
+        barrier.wait_for_arrival();
+        std::fs::rename(history, &aside).unwrap();
+        if starts_another {
+            p.ok(&["read", "f"]);
+        }
+        barrier.release();
+        assert_eq!((Reply::wait(running).says("was moved").code(), p.text("f").as_str()), ("busy", "one\n"));
+        p.git(&["--git-dir", aside.to_str().unwrap(), "fsck"]);
+    }
+}
+
+#[test]
 fn a_restore_takes_back_all_of_a_change_that_lands_while_it_is_planned() {
     let p = Project::new(&[("a", "one\n"), ("z", "one\n"), (".gitattributes", "a filter=slow\n")]);
     p.edit("a", "one", "two", &[]);

@@ -28,6 +28,10 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
             format!("the history {} has format {format}, newer than this editgate's {known}", history.display()),
             "Upgrade editgate. The history itself is sound.",
         ),
+        Replaced(history) => say(
+            format!("the history {} was moved or removed while this request ran", history.display()),
+            "Nothing was written. Send the request again.",
+        ),
         TransactionDamaged(why) => say(
             format!("the open transaction is damaged: {why}"),
             to.pick(
