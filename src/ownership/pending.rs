@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use super::former_names::FormerNames;
 use super::lineage::{self, Event, Lineage, Reach};
@@ -15,6 +16,9 @@ use crate::text::{self, Merged};
 
 /// What was pending when `gc --keep` dropped the revisions that say so.
 const AT_THE_CUT: &str = "pending";
+/// A field of each entry in that file: a CRC-32 of all of the file without these fields. Earlier releases wrote none, and
+/// ignore it there, whereas they would refuse it anywhere else.
+const CHECKSUM: &str = "crc";
 
 pub(crate) struct Pending {
     /// Only the events since it was last as committed.
@@ -38,11 +42,35 @@ pub(crate) struct Dropped {
 
 pub(crate) fn dropped(history: &History) -> Result<BTreeMap<ProjectPath, Dropped>> {
     // To take it for empty would make pending work vanish from `status` and `promote`.
-    let unreadable = || history.damaged(format_args!("gate/{AT_THE_CUT} is missing or malformed"));
+    let unreadable = || history.damaged(format_args!("gate/{AT_THE_CUT} is missing or corrupt"));
     match history.read_state(AT_THE_CUT)? {
         None if history.boundary()?.is_none() => Ok(BTreeMap::new()),
-        saved => saved.and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or_else(unreadable),
+        saved => saved.and_then(|bytes| decode(&bytes)).ok_or_else(unreadable),
     }
+}
+
+fn encode(dropped: &BTreeMap<ProjectPath, Dropped>) -> String {
+    let mut file = json!(dropped);
+    let sum = checksum(&file);
+    for entry in entries(&mut file) {
+        entry.insert(CHECKSUM.into(), sum.clone());
+    }
+    file.to_string()
+}
+
+fn decode(bytes: &[u8]) -> Option<BTreeMap<ProjectPath, Dropped>> {
+    let mut file: Value = serde_json::from_slice(bytes).ok()?;
+    let stated: Vec<_> = entries(&mut file).filter_map(|entry| entry.shift_remove(CHECKSUM)).collect();
+    let sum = checksum(&file);
+    serde_json::from_value(file).ok().filter(|_| stated.iter().all(|stated| *stated == sum))
+}
+
+fn entries(file: &mut Value) -> impl Iterator<Item = &mut Map<String, Value>> {
+    file.as_object_mut().into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut)
+}
+
+fn checksum(file: &Value) -> Value {
+    crc32fast::hash(file.to_string().as_bytes()).into()
 }
 
 /// The pending files among the `wanted`.
@@ -142,7 +170,7 @@ pub(crate) fn remember_pending(project: &Project, history: &Locked<'_>, kept: im
             );
         }
     }
-    history.write_state(AT_THE_CUT, &serde_json::to_vec(&dropped).unwrap_or_default(), Durability::Synced).map(drop)
+    history.write_state(AT_THE_CUT, encode(&dropped).as_bytes(), Durability::Synced).map(drop)
 }
 
 impl Dropped {

@@ -232,3 +232,18 @@ fn the_journal_is_replayed_past_a_damaged_frame() {
         p.history(&["fsck", "--strict"]);
     }
 }
+
+#[test]
+fn a_garbled_list_of_pending_files_is_not_believed_but_one_without_a_checksum_is() {
+    let p = Project::new(&[("first", "a\n"), ("second", "a\n")]);
+    p.edit("first", "a", "b", &[]);
+    p.edit("second", "a", "b", &[]);
+    p.ok(&["gc", "--keep", "0s"]);
+    let file = p.history_path().join("gate/pending");
+    replace_in(&file, "first", "firsu");
+    assert_eq!(p.json(&["status"]).says("gate/pending").code(), "history_damaged");
+    replace_in(&file, "firsu", "first");
+    assert_eq!(p.ok(&["status"])["pending"], json!(["first", "second"]));
+    replace_in(&file, "crc", "other");
+    assert_eq!(p.ok(&["status"])["pending"], json!(["first", "second"]));
+}
