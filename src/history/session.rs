@@ -113,7 +113,7 @@ impl History {
 
 impl Session<'_> {
     pub fn view(&self, path: &ProjectPath) -> Option<View> {
-        read_json(&self.history.dir, &self.view_file(path))
+        read_untorn(self.history, &self.view_file(path))
     }
 
     pub fn views(&self) -> Result<Vec<View>> {
@@ -124,7 +124,7 @@ impl Session<'_> {
 
     /// What one of a host's hooks has left for the next.
     pub fn note<T: for<'de> Deserialize<'de>>(&self, name: &str) -> Option<T> {
-        read_json(&self.history.dir, &self.note_file(name))
+        read_untorn(self.history, &self.note_file(name))
     }
 
     fn note_file(&self, name: &str) -> String {
@@ -151,7 +151,8 @@ impl SessionWriter<'_> {
     }
 
     fn put(&self, name: String, value: &impl Serialize) -> Result<()> {
-        let (history, line) = (self.history, json_line(value));
+        let (history, mut line) = (self.history, json_line(value));
+        line.extend(checksum_line(&line));
         match history.dir.overwrite(&name, &line) {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
                 self.create(Durability::Cached)?;
@@ -202,7 +203,24 @@ pub(super) fn json_line(value: &impl Serialize) -> Vec<u8> {
     line
 }
 
-/// The first line counts; what follows it is left over from a longer one.
+/// The first line counts; what follows it is a checksum, or left over from a longer one.
 pub(super) fn read_json<T: for<'de> Deserialize<'de>>(dir: &Dir, name: &str) -> Option<T> {
     serde_json::from_slice(dir.read(name).ok()??.split(|byte| *byte == b'\n').next()?).ok()
+}
+
+/// Reads a file that `put` may be overwriting. Unless the checksum shows that it is whole, it is read again under the lock.
+fn read_untorn<T: for<'de> Deserialize<'de>>(history: &History, name: &str) -> Option<T> {
+    let bytes = history.dir.read(name).ok()??;
+    let mut lines = bytes.split_inclusive(|byte| *byte == b'\n');
+    if let (Some(line), Some(sum)) = (lines.next(), lines.next())
+        && sum == checksum_line(line)
+    {
+        return serde_json::from_slice(line).ok();
+    }
+    let read = || read_json(&history.dir, name);
+    history.exclusively(|| Ok(read())).unwrap_or_else(|_| read())
+}
+
+fn checksum_line(line: &[u8]) -> Vec<u8> {
+    format!("{:08x}\n", crc32fast::hash(line)).into_bytes()
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::support::{Project, finish, numbered};
+use crate::support::{Project, Reply, finish, numbered};
 
 fn files_in(directory: &Path) -> Vec<PathBuf> {
     fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()).collect()
@@ -246,4 +246,25 @@ fn a_garbled_list_of_pending_files_is_not_believed_but_one_without_a_checksum_is
     assert_eq!(p.ok(&["status"])["pending"], json!(["first", "second"]));
     replace_in(&file, "crc", "other");
     assert_eq!(p.ok(&["status"])["pending"], json!(["first", "second"]));
+}
+
+#[test]
+fn a_half_written_record_of_a_read_is_read_again_once_its_writer_is_done() {
+    let p = Project::new(&[("f", "one\n")]);
+    let history = p.history_path();
+    let session = files_in(&history.join("gate/sessions")).remove(0);
+    let view = files_in(&session).into_iter().find(|file| !file.ends_with("id")).unwrap();
+    let whole = fs::read_to_string(&view).unwrap();
+    let first_line = whole.split_inclusive('\n').next().unwrap();
+    let mixed = whole.replace(&p.version("f")[..20], &"0".repeat(20));
+    // Earlier releases wrote the first line alone.
+    for (torn, done) in [(&whole[..20], whole.as_str()), (&mixed, &whole), ("", first_line)] {
+        let lock = fs::File::open(history.with_extension("turn")).unwrap();
+        lock.lock().unwrap();
+        fs::write(&view, torn).unwrap();
+        let edit = p.start_until_it_waits(&["edit", "f", "--old", "one", "--new", "1", "--dry-run"]);
+        fs::write(&view, done).unwrap();
+        lock.unlock().unwrap();
+        Reply::wait(edit).succeeded();
+    }
 }
