@@ -6,6 +6,7 @@ mod call;
 mod dialect;
 mod fields;
 pub(crate) mod hook;
+mod input;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
 mod operation;
@@ -14,5 +15,6 @@ mod stream;
 mod surrogates;
 pub(crate) mod tools;
 
-pub(crate) use answer::{Sessions, answer};
+pub(crate) use answer::{SessionChoice, answer};
+pub(crate) use input::Input;
 pub(crate) use stream::Requests;

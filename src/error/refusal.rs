@@ -100,6 +100,7 @@ refusals! {
         Damaged { history: PathBuf, why: String } => HistoryDamaged,
         BeyondRepair { history: PathBuf, findings: String } => HistoryDamaged,
         TooNew { history: PathBuf, format: u32, known: u32 } => HistoryDamaged,
+        Replaced(PathBuf) => Busy,
         TransactionDamaged(String) => HistoryDamaged,
         UnknownRevision(String) => UnknownRevision,
         ProjectCommit(String) => UnknownRevision,
@@ -140,7 +141,7 @@ refusals! {
         EmptyVerifier => BadRequest,
         VersionWithoutPath => BadRequest,
         /// `read` and `diff` are there if the bytes that were read are known.
-        Stale { path: ProjectPath, read: Option<Version>, now: Option<Version>, diff: Option<String> } => Stale,
+        Stale { path: ProjectPath, read: Option<Version>, now: Option<Version>, diff: Option<String>, by_later_request: bool } => Stale,
         Missing(ProjectPath) => NotFound,
         MoveTargetTaken(ProjectPath) => Exists,
         PatchTargetTaken(ProjectPath) => Exists,

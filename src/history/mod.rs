@@ -39,6 +39,7 @@ pub(crate) use view::{Seen, View};
 use crate::control::Control;
 use crate::disk::{self, Dir, Durability, Lock};
 use crate::error::{Error, HistoryError, IoContext, Movable, Result};
+use crate::platform::Stat;
 use crate::project::Project;
 
 /// Raised when a release writes something that earlier ones would misread.
@@ -76,10 +77,10 @@ impl History {
     pub fn open(project: &Project, control: &Control) -> Result<History> {
         let path = History::path_of(project);
         if !path.exists() {
-            create::parent(project).map_err(|error| elsewhere(&path, error))?;
+            create::parent(project).map_err(|error| with_advice_if_unwritable(&path, error))?;
             let _lock = take_lock(&path, control)?;
             if !path.exists() {
-                create::history(project, &path).map_err(|error| elsewhere(&path, error))?;
+                create::history(project, &path).map_err(|error| with_advice_if_unwritable(&path, error))?;
             }
         }
         let dir = open(&path).cannot(format_args!("open the history {}", path.display()))?;
@@ -92,6 +93,11 @@ impl History {
 
     pub fn lock(&self) -> Result<Locked<'_>> {
         let lock = take_lock(&self.path, &self.control)?;
+        // Some of it is reached by its path and some by its handle, so writing now would split a change between two.
+        let inode = |stat: std::io::Result<Option<Stat>>| Some(stat.ok()??.inode);
+        if inode(Stat::at(&self.path.join("."))) != inode(self.dir.stat(".")) {
+            return Err(HistoryError::Replaced(self.path.clone()).into());
+        }
         self.is_locked.set(true);
         Ok(Locked { history: self, _lock: lock })
     }
@@ -182,10 +188,10 @@ impl Drop for Locked<'_> {
 
 fn take_lock(history: &Path, control: &Control) -> Result<Lock> {
     Lock::acquire(&history.with_extension("turn"), "another change to land", PATIENCE, control)
-        .map_err(|error| elsewhere(history, error))
+        .map_err(|error| with_advice_if_unwritable(history, error))
 }
 
-fn elsewhere(history: &Path, error: Error) -> Error {
+fn with_advice_if_unwritable(history: &Path, error: Error) -> Error {
     if create::is_unwritable(history) { error.avoidable_by_moving(Movable::History) } else { error }
 }
 

@@ -1,7 +1,8 @@
 //! What a session knows of one file, and since when. No I/O.
 //!
 //! The times fix a request's base versions at its arrival. Whatever the session learns while a request waits, the
-//! request's author had not seen, so it does not count for that request. The session's own changes do carry over.
+//! request's author had not seen, so it does not count for that request. The session's own earlier changes do
+//! carry over. Its later ones carry over only for a change that finds its place by text.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,15 +16,21 @@ pub(crate) struct View {
     /// `None`: it knows the file as missing.
     pub version: Option<Version>,
     pub seen: Seen,
-    /// When it was last told of bytes that it had not written itself.
+    /// The arrival of the last request that told it of bytes that it had not written itself.
     #[serde(default)]
     learned: Tick,
+    /// When that request was answered, if the session knew another version until then.
+    #[serde(default)]
+    answered: Tick,
     /// The version that it knew until then, and since when.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     earlier: Option<(Option<Version>, Tick)>,
     /// The arrival of its last request that changed the file or showed more of it.
     #[serde(default)]
     updated: Tick,
+    /// The arrival of its last request that changed the file.
+    #[serde(default)]
+    changed: Tick,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,8 +43,17 @@ pub(crate) enum Seen {
 impl View {
     /// Of a file that the session is about to create, so that nothing in it can be news.
     pub fn of_missing(path: &ProjectPath) -> View {
-        let (learned, updated) = Default::default();
-        View { path: path.clone(), version: None, seen: Seen::Whole, learned, earlier: None, updated }
+        let (learned, answered, updated, changed) = Default::default();
+        View {
+            path: path.clone(),
+            version: None,
+            seen: Seen::Whole,
+            learned,
+            answered,
+            earlier: None,
+            updated,
+            changed,
+        }
     }
 
     /// After a request that `arrived` then has shown the session the file. `known` is the view until now.
@@ -47,21 +63,36 @@ impl View {
             Some(known) if known.is_of(file) => known.changed(file, seen, arrived),
             // A client may send a first read and a change without waiting in between, but a change that was sent before
             // newer bytes were shown was written for the older ones.
-            Some(_) => View::told(path, known, file, seen, Tick::now()),
-            None => View::told(path, None, file, seen, arrived),
+            Some(_) if file.is_some() => {
+                View::after_learning(path, known, file, seen, arrived).answered_at(Tick::now())
+            }
+            _ => View::after_learning(path, known, file, seen, arrived),
         }
     }
 
     /// From `when` on, the session knows bytes that it did not write.
-    pub fn told(path: &ProjectPath, known: Option<View>, file: Option<&Content>, seen: Seen, when: Tick) -> View {
-        let (version, earlier) = (file.map(|file| file.version), known.map(|known| (known.version, known.learned)));
-        View { path: path.clone(), version, seen, learned: when, earlier, updated: when }
+    pub fn after_learning(
+        path: &ProjectPath,
+        known: Option<View>,
+        file: Option<&Content>,
+        seen: Seen,
+        when: Tick,
+    ) -> View {
+        let changed = known.as_ref().map(|known| known.changed).unwrap_or_default();
+        let (version, earlier) =
+            (file.map(|file| file.version), known.map(|known| (known.version, known.answered.or_later(known.learned))));
+        View { path: path.clone(), version, seen, learned: when, answered: when, earlier, updated: when, changed }
+    }
+
+    pub fn answered_at(self, answered: Tick) -> View {
+        View { answered, ..self }
     }
 
     /// After a change of the session's own, which `arrived` then.
     pub fn changed(&self, file: Option<&Content>, seen: Seen, arrived: Tick) -> View {
-        let updated = if self.updated.is_after(arrived) { self.updated } else { arrived };
-        View { version: file.map(|file| file.version), seen, updated, ..self.clone() }
+        let updated = self.updated.or_later(arrived);
+        let changed = if self.is_of(file) { self.changed } else { self.changed.or_later(arrived) };
+        View { version: file.map(|file| file.version), seen, updated, changed, ..self.clone() }
     }
 
     pub fn is_of(&self, content: Option<&Content>) -> bool {
@@ -74,7 +105,19 @@ impl View {
             return Some(self.clone());
         }
         let (version, learned) = self.earlier.filter(|(_, learned)| !learned.is_after(arrived))?;
-        Some(View { version, seen: Seen::nothing(), learned, updated: learned, ..View::of_missing(&self.path) })
+        Some(View {
+            version,
+            seen: Seen::nothing(),
+            learned,
+            updated: learned,
+            changed: self.changed,
+            ..View::of_missing(&self.path)
+        })
+    }
+
+    /// The version that the author of a request that `arrived` then knew, if an earlier request was yet to show a newer one.
+    pub fn known_instead_at(&self, arrived: Tick) -> Option<Option<Version>> {
+        self.earlier.filter(|_| self.answered.is_after(arrived)).map(|(version, _)| version)
     }
 
     /// Whether the session had read the file when a request `arrived`, and has read a newer version since.
@@ -85,6 +128,11 @@ impl View {
     /// Whether a later request than one that `arrived` then has changed the file or shown more of it.
     pub fn was_updated_after(&self, arrived: Tick) -> bool {
         self.updated.is_after(arrived)
+    }
+
+    /// Whether a later request than one that `arrived` then has changed the file.
+    pub fn was_changed_after(&self, arrived: Tick) -> bool {
+        self.changed.is_after(arrived)
     }
 }
 

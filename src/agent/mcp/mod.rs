@@ -19,7 +19,7 @@ use tokio::sync::{Mutex as Queue, OwnedMutexGuard};
 
 use self::order::{InFlight, until_ended};
 use self::wire::{BadArguments, Stdio};
-use super::answer::{Sessions, echoing, perform};
+use super::answer::{SessionChoice, echoing, perform};
 use super::call::Call;
 use super::tools::{self, Effect, Tool, ToolFormat};
 use crate::control::{Control, Progress, Tick};
@@ -40,7 +40,7 @@ pub(crate) enum Offer {
 #[derive(Clone)]
 struct Server {
     caller: Caller,
-    sessions: Sessions,
+    sessions: SessionChoice,
     tools: Arc<Vec<Tool>>,
     /// A queue for each session that calls name.
     arrivals: Arc<Mutex<HashMap<String, Arc<Queue<()>>>>>,
@@ -62,7 +62,7 @@ impl Progress for QueueHead {
 }
 
 /// Serves until stdin closes, or the caller is cancelled.
-pub(crate) fn serve(caller: Caller, sessions: Sessions, offer: Offer) -> Result<()> {
+pub(crate) fn serve(caller: Caller, sessions: SessionChoice, offer: Offer) -> Result<()> {
     let control = caller.control.clone();
     let mut tools = tools::all();
     tools.retain(|tool| offer == Offer::Everything || tool.effect == Effect::Reads);
@@ -112,11 +112,15 @@ impl Server {
     }
 
     /// `None` if it was cancelled before it began.
-    async fn run(&self, effect: Effect, mut call: Call, stopped: impl Future<Output = ()>) -> Option<Outcome> {
+    async fn run(
+        &self,
+        effect: Effect,
+        mut call: Call,
+        arrived: Option<Tick>,
+        stopped: impl Future<Output = ()>,
+    ) -> Option<Outcome> {
         tokio::pin!(stopped);
-        // What the session reads while this call is queued, its author has not seen.
-        let (arrived, session) =
-            (Some(Tick::now()), call.session.clone().unwrap_or_else(|| self.caller.session.to_string()));
+        let session = call.session.clone().unwrap_or_else(|| self.caller.session.to_string());
         let queue = self.arrivals.lock().unwrap_or_else(PoisonError::into_inner).entry(session).or_default().clone();
         let turn = async {
             let place = queue.lock_owned().await;
@@ -196,11 +200,12 @@ impl ServerHandler for Server {
                 () = until_set(&self.ending) => {}
             }
         };
-        let fault = context.extensions.get::<BadArguments>();
+        let (fault, arrived) = (context.extensions.get::<BadArguments>(), context.extensions.get::<Tick>().copied());
         let outcome = match fault.map_or_else(|| self.parse(&request.name, arguments), |fault| Err(fault.refusal())) {
-            Ok((effect, call)) => {
-                self.run(effect, call, stopped).await.ok_or_else(|| ErrorData::internal_error("cancelled", None))?
-            }
+            Ok((effect, call)) => self
+                .run(effect, call, arrived, stopped)
+                .await
+                .ok_or_else(|| ErrorData::internal_error("cancelled", None))?,
             Err(error) => error.into(),
         };
         let outcome = echoing(outcome, id);
