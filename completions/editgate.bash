@@ -1948,7 +1948,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__promote)
-            opts="-m -C -h --message --by --allow --force --dry-run --json --session --color --help"
+            opts="-m -C -h --message --by --allow --force --no-verify --dry-run --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

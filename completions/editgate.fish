@@ -551,6 +551,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand promote" -l color -d '
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l force -d 'Commit files whole, even if others changed them too'
+complete -c editgate -n "__fish_editgate_using_subcommand promote" -l no-verify -d 'Commit without running the `finish` and `hold` verifiers'
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l dry-run -d 'List the files, and commit nothing'
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -s h -l help -d 'Print help (see more with \'--help\')'

@@ -210,14 +210,9 @@ impl<'a> Execution<'a> {
         Ok((writers, self.gate.lock(self.history)?))
     }
 
-    /// It is only there for fairness. If it cannot be had, the history's own lock has the better explanation.
+    /// The lock is on a directory, and is only there for fairness. If it cannot be had, the history's own lock has the better explanation.
     fn lock_writers(&self) -> Result<Option<Lock>> {
-        match Lock::acquire(
-            &self.history.path().join("gate/writers"),
-            "another change to land",
-            PATIENCE,
-            &self.gate.control,
-        ) {
+        match Lock::acquire(&self.history.path().join("gate"), "another change to land", PATIENCE, &self.gate.control) {
             Err(error) if error.code() == Code::Io => Ok(None),
             other => other.map(Some),
         }

@@ -119,7 +119,12 @@ fn a_subagents_reads_are_its_own() {
 #[test]
 fn bytes_other_than_those_that_passed_are_observed_and_only_a_real_difference_is_stale() {
     let project = Project::unread(&[("f", "1\r\n")]);
-    write(&project, "f", "2\n", "2\n");
+    assert_eq!(before_write(&project, "f", "2\n"), passed());
+    project.put("f", "2\n");
+    let mut after = event("PostToolUse", "Write", &json!({"file_path": "f", "content": "2\n"}));
+    after["session_id"] = "s".into();
+    let told = String::from_utf8(finish(project.command(&["hook", "claude"]), after.to_string()).stdout).unwrap();
+    assert!(told.contains("line_endings_changed"), "{told}");
     write(&project, "f", "3\n", "3 formatted\n");
     assert_eq!((project.revisions("edit").len(), project.revisions("observed").len()), (0, 3));
     denied(before_write(&project, "f", "4\n"), "+3 formatted");

@@ -43,7 +43,7 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
             let next_action = match is_liftable {
                 true => together(
                     to,
-                    "If the failure above comes from your own work, mend it in the same change. If not, leave it to its owner.",
+                    "Mend the failure too if it is from your own work; if not, leave it to its owner.",
                     anyway,
                 ),
                 false => "Mend what the verifier reports in the same change. This project never lifts already_failing."

@@ -28,7 +28,7 @@ fn a_transactions_commit_and_check_run_it() {
     project.refused("verify_failed", &["tx", "commit"]);
     project.ok(&["tx", "abort"]);
     project.edit("a.src", "top", "import x", &[]);
-    assert_eq!(project.json(&["check"])["findings"][0]["code"], "verify_failed");
+    assert_eq!(project.json(&["check", "--worktree"])["findings"][0]["code"], "verify_failed");
 }
 
 #[test]
