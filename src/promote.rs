@@ -12,7 +12,7 @@ use crate::guard::Guard;
 use crate::history::{FileChange, History, Kind, Record, quoted};
 use crate::log::OrLog;
 use crate::ownership::{self, Pending};
-use crate::project::config::{OnFail, Verifier, When};
+use crate::project::config::{Verifier, When};
 use crate::project::{Change, Content, Head, Project, ProjectPath, State, Version, ordinary_commit};
 use crate::report::{VerifierReport, Warning};
 use crate::request::PromoteRequest;
@@ -50,12 +50,7 @@ pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted>
     if let Some(unknown) = selection.0.iter().find(is_unknown) {
         return Err(HistoryError::NeverChanged(unknown.clone()).into());
     }
-    commit_pending(
-        gate,
-        |path| selection.covers(path),
-        request,
-        |verifier| verifier.when == When::Finish || verifier.on_fail == OnFail::Hold,
-    )
+    commit_pending(gate, |path| selection.covers(path), request, Verifier::runs_at_finish)
 }
 
 /// Promotes a change that has just landed, if the project wants that. It stays landed whatever happens here.
@@ -70,8 +65,16 @@ pub(crate) fn autocommit(gate: &Gate, landed: &Record) -> Option<Result<Promoted
         let turn = History::path_of(project).join("gate/autocommit");
         let _turn = Lock::acquire(&turn, "another change's commit", Duration::from_secs(600), &gate.control)?;
         let request = PromoteRequest { message: landed.message.clone(), ..PromoteRequest::default() };
-        let paths: BTreeSet<_> = landed.files.iter().map(|file| &file.path).collect();
-        commit_pending(gate, |path| paths.contains(path), &request, |verifier| verifier.when == When::Finish)
+        // Earlier steps that could not be committed alone may pass together with this one.
+        let mut earlier = Unverified::of(&[gate.history()?.session(&gate.session)])?;
+        earlier.retain(|step| {
+            project.config.verify.iter().any(|it| it.runs_at_finish() && step.deferred.contains(it.name()))
+        });
+        let paths: BTreeSet<_> = landed.files.iter().map(|file| &file.path).chain(earlier.paths()).collect();
+        let is_due = |verifier: &Verifier| {
+            verifier.when == When::Finish || verifier.runs_at_finish() && earlier.paths().next().is_some()
+        };
+        commit_pending(gate, |path| paths.contains(path), &request, is_due)
     })
 }
 
@@ -80,7 +83,7 @@ fn commit_pending(
     gate: &Gate,
     wanted: impl Fn(&ProjectPath) -> bool,
     request: &PromoteRequest,
-    is_due: fn(&Verifier) -> bool,
+    is_due: impl Fn(&Verifier) -> bool,
 ) -> Result<Promoted> {
     let project = &gate.project;
     let history = gate.history()?;
@@ -97,9 +100,9 @@ fn commit_pending(
     }
     let is_lifted = |guard: &Guard| *guard == Guard::VerifyFailed && project.config.permits(&[]).is_liftable(*guard);
     let is_verified = !request.no_verify && !request.allow.iter().any(is_lifted);
-    let due = project.config.verify.iter().filter(|verifier| is_verified && is_due(verifier));
-    let verdict = verify(gate, &Vec::from_iter(due.cloned()), &files).map_err(|error| error.noting(Note::Promote))?;
-    let (mut head, Verdict { reports: verifiers, mut warnings, .. }) = (None, verdict);
+    let due = Vec::from_iter(project.config.verify.iter().filter(|verifier| is_verified && is_due(verifier)).cloned());
+    let verdict = verify(gate, &due, &files).map_err(|error| error.noting(Note::Promote))?;
+    let (mut head, Verdict { reports: verifiers, mut warnings, partial, .. }) = (None, verdict);
     if !files.is_empty() && !request.dry_run {
         // A pre-commit `check` would run the verifiers after all.
         let unverified_too = request.no_verify.then_some(&Guard::VerifyFailed);
@@ -114,7 +117,8 @@ fn commit_pending(
             &for_hooks,
         )?);
         head = Some(project.head());
-        unverified.retain(|path| is_verified && paths.contains(&path));
+        let has_run = |name: &String| due.iter().any(|verifier| verifier.name() == name) && !partial.contains(name);
+        unverified.retain(|step| paths.contains(&&step.path) && step.deferred.iter().all(has_run));
         unverified.mark_verified(gate, &history).or_log("note the promoted files as verified");
     }
     let skipped = |path| Warning::new("skipped", format!("{path} is ignored by git, or lies in a submodule"));

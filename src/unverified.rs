@@ -44,8 +44,13 @@ impl Unverified {
         Ok(Unverified { steps })
     }
 
-    pub fn retain(&mut self, is_wanted: impl Fn(&ProjectPath) -> bool) {
-        self.steps.retain(|path, _| is_wanted(path));
+    pub fn paths(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.steps.keys()
+    }
+
+    /// Leaves out each file that has a step which is not wanted.
+    pub fn retain(&mut self, is_wanted: impl Fn(&Step) -> bool) {
+        self.steps.retain(|_, steps| steps.iter().all(|(_, step)| is_wanted(step)));
     }
 
     /// From each file as it would be without the work, to what it is now. Work that has been taken back is left out.

@@ -103,11 +103,13 @@ pub(crate) fn answer(caller: &Caller, host: Host, event: &[u8]) -> Reply {
             let deadline = began.checked_add(timeout - MARGIN.min(timeout / 3));
             let (control, call_id) = (Control { deadline, ..caller.control.clone() }, event.tool_use_id.as_deref());
             let caller = Caller { session: session.clone(), control, ..caller.clone() };
-            let answer = caller.ask_in(hooks::project_at(&project.cwd), |gate| match (step, &subject.read) {
-                (Step::Stop, _) => hooks::verify_edits(gate),
-                (_, Some(read)) => hooks::note_read(gate, read),
-                (Step::BeforeEdit, _) => hooks::judge_edit(gate, &subject.operations, &subject.opaque, call_id),
-                _ => hooks::record_edit(gate, &paths, call_id).map(|warnings| for_agent.extend(warnings)),
+            let answer = caller.ask_in(hooks::project_at(&project.cwd, step == Step::BeforeEdit), |gate| {
+                match (step, &subject.read) {
+                    (Step::Stop, _) => hooks::verify_edits(gate),
+                    (_, Some(read)) => hooks::note_read(gate, read),
+                    (Step::BeforeEdit, _) => hooks::judge_edit(gate, &subject.operations, &subject.opaque, call_id),
+                    _ => hooks::record_edit(gate, &paths, call_id).map(|warnings| for_agent.extend(warnings)),
+                }
             });
             for_user.extend(answer.warnings);
             answer.result?;

@@ -47,6 +47,8 @@ pub(crate) enum Note {
     },
     /// It came from committing the open transaction, which is still open.
     Commit,
+    /// It is about changes that are held, which the refused one would have joined.
+    Joining,
     /// The file is stale, and `held` rests on it.
     Held {
         held: ProjectPath,

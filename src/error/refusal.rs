@@ -267,6 +267,8 @@ pub(crate) enum Fault {
     Unsettled,
     /// It has `only_new`, and this many findings that it has not without the change.
     New(usize),
+    /// The same, but without the change it ends early, so they may be old. `already_failing` lifts this.
+    Uncovered(usize),
     /// It has `only_new`, and its findings cannot be compared. Completes "it ...".
     InDoubt(String),
 }

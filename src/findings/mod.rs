@@ -93,6 +93,11 @@ impl Run {
         Run { findings, warnings, exit_code, is_cut, signs }
     }
 
+    /// Whether it is known not to have looked at everything.
+    pub fn has_ended_early(&self) -> bool {
+        self.signs.has_ended_early()
+    }
+
     pub fn passed() -> Run {
         Run { findings: Vec::new(), warnings: Vec::new(), exit_code: Some(0), is_cut: false, signs: Signs::default() }
     }

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::output::stable;
 use super::reader::{group, number};
 
+const CRASHED: &str = "crashed";
+const STOPPED: &str = "stopped early";
 const STEP_FAILED: &str = "had one more step fail";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,14 +37,14 @@ impl Signs {
                     r"|out of memory|stack overflow)",
                     r"|\bSIG(?:ABRT|SEGV|KILL|BUS|ILL|TERM)\b|\b(?:Killed|Aborted|Terminated)$|PLEASE submit a bug",
                 ),
-                Some("crashed"),
+                Some(CRASHED),
             ),
             (
                 regex!(
                     r"errors prevented further checking|^!!+ .* !!+$|^Interrupted|KeyboardInterrupt|stopping after",
                     r"|too many errors|^compilation terminated|only showing the first",
                 ),
-                Some("stopped early"),
+                Some(STOPPED),
             ),
             // These name a target, which a rename changes. So they are only counted.
             (
@@ -98,6 +100,10 @@ impl Signs {
     /// How many more errors the summaries count than could be read.
     fn unread(&self) -> usize {
         self.totals.values().copied().fold(0, usize::saturating_add).saturating_sub(self.errors_read)
+    }
+
+    pub fn has_ended_early(&self) -> bool {
+        self.seen.contains_key(CRASHED) || self.seen.contains_key(STOPPED)
     }
 
     pub fn has_unread_failure(&self) -> bool {

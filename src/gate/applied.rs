@@ -19,6 +19,7 @@ pub(crate) struct Applied {
     pub has_verifiers: bool,
     /// The names of the verifiers that it is held for.
     pub failing: Vec<String>,
+    pub ends_transaction: bool,
     /// It is the result of an earlier request with the same key.
     pub is_replay: bool,
 }
@@ -46,6 +47,7 @@ impl Applied {
             diff,
             has_verifiers,
             failing: Vec::new(),
+            ends_transaction: false,
             is_replay: false,
         }
     }
@@ -54,6 +56,7 @@ impl Applied {
         Applied {
             untouched: plan.untouched,
             failing: plan.failing,
+            ends_transaction: plan.closes.is_some(),
             ..Applied::new(project, status, plan.record, plan.changes)
         }
     }

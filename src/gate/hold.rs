@@ -100,7 +100,10 @@ impl Joined {
     /// The transaction as if it were committed now. A dry run does not mind files that have changed under it.
     pub fn whole(&self, planner: &Planner<'_>) -> Result<Plan> {
         let plan = plan_of(planner, &self.transaction, self.together.clone());
-        let mut plan = if planner.options.dry_run { plan } else { confirmed(planner, &self.transaction, plan)? };
+        let mut plan = match planner.options.dry_run {
+            true => Plan { closes: None, ..plan },
+            false => confirmed(planner, &self.transaction, plan).map_err(|error| error.noting(Note::Joining))?,
+        };
         plan.record.warnings.clone_from(&self.plan.record.warnings);
         Ok(plan)
     }

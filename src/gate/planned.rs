@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::land::Layout;
-use super::plan::{Checks, Plan, Planner};
+use super::plan::{Checks, Exemption, Plan, Planner};
 use super::{Gate, land};
 use crate::error::{Objection, Result};
 use crate::guard::{AtGate, Finding, Texts};
@@ -34,8 +34,13 @@ impl Planned {
             verifiers.extend(gate.project.config.verify.iter().cloned());
             verifiers.extend(commands.map(|command| Verifier::running(command)));
         }
-        let deferred = verifiers.extract_if(.., |verifier| verifier.when == When::Finish && moment == When::Edit);
-        let deferred = deferred.filter(|verifier| stage::applies(verifier, &plan.changes));
+        let is_deferred = |verifier: &Verifier| verifier.when == When::Finish && moment == When::Edit;
+        verifiers.retain(|verifier| !is_deferred(verifier));
+        // A revert is never refused, but what it breaks is still the session's to mend.
+        let is_revert = plan.checks == Checks::Exempt(Exemption::Revert);
+        let deferred = gate.project.config.verify.iter().filter(|verifier| {
+            (is_deferred(verifier) || is_revert && verifier.runs_at_finish()) && stage::applies(verifier, &plan.changes)
+        });
         plan.record.deferred = deferred.map(|verifier| verifier.name().to_owned()).collect();
         let record = &mut plan.record;
         record.session = Some(gate.session.to_string());

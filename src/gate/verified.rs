@@ -50,6 +50,8 @@ impl Verified {
                 return Ok(Judged::Failing(Plan { failing: verdict.holding, ..plan }));
             }
             follow_fixers(gate, &mut plan, &proposed)?;
+            let is_run_again = |name: &String| verifiers.iter().any(|it| it.name() == name && it.runs_at_finish());
+            plan.record.deferred.extend(verdict.partial.into_iter().filter(is_run_again));
             if verdict.lifted_already_failing {
                 plan.record
                     .lifted

@@ -1,6 +1,6 @@
 //! A session's changes that have landed, and that some verifier has yet to see.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,8 @@ pub(crate) struct Step {
     pub before: Option<State>,
     pub after: Option<State>,
     pub moved_from: Option<ProjectPath>,
+    /// The names of the verifiers that have yet to see it.
+    pub deferred: BTreeSet<String>,
     /// Of the last change, in seconds since 1970.
     pub time: i64,
 }
@@ -31,6 +33,7 @@ impl Step {
             before: file.before,
             after: file.after,
             moved_from: sources.get(&file.path).map(|from| (*from).clone()),
+            deferred: record.deferred.iter().cloned().collect(),
             time: record.time,
         });
         steps.collect()
@@ -64,6 +67,7 @@ impl SessionWriter<'_> {
             match newest.get(&step.path).map(|at| &mut steps[*at]) {
                 Some(last) if last.after == step.before => {
                     (last.after, last.time) = (step.after, step.time);
+                    last.deferred.extend(step.deferred.iter().cloned());
                     last.moved_from = step.moved_from.clone().or(last.moved_from.take());
                 }
                 Some(last) if (last.after, last.time) == (step.after, step.time) => {}

@@ -17,7 +17,7 @@ pub(crate) use stop::verify_edits;
 use crate::error::{Code, Result};
 use crate::gate::Gate;
 use crate::guard::Guard;
-use crate::project::config::{HookMoment, OnFail, Verifier, When};
+use crate::project::config::{HookMoment, Verifier, When};
 use crate::project::{Config, Project, ProjectPath, State};
 use crate::read::read;
 use crate::report::{VerifierReport, Warning};
@@ -50,18 +50,16 @@ fn waits_for_stop(verifier: &Verifier) -> bool {
 
 /// A host's edit cannot be held, so what a `hold` verifier finds is only enforced at the end.
 fn is_due_at_stop(verifier: &Verifier) -> bool {
-    waits_for_stop(verifier) || verifier.on_fail == OnFail::Hold
+    waits_for_stop(verifier) || verifier.runs_at_finish()
 }
 
-/// The project as hooks see it.
-pub(crate) fn project_at(cwd: &Path) -> Result<Project> {
+/// The project as hooks see it. Before an edit, it has only the verifiers that judge one.
+pub(crate) fn project_at(cwd: &Path, is_before_edit: bool) -> Result<Project> {
     Project::discover_with(cwd, |root| {
         let mut config = Config::load(root)?;
         config.guard.allow.extend(ALWAYS_LIFTED);
         config.guard.never_allow.retain(|guard| !ALWAYS_LIFTED.contains(guard));
-        for verifier in config.verify.iter_mut().filter(|verifier| waits_for_stop(verifier)) {
-            verifier.when = When::Finish;
-        }
+        config.verify.retain(|verifier| !(is_before_edit && waits_for_stop(verifier)));
         Ok(config)
     })
 }

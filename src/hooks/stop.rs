@@ -22,6 +22,9 @@ struct Noted {
     /// Files whose bytes were not the ones that passed before the edit.
     #[serde(default)]
     unjudged: BTreeSet<ProjectPath>,
+    /// Where the first release noted every changed file.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    paths: BTreeSet<ProjectPath>,
     /// Failing trees and held changes that the agent has been told of, newest first. Telling it again would never let
     /// it stop.
     reported: Vec<String>,
@@ -52,28 +55,33 @@ pub(crate) fn verify_edits(gate: &Gate) -> Result<()> {
 fn verify_landed(gate: &Gate, history: &History, sessions: &[Session<'_>], noted: &Noted) -> Result<()> {
     let unverified = Unverified::of(sessions)?;
     let changes = unverified.changes(&gate.project, history);
-    let unjudged = Vec::from_iter(noted.unjudged.iter().cloned());
+    let unjudged = Vec::from_iter(noted.unjudged.union(&noted.paths).cloned());
     let paths = Vec::from_iter(changes.iter().map(|change| &change.path).chain(&unjudged).cloned());
     let mut due = gate.project.config.verify.clone();
     due.retain(|verifier| {
         let paths = if is_due_at_stop(verifier) { &paths } else { &unjudged };
         paths.iter().any(|path| verifier.covers(path.as_str()))
     });
+    let mut is_whole = true;
     if !due.is_empty() {
         let tree = (!noted.reported.is_empty()).then(|| snapshot::id(&gate.project, &paths));
         if tree.as_ref().is_some_and(|tree| noted.reported.contains(tree)) {
             return Ok(());
         }
         let verdict = Stage::enter(&gate.project, &gate.control)?.verify_as_is(&due, &changes, Scope::Paths(&unjudged));
+        is_whole = verdict.as_ref().is_ok_and(|verdict| verdict.partial.is_empty());
         if let Err(error) = verdict {
             let tree = tree.unwrap_or_else(|| snapshot::id(&gate.project, &paths));
             return update(gate, history, |noted| noted.reported.insert(0, tree)).and(Err(error));
         }
     }
     if !unjudged.is_empty() {
-        update(gate, history, |noted| noted.unjudged.retain(|path| !unjudged.contains(path)))?;
+        update(gate, history, |noted| {
+            noted.unjudged.retain(|path| !unjudged.contains(path));
+            noted.paths.clear();
+        })?;
     }
-    unverified.mark_verified(gate, history)
+    if is_whole { unverified.mark_verified(gate, history) } else { Ok(()) }
 }
 
 /// The held files with their sessions, and a digest of what is held.

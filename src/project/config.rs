@@ -203,6 +203,11 @@ impl Verifier {
         self.name.as_deref().unwrap_or(&self.run)
     }
 
+    /// Whether complete work has to pass it, whatever each change has passed.
+    pub fn runs_at_finish(&self) -> bool {
+        self.when == When::Finish || self.on_fail == OnFail::Hold
+    }
+
     pub fn covers(&self, path: &str) -> bool {
         self.paths.as_ref().is_none_or(|paths| paths.covers(path))
     }

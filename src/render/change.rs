@@ -46,6 +46,7 @@ impl Render for Applied {
                 };
                 Outcome::new(Code::Unchanged, message)
                     .with_files(&Vec::from_iter(self.untouched.iter().map(FileChange::from)))
+                    .texts(self.ends_transaction.then_some("Nothing is held any more."))
             }
         };
         let outcome =
@@ -65,8 +66,8 @@ fn waiting(Applied { record, failing, .. }: &Applied, what: &str, to: Frontend<'
     let reports = || record.verifiers.iter().filter(|report| failing.contains(&report.name));
     let names: Vec<_> = failing.iter().map(|name| format!("`{name}`")).collect();
     let complete = "Send the changes that complete it, not this one again. All land together as soon as they pass;";
-    let is_old = record.warnings.iter().any(|warning| warning.code == Code::AlreadyFailing.name())
-        && reports().any(|report| report.findings.as_ref().is_none_or(Vec::is_empty));
+    let mut of_old = record.warnings.iter().filter(|warning| warning.code == Code::AlreadyFailing.name());
+    let is_old = of_old.any(|warning| names.iter().any(|name| warning.message.contains(name)));
     let [for_shell, for_json] = match is_old {
         true => [
             "if the failure is not from your work, `editgate tx commit --allow already_failing` lands them now.",
@@ -184,7 +185,10 @@ impl Render for Verification {
                 .iter()
                 .all(|report| has_passed(report) || report.status == VerifierStatus::NoNewFailures) =>
             {
-                format!("no new failures on the working tree{with_held}")
+                match self.has_work {
+                    true => format!("no new failures on the working tree{with_held}"),
+                    false => "no new failures: nothing is held or unverified, so all findings count as old".to_owned(),
+                }
             }
             ran => format!("{passed} of {} passed on the working tree{with_held}", count(ran, "verifier")),
         };

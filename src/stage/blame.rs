@@ -1,6 +1,6 @@
 //! Whether a failure came with the changes: the verifier's second run, without them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use gix::ObjectId;
 
@@ -62,11 +62,18 @@ impl Trial<'_, '_> {
         let renames: Vec<_> = moves.map(|(from, to)| (from.to_string(), to.to_string())).collect();
         // Tools and packages may have changed since it was known, so only a fresh run is grounds for a refusal.
         let mut comparison = self.base.known.get(&run.command).map(|known| compare(known, &run.findings, &renames));
-        let mut had_passed = false;
+        let (mut had_passed, mut had_ended_early) = (false, false);
         if self.base.snapshot.is_none() && self.changes.is_empty() {
             comparison = Some(compare(&run.findings, &run.findings, &[]));
         } else if !matches!(comparison, Some(Comparison::NothingNew)) {
-            let without = self.run_on_base(verifier)?;
+            // A tool that follows imports reports on more than its `{files}`, so the other run has to see those too.
+            let named = run.findings.findings.iter().filter_map(|finding| ProjectPath::new(&finding.path));
+            let wider = BTreeSet::from_iter(named.filter(|path| !path.is_root()).chain(self.paths.iter().cloned()));
+            let own = std::mem::replace(&mut self.paths, wider.into_iter().collect());
+            let without = self.run_on_base(verifier);
+            self.paths = own;
+            let without = without?;
+            had_ended_early = without.as_ref().is_some_and(|without| without.findings.has_ended_early());
             had_passed = without.as_ref().is_none_or(|without| without.report.status == VerifierStatus::Passed);
             comparison = Some(match without {
                 Some(without) if without.report.status == VerifierStatus::Timeout => {
@@ -88,8 +95,9 @@ impl Trial<'_, '_> {
             }
             Some(Comparison::New { new, old }) => {
                 report.findings = Some(new.iter().map(Into::into).collect());
-                report.output = only(&new, old);
-                Fault::New(new.len())
+                report.output = only(&new, old, &verifier.dir);
+                let is_uncovered = had_ended_early && !run.findings.has_ended_early();
+                if is_uncovered { Fault::Uncovered(new.len()) } else { Fault::New(new.len()) }
             }
             _ if had_passed => Fault::Failed,
             Some(Comparison::InDoubt(why)) => {
@@ -139,8 +147,9 @@ impl Trial<'_, '_> {
 }
 
 /// The output of a verifier, as far as it is about `new`.
-fn only(new: &[Finding], old: usize) -> String {
+fn only(new: &[Finding], old: usize, dir: &ProjectPath) -> String {
+    let place = if dir.is_root() { String::new() } else { format!("In {dir}/:\n") };
     let shown: String = new.iter().map(|finding| format!("{}\n", finding.text.trim_end())).collect();
     let rest = if old == 0 { String::new() } else { format!("({} from before not shown)\n", count(old, "finding")) };
-    excerpt(&(shown + &rest))
+    excerpt(&(place + &shown + &rest))
 }

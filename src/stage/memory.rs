@@ -5,7 +5,9 @@
 //! are known by their content.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +22,8 @@ use crate::project::{Content, ProjectPath, State};
 
 /// With the changes and without them.
 const RUNS_KEPT: usize = 2;
+/// Ignored files and installed tools are not watched, so a run is not trusted for long.
+const MAX_AGE_SECONDS: u64 = 600;
 /// Reading more files than this may cost more than the run that it saves.
 const MAX_BY_CONTENT: usize = 200;
 
@@ -33,6 +37,9 @@ struct Kept {
     command: u64,
     by_content: BTreeMap<ProjectPath, Option<State>>,
     others: u64,
+    environment: u64,
+    /// In seconds since 1970.
+    time: u64,
     findings: findings::Run,
 }
 
@@ -50,7 +57,8 @@ impl<'s, 'a> Memory<'s, 'a> {
         };
         let is_current =
             |kept: &Kept| kept.by_content.iter().all(is_at) && kept.others == others(working, &kept.by_content);
-        self.load().into_iter().filter(is_current).map(|kept| (kept.command, kept.findings)).collect()
+        let is_recent = |kept: &Kept| kept.environment == environment() && now().abs_diff(kept.time) < MAX_AGE_SECONDS;
+        self.load().into_iter().filter(is_recent).filter(is_current).map(|kept| (kept.command, kept.findings)).collect()
     }
 
     /// The stage has to hold `tree` still.
@@ -69,7 +77,17 @@ impl<'s, 'a> Memory<'s, 'a> {
         let mut all = self.load();
         all.truncate(RUNS_KEPT - 1);
         let others = others(tree, &by_content);
-        all.insert(0, Kept { command: run.command, by_content, others, findings: run.findings.clone() });
+        all.insert(
+            0,
+            Kept {
+                command: run.command,
+                by_content,
+                others,
+                environment: environment(),
+                time: now(),
+                findings: run.findings.clone(),
+            },
+        );
         let written = serde_json::to_vec(&all).map_err(Into::into).and_then(|bytes| std::fs::write(&self.file, bytes));
         written.or_log("keep a verifier's findings");
     }
@@ -81,4 +99,14 @@ impl<'s, 'a> Memory<'s, 'a> {
 
 fn others(tree: &Tree, by_content: &BTreeMap<ProjectPath, Option<State>>) -> u64 {
     tree.digest_without(&by_content.keys().map(|path| Path::new(path.as_str())).collect())
+}
+
+/// A digest of the variables, but for those that a shell changes by itself.
+fn environment() -> u64 {
+    let is_passing = |name: &OsString| ["_", "PWD", "OLDPWD", "SHLVL", "EDITGATE_SESSION"].iter().any(|it| name == it);
+    digest(BTreeMap::from_iter(std::env::vars_os().filter(|(name, _)| !is_passing(name))))
+}
+
+fn now() -> u64 {
+    UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }

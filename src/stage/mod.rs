@@ -107,6 +107,8 @@ pub(crate) struct Verdict {
     pub lifted_already_failing: bool,
     /// The names of the verifiers that failed, and want the changes held.
     pub holding: Vec<String>,
+    /// Those that found nothing new, but ended early on an old error. The changes stay unverified by them.
+    pub partial: Vec<String>,
 }
 
 /// Whether `verifier` would run on `changes`.

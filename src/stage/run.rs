@@ -44,7 +44,7 @@ impl Trial<'_, '_> {
         }
         files.retain(|path| self.tree.leaf(Path::new(path.as_str())).is_some());
         let (scripts, dir) = (expand(&verifier.run, &files, &verifier.dir), Path::new(verifier.dir.as_str()));
-        let is_removed = files.is_empty() && self.tree.removed.iter().any(|path| path.starts_with(dir));
+        let is_removed = !dir.as_os_str().is_empty() && self.tree.removed.iter().any(|path| path.starts_with(dir));
         if scripts.is_empty() {
             return Ok(None);
         }

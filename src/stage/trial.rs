@@ -43,6 +43,7 @@ struct VerifierState {
     is_done: bool,
     is_lifted: bool,
     is_holding: bool,
+    is_partial: bool,
     rewrites: usize,
 }
 
@@ -87,6 +88,7 @@ impl Trial<'_, '_> {
             }
             if run.report.status == VerifierStatus::NoNewFailures {
                 states[turn].warning = Some(nothing_new(verifier, run.findings.findings.len()));
+                states[turn].is_partial = run.findings.has_ended_early();
             }
             states[turn].report = Some(run.report);
             if let Some(failure) = failure
@@ -115,8 +117,12 @@ impl Trial<'_, '_> {
             StageError::Failed { fault, .. } => fault.is_in_the_code(),
             other => matches!(other, StageError::AlreadyFailing { .. }),
         };
+        let may_be_old = matches!(
+            failure,
+            StageError::AlreadyFailing { .. } | StageError::Failed { fault: Fault::Uncovered(_), .. }
+        );
         let error = Error::from(failure);
-        state.is_lifted = error.code() == Code::AlreadyFailing
+        state.is_lifted = may_be_old
             && self.on_fail(verifier) != OnFail::Warn
             && matches!(self.purpose, Purpose::Landing(Landing { already_failing: AlreadyFailing::Allow, .. }));
         let code = match self.on_fail(verifier) {
@@ -125,8 +131,7 @@ impl Trial<'_, '_> {
             OnFail::Warn => Code::VerifyFailed.name(),
             OnFail::Hold if is_for_later_changes => {
                 state.is_holding = true;
-                state.warning = (error.code() == Code::AlreadyFailing)
-                    .then(|| Warning::new(error.code().name(), error.to_string()));
+                state.warning = may_be_old.then(|| Warning::new(Code::AlreadyFailing.name(), error.to_string()));
                 return Ok(());
             }
             _ if is_for_later_changes => return Err(self.naming_the_key(verifier, error)),
@@ -193,6 +198,7 @@ fn verdict(states: impl Iterator<Item = VerifierState>, mut warnings: Vec<Warnin
     let mut verdict = Verdict { warnings, ..Verdict::default() };
     for state in states {
         verdict.holding.extend(state.report.iter().filter(|_| state.is_holding).map(|report| report.name.clone()));
+        verdict.partial.extend(state.report.iter().filter(|_| state.is_partial).map(|report| report.name.clone()));
         verdict.reports.extend(state.report);
         verdict.warnings.extend(state.warning);
         verdict.lifted_already_failing |= state.is_lifted;

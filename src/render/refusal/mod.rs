@@ -103,6 +103,9 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
         (Note::OnlyNewWouldHelp, _) => outcome.text(format!(
             "With only_new = true in {CONFIG_FILE}, only the failures that a change brings would count."
         )),
+        (Note::Joining, _) => outcome.text(
+            "That is about an earlier change, which is held; `tx diff` shows it. This one was not held: send it again afterwards.",
+        ),
         (Note::StillHeld(held), _) => outcome.text(change::still_held(held).content()),
         (Note::Promote, Code::VerifyFailed) => outcome
             .text("Nothing was committed. That is of HEAD with the promoted files, and no other work.")

@@ -21,6 +21,14 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
                 together(to, "Correct the change by the output above, and send it again.", ["", ""]),
             ),
             Fault::New(new) => verifier(report, &format!("has {}", count(*new, "new finding")), MEND),
+            Fault::Uncovered(found) => verifier(
+                report,
+                &format!("has {} that it does not get to without this change", count(*found, "finding")),
+                to.pick(
+                    "Mend those that are from your own work. If none is, add --allow already_failing.",
+                    "Mend those that are from your own work. If none is, add \"allow\": [\"already_failing\"].",
+                ),
+            ),
             Fault::InDoubt(why) => verifier(
                 report,
                 &format!("{}, and what is new cannot be told: it {why}", ending(report, "failed")),

@@ -90,3 +90,35 @@ fn a_damaged_note_does_not_pass_for_nothing_to_verify() {
     assert!(project.program("sh", &["-ec", script]).current_dir(project.history_path()).status().unwrap().success());
     assert!(project.stop_reason().unwrap().contains("<x>"));
 }
+
+#[test]
+fn an_undo_is_never_refused_but_has_to_be_verified() {
+    let project = linted(&[("a.src", CLEAN)], "", ONLY_NEW);
+    project.edit("a.src", "top", "import x", &[]);
+    project.edit("a.src", "bottom", "use x", &[]);
+    project.ok(&["verify"]);
+    assert_eq!(project.ok(&["undo"])["deferred"], json!(["lint"]));
+    project.refused("verify_failed", &["verify"]);
+}
+
+#[test]
+fn a_commit_does_not_excuse_a_hosts_edit_from_verifiers_that_it_did_not_run() {
+    let project = linted(&[("a.src", CLEAN)], "", "");
+    project.put(".editgate.toml", format!("autocommit = true\n{}", project.text(".editgate.toml")));
+    project.host_edit("a.src", "top", "use x");
+    assert!(project.git(&["show", "HEAD:a.src"]).contains("use x"));
+    assert!(project.stop_reason().unwrap().contains("<x>"));
+}
+
+#[test]
+fn autocommit_waits_for_the_step_that_completes_the_work() {
+    for keys in ["when = 'finish'", "on_fail = 'hold'"] {
+        let project = linted(&[("a.src", CLEAN), ("b.src", CLEAN)], "", keys);
+        project.put(".editgate.toml", format!("autocommit = true\n{}", project.text(".editgate.toml")));
+        let head = project.git(&["rev-parse", "HEAD"]);
+        project.host_edit("a.src", "top", "use x");
+        assert_eq!(project.git(&["rev-parse", "HEAD"]), head);
+        project.host_edit("b.src", "top", "import x");
+        assert_eq!(project.git(&["diff", "--name-only", &head, "HEAD"]), "a.src\nb.src");
+    }
+}

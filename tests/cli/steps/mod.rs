@@ -11,15 +11,17 @@ use crate::support::{Project, finish};
 const CLEAN: &str = "top\nmiddle\nbottom\n";
 const FLAWED: &str = "top\nuse old\nmiddle\nuse older\nbottom\n";
 
-/// `use x` and `import x` need each other, in whichever files they are. `crash` makes it crash.
+/// `use x` and `import x` need each other, in whichever files they are. `crash` makes it crash, and `unfinished` stop early.
 const LINT: &str = r#"
 echo run >>"$(dirname "$0")/runs"
 [ $# -gt 0 ] || set -- $(find . -name '*.src' | sort)
 awk '
     $1 == "crash" { crashed = 1 }
+    $1 == "unfinished" { stop = FILENAME ":" FNR }
     $1 == "use" || $1 == "import" { n++; at[n] = FILENAME ":" FNR; verb[n] = $1; name[n] = $2; has[$1, $2] = 1 }
     END {
         if (crashed) { print "internal error"; exit 2 }
+        if (stop) { print stop ":1: error: invalid syntax\nFound 1 error (errors prevented further checking)"; exit 2 }
         for (i = 1; i <= n; i++) {
             if (verb[i] == "use" && !has["import", name[i]]) { print at[i] ":1: error: undefined <" name[i] ">"; bad = 1 }
             if (verb[i] == "import" && !has["use", name[i]]) { print at[i] ":1: error: unused <" name[i] ">"; bad = 1 }

@@ -71,3 +71,26 @@ fn a_verifier_that_only_warns_warns_of_what_is_new() {
     assert!(!project.edit("a.src", "top", "first", &[]).warned("verify_failed"));
     assert!(!project.edit("a.src", "middle", "use fresh", &[]).says("<fresh>").content().contains("<old>"));
 }
+
+#[test]
+fn someones_half_typed_line_stops_no_edit_and_excuses_none() {
+    let project = linted(&[("a.src", CLEAN)], "", "only_new = true\non_fail = 'hold'");
+    project.put("b.src", "unfinished\n");
+    assert_eq!(project.edit("a.src", "top", "use x", &[])["deferred"], json!(["lint"]));
+    project.ok(&["verify"]);
+    project.put("b.src", "done\n");
+    project.refused("verify_failed", &["verify"]).says("<x>");
+}
+
+#[test]
+fn mending_an_error_that_hid_old_ones_can_be_allowed() {
+    let project = linted(&[("a.src", FLAWED), ("b.src", "unfinished\n")], "", ONLY_NEW);
+    project.no_edit("verify_failed", "b.src", "unfinished", "done", &[]).says("--allow already_failing");
+    project.edit("b.src", "unfinished", "done", &["--allow", "already_failing"]);
+}
+
+#[test]
+fn a_new_file_is_not_blamed_for_old_findings_in_what_it_pulls_in() {
+    let project = linted(&[("a.src", FLAWED)], "$(printf \"%s\\n\" ./a.src {files} | sort -u)", ONLY_NEW);
+    project.ok(&["write", "new.src", "--text", CLEAN]);
+}
