@@ -1674,7 +1674,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__init)
-            opts="-C -h --json --session --color --help"
+            opts="-C -h --stepwise --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -608,6 +608,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand init" -l session -d 'W
 complete -c editgate -n "__fish_editgate_using_subcommand init" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c editgate -n "__fish_editgate_using_subcommand init" -l stepwise -d 'For agents: let a change wait for the changes that complete it. With an existing file, print what to change'
 complete -c editgate -n "__fish_editgate_using_subcommand init" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand init" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand verify" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"

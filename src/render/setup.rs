@@ -5,14 +5,14 @@ use crate::error::Code;
 use crate::project::CONFIG_FILE;
 use crate::project::config::Mount;
 use crate::report::VerifierStatus;
-use crate::setup::{Examination, Initialised, Proof, Settings, StageFacts};
-use crate::words::count;
+use crate::setup::{Advice, Choice, Examination, Gap, Initialised, Pace, Proof, Settings, Sight, StageFacts, Style};
+use crate::words::{count, listed};
 
 impl Render for Examination {
     fn render(&self, _: Frontend<'_>) -> Outcome {
         let config = match self.has_config {
             true => format!("{CONFIG_FILE}, with {}", count(self.verifiers.len(), "verifier")),
-            false => format!("no {CONFIG_FILE}, so no verifier; `editgate init` writes one"),
+            false => format!("no {CONFIG_FILE}, so no verifier; `editgate init --stepwise` writes one"),
         };
         let history = self.head.map(|head| format!("{}, sound, at revision {}", self.history.display(), head.short()));
         let mut outcome =
@@ -25,9 +25,17 @@ impl Render for Examination {
             );
             outcome = outcome.warn("store_in_work_tree", message);
         }
+        if !self.unread_configs.is_empty() {
+            let message = format!(
+                "only the {CONFIG_FILE} at the project's root is read, not {}. Move those settings there, and give each \
+                 verifier its `dir`.",
+                listed(self.unread_configs.iter(), 5)
+            );
+            outcome = outcome.warn("unread_config", message);
+        }
         outcome = with_stage(outcome, &self.stage);
         for (name, proof) in &self.verifiers {
-            outcome = with_proof(outcome, name, proof);
+            outcome = with_proof(outcome, name, proof.as_ref());
         }
         outcome.message = match outcome.warnings.len() {
             0 => "doctor found nothing wrong".to_owned(),
@@ -39,30 +47,86 @@ impl Render for Examination {
 
 impl Render for Initialised {
     fn render(&self, _: Frontend<'_>) -> Outcome {
-        let message = match self.verifiers.iter().filter(|(_, proof)| proof.is_some()).count() {
+        let message = match self.choices.iter().filter(|choice| choice.is_active()).count() {
             0 => format!("wrote {CONFIG_FILE}, with no verifier: found no installed tool that suits; name one there"),
             active => format!("wrote {CONFIG_FILE}, with {}", count(active, "verifier")),
         };
         let mut outcome = with_stage(Outcome { write_applied: true, ..Outcome::ok(message) }, &self.stage);
-        for (name, proof) in &self.verifiers {
-            outcome = match proof {
-                Some(proof) => with_proof(outcome, name, proof),
-                None => outcome.text(row("verifier", &format!("{name}: does not pass, so it is commented out"))),
-            };
+        for choice in &self.choices {
+            outcome = with_proof(outcome, &choice.proposal.name, Some(&choice.proof)).text(row("", &reasons(choice)));
+        }
+        if !self.left_out.is_empty() {
+            let names = listed(self.left_out.iter(), 5);
+            outcome = outcome.warn("too_many_parts", format!("no verifier was written for {names}. Add them by hand."));
+        }
+        if self.style == Style::Strict {
+            outcome = outcome.next(
+                "For agents, run `editgate init --stepwise`. It prints the keys that let a change wait for the next \
+                 one, such as an import for its use.",
+            );
         }
         outcome.with_files([FileReport::new(CONFIG_FILE, Some(self.version))])
+    }
+}
+
+/// What `init` made of a verifier, and why.
+fn reasons(choice: &Choice) -> String {
+    let what = if choice.only_new { "new failures" } else { "failures" };
+    let effect = match choice.pace {
+        _ if !choice.is_active() => "commented out".to_owned(),
+        Some(pace) => paced(pace),
+        None => format!("refuses {what}"),
+    };
+    let command = Some(&choice.proof.report.command).filter(|command| !command.contains('\n'));
+    let command = command.map(|command| format!("`{command}`, ")).unwrap_or_default();
+    format!("{command}for {}; {effect}", choice.proposal.found)
+}
+
+fn paced(pace: Pace) -> String {
+    let (effect, warm) = match pace {
+        Pace::Hold(warm) => ("holds a change that fails", warm),
+        Pace::Finish(warm) => ("runs when the work is finished", warm),
+    };
+    format!("{effect}, since a warm run takes {:.2} s", warm.as_secs_f64())
+}
+
+impl Render for Advice {
+    fn render(&self, _: Frontend<'_>) -> Outcome {
+        let mut changes = Vec::new();
+        for (number, verifier) in (1..).zip(&self.verifiers).filter(|(_, verifier)| !verifier.settings.is_empty()) {
+            changes.push(format!("in [[verify]] number {number}, `{}`, set:", verifier.name));
+            changes.extend(verifier.settings.iter().map(|setting| format!("  {setting}")));
+        }
+        if self.lacks_recovery {
+            changes.push("in [recovery], set:\n  mode = \"on\"".to_owned());
+        }
+        let message = match changes.is_empty() {
+            true => format!("{CONFIG_FILE} needs no change"),
+            false => format!("{CONFIG_FILE} exists, and was not changed; the changes to make are below"),
+        };
+        let mut outcome = with_stage(Outcome::ok(message), &self.stage);
+        for verifier in &self.verifiers {
+            outcome = with_proof(outcome, &verifier.name, verifier.proof.as_ref());
+            outcome = outcome.texts(verifier.pace.map(|pace| row("", &paced(pace))));
+        }
+        outcome.texts(changes)
     }
 }
 
 impl Render for Settings {
     fn render(&self, to: Frontend<'_>) -> Outcome {
         match self {
-            Settings::Written { names, applied, afterwards } => match applied.render(to) {
-                outcome if outcome.write_applied => {
-                    Outcome { message: format!("set up {names}"), ..outcome }.text(*afterwards)
-                }
-                outcome => Outcome { message: format!("already set up: {names}"), ..outcome },
-            },
+            Settings::Written { names, applied, afterwards, has_config } => {
+                let outcome = match applied.render(to) {
+                    outcome if outcome.write_applied => {
+                        Outcome { message: format!("set up {names}"), ..outcome }.text(*afterwards)
+                    }
+                    outcome => Outcome { message: format!("already set up: {names}"), ..outcome },
+                };
+                let advice =
+                    format!("There is no {CONFIG_FILE}, so no verifier. `editgate init --stepwise` writes one.");
+                outcome.texts((!has_config).then_some(advice))
+            }
             Settings::Shown(files) => {
                 let heading = |name| if files.len() > 1 { format!("==> {name} <==\n") } else { String::new() };
                 Outcome { layout: Layout::BodyOnly, ..Outcome::new(Code::DryRun, "nothing was written") }
@@ -90,43 +154,80 @@ fn with_stage(mut outcome: Outcome, stage: &StageFacts) -> Outcome {
 }
 
 /// Adds a line, the verifier's report and any warning.
-fn with_proof(mut outcome: Outcome, name: &str, proof: &Proof) -> Outcome {
-    let (finding, warning, report) = match proof {
-        Proof::Sees(report) => {
-            (format!("passes in {}, and fails on spoiled files", report.duration()), None, Some(report))
-        }
-        Proof::Blind(report) => {
-            let message = "passes with every file that it matches spoiled. Either it does not check those files, or it \
-                           reads them outside the stage: by an absolute path, through a daemon, or as an installed copy. \
-                           Narrow its `paths`, or have it read from its current directory.";
-            ("passes on spoiled files too".into(), Some(("blind_verifier", message.into())), Some(report))
-        }
-        Proof::Unproven(report) => {
-            let message = "ran out of time on spoiled files, so it is not proven to see the stage.";
-            ("passes, but hangs on spoiled files".into(), Some(("unproven_verifier", message.into())), Some(report))
-        }
-        Proof::Fails(report) => {
-            let (code, finding) = match report.status {
-                VerifierStatus::Unavailable => (Code::VerifyUnavailable, "cannot be started"),
-                VerifierStatus::Timeout => (Code::VerifyTimeout, "runs out of time"),
-                _ => (Code::AlreadyFailing, "fails"),
-            };
-            let message = format!(
-                "{finding} in the stage, on the project as it is. If it passes in the project itself, it needs ignored \
-                 files: list them under [stage] include or link in {CONFIG_FILE}.\n{}",
-                report.output
-            );
-            (format!("{finding} on the project as it is"), Some((code.name(), message)), Some(report))
-        }
-        Proof::NoFiles => {
-            ("matches no file".into(), Some(("idle_verifier", "matches no file. Check its `paths`.".into())), None)
-        }
-    };
+fn with_proof(mut outcome: Outcome, name: &str, proof: Option<&Proof>) -> Outcome {
+    let idle = || ("matches no file".into(), Some(("idle_verifier", "matches no file. Check its `paths`.".into())));
+    let (finding, warning) = proof.map_or_else(idle, described);
     if let Some((code, message)) = warning {
         outcome = outcome.warn(code, format!("`{name}` {message}").trim_end());
     }
-    outcome.verifiers.extend(report.cloned());
+    outcome.verifiers.extend(proof.map(|proof| proof.report.clone()));
     outcome.text(row("verifier", &format!("{name}: {finding}")))
+}
+
+/// A few words, and a warning's code and message.
+fn described(proof: &Proof) -> (String, Option<(&'static str, String)>) {
+    let (time, old) = (proof.report.duration(), count(proof.old_findings, "old finding"));
+    let passes = if proof.old_findings == 0 { "passes".to_owned() } else { format!("has {old}") };
+    match proof.sight {
+        Sight::Sees | Sight::Searches => {
+            let files = if proof.sight == Sight::Sees { "spoiled files" } else { "files with what it searches for" };
+            let fails = if proof.old_findings == 0 { "fails" } else { "others" };
+            (format!("{passes} in {time}, and {fails} on {files}"), proof.gap.map(hiding))
+        }
+        Sight::Blind => {
+            let (finding, result) = match proof.old_findings {
+                0 => ("passes on spoiled files too".to_owned(), "passes"),
+                _ => (format!("{passes}, and the same on spoiled files"), "finds nothing new"),
+            };
+            let message = format!(
+                "{result} with every file that it matches spoiled. Either it does not check those files, or it reads \
+                 them outside the stage: by an absolute path, through a daemon, or as an installed copy. Narrow its \
+                 `paths`, or have it read from its current directory."
+            );
+            (finding, Some(("blind_verifier", message)))
+        }
+        Sight::HangsOnSpoiled => {
+            let message = "ran out of time on spoiled files, so it is not proven to see the stage.";
+            (format!("{passes}, but hangs on spoiled files"), Some(("unproven_verifier", message.into())))
+        }
+        Sight::UnknownPattern => {
+            let message = "searches for a pattern with a look-around or a back-reference, so it is not proven to see the \
+                           stage. Try a change that it should refuse, with `--dry-run`.";
+            (format!("{passes}, but its pattern could not be tried"), Some(("unproven_verifier", message.into())))
+        }
+        Sight::Fails => failing(proof),
+    }
+}
+
+fn hiding(gap: Gap) -> (&'static str, String) {
+    let message = match gap {
+        Gap::StopsEarly => "stops early at an old error, and may check nothing else until that is fixed.",
+        Gap::SkipsDependents => "has old errors in a crate, and checks no crate that uses it until they are fixed.",
+        Gap::MissingImports => {
+            "cannot find some imports in the stage, and does not check their uses. If it finds them in the project \
+             itself, they are ignored files, such as a package's `dist`: have `run` build them first."
+        }
+    };
+    (Code::AlreadyFailing.name(), message.to_owned())
+}
+
+fn failing(proof: &Proof) -> (String, Option<(&'static str, String)>) {
+    let (code, finding) = match proof.report.status {
+        VerifierStatus::Unavailable => (Code::VerifyUnavailable, "cannot be started"),
+        VerifierStatus::Timeout => (Code::VerifyTimeout, "runs out of time"),
+        _ => (Code::AlreadyFailing, "fails"),
+    };
+    let key = match proof.old_findings {
+        _ if code != Code::AlreadyFailing => String::new(),
+        0 => " `only_new = true` lets old failures pass only if the output gives their files and lines.".to_owned(),
+        old => format!(" It has {}; with `only_new = true`, only new ones would count.", count(old, "finding")),
+    };
+    let message = format!(
+        "{finding} in the stage, on the project as it is.{key} If it passes in the project itself, it needs ignored \
+         files: list them under [stage] include or link in {CONFIG_FILE}.\n{}",
+        proof.report.output
+    );
+    (format!("{finding} on the project as it is"), Some((code.name(), message)))
 }
 
 fn row(label: &str, text: &str) -> String {

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::init::has_config;
+use super::proof::{Proof, Prover};
+use super::propose::{is_in_other_repository, is_sample};
 use crate::error::Result;
 use crate::gate::{self, Gate};
 use crate::history::{History, Revision, Upkeep};
 use crate::project::config::{Mount, Verifier};
-use crate::project::{CONFIG_FILE, Project};
-use crate::report::{VerifierReport, VerifierStatus};
+use crate::project::{CONFIG_FILE, Project, ProjectPath};
 use crate::stage::Stage;
 
 pub(crate) struct Examination {
@@ -18,7 +20,10 @@ pub(crate) struct Examination {
     /// The history's path from the root, if `git clean -fdx` would delete it.
     pub history_in_work_tree: Option<PathBuf>,
     pub stage: StageFacts,
-    pub verifiers: Vec<(String, Proof)>,
+    /// By name. One without a proof matches no file.
+    pub verifiers: Vec<(String, Option<Proof>)>,
+    /// Configs below the root, which are not read.
+    pub unread_configs: Vec<ProjectPath>,
 }
 
 pub(crate) struct StageFacts {
@@ -27,31 +32,6 @@ pub(crate) struct StageFacts {
     pub mount: Mount,
     /// The cache directory that was asked for, if it is inside the project and so is not used.
     pub passed_over: Option<PathBuf>,
-}
-
-/// What two runs of a verifier showed: one on spoiled files, one on the project as it is.
-pub(crate) enum Proof {
-    Sees(VerifierReport),
-    Blind(VerifierReport),
-    /// It does not pass as things are, so its failing on spoiled files shows nothing.
-    Fails(VerifierReport),
-    /// It passes, and neither passed nor failed on spoiled files.
-    Unproven(VerifierReport),
-    NoFiles,
-}
-
-impl Proof {
-    pub(super) fn of(verifier: &Verifier, stage: &mut Stage<'_>) -> Result<Proof> {
-        // In this order, the stage is left warm and unspoiled.
-        let Some(spoiled) = stage.run_on_spoiled_files(verifier)? else { return Ok(Proof::NoFiles) };
-        let Some(report) = stage.run_on_all_files(verifier)? else { return Ok(Proof::NoFiles) };
-        Ok(match (report.status, spoiled.status) {
-            (VerifierStatus::Passed, VerifierStatus::Passed) => Proof::Blind(report),
-            (VerifierStatus::Passed, VerifierStatus::Timeout) => Proof::Unproven(report),
-            (VerifierStatus::Passed, _) => Proof::Sees(report),
-            _ => Proof::Fails(report),
-        })
-    }
 }
 
 impl StageFacts {
@@ -66,13 +46,15 @@ pub(crate) fn doctor(gate: &Gate) -> Result<Examination> {
     let head = History::exists(project).then(|| examine_history(gate)).transpose()?;
     let is_outside_git = project.git.as_ref().is_some_and(|git| !history.starts_with(&git.common));
     let history_in_work_tree = history.strip_prefix(&project.root).ok().filter(|_| is_outside_git).map(Into::into);
-    let mut stage = Stage::enter(project, &gate.control)?;
-    stage.warm()?;
-    let facts = StageFacts::of(project, &stage);
-    let prove = |verifier: &Verifier| Ok((verifier.name().to_owned(), Proof::of(verifier, &mut stage)?));
+    let mut prover = Prover::new(gate)?;
+    let prove = |verifier: &Verifier| Ok((verifier.name().to_owned(), prover.prove(verifier)?));
     let verifiers = project.config.verify.iter().map(prove).collect::<Result<_>>()?;
-    let has_config = project.root.join(CONFIG_FILE).exists();
-    Ok(Examination { has_config, history, head, history_in_work_tree, stage: facts, verifiers })
+    // One among examples or test data is meant for a copy of that directory.
+    let is_meant = |file: &ProjectPath| !is_sample(file) && !is_in_other_repository(&project.root, file);
+    let mut unread_configs = prover.files;
+    unread_configs.retain(|file| file.name() == CONFIG_FILE && !file.parent().is_root() && is_meant(file));
+    let (has_config, stage) = (has_config(project), StageFacts::of(project, &prover.stage));
+    Ok(Examination { has_config, history, head, history_in_work_tree, stage, verifiers, unread_configs })
 }
 
 /// Repairs what the journal still has, before it looks for damage.

@@ -1,76 +1,97 @@
 //! `init`: writes a first `.editgate.toml`, with verifiers that it has tried in the stage.
 
-use std::fmt::Write;
-
-use super::doctor::{Proof, StageFacts};
-use super::propose::{Proposal, Weight, propose};
+use super::config_text::config_text;
+use super::doctor::StageFacts;
+use super::proof::{Gap, Proof, Prover};
+use super::propose::{Proposal, Proposals, Role, propose};
+use super::stepwise::Pace;
 use crate::disk;
 use crate::error::{IoContext, ProjectError, Result};
 use crate::gate::Gate;
 use crate::log::OrLog;
 use crate::project::config::Verifier;
-use crate::project::{CONFIG_FILE, Mode, Patterns, Project, Version};
-use crate::stage::Stage;
+use crate::project::{CONFIG_FILE, Mode, Patterns, Project, ProjectPath, Version};
 
-const HEADER: &str = "\
-# Settings for editgate. After changing them, `editgate doctor` tries every verifier.
-
-# A change lands only if the verifiers whose `paths` it touches pass on a copy of the project that has the change.
-# {files} stands for the changed files. `fix = true` marks a formatter, whose rewrite joins the change.
-";
-
-const EXAMPLE: &str = "
-# [[verify]]
-# run = \"make check\"
-# paths = [\"src\"]
-";
-
-const FOOTER: &str = "
-# [paths]
-# protect = [\"*.lock\"]  # may be read, not changed
-# hide = [\".env\"]       # neither
-
-# [stage]
-# include = [\".env\"]    # ignored files that verifiers need
-";
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    /// Each verifier refuses a change that breaks it.
+    Strict,
+    /// Only syntax checks do.
+    Stepwise,
+}
 
 pub(crate) struct Initialised {
     pub version: Version,
+    pub style: Style,
     pub stage: StageFacts,
-    /// Each verifier that was tried, by name. One without a proof did not pass, and is commented out.
-    pub verifiers: Vec<(String, Option<Proof>)>,
+    pub choices: Vec<Choice>,
+    /// The manifests of the parts that got no verifier, because the project has too many.
+    pub left_out: Vec<ProjectPath>,
 }
 
-pub(crate) fn init(gate: &Gate) -> Result<Initialised> {
+/// A verifier that was tried. `proof` has its command.
+pub(crate) struct Choice {
+    pub proposal: Proposal,
+    pub proof: Proof,
+    pub only_new: bool,
+    /// `None` if it refuses.
+    pub pace: Option<Pace>,
+}
+
+impl Choice {
+    /// Otherwise it is commented out.
+    pub fn is_active(&self) -> bool {
+        self.proof.is_sound()
+    }
+}
+
+pub(crate) fn init(gate: &Gate, style: Style) -> Result<Initialised> {
     let project = &gate.project;
-    if project.root.join(CONFIG_FILE).symlink_metadata().is_ok() {
+    if has_config(project) {
         return Err(ProjectError::AlreadyInitialised.into());
     }
-    let mut stage = Stage::enter(project, &gate.control)?;
-    let proposals = propose(&project.root, &stage.warm()?);
-    let (facts, mut text, mut verifiers) = (StageFacts::of(project, &stage), HEADER.to_owned(), Vec::new());
-    for proposal in &proposals {
-        if proposal.weight == Weight::Suggested {
-            let note = "The tests, if they are quick. With \"warn\", a failure is reported and the change still lands.";
-            text += &commented(note, &(table(proposal, &proposal.commands[0]) + "on_fail = \"warn\"\n"));
-            continue;
+    let mut prover = Prover::new(gate)?;
+    let Proposals { verifiers, left_out } = propose(&project.root, &prover.files);
+    let (tests, others): (Vec<_>, Vec<_>) = verifiers.into_iter().partition(|proposal| proposal.role == Role::Tests);
+    let mut choices = Vec::new();
+    for proposal in others {
+        choices.extend(choose(proposal, style, &mut prover)?);
+    }
+    let text = config_text(style, &choices, &tests);
+    create_config(project, &text)?;
+    let (version, stage) = (Version::of(project.hash, text.as_bytes()), StageFacts::of(project, &prover.stage));
+    Ok(Initialised { version, style, stage, choices, left_out })
+}
+
+pub(crate) fn has_config(project: &Project) -> bool {
+    project.root.join(CONFIG_FILE).symlink_metadata().is_ok()
+}
+
+/// The first command that sees the stage and does not stop early; failing that, the one that comes nearest.
+fn choose(proposal: Proposal, style: Style, prover: &mut Prover<'_>) -> Result<Option<Choice>> {
+    let rank = |proof: &Proof| (proof.is_sound(), proof.is_sound() && proof.gap != Some(Gap::StopsEarly));
+    let mut best: Option<(Verifier, Proof)> = None;
+    for command in &proposal.commands {
+        let verifier = Verifier {
+            name: Some(proposal.name.clone()),
+            paths: Patterns::new(&proposal.paths).ok(),
+            dir: proposal.dir.clone(),
+            only_new: proposal.role != Role::PlainSyntax,
+            ..Verifier::running(command)
+        };
+        let Some(proof) = prover.prove(&verifier)? else { continue };
+        let (_, is_whole) = rank(&proof);
+        if best.as_ref().is_none_or(|(_, best)| rank(&proof) > rank(best)) {
+            best = Some((verifier, proof));
         }
-        match try_out(proposal, &mut stage)? {
-            (_, Proof::NoFiles) => {}
-            (command, Proof::Fails(_)) if proposal.weight == Weight::IfPassing => {
-                text += &commented("This did not pass when it was tried.", &table(proposal, command));
-                verifiers.push((proposal.name.clone(), None));
-            }
-            (command, proof) => {
-                let _ = write!(text, "\n{}", table(proposal, command));
-                verifiers.push((proposal.name.clone(), Some(proof)));
-            }
+        if is_whole {
+            break;
         }
     }
-    text += if verifiers.iter().all(|(_, proof)| proof.is_none()) { EXAMPLE } else { "" };
-    text += FOOTER;
-    create_config(project, &text)?;
-    Ok(Initialised { version: Version::of(project.hash, text.as_bytes()), stage: facts, verifiers })
+    let Some((verifier, proof)) = best else { return Ok(None) };
+    let is_paced = style == Style::Stepwise && proof.is_sound() && !proposal.role.is_syntax();
+    let pace = if is_paced { prover.warm_time(&verifier)?.map(Pace::of) } else { None };
+    Ok(Some(Choice { only_new: proof.is_readable || !proposal.role.is_syntax(), proposal, proof, pace }))
 }
 
 /// Past the write path, which would start a history for it.
@@ -87,26 +108,4 @@ fn create_config(project: &Project, text: &str) -> Result<()> {
         dir.remove_file(CONFIG_FILE).or_log("remove the unfinished config");
     }
     written.cannot(format_args!("write {CONFIG_FILE}"))
-}
-
-/// The first command that passes and sees the stage; failing that, the first.
-fn try_out<'p>(proposal: &'p Proposal, stage: &mut Stage<'_>) -> Result<(&'p str, Proof)> {
-    let mut first = None;
-    for command in &proposal.commands {
-        let (name, paths) = (Some(proposal.name.clone()), Patterns::new(&proposal.paths).ok());
-        match Proof::of(&Verifier { name, paths, ..Verifier::running(command) }, stage)? {
-            proof @ Proof::Sees(_) => return Ok((command, proof)),
-            proof => first = first.or(Some((command.as_str(), proof))),
-        }
-    }
-    Ok(first.unwrap_or(("", Proof::NoFiles)))
-}
-
-fn table(proposal: &Proposal, command: &str) -> String {
-    let [name, run] = [proposal.name.as_str(), command].map(toml::Value::from);
-    format!("[[verify]]\nname = {name}\nrun = {run}\npaths = {}\n", toml::Value::from(proposal.paths.clone()))
-}
-
-fn commented(note: &str, table: &str) -> String {
-    [note].into_iter().chain(table.lines()).fold("\n".to_owned(), |text, line| text + "# " + line + "\n")
 }

@@ -9,7 +9,7 @@ use crate::text::Document;
 
 pub(crate) enum Settings {
     /// `afterwards` is what the user has left to do.
-    Written { names: String, applied: Box<Applied>, afterwards: &'static str },
+    Written { names: String, applied: Box<Applied>, afterwards: &'static str, has_config: bool },
     /// Each file's name, its change and the text that it would have.
     Shown(Vec<(&'static str, FileChange, String)>),
 }
@@ -30,7 +30,7 @@ pub(super) fn amend(gate: &Gate, files: &[SettingsFile], afterwards: &'static st
         // As the gate's own edit it would stand in the way of every `undo` and `restore`, which obey the policy.
         Ok(planner.plan(Kind::Observed, changes).exempt(Exemption::Settings))
     })?;
-    Ok(Settings::Written { names, applied: applied.into(), afterwards })
+    Ok(Settings::Written { names, applied: applied.into(), afterwards, has_config: super::has_config(&gate.project) })
 }
 
 pub(super) fn show(project: &Project, files: &[SettingsFile]) -> Result<Settings> {

@@ -188,18 +188,31 @@ impl<'a> Stage<'a> {
         self.trial(&[], Scope::All)?.run(verifier, |change| change.after.as_ref()).map(|run| Some(run?.report))
     }
 
-    /// Runs one verifier on the working tree with every file that it matches spoiled. `None` if there is no such file.
-    pub fn run_on_spoiled_files(&mut self, verifier: &Verifier) -> Result<Option<VerifierReport>> {
+    /// Runs one verifier on the working tree with `paths` spoiled. `more` follows the line that spoils each.
+    pub fn run_on_spoiled_files(
+        &mut self,
+        verifier: &Verifier,
+        paths: &[ProjectPath],
+        more: &str,
+    ) -> Result<Option<VerifierReport>> {
+        self.run_on_files_with(verifier, paths, [SPOILED, more].concat().into())
+    }
+
+    /// Runs one verifier as for a change that writes `bytes` to each of `paths`. `None` if it matches none of them.
+    pub fn run_on_files_with(
+        &mut self,
+        verifier: &Verifier,
+        paths: &[ProjectPath],
+        bytes: Vec<u8>,
+    ) -> Result<Option<VerifierReport>> {
         let project = self.project;
-        let spoiled = project.content(SPOILED.into(), Mode::of_new_file());
-        let mut trial = self.trial(&[], Scope::All)?;
-        trial.purpose = Purpose::Paths;
-        trial.paths.retain(|path| verifier.covers(path.as_str()));
-        for path in &trial.paths {
+        let content = project.content(bytes, Mode::of_new_file());
+        let mut trial = self.trial(&[], Scope::Paths(paths))?;
+        for path in paths {
             // A script that lost its execute bit would fail whether or not it looks at the stage.
             let mode = Stat::at(&project.root.join(path.as_str())).ok().flatten();
-            let mode = mode.map_or(spoiled.mode, |stat| Mode::file(stat.permissions()));
-            trial.changes.push(Change::new(path.clone(), None, Some(Content { mode, ..spoiled.clone() })));
+            let mode = mode.map_or(content.mode, |stat| Mode::file(stat.permissions()));
+            trial.changes.push(Change::new(path.clone(), None, Some(Content { mode, ..content.clone() })));
         }
         trial.run(verifier, |change| change.after.as_ref()).map(|run| Some(run?.report))
     }

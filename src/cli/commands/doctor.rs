@@ -8,7 +8,7 @@ use crate::setup;
 /// Examine the config, the history and the stage
 ///
 /// Each verifier runs twice in the stage: on the project as it is, and with the files that it matches spoiled. One
-/// that passes both times does not see the changes that it is meant to judge.
+/// that gives the same result both times does not see the changes that it is meant to judge.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  editgate doctor")]
 pub(crate) struct Doctor;

@@ -5,19 +5,27 @@ use crate::cli::output::Reply;
 use crate::error::Result;
 use crate::project::Project;
 use crate::render::{Frontend, Render};
-use crate::setup;
+use crate::setup::{self, Style};
 
 /// Write .editgate.toml, with verifiers that suit the project
 ///
-/// It knows Cargo, Go, Python and Node projects, takes only tools that are installed, and tries each as `doctor` does.
-/// Outside git, it makes the current directory a project.
+/// It knows Cargo, Go, Python, Node, Maven, Gradle and CMake projects, also as parts of a monorepo. It takes only tools
+/// that are installed, and tries each as `doctor` does. Outside git, it makes the current directory a project.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  editgate init")]
-pub(crate) struct Init;
+#[command(after_help = "Example:\n  editgate init --stepwise")]
+pub(crate) struct Init {
+    /// For agents: let a change wait for the changes that complete it. With an existing file, print what to change
+    #[arg(long)]
+    stepwise: bool,
+}
 
 impl Init {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let project = Project::discover_or_begin(&context.cwd());
-        Ok(context.caller().ask_in(project, setup::init).render(Frontend::Shell).into())
+        if self.stepwise && project.as_ref().is_ok_and(setup::has_config) {
+            return context.ask(setup::advise);
+        }
+        let style = if self.stepwise { Style::Stepwise } else { Style::Strict };
+        Ok(context.caller().ask_in(project, |gate| setup::init(gate, style)).render(Frontend::Shell).into())
     }
 }
