@@ -68,7 +68,7 @@ pub(crate) enum Note {
     /// The verifier could have `only_new`.
     OnlyNewWouldHelp,
     /// As [`ChangeError::StillHeld`].
-    StillHeld(Vec<(String, Vec<ProjectPath>)>),
+    StillHeld(HeldBy),
     /// It came from verifying what `promote` would commit.
     Promote,
     Recovery(Box<Recovery>),

@@ -157,7 +157,7 @@ refusals! {
         TransactionOpen { session: SessionId, so: &'static str } => TxOpen,
         NoTransaction(SessionId) => BadRequest,
         /// The agent stops while these sessions hold these files.
-        StillHeld(Vec<(String, Vec<ProjectPath>)>) => TxOpen,
+        StillHeld(HeldBy) => TxOpen,
         TransactionEnded => BadRequest,
         TransactionChanged => TxOpen,
         NotHeld(String) => NotFound,
@@ -344,3 +344,6 @@ pub(crate) struct LeftAlone {
 }
 
 pub(crate) type FileVersion = (ProjectPath, Option<Version>);
+
+/// Sessions, each with the files that it holds.
+pub(crate) type HeldBy = Vec<(String, Vec<ProjectPath>)>;

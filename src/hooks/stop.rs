@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::is_due_at_stop;
-use crate::error::{ChangeError, Note, Result};
+use crate::error::{ChangeError, HeldBy, Note, Result};
 use crate::gate::Gate;
 use crate::history::{History, Session, SessionWriter, digest};
 use crate::project::ProjectPath;
@@ -85,7 +85,7 @@ fn verify_landed(gate: &Gate, history: &History, sessions: &[Session<'_>], noted
 }
 
 /// The held files with their sessions, and a digest of what is held.
-fn still_held(sessions: &[Session<'_>]) -> Result<(Vec<(String, Vec<ProjectPath>)>, String)> {
+fn still_held(sessions: &[Session<'_>]) -> Result<(HeldBy, String)> {
     let (mut held, mut state) = (Vec::new(), String::new());
     for session in sessions {
         let Some(open) = session.transaction()?.filter(|open| open.changed().next().is_some()) else { continue };

@@ -170,7 +170,8 @@ impl Render for TransactionReport {
 impl Render for Verification {
     fn render(&self, _: Frontend<'_>) -> Outcome {
         let Some(verdict) = &self.verdict else {
-            let hint = format!("`editgate init` writes a {CONFIG_FILE} with verifiers that suit the project.");
+            let hint =
+                format!("`editgate init --stepwise` writes a {CONFIG_FILE} with verifiers that suit the project.");
             return Outcome::ok("no verifier is configured").text(hint);
         };
         let with_held =

@@ -195,7 +195,7 @@ pub(super) fn guard(objection: &Objection, is_liftable: bool, to: Frontend<'_>) 
     }
 }
 
-pub(super) fn still_held(held: &[(String, Vec<crate::project::ProjectPath>)]) -> Outcome {
+pub(super) fn still_held(held: &crate::error::HeldBy) -> Outcome {
     let all: Vec<_> = held.iter().flat_map(|(_, paths)| paths).collect();
     let session = crate::words::shell_quoted(held.first().map_or("", |(session, _)| session));
     let message = format!("changes to {} are held, and are not on disk", crate::words::listed(all.iter(), 10));

@@ -98,7 +98,7 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
         }
         (Note::Settings, Code::ReadOnly) => outcome.next("Make it writable first."),
         (Note::HoldWouldHelp, _) => outcome.text(format!(
-            "With on_fail = \"hold\" in {CONFIG_FILE}, such a change would wait for the ones that complete it."
+            "With on_fail = \"hold\" in {CONFIG_FILE}, a step would wait for the ones that complete it."
         )),
         (Note::OnlyNewWouldHelp, _) => outcome.text(format!(
             "With only_new = true in {CONFIG_FILE}, only the failures that a change brings would count."
