@@ -86,7 +86,7 @@ impl Client {
         self.read_part(path, Some(lines.map_err(|why| Error::bad_request(why, "Correct the range of lines."))?))
     }
 
-    /// Guards, verifies and lands a change, or holds it if the session has a transaction open.
+    /// Guards, verifies and lands a change, or holds it: in an open transaction, or for a `hold` verifier.
     pub fn apply(&self, change: &Change) -> Result<ChangeResult, Error> {
         let request = change.request()?;
         self.ask(|gate| change::change(gate, &request)).map(ChangeResult::new)

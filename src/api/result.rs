@@ -40,6 +40,8 @@ pub struct ChangeResult {
     pub diff: String,
     /// The verifiers that ran.
     pub verifiers: Vec<VerifierReport>,
+    /// The names of those that were left for when the work is complete.
+    pub deferred: Vec<String>,
     /// What else was found on the way.
     pub warnings: Vec<Warning>,
 }
@@ -83,6 +85,7 @@ impl ChangeResult {
         let applied = &changed.applied;
         let (is_replay, diff) = (applied.is_replay, applied.diff.text.clone());
         let files = applied.record.files.iter().map(file).collect();
+        let deferred = applied.record.deferred.clone();
         let outcome = in_words(changed, warnings);
         let (code, content, revision) = (outcome.code, outcome.content(), outcome.rev.map(Into::into));
         ChangeResult {
@@ -93,6 +96,7 @@ impl ChangeResult {
             files,
             diff,
             verifiers: outcome.verifiers,
+            deferred,
             warnings: outcome.warnings,
         }
     }

@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use gix::ObjectId;
 
 use super::memory::Memory;
-use super::run::Run;
+use super::run::{Run, Side};
 use super::tree::Tree;
 use super::trial::{Purpose, Trial};
-use super::{AlreadyFailing, Snapshot};
+use super::{AlreadyFailing, Snapshot, takes_files};
 use crate::error::{Fault, Result, StageError};
 use crate::findings::{self, Comparison, Finding, compare};
 use crate::project::ProjectPath;
@@ -34,7 +34,9 @@ impl Trial<'_, '_> {
     pub fn recall(&mut self, verifiers: &[Verifier]) {
         for verifier in verifiers.iter().filter(|verifier| verifier.only_new) {
             if matches!(self.purpose, Purpose::Landing(_)) {
-                self.base.known.extend(Memory::of(self.stage, verifier).recall(&self.tree));
+                let kept =
+                    [Side::Before, Side::After].map(|side| Memory::of(self.stage, verifier, side).recall(&self.tree));
+                self.base.known.extend(kept.into_iter().flatten());
             }
         }
     }
@@ -56,16 +58,25 @@ impl Trial<'_, '_> {
 
     /// Cuts the report of a failed run down to what is new. `None` if nothing is.
     pub fn blame_for_new(&mut self, verifier: &Verifier, run: &mut Run) -> Result<Option<StageError>> {
-        self.remember(verifier, run, |change| change.after.as_ref());
+        self.remember(verifier, run, Side::After);
         let moves = self.changes.iter().filter_map(|change| Some((change.moved_from.as_ref()?, &change.path)));
         let moves = moves.chain(self.base.renames.iter().map(|(from, to)| (from, to)));
         let renames: Vec<_> = moves.map(|(from, to)| (from.to_string(), to.to_string())).collect();
         // Tools and packages may have changed since it was known, so only a fresh run is grounds for a refusal.
-        let mut comparison = self.base.known.get(&run.command).map(|known| compare(known, &run.findings, &renames));
+        let known = self.base.known.get(&run.command);
+        let mut comparison = known.map(|known| compare(known, &run.findings, &renames));
+        let is_settled = match comparison {
+            Some(Comparison::NothingNew) => true,
+            Some(Comparison::New { .. }) => {
+                let saw_all = !takes_files(verifier) && known.is_some_and(|known| !known.has_ended_early());
+                saw_all && self.on_fail(verifier) == OnFail::Hold
+            }
+            _ => false,
+        };
         let (mut had_passed, mut had_ended_early) = (false, false);
         if self.base.snapshot.is_none() && self.changes.is_empty() {
             comparison = Some(compare(&run.findings, &run.findings, &[]));
-        } else if !matches!(comparison, Some(Comparison::NothingNew)) {
+        } else if !is_settled {
             // A tool that follows imports reports on more than its `{files}`, so the other run has to see those too.
             let named = run.findings.findings.iter().filter_map(|finding| ProjectPath::new(&finding.path));
             let wider = BTreeSet::from_iter(named.filter(|path| !path.is_root()).chain(self.paths.iter().cloned()));
@@ -80,7 +91,7 @@ impl Trial<'_, '_> {
                     Comparison::InDoubt("ran out of time without the changes".to_owned())
                 }
                 Some(without) => {
-                    self.remember(verifier, &without, |change| change.before.as_ref());
+                    self.remember(verifier, &without, Side::Before);
                     compare(&without.findings, &run.findings, &renames)
                 }
                 None => compare(&findings::Run::passed(), &run.findings, &renames),
@@ -121,7 +132,7 @@ impl Trial<'_, '_> {
 
     fn run_on_base(&mut self, verifier: &Verifier) -> Result<Option<Run>> {
         let without = match self.base.snapshot {
-            None => self.run(verifier, |change| change.before.as_ref())?,
+            None => self.run(verifier, Side::Before)?,
             Some(id) => {
                 let tree = match self.base.tree.take() {
                     Some(tree) => tree,
@@ -129,7 +140,7 @@ impl Trial<'_, '_> {
                 };
                 let (paths, purpose, base) = (self.paths.clone(), self.purpose, Base::default());
                 let mut trial = Trial { stage: self.stage, tree, changes: Vec::new(), paths, purpose, base };
-                let without = trial.run(verifier, |change| change.before.as_ref())?;
+                let without = trial.run(verifier, Side::Before)?;
                 self.base.tree = Some(trial.tree);
                 without
             }
@@ -138,10 +149,12 @@ impl Trial<'_, '_> {
         Ok(without.filter(|_| self.stage.path().join(verifier.dir.as_str()).is_dir()))
     }
 
-    fn remember(&self, verifier: &Verifier, run: &Run, side: super::run::Side) {
-        if matches!(self.purpose, Purpose::Landing(_)) && run.report.status == VerifierStatus::Failed {
-            let laid = self.changes.iter().map(|change| (&change.path, side(change)));
-            Memory::of(self.stage, verifier).keep(&self.tree, laid, run);
+    fn remember(&self, verifier: &Verifier, run: &Run, side: Side) {
+        if matches!(self.purpose, Purpose::Landing(_))
+            && matches!(run.report.status, VerifierStatus::Failed | VerifierStatus::Passed)
+        {
+            let laid = self.changes.iter().map(|change| (&change.path, side.of(change)));
+            Memory::of(self.stage, verifier, side).keep(&self.tree, laid, run);
         }
     }
 }

@@ -1,5 +1,6 @@
-//! What a verifier found in its last runs. The tree with one change is the tree without the next, so a row of edits
-//! takes one run each.
+//! What a verifier found in its last run with changes, and in its last without.
+//!
+//! The tree with one change is the tree without the next, so a row of edits takes one run each.
 //!
 //! A tree is known by its files' stamps. Those that were laid over it, and those too new for their stamp to be trusted,
 //! are known by their content.
@@ -13,15 +14,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Stage;
 use super::fs::{digest, read_regular};
-use super::run::Run;
+use super::run::{Run, Side};
 use super::tree::Tree;
 use crate::findings;
 use crate::log::OrLog;
 use crate::project::config::Verifier;
 use crate::project::{Content, ProjectPath, State};
 
-/// With the changes and without them.
-const RUNS_KEPT: usize = 2;
 /// Ignored files and installed tools are not watched, so a run is not trusted for long.
 const MAX_AGE_SECONDS: u64 = 600;
 /// Reading more files than this may cost more than the run that it saves.
@@ -44,13 +43,13 @@ struct Kept {
 }
 
 impl<'s, 'a> Memory<'s, 'a> {
-    pub fn of(stage: &'s Stage<'a>, verifier: &Verifier) -> Memory<'s, 'a> {
-        let name = digest((&verifier.run, verifier.dir.as_str(), env!("CARGO_PKG_VERSION")));
+    pub fn of(stage: &'s Stage<'a>, verifier: &Verifier, side: Side) -> Memory<'s, 'a> {
+        let name = digest((&verifier.run, verifier.dir.as_str(), side, env!("CARGO_PKG_VERSION")));
         Memory { stage, file: stage.home.dir.join(format!("findings-{name:016x}")) }
     }
 
-    /// The runs that were made on the `working` tree as it is now, each by its command.
-    pub fn recall(&self, working: &Tree) -> Vec<(u64, findings::Run)> {
+    /// The run and its command, if it was made on the `working` tree as it is now.
+    pub fn recall(&self, working: &Tree) -> Option<(u64, findings::Run)> {
         let is_at = |(path, state): (&ProjectPath, &Option<State>)| {
             let now = self.stage.project.load(path).map(|now| now.map(|now| now.version));
             now.is_ok_and(|now| now == state.map(|state| state.version))
@@ -58,7 +57,8 @@ impl<'s, 'a> Memory<'s, 'a> {
         let is_current =
             |kept: &Kept| kept.by_content.iter().all(is_at) && kept.others == others(working, &kept.by_content);
         let is_recent = |kept: &Kept| kept.environment == environment() && now().abs_diff(kept.time) < MAX_AGE_SECONDS;
-        self.load().into_iter().filter(is_recent).filter(is_current).map(|kept| (kept.command, kept.findings)).collect()
+        let kept = serde_json::from_slice(&read_regular(&self.file)?).ok();
+        kept.filter(is_recent).filter(is_current).map(|kept| (kept.command, kept.findings))
     }
 
     /// The stage has to hold `tree` still.
@@ -74,26 +74,10 @@ impl<'s, 'a> Memory<'s, 'a> {
             let Ok(staged) = self.stage.mirror.read(self.stage.project, &path) else { return };
             by_content.insert(path, staged.as_ref().map(Content::state));
         }
-        let mut all = self.load();
-        all.truncate(RUNS_KEPT - 1);
-        let others = others(tree, &by_content);
-        all.insert(
-            0,
-            Kept {
-                command: run.command,
-                by_content,
-                others,
-                environment: environment(),
-                time: now(),
-                findings: run.findings.clone(),
-            },
-        );
-        let written = serde_json::to_vec(&all).map_err(Into::into).and_then(|bytes| std::fs::write(&self.file, bytes));
+        let (others, findings) = (others(tree, &by_content), run.findings.clone());
+        let kept = Kept { command: run.command, by_content, others, environment: environment(), time: now(), findings };
+        let written = serde_json::to_vec(&kept).map_err(Into::into).and_then(|bytes| std::fs::write(&self.file, bytes));
         written.or_log("keep a verifier's findings");
-    }
-
-    fn load(&self) -> Vec<Kept> {
-        read_regular(&self.file).and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
     }
 }
 

@@ -28,6 +28,7 @@ use home::{Home, variable};
 pub(crate) use launch::{Finished, SharedDirs, shell};
 use launch::{Launcher, PLACEHOLDER, STAGE_VARIABLE};
 use mirror::Mirror;
+use run::Side;
 pub(crate) use tree::Snapshot;
 use tree::{MountMode, Tree};
 use trial::{Purpose, Trial};
@@ -187,7 +188,7 @@ impl<'a> Stage<'a> {
 
     /// Runs one verifier on the working tree as it is. `None` if it has no file to run on.
     pub fn run_on_all_files(&mut self, verifier: &Verifier) -> Result<Option<VerifierReport>> {
-        self.trial(&[], Scope::All)?.run(verifier, |change| change.after.as_ref()).map(|run| Some(run?.report))
+        self.trial(&[], Scope::All)?.run(verifier, Side::After).map(|run| Some(run?.report))
     }
 
     /// Runs one verifier on the working tree with `paths` spoiled. `more` follows the line that spoils each.
@@ -216,7 +217,7 @@ impl<'a> Stage<'a> {
             let mode = mode.map_or(content.mode, |stat| Mode::file(stat.permissions()));
             trial.changes.push(Change::new(path.clone(), None, Some(Content { mode, ..content.clone() })));
         }
-        trial.run(verifier, |change| change.after.as_ref()).map(|run| Some(run?.report))
+        trial.run(verifier, Side::After).map(|run| Some(run?.report))
     }
 
     pub fn path(&self) -> &Path {

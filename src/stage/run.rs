@@ -15,7 +15,20 @@ use crate::project::{Change, Content};
 use crate::report::{VerifierReport, VerifierStatus};
 
 /// The content that a run sees at a changed path.
-pub(super) type Side = fn(&Change) -> Option<&Content>;
+#[derive(Clone, Copy, Hash)]
+pub(super) enum Side {
+    Before,
+    After,
+}
+
+impl Side {
+    pub fn of(self, change: &Change) -> Option<&Content> {
+        match self {
+            Side::Before => change.before.as_ref(),
+            Side::After => change.after.as_ref(),
+        }
+    }
+}
 
 pub(super) struct Run {
     pub report: VerifierReport,
@@ -30,7 +43,7 @@ impl Trial<'_, '_> {
     ///
     /// The stage is synced before each run, so no verifier passes because of files that an earlier one left.
     pub fn run(&mut self, verifier: &Verifier, side: Side) -> Result<Option<Run>> {
-        self.tree.lay(self.changes.iter().map(|change| (&change.path, side(change))));
+        self.tree.lay(self.changes.iter().map(|change| (&change.path, side.of(change))));
         let linked: Vec<_> = self
             .changes
             .iter()

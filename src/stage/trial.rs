@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::blame::Base;
+use super::run::Side;
 use super::tree::Tree;
 use super::{AlreadyFailing, Landing, Stage, Verdict, in_stage};
 use crate::error::{Code, Error, Fault, Note, Result, StageError};
@@ -55,7 +56,7 @@ impl Trial<'_, '_> {
         while let Some(turn) = states.iter().position(|state| !state.is_done) {
             let verifier = &verifiers[turn];
             states[turn] = VerifierState { is_done: true, rewrites: states[turn].rewrites, ..VerifierState::default() };
-            let Some(mut run) = self.run(verifier, |change| change.after.as_ref())? else { continue };
+            let Some(mut run) = self.run(verifier, Side::After)? else { continue };
             let mut failure = match run.report.status {
                 VerifierStatus::Timeout => {
                     Some(StageError::TimedOut { report: run.report.clone(), timeout: verifier.timeout })

@@ -94,3 +94,12 @@ fn a_new_file_is_not_blamed_for_old_findings_in_what_it_pulls_in() {
     let project = linted(&[("a.src", FLAWED)], "$(printf \"%s\\n\" ./a.src {files} | sort -u)", ONLY_NEW);
     project.ok(&["write", "new.src", "--text", CLEAN]);
 }
+
+#[test]
+fn so_does_a_row_of_held_steps() {
+    let project = linted(&[("a.src", FLAWED)], "", "only_new = true\non_fail = 'hold'");
+    for step in ["use x", "use y", "import x"] {
+        assert_eq!(project.ok(&["append", "a.src", "--text", &format!("{step}\n")]).code(), "held");
+    }
+    assert_eq!((project.ok(&["append", "a.src", "--text", "import y\n"]).code(), project.lint_runs()), ("ok", 5));
+}
