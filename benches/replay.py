@@ -86,7 +86,14 @@ def replay(clone: Clone, commit: str, codes: Counter[str]) -> bool:
     for path in clone.git("diff", "--name-only", "--no-renames", "--diff-filter=a", "HEAD", commit).splitlines():
         clone.gate("read", "--raw", path.decode())
     patch, last_header, result = b"", b"", {"content": ""}
+    shift = 0
     for header, hunk in hunks(clone, commit):
+        # Its line numbers have to be those of the file with the hunks that have gone through.
+        if numbers := re.match(rb"@@ -(\d+)(,\d+)? \+(\d+)", hunk):
+            old, new = int(numbers[1]), int(numbers[3])
+            if header != last_header or not patch:
+                shift = new - old if header == last_header else 0
+            hunk = b"@@ -%d" % (old + shift) + hunk[numbers.end(1) :]
         patch += hunk if patch and header == last_header else header + hunk
         result, last_header = clone.gate("apply", stdin=patch), header
         codes[result["code"]] += 1

@@ -12,7 +12,7 @@ use crate::guard::Guard;
 use crate::history::{FileChange, History, Kind, Record, quoted};
 use crate::log::OrLog;
 use crate::ownership::{self, Pending};
-use crate::project::config::{Verifier, When};
+use crate::project::config::Verifier;
 use crate::project::{Change, Content, Head, Project, ProjectPath, State, Version, ordinary_commit};
 use crate::report::{VerifierReport, Warning};
 use crate::request::PromoteRequest;
@@ -65,16 +65,17 @@ pub(crate) fn autocommit(gate: &Gate, landed: &Record) -> Option<Result<Promoted
         let turn = History::path_of(project).join("gate/autocommit");
         let _turn = Lock::acquire(&turn, "another change's commit", Duration::from_secs(600), &gate.control)?;
         let request = PromoteRequest { message: landed.message.clone(), ..PromoteRequest::default() };
+        let is_deferred = |verifier: &&Verifier| landed.deferred.iter().any(|name| name == verifier.name());
+        let has_skipped = project.config.verify.iter().filter(is_deferred).any(Verifier::runs_at_finish);
+        let is_due = |verifier: &Verifier| has_skipped && verifier.runs_at_finish();
+        let is_own = |path: &ProjectPath| landed.files.iter().any(|file| file.path == *path);
         // Earlier steps that could not be committed alone may pass together with this one.
-        let mut earlier = Unverified::of(&[gate.history()?.session(&gate.session)])?;
-        earlier.retain(|step| {
-            project.config.verify.iter().any(|it| it.runs_at_finish() && step.deferred.contains(it.name()))
-        });
-        let paths: BTreeSet<_> = landed.files.iter().map(|file| &file.path).chain(earlier.paths()).collect();
-        let is_due = |verifier: &Verifier| {
-            verifier.when == When::Finish || verifier.runs_at_finish() && earlier.paths().next().is_some()
-        };
-        commit_pending(gate, |path| paths.contains(path), &request, is_due)
+        let earlier = Unverified::of(&[gate.history()?.session(&gate.session)])?;
+        let earlier: BTreeSet<_> = earlier.paths().filter(|path| has_skipped && !is_own(path)).collect();
+        match commit_pending(gate, |path| is_own(path) || earlier.contains(path), &request, is_due) {
+            Err(_) if !earlier.is_empty() => commit_pending(gate, is_own, &request, is_due),
+            together => together,
+        }
     })
 }
 
@@ -98,10 +99,11 @@ fn commit_pending(
     if !request.force && !shared.is_empty() {
         return Err(HistoryError::OtherWork(shared).into());
     }
-    let is_lifted = |guard: &Guard| *guard == Guard::VerifyFailed && project.config.permits(&[]).is_liftable(*guard);
-    let is_verified = !request.no_verify && !request.allow.iter().any(is_lifted);
+    let is_lifted = |guard: Guard| request.allow.contains(&guard) && project.config.permits(&[]).is_liftable(guard);
+    let is_verified = !request.no_verify && !is_lifted(Guard::VerifyFailed);
     let due = Vec::from_iter(project.config.verify.iter().filter(|verifier| is_verified && is_due(verifier)).cloned());
-    let verdict = verify(gate, &due, &files).map_err(|error| error.noting(Note::Promote))?;
+    let verdict =
+        verify(gate, &due, &files, is_lifted(Guard::AlreadyFailing)).map_err(|error| error.noting(Note::Promote))?;
     let (mut head, Verdict { reports: verifiers, mut warnings, partial, .. }) = (None, verdict);
     if !files.is_empty() && !request.dry_run {
         // A pre-commit `check` would run the verifiers after all.
@@ -132,7 +134,7 @@ fn commit_pending(
 }
 
 /// Runs the verifiers on HEAD with just these files, which is the tree that the commit will have.
-fn verify(gate: &Gate, verifiers: &[Verifier], files: &[Pending]) -> Result<Verdict> {
+fn verify(gate: &Gate, verifiers: &[Verifier], files: &[Pending], allows_uncovered: bool) -> Result<Verdict> {
     let (project, head) = (&gate.project, gate.project.head().commit);
     let change = |file: &Pending| Change::new(file.lineage.path.clone(), None, file.lineage.now.clone());
     let changes: Vec<_> = files.iter().map(change).collect();
@@ -141,8 +143,14 @@ fn verify(gate: &Gate, verifiers: &[Verifier], files: &[Pending]) -> Result<Verd
     }
     let (base, renames) =
         (head.unwrap_or(ObjectId::empty_tree(project.hash)), Vec::from_iter(files.iter().flat_map(renames)));
-    let revised =
-        Revised { snapshot: Some(Snapshot::Tree(base)), changes: &changes, paths: &[], base, renames: &renames };
+    let revised = Revised {
+        snapshot: Some(Snapshot::Tree(base)),
+        changes: &changes,
+        paths: &[],
+        base,
+        renames: &renames,
+        allows_uncovered,
+    };
     let verdict = Stage::enter(project, &gate.control)?.verify_revised(verifiers, revised)?;
     let has_changed = |change: &&Change| !project.load(&change.path).is_ok_and(|now| now == change.after);
     match changes.iter().find(has_changed) {

@@ -3,7 +3,7 @@
 use super::subject::Source;
 use super::{Audit, Finding, Severity};
 use crate::control::Control;
-use crate::error::{Code, Result};
+use crate::error::{Code, Fault, Refusal, Result, StageError};
 use crate::guard::Guard;
 use crate::project::ProjectPath;
 use crate::project::config::{OnFail, Verifier};
@@ -37,8 +37,14 @@ impl Audit<'_> {
         let moved = self.subject.files.iter().filter(|file| file.old_path != file.path);
         let renames: Vec<_> = moved.map(|file| (file.old_path.clone(), file.path.clone())).collect();
         let base = self.subject.base;
-        let at_base =
-            Revised { snapshot: Some(Snapshot::Tree(base)), changes: &[], paths: &paths, base, renames: &renames };
+        let at_base = Revised {
+            snapshot: Some(Snapshot::Tree(base)),
+            changes: &[],
+            paths: &paths,
+            base,
+            renames: &renames,
+            allows_uncovered: false,
+        };
         let mut stage = Stage::enter(project, control)?;
         for verifier in &project.config.verify {
             let covered = covered(verifier);
@@ -74,7 +80,9 @@ impl Audit<'_> {
             }
             consult(self);
             // What is known to be new is never excused as old.
-            let excused = run.findings.is_none_or(|new| new.is_empty())
+            let is_uncovered =
+                matches!(refusal.refusal(), Refusal::Stage(StageError::Failed { fault: Fault::Uncovered(_), .. }));
+            let excused = (is_uncovered || run.findings.is_none_or(|new| new.is_empty()))
                 && covered.iter().any(|path| self.permits.lifts(Guard::AlreadyFailing, path));
             let mut fails_at_base = || {
                 let base = stage.verify_revised(&[Verifier { only_new: false, ..strict[0].clone() }], at_base);

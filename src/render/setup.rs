@@ -97,6 +97,13 @@ impl Render for Advice {
             changes.push(format!("in [[verify]] number {number}, `{}`, set:", verifier.name));
             changes.extend(verifier.settings.iter().map(|setting| format!("  {setting}")));
         }
+        for (number, verifier) in (1..).zip(&self.verifiers).filter(|(_, verifier)| verifier.needs_splitting) {
+            changes.push(format!(
+                "split [[verify]] number {number}, `{}`, at each && and run this again: with only_new, an old finding of \
+                 one command would hide all of the next",
+                verifier.name
+            ));
+        }
         if self.lacks_recovery {
             changes.push("in [recovery], set:\n  mode = \"on\"".to_owned());
         }

@@ -43,6 +43,8 @@ pub(crate) struct Advised {
     /// As it would be with the changes.
     pub proof: Option<Proof>,
     pub pace: Option<Pace>,
+    /// With `only_new`, old findings of its first command would keep the next from running.
+    pub needs_splitting: bool,
     /// Lines of TOML, to add to its table or to replace the line of that key.
     pub settings: Vec<String>,
 }
@@ -70,13 +72,15 @@ pub(crate) fn advise(gate: &Gate) -> Result<Advice> {
 fn advised(given: &Verifier, prover: &mut Prover<'_>) -> Result<Advised> {
     // A formatter's work cannot wait, and a warning stops nothing.
     let stays = given.fix || given.on_fail == OnFail::Warn;
-    let verifier = match stays || given.only_new {
+    let commands = given.run.split("&&").filter(|command| !command.trim_start().starts_with("cd "));
+    let needs_splitting = !stays && commands.count() > 1;
+    let verifier = match stays || needs_splitting || given.only_new {
         true => given.clone(),
         false => Verifier { run: going_on(&given.run), only_new: true, ..given.clone() },
     };
     let proof = prover.prove(&verifier)?;
     let (mut settings, mut pace) = (Vec::new(), None);
-    if let Some(proof) = proof.as_ref().filter(|_| !stays) {
+    if let Some(proof) = proof.as_ref().filter(|_| !stays && !needs_splitting) {
         if !given.only_new && proof.is_readable {
             settings
                 .extend((verifier.run != given.run).then(|| format!("run = {}", toml::Value::from(&*verifier.run))));
@@ -85,12 +89,12 @@ fn advised(given: &Verifier, prover: &mut Prover<'_>) -> Result<Advised> {
         // No later step mends broken syntax, or a forbidden word.
         let refuses = proof.sight == Sight::Searches || SYNTAX_CHECKS.iter().any(|check| given.run.contains(check));
         let is_paced = given.on_fail == OnFail::Hold || given.when == When::Finish;
-        if proof.sight != Sight::Fails && !refuses && !is_paced {
+        if proof.is_sound() && !refuses && !is_paced {
             pace = prover.warm_time(&verifier)?.map(Pace::of);
             settings.extend(pace.map(|pace| pace.setting().to_owned()));
         }
     }
-    Ok(Advised { name: given.name().to_owned(), proof, pace, settings })
+    Ok(Advised { name: given.name().to_owned(), proof, pace, needs_splitting, settings })
 }
 
 fn going_on(command: &str) -> String {

@@ -23,6 +23,7 @@ pub(super) struct Base {
     pub snapshot: Option<ObjectId>,
     /// Old and new paths.
     pub renames: Vec<(ProjectPath, ProjectPath)>,
+    pub allows_uncovered: bool,
     /// The snapshot, once it has been needed.
     pub tree: Option<Tree>,
     /// Findings that verifiers are known to have had there, by the digest of their command.

@@ -80,6 +80,8 @@ pub(crate) struct Revised<'a> {
     pub base: ObjectId,
     /// Old and new paths.
     pub renames: &'a [(ProjectPath, ProjectPath)],
+    /// Whether findings pass that the verifier does not get to at the base.
+    pub allows_uncovered: bool,
 }
 
 /// What becomes of a change whose verifier fails without it too.
@@ -167,9 +169,9 @@ impl<'a> Stage<'a> {
 
     /// The same for a tree that is compared with one of git's.
     pub fn verify_revised(&mut self, verifiers: &[Verifier], revised: Revised) -> Result<Verdict> {
-        let Revised { snapshot, changes, paths, base, renames } = revised;
+        let Revised { snapshot, changes, paths, base, renames, allows_uncovered } = revised;
         let mut trial = self.trial(changes, Scope::Paths(paths))?;
-        trial.base = Base { snapshot: Some(base), renames: renames.to_vec(), ..Base::default() };
+        trial.base = Base { snapshot: Some(base), renames: renames.to_vec(), allows_uncovered, ..Base::default() };
         let (project, scratch) = (trial.stage.project, trial.stage.scratch());
         let narrowed =
             snapshot.map_or(Ok(()), |snapshot| trial.tree.narrow_to(project, snapshot, &scratch.join("tree")));

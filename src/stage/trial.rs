@@ -125,7 +125,8 @@ impl Trial<'_, '_> {
         let error = Error::from(failure);
         state.is_lifted = may_be_old
             && self.on_fail(verifier) != OnFail::Warn
-            && matches!(self.purpose, Purpose::Landing(Landing { already_failing: AlreadyFailing::Allow, .. }));
+            && (self.base.allows_uncovered
+                || matches!(self.purpose, Purpose::Landing(Landing { already_failing: AlreadyFailing::Allow, .. })));
         let code = match self.on_fail(verifier) {
             _ if state.is_lifted => Code::AlreadyFailing.name(),
             OnFail::Warn if verifier.on_fail == OnFail::Hold => Warning::TO_MEND,

@@ -10,7 +10,7 @@ mod text;
 use std::fmt;
 
 use super::{FileReport, Frontend, Outcome, Render, recovery};
-use crate::error::{Code, Error, FileVersion, HunkMiss, Note, Refusal, StageError, Usage};
+use crate::error::{Code, Error, Fault, FileVersion, HunkMiss, Note, Refusal, StageError, Usage};
 use crate::project::CONFIG_FILE;
 use crate::words::{one_line, shell_quoted};
 
@@ -107,6 +107,9 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
             "That is about an earlier change, which is held; `tx diff` shows it. This one was not held: send it again afterwards.",
         ),
         (Note::StillHeld(held), _) => outcome.text(change::still_held(held).content()),
+        (Note::Promote, _) if matches!(refusal, Refusal::Stage(StageError::Failed { fault: Fault::Uncovered(_), .. })) => {
+            outcome.text("Nothing was committed.")
+        }
         (Note::Promote, Code::VerifyFailed) => outcome
             .text("Nothing was committed. That is of HEAD with the promoted files, and no other work.")
             .next("Mend it, or promote the files that it needs as well. --no-verify commits it as it is."),

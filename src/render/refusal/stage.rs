@@ -25,7 +25,7 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
                 report,
                 &format!("has {} that it does not get to without this change", count(*found, "finding")),
                 to.pick(
-                    "Mend those that are from your own work. If none is, add --allow already_failing.",
+                    "Mend those that are from your own work. If none is, give the change or `promote` --allow already_failing.",
                     "Mend those that are from your own work. If none is, add \"allow\": [\"already_failing\"].",
                 ),
             ),

@@ -122,3 +122,13 @@ fn autocommit_waits_for_the_step_that_completes_the_work() {
         assert_eq!(project.git(&["diff", "--name-only", &head, "HEAD"]), "a.src\nb.src");
     }
 }
+
+#[test]
+fn a_step_that_waits_keeps_no_other_change_from_its_autocommit() {
+    let project = linted(&[("a.src", CLEAN), ("b.src", CLEAN), ("notes", "1\n")], "", "when = 'finish'");
+    project.put(".editgate.toml", format!("autocommit = true\n{}", project.text(".editgate.toml")));
+    assert!(project.edit("a.src", "top", "use x", &[]).warned("promote_failed"));
+    project.edit("notes", "1", "2", &[]);
+    project.edit("b.src", "top", "first", &[]);
+    assert_eq!(project.listed("default", "pending"), json!(["a.src"]));
+}

@@ -105,3 +105,9 @@ fn a_plain_verifier_refuses_and_names_the_key_that_would_help() {
     project.put("b.src", FLAWED);
     project.no_edit("already_failing", "a.src", "top", "first", &[]).says("only_new = true");
 }
+
+#[test]
+fn init_does_not_advise_only_new_for_a_chain_of_commands() {
+    let advice = linted(&[("a.src", FLAWED)], "&& true", "").ok(&["init", "--stepwise"]);
+    assert!(!advice.says("split [[verify]] number 1").content().contains("only_new = true"), "{}", advice.content());
+}

@@ -87,6 +87,9 @@ fn mending_an_error_that_hid_old_ones_can_be_allowed() {
     let project = linted(&[("a.src", FLAWED), ("b.src", "unfinished\n")], "", ONLY_NEW);
     project.no_edit("verify_failed", "b.src", "unfinished", "done", &[]).says("--allow already_failing");
     project.edit("b.src", "unfinished", "done", &["--allow", "already_failing"]);
+    project.put(".editgate.toml", project.text(".editgate.toml") + "when = 'finish'\n");
+    project.refused("verify_failed", &["promote", "-m", "m"]).says("--allow already_failing");
+    project.ok(&["promote", "-m", "m", "--allow", "already_failing"]);
 }
 
 #[test]
