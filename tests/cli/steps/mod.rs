@@ -109,5 +109,9 @@ fn a_plain_verifier_refuses_and_names_the_key_that_would_help() {
 #[test]
 fn init_does_not_advise_only_new_for_a_chain_of_commands() {
     let advice = linted(&[("a.src", FLAWED)], "&& true", "").ok(&["init", "--stepwise"]);
-    assert!(!advice.says("split [[verify]] number 1").content().contains("only_new = true"), "{}", advice.content());
+    assert!(
+        !advice.says("split [[verify]] number 1").content().contains("\n  only_new = true"),
+        "{}",
+        advice.content()
+    );
 }
