@@ -115,6 +115,9 @@ impl Appender<'_> {
         // Most new blobs are absent, and each miss would list the packs again.
         odb.refresh_never();
         for (path, content, must_exist) in copies {
+            if content.bytes.len() >= THREAD_FROM_BYTES && self.history.has_sound_loose_blob(content) {
+                continue;
+            }
             let is_sound = odb.try_find(&content.version.0, &mut buffer).is_ok_and(|found| {
                 found.map_or(!must_exist, |blob| blob.kind == objs::Kind::Blob && blob.data == *content.bytes)
             });

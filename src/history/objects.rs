@@ -1,6 +1,6 @@
 //! Reading revisions, trees and blobs, and writing loose objects.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use gix::objs::{self, Find};
 use gix::{ObjectId, zlib};
@@ -49,6 +49,25 @@ impl Compressor {
             }
         }
         Ok(loose)
+    }
+}
+
+fn inflates_to(mut compressed: impl BufRead, mut wanted: impl Read) -> io::Result<bool> {
+    let (mut state, mut piece, mut expected) = (zlib::Decompress::new(), vec![0; 64 << 10], vec![0; 64 << 10]);
+    loop {
+        let (read, written) = (state.total_in(), state.total_out());
+        let status = state.decompress(compressed.fill_buf()?, &mut piece, zlib::FlushDecompress::None);
+        let (read, written) = ((state.total_in() - read) as usize, (state.total_out() - written) as usize);
+        compressed.consume(read);
+        wanted.read_exact(&mut expected[..written])?;
+        match status {
+            _ if piece[..written] != expected[..written] => return Ok(false),
+            Ok(zlib::Status::StreamEnd) => {
+                return Ok(wanted.read(&mut expected)? == 0 && compressed.fill_buf()?.is_empty());
+            }
+            Ok(_) if read + written > 0 => {}
+            _ => return Ok(false),
+        }
     }
 }
 
@@ -168,6 +187,22 @@ impl History {
         };
         let rescued = self.dir.read(&format!("{RESCUED}/{version}")).ok().flatten();
         rescued.filter(is_sound).map_or(fault, |bytes| Ok(Some(bytes)))
+    }
+
+    /// Whether git would read exactly these bytes from a loose file. It compares piece by piece, in little memory.
+    pub(super) fn has_sound_loose_blob(&self, content: &Content) -> bool {
+        let may_hide_it = |name: &String| {
+            let index = gix::odb::pack::index::File::at(self.path().join("objects/pack").join(name), self.hash);
+            !index.is_ok_and(|index| index.lookup(content.version.0).is_none())
+        };
+        let header = objs::encode::loose_header(objs::Kind::Blob, content.bytes.len() as u64);
+        self.dir.open_to_read(&loose_name(&content.version.0)).is_ok_and(|file| {
+            inflates_to(io::BufReader::new(file), Read::chain(header.as_slice(), content.bytes.as_slice()))
+                .unwrap_or(false)
+        }) && self
+            .dir
+            .list("objects/pack")
+            .is_ok_and(|all| !all.iter().filter(|name| name.ends_with(".idx")).any(may_hide_it))
     }
 
     /// Durably stores bytes whose blob is missing or damaged.

@@ -268,3 +268,20 @@ fn a_half_written_record_of_a_read_is_read_again_once_its_writer_is_done() {
         Reply::wait(edit).succeeded();
     }
 }
+
+#[test]
+fn a_large_files_saved_copy_is_checked_before_the_file_is_replaced() {
+    let damages: [fn(&mut Vec<u8>); 3] = [|_| {}, |bytes| bytes.truncate(bytes.len() / 2), |bytes| bytes[5000] ^= 1];
+    for (number, damage) in damages.into_iter().enumerate() {
+        let p = Project::new(&[("f", &numbered(20_000))]);
+        p.ok(&["append", "f", "--text", "one\n"]);
+        let (text, version) = (p.text("f"), p.version("f"));
+        let object = p.history_path().join("objects").join(&version[..2]).join(&version[2..]);
+        let mut bytes = fs::read(&object).unwrap();
+        damage(&mut bytes);
+        fs::remove_file(&object).and_then(|()| fs::write(&object, bytes)).unwrap();
+        assert_eq!(p.ok(&["append", "f", "--text", "two\n"]).warned("history_damaged"), number > 0);
+        p.ok(&["undo"]);
+        assert_eq!(p.text("f"), text);
+    }
+}
