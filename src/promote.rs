@@ -68,10 +68,15 @@ pub(crate) fn autocommit(gate: &Gate, landed: &Record) -> Option<Result<Promoted
         let is_deferred = |verifier: &&Verifier| landed.deferred.iter().any(|name| name == verifier.name());
         let has_skipped = project.config.verify.iter().filter(is_deferred).any(Verifier::runs_at_finish);
         let is_due = |verifier: &Verifier| has_skipped && verifier.runs_at_finish();
-        let is_own = |path: &ProjectPath| landed.files.iter().any(|file| file.path == *path);
+        let own: BTreeSet<_> = landed.files.iter().map(|file| &file.path).collect();
+        let is_own = |path: &ProjectPath| own.contains(path);
         // Earlier steps that could not be committed alone may pass together with this one.
-        let earlier = Unverified::of(&[gate.history()?.session(&gate.session)])?;
-        let earlier: BTreeSet<_> = earlier.paths().filter(|path| has_skipped && !is_own(path)).collect();
+        let earlier = if has_skipped {
+            Unverified::of(&[gate.history()?.session(&gate.session)])?
+        } else {
+            Unverified::default()
+        };
+        let earlier: BTreeSet<_> = earlier.paths().filter(|path| !is_own(path)).collect();
         match commit_pending(gate, |path| is_own(path) || earlier.contains(path), &request, is_due) {
             Err(_) if !earlier.is_empty() => commit_pending(gate, is_own, &request, is_due),
             together => together,

@@ -8,7 +8,6 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +16,7 @@ use super::fs::{digest, read_regular};
 use super::run::{Run, Side};
 use super::tree::Tree;
 use crate::findings;
+use crate::history::now;
 use crate::log::OrLog;
 use crate::project::config::Verifier;
 use crate::project::{Content, ProjectPath, State};
@@ -38,7 +38,7 @@ struct Kept {
     others: u64,
     environment: u64,
     /// In seconds since 1970.
-    time: u64,
+    time: i64,
     findings: findings::Run,
 }
 
@@ -89,8 +89,4 @@ fn others(tree: &Tree, by_content: &BTreeMap<ProjectPath, Option<State>>) -> u64
 fn environment() -> u64 {
     let is_passing = |name: &OsString| ["_", "PWD", "OLDPWD", "SHLVL", "EDITGATE_SESSION"].iter().any(|it| name == it);
     digest(BTreeMap::from_iter(std::env::vars_os().filter(|(name, _)| !is_passing(name))))
-}
-
-fn now() -> u64 {
-    UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
