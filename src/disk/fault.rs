@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::fs::File;
 use std::io;
 use std::path::Path;
+use std::time::SystemTime;
 
 use super::power::Platter;
 pub(crate) use super::power::{Image, Survives};
@@ -24,6 +25,8 @@ struct Machine {
     has_crashed: bool,
     platter: Option<Platter>,
     boots: u32,
+    /// Of its first boot.
+    time: Option<SystemTime>,
 }
 
 thread_local! {
@@ -61,6 +64,12 @@ pub(super) fn boot_id() -> Option<String> {
     MACHINE.with_borrow(|machine| machine.platter.as_ref().map(|_| machine.boots.to_string()))
 }
 
+/// A simulated machine's clock stands still. The time decides a commit's id, and so whether a directory has to be made
+/// for it: with a running clock, the same number would name different steps from run to run.
+pub(crate) fn time() -> Option<SystemTime> {
+    MACHINE.with_borrow(|machine| machine.time)
+}
+
 /// Runs `act` with `fault` at its step number `at`. `None` if it had no such step.
 pub(crate) fn inject<T>(at: usize, fault: Fault, act: impl FnOnce() -> T) -> Option<T> {
     MACHINE.with_borrow_mut(|machine| machine.due = Some((at, fault)));
@@ -73,7 +82,10 @@ pub(crate) fn inject<T>(at: usize, fault: Fault, act: impl FnOnce() -> T) -> Opt
 
 /// Boots a simulated machine, on which all that is under `root` now is durable, and later only what gets synced.
 pub(crate) fn boot(root: &Path) {
-    MACHINE.with_borrow_mut(|machine| (machine.platter, machine.boots) = (Some(Platter::of(root)), machine.boots + 1));
+    MACHINE.with_borrow_mut(|machine| {
+        (machine.platter, machine.boots) = (Some(Platter::of(root)), machine.boots + 1);
+        machine.time.get_or_insert_with(SystemTime::now);
+    });
 }
 
 /// What the disk would hold if the power went now.

@@ -244,5 +244,8 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
 
 /// Seconds since 1970.
 pub(crate) fn now() -> i64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64)
+    let time = std::time::SystemTime::now();
+    #[cfg(test)]
+    let time = disk::fault::time().unwrap_or(time);
+    time.duration_since(std::time::UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64)
 }
