@@ -26,10 +26,6 @@ impl Planned {
         Layout::of(&gate.project, &plan.changes, &plan.prune)?;
         let mut verifiers = Vec::new();
         if !matches!(plan.checks, Checks::Exempt(_)) {
-            let is_held = plan.checks == Checks::AtCommit;
-            judge(&gate.project, &mut plan, |at_gate| {
-                at_gate != AtGate::Warns && !(is_held && at_gate == AtGate::Refuses)
-            })?;
             let commands = plan.verify.iter().filter(|held| !options.verify.contains(held)).chain(&options.verify);
             verifiers.extend(gate.project.config.verify.iter().cloned());
             verifiers.extend(commands.map(|command| Verifier::running(command)));
@@ -48,7 +44,17 @@ impl Planned {
         if let Some(message) = options.message.as_ref().filter(|message| !message.trim().is_empty()) {
             record.message.clone_from(message);
         }
-        Ok(Planned { plan, verifiers })
+        let mut planned = Planned { plan, verifiers };
+        let (checks, needs_the_stage) = (planned.plan.checks, planned.needs_the_stage());
+        if !matches!(checks, Checks::Exempt(_)) {
+            judge(&gate.project, &mut planned.plan, |at_gate| match at_gate {
+                // A fixer may yet mend what they warn of.
+                AtGate::Warns => !needs_the_stage,
+                AtGate::Refuses => checks != Checks::AtCommit,
+                _ => true,
+            })?;
+        }
+        Ok(planned)
     }
 
     pub fn needs_the_stage(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::{Checks, Plan, carried};
+use super::plan::{Plan, carried};
 use super::planned::{Planned, enforce, findings_in, judge, subject};
 use super::{Gate, land};
 use crate::error::{Objection, Result};
@@ -57,9 +57,6 @@ impl Verified {
                     .lifted
                     .extend(plan.changes.iter().map(|change| (Guard::AlreadyFailing, change.path.clone())));
             }
-        }
-        // Only now, since a fixer may have mended what they warn of.
-        if !matches!(plan.checks, Checks::Exempt(_)) {
             judge(&gate.project, &mut plan, |at_gate| at_gate == AtGate::Warns)?;
         }
         plan.record.warnings.extend(gate.project.sweepable(plan.written()));

@@ -1,11 +1,14 @@
 //! Reading working files: through no link, never a pipe or a device, and never more than the limit.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use super::{Content, Mode, Project, ProjectPath};
 use crate::disk::{self, Dir};
 use crate::error::{Error, IoContext, ProjectError, Result};
 use crate::platform::{self, FileKind, Stat};
+
+const PIECE_BYTES: usize = 128 << 10;
 
 /// What stands at a path.
 #[derive(Debug)]
@@ -107,17 +110,24 @@ impl Project {
     }
 }
 
-/// Compares in pieces, so that a large file is not in memory once more.
+/// Compares in pieces, so that a large file is not in memory once more, and its two halves at the same time.
 fn holds(file: &std::fs::File, bytes: &[u8]) -> io::Result<bool> {
-    let mut piece = vec![0; bytes.len().clamp(1, 128 << 10)];
-    let mut offset = 0;
-    loop {
-        match platform::fs::read_at(file, &mut piece, offset as u64)? {
-            0 => return Ok(offset == bytes.len()),
-            length if bytes[offset..].starts_with(&piece[..length]) => offset += length,
-            _ => return Ok(false),
+    let has = |Range { mut start, end }| {
+        let mut piece = vec![0; bytes.len().clamp(1, PIECE_BYTES)];
+        while start < end || end == bytes.len() {
+            match platform::fs::read_at(file, &mut piece, start as u64)? {
+                0 => return Ok(start == bytes.len()),
+                length if bytes[start..].starts_with(&piece[..length]) => start += length,
+                _ => return Ok(false),
+            }
         }
+        io::Result::Ok(true)
+    };
+    if bytes.len() < 8 * PIECE_BYTES {
+        return has(0..bytes.len());
     }
+    let (first, second) = disk::concurrently(|| has(0..bytes.len() / 2), || has(bytes.len() / 2..bytes.len()));
+    Ok(first? && second?)
 }
 
 fn why_read_only(dir: &Dir, name: &str, stat: &Stat) -> Option<&'static str> {
