@@ -9,7 +9,7 @@ use crate::disk::Lock;
 use crate::error::{HistoryError, Note, OtherWork, Result, SystemError};
 use crate::gate::{self, Gate};
 use crate::guard::Guard;
-use crate::history::{FileChange, History, Kind, Record, quoted};
+use crate::history::{FileChange, History, Kind, Record, is_under, quoted};
 use crate::log::OrLog;
 use crate::ownership::{self, Pending};
 use crate::project::config::Verifier;
@@ -17,7 +17,7 @@ use crate::project::{Change, Content, Head, Project, ProjectPath, State, Version
 use crate::report::{VerifierReport, Warning};
 use crate::request::PromoteRequest;
 use crate::review::names::{required_session, select};
-use crate::stage::{self, Revised, Snapshot, Stage, Verdict};
+use crate::stage::{self, GitTree, Revised, Stage, Verdict};
 use crate::unverified::Unverified;
 
 /// Set for git's hooks, whose own changes through the gate must not start a commit inside the commit.
@@ -149,7 +149,7 @@ fn verify(gate: &Gate, verifiers: &[Verifier], files: &[Pending], allows_uncover
     let (base, renames) =
         (head.unwrap_or(ObjectId::empty_tree(project.hash)), Vec::from_iter(files.iter().flat_map(renames)));
     let revised = Revised {
-        snapshot: Some(Snapshot::Tree(base)),
+        git_tree: Some(GitTree::Tree(base)),
         changes: &changes,
         paths: &[],
         base,
@@ -185,7 +185,7 @@ fn candidates(
     let mut found = Vec::new();
     for (file, staged) in pending.into_iter().zip(staged) {
         let mut others = authors(history, &file)?;
-        if by.as_ref().is_some_and(|by| !others.remove(by)) {
+        if by.as_ref().is_some_and(|by| others.extract_if(.., |session| is_under(session, by)).count() == 0) {
             continue;
         }
         let other_work = if file.lineage.has_outside_changes() {

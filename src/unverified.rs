@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::error::Result;
 use crate::gate::Gate;
-use crate::history::{History, Session, SessionId, Step};
+use crate::history::{History, Session, SessionId, Step, is_under};
 use crate::project::{Change, Content, Project, ProjectPath};
 use crate::text::{Merged, merge};
 
@@ -16,9 +16,8 @@ pub(crate) struct Unverified {
 
 /// The session and its subagents. The default session is a person's, who answers for all.
 pub(crate) fn sessions_under<'h>(history: &'h History, id: &SessionId) -> Result<Vec<Session<'h>>> {
-    let subagents = format!("{id}/");
     let mut all = history.sessions()?;
-    all.retain(|other| id.is_default() || other.id == *id || other.id.as_str().starts_with(&subagents));
+    all.retain(|other| id.is_default() || is_under(other.id.as_str(), id.as_str()));
     Ok(all)
 }
 
@@ -46,6 +45,11 @@ impl Unverified {
 
     pub fn paths(&self) -> impl Iterator<Item = &ProjectPath> {
         self.steps.keys()
+    }
+
+    /// Whether the verifier of that name has yet to see the file.
+    pub fn awaits(&self, path: &ProjectPath, verifier: &str) -> bool {
+        self.steps.get(path).into_iter().flatten().any(|(_, step)| step.deferred.contains(verifier))
     }
 
     /// Leaves out each file that has a step which is not wanted.

@@ -1,12 +1,14 @@
 //! Makes any text safe and short enough for a message, a trailer or a terminal. No I/O.
 
 use std::borrow::Cow;
+use std::ffi::OsString;
 use std::fmt::Write;
 
 use serde_json::Value;
 
 /// The most that a diff, a hint or a verifier's output takes up in a result.
 pub(crate) const EXCERPT_BYTES: usize = 16_000;
+const LABEL_CHARS: usize = 200;
 const MESSAGE_BYTES: usize = 1_000;
 
 /// Control characters, and the overrides that reorder text on the screen.
@@ -64,6 +66,21 @@ pub(crate) fn timestamp(seconds: i64) -> String {
 /// A word as a shell needs it.
 pub(crate) fn shell_quoted(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or_default()
+}
+
+/// A program and its arguments as a shell needs them.
+pub(crate) fn as_typed(words: &[OsString]) -> String {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_else(|_| words.join(" "))
+}
+
+pub(crate) fn shortened(text: &str, most_chars: usize) -> String {
+    text.chars().take(most_chars).collect()
+}
+
+/// The first line that is not blank, cut to the length of a label.
+pub(crate) fn first_line(text: &str) -> Option<String> {
+    text.lines().map(str::trim).find(|line| !line.is_empty()).map(|line| shortened(line, LABEL_CHARS))
 }
 
 /// Cuts `text` to [`EXCERPT_BYTES`], keeping its head and its tail.

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::gate::{Caller, Gate};
 use crate::history::SessionId;
 use crate::render::{Frontend, Outcome, Render};
-use crate::{change, read, revert, review, upkeep, verify};
+use crate::{change, checkpoint, read, revert, review, turn, verify};
 
 /// Whether a request may name a session of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,10 @@ fn ask(gate: &Gate, request: &Request) -> Result<Box<dyn Render>> {
         Request::Diff(request) => Box::new(review::diff(gate, request)?),
         Request::Undo(request) => Box::new(revert::undo(gate, request)?),
         Request::Restore(request) => Box::new(revert::restore(gate, request)?),
-        Request::Checkpoint(name) => Box::new(upkeep::checkpoint(gate, name)?),
+        Request::Checkpoint(name) => Box::new(checkpoint::add(gate, name)?),
+        Request::Checkpoints => Box::new(checkpoint::list(gate)?),
+        Request::Turn(label) => Box::new(turn::begin(gate, label.as_deref())?),
+        Request::Turns(request) => Box::new(review::turns(gate, request)?),
         Request::Tx(action) => Box::new(change::transaction(gate, action)?),
     })
 }

@@ -21,6 +21,9 @@ pub(super) enum Request {
     Undo(UndoRequest),
     Restore(RestoreRequest),
     Checkpoint(String),
+    Checkpoints,
+    Turn(Option<String>),
+    Turns(LogRequest),
     Tx(TxAction),
 }
 
@@ -188,13 +191,17 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             limit: OPTIONAL_NUMBER = "20 by default, at most 100.",
             before: OPTIONAL_TEXT = "The `next` of the page before.",
             by: OPTIONAL_TEXT,
+            turns: FLAG = "List turns instead: what was changed for each prompt.",
         },
-        request: |fields| Request::Log(LogRequest {
-            path: fields.take(path)?,
-            limit: fields.take(limit)?.map(|limit| limit.min(MAX_LOG_PAGE)),
-            before: fields.take(before)?,
-            by: fields.take(by)?,
-        }),
+        request: |fields| {
+            let request = LogRequest {
+                path: fields.take(path)?,
+                limit: fields.take(limit)?.map(|limit| limit.min(MAX_LOG_PAGE)),
+                before: fields.take(before)?,
+                by: fields.take(by)?,
+            };
+            if fields.take(turns)? { Request::Turns(request) } else { Request::Log(request) }
+        },
     }
     "show": Reads {
         description: "Show one revision's diff and its verifiers' output.",
@@ -207,16 +214,23 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             rev: OPTIONAL_TEXT = "A revision or a checkpoint.",
             paths: PATHS = "Only these files.",
             by: OPTIONAL_TEXT,
+            turn: TURN = "Show this turn instead: its id, or \"last\".",
+            all: FLAG = "With a checkpoint: the whole tree, whoever changed it.",
         },
-        request: |fields| {
-            Request::Diff(DiffRequest { rev: fields.take(rev)?, paths: fields.take(paths)?, by: fields.take(by)? })
-        },
+        request: |fields| Request::Diff(DiffRequest {
+            rev: fields.take(rev)?,
+            paths: fields.take(paths)?,
+            by: fields.take(by)?,
+            turn: fields.take(turn)?,
+            all: fields.take(all)?,
+        }),
     }
     "undo": Replaces {
         description: "Reverse your last change, keeping what others did since. Call it again for the one before.",
         fields: {
             rev: OPTIONAL_TEXT = "Reverse this revision instead.",
             all: FLAG = "Reverse all of your changes.",
+            turn: TURN = "Reverse this turn instead: its id, or \"last\".",
             by: OPTIONAL_TEXT,
             markers: FLAG,
         },
@@ -225,6 +239,7 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             rev: fields.take(rev)?,
             all: fields.take(all)?,
             by: fields.take(by)?,
+            turn: fields.take(turn)?,
             path: None,
             markers: fields.take(markers)?,
             options: options::of_revision(fields)?,
@@ -237,20 +252,34 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             rev: TEXT = "A revision's id or a checkpoint, not a relative name.",
             expected_head: TEXT = "The `head` that `log` gave.",
             paths: PATHS = "Only these files; by default, all that changed since.",
+            all: FLAG = "With a checkpoint: the whole tree, other people's changes too.",
         },
         options: [DRY_RUN],
         request: |fields| {
             let rev = fields.take(rev)?;
             let head = fields.take(expected_head).and_then(|head| require_ids(&rev, head, fields));
             let expect_head = Some(head.map_err(|error| error.amend_usage(|usage| usage.next_action = LOOK_UP_IDS.into()))?);
-            let (paths, options) = (fields.take(paths)?, options::of_revision(fields)?);
-            Request::Restore(RestoreRequest { rev, paths, force: false, expect_head, options })
+            let (paths, all, options) = (fields.take(paths)?, fields.take(all)?, options::of_revision(fields)?);
+            Request::Restore(RestoreRequest { rev, paths, all, force: false, expect_head, options })
         },
     }
     "checkpoint": Acts {
         description: "Name the present state, to `restore` or `diff` against later.",
-        fields: { name: TEXT = "A name that is not in use." },
-        request: |fields| Request::Checkpoint(fields.take(name)?),
+        fields: {
+            name: OPTIONAL_TEXT = "A name that is not in use.",
+            list: FLAG = "List the checkpoints instead.",
+        },
+        request: |fields| match (fields.take(name)?, fields.take(list)?) {
+            (Some(name), false) => Request::Checkpoint(name),
+            (None, true) => Request::Checkpoints,
+            (None, false) => return Err(fields.missing("name", "a string")),
+            (Some(_), true) => return Err(fields.wrong("list", "give either this or \"name\"")),
+        },
+    }
+    "turn": Acts {
+        description: "Begin a turn: your changes from now on can be shown and undone together.",
+        fields: { label: OPTIONAL_TEXT = "One line on what they are for." },
+        request: |fields| Request::Turn(fields.take(label)?),
     }
 };
 
@@ -265,6 +294,16 @@ const PATH_OR_PATHS: Kind<Vec<String>> = Kind { schema: TEXT.schema, read: paths
 const OBJECTS: Kind<Vec<Value>> = Kind {
     schema: || json!({"type": "array", "items": {"type": "object", "additionalProperties": true}}),
     read: |fields, name| if fields.has(name) { fields.list(name) } else { Ok(Vec::new()) },
+};
+const TURN: Kind<Option<WhichTurn>> = Kind {
+    schema: TEXT.schema,
+    read: |fields, name| {
+        let which = |value| match value {
+            Value::Bool(is_wanted) => Some(is_wanted.then_some(WhichTurn::Last)),
+            other => into_text(other).map(|name| Some(name.into())),
+        };
+        Ok(fields.optional(name, "a turn's id, or \"last\"", which)?.flatten())
+    },
 };
 const TX_ACTION: Kind<String> = Kind {
     schema: || json!({"type": "string", "enum": ["begin", "status", "diff", "drop", "commit", "abort"]}),

@@ -10,7 +10,7 @@ use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction};
 use crate::history::Key;
 use crate::request::{ChangeOptions, Keyed};
 use crate::stage::{Ran, SharedDirs, Stage};
-use crate::words::one_line;
+use crate::words::{as_typed, one_line};
 
 const NOT_HELD: &str = "a command can only have a dry run, which sees what it holds";
 
@@ -64,9 +64,4 @@ fn answer_without_running(gate: &Gate, key: Option<&Key>, options: &ChangeOption
         gate::refuse_transaction(&history.session(&gate.session), NOT_HELD)?;
     }
     Ok(first)
-}
-
-fn as_typed(words: &[OsString]) -> String {
-    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
-    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_else(|_| words.join(" "))
 }

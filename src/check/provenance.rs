@@ -32,6 +32,12 @@ struct Step {
     lifted: Vec<Guard>,
 }
 
+impl Step {
+    fn has_passed_the_gate(&self) -> bool {
+        !matches!(self.kind, Kind::Observed | Kind::Shell)
+    }
+}
+
 pub(super) struct Provenance {
     history: History,
     /// Newest first.
@@ -57,7 +63,7 @@ impl Provenance {
             let steps = self.steps.get(&step.from).map_or(&[][..], Vec::as_slice);
             let earlier = steps.get(steps.partition_point(|other| other.age <= step.age));
             let leads_here = |earlier: &&Step| {
-                earlier.kind != Kind::Observed && earlier.after.map(|after| after.version) == Some(before.version)
+                earlier.has_passed_the_gate() && earlier.after.map(|after| after.version) == Some(before.version)
             };
             let Some(earlier) = earlier.filter(leads_here) else { break };
             lifted.extend(self.lifted_for(&step.from, earlier)?);
@@ -80,7 +86,7 @@ impl Provenance {
     /// The history has working bytes and git has filtered ones, so under `autocrlf` one content has two ids.
     fn step_that_wrote(&self, subject: &Subject<'_>, file: &ChangedFile) -> Result<Option<&Step>> {
         let steps = [&file.path, &file.old_path].into_iter().filter_map(|path| self.steps.get(path)).flatten();
-        let written = steps.filter(|step| step.kind != Kind::Observed && step.after.is_some());
+        let written = steps.filter(|step| step.has_passed_the_gate() && step.after.is_some());
         if let Some(step) = written.clone().find(|step| step.after.map(|after| after.version) == file.after) {
             return Ok(Some(step));
         }

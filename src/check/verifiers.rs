@@ -8,7 +8,7 @@ use crate::guard::Guard;
 use crate::project::ProjectPath;
 use crate::project::config::{OnFail, Verifier};
 use crate::report::{VerifierStatus, Warning};
-use crate::stage::{self, Revised, Snapshot, Stage};
+use crate::stage::{self, GitTree, Revised, Stage};
 
 impl Audit<'_> {
     /// What keeps a verifier from giving an answer goes into the report, beside the findings so far. `consult` brings
@@ -38,7 +38,7 @@ impl Audit<'_> {
         let renames: Vec<_> = moved.map(|file| (file.old_path.clone(), file.path.clone())).collect();
         let base = self.subject.base;
         let at_base = Revised {
-            snapshot: Some(Snapshot::Tree(base)),
+            git_tree: Some(GitTree::Tree(base)),
             changes: &[],
             paths: &paths,
             base,
@@ -51,15 +51,15 @@ impl Audit<'_> {
             let Some(first) = covered.first() else { continue };
             // A failure always comes back as a refusal this way, and `on_fail` decides its severity below.
             let strict = [Verifier { on_fail: OnFail::Refuse, ..verifier.clone() }];
-            let mut refusal =
-                match stage.verify_revised(&strict, Revised { snapshot: self.subject_snapshot(), ..at_base }) {
-                    Ok(verdict) => {
-                        self.report.verifiers.extend(verdict.reports);
-                        self.report.warnings.extend(verdict.warnings);
-                        continue;
-                    }
-                    Err(refusal) => refusal,
-                };
+            let mut refusal = match stage.verify_revised(&strict, Revised { git_tree: self.subject_tree(), ..at_base })
+            {
+                Ok(verdict) => {
+                    self.report.verifiers.extend(verdict.reports);
+                    self.report.warnings.extend(verdict.warnings);
+                    continue;
+                }
+                Err(refusal) => refusal,
+            };
             let Some(run) = refusal.0.verifiers.pop() else { return Err(refusal) };
             self.report.verifiers.push(run.clone());
             if run.status != VerifierStatus::Failed && verifier.on_fail != OnFail::Warn {
@@ -115,10 +115,10 @@ impl Audit<'_> {
         Ok(())
     }
 
-    fn subject_snapshot(&self) -> Option<Snapshot<'_>> {
+    fn subject_tree(&self) -> Option<GitTree<'_>> {
         match &self.subject.source {
-            Source::Commit(commit) => Some(Snapshot::Tree(*commit)),
-            Source::Index(index) => Some(Snapshot::Index(index)),
+            Source::Commit(commit) => Some(GitTree::Tree(*commit)),
+            Source::Index(index) => Some(GitTree::Index(index)),
             Source::WorkingTree => None,
         }
     }

@@ -49,8 +49,12 @@ impl Context {
     }
 
     pub fn caller(&self) -> Caller {
+        self.caller_with(self.control())
+    }
+
+    pub fn caller_with(&self, control: Control) -> Caller {
         let session = SessionId::choose(self.session.as_deref());
-        Caller { directory: self.cwd(), session, control: self.control(), pack: pack_in_the_background }
+        Caller { directory: self.cwd(), session, control, pack: pack_in_the_background }
     }
 
     /// For the commands that answer many requests. `--session` leaves those no choice of their own.

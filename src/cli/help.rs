@@ -5,10 +5,10 @@ use std::fmt::Write;
 use clap::Command;
 
 pub(super) const GROUPS: [(&str, &[&str]); 6] = [
-    ("Read and change", &["read", "edit", "write", "insert", "append", "rm", "mv", "apply", "run", "tx"]),
+    ("Read and change", &["read", "edit", "write", "insert", "append", "rm", "mv", "apply", "run", "record", "tx"]),
     (
         "Look back and go back",
-        &["status", "log", "show", "diff", "undo", "restore", "checkpoint", "promote", "sessions"],
+        &["status", "log", "show", "diff", "undo", "restore", "checkpoint", "turn", "promote", "sessions"],
     ),
     ("Set up and check", &["init", "verify", "doctor", "check", "setup"]),
     ("Serve agents", &["mcp", "call", "hook", "tools"]),

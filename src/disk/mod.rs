@@ -139,6 +139,20 @@ impl Dir {
         }
     }
 
+    /// Like `replace` without a sync, for a large file that changes often: ext4 answers a rename over a file by writing
+    /// the new one out.
+    pub fn swap_in(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let temporary = format!("{name}.lock");
+        self.remove_file(&temporary)?;
+        let swapped = write_all(&self.create_new(&temporary, 0o600)?, bytes).and_then(|()| {
+            match if_present(self.exchange(&temporary, self, name))? {
+                Some(true) => Ok(()),
+                _ => self.rename(&temporary, self, name),
+            }
+        });
+        swapped.and(self.remove_file(&temporary))
+    }
+
     pub fn symlink(&self, name: &str, target: &[u8]) -> io::Result<()> {
         step()?;
         self.0.symlink(name, target)

@@ -111,6 +111,14 @@ refusals! {
         WritingGitCommand(String) => Protected,
         BadCheckpointName { name: String, why: &'static str } => BadRequest,
         UnknownCheckpoint(String) => UnknownRevision,
+        NotOfTheWholeTree(String) => BadRequest,
+        UnknownTurn { id: String, is_ambiguous: bool } => UnknownRevision,
+        /// Of that session, or of any.
+        NoTurnLeft(Option<String>) => NothingToUndo,
+        TurnUndone(String) => NothingToUndo,
+        OnlyUncertainLeft(Vec<Revision>) => NothingToUndo,
+        /// Completes "a turn cannot be named together with ...".
+        TurnAnd(&'static str) => BadRequest,
         UndoOneAndAll => BadRequest,
         UndoAllOfDefault => BadRequest,
         UndoObserved(Revision) => BadRequest,

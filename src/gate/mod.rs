@@ -29,8 +29,8 @@ pub(crate) use execute::{ChangeContext, InTransaction, execute};
 pub(crate) use hold::{held_by, plan_commit, refuse_transaction, require_transaction};
 pub(crate) use keys::{key_for, replay};
 pub(crate) use land::{observe, record, settle};
-pub(crate) use plan::{Exemption, Plan, Planner};
-pub(crate) use planned::guard_warnings;
+pub(crate) use plan::{Exemption, Plan, Planner, carried, stale};
+pub(crate) use planned::guard_findings;
 
 use crate::control::{Control, Tick};
 use crate::error::{Code, Result, StageError};

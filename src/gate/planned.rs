@@ -7,7 +7,7 @@ use super::plan::{Checks, Exemption, Plan, Planner};
 use super::{Gate, land};
 use crate::error::{Objection, Result};
 use crate::guard::{AtGate, Finding, Texts};
-use crate::history::{FileChange, Kind, Locked, Tense, summary};
+use crate::history::{FileChange, Locked, Tense, summary};
 use crate::project::config::{Verifier, When};
 use crate::project::{Change, Content, Project};
 use crate::report::Warning;
@@ -40,6 +40,7 @@ impl Planned {
         plan.record.deferred = deferred.map(|verifier| verifier.name().to_owned()).collect();
         let record = &mut plan.record;
         record.session = Some(gate.session.to_string());
+        record.turn = plan.is_in_turn.then(|| planner.session().turn()).flatten();
         (record.trace_id, record.call_id) = (options.trace_id.clone(), options.call_id.clone());
         if let Some(message) = options.message.as_ref().filter(|message| !message.trim().is_empty()) {
             record.message.clone_from(message);
@@ -84,10 +85,22 @@ pub(super) fn judge(project: &Project, plan: &mut Plan, wanted: impl Fn(AtGate) 
     findings.into_iter().try_for_each(|(finding, path)| enforce(plan, finding, &path, Objection::Content))
 }
 
-/// What the guards that only warn find in changes that another program has written.
-pub(crate) fn guard_warnings(project: &Project, changes: &[Change]) -> Result<Vec<Warning>> {
-    let mut plan = Plan::new(Kind::Observed, changes.to_vec(), project.config.permits(&[]));
-    judge(project, &mut plan, |at_gate| at_gate == AtGate::Warns).map(|()| plan.record.warnings)
+/// What the guards find in changes that another program has written, where it is too late to refuse.
+pub(crate) fn guard_findings<'a>(
+    project: &'a Project,
+    changes: impl Iterator<Item = &'a Change>,
+) -> impl Iterator<Item = Warning> {
+    let permits = project.config.permits(&[]);
+    let findings = changes.flat_map(move |change| {
+        let mut findings = findings_in(project, change, change.before.as_ref(), |_| true);
+        findings.retain(|finding| !permits.lifts(finding.guard, &change.path));
+        findings
+    });
+    findings.map(|finding| warning_of(&finding))
+}
+
+fn warning_of(finding: &Finding) -> Warning {
+    Warning::new(finding.guard.name(), format!("{}, which `check` may refuse. {}", finding.message, finding.mend))
 }
 
 /// Refuses, warns, or notes that the guard was lifted.
@@ -98,8 +111,7 @@ pub(super) fn enforce(
     objection: fn(Finding) -> Objection,
 ) -> Result<()> {
     if finding.guard.definition().at_gate == AtGate::Warns && !plan.permits.lifts(finding.guard, path) {
-        let message = format!("{}, which `check` may refuse. {}", finding.message, finding.mend);
-        plan.record.warnings.push(Warning::new(finding.guard.name(), message));
+        plan.record.warnings.push(warning_of(&finding));
     } else {
         plan.record.lifted.push(plan.permits.overrule(objection(finding), path)?);
     }

@@ -5,6 +5,7 @@
 //! change is planned, a verifier runs or a report is computed.
 
 mod append;
+mod awaited;
 mod create;
 mod frame;
 mod index;
@@ -29,8 +30,8 @@ use sha2::{Digest, Sha256};
 pub(crate) use append::Appender;
 pub(crate) use index::Fact;
 pub(crate) use journal::{Intent, IntentFile, Journal, JournalEntry, Unmarked};
-pub(crate) use record::{FileChange, Key, Kind, Record, Revision, Tense, quoted, summary, unquoted};
-pub(crate) use session::{Session, SessionId, SessionWriter};
+pub(crate) use record::{FileChange, Key, Kind, Record, Revision, Tense, Turn, quoted, summary, unquoted};
+pub(crate) use session::{Session, SessionId, SessionWriter, is_under};
 pub(crate) use transaction::{Condition, Held, HeldKey, Transaction};
 pub(crate) use unverified::Step;
 pub(crate) use upkeep::Upkeep;
@@ -149,6 +150,12 @@ impl History {
     /// A small file of the gate's own, such as the breaker's state.
     pub fn read_state(&self, name: &str) -> Result<Option<Vec<u8>>> {
         self.dir.read(&format!("gate/{name}")).cannot(format_args!("read {name} in the history"))
+    }
+
+    /// A directory for such files, for a writer who has a lock of its own.
+    pub fn state_directory(&self, name: &str) -> Result<Dir> {
+        let name = format!("gate/{name}");
+        self.written(self.dir.make_dir(&name, 0o700).and_then(|()| self.dir.descend(&name)))
     }
 
     /// The names of such files in one directory.

@@ -189,6 +189,10 @@ impl History {
         rescued.filter(is_sound).map_or(fault, |bytes| Ok(Some(bytes)))
     }
 
+    pub fn has_blob(&self, version: Version) -> bool {
+        matches!(self.find_blob(version), Ok(Some(_)))
+    }
+
     /// Whether git would read exactly these bytes from a loose file. It compares piece by piece, in little memory.
     pub(super) fn has_sound_loose_blob(&self, content: &Content) -> bool {
         let may_hide_it = |name: &String| {

@@ -28,6 +28,8 @@ pub(crate) enum Kind {
     #[default]
     Observed,
     Edit,
+    /// What a command did in the project itself. It was recorded afterwards, and passed nothing.
+    Shell,
     Undo,
     Restore,
     Sweep,
@@ -41,6 +43,10 @@ pub(crate) struct Record {
     pub time: i64,
     pub parent: Option<Revision>,
     pub session: Option<String>,
+    pub turn: Option<Turn>,
+    pub command: Option<String>,
+    /// Other sessions whose commands ran at the same time, and may have made these changes.
+    pub overlapped: Vec<String>,
     /// The session's revision before this one, so that `undo` skips everybody else's.
     pub previous: Option<Revision>,
     pub undoes: Vec<Revision>,
@@ -68,6 +74,18 @@ pub(crate) struct FileChange {
     pub path: ProjectPath,
     pub before: Option<State>,
     pub after: Option<State>,
+}
+
+/// A session's work for one prompt. Its subagents' work is part of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Turn {
+    pub id: String,
+    pub session: String,
+    pub label: Option<String>,
+    /// When it began, in seconds since 1970.
+    pub time: i64,
+    /// The newest revision then.
+    pub after: Revision,
 }
 
 /// An idempotency key, with a digest of the request that it was given for.
@@ -115,6 +133,7 @@ impl Kind {
         match self {
             Kind::Observed => "observed",
             Kind::Edit => "edit",
+            Kind::Shell => "shell",
             Kind::Undo => "undo",
             Kind::Restore => "restore",
             Kind::Sweep => "sweep",
@@ -129,6 +148,11 @@ impl Record {
 
     pub fn is_by_the_gate(&self) -> bool {
         self.kind != Kind::Observed
+    }
+
+    /// Whether every command that may have made the changes was one of `session`'s, or of its subagents'.
+    pub fn is_surely_of(&self, session: &str) -> bool {
+        self.overlapped.iter().all(|other| super::is_under(other, session))
     }
 
     pub(super) fn to_message(&self) -> String {
@@ -148,10 +172,13 @@ impl Record {
             ("Branch", &self.project.branch),
             ("Trace", &self.trace_id),
             ("Call", &self.call_id),
+            ("Command", &self.command),
         ];
         for (name, value) in texts {
             value.iter().for_each(|value| trailer(name, &quoted(value)));
         }
+        self.turn.iter().for_each(|turn| trailer("Turn", &json(turn)));
+        self.overlapped.iter().for_each(|session| trailer("Overlapped", &quoted(session)));
         self.project.commit.iter().for_each(|commit| trailer("Head", commit));
         self.previous.iter().for_each(|revision| trailer("Previous", revision));
         self.undoes.iter().for_each(|revision| trailer("Undoes", revision));
@@ -182,13 +209,16 @@ impl Record {
         for (name, value) in trailers.lines().filter_map(|line| line.strip_prefix("Editgate-")?.split_once(": ")) {
             match name {
                 "Kind" => {
-                    let kinds = [Kind::Edit, Kind::Undo, Kind::Restore, Kind::Sweep];
+                    let kinds = [Kind::Edit, Kind::Shell, Kind::Undo, Kind::Restore, Kind::Sweep];
                     record.kind = kinds.into_iter().find(|kind| kind.name() == value).unwrap_or_default();
                 }
                 "Session" => record.session = Some(unquoted(value)?),
                 "Branch" => record.project.branch = Some(unquoted(value)?),
                 "Trace" => record.trace_id = Some(unquoted(value)?),
                 "Call" => record.call_id = Some(unquoted(value)?),
+                "Command" => record.command = Some(unquoted(value)?),
+                "Turn" => record.turn = Some(serde_json::from_str(value).ok()?),
+                "Overlapped" => record.overlapped.push(unquoted(value)?),
                 "Head" => record.project.commit = Some(revision(value)?.0),
                 "Previous" => record.previous = Some(revision(value)?),
                 "Undoes" => record.undoes.push(revision(value)?),
@@ -297,12 +327,13 @@ mod tests {
             kind: Kind::Edit,
             message: forged.into(),
             session: Some(forged.into()),
+            command: Some(forged.into()),
             keys: vec![Key { name: forged.into(), request: "00".into() }],
             files: vec![FileChange { path, before: None, after: None }],
             ..Record::default()
         };
         let text = record.to_message();
-        assert_eq!(text.lines().filter(|line| line.starts_with("Editgate-")).count(), 4, "{text}");
+        assert_eq!(text.lines().filter(|line| line.starts_with("Editgate-")).count(), 5, "{text}");
         let parsed = Record::from_message(&text).unwrap();
         assert_eq!(
             (parsed.kind, parsed.session, parsed.keys, parsed.files),

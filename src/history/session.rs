@@ -8,7 +8,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{History, Intent, Locked, View, digest, in_directory};
+use super::{History, Intent, Locked, Turn, View, digest, in_directory};
 use crate::disk::{Dir, Durability};
 use crate::error::{IoContext, Result};
 use crate::project::{Content, ProjectPath, Version};
@@ -16,6 +16,7 @@ use crate::project::{Content, ProjectPath, Version};
 pub(super) const SESSIONS: &str = "gate/sessions";
 pub(super) const BLOBS: &str = "gate/blobs";
 const ID_FILE: &str = "id";
+const TURN_NOTE: &str = "turn";
 const DEFAULT: &str = "default";
 
 /// Whose reads count. Any string.
@@ -66,6 +67,11 @@ impl SessionId {
     pub fn is_default(&self) -> bool {
         self.0 == DEFAULT
     }
+}
+
+/// Whether `session` is `parent`, or one of its subagents: `parent/...`.
+pub(crate) fn is_under(session: &str, parent: &str) -> bool {
+    session.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 impl Default for SessionId {
@@ -122,6 +128,12 @@ impl Session<'_> {
         Ok(views)
     }
 
+    /// The turn that it is in. A subagent is in its parent's.
+    pub fn turn(&self) -> Option<Turn> {
+        let parent = || self.history.session(&SessionId::new(self.id.as_str().rsplit_once('/')?.0)).turn();
+        self.note(TURN_NOTE).or_else(parent)
+    }
+
     /// What one of a host's hooks has left for the next.
     pub fn note<T: for<'de> Deserialize<'de>>(&self, name: &str) -> Option<T> {
         read_untorn(self.history, &self.note_file(name))
@@ -150,6 +162,10 @@ impl SessionWriter<'_> {
         self.put(self.view_file(&view.path), view)
     }
 
+    pub fn set_turn(&self, turn: &Turn) -> Result<()> {
+        self.set_note(TURN_NOTE, turn)
+    }
+
     pub fn set_note(&self, name: &str, note: &impl Serialize) -> Result<()> {
         self.put(self.note_file(name), note)
     }
@@ -170,13 +186,19 @@ impl SessionWriter<'_> {
     pub(super) fn follow(&self, intent: &Intent) -> Result<()> {
         intent.views.iter().try_for_each(|view| self.set_view(view))?;
         if intent.views.is_empty() && !intent.files.is_empty() {
-            self.create(Durability::Cached)?;
+            self.create_if_new()?;
         }
         self.add_unverified(&intent.unverified)?;
         if intent.closes.is_some() && self.transaction()?.map(|open| open.id) == intent.closes {
             self.end_transaction()?;
         }
         Ok(())
+    }
+
+    /// So that it is listed, even if it has read nothing.
+    pub fn create_if_new(&self) -> Result<()> {
+        let exists = matches!(self.history.dir.stat(&format!("{}/{ID_FILE}", self.directory)), Ok(Some(_)));
+        if exists { Ok(()) } else { self.create(Durability::Cached) }
     }
 
     pub(super) fn create(&self, durability: Durability) -> Result<()> {

@@ -3,11 +3,12 @@
 use super::{Passed, passed_note};
 use crate::disk::Durability;
 use crate::error::{ChangeError, Error, Refusal, Result};
-use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction};
+use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction, Planner};
 use crate::history::{Seen, View};
 use crate::log::OrLog;
-use crate::project::LastLink;
+use crate::project::{Access, LastLink};
 use crate::request::{ChangeOptions, Operation};
+use crate::{shell, snapshot};
 
 /// Edits that pass and are never written, as when the user declines them, are forgotten beyond this many a file.
 const MAX_AWAITED: usize = 8;
@@ -22,6 +23,7 @@ pub(crate) fn judge_edit(
     let options = &ChangeOptions { dry_run: true, ..ChangeOptions::default() };
     let context = ChangeContext { options, key: None, in_transaction: InTransaction::Ignore, stage: None };
     let passed = gate::execute(gate, context, |planner| {
+        operations.iter().try_for_each(|operation| require_unchanged_since_the_shell(planner, operation))?;
         let mut draft = planner.draft();
         draft.apply_all(operations)?;
         for given in opaque {
@@ -36,12 +38,33 @@ pub(crate) fn judge_edit(
     await_host(gate, passed?, call_id)
 }
 
+/// A host may have read a file through its shell, where no hook sees which. So it may replace a file that it has not read
+/// otherwise only if nobody else has changed that since.
+fn require_unchanged_since_the_shell(planner: &Planner<'_>, operation: &Operation) -> Result<()> {
+    let Operation::Write { path, .. } = operation else { return Ok(()) };
+    let (project, history) = (&planner.gate.project, planner.history);
+    let path = project.resolve(path, LastLink::Follow, Access::Write)?;
+    let unread = planner.session().view(&path).is_none().then(|| project.load(&path).ok().flatten()).flatten();
+    let Some(now) = unread else { return Ok(()) };
+    let Some(known) = shell::as_last_known(history, &planner.gate.session, &path) else { return Ok(()) };
+    if known.is_some_and(|known| known.version == now.version) {
+        return Ok(());
+    }
+    let read = match known {
+        Some(known) => snapshot::content(project, history, &project.commits()?, &known).map(Some),
+        None => Some(None),
+    };
+    Err(gate::stale(project, &path, read, Some(&now)))
+}
+
 /// Saves the old bytes as a revision, so that they are safe even if no hook follows the write.
 fn await_host(gate: &Gate, passed: Applied, call_id: Option<&str>) -> Result<()> {
     let (changes, mut record) = ([passed.changes, passed.untouched].concat(), passed.record);
     let history = gate.history()?;
     let locked = gate.lock(&history)?;
     gate::observe(gate, &locked, &changes)?;
+    let written = changes.iter().map(|change| (change.path.clone(), change.after.as_ref().map(|after| after.version)));
+    locked.await_edits(&gate.session, written)?;
     let session = locked.session_writer(&gate.session);
     for change in &changes {
         change.after.iter().try_for_each(|after| locked.keep_bytes(after, Durability::Cached))?;

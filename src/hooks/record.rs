@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Passed, is_due_at_stop, passed_note, stop};
+use super::{Passed, is_due_at_stop, passed_note};
 use crate::disk::Durability;
 use crate::error::Result;
 use crate::gate::{self, Gate};
+use crate::guard::Guard;
 use crate::history::{FileChange, Kind, Locked, Record, Seen, SessionWriter, Tense, View, summary};
 use crate::log::OrLog;
 use crate::project::{Change, Content, ProjectPath, State};
@@ -19,9 +20,11 @@ pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) 
     let history = gate.lock(&unlocked)?;
     let session = history.session_writer(&gate.session);
     let mut record = Record { kind: Kind::Edit, ..Record::default() };
-    let (mut changes, mut views, mut advice) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut changes, mut views, mut advice, mut is_as_passed) = (Vec::new(), Vec::new(), Vec::new(), true);
     // An edit changes a link's target, and a removal the link.
-    for path in paths.iter().flat_map(|given| gate.project.name_and_target(given)).collect::<BTreeSet<_>>() {
+    let paths: BTreeSet<_> = paths.iter().flat_map(|given| gate.project.name_and_target(given)).collect();
+    history.stop_awaiting(&gate.session, |path| paths.contains(path))?;
+    for path in paths {
         let passed = take_passed(&session, &path, call_id)?;
         let Ok(now) = gate.project.load(&path) else { continue };
         let known = history.known_state(&path)?;
@@ -31,16 +34,14 @@ pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) 
         if passed.is_none() && is_link {
             continue;
         }
-        let is_as_passed = passed.as_ref().is_some_and(|passed| same_bytes(passed.after, written));
-        if !is_as_passed {
-            record.kind = Kind::Observed;
-            if !same_bytes(before, written) {
-                stop::note_unjudged(&session, &path)?;
-            }
-        }
+        is_as_passed &= passed.as_ref().is_some_and(|passed| same_bytes(passed.after, written));
         // The host failed, or another hook has recorded it already.
         if same_bytes(before, written) || known == written {
             continue;
+        }
+        // No hook saw the file before the edit, so an undo would not know what to put back.
+        if passed.is_none() {
+            record.kind = Kind::Observed;
         }
         views.push(view_after(gate, &history, &path, passed.as_ref(), now.as_ref())?);
         if let Some(passed) = passed {
@@ -56,19 +57,29 @@ pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) 
         return Ok(Vec::new());
     }
     record.message = summary(&changes.iter().map(FileChange::from).collect::<Vec<_>>(), Tense::Present);
-    if record.kind == Kind::Observed {
+    if !is_as_passed {
         let message = format!("{}, not as it passed the gate", record.message);
-        let warnings = [advice, gate::guard_warnings(&gate.project, &changes)?].concat();
-        record = Record { kind: Kind::Observed, message, warnings, ..Record::default() };
+        advice.extend(gate::guard_findings(&gate.project, changes.iter()));
+        record = Record { kind: record.kind, message, warnings: advice, ..Record::default() };
     }
-    let deferred = gate.project.config.verify.iter().filter(|verifier| {
-        (record.kind == Kind::Observed || is_due_at_stop(verifier)) && stage::applies(verifier, &changes)
-    });
+    let deferred = gate
+        .project
+        .config
+        .verify
+        .iter()
+        .filter(|verifier| (!is_as_passed || is_due_at_stop(verifier)) && stage::applies(verifier, &changes));
     record.deferred = deferred.map(|verifier| verifier.name().to_owned()).collect();
-    (record.session, record.call_id) = (Some(gate.session.to_string()), call_id.map(str::to_owned));
+    record.call_id = call_id.map(str::to_owned);
     gate::record(gate, &history, &mut record, &changes, views)?;
     drop(history);
-    promote::autocommit(gate, &record).transpose().or_log("commit the host's edit");
+    if is_as_passed {
+        promote::autocommit(gate, &record).transpose().or_log("commit the host's edit");
+    }
+    let is_to_mend = |warning: &Warning| {
+        warning.code == Warning::TO_MEND
+            || Guard::from_name(&warning.code).is_some_and(|guard| guard != Guard::AlreadyFailing)
+    };
+    record.warnings.retain(is_to_mend);
     Ok(record.warnings)
 }
 

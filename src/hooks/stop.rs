@@ -1,16 +1,17 @@
-//! When the agent stops: the verifiers that its changes have skipped, those of single edits on files that the host wrote
-//! otherwise than they passed, and a reminder of what is still held.
+//! When the agent stops: the verifiers that its changes have skipped, and a reminder of what is still held.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::is_due_at_stop;
 use crate::error::{ChangeError, HeldBy, Note, Result};
 use crate::gate::Gate;
-use crate::history::{History, Session, SessionWriter, digest};
+use crate::history::{History, Session, digest};
+use crate::log::OrLog;
 use crate::project::ProjectPath;
-use crate::snapshot;
+use crate::shell;
+use crate::snapshot::Snapshot;
 use crate::stage::{self, Scope, Stage};
 use crate::unverified::{Unverified, sessions_under};
 
@@ -19,10 +20,7 @@ const MAX_REPORTED: usize = 32;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Noted {
-    /// Files whose bytes were not the ones that passed before the edit.
-    #[serde(default)]
-    unjudged: BTreeSet<ProjectPath>,
-    /// Where the first release noted every changed file.
+    /// Where the first release noted the changed files.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     paths: BTreeSet<ProjectPath>,
     /// Failing trees and held changes that the agent has been told of, newest first. Telling it again would never let
@@ -30,14 +28,9 @@ struct Noted {
     reported: Vec<String>,
 }
 
-pub(super) fn note_unjudged(session: &SessionWriter<'_>, path: &ProjectPath) -> Result<()> {
-    let mut noted: Noted = session.note(NOTE).unwrap_or_default();
-    noted.unjudged.insert(path.clone());
-    session.set_note(NOTE, &noted)
-}
-
 pub(crate) fn verify_edits(gate: &Gate) -> Result<()> {
     let Some(history) = gate.history_if_any()?.filter(|_| !stage::is_inside(&gate.project)) else { return Ok(()) };
+    shell::abandon(gate, &history).or_log("give up on commands that never ended");
     let noted: Noted = history.session(&gate.session).note(NOTE).unwrap_or_default();
     let sessions = sessions_under(&history, &gate.session)?;
     let verdict = verify_landed(gate, &history, &sessions, &noted);
@@ -55,33 +48,39 @@ pub(crate) fn verify_edits(gate: &Gate) -> Result<()> {
 fn verify_landed(gate: &Gate, history: &History, sessions: &[Session<'_>], noted: &Noted) -> Result<()> {
     let unverified = Unverified::of(sessions)?;
     let changes = unverified.changes(&gate.project, history);
-    let unjudged = Vec::from_iter(noted.unjudged.union(&noted.paths).cloned());
-    let paths = Vec::from_iter(changes.iter().map(|change| &change.path).chain(&unjudged).cloned());
+    let of_old_release = Vec::from_iter(noted.paths.iter().cloned());
+    let paths = Vec::from_iter(changes.iter().map(|change| &change.path).chain(&of_old_release).cloned());
     let mut due = gate.project.config.verify.clone();
     due.retain(|verifier| {
-        let paths = if is_due_at_stop(verifier) { &paths } else { &unjudged };
-        paths.iter().any(|path| verifier.covers(path.as_str()))
+        let has_skipped =
+            |path| is_due_at_stop(verifier) || noted.paths.contains(path) || unverified.awaits(path, verifier.name());
+        paths.iter().any(|path| verifier.covers(path.as_str()) && has_skipped(path))
     });
     let mut is_whole = true;
     if !due.is_empty() {
-        let tree = (!noted.reported.is_empty()).then(|| snapshot::id(&gate.project, &paths));
+        let tree = (!noted.reported.is_empty()).then(|| tree_id(gate, history, &paths)).transpose()?;
         if tree.as_ref().is_some_and(|tree| noted.reported.contains(tree)) {
             return Ok(());
         }
-        let verdict = Stage::enter(&gate.project, &gate.control)?.verify_as_is(&due, &changes, Scope::Paths(&unjudged));
+        let verdict =
+            Stage::enter(&gate.project, &gate.control)?.verify_as_is(&due, &changes, Scope::Paths(&of_old_release));
         is_whole = verdict.as_ref().is_ok_and(|verdict| verdict.partial.is_empty());
         if let Err(error) = verdict {
-            let tree = tree.unwrap_or_else(|| snapshot::id(&gate.project, &paths));
+            let tree = tree.map_or_else(|| tree_id(gate, history, &paths), Ok)?;
             return update(gate, history, |noted| noted.reported.insert(0, tree)).and(Err(error));
         }
     }
-    if !unjudged.is_empty() {
-        update(gate, history, |noted| {
-            noted.unjudged.retain(|path| !unjudged.contains(path));
-            noted.paths.clear();
-        })?;
+    if !of_old_release.is_empty() {
+        update(gate, history, |noted| noted.paths.clear())?;
     }
     if is_whole { unverified.mark_verified(gate, history) } else { Ok(()) }
+}
+
+/// Of the working tree, and of the `changed` files, which a snapshot may leave out.
+fn tree_id(gate: &Gate, history: &History, changed: &[ProjectPath]) -> Result<String> {
+    let state = |path| Some(gate.project.load(path).ok()??.state());
+    let changed = BTreeMap::from_iter(changed.iter().filter_map(|path| Some((path, state(path)?))));
+    Ok(digest(format!("{} {changed:?}", Snapshot::now(&gate.project, history)?.id())))
 }
 
 /// The held files with their sessions, and a digest of what is held.

@@ -147,7 +147,7 @@ impl Lineage {
         if before != after {
             events.push(Event { kind: Kind::Observed, project_head: head, before, after, ..Event::default() });
         }
-        Lineage { path: path.clone(), events, now }
+        Lineage { path: path.clone(), events: without_round_trips(events), now }
     }
 
     /// Drops the events up to the last time that the file was as a commit has it.
@@ -225,6 +225,20 @@ impl Lineage {
     pub fn has_outside_changes(&self) -> bool {
         self.lasting().iter().any(|event| !event.is_by_the_gate() || event.carries_outside_changes)
     }
+}
+
+/// A file that a command or a person took away and that came back as it was, as through a stash, keeps its authors.
+fn without_round_trips(events: Vec<Event>) -> Vec<Event> {
+    let mut left: Vec<Event> = Vec::with_capacity(events.len());
+    for event in events {
+        let is_way_back = |away: &mut Event| {
+            matches!(away.kind, Kind::Shell | Kind::Observed) && away.before.is_some() && away.before == event.after
+        };
+        if event.is_by_the_gate() || left.len() < 2 || left.pop_if(is_way_back).is_none() {
+            left.push(event);
+        }
+    }
+    left
 }
 
 /// The states before and after each unbroken run of the gate's events, unless they are the same.

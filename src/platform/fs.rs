@@ -99,6 +99,25 @@ pub(crate) fn open_regular(path: &Path) -> io::Result<Option<(File, Stat)>> {
     Ok((stat.kind() == FileKind::Regular).then_some((file, stat)))
 }
 
+pub(crate) fn read_regular(path: &Path) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    io::Read::read_to_end(&mut open_regular(path).ok()??.0, &mut bytes).ok()?;
+    Some(bytes)
+}
+
+/// `None` for what is missing, and for what this user may not read.
+pub(crate) fn if_readable<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(None),
+        other => if_present(other),
+    }
+}
+
+/// Adds the path to an error from deep inside a walk.
+pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+    move |cause| io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
+}
+
 pub(crate) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
     rustix::io::retry_on_intr(|| rustix::io::pread(file, &mut *buffer, offset)).map_err(Into::into)
 }

@@ -10,6 +10,7 @@ pub(crate) mod signals;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub(crate) use attributes::{Attributes, Owner, current_user, is_in_group, is_root};
@@ -25,6 +26,11 @@ pub(crate) const CACHES: &str = if cfg!(target_os = "macos") { "Library/Caches" 
 /// A name or a link's target from its bytes. `OsStr::as_encoded_bytes` is the reverse.
 pub(crate) fn os_str(bytes: &[u8]) -> &OsStr {
     OsStr::from_bytes(bytes)
+}
+
+/// A path from the environment. An empty one counts as none.
+pub(crate) fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 /// Nanoseconds on a clock that never goes back. All processes of one boot share it.

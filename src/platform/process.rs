@@ -29,6 +29,12 @@ pub(crate) fn kill_group(leader: &Child) {
     let _ = kill_process_group(Pid::from_child(leader), Signal::KILL);
 }
 
+/// Whether there is a process with this id, whoever owns it.
+pub(crate) fn is_alive(id: u32) -> bool {
+    let pid = i32::try_from(id).ok().and_then(Pid::from_raw);
+    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+}
+
 /// Replaces this process with `command`. Returns only if that fails.
 pub(crate) fn exec(command: &mut Command) -> io::Error {
     command.exec()

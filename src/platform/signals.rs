@@ -1,9 +1,14 @@
 //! Signal handlers. They belong to the whole process, so only the command line sets them.
 
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+use signal_hook::iterator::Signals;
 
 /// Makes SIGINT, SIGTERM and SIGHUP set `cancelled`, and put their number in `received`. A second one kills.
 pub(crate) fn install_handlers(cancelled: &Arc<AtomicBool>, received: &Arc<AtomicUsize>) {
@@ -14,6 +19,34 @@ pub(crate) fn install_handlers(cancelled: &Arc<AtomicBool>, received: &Arc<Atomi
     }
     // A write over the limit on file size is then an error to report, not the end of the process.
     let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+}
+
+/// Runs `command` to its end, and outlives the signals that end it. The terminal sends its own to the command too; SIGTERM
+/// and SIGHUP are passed on.
+pub(crate) fn run_and_relay(command: &mut Command) -> io::Result<ExitStatus> {
+    let caught = [SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGXFSZ].into_iter().filter(|signal| !is_ignored(*signal));
+    let mut signals = Signals::new(caught.chain([SIGCHLD]))?;
+    let mut child = command.spawn()?;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        for signal in signals.wait().filter(|signal| [SIGTERM, SIGHUP].contains(signal)) {
+            let _ = kill_process(Pid::from_child(&child), if signal == SIGTERM { Signal::TERM } else { Signal::HUP });
+        }
+    }
+}
+
+/// As a shell reports it.
+pub(crate) fn exit_code(status: ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+}
+
+/// A shell stops a loop or a script only if its child died of the signal.
+pub(crate) fn die_if_interrupted(status: ExitStatus) {
+    if let Some(signal @ (SIGINT | SIGTERM | SIGHUP)) = status.signal() {
+        die_of(signal as usize);
+    }
 }
 
 /// Ends this process as the signal would have without a handler.

@@ -2,10 +2,10 @@
 //! and a version is of the working bytes.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 
 use gix::ObjectId;
-use gix::bstr::ByteSlice;
+use gix::bstr::{BString, ByteSlice};
 use gix::objs::FindExt;
 use gix::objs::tree::EntryKind;
 
@@ -19,7 +19,12 @@ pub(crate) struct Commits<'a> {
     trusts_execute_bit: bool,
     /// What `git add` makes of a path's version, where that is known.
     cleaned: RefCell<HashMap<(ProjectPath, Version), Version>>,
+    /// The trees that have been read, so that a look-up of each file in a directory reads it once. A commit stands for
+    /// its tree.
+    trees: RefCell<HashMap<ObjectId, TreeEntries>>,
 }
+
+type TreeEntries = HashMap<BString, (EntryKind, ObjectId)>;
 
 impl Project {
     pub fn commits(&self) -> Result<Commits<'_>> {
@@ -30,6 +35,7 @@ impl Project {
             odb: odb.cannot("open the project's git objects")?,
             trusts_execute_bit: file_mode.as_deref() != Some("false"),
             cleaned: RefCell::default(),
+            trees: RefCell::default(),
         })
     }
 
@@ -100,32 +106,60 @@ pub(crate) fn tree_entry(
     tree: ObjectId,
     path: &ProjectPath,
 ) -> Result<Option<(EntryKind, ObjectId)>, gix::Error> {
-    let (mut found, mut buffer) = ((EntryKind::Tree, tree), Vec::new());
+    let mut buffer = Vec::new();
+    descend(tree, path, |tree, name| {
+        let tree = odb.find_tree(&tree, &mut buffer)?;
+        let entry = tree.bisect_entry(name.into(), false).or_else(|| tree.bisect_entry(name.into(), true));
+        Ok(entry.map(|entry| (entry.mode.kind(), entry.oid.to_owned())))
+    })
+}
+
+fn descend(
+    tree: ObjectId,
+    path: &ProjectPath,
+    mut entry_in: impl FnMut(ObjectId, &str) -> Result<Option<(EntryKind, ObjectId)>, gix::Error>,
+) -> Result<Option<(EntryKind, ObjectId)>, gix::Error> {
+    let mut found = Some((EntryKind::Tree, tree));
     for name in path.as_str().split('/') {
-        match found.0 {
-            EntryKind::Tree => {}
-            EntryKind::Commit => break,
+        found = match found {
+            Some((EntryKind::Tree, tree)) => entry_in(tree, name)?,
+            Some((EntryKind::Commit, _)) => break,
             _ => return Ok(None),
-        }
-        let tree = odb.find_tree(&found.1, &mut buffer)?;
-        let Some(entry) = tree.bisect_entry(name.into(), false).or_else(|| tree.bisect_entry(name.into(), true)) else {
-            return Ok(None);
         };
-        found = (entry.mode.kind(), entry.oid.to_owned());
     }
-    Ok(Some(found))
+    Ok(found)
+}
+
+fn read_tree(odb: &gix::odb::Handle, id: ObjectId) -> Result<TreeEntries, gix::Error> {
+    let mut buffer = Vec::new();
+    let is_commit = odb.find(&id, &mut buffer)?.kind == gix::objs::Kind::Commit;
+    let tree = if is_commit { odb.find_commit(&id, &mut buffer)?.tree() } else { id };
+    let entries = odb.find_tree(&tree, &mut buffer)?.entries;
+    Ok(entries.iter().map(|entry| (entry.filename.into(), (entry.mode.kind(), entry.oid.to_owned()))).collect())
 }
 
 impl Commits<'_> {
     fn entry(&self, commit: Option<ObjectId>, path: &ProjectPath) -> Result<Option<(EntryKind, ObjectId)>> {
         let (Some(odb), Some(commit)) = (&self.odb, commit) else { return Ok(None) };
-        let look_up = || tree_entry(odb, odb.find_commit(&commit, &mut Vec::new())?.tree(), path);
-        look_up().map_err(|cause| {
+        let mut trees = self.trees.borrow_mut();
+        let found = descend(commit, path, |tree, name| {
+            let entries = match trees.entry(tree) {
+                Entry::Occupied(read) => read.into_mut(),
+                Entry::Vacant(unread) => unread.insert(read_tree(odb, tree)?),
+            };
+            Ok(entries.get(name.as_bytes().as_bstr()).copied())
+        });
+        found.map_err(|cause| {
             SystemError::CommitUnreadable { path: path.clone(), commit, why: cause.to_string() }.into()
         })
     }
 
-    /// The file as git stores it. No commit has no files.
+    /// A blob's bytes as git stores them, if the project has it.
+    pub fn blob(&self, id: Version) -> Option<Vec<u8>> {
+        Some(self.odb.as_ref()?.find_blob(&id.0, &mut Vec::new()).ok()?.data.to_vec())
+    }
+
+    /// The file as git stores it in a commit or a tree. No commit has no files.
     pub fn state(&self, commit: Option<ObjectId>, path: &ProjectPath) -> Result<Option<State>> {
         Ok(self
             .entry(commit, path)?

@@ -28,6 +28,7 @@ pub(crate) struct Config {
     pub encodings: Vec<(Patterns, Encoding)>,
     pub verify: Vec<Verifier>,
     pub stage: Stage,
+    pub record: Recording,
     pub recovery: Recovery,
     pub sweep: Option<Sweep>,
 }
@@ -107,6 +108,16 @@ pub(crate) struct Stage {
     pub mount: Mount,
 }
 
+/// What is kept of shell commands and turns.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Recording {
+    /// For untracked files.
+    pub max_file_bytes: u64,
+    pub prompts: bool,
+    pub commands: bool,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Mount {
@@ -160,9 +171,16 @@ impl Default for Config {
             encodings: Vec::new(),
             verify: Vec::new(),
             stage: Stage::default(),
+            record: Recording::default(),
             recovery: Recovery::default(),
             sweep: None,
         }
+    }
+}
+
+impl Default for Recording {
+    fn default() -> Self {
+        Recording { max_file_bytes: 8 << 20, prompts: true, commands: true }
     }
 }
 

@@ -61,6 +61,14 @@ impl Mode {
         Mode::file(0o666 & !platform::fs::umask())
     }
 
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u32) -> Mode {
+        if bits == Mode::SYMLINK.0 { Mode::SYMLINK } else { Mode::file(bits) }
+    }
+
     pub fn is_symlink(self) -> bool {
         self == Mode::SYMLINK
     }

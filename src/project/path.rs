@@ -49,6 +49,11 @@ impl ProjectPath {
         if self.is_root() { ProjectPath::new(name) } else { ProjectPath::new(&format!("{}/{name}", self.0)) }
     }
 
+    /// Whether it is named like a file that a landing is about to swap in, or has displaced.
+    pub fn is_temporary(&self) -> bool {
+        self.name().starts_with(".editgate-") && self.0.ends_with(".tmp")
+    }
+
     /// Whether it is `other`, or lies under it.
     pub fn is_within(&self, other: &ProjectPath) -> bool {
         other.is_root() || self.0.strip_prefix(&other.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))

@@ -10,12 +10,14 @@ mod recovery;
 mod refusal;
 mod review;
 mod setup;
+mod shell;
 mod terminal;
 mod upkeep;
 
 pub(crate) use check::{github, sarif};
 pub use outcome::Outcome;
 pub(crate) use outcome::{Block, FileReport, Layout, Tone};
+pub(crate) use shell::about_a_command;
 pub(crate) use terminal::Palette;
 
 use crate::gate::Answer;

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::recovery::breaker_field;
 use super::{Block, Frontend, Outcome, Render, Tone};
-use crate::history::{Revision, now};
+use crate::history::{Kind, Revision, Turn, now};
 use crate::report::name_of;
-use crate::review::{Difference, Log, LogEntry, SessionSummary, Sessions, Shown, Status};
+use crate::review::{Difference, Log, LogEntry, Scope, SessionSummary, Sessions, Shown, Status};
 use crate::text::Diff;
 use crate::words::{count, excerpt, listed, one_line, timestamp};
 
@@ -32,15 +32,26 @@ fn labelled(label: &str, width: usize, text: &str) -> Vec<(Tone, String)> {
     vec![(Tone::Faint, format!("{label:width$}")), (Tone::Plain, one_line(text))]
 }
 
+fn turn_name(turn: &Turn) -> String {
+    turn.label.as_ref().map_or(turn.id.clone(), |label| format!("{} ({label})", turn.id))
+}
+
 fn entry_field(LogEntry { revision, record, .. }: &LogEntry) -> Value {
-    json!({
+    let mut field = json!({
         "rev": revision,
         "kind": record.kind,
         "time": timestamp(record.time),
         "session": record.session,
         "message": record.message,
         "paths": record.files.iter().map(|file| &file.path).collect::<Vec<_>>(),
-    })
+    });
+    if let Some(turn) = &record.turn {
+        field["turn"] = json!(turn.id);
+    }
+    if record.kind == Kind::Shell {
+        (field["command"], field["uncertain"]) = (json!(record.command), json!(!record.overlapped.is_empty()));
+    }
+    field
 }
 
 impl Render for Log {
@@ -63,6 +74,7 @@ impl Render for Log {
             ];
             line.extend(entry.diff.iter().flat_map(size));
             line.extend(entry.checkpoints.iter().map(|name| (Tone::Id, format!("  [{name}]"))));
+            line.extend(remark(!record.overlapped.is_empty(), "uncertain"));
             line.extend(remark(entry.is_undone, "undone"));
             outcome = outcome.block(Block::Line(line));
         }
@@ -90,6 +102,9 @@ impl Render for Shown {
             ("id", revision.to_string()),
             ("kind", format!("{}{}", record.kind.name(), if entry.is_undone { " (undone)" } else { "" })),
             ("session", record.session.clone().unwrap_or_default()),
+            ("or by", record.overlapped.join(", ")),
+            ("turn", record.turn.as_ref().map(turn_name).unwrap_or_default()),
+            ("command", record.command.clone().unwrap_or_default()),
             ("time", format!("{} ({})", timestamp(record.time), ago(record.time))),
             ("project", project.join(" at ")),
             ("trace", record.trace_id.clone().unwrap_or_default()),
@@ -115,14 +130,18 @@ impl Render for Shown {
 
 impl Render for Difference {
     fn render(&self, _: Frontend<'_>) -> Outcome {
-        let Difference { since, by, files, diff } = self;
-        let scope = since.as_ref().map_or("pending".to_owned(), |rev| format!("changed since {rev}"));
+        let Difference { scope, by, files, diff, warnings } = self;
+        let scope = match scope {
+            Scope::Pending => "pending".to_owned(),
+            Scope::Since(rev) => format!("changed since {rev}"),
+            Scope::Turn(turn) => format!("changed in turn {}", turn_name(turn)),
+        };
         let whose = by.as_ref().map_or(String::new(), |by| format!(" by session {by}"));
         let message = match files.len() {
             0 => format!("nothing {scope}{whose}"),
             number => format!("{} {scope}{whose} (+{} -{})", count(number, "file"), diff.added, diff.removed),
         };
-        Outcome::ok(message).with_files(files).diff(&diff.text)
+        Outcome::ok(message).with_files(files).diff(&diff.text).with_reports(&[], warnings)
     }
 }
 

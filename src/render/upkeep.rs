@@ -1,19 +1,37 @@
 //! `checkpoint`, `gc` and `sweep` in words.
 
-use super::{FileReport, Frontend, Outcome, Render};
+use serde_json::json;
+
+use super::review::ago;
+use super::{Block, FileReport, Frontend, Outcome, Render, Tone};
+use crate::checkpoint::Checkpoint;
 use crate::error::Code;
-use crate::upkeep::{Checkpoint, Collection, Swept};
-use crate::words::count;
+use crate::upkeep::{Collection, Swept};
+use crate::words::{count, timestamp};
 
 impl Render for Checkpoint {
-    fn render(&self, _: Frontend<'_>) -> Outcome {
+    fn render(&self, to: Frontend<'_>) -> Outcome {
         match self {
             Checkpoint::Added { name, revision, is_new } => {
-                let message =
-                    format!("checkpoint {name} is revision {}; `restore {name}` comes back to it", revision.short());
+                let restore = to.pick(format!("`restore {name} --all`"), "`restore` with \"all\"");
+                let message = format!("checkpoint {name} is revision {}; {restore} comes back to it", revision.short());
                 Outcome { rev: is_new.then_some(*revision), ..Outcome::ok(message) }
                     .field("checkpoint", name)
                     .field("head", revision)
+            }
+            Checkpoint::Listed(all) => {
+                let mut outcome = Outcome::ok(count(all.len(), "checkpoint"));
+                let width = all.iter().map(|(name, ..)| name.chars().count()).max().unwrap_or(0);
+                for (name, revision, time) in all {
+                    outcome = outcome.block(Block::Line(vec![
+                        (Tone::Strong, format!("{name:width$}  ")),
+                        (Tone::Id, revision.short()),
+                        (Tone::Faint, format!("  {}", ago(*time))),
+                    ]));
+                }
+                let field =
+                    all.iter().map(|(name, rev, time)| json!({"name": name, "rev": rev, "time": timestamp(*time)}));
+                outcome.field("checkpoints", Vec::from_iter(field))
             }
             Checkpoint::Removed { name, revision } => {
                 Outcome::ok(format!("removed checkpoint {name}, which was revision {}", revision.short()))

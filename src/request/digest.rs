@@ -18,6 +18,8 @@ pub(crate) enum Keyed<'a> {
     Change(&'a [Operation]),
     Undo { rev: Option<&'a str>, all: bool, by: Option<&'a str>, path: Option<&'a str> },
     Restore { rev: &'a str, paths: &'a [String] },
+    UndoTurn { turn: &'a str, by: Option<&'a str> },
+    RestoreAll { rev: &'a str, paths: &'a [String] },
     Run(&'a [OsString]),
     Commit { session: &'a str },
     Sweep,
@@ -39,6 +41,8 @@ impl Serialize for Keyed<'_> {
             Keyed::Change(operations) => operations.serialize(serializer),
             Keyed::Undo { rev, all, by, path } => ("undo", rev, all, by, path).serialize(serializer),
             Keyed::Restore { rev, paths } => ("restore", rev, paths).serialize(serializer),
+            Keyed::UndoTurn { turn, by } => ("undo turn", turn, by).serialize(serializer),
+            Keyed::RestoreAll { rev, paths } => ("restore all", rev, paths).serialize(serializer),
             Keyed::Run(words) => {
                 let words: Vec<_> = words.iter().map(|word| Word { bytes: word.as_encoded_bytes() }).collect();
                 ("run", words).serialize(serializer)

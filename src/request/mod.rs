@@ -143,11 +143,33 @@ pub(crate) struct LogRequest {
     pub by: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum WhichTurn {
+    /// The newest that is not yet undone.
+    Last,
+    /// A unique start of its id will do.
+    Id(String),
+}
+
+impl From<String> for WhichTurn {
+    fn from(name: String) -> WhichTurn {
+        if name == WhichTurn::LAST { WhichTurn::Last } else { WhichTurn::Id(name) }
+    }
+}
+
+impl WhichTurn {
+    /// No id can be mistaken for it, since those are hex digits.
+    pub const LAST: &str = "last";
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DiffRequest {
     pub rev: Option<String>,
     pub paths: Vec<String>,
     pub by: Option<String>,
+    pub turn: Option<WhichTurn>,
+    /// The whole working tree against the checkpoint `rev`, whoever changed it.
+    pub all: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -155,6 +177,7 @@ pub(crate) struct UndoRequest {
     pub rev: Option<String>,
     pub all: bool,
     pub by: Option<String>,
+    pub turn: Option<WhichTurn>,
     /// Reverses the last revision that touched this file, as the text editor tool's `undo_edit` asks.
     pub path: Option<String>,
     pub markers: bool,
@@ -166,6 +189,8 @@ pub(crate) struct UndoRequest {
 pub(crate) struct RestoreRequest {
     pub rev: String,
     pub paths: Vec<String>,
+    /// The whole working tree as the checkpoint `rev` has it, whoever changed it.
+    pub all: bool,
     pub force: bool,
     pub expect_head: Option<String>,
     /// Only `dry_run`, `message` and the key count.

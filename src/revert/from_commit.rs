@@ -75,7 +75,7 @@ fn targets_in_project(
         if stored.is_none() && events.is_empty() && history.known_state(&path)?.is_none() {
             continue;
         }
-        let now = to_replace(project, &path)?;
+        let now = to_replace(project, &path, events.iter().any(|event| event.kind == Kind::Shell))?;
         let last_mode = stored
             .and_then(|stored| mode_before_it_was_replaced(&events, stored))
             .or(now.as_ref().map(|now| now.mode))
@@ -124,11 +124,13 @@ fn mode_before_it_was_replaced(events: &[Event], stored: State) -> Option<Mode> 
 fn appearance(events: &[Event]) -> Option<usize> {
     let replaces = |at: usize| {
         let (Some(removal), creation) = (events[..at].last(), &events[at]) else { return false };
-        creation.is_by_the_gate() && removal.kind == Kind::Edit && removal.project_head == creation.project_head
+        creation.is_by_the_gate()
+            && matches!(removal.kind, Kind::Edit | Kind::Shell)
+            && removal.project_head == creation.project_head
     };
-    let mut appearances = (0..events.len())
-        .rev()
-        .filter(|at| events[*at].before.is_none() && matches!(events[*at].kind, Kind::Edit | Kind::Observed));
+    let mut appearances = (0..events.len()).rev().filter(|at| {
+        events[*at].before.is_none() && matches!(events[*at].kind, Kind::Edit | Kind::Shell | Kind::Observed)
+    });
     let mut start = appearances.next()?;
     while replaces(start)
         && let Some(earlier) = appearances.next()

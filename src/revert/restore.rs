@@ -8,13 +8,16 @@ use gix::ObjectId;
 use super::from_commit::{targets_in_commit, targets_in_head};
 use super::to_replace;
 use crate::change::{Changed, submit};
+use crate::checkpoint::Since;
 use crate::error::{Error, HistoryError, Result};
 use crate::gate::{self, ChangeContext, Exemption, Gate, InTransaction, Plan, Planner};
 use crate::history::{History, Kind, Revision};
 use crate::ownership::lineage::{self, Event, Lineage};
-use crate::project::{Change, Content, Project, ProjectPath, Version};
+use crate::project::{Access, Change, Content, Project, ProjectPath, Version};
+use crate::report::Warning;
 use crate::request::{Keyed, RestoreRequest};
 use crate::review::names::{Point, Selection, events_since, point, revision, select};
+use crate::words::listed;
 
 /// A file to restore: what it is to hold, and the events that this undoes and that no commit has.
 pub(super) struct Target {
@@ -26,7 +29,12 @@ pub(super) struct Target {
 
 pub(crate) fn restore(gate: &Gate, request: &RestoreRequest) -> Result<Changed> {
     let (options, in_transaction) = (&request.options, InTransaction::Refuse("it cannot restore"));
-    let key = gate::key_for(gate, options, Keyed::Restore { rev: &request.rev, paths: &request.paths })?;
+    let (rev, paths) = (&request.rev, &request.paths);
+    let key = gate::key_for(
+        gate,
+        options,
+        if request.all { Keyed::RestoreAll { rev, paths } } else { Keyed::Restore { rev, paths } },
+    )?;
     submit(gate, ChangeContext { options, key, in_transaction, stage: None }, |planner| plan(planner, request))
 }
 
@@ -41,6 +49,10 @@ fn plan(planner: &Planner<'_>, request: &RestoreRequest) -> Result<Plan> {
         return Err(HistoryError::HeadMoved { expected: expected.clone(), head }.into());
     }
     let selection = select(project, history, &request.paths)?;
+    let since = match request.all {
+        true => Some(Since::required(project, history, &request.rev, |path| selection.covers(path))?),
+        false => Since::checkpoint(project, history, &request.rev, |path| selection.covers(path))?,
+    };
     let (mut targets, name) = match point {
         Point::History(revision) => (targets_in_history(project, history, revision, &selection)?, revision.short()),
         Point::Head(head) => (targets_in_head(project, history, head, &selection)?, "HEAD".to_owned()),
@@ -49,11 +61,9 @@ fn plan(planner: &Planner<'_>, request: &RestoreRequest) -> Result<Plan> {
         }
         Point::Project(commit) => (targets_in_commit(project, history, commit, &selection)?, Revision(commit).short()),
     };
-    if let Some(unknown) = selection
-        .0
-        .iter()
-        .find(|named| !named.is_root() && !targets.iter().any(|target| target.uncommitted.path.is_within(named)))
-    {
+    if let Some(unknown) = selection.0.iter().find(|named| {
+        !request.all && !named.is_root() && !targets.iter().any(|target| target.uncommitted.path.is_within(named))
+    }) {
         let commit = (!matches!(point, Point::History(_))).then(|| request.rev.clone());
         return Err(HistoryError::NothingToRestore { path: unknown.clone(), commit }.into());
     }
@@ -74,14 +84,38 @@ fn plan(planner: &Planner<'_>, request: &RestoreRequest) -> Result<Plan> {
             && !is_known(&target.uncommitted)
     };
     let endangered: Vec<_> = targets.iter().filter(discards).collect();
-    if !request.force && !endangered.is_empty() {
+    if !request.force && !request.all && !endangered.is_empty() {
         return Err(would_discard(project, &endangered));
     }
-    let prune = targets.iter_mut().flat_map(|target| std::mem::take(&mut target.directories)).collect();
-    let changes =
-        targets.into_iter().map(|target| Change::new(target.uncommitted.path, target.uncommitted.now, target.content));
-    let mut plan = planner.plan(Kind::Restore, changes.collect()).exempt(Exemption::Revert);
+    let is_by_a_command = |target: &&Target| target.uncommitted.events.iter().any(|event| event.kind == Kind::Shell);
+    let by_commands: Vec<_> = targets.iter().filter(is_by_a_command).map(|it| it.uncommitted.path.clone()).collect();
+    let mut prune: Vec<_> = targets.iter_mut().flat_map(|target| std::mem::take(&mut target.directories)).collect();
+    let change = |target: Target| Change::new(target.uncommitted.path, target.uncommitted.now, target.content);
+    let mut changes: BTreeMap<_, _> = targets.into_iter().map(change).map(|it| (it.path.clone(), it)).collect();
+    if let Some(since) = since.as_ref().filter(|_| request.all) {
+        // The history has a file that it first saw later as it was then, and the checkpoint knows better.
+        changes.retain(|path, _| !since.knows(path));
+        let loaded = since.load(project, history)?;
+        for Change { path, before: then, after: now, .. } in loaded.changes {
+            if project.permit(&path, Access::Write).is_ok() || by_commands.contains(&path) {
+                changes.insert(path.clone(), Change::new(path, now, then));
+            }
+        }
+        prune.extend(loaded.new_directories);
+    }
+    let changes = Vec::from_iter(changes.into_values());
+    let left = since.map(|since| since.left_after(project, &changes)).unwrap_or_default();
+    let mut plan = planner.plan(Kind::Restore, changes).exempt(Exemption::Revert);
     (plan.prune, plan.head, plan.record.message) = (prune, Some(head), format!("restore {name}"));
+    if !left.is_empty() {
+        let why = if request.all {
+            "they are protected, or one side is not saved"
+        } else {
+            "only what sessions changed is put back, unless the whole tree is asked for"
+        };
+        let message = format!("these still differ from the checkpoint, since {why}: {}", listed(left.iter(), 20));
+        plan.record.warnings.push(Warning::new("not_restored", message));
+    }
     Ok(plan)
 }
 
@@ -115,7 +149,7 @@ fn targets_in_history(
         if events.first().is_some_and(|first| first.before != state) {
             events.remove(0);
         }
-        let now = to_replace(project, &path)?;
+        let now = to_replace(project, &path, events.iter().any(|event| event.kind == Kind::Shell))?;
         // A file that was absent then, and that the gate has not touched since, is not the gate's to remove.
         let stays = now.as_ref().map(Content::state) == state || (state.is_none() && events.is_empty());
         let content = if stays { now.clone() } else { history.content(state)? };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::to_replace;
 use crate::error::Result;
-use crate::history::{FileChange, History, Record, Revision};
+use crate::history::{FileChange, History, Kind, Record, Revision};
 use crate::project::{Change, Project, ProjectPath};
 use crate::text::{self, Merged};
 
@@ -35,7 +35,7 @@ impl<'a> Reversal<'a> {
     pub fn take_out(&mut self, revision: Revision, record: &Record) -> Result<()> {
         let mut left = BTreeMap::new();
         for file in &record.files {
-            self.load(&file.path)?;
+            self.load(&file.path, record)?;
             left.insert(&file.path, file.clone());
         }
         let later_names = self.later_names(revision, record)?;
@@ -69,9 +69,9 @@ impl<'a> Reversal<'a> {
         Ok(())
     }
 
-    fn load(&mut self, path: &ProjectPath) -> Result<()> {
+    fn load(&mut self, path: &ProjectPath, record: &Record) -> Result<()> {
         if !self.files.contains_key(path) {
-            let now = to_replace(self.project, path)?;
+            let now = to_replace(self.project, path, record.kind == Kind::Shell)?;
             self.files.insert(path.clone(), Change::new(path.clone(), now.clone(), now));
         }
         Ok(())
@@ -116,7 +116,7 @@ impl<'a> Reversal<'a> {
                 *name = moves.get(name).unwrap_or(name).clone();
             }
         }
-        names.values().try_for_each(|name| self.load(name))?;
+        names.values().try_for_each(|name| self.load(name, record))?;
         names.retain(|was, name| was != name && self.is_there(name));
         Ok(names)
     }

@@ -1,28 +1,77 @@
-//! `diff`: the gate's changes, without anybody else's.
+//! `diff`: the sessions' changes without anybody else's, one turn's, or the whole tree's since a checkpoint.
 
 use super::names::{Point, events_since, point, required_session, select};
-use crate::error::{Code, Result};
+use crate::checkpoint::Since;
+use crate::error::{Code, HistoryError, Result};
 use crate::gate::Gate;
-use crate::history::{FileChange, History, Kind};
+use crate::history::{FileChange, History, Kind, Turn, is_under};
 use crate::ownership;
 use crate::ownership::lineage::{self, Event, Events, Reach};
 use crate::project::{Change, Project, ProjectPath, State};
-use crate::request::DiffRequest;
+use crate::report::Warning;
+use crate::request::{DiffRequest, WhichTurn};
+use crate::shell::NOT_RECORDED;
 use crate::text::Diff;
+use crate::turn;
+use crate::words::listed;
 
 pub(crate) struct Difference {
-    /// The revision as the caller named it; `None` for what is pending.
-    pub since: Option<String>,
+    pub scope: Scope,
     pub by: Option<String>,
     pub files: Vec<FileChange>,
     pub diff: Diff,
+    pub warnings: Vec<Warning>,
+}
+
+pub(crate) enum Scope {
+    Pending,
+    /// The revision as the caller named it.
+    Since(String),
+    Turn(Turn),
 }
 
 pub(crate) fn diff(gate: &Gate, request: &DiffRequest) -> Result<Difference> {
-    gate.report(|history| difference(&gate.project, history, request))
+    gate.report(|history| match (&request.turn, &request.rev) {
+        (Some(_), Some(_)) => Err(HistoryError::TurnAnd("a revision").into()),
+        (Some(_), None) if request.all => Err(HistoryError::TurnAnd("the whole tree").into()),
+        (Some(which), None) => of_turn(gate, history, which, request),
+        (None, rev) if request.all => of_whole_tree(&gate.project, history, rev.as_deref().unwrap_or("HEAD"), request),
+        (None, _) => of_sessions(&gate.project, history, request),
+    })
 }
 
-fn difference(project: &Project, history: &History, request: &DiffRequest) -> Result<Difference> {
+fn of_turn(gate: &Gate, history: &History, which: &WhichTurn, request: &DiffRequest) -> Result<Difference> {
+    let (project, selection) = (&gate.project, select(&gate.project, history, &request.paths)?);
+    let work = turn::find(gate, history, which, request.by.as_deref(), |work| Ok(!work.is_undone(history)?))?;
+    let (mut events, mut warnings) = (Events::new(), Vec::new());
+    for (revision, record) in work.revisions.iter().rev() {
+        if !record.is_surely_of(&work.turn.session) {
+            warnings.push(turn::left_out_as_uncertain(*revision, record));
+            continue;
+        }
+        for file in record.files.iter().filter(|file| selection.covers(&file.path) && project.may_read(&file.path)) {
+            let event = Event { kind: record.kind, before: file.before, after: file.after, ..Event::default() };
+            events.entry(file.path.clone()).or_default().push(event);
+        }
+    }
+    Ok(Difference { warnings, ..of_events(project, history, Scope::Turn(work.turn), &events, None)? })
+}
+
+fn of_whole_tree(project: &Project, history: &History, name: &str, request: &DiffRequest) -> Result<Difference> {
+    let selection = select(project, history, &request.paths)?;
+    let loaded = Since::required(project, history, name, |path| selection.covers(path))?.load(project, history)?;
+    let unsaved = listed(loaded.out_of_reach.iter(), 10);
+    let unsaved = Warning::new(NOT_RECORDED, format!("{unsaved} changed too, but is not saved, so there is no diff"));
+    Ok(Difference {
+        scope: Scope::Since(name.into()),
+        by: None,
+        files: loaded.changes.iter().map(FileChange::from).collect(),
+        diff: project.diff(&loaded.changes),
+        warnings: Vec::from_iter((!loaded.out_of_reach.is_empty()).then_some(unsaved)),
+    })
+}
+
+fn of_sessions(project: &Project, history: &History, request: &DiffRequest) -> Result<Difference> {
     let point = request.rev.as_deref().map(|name| point(project, history, name)).transpose()?;
     let (selection, by) =
         (select(project, history, &request.paths)?, required_session(history, request.by.as_deref())?);
@@ -43,8 +92,18 @@ fn difference(project: &Project, history: &History, request: &DiffRequest) -> Re
             .map(|file| (file.lineage.path, file.lineage.events))
             .collect(),
     };
+    of_events(project, history, request.rev.clone().map_or(Scope::Pending, Scope::Since), &events, by)
+}
+
+fn of_events(
+    project: &Project,
+    history: &History,
+    scope: Scope,
+    events: &Events,
+    by: Option<String>,
+) -> Result<Difference> {
     let mut changes = Vec::new();
-    for (path, events) in &events {
+    for (path, events) in events {
         changes.extend(stretches(project, history, path, events, by.as_deref())?);
     }
     let mut files: Vec<_> = changes.iter().map(FileChange::from).collect();
@@ -55,7 +114,7 @@ fn difference(project: &Project, history: &History, request: &DiffRequest) -> Re
         }
         is_same
     });
-    Ok(Difference { since: request.rev.clone(), by, files, diff: project.diff(&changes) })
+    Ok(Difference { scope, by, files, diff: project.diff(&changes), warnings: Vec::new() })
 }
 
 /// For `diff [REV] [PATH...]`: whether the first word is a path rather than a revision.
@@ -82,7 +141,8 @@ pub(super) fn stretches(
     let mut counted = Vec::new();
     for event in events {
         let is_undone = || event.revision.map_or(Ok(false), |revision| history.is_undone(revision));
-        if by.is_none() || (event.session.as_deref() == by && event.kind != Kind::Undo && !is_undone()?) {
+        let is_theirs = |by| event.session.iter().any(|session| is_under(session, by));
+        if by.is_none() || (by.is_some_and(is_theirs) && event.kind != Kind::Undo && !is_undone()?) {
             counted.push(event);
         }
     }

@@ -3,11 +3,12 @@
 use super::names::{required_session, revision, select};
 use crate::error::{HistoryError, Result};
 use crate::gate::Gate;
-use crate::history::{History, Record, Revision};
+use crate::history::{History, Record, Revision, is_under};
 use crate::incident::{self, IncidentRecord};
 use crate::project::{Project, ProjectPath};
 use crate::request::LogRequest;
 use crate::text::Diff;
+use crate::turn::{self, Work};
 
 const DEFAULT_LIMIT: usize = 20;
 /// Counting lines means reading both sides, which a long list should not wait for.
@@ -32,6 +33,13 @@ pub(crate) struct LogEntry {
     pub is_undone: bool,
 }
 
+#[derive(Default)]
+pub(crate) struct Turns {
+    /// Newest first, each with whether it has been undone.
+    pub turns: Vec<(Work, bool)>,
+    pub has_more: bool,
+}
+
 pub(crate) enum Shown {
     Revision(Box<LogEntry>),
     Evidence(Box<IncidentRecord>),
@@ -50,7 +58,8 @@ pub(crate) fn log(gate: &Gate, request: &LogRequest) -> Result<Log> {
     let by = required_session(&history, request.by.as_deref())?;
     let before = request.before.as_deref().map(|name| revision(project, &history, name)).transpose()?;
     let is_wanted = |record: &Record| {
-        (by.is_none() || record.session == by) && record.files.iter().any(|file| selection.covers(&file.path))
+        by.iter().all(|by| record.session.iter().any(|session| is_under(session, by)))
+            && record.files.iter().any(|file| selection.covers(&file.path))
     };
     let walk = history.walk(before.unwrap_or(head))?.skip(before.is_some().into());
     let wanted = walk.filter(|step| step.as_ref().map_or(true, |(_, record)| is_wanted(record)));
@@ -64,6 +73,27 @@ pub(crate) fn log(gate: &Gate, request: &LogRequest) -> Result<Log> {
         Ok(LogEntry { revision, record, diff, checkpoints, is_undone: history.is_undone(revision)? })
     };
     Ok(Log { entries: page.into_iter().take(limit).map(entry).collect::<Result<_>>()?, next, head: Some(head) })
+}
+
+pub(crate) fn turns(gate: &Gate, request: &LogRequest) -> Result<Turns> {
+    let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
+    if limit == 0 {
+        return Err(HistoryError::EmptyPage.into());
+    }
+    if request.before.is_some() {
+        return Err(HistoryError::TurnAnd("a revision").into());
+    }
+    let Some(history) = gate.history_if_any()? else { return Ok(Turns::default()) };
+    let selection = select(&gate.project, &history, request.path.as_slice())?;
+    let by = required_session(&history, request.by.as_deref())?;
+    let all =
+        turn::all(&history, |turn| by.iter().all(|by| is_under(&turn.session, by) || is_under(by, &turn.session)))?;
+    let mut wanted =
+        all.filter(|work| work.as_ref().map_or(true, |work| work.paths().iter().any(|path| selection.covers(path))));
+    let with_state =
+        |work: Result<Work>| work.and_then(|work| work.is_undone(&history).map(|is_undone| (work, is_undone)));
+    let turns = wanted.by_ref().take(limit).map(with_state).collect::<Result<_>>()?;
+    Ok(Turns { turns, has_more: wanted.next().is_some() })
 }
 
 /// `name` is a revision, or the URI of recovery's evidence.

@@ -3,7 +3,7 @@
 use gix::ObjectId;
 
 use crate::error::{HistoryError, Result};
-use crate::history::{History, Revision};
+use crate::history::{History, Revision, is_under};
 use crate::ownership::lineage::{self, Event, Events, Reach};
 use crate::project::{Access, Content, LastLink, Project, ProjectPath};
 
@@ -97,7 +97,7 @@ pub(crate) fn events_since(
     }
 }
 
-/// The one session whose id is, or starts with, `prefix`.
+/// The one session whose id is, or starts with, `prefix`. A session stands for its subagents too.
 pub(crate) fn session_by(history: &History, prefix: &str) -> Result<Option<String>> {
     let mut ids: Vec<_> = history.sessions()?.iter().map(|session| session.id.to_string()).collect();
     if ids.iter().any(|id| id == prefix) || history.last_of_session(prefix)?.is_some() {
@@ -110,8 +110,16 @@ pub(crate) fn session_by(history: &History, prefix: &str) -> Result<Option<Strin
             ids.extend(step?.1.session.filter(|id| id.starts_with(prefix) && !ids.contains(id)));
         }
     }
+    // The session itself may have left all the work to its subagents.
+    for id in &mut ids {
+        id.truncate(id[prefix.len()..].find('/').map_or(id.len(), |end| prefix.len() + end));
+    }
+    ids.sort();
+    ids.dedup();
+    if ids.iter().any(|id| is_under(id, prefix)) {
+        return Ok(Some(prefix.to_owned()));
+    }
     if ids.len() > 1 {
-        ids.sort();
         return Err(HistoryError::AmbiguousSession { prefix: prefix.into(), ids }.into());
     }
     Ok(ids.pop())

@@ -8,7 +8,7 @@ use super::memory::Memory;
 use super::run::{Run, Side};
 use super::tree::Tree;
 use super::trial::{Purpose, Trial};
-use super::{AlreadyFailing, Snapshot, takes_files};
+use super::{AlreadyFailing, GitTree, takes_files};
 use crate::error::{Fault, Result, StageError};
 use crate::findings::{self, Comparison, Finding, compare};
 use crate::project::ProjectPath;
@@ -20,11 +20,11 @@ use crate::words::{count, excerpt};
 #[derive(Default)]
 pub(super) struct Base {
     /// A git tree. Without one, it is the tree under judgement with the old side of the changes.
-    pub snapshot: Option<ObjectId>,
+    pub git_tree: Option<ObjectId>,
     /// Old and new paths.
     pub renames: Vec<(ProjectPath, ProjectPath)>,
     pub allows_uncovered: bool,
-    /// The snapshot, once it has been needed.
+    /// The git_tree, once it has been needed.
     pub tree: Option<Tree>,
     /// Findings that verifiers are known to have had there, by the digest of their command.
     pub known: HashMap<u64, findings::Run>,
@@ -75,7 +75,7 @@ impl Trial<'_, '_> {
             _ => false,
         };
         let (mut had_passed, mut had_ended_early) = (false, false);
-        if self.base.snapshot.is_none() && self.changes.is_empty() {
+        if self.base.git_tree.is_none() && self.changes.is_empty() {
             comparison = Some(compare(&run.findings, &run.findings, &[]));
         } else if !is_settled {
             // A tool that follows imports reports on more than its `{files}`, so the other run has to see those too.
@@ -132,12 +132,12 @@ impl Trial<'_, '_> {
     }
 
     fn run_on_base(&mut self, verifier: &Verifier) -> Result<Option<Run>> {
-        let without = match self.base.snapshot {
+        let without = match self.base.git_tree {
             None => self.run(verifier, Side::Before)?,
             Some(id) => {
                 let tree = match self.base.tree.take() {
                     Some(tree) => tree,
-                    None => self.stage.snapshot(Snapshot::Tree(id), &self.paths, "base")?,
+                    None => self.stage.git_tree(GitTree::Tree(id), &self.paths, "base")?,
                 };
                 let (paths, purpose, base) = (self.paths.clone(), self.purpose, Base::default());
                 let mut trial = Trial { stage: self.stage, tree, changes: Vec::new(), paths, purpose, base };

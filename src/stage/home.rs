@@ -7,11 +7,13 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use super::fs::{read_regular, remove};
+use super::fs::remove;
 use crate::control::Control;
 use crate::disk::{Lock, if_present};
 use crate::error::{Error, IoContext, Movable, Result};
+use crate::platform::fs::read_regular;
 use crate::platform::fs::{check_writable, create_dir_all, permissions};
+use crate::platform::variable;
 use crate::platform::{self, FileKind, Stat, current_user, os_str};
 use crate::project::{Project, physical};
 
@@ -149,8 +151,4 @@ fn is_ours(dir: &Path) -> bool {
 
 fn name_for(root: &Path) -> String {
     Sha256::digest(root.as_os_str().as_encoded_bytes()).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub(super) fn variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }

@@ -12,14 +12,15 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Stage;
-use super::fs::{digest, read_regular};
 use super::run::{Run, Side};
 use super::tree::Tree;
 use crate::findings;
 use crate::history::now;
 use crate::log::OrLog;
+use crate::platform::fs::read_regular;
 use crate::project::config::Verifier;
 use crate::project::{Content, ProjectPath, State};
+use crate::snapshot::digest;
 
 /// Ignored files and installed tools are not watched, so a run is not trusted for long.
 const MAX_AGE_SECONDS: u64 = 600;

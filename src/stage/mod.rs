@@ -23,13 +23,13 @@ use std::time::Duration;
 use blame::Base;
 pub(crate) use command::Ran;
 use gix::ObjectId;
+use home::Home;
 pub(crate) use home::drop_idle;
-use home::{Home, variable};
 pub(crate) use launch::{Finished, SharedDirs, shell};
 use launch::{Launcher, PLACEHOLDER, STAGE_VARIABLE};
 use mirror::Mirror;
 use run::Side;
-pub(crate) use tree::Snapshot;
+pub(crate) use tree::GitTree;
 use tree::{MountMode, Tree};
 use trial::{Purpose, Trial};
 
@@ -37,16 +37,14 @@ use crate::control::Control;
 use crate::disk::Lock;
 use crate::error::{Code, IoContext, Result, StageError};
 use crate::log::OrLog;
-use crate::platform::Stat;
+use crate::platform::{Stat, variable};
 use crate::project::config::{OnFail, Verifier};
 use crate::project::{Change, Content, Mode, Project, ProjectPath};
 use crate::report::{VerifierReport, Warning};
+use crate::snapshot;
 
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 const HOLDER: &str = "another change's verifiers";
-const MAX_THREADS: usize = 8;
-/// The walks recurse once a directory, and a path of 4,096 bytes can have 2,048 of them.
-const STACK_BYTES: usize = 64 << 20;
 /// A syntax error in every language: its brackets, quotes and comment are all unbalanced.
 const SPOILED: &str = ")]} editgate doctor spoiled this file in the stage \" ' ` ([{ /*\n";
 
@@ -72,7 +70,7 @@ pub(crate) struct Landing {
 #[derive(Clone, Copy)]
 pub(crate) struct Revised<'a> {
     /// `None` for the working tree.
-    pub snapshot: Option<Snapshot<'a>>,
+    pub git_tree: Option<GitTree<'a>>,
     /// Laid over it.
     pub changes: &'a [Change],
     /// More paths to judge. They need not exist.
@@ -146,9 +144,7 @@ impl<'a> Stage<'a> {
             other => Some(other?),
         };
         let home = Home::enter(project, HOLDER, PATIENCE, control)?;
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
-        let threads = threads.map_err(io::Error::other).cannot("start threads")?;
+        let threads = snapshot::threads()?;
         Ok(Stage { project, control, mirror: Mirror::open(project, &home), threads, home, _turn: turn })
     }
 
@@ -169,15 +165,15 @@ impl<'a> Stage<'a> {
 
     /// The same for a tree that is compared with one of git's.
     pub fn verify_revised(&mut self, verifiers: &[Verifier], revised: Revised) -> Result<Verdict> {
-        let Revised { snapshot, changes, paths, base, renames, allows_uncovered } = revised;
+        let Revised { git_tree, changes, paths, base, renames, allows_uncovered } = revised;
         let mut trial = self.trial(changes, Scope::Paths(paths))?;
-        trial.base = Base { snapshot: Some(base), renames: renames.to_vec(), allows_uncovered, ..Base::default() };
+        trial.base = Base { git_tree: Some(base), renames: renames.to_vec(), allows_uncovered, ..Base::default() };
         let (project, scratch) = (trial.stage.project, trial.stage.scratch());
         let narrowed =
-            snapshot.map_or(Ok(()), |snapshot| trial.tree.narrow_to(project, snapshot, &scratch.join("tree")));
+            git_tree.map_or(Ok(()), |git_tree| trial.tree.narrow_to(project, git_tree, &scratch.join("tree")));
         let verdict = narrowed.and_then(|()| trial.judge(verifiers));
-        // The next snapshot clears it in any case.
-        fs::remove(&scratch).or_log("remove the snapshot's files");
+        // The next git tree clears it in any case.
+        fs::remove(&scratch).or_log("remove the git tree's files");
         verdict
     }
 
@@ -257,14 +253,14 @@ impl<'a> Stage<'a> {
         Ok(Trial { stage: self, tree, changes: changes.to_vec(), paths, purpose, base: Base::default() })
     }
 
-    /// Where git checks out the files of snapshots.
+    /// Where git checks out the files of git trees.
     fn scratch(&self) -> PathBuf {
         self.home.dir.join("snapshot")
     }
 
-    fn snapshot(&self, snapshot: Snapshot, changed: &[ProjectPath], name: &str) -> Result<Tree> {
+    fn git_tree(&self, git_tree: GitTree, changed: &[ProjectPath], name: &str) -> Result<Tree> {
         let mut tree = self.survey(changed)?;
-        tree.narrow_to(self.project, snapshot, &self.scratch().join(name)).map(|()| tree)
+        tree.narrow_to(self.project, git_tree, &self.scratch().join(name)).map(|()| tree)
     }
 
     fn survey(&self, changed: &[ProjectPath]) -> Result<Tree> {

@@ -3,16 +3,17 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::fs::{digest, read_regular};
 use super::in_stage;
 use super::launch::{Finished, expand};
 use super::tree::MountMode;
 use super::trial::{Purpose, Trial};
 use crate::error::Result;
 use crate::findings::{self, Source};
+use crate::platform::fs::read_regular;
 use crate::project::config::Verifier;
 use crate::project::{Change, Content};
 use crate::report::{VerifierReport, VerifierStatus};
+use crate::snapshot::digest;
 
 /// The content that a run sees at a changed path.
 #[derive(Clone, Copy, Hash)]

@@ -1,25 +1,31 @@
 //! `editgate checkpoint`.
 
+use crate::checkpoint;
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
 use crate::error::Result;
-use crate::upkeep;
 
-/// Name the present state, to restore it later
+/// Name the present state of the working tree, to restore it later
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  editgate checkpoint before-refactor")]
 pub(crate) struct Checkpoint {
     /// Its name
-    name: String,
+    #[arg(required_unless_present = "list")]
+    name: Option<String>,
     /// Remove the checkpoint instead
     #[arg(long)]
     delete: bool,
+    /// List the checkpoints instead
+    #[arg(long, conflicts_with_all = ["name", "delete"])]
+    list: bool,
 }
 
 impl Checkpoint {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(|gate| {
-            if self.delete { upkeep::remove_checkpoint(gate, &self.name) } else { upkeep::checkpoint(gate, &self.name) }
+        context.ask(|gate| match &self.name {
+            Some(name) if self.delete => checkpoint::remove(gate, name),
+            Some(name) => checkpoint::add(gate, name),
+            None => checkpoint::list(gate),
         })
     }
 }

@@ -17,7 +17,7 @@ use crate::words::json_line;
 const BLOCK: u8 = 2;
 const COMPLAIN: u8 = 1;
 
-/// Judge and record a host's own edits; its hooks run this
+/// Judge a host's own edits, and record them and its commands; its hooks run this
 ///
 /// Takes the host's hook event on stdin. It is silent with exit 0 to pass, and exits 2 with the reason on stderr to
 /// deny. `editgate setup` adds it to the host's settings.

@@ -22,13 +22,19 @@ pub(crate) struct Log {
     /// Only this session's revisions (a unique start of its id will do)
     #[arg(long, value_name = "SESSION", allow_hyphen_values = true)]
     by: Option<String>,
+    /// List turns instead: what was changed for each prompt
+    #[arg(long, conflicts_with = "before")]
+    turns: bool,
 }
 
 impl Log {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let limit = if context.output.json { self.limit.min(MAX_LOG_PAGE) } else { self.limit };
-        context.ask(|gate| {
-            review::log(gate, &LogRequest { path: self.path, limit: Some(limit), before: self.before, by: self.by })
-        })
+        let request = LogRequest { path: self.path, limit: Some(limit), before: self.before, by: self.by };
+        if self.turns {
+            context.ask(|gate| review::turns(gate, &request))
+        } else {
+            context.ask(|gate| review::log(gate, &request))
+        }
     }
 }

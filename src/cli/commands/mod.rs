@@ -27,6 +27,7 @@ mod mcp;
 mod mv;
 mod promote;
 mod read;
+mod record;
 mod restore;
 mod rm;
 mod run;
@@ -36,6 +37,7 @@ mod show;
 mod status;
 mod sweep;
 mod tools;
+mod turn;
 mod tx;
 mod undo;
 mod verify;
@@ -78,6 +80,7 @@ commands! {
     mv::Mv,
     apply::Apply,
     run::Run,
+    record::Record,
     tx::Tx,
     status::Status,
     log::Log,
@@ -86,6 +89,7 @@ commands! {
     undo::Undo,
     restore::Restore,
     checkpoint::Checkpoint,
+    turn::Turn,
     promote::Promote,
     sessions::Sessions,
     setup::Setup,

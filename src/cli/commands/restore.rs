@@ -18,6 +18,9 @@ pub(crate) struct Restore {
     /// Only these files or directories
     #[arg(value_name = "PATH", value_hint = clap::ValueHint::AnyPath)]
     paths: Vec<String>,
+    /// Put back the whole working tree as a checkpoint has it, whoever changed it; what that discards is saved first
+    #[arg(long)]
+    all: bool,
     /// Discard changes made outside the gate too, after saving them in the history
     #[arg(long)]
     force: bool,
@@ -30,9 +33,9 @@ pub(crate) struct Restore {
 
 impl Restore {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let Restore { rev, paths, force, expect_head, flags } = self;
+        let Restore { rev, paths, all, force, expect_head, flags } = self;
         context.ask(|gate| {
-            revert::restore(gate, &RestoreRequest { rev, paths, force, expect_head, options: flags.into() })
+            revert::restore(gate, &RestoreRequest { rev, paths, all, force, expect_head, options: flags.into() })
         })
     }
 }

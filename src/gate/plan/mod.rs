@@ -7,7 +7,7 @@ mod patch;
 mod version;
 
 use draft::Draft;
-pub(super) use version::stale;
+pub(crate) use version::stale;
 
 use super::Gate;
 use crate::guard::Permits;
@@ -38,6 +38,8 @@ pub(crate) struct Plan {
     pub record: Record,
     /// The history's head, if the plan holds only while that is the newest revision.
     pub head: Option<Revision>,
+    /// Whether it counts as work of the session's turn.
+    pub is_in_turn: bool,
     /// What the session will know once it has landed.
     pub(super) views: Vec<View>,
     pub(super) permits: Permits,
@@ -103,7 +105,20 @@ impl Plan {
         let (untouched, changes) = changes.into_iter().partition(Change::is_noop);
         let (prune, head, views, verify, closes, failing) = Default::default();
         let record = Record { kind, ..Record::default() };
-        Plan { changes, untouched, prune, record, head, views, permits, checks: Checks::All, verify, closes, failing }
+        Plan {
+            changes,
+            untouched,
+            prune,
+            record,
+            head,
+            is_in_turn: true,
+            views,
+            permits,
+            checks: Checks::All,
+            verify,
+            closes,
+            failing,
+        }
     }
 
     pub fn exempt(self, why: Exemption) -> Plan {
@@ -117,7 +132,7 @@ impl Plan {
 }
 
 /// A view of a change's old side, carried over to its new side.
-pub(super) fn carried(gate: &Gate, view: &View, change: &Change, added: AddedLines) -> View {
+pub(crate) fn carried(gate: &Gate, view: &View, change: &Change, added: AddedLines) -> View {
     let seen = match (&view.seen, &change.after) {
         (Seen::Whole, _) | (_, None) => Seen::Whole,
         (Seen::Part(lines), Some(after)) => {

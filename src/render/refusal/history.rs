@@ -7,7 +7,7 @@ use crate::error;
 use crate::error::HistoryError::{self, *};
 use crate::render::review::ago;
 use crate::render::{Frontend, Outcome};
-use crate::words::{excerpt, one_line, shell_quoted};
+use crate::words::{excerpt, listed, one_line, shell_quoted};
 
 pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
     match error {
@@ -64,7 +64,42 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
         BadCheckpointName { name, why } => {
             say(format!("`{name}` cannot name a checkpoint: {why}"), "Choose another name, such as before-refactor.")
         }
-        UnknownCheckpoint(name) => say(format!("there is no checkpoint `{name}`"), "Take a name from `editgate git tag`."),
+        UnknownCheckpoint(name) => say(format!("there is no checkpoint `{name}`"), "Take a name from `editgate checkpoint --list`."),
+        NotOfTheWholeTree(name) => say(
+            format!("`{name}` is not a checkpoint that has the whole working tree"),
+            to.pick(
+                "Leave out --all, or take a name from `editgate checkpoint --list`. Checkpoints of release 0.1 have only the \
+                 files that the gate had touched.",
+                "Leave out \"all\", or name another checkpoint.",
+            ),
+        ),
+        UnknownTurn { id, is_ambiguous } => say(
+            format!("{} turn that changed something has an id that starts with `{id}`", if *is_ambiguous { "more than one" } else { "no" }),
+            to.pick("Take an id from `editgate log --turns`.", "Take an id from `log` with \"turns\": true."),
+        ),
+        NoTurnLeft(session) => say(
+            match session {
+                Some(session) => format!("session {session} has no turn that changed something and is not undone"),
+                None => "there is no turn that changed something and is not undone".into(),
+            },
+            to.pick(
+                "`editgate log --turns` lists the turns, and `editgate log` also work outside them. A turn begins with \
+                 `editgate turn`, or at each prompt once `editgate setup` has added a host's hooks.",
+                "`log` lists the revisions, and with \"turns\": true the turns.",
+            ),
+        ),
+        TurnUndone(id) => say(
+            format!("turn {id} has been undone already"),
+            "To bring it back, undo the revision that undid it; `log` lists it.",
+        ),
+        OnlyUncertainLeft(revisions) => say(
+            format!(
+                "all that is left to undo may be another session's work, since their commands overlapped: revision {}",
+                listed(revisions.iter().map(|revision| revision.short()), 10)
+            ),
+            "Look at each with `show`, and undo it by naming the revision.",
+        ),
+        TurnAnd(what) => say(format!("a turn cannot be named together with {what}"), "Leave out one of the two."),
         UndoOneAndAll => say("`undo` takes either one revision or all of a session's", "Leave out one of the two."),
         UndoAllOfDefault => say(
             "session `default` is shared by every caller that names none, so undoing all of it has to be asked for by name",

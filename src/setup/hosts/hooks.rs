@@ -14,16 +14,17 @@ pub(super) fn add(settings: &Settings, host: Host) -> Result<(), String> {
     let host = host.conventions();
     let timeout = TIMEOUT.as_millis() / host.timeout_unit.as_millis();
     let handlers = json!([{"type": "command", "command": format!("editgate hook {}", host.name), "timeout": timeout}]);
-    let after = [host.read_tools, host.edit_tools].concat();
-    for (event, tools) in [(host.before_tool, host.edit_tools), (host.after_tool, &after)] {
+    let before = [host.edit_tools, &[host.shell_tool]].concat();
+    let after = [host.read_tools, &before].concat();
+    let failure = host.after_failure.map(|event| (event, vec![host.shell_tool]));
+    for (event, mut missing) in [(host.before_tool, before), (host.after_tool, after)].into_iter().chain(failure) {
         settings.check_event(event)?;
-        let mut missing = tools.to_vec();
         missing.retain(|tool| settings.own_hook(&host, event, Some(tool)).is_none());
         if !missing.is_empty() {
             settings.add_hook(event, json!({"matcher": missing.join("|"), "hooks": handlers}))?;
         }
     }
-    for event in host.stops {
+    for event in [host.prompt].iter().chain(host.stops) {
         settings.check_event(event)?;
         if settings.own_hook(&host, event, None).is_none() {
             settings.add_hook(event, json!({"hooks": handlers}))?;

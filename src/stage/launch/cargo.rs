@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
-use crate::stage::home::variable;
+use crate::platform::variable;
 use crate::stage::mirror::StagePaths;
 use crate::stage::tree::{MountMode, Tree};
 

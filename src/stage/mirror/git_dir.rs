@@ -6,9 +6,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::StagePaths;
+use crate::platform::fs::read_regular;
 use crate::platform::{FileKind, Listing};
 use crate::project::{GitDirs, Head, Project, run_git};
-use crate::stage::fs::{Stamp, digest, ensure_dir, ensure_file, read_regular, remove};
+use crate::snapshot::{Stamp, digest};
+use crate::stage::fs::{ensure_dir, ensure_file, remove};
 use crate::stage::tree::{MountMode, Tree};
 
 /// A file in the stage's `.git` by which a stage is known, even to a process whose environment was cleared.

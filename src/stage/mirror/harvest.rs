@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 use super::Mirror;
 use super::manifest::Key;
 use crate::error::{IoContext, Result, StageError};
+use crate::platform::fs::at;
 use crate::platform::{FileKind, Listing, Stat};
 use crate::project::{Change, Project, ProjectPath};
 use crate::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
-use crate::stage::fs::{Stamp, at, ensure_dir};
-use crate::stage::tree::{Folder, MountMode, Node, Role, Rules, Tree, is_cache};
+use crate::snapshot::Rules;
+use crate::snapshot::Stamp;
+use crate::stage::fs::ensure_dir;
+use crate::stage::tree::{Folder, MountMode, Node, Role, Tree, is_cache};
 
 /// A path that may differ.
 enum Suspect {

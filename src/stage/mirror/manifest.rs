@@ -9,7 +9,8 @@ use std::io;
 use std::path::Path;
 
 use crate::disk::boot_id;
-use crate::stage::fs::{Stamp, digest, read_regular};
+use crate::platform::fs::read_regular;
+use crate::snapshot::{Stamp, digest};
 use crate::stage::tree::MountMode;
 
 const FORMAT: u32 = 1;

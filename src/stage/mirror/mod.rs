@@ -16,16 +16,18 @@ use manifest::{Key, Manifest};
 use source::Source;
 
 use super::SharedDirs;
-use super::fs::{Stamp, remove};
-use super::home::{Home, variable};
+use super::fs::remove;
+use super::home::Home;
 use super::tree::{MountMode, Node, Origin, Role, Tree};
 use crate::control::Control;
 use crate::disk::{Dir, if_present};
 use crate::error::{IoContext, Result};
 use crate::platform::mount::{Bind, can_bind};
+use crate::platform::variable;
 use crate::platform::{FileKind, Stat, os_str};
 use crate::project::config::Mount;
 use crate::project::{Content, DiskEntry, Project, ProjectPath};
+use crate::snapshot::Stamp;
 
 pub(super) struct Mirror {
     pub paths: StagePaths,

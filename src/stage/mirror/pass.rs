@@ -10,9 +10,12 @@ use rayon::prelude::*;
 use super::StagePaths;
 use super::manifest::{Key, Manifest, Record};
 use super::source::Source;
+use crate::platform::fs::at;
 use crate::platform::{FileKind, Listing, Stat};
-use crate::stage::fs::{Moment, Stamp, at, digest, ensure_dir, ensure_link, remove};
-use crate::stage::tree::{File, Folder, Node, Rules, is_cache};
+use crate::snapshot::Rules;
+use crate::snapshot::{Moment, Stamp, digest};
+use crate::stage::fs::{ensure_dir, ensure_link, remove};
+use crate::stage::tree::{File, Folder, Node, is_cache};
 
 /// Sources whose caches (bytecode, mypy's, bootsnap's) take equal size and equal whole seconds for no change.
 const CACHED_BY_THE_SECOND: [&str; 3] = ["py", "pyi", "rb"];

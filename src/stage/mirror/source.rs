@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use crate::platform::Stat;
 use crate::platform::fs::{open_regular, permissions, write_options};
-use crate::stage::fs::Stamp;
+use crate::snapshot::Stamp;
 use crate::stage::tree::{File, Origin};
 
 const PIECE_BYTES: u64 = 128 << 10;

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use super::{Mirror, siblings};
 use crate::platform::{FileKind, Listing};
-use crate::stage::fs::{Stamp, remove};
+use crate::snapshot::Stamp;
+use crate::stage::fs::remove;
 use crate::stage::tree::{Folder, MountMode, Role, Tree, is_cache};
 
 /// The state before a command.

@@ -1,21 +1,20 @@
-//! What the stage should hold, as a tree in memory. `survey` and `snapshot` make one; the mirror puts it on disk.
+//! What the stage should hold, as a tree in memory. `survey` and `git_tree` make one; the mirror puts it on disk.
 
-mod rules;
+mod git_tree;
 mod shared;
-mod snapshot;
 mod survey;
-mod tracked;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-pub(super) use rules::{Rules, is_cache};
-pub(crate) use snapshot::Snapshot;
+pub(crate) use git_tree::GitTree;
+pub(super) use survey::is_cache;
 
-use super::fs::{Stamp, digest};
 use crate::platform::os_str;
 use crate::project::{Content, ProjectPath};
+use crate::snapshot::Rules;
+use crate::snapshot::{Stamp, digest};
 
 pub(super) struct Tree {
     pub root: Folder,

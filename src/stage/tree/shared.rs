@@ -4,10 +4,11 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 
-use super::{File, Folder, MountMode, Node, Origin, Role, Rules, TreeEntry};
+use super::{File, Folder, MountMode, Node, Origin, Role, TreeEntry};
 use crate::platform::{FileKind, Listing};
 use crate::project::physical;
-use crate::stage::fs::{Moment, Stamp};
+use crate::snapshot::Rules;
+use crate::snapshot::{Moment, Stamp};
 
 /// Directories that are copied because their real path matters: pnpm's scripts find their package from it, and `tsc` will not write a declaration
 /// that names a type from outside the project.

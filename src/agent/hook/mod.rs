@@ -1,5 +1,7 @@
 //! A host's hook event: which of the gate's steps it calls for, and the answer in the host's terms.
 
+mod around;
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -12,7 +14,6 @@ use super::{dialect, surrogates};
 use crate::control::Control;
 use crate::error::{Code, Error, IoContext, Result};
 use crate::gate::Caller;
-use crate::guard::{AtGate, Guard};
 use crate::history::SessionId;
 use crate::hooks;
 use crate::hooks::host::{Conventions, Host};
@@ -48,6 +49,8 @@ struct Event {
     tool_input: Value,
     #[serde(default)]
     tool_response: Value,
+    #[serde(default)]
+    prompt: Value,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,6 +58,9 @@ enum Step {
     BeforeEdit,
     AfterEdit,
     AfterRead,
+    BeforeCommand,
+    AfterCommand,
+    Prompt,
     Stop,
 }
 
@@ -86,10 +92,12 @@ pub(crate) fn answer(caller: &Caller, host: Host, event: &[u8]) -> Reply {
         (Some(session), None) => SessionId::new(session),
         (None, _) => caller.session.clone(),
     };
+    if matches!(step, Step::BeforeCommand | Step::AfterCommand | Step::Prompt) {
+        return around::answer(&Caller { session, ..caller.clone() }, &host, &event, step);
+    }
     let (mut for_user, mut for_agent) = (Vec::new(), Vec::new());
     let mut run = || {
-        let cwd = caller.directory.join(event.cwd.as_deref().unwrap_or(Path::new(".")));
-        let cwd = std::path::absolute(cwd).cannot("find the current directory")?;
+        let cwd = event.directory(caller)?;
         let projects = projects_around(&host, &cwd)?;
         let mut rest = if projects.is_empty() { Subject::default() } else { event.subject(step, &cwd)? };
         for project in projects {
@@ -139,18 +147,15 @@ pub(crate) fn answer(caller: &Caller, host: Host, event: &[u8]) -> Reply {
 /// The three hosts show `systemMessage` to the user, and `additionalContext` to the model.
 fn passing(event: &Event, for_user: &[Warning], for_agent: &[Warning]) -> Option<Value> {
     let line = |warning: &Warning| format!("editgate ({}): {}\n", warning.code, warning.message);
-    let is_to_mend = |warning: &&Warning| {
-        warning.code == Warning::TO_MEND
-            || Guard::from_name(&warning.code).is_some_and(|guard| guard.definition().at_gate == AtGate::Warns)
-    };
     let (message, context): (String, String) =
-        (for_user.iter().map(line).collect(), for_agent.iter().filter(is_to_mend).map(line).collect());
+        (for_user.iter().map(line).collect(), for_agent.iter().map(line).collect());
     let mut reply = Value::Null;
     if !message.is_empty() {
         reply["systemMessage"] = crate::words::printable(message.trim_end()).into();
     }
     if !context.is_empty() {
-        reply["hookSpecificOutput"] = json!({"hookEventName": event.hook_event_name, "additionalContext": context});
+        reply["hookSpecificOutput"] =
+            json!({"hookEventName": event.hook_event_name, "additionalContext": crate::words::printable(&context)});
     }
     Some(reply).filter(|reply| !reply.is_null())
 }
@@ -171,11 +176,21 @@ fn projects_around(host: &Conventions, cwd: &Path) -> Result<Vec<Project>> {
 }
 
 impl Event {
+    fn directory(&self, caller: &Caller) -> Result<PathBuf> {
+        let cwd = caller.directory.join(self.cwd.as_deref().unwrap_or(Path::new(".")));
+        std::path::absolute(cwd).cannot("find the current directory")
+    }
+
     fn step(&self, host: &Conventions) -> Option<Step> {
         let (name, tool) = (self.hook_event_name.as_str(), self.tool_name.as_deref().unwrap_or_default());
         let is_after = name == host.after_tool;
         if host.stops.contains(&name) {
             Some(Step::Stop)
+        } else if name == host.prompt {
+            Some(Step::Prompt)
+        } else if tool == host.shell_tool {
+            let has_ended = is_after || host.after_failure == Some(name);
+            if has_ended { Some(Step::AfterCommand) } else { (name == host.before_tool).then_some(Step::BeforeCommand) }
         } else if host.read_tools.contains(&tool) {
             (is_after && self.tool_response["error"].is_null()).then_some(Step::AfterRead)
         } else if host.edit_tools.contains(&tool) {

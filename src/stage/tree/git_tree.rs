@@ -9,15 +9,16 @@ use std::process::Command;
 use gix::ObjectId;
 use gix::index::entry::Flags;
 
-use super::tracked::read_index;
 use super::{File, Folder, Node, Origin, Role, Tree, TreeEntry};
 use crate::error::{IoContext, Result, StageError};
 use crate::platform::{Stat, os_str};
 use crate::project::{Project, run_git};
-use crate::stage::fs::{Moment, Stamp, remove};
+use crate::snapshot::read_index;
+use crate::snapshot::{Moment, Stamp};
+use crate::stage::fs::remove;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Snapshot<'a> {
+pub(crate) enum GitTree<'a> {
     /// The absolute path of an index file.
     Index(&'a Path),
     /// A tree, or a commit's.
@@ -32,13 +33,13 @@ struct Listed<'a> {
 }
 
 impl Tree {
-    /// Turns a survey of the working tree into `snapshot`. `scratch` is a directory for this call to fill.
-    pub fn narrow_to(&mut self, project: &Project, snapshot: Snapshot, scratch: &Path) -> Result<()> {
+    /// Turns a survey of the working tree into `git_tree`. `scratch` is a directory for this call to fill.
+    pub fn narrow_to(&mut self, project: &Project, git_tree: GitTree, scratch: &Path) -> Result<()> {
         let doing = format_args!("check out into {}", scratch.display());
         remove(scratch).and_then(|()| std::fs::create_dir_all(scratch)).cannot(doing)?;
-        let (index, with_stats) = match snapshot {
-            Snapshot::Index(index) => (index.to_owned(), index.to_owned()),
-            Snapshot::Tree(tree) => {
+        let (index, with_stats) = match git_tree {
+            GitTree::Index(index) => (index.to_owned(), index.to_owned()),
+            GitTree::Tree(tree) => {
                 let index = scratch.join("index");
                 run_git(git_on(project, &index).arg("read-tree").arg(tree.to_string()), b"")?;
                 (index, self.index.take().unwrap_or_default())
@@ -47,7 +48,7 @@ impl Tree {
         let known = read_index(&with_stats, project.hash).cannot("read the index")?;
         let output = run_git(git_on(project, &index).args(["ls-files", "--stage", "-z"]), b"")?;
         let mut listed = output.split(|byte| *byte == 0).filter_map(Listed::parse).collect::<Result<Vec<_>>>()?;
-        if matches!(snapshot, Snapshot::Index(_)) {
+        if matches!(git_tree, GitTree::Index(_)) {
             // `git add -N` leaves an empty placeholder that no commit would have.
             listed
                 .retain(|file| !file.in_index(&known).is_some_and(|entry| entry.flags.contains(Flags::INTENT_TO_ADD)));
@@ -85,7 +86,7 @@ impl Tree {
                 |at| Node::File(File { origin: Origin::Extracted(at), stamp: Stamp::UNKNOWN, is_settled: false });
             self.put(path, extracted.read_link().map_or_else(|_| file(extracted.clone()), Node::Link));
         }
-        // A file of the snapshot may have taken the place of a shared directory, or of one above it.
+        // A file of the git tree may have taken the place of a shared directory, or of one above it.
         self.shared.retain(|dir| self.root.get(dir).is_some_and(|entry| entry.role == Role::Shared));
         self.index = Some(index);
         Ok(())

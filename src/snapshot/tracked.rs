@@ -1,4 +1,4 @@
-//! Which paths a repository tracks. That only matters for ignored ones, so the index is read on first use.
+//! Which paths a repository tracks. The index is read on first use.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use crate::project::GitDirs;
 
-pub(super) struct Tracked {
+pub(crate) struct Tracked {
     git: Option<GitDirs>,
     /// The repository's directory, from the project's root.
     base: PathBuf,
@@ -42,7 +42,7 @@ impl Tracked {
 }
 
 /// A missing index is an empty one.
-pub(super) fn read_index(path: &Path, hash: gix::hash::Kind) -> io::Result<gix::index::File> {
+pub(crate) fn read_index(path: &Path, hash: gix::hash::Kind) -> io::Result<gix::index::File> {
     gix::index::File::at_or_default(path, hash, true, Default::default())
         .map_err(|cause| io::Error::other(format!("{} is not an index that can be read: {cause}", path.display())))
 }

@@ -6,13 +6,12 @@ use std::sync::Arc;
 use gix::glob::pattern::Case;
 use gix::ignore::Search;
 
-use crate::platform::{self, FileKind, Listing, os_str};
+use crate::platform::fs::read_regular;
+use crate::platform::{self, FileKind, os_str, variable};
 use crate::project::{GitDirs, Project};
-use crate::stage::fs::read_regular;
-use crate::stage::home::variable;
 
 #[derive(Clone, Default)]
-pub(in crate::stage) enum Rules {
+pub(crate) enum Rules {
     #[default]
     Nothing,
     /// Inside an ignored directory, where no rule brings anything back.
@@ -20,7 +19,7 @@ pub(in crate::stage) enum Rules {
     Layer(Arc<Layer>),
 }
 
-pub(in crate::stage) struct Layer {
+pub(crate) struct Layer {
     /// How many bytes of a path from the project's root lie above the patterns' directory.
     base_bytes: usize,
     patterns: Search,
@@ -71,12 +70,6 @@ impl Rules {
         }
         matches!(rules, Rules::Everything)
     }
-}
-
-/// Whether a directory declares itself build output. Copying one would make old output look newer than its sources,
-/// so it counts as ignored even where no rule says so.
-pub(in crate::stage) fn is_cache(dir: &Path, listing: &Listing) -> bool {
-    dir.file_name().is_some_and(|name| name == "__pycache__" || listing.kind("CACHEDIR.TAG").is_some())
 }
 
 /// The lines of `core.excludesFile`, or of its default.

@@ -1,0 +1,22 @@
+//! `editgate turn`.
+
+use crate::cli::context::Context;
+use crate::cli::output::Reply;
+use crate::error::Result;
+
+/// Begin a turn: the session's work for one prompt
+///
+/// A host's hooks do this at each prompt. `log --turns` lists turns, and `undo --turn` takes one back.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate turn \"Rename the parser\"")]
+pub(crate) struct Turn {
+    /// What the work is for; its first line is kept
+    #[arg(allow_hyphen_values = true)]
+    label: Option<String>,
+}
+
+impl Turn {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+        context.ask(|gate| crate::turn::begin(gate, self.label.as_deref()))
+    }
+}

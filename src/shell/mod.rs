@@ -1,0 +1,119 @@
+//! Recording what a command changes in the real project: a snapshot before it, one after, and a revision of the difference.
+//!
+//! `watch` follows the commands that are running. `claim` works out which changes are a command's own, with `checkouts`
+//! for what git did. `judge` holds them against the path policy and the guards.
+//!
+//! Nothing here stops a command, or waits for a verifier.
+
+mod checkouts;
+mod claim;
+mod judge;
+mod watch;
+
+use claim::Claim;
+pub(crate) use watch::{Watcher, as_last_known};
+
+use crate::disk::Durability;
+use crate::error::Result;
+use crate::gate::{self, Gate};
+use crate::history::{FileChange, History, Kind, Record, Revision, Tense, summary};
+use crate::report::Warning;
+use crate::stage;
+use crate::words::{first_line, shortened};
+
+/// The code of the warning that something cannot be brought back.
+pub(crate) const NOT_RECORDED: &str = "not_recorded";
+/// A command may hold a whole file.
+const MAX_COMMAND_CHARS: usize = 2_000;
+
+pub(crate) struct Command {
+    pub text: String,
+    /// The same at its start and its end.
+    pub id: String,
+    /// A process that lives for as long as the command does, if there is one.
+    pub process: Option<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct Recorded {
+    /// One, or none if nothing changed. What another command may have done is in one of its own.
+    pub revisions: Vec<(Revision, Record)>,
+    /// Those that belong to no revision.
+    pub warnings: Vec<Warning>,
+}
+
+pub(crate) fn begin(gate: &Gate, command: &Command) -> Result<()> {
+    gate.refuse_inside_the_stage()?;
+    let history = gate.history()?;
+    // Taken before the snapshot, so that no revision falls between the two.
+    let head = history.head()?;
+    let mut watcher = Watcher::look(gate, &history)?;
+    watcher.start(gate, command, head);
+    watcher.save(gate, &history)
+}
+
+pub(crate) fn end(gate: &Gate, command: &Command) -> Result<Recorded> {
+    gate.refuse_inside_the_stage()?;
+    let history = gate.history()?;
+    let mut watcher = Watcher::look(gate, &history)?;
+    let mut recorded = Recorded::default();
+    if let Some(running) = watcher.finish(&gate.session, command) {
+        let generation = history.generation();
+        let mut claim = Claim::of(gate, &history, &running, &watcher.snapshot)?;
+        if !claim.is_empty() {
+            let locked = gate.lock(&history)?;
+            if locked.generation() != generation {
+                claim = Claim::of(gate, &history, &running, &watcher.snapshot)?;
+            }
+            recorded.revisions = add_revisions(gate, &locked, command, &mut claim)?;
+        }
+        watcher.take_as_seen(&gate.session, command, &running, &claim.own);
+        recorded.warnings.extend(judge::not_recorded(&claim.lost));
+    } else if watcher.is_first {
+        let message = "there is no snapshot from before this command, so what it changed cannot be undone";
+        recorded.warnings.push(Warning::new(NOT_RECORDED, message));
+    }
+    watcher.save(gate, &history).map(|()| recorded)
+}
+
+/// Gives up on the session's commands that a host has announced and not reported the end of.
+pub(crate) fn abandon(gate: &Gate, history: &History) -> Result<()> {
+    if stage::is_inside(&gate.project) || !watch::is_announced(history, &gate.session) {
+        return Ok(());
+    }
+    let mut watcher = Watcher::look(gate, history)?;
+    watcher.abandon(&gate.session);
+    watcher.save(gate, history)
+}
+
+fn add_revisions(
+    gate: &Gate,
+    locked: &crate::history::Locked<'_>,
+    command: &Command,
+    claim: &mut Claim,
+) -> Result<Vec<(Revision, Record)>> {
+    let (config, mut revisions) = (&gate.project.config, Vec::new());
+    gate::observe(gate, locked, &claim.to_save)?;
+    for part in [&mut claim.uncertain, &mut claim.certain].into_iter().filter(|part| !part.changes.is_empty()) {
+        let files = || summary(&Vec::from_iter(part.changes.iter().map(FileChange::from)), Tense::Present);
+        let text = config.record.commands.then(|| shortened(&command.text, MAX_COMMAND_CHARS));
+        let verifiers = config.verify.iter().filter(|verifier| stage::applies(verifier, &part.changes));
+        let mut record = Record {
+            kind: Kind::Shell,
+            message: text.as_deref().and_then(first_line).unwrap_or_else(files),
+            command: text,
+            directories: claim.directories.clone(),
+            deferred: verifiers.map(|verifier| verifier.name().to_owned()).collect(),
+            overlapped: std::mem::take(&mut part.overlapped).into_iter().collect(),
+            warnings: std::mem::take(&mut part.warnings),
+            ..Record::default()
+        };
+        revisions.push((gate::record(gate, locked, &mut record, &part.changes, Vec::new())?, record));
+    }
+    let session = locked.session_writer(&gate.session);
+    for (view, content) in &claim.views {
+        content.iter().try_for_each(|content| locked.keep_bytes(content, Durability::Cached))?;
+        session.set_view(view)?;
+    }
+    Ok(revisions)
+}
