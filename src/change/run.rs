@@ -28,14 +28,14 @@ pub(crate) fn run(gate: &Gate, words: &[OsString], timeout: Duration, options: &
     }
 
     let command = as_typed(words);
-    let shared = if options.dry_run { SharedDirs::ReadOnly } else { SharedDirs::Writable };
-    let Ran { finished, changes, warnings } =
+    let shared = if options.dry_run { SharedDirs::ReadOnly } else { SharedDirs::Discarded };
+    let Ran { finished, changes, warnings, involves_shared } =
         stage.run(words, timeout, shared, &gate::held_by(&gate.history()?.session(&gate.session))?)?;
     warnings.into_iter().for_each(|warning| gate.warn(warning));
     let (exit_code, output) = (finished.exit_code, finished.output);
     if exit_code != Some(0) {
         let timeout = finished.timed_out.then_some(timeout);
-        return Err(StageError::CommandFailed { command, exit_code, timeout, output }.into());
+        return Err(StageError::CommandFailed { command, exit_code, timeout, output, involves_shared }.into());
     }
     let emptied = changes.iter().filter(|change| change.after.is_none()).flat_map(|change| change.path.ancestors());
     let mut emptied: BTreeSet<_> = emptied.collect();

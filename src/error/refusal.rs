@@ -187,11 +187,12 @@ refusals! {
         ArgumentReachesProject(PathBuf) => BadRequest,
         NotReadOnly { shared: Vec<PathBuf>, cause: io::Error } => Io,
         ChangedOutside(Vec<PathBuf>) => BadRequest,
+        ChangedPackages { command: String, packages: Vec<PathBuf> } => BadRequest,
         ChangedTooMuch => TooLarge,
         ChangedMisnamed(PathBuf) => BadRequest,
         ChangedMeanwhile(ProjectPath) => Stale,
         /// `timeout` is there if the command ran into it.
-        CommandFailed { command: String, exit_code: Option<i32>, timeout: Option<Duration>, output: String } => CommandFailed,
+        CommandFailed { command: String, exit_code: Option<i32>, timeout: Option<Duration>, output: String, involves_shared: bool } => CommandFailed,
     }
 
     Text(TextError) {

@@ -11,9 +11,22 @@ pub(crate) struct Bind {
     pub from: PathBuf,
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can mount"))]
     pub onto: PathBuf,
-    /// Also applies to the mounts beneath it.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can mount"))]
-    pub is_read_only: bool,
+    pub access: Access,
+}
+
+/// What becomes of writes through a bind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Writable,
+    /// Also applies to the mounts beneath it.
+    ReadOnly,
+    /// They go to `upper`. That and `work` are new, empty directories on one file system. It cannot be made if
+    /// something is mounted beneath `from`, which an overlay would hide.
+    Overlay {
+        upper: PathBuf,
+        work: PathBuf,
+    },
 }
 
 /// A child can report only an error number before `exec`. This bit in it marks a failure to make a bind read-only.
@@ -25,10 +38,10 @@ pub(crate) fn read_only_failure(error: &io::Error) -> Option<io::Error> {
     Some(io::Error::from_raw_os_error(number & !NOT_READ_ONLY))
 }
 
-/// Whether this process may make `bind`. Only trying tells: some systems grant the namespace and deny the mount.
-pub(crate) fn can_bind(bind: Bind) -> bool {
+/// Whether this process may make `binds`. Only trying tells: some systems grant the namespace and deny the mount.
+pub(crate) fn can_bind(binds: &[Bind]) -> bool {
     let mut probe = Command::new("/bin/sh");
-    if bind_for(&mut probe, &[bind], Path::new("/")).is_err() {
+    if bind_for(&mut probe, binds, Path::new("/")).is_err() {
         return false;
     }
     // SAFETY: `_exit` is async-signal-safe. Leaving here saves the `exec`, which would prove nothing more.
@@ -43,7 +56,7 @@ pub(crate) fn bind_for(command: &mut Command, binds: &[Bind], cwd: &Path) -> io:
     use std::os::unix::ffi::OsStrExt;
 
     use rustix::fs::{Mode, OFlags};
-    use rustix::mount::{MountPropagationFlags, mount_bind_recursive, mount_change};
+    use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_bind_recursive, mount_change};
     use rustix::process::{chdir, getegid, geteuid};
     use rustix::thread::{UnshareFlags, unshare_unsafe};
 
@@ -54,13 +67,23 @@ pub(crate) fn bind_for(command: &mut Command, binds: &[Bind], cwd: &Path) -> io:
 
     let c_path = |path: &Path| CString::new(path.as_os_str().as_bytes()).map_err(io::Error::from);
     let marked = |cause: io::Error| io::Error::from_raw_os_error(cause.raw_os_error().unwrap_or(0) | NOT_READ_ONLY);
-    let mounts = if binds.iter().any(|bind| bind.is_read_only) { mount_points().map_err(marked)? } else { Vec::new() };
+    let is_plain = binds.iter().all(|bind| bind.access == Access::Writable);
+    let mounts = if is_plain { Vec::new() } else { mount_points().map_err(marked)? };
     let prepare = |bind: &Bind| {
         // A remount changes one mount only, so each one beneath the bind needs its own.
         let beneath = mounts.iter().filter_map(|mount| Some(bind.onto.join(mount.strip_prefix(&bind.from).ok()?)));
-        let read_only = std::iter::once(bind.onto.clone()).chain(beneath).filter(|_| bind.is_read_only);
+        let read_only = std::iter::once(bind.onto.clone()).chain(beneath).filter(|_| bind.access == Access::ReadOnly);
         let read_only: Vec<_> = read_only.map(|path| c_path(&path)).collect::<io::Result<_>>()?;
-        Ok((c_path(&bind.from)?, c_path(&bind.onto)?, read_only))
+        let overlay = match &bind.access {
+            Access::Overlay { .. }
+                if mounts.iter().any(|mount| mount.starts_with(&bind.from) && *mount != bind.from) =>
+            {
+                return Err(io::ErrorKind::Unsupported.into());
+            }
+            Access::Overlay { upper, work } => Some(CString::new(overlay_options(&bind.from, upper, work))?),
+            _ => None,
+        };
+        Ok((c_path(&bind.from)?, c_path(&bind.onto)?, overlay, read_only))
     };
     let binds: Vec<_> = binds.iter().map(prepare).collect::<io::Result<_>>()?;
     let cwd = c_path(cwd)?;
@@ -82,8 +105,13 @@ pub(crate) fn bind_for(command: &mut Command, binds: &[Bind], cwd: &Path) -> io:
         }
         // Without this, a shared mount would carry the binds out to every other process.
         mount_change(c"/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
-        for (from, onto, read_only) in &binds {
-            mount_bind_recursive(from.as_c_str(), onto.as_c_str())?;
+        for (from, onto, overlay, read_only) in &binds {
+            match overlay {
+                Some(options) => {
+                    mount(c"overlay", onto.as_c_str(), c"overlay", MountFlags::empty(), options.as_c_str())?
+                }
+                None => mount_bind_recursive(from.as_c_str(), onto.as_c_str())?,
+            }
             read_only.iter().try_for_each(|mount| remount_read_only(mount)).map_err(marked)?;
         }
         Ok(chdir(cwd.as_c_str())?)
@@ -96,6 +124,20 @@ pub(crate) fn bind_for(command: &mut Command, binds: &[Bind], cwd: &Path) -> io:
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn bind_for(_: &mut Command, _: &[Bind], _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
+}
+
+/// `userxattr` lets it work in a user namespace. Without `volatile`, unmounting would sync the whole file system.
+#[cfg(target_os = "linux")]
+fn overlay_options(lower: &Path, upper: &Path, work: &Path) -> Vec<u8> {
+    let mut options = b"userxattr,volatile".to_vec();
+    for (name, dir) in [(",lowerdir=", lower), (",upperdir=", upper), (",workdir=", work)] {
+        options.extend(name.as_bytes());
+        for &byte in dir.as_os_str().as_encoded_bytes() {
+            options.extend(br",:\".contains(&byte).then_some(b'\\'));
+            options.push(byte);
+        }
+    }
+    options
 }
 
 /// This process's mount points, each before those beneath it.

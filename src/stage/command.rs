@@ -9,13 +9,15 @@ use crate::error::{Result, StageError};
 use crate::platform::mount::read_only_failure;
 use crate::project::{Change, Content};
 use crate::report::Warning;
-use crate::words::listed;
+use crate::words::{as_typed, listed};
 
 pub(crate) struct Ran {
     pub finished: Finished,
     /// What it did to files that are not ignored, if it succeeded.
     pub changes: Vec<Change>,
     pub warnings: Vec<Warning>,
+    /// Whether it wrote to a shared directory, or its output names one.
+    pub involves_shared: bool,
 }
 
 impl Stage<'_> {
@@ -33,17 +35,26 @@ impl Stage<'_> {
         }
         let _running = self.control.activity(&format!("running {}", words.join(" ".as_ref()).display()));
         let before = in_stage(self.threads.install(|| self.mirror.baseline(&tree)), "read the stage")?;
-        let finished = self.launcher(&tree).program(words, dir, timeout, shared);
+        let private = self.threads.install(|| self.mirror.make_private(&tree, shared, self.control));
+        let private = in_stage(private, "copy the shared directories")?;
+        let finished = self.launcher(&tree).program(words, dir, timeout, &private.binds);
+        let writes = in_stage(self.threads.install(|| self.mirror.discard(private)), "clear the stage")?;
+        let packages: Vec<_> =
+            writes.iter().filter(|write| write.is_package()).map(|write| write.path.clone()).collect();
         let finished = match finished.as_ref().err().and_then(read_only_failure) {
             Some(cause) => Err(StageError::NotReadOnly { shared: tree.shared.clone(), cause }.into()),
             None => in_stage(finished, "start the command"),
         };
         let has_succeeded = finished.as_ref().is_ok_and(|finished| finished.exit_code == Some(0));
-        let changes = has_succeeded.then(|| self.threads.install(|| self.mirror.harvest(self.project, &tree, held)));
+        let may_land = has_succeeded && packages.is_empty();
+        let changes = may_land.then(|| self.threads.install(|| self.mirror.harvest(self.project, &tree, held)));
         let swept = self.threads.install(|| self.mirror.sweep(&tree, &before));
         let (finished, changes) = (finished?, changes.transpose()?.unwrap_or_default());
         let mut swept = in_stage(swept, "clear the stage")?;
 
+        if has_succeeded && !packages.is_empty() {
+            return Err(StageError::ChangedPackages { command: as_typed(words), packages }.into());
+        }
         if has_succeeded && !swept.above.is_empty() {
             return Err(StageError::ChangedOutside(swept.above).into());
         }
@@ -67,12 +78,24 @@ impl Stage<'_> {
             );
             warnings.push(Warning::new("stage_path", message));
         }
+        let is_written = |dir: &&PathBuf| writes.iter().any(|write| write.path.starts_with(dir));
+        let written: Vec<_> = tree.shared.iter().filter(is_written).cloned().collect();
+        if !written.is_empty() {
+            let message = format!(
+                "what the command wrote to {} is discarded; if the project needs it, use `editgate record -- {}`",
+                named(&written),
+                as_typed(words)
+            );
+            warnings.push(Warning::new("shared_changed", message));
+        }
         if !swept.shared.is_empty() {
             let message =
                 format!("{} changed in the project itself, which `undo` does not reverse", named(&swept.shared));
             warnings.push(Warning::new("shared_changed", message));
         }
-        Ok(Ran { finished, changes, warnings })
+        let mut names = tree.shared.iter().filter_map(|dir| dir.file_name()?.to_str());
+        let involves_shared = !writes.is_empty() || names.any(|name| finished.output.contains(name));
+        Ok(Ran { finished, changes, warnings, involves_shared })
     }
 }
 

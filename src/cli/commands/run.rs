@@ -13,7 +13,7 @@ use crate::error::Result;
 ///
 /// What it does to files that are not ignored becomes one change, which passes the guards and the verifiers and can
 /// be undone. It needs no reads. If the command fails, nothing lands. It gets no input, and no shell reads its
-/// arguments: use `sh -c` for pipes and redirections.
+/// arguments: use `sh -c` for pipes and redirections. To install or remove packages, use `editgate record`.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  editgate run -- sed -i s/old_name/new_name/g src/lib.rs src/main.rs")]
 pub(crate) struct Run {

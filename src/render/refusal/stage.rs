@@ -103,8 +103,8 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
                 "cannot make the mounts at and under {} read-only for the dry run: {cause}",
                 listed(shared.iter().map(|path| path.display()), 5)
             ),
-            "Remove the cause, or set mount = \"never\" under [stage] in .editgate.toml. Without a mount, a dry run's \
-             writes to shared directories are real.",
+            "Remove the cause, or set mount = \"never\" under [stage] in .editgate.toml. Without a mount, a dry run gets \
+             copies of the shared directories.",
         ),
         ChangedOutside(paths) => say(
             format!(
@@ -112,6 +112,13 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
                 listed(paths.iter().map(|path| path.display()), 5)
             ),
             "Keep the command inside the project. Copy files in or out of it in a step of their own.",
+        ),
+        ChangedPackages { command, packages } => say(
+            format!(
+                "the command installs or removes packages, which `run` cannot land: {}",
+                listed(packages.iter().map(|path| path.display()), 5)
+            ),
+            format!("Nothing landed. Run it in the project itself: `editgate record -- {command}`."),
         ),
         ChangedTooMuch => {
             say(super::change::too_large(), "Run the command on fewer files, or have git ignore its output.")
@@ -123,7 +130,7 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
         ChangedMeanwhile(path) => {
             say(super::change::stale(path), "It changed while the command ran. Run the command again.")
         }
-        CommandFailed { command, exit_code, timeout, output } => {
+        CommandFailed { command, exit_code, timeout, output, involves_shared } => {
             const MEND: &str = "Correct the command by its output, and run it again.";
             let (how, next_action) = match (timeout, exit_code) {
                 (Some(timeout), _) => (
@@ -133,6 +140,11 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
                 (_, Some(code @ (126 | 127))) => (
                     format!("failed (exit {code})"),
                     "Check that the program is installed. For pipes, patterns and redirections, use `run -- sh -c '...'`.",
+                ),
+                (_, Some(code)) if *involves_shared => (
+                    format!("failed (exit {code})"),
+                    "Correct the command by its output, and run it again. If it installs or removes packages, use \
+                     `editgate record -- COMMAND`: `run` cannot change the project's installed packages.",
                 ),
                 (_, Some(code)) => (format!("failed (exit {code})"), MEND),
                 (_, None) => ("was ended by a signal".to_owned(), MEND),

@@ -21,15 +21,16 @@ pub(crate) use process::{Finished, shell};
 use super::mirror::StagePaths;
 use super::tree::{MountMode, Tree};
 use crate::control::Control;
-use crate::platform::mount::bind_for;
+use crate::platform::mount::{Access, Bind, bind_for};
 use crate::platform::process::sh;
 use crate::project::Project;
 use crate::words::excerpt;
 
-/// What a command may do to the directories that the stage shares with the project. Only a mount can enforce it.
+/// What becomes of a command's writes to the directories that the stage shares with the project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SharedDirs {
-    Writable,
+    Discarded,
+    /// They fail. Only a mount can enforce that; without one they are discarded.
     ReadOnly,
 }
 
@@ -48,19 +49,13 @@ impl Launcher<'_> {
             MountMode::Mounted => sh(&script.text),
             MountMode::Unmounted => sh(&environment::keeping_python_hook(&script.text)),
         };
-        self.enter(&mut command, dir, SharedDirs::Writable)?;
+        self.enter(&mut command, dir, &self.paths.shared_binds(self.tree, &Access::Writable))?;
         command.envs(script.variables);
         self.finish(command, timeout)
     }
 
     /// Runs a program with its arguments in `dir`, which is relative to the root.
-    pub fn program(
-        &self,
-        words: &[OsString],
-        dir: &Path,
-        timeout: Duration,
-        shared: SharedDirs,
-    ) -> io::Result<Finished> {
+    pub fn program(&self, words: &[OsString], dir: &Path, timeout: Duration, shared: &[Bind]) -> io::Result<Finished> {
         // The shell looks for the program from inside the mount, and reports a missing one in the usual way.
         let mut command = sh("exec \"$@\"");
         command.arg("sh").args(words.iter().map(|word| self.redirected(word)));
@@ -95,10 +90,10 @@ impl Launcher<'_> {
         }
     }
 
-    fn enter(&self, command: &mut Command, dir: &Path, shared: SharedDirs) -> io::Result<()> {
+    fn enter(&self, command: &mut Command, dir: &Path, shared: &[Bind]) -> io::Result<()> {
         let cwd: std::path::PathBuf = self.paths.visible_root().join(dir).components().collect();
         match self.paths.mount {
-            MountMode::Mounted => bind_for(command, &self.paths.binds(self.project, self.tree, shared), &cwd)?,
+            MountMode::Mounted => bind_for(command, &self.paths.binds(self.project, shared), &cwd)?,
             MountMode::Unmounted => drop(command.current_dir(&cwd)),
         }
         environment::prepare(command, self.paths, self.tree, &cwd)

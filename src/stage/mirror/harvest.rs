@@ -82,7 +82,8 @@ impl Mirror {
             let (path, is_dir) = (dir.join(name), *kind == FileKind::Directory);
             let entry = was.and_then(|folder| folder.entries.get(name));
             let is_known = entry.is_some_and(|entry| entry.role != Role::Source || entry.folder().is_some() == is_dir);
-            if is_known || rules.iter().any(|rules| rules.ignores(&path, *kind)) {
+            // In a mount, pnpm cannot link to its store, and starts another one at the top of the project.
+            if is_known || path.as_os_str() == ".pnpm-store" || rules.iter().any(|rules| rules.ignores(&path, *kind)) {
                 continue;
             }
             match kind {

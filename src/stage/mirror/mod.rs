@@ -1,9 +1,11 @@
 //! The stage on disk: bringing it in line with a tree, and reading back what a command did to it.
 
+mod copies;
 mod git_dir;
 mod harvest;
 mod manifest;
 mod pass;
+mod private;
 mod siblings;
 mod source;
 mod strays;
@@ -15,14 +17,13 @@ pub(super) use git_dir::MARKER;
 use manifest::{Key, Manifest};
 use source::Source;
 
-use super::SharedDirs;
 use super::fs::remove;
 use super::home::Home;
 use super::tree::{MountMode, Node, Origin, Role, Tree};
 use crate::control::Control;
 use crate::disk::{Dir, if_present};
 use crate::error::{IoContext, Result};
-use crate::platform::mount::{Bind, can_bind};
+use crate::platform::mount::{Access, Bind, can_bind};
 use crate::platform::variable;
 use crate::platform::{FileKind, Stat, os_str};
 use crate::project::config::Mount;
@@ -50,7 +51,7 @@ impl Mirror {
         let hides_home = variable("HOME").is_some_and(|dir| dir.starts_with(&project.root));
         let may_mount = project.config.stage.mount == Mount::Auto
             && !hides_home
-            && can_bind(Bind { from: home.dir.clone(), onto: project.root.clone(), is_read_only: false });
+            && can_bind(&[Bind { from: home.dir.clone(), onto: project.root.clone(), access: Access::Writable }]);
         let mount = if may_mount { MountMode::Mounted } else { MountMode::Unmounted };
         let (root, tree, has_git) = (project.root.clone(), home.tree.clone(), project.git.is_some());
         let paths = StagePaths { root, tree, home: home.dir.clone(), mount, has_git };
@@ -132,15 +133,19 @@ impl StagePaths {
         if self.mount == MountMode::Mounted { &self.root } else { &self.tree }
     }
 
+    /// The project's shared directories, each at its place in the stage.
+    pub fn shared_binds(&self, tree: &Tree, access: &Access) -> Vec<Bind> {
+        let bind = |dir| Bind { from: self.root.join(dir), onto: self.tree.join(dir), access: access.clone() };
+        tree.shared.iter().map(bind).collect()
+    }
+
     /// What a verifier's namespace needs, in order: the last one hides the sources of the others.
-    pub fn binds(&self, project: &Project, tree: &Tree, shared: SharedDirs) -> Vec<Bind> {
-        let is_read_only = shared == SharedDirs::ReadOnly;
-        let shared =
-            tree.shared.iter().map(|dir| Bind { from: self.root.join(dir), onto: self.tree.join(dir), is_read_only });
+    pub fn binds(&self, project: &Project, shared: &[Bind]) -> Vec<Bind> {
         let objects = project.git.iter().map(|git| git.common.join("objects"));
-        let objects = objects.map(|from| Bind { from, onto: git_dir::borrowed_objects(self), is_read_only: false });
-        let whole = Bind { from: self.tree.clone(), onto: self.root.clone(), is_read_only: false };
-        shared.chain(objects).filter(|bind| bind.from.is_dir()).chain([whole]).collect()
+        let objects =
+            objects.map(|from| Bind { from, onto: git_dir::borrowed_objects(self), access: Access::Writable });
+        let whole = Bind { from: self.tree.clone(), onto: self.root.clone(), access: Access::Writable };
+        shared.iter().cloned().chain(objects).filter(|bind| bind.from.is_dir()).chain([whole]).collect()
     }
 
     /// Where an absolute path into the project is in the stage, also if it gets there through a link.

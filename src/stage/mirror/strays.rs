@@ -26,7 +26,7 @@ pub(in crate::stage) struct Swept {
     pub files: Vec<PathBuf>,
     /// Entries above the root that it made, replaced or removed.
     pub above: Vec<PathBuf>,
-    /// Shared directories whose own entries changed.
+    /// Shared directories whose own entries changed in the project itself.
     pub shared: Vec<PathBuf>,
 }
 

@@ -6,6 +6,7 @@ mod init;
 mod mirror;
 mod processes;
 mod run;
+mod shared;
 mod snapshot;
 mod toolchains;
 mod verifiers;

@@ -3,7 +3,7 @@
 use super::both_ways;
 use crate::support::{BINARY, Barrier, Project, REJECTS_BAD, Reply, finish, numbered};
 
-fn run(script: &str) -> [&str; 5] {
+pub(super) fn run(script: &str) -> [&str; 5] {
     ["run", "--", "sh", "-ec", script]
 }
 
@@ -153,7 +153,7 @@ fn a_shared_directory_never_lands_and_a_write_to_it_is_reported() {
 }
 
 /// Runs `script`, with editgate as `$0`, in a user and mount namespace of its own. `None` where the system has none.
-fn with_own_mounts(project: &Project, script: &str) -> Option<Reply> {
+pub(super) fn with_own_mounts(project: &Project, script: &str) -> Option<Reply> {
     let unshared = |script| project.program("unshare", &["-Urm", "sh", "-ec", script, BINARY]);
     let probe = unshared("mount -t tmpfs none .; setpriv unshare -Ur true").output();
     probe.is_ok_and(|probe| probe.status.success()).then(|| Reply::of(finish(unshared(script), b"")))
