@@ -88,6 +88,9 @@ _editgate() {
             editgate,read)
                 cmd="editgate__subcmd__read"
                 ;;
+            editgate,record)
+                cmd="editgate__subcmd__record"
+                ;;
             editgate,restore)
                 cmd="editgate__subcmd__restore"
                 ;;
@@ -120,6 +123,9 @@ _editgate() {
                 ;;
             editgate,tools)
                 cmd="editgate__subcmd__tools"
+                ;;
+            editgate,turn)
+                cmd="editgate__subcmd__turn"
                 ;;
             editgate,tx)
                 cmd="editgate__subcmd__tx"
@@ -223,6 +229,9 @@ _editgate() {
             editgate__subcmd__help,read)
                 cmd="editgate__subcmd__help__subcmd__read"
                 ;;
+            editgate__subcmd__help,record)
+                cmd="editgate__subcmd__help__subcmd__record"
+                ;;
             editgate__subcmd__help,restore)
                 cmd="editgate__subcmd__help__subcmd__restore"
                 ;;
@@ -249,6 +258,9 @@ _editgate() {
                 ;;
             editgate__subcmd__help,tools)
                 cmd="editgate__subcmd__help__subcmd__tools"
+                ;;
+            editgate__subcmd__help,turn)
+                cmd="editgate__subcmd__help__subcmd__turn"
                 ;;
             editgate__subcmd__help,tx)
                 cmd="editgate__subcmd__help__subcmd__tx"
@@ -335,7 +347,7 @@ _editgate() {
 
     case "${cmd}" in
         editgate)
-            opts="-C -h -V --json --session --color --help --version read view edit str-replace write create insert append rm mv apply run tx status log show diff undo rollback restore checkpoint promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
+            opts="-C -h -V --json --session --color --help --version read view edit str-replace write create insert append rm mv apply run record tx status log show diff undo rollback restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -723,7 +735,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__checkpoint)
-            opts="-C -h --delete --json --session --color --help"
+            opts="-C -h --delete --list --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -781,13 +793,17 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__diff)
-            opts="-C -h --by --json --session --color --help"
+            opts="-C -h --by --turn --all --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --by)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --turn)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -986,7 +1002,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__help)
-            opts="read edit write insert append rm mv apply run tx status log show diff undo restore checkpoint promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
+            opts="read edit write insert append rm mv apply run record tx status log show diff undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1349,6 +1365,20 @@ _editgate() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        editgate__subcmd__help__subcmd__record)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         editgate__subcmd__help__subcmd__restore)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1462,6 +1492,20 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__help__subcmd__tools)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__help__subcmd__turn)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1780,7 +1824,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__log)
-            opts="-n -C -h --limit --before --by --json --session --color --help"
+            opts="-n -C -h --limit --before --by --turns --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2033,8 +2077,37 @@ _editgate() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        editgate__subcmd__record)
+            opts="-C -h --json --session --color --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         editgate__subcmd__restore)
-            opts="-m -C -h --force --expect-head --dry-run --message --key --trace-id --call-id --json --session --color --help"
+            opts="-m -C -h --all --force --expect-head --dry-run --message --key --trace-id --call-id --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2426,6 +2499,35 @@ _editgate() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        editgate__subcmd__turn)
+            opts="-C -h --json --session --color --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         editgate__subcmd__tx)
             opts="-C -h --json --session --color --help begin status diff drop commit abort help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -2770,12 +2872,16 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__undo)
-            opts="-m -C -h --all --by --markers --dry-run --message --key --trace-id --call-id --json --session --color --help"
+            opts="-m -C -h --all --turn --by --markers --dry-run --message --key --trace-id --call-id --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --turn)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --by)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0

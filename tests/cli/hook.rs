@@ -117,7 +117,7 @@ fn a_subagents_reads_are_its_own() {
 }
 
 #[test]
-fn bytes_other_than_those_that_passed_are_observed_and_only_a_real_difference_is_stale() {
+fn bytes_other_than_those_that_passed_are_the_sessions_edit_and_only_a_real_difference_is_stale() {
     let project = Project::unread(&[("f", "1\r\n")]);
     assert_eq!(before_write(&project, "f", "2\n"), passed());
     project.put("f", "2\n");
@@ -126,7 +126,7 @@ fn bytes_other_than_those_that_passed_are_observed_and_only_a_real_difference_is
     let told = String::from_utf8(finish(project.command(&["hook", "claude"]), after.to_string()).stdout).unwrap();
     assert!(told.contains("line_endings_changed"), "{told}");
     write(&project, "f", "3\n", "3 formatted\n");
-    assert_eq!((project.revisions("edit").len(), project.revisions("observed").len()), (0, 3));
+    assert_eq!((project.revisions("edit").len(), project.revisions("observed").len()), (2, 1));
     denied(before_write(&project, "f", "4\n"), "+3 formatted");
 }
 
@@ -149,7 +149,7 @@ fn a_denial_says_how_to_lift_it_and_the_tools_input_cannot() {
 #[test]
 fn other_tools_and_other_places_pass_but_a_broken_gate_denies() {
     let project = Project::unread(&[]).configured("nonsense = 1\n");
-    assert_eq!(hook(&project, "claude", event("PreToolUse", "Bash", &json!({"command": "ls"}))), passed());
+    assert_eq!(hook(&project, "claude", event("PreToolUse", "Glob", &json!({"pattern": "*"}))), passed());
     assert_eq!(before_write(&project, "../elsewhere", "x"), passed());
     assert_eq!(before_write(&Project::plain(), "f", "x"), passed());
     denied(before_write(&project, "f", "x"), "bad_config");
