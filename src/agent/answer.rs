@@ -40,6 +40,7 @@ fn ask(gate: &Gate, request: &Request) -> Result<Box<dyn Render>> {
         Request::Log(request) => Box::new(review::log(gate, request)?),
         Request::Show(rev) => Box::new(review::show(gate, rev)?),
         Request::Diff(request) => Box::new(review::diff(gate, request)?),
+        Request::Blame(path) => Box::new(review::blame(gate, path)?),
         Request::Undo(request) => Box::new(revert::undo(gate, request)?),
         Request::Restore(request) => Box::new(revert::restore(gate, request)?),
         Request::Checkpoint(name) => Box::new(checkpoint::add(gate, name)?),

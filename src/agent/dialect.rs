@@ -73,7 +73,7 @@ fn text_editor(fields: &mut Fields) -> Result<Request> {
         }
         "undo_edit" => {
             let options = options::of_revision(fields)?;
-            return Ok(Request::Undo(UndoRequest { path: Some(path), options, ..UndoRequest::default() }));
+            return Ok(Request::Undo(UndoRequest { touching: Some(path), options, ..UndoRequest::default() }));
         }
         "create" => Operation::Write { path, content: fields.text("file_text")?.into_bytes() },
         "str_replace" => {

@@ -18,6 +18,7 @@ pub(super) enum Request {
     Log(LogRequest),
     Show(String),
     Diff(DiffRequest),
+    Blame(String),
     Undo(UndoRequest),
     Restore(RestoreRequest),
     Checkpoint(String),
@@ -225,12 +226,20 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             all: fields.take(all)?,
         }),
     }
+    "blame": Reads {
+        description: "Show which session wrote each line of a file, and for which prompt.",
+        fields: { path: TEXT = ABOUT_PATH },
+        request: |fields| Request::Blame(fields.take(path)?),
+    }
     "undo": Replaces {
         description: "Reverse your last change, keeping what others did since. Call it again for the one before.",
         fields: {
             rev: OPTIONAL_TEXT = "Reverse this revision instead.",
             all: FLAG = "Reverse all of your changes.",
             turn: TURN = "Reverse this turn instead: its id, or \"last\".",
+            hunks: TEXTS = "Take out these hunks instead; `diff` gives their ids.",
+            paths: PATHS = "Only in these files.",
+            pending: FLAG = "Only what is not committed.",
             by: OPTIONAL_TEXT,
             markers: FLAG,
         },
@@ -240,9 +249,12 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             all: fields.take(all)?,
             by: fields.take(by)?,
             turn: fields.take(turn)?,
-            path: None,
+            hunks: fields.take(hunks)?,
+            paths: fields.take(paths)?,
+            pending: fields.take(pending)?,
             markers: fields.take(markers)?,
             options: options::of_revision(fields)?,
+            ..UndoRequest::default()
         }),
     }
     "restore": Replaces {

@@ -50,9 +50,12 @@ impl Since {
             .ok_or_else(|| HistoryError::NotOfTheWholeTree(name.into()).into())
     }
 
-    /// Whether the checkpoint has the file's bytes.
-    pub fn knows(&self, path: &ProjectPath) -> bool {
-        matches!(self.then.get(path), Some(Entry::File(_)))
+    /// Whether there was such a file. `None` if the checkpoint left it out.
+    pub fn had(&self, path: &ProjectPath) -> Option<bool> {
+        match self.then.get(path) {
+            Some(Entry::LeftOut(_)) => None,
+            entry => Some(matches!(entry, Some(Entry::File(_)))),
+        }
     }
 
     /// The files that would still differ after `changes`, which are in the order of their paths.

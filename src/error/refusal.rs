@@ -117,8 +117,11 @@ refusals! {
         NoTurnLeft(Option<String>) => NothingToUndo,
         TurnUndone(String) => NothingToUndo,
         OnlyUncertainLeft(Vec<Revision>) => NothingToUndo,
-        /// Completes "a turn cannot be named together with ...".
-        TurnAnd(&'static str) => BadRequest,
+        /// Two things that one request cannot both ask for.
+        EitherOr(&'static str, &'static str) => BadRequest,
+        NothingToUndoThere(Vec<ProjectPath>) => NothingToUndo,
+        UnknownHunks(Vec<String>) => NotFound,
+        HunksBelongTogether(ProjectPath) => Conflict,
         UndoOneAndAll => BadRequest,
         UndoAllOfDefault => BadRequest,
         UndoObserved(Revision) => BadRequest,
@@ -341,6 +344,8 @@ pub(crate) enum OtherWork {
     Outside,
     Staged,
     Sessions(Vec<String>),
+    /// These hunks replaced someone else's uncommitted lines.
+    Beneath(Vec<String>),
 }
 
 /// A file that someone changed during an unfinished landing, and that the rollback therefore left alone.

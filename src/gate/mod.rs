@@ -67,9 +67,15 @@ impl Gate {
         History::exists(&self.project).then(|| self.history()).transpose()
     }
 
-    /// Locks the history, and settles a landing that was interrupted.
+    /// Locks the history at a time when no commit is being made, and settles a landing that was interrupted.
     pub fn lock<'h>(&self, history: &'h History) -> Result<Locked<'h>> {
-        let locked = history.lock()?;
+        let locked = loop {
+            self.project.wait_for_commit(&self.control)?;
+            let locked = history.lock()?;
+            if !self.project.is_committing() {
+                break locked;
+            }
+        };
         if locked.settled_generation().is_none() {
             settle(self, &locked)?;
         }
@@ -78,6 +84,7 @@ impl Gate {
 
     /// Gives the history's generation.
     fn wait_for_landing(&self, history: &History) -> Result<Option<u64>> {
+        self.project.wait_for_commit(&self.control)?;
         history
             .settled_generation()
             .map_or_else(|| Ok(self.lock(history)?.generation()), |generation| Ok(Some(generation)))

@@ -7,6 +7,7 @@
 mod append;
 mod awaited;
 mod create;
+mod events;
 mod frame;
 mod index;
 mod journal;
@@ -28,6 +29,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 pub(crate) use append::Appender;
+pub(crate) use events::{Event, Events};
 pub(crate) use index::Fact;
 pub(crate) use journal::{Intent, IntentFile, Journal, JournalEntry, Unmarked};
 pub(crate) use record::{FileChange, Key, Kind, Record, Revision, Tense, Turn, quoted, summary, unquoted};

@@ -144,7 +144,7 @@ impl History {
     }
 
     /// Whether `revision` is `from` or one before it, as far as they can be read.
-    pub(super) fn reaches(&self, from: Revision, revision: Revision) -> bool {
+    pub fn reaches(&self, from: Revision, revision: Revision) -> bool {
         from == revision || self.walk(from).is_ok_and(|walk| walk.flatten().any(|(other, _)| other == revision))
     }
 

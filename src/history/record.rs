@@ -21,7 +21,7 @@ const BODY_INDENT: &str = "  ";
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct Revision(pub ObjectId);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
     /// Bytes that the gate found, and did not write. Also stands for kinds that later releases add.
@@ -50,6 +50,8 @@ pub(crate) struct Record {
     /// The session's revision before this one, so that `undo` skips everybody else's.
     pub previous: Option<Revision>,
     pub undoes: Vec<Revision>,
+    /// Sessions whose work it takes back, each with a file.
+    pub taken_from: Vec<(String, ProjectPath)>,
     pub project: Head,
     pub trace_id: Option<String>,
     pub call_id: Option<String>,
@@ -150,6 +152,11 @@ impl Record {
         self.kind != Kind::Observed
     }
 
+    /// Those that it created.
+    pub fn directories_above(&self, path: &ProjectPath) -> Vec<ProjectPath> {
+        self.directories.iter().filter(|directory| path.is_within(directory)).cloned().collect()
+    }
+
     /// Whether every command that may have made the changes was one of `session`'s, or of its subagents'.
     pub fn is_surely_of(&self, session: &str) -> bool {
         self.overlapped.iter().all(|other| super::is_under(other, session))
@@ -182,6 +189,7 @@ impl Record {
         self.project.commit.iter().for_each(|commit| trailer("Head", commit));
         self.previous.iter().for_each(|revision| trailer("Previous", revision));
         self.undoes.iter().for_each(|revision| trailer("Undoes", revision));
+        self.taken_from.iter().for_each(|taken| trailer("Takes", &json(taken)));
         self.keys.iter().for_each(|key| trailer("Key", &format_args!("{} {}", key.request, quoted(&key.name))));
         for file in &self.files {
             trailer(
@@ -222,6 +230,7 @@ impl Record {
                 "Head" => record.project.commit = Some(revision(value)?.0),
                 "Previous" => record.previous = Some(revision(value)?),
                 "Undoes" => record.undoes.push(revision(value)?),
+                "Takes" => record.taken_from.extend(serde_json::from_str(value).ok()),
                 "Key" => {
                     let (request, name) = value.split_once(' ')?;
                     record.keys.push(Key { name: unquoted(name)?, request: request.to_owned() });

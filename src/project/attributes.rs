@@ -1,4 +1,4 @@
-//! The encoding that the project declares for a file.
+//! What the project's attributes say of a file: its encoding, and whether it is filtered.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use super::{Project, ProjectPath};
 use crate::error::{ProjectError, Result};
 use crate::text::Encoding;
 
-const ATTRIBUTE: &str = "working-tree-encoding";
+const ENCODING: &str = "working-tree-encoding";
 
 impl Project {
     /// The one `given` with a request, else by `[encodings]`, else by git's `working-tree-encoding`.
@@ -14,7 +14,9 @@ impl Project {
         if let Some(encoding) = given.or_else(|| self.config.encoding_of(path.as_str())) {
             return Ok(Some(encoding));
         }
-        let Some(label) = self.encoding_attribute(path) else { return Ok(None) };
+        let Some(label) = self.attributes_of(path, &[ENCODING]).pop().filter(|label| !label.is_empty()) else {
+            return Ok(None);
+        };
         Encoding::for_label(&label)
             .map(Some)
             .map_err(|why| ProjectError::UnknownEncoding { path: path.clone(), label: label.clone(), why }.into())
@@ -25,9 +27,15 @@ impl Project {
         self.declared_encoding(&change.path, change.encoding).ok().flatten()
     }
 
-    /// Reads only the attribute files above `path`: gix's own attribute stack would load the index.
-    fn encoding_attribute(&self, path: &ProjectPath) -> Option<String> {
-        let git = self.git.as_ref()?;
+    /// Whether git stores other bytes than the working file has, line endings aside.
+    pub fn has_filter(&self, path: &ProjectPath) -> bool {
+        !self.attributes_of(path, &["filter", "ident", ENCODING]).is_empty()
+    }
+
+    /// The values of those that are set. It reads only the attribute files above `path`: gix's own attribute stack would
+    /// load the index.
+    fn attributes_of(&self, path: &ProjectPath, names: &[&'static str]) -> Vec<String> {
+        let Some(git) = &self.git else { return Vec::new() };
         let in_tree = std::iter::once(ProjectPath::root()).chain(path.ancestors());
         let mut files: Vec<_> = in_tree
             .map(|dir| (self.root.join(dir.as_str()).join(".gitattributes"), Some(self.root.as_path())))
@@ -38,22 +46,25 @@ impl Project {
             .filter(|(file, _)| file.symlink_metadata().is_ok_and(|metadata| metadata.is_file()))
             .filter_map(|(file, root)| Some((std::fs::read(&file).ok()?, file, root)))
             .collect();
-        if !files.iter().any(|(bytes, ..)| memchr::memmem::find(bytes, ATTRIBUTE.as_bytes()).is_some()) {
-            return None;
+        if !files
+            .iter()
+            .any(|(bytes, ..)| names.iter().any(|name| memchr::memmem::find(bytes, name.as_bytes()).is_some()))
+        {
+            return Vec::new();
         }
         let (mut search, mut collection) = (gix::attrs::Search::default(), Default::default());
         for (bytes, file, root) in files {
             let _ = search.add_patterns_buffer(&bytes, file, root, &mut collection, true);
         }
         let mut found = gix::attrs::search::Outcome::default();
-        found.initialize_with_selection(&collection, [ATTRIBUTE]);
+        found.initialize_with_selection(&collection, names.iter().copied());
         search.pattern_matching_relative_path(
             path.as_str().into(),
             gix::glob::pattern::Case::Sensitive,
             Some(false),
             &mut found,
         );
-        let label = found.iter_selected().next()?.assignment.state.as_bstr()?.to_string();
-        Some(label).filter(|label| !label.is_empty())
+        let states = found.iter_selected().map(|found| found.assignment.state).filter(|state| state.is_set());
+        states.map(|state| state.as_bstr().map(ToString::to_string).unwrap_or_default()).collect()
     }
 }

@@ -2,21 +2,41 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::path::Path;
+use std::process::Command;
 
-use gix::ObjectId;
+use gix::index::entry::Flags;
 
+use super::committing::Committing;
 use super::git::run_git_with_hooks;
-use super::{Project, ProjectPath, run_git};
-use crate::error::{IoContext, Result, SystemError};
+use super::{Content, Project, ProjectPath, State, Version, run_git};
+use crate::error::{Error, IoContext, Result, SystemError};
 use crate::report::Warning;
-
-const FROM_STDIN: [&str; 2] = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 
 /// Files in the git directory, and the operation that each stands for.
 const CONCLUDED_BY_A_COMMIT: [(&str, &str); 4] =
     [("MERGE_HEAD", "merge"), ("SQUASH_MSG", "merge"), ("REVERT_HEAD", "revert"), ("CHERRY_PICK_HEAD", "cherry-pick")];
 const ON_A_PASSING_HEAD: [(&str, &str); 3] =
     [("rebase-merge", "rebase"), ("rebase-apply", "rebase"), ("BISECT_LOG", "bisect")];
+
+/// One file of a commit.
+#[derive(Clone)]
+pub(crate) struct ToCommit {
+    pub path: ProjectPath,
+    /// In the working tree's form. `None` removes the file.
+    pub content: Option<Content>,
+    /// In git's, if that is known.
+    pub as_stored: Option<Content>,
+    /// Whether it is all of the working file.
+    pub is_whole: bool,
+}
+
+/// A commit in the making. Git works on an index of its own, so that a failure leaves the real one as it was.
+pub(crate) struct Commit<'a> {
+    project: &'a Project,
+    scratch: tempfile::TempDir,
+    files: Vec<ToCommit>,
+}
 
 impl Project {
     fn operation_in_progress(&self, markers: &[(&str, &'static str)]) -> Option<&'static str> {
@@ -29,31 +49,21 @@ impl Project {
         self.operation_in_progress(&ON_A_PASSING_HEAD)
     }
 
-    /// Files that a hook has put into the commit after `parent`, and of which the index still has the parent's version.
-    fn added_by_hooks(&self, parent: Option<ObjectId>, asked: &[&ProjectPath]) -> Result<Vec<ProjectPath>> {
-        let from = parent.unwrap_or(ObjectId::empty_tree(self.hash)).to_string();
-        let names = run_git(self.git().args(["diff-tree", "-r", "-z", "--name-only", &from, "HEAD", "--"]), b"")?;
-        let asked: BTreeSet<_> = asked.iter().copied().collect();
-        let others: Vec<_> = (names.split(|byte| *byte == 0))
-            .filter_map(|name| ProjectPath::new(str::from_utf8(name).ok()?))
-            .filter(|path| !path.is_root() && !asked.contains(path))
-            .collect();
-        if others.is_empty() {
-            return Ok(others);
-        }
-        let (commits, staged) = (self.commits()?, self.staged(&Vec::from_iter(&others))?);
-        let is_unstaged = |(path, staged): &(ProjectPath, _)| {
-            commits.state(parent, path).is_ok_and(|state| state.map(|state| state.version) == *staged)
-        };
-        Ok(others.into_iter().zip(staged).filter(is_unstaged).map(|(path, _)| path).collect())
+    pub fn has_pre_commit_hook(&self) -> bool {
+        let path = run_git(self.git().args(["rev-parse", "--git-path", "hooks/pre-commit"]), b"").unwrap_or_default();
+        self.root.join(crate::platform::os_str(path.trim_ascii_end())).is_file()
     }
 
-    /// Those of `paths` that a commit cannot take: untracked files that git ignores, and files in submodules.
+    /// Those of `paths` that a commit is not to take: untracked files that git ignores, files in submodules, and files whose
+    /// changes git has been told to overlook.
     pub fn uncommittable(&self, paths: &[&ProjectPath]) -> Result<BTreeSet<ProjectPath>> {
         let (commits, head, mut found) = (self.commits()?, self.head().commit, BTreeSet::new());
-        let mut asked = Vec::new();
+        let (index, mut asked) = (self.index()?, Vec::new());
         for path in paths {
-            if commits.is_in_submodule(head, path)? || self.is_in_another_repository(path) {
+            let entry = index.as_ref().and_then(|index| index.entry_by_path(path.as_str().into()));
+            let is_overlooked =
+                entry.is_some_and(|entry| entry.flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID));
+            if is_overlooked || commits.is_in_submodule(head, path)? || self.is_in_another_repository(path) {
                 found.insert((*path).clone());
             } else if commits.state(head, path)?.is_none() {
                 asked.extend(format!("./{path}\0").bytes());
@@ -70,69 +80,123 @@ impl Project {
         }
         Ok(found)
     }
+
+    /// Writes a blob, through the filters of `path` if one is given.
+    pub(super) fn store(&self, bytes: &[u8], path: Option<&ProjectPath>) -> Result<Version> {
+        let filters = path.map_or("--no-filters".to_owned(), |path| format!("--path={path}"));
+        let id = run_git(self.git().args(["hash-object", "-w", "--stdin", &filters]), bytes)?;
+        let id = String::from_utf8_lossy(&id).trim().to_owned();
+        id.try_into().map_err(std::io::Error::other).cannot("store a file in git")
+    }
+
+    /// A line for `git update-index --index-info -z`.
+    pub(super) fn index_line(&self, path: &ProjectPath, state: Option<State>) -> Vec<u8> {
+        let state = state
+            .map_or(format!("0 {}", self.hash.null()), |state| format!("{} {}", state.mode.in_git(), state.version));
+        format!("{state}\t{path}\0").into_bytes()
+    }
 }
 
-/// Commits just `paths`, as they are in the working tree, with hooks, filters and signing. `for_hooks` is added to the
-/// environment. Git works on a copy of the index, so that a failure or a kill leaves the real one as it was.
-pub(crate) fn ordinary_commit(
-    project: &Project,
-    paths: &[&ProjectPath],
-    message: &str,
-    trailers: &[String],
-    for_hooks: &[(&str, String)],
-) -> Result<Option<Warning>> {
-    let Some(git_dir) = project.git.as_ref().map(|git| &git.own) else { return Ok(None) };
-    if git_dir.join("index.lock").exists() {
-        return Err(SystemError::IndexLocked(git_dir.join("index.lock")).into());
-    }
-    if let Some(operation) = project.operation_in_progress(&CONCLUDED_BY_A_COMMIT) {
-        return Err(SystemError::GitUnderWay { operation, concludes: true }.into());
-    }
-    let scratch = tempfile::Builder::new().prefix("editgate-").tempdir().cannot("create a temporary directory")?;
-    let (index, message_file) = (scratch.path().join("index"), scratch.path().join("message"));
-    let prepare = || {
-        if let Some(mut real) = crate::disk::if_present(std::fs::File::open(git_dir.join("index")))? {
-            let mut copy = std::fs::File::create(&index)?;
+impl<'a> Commit<'a> {
+    /// Starts from HEAD, so that other staged work stays out of it.
+    pub fn begin(project: &'a Project, git_dir: &Path) -> Result<Commit<'a>> {
+        if git_dir.join("index.lock").exists() {
+            return Err(SystemError::IndexLocked(git_dir.join("index.lock")).into());
+        }
+        if let Some(operation) = project.operation_in_progress(&CONCLUDED_BY_A_COMMIT) {
+            return Err(SystemError::GitUnderWay { operation, concludes: true }.into());
+        }
+        let scratch = tempfile::Builder::new().prefix("editgate-").tempdir().cannot("create a temporary directory")?;
+        // A copy, for what it knows of the working files and of a sparse checkout.
+        let copy = || {
+            let Some(mut real) = crate::disk::if_present(std::fs::File::open(git_dir.join("index")))? else {
+                return Ok(());
+            };
+            let mut copy = std::fs::File::create(scratch.path().join("index"))?;
             std::io::copy(&mut real, &mut copy)?;
             // Git distrusts entries as new as the index itself, so the copy must not look newer.
-            copy.set_modified(real.metadata()?.modified()?)?;
-        }
-        std::fs::File::create(&message_file)?.write_all(message.replace('\0', " ").as_bytes())
-    };
-    prepare().cannot("copy the project's index")?;
-    // Magic on each path rather than `--literal-pathspecs`, which the hooks would inherit.
-    let pathspecs = |paths: &[&ProjectPath]| {
-        paths.iter().flat_map(|path| format!(":(literal){path}\0").into_bytes()).collect::<Vec<_>>()
-    };
-    let on_copy = || {
-        let mut git = project.git();
-        git.env("GIT_INDEX_FILE", &index).envs(for_hooks.iter().cloned());
-        git
-    };
-    let present: Vec<_> = paths
-        .iter()
-        .copied()
-        .filter(|path| project.root.join(path.as_str()).symlink_metadata().is_ok_and(|found| !found.is_dir()))
-        .collect();
-    if !present.is_empty() {
-        run_git(on_copy().args(["add", "--force", "--intent-to-add"]).args(FROM_STDIN), &pathspecs(&present))?;
+            copy.set_modified(real.metadata()?.modified()?)
+        };
+        copy().cannot("copy the project's index")?;
+        let commit = Commit { project, scratch, files: Vec::new() };
+        let start: &[_] = if project.head().commit.is_some() { &["--reset", "HEAD"] } else { &["--empty"] };
+        run_git(commit.git().arg("read-tree").args(start), b"").map(|_| commit)
     }
-    let mut commit = on_copy();
-    commit.args(["commit", "--quiet", "--only", "--file"]).arg(&message_file).args(FROM_STDIN);
-    // A file that became a directory goes as its files come. Named itself, git would take it for a submodule.
-    let above: BTreeSet<_> = present.iter().flat_map(|path| path.ancestors()).collect();
-    let named: Vec<_> = paths.iter().copied().filter(|path| !above.contains(path)).collect();
-    let parent = project.head().commit;
-    run_git_with_hooks(commit.args(trailers.iter().flat_map(|trailer| ["--trailer", trailer])), &pathspecs(&named))?;
-    let added = project.added_by_hooks(parent, paths).unwrap_or_default();
-    let committed: Vec<_> = paths.iter().copied().chain(&added).collect();
-    let updated = run_git(project.git().args(["reset", "--quiet"]).args(FROM_STDIN), &pathspecs(&committed));
-    Ok(updated.err().map(|error| {
-        Warning::new(
-            "git_failed",
-            format!(
-                "the commit was made, but the index still has the old files; `git reset` on them mends that: {error}"
-            ),
-        )
-    }))
+
+    /// Adds groups of files that belong together. Gives those that git would not take, by their place, with why.
+    pub fn add(&mut self, groups: &[Vec<ToCommit>]) -> Vec<(usize, Error)> {
+        if self.try_to_add(&groups.concat()).is_ok() {
+            return Vec::new();
+        }
+        groups.iter().enumerate().filter_map(|(at, group)| Some((at, self.try_to_add(group).err()?))).collect()
+    }
+
+    fn try_to_add(&mut self, files: &[ToCommit]) -> Result<()> {
+        let (project, mut working, mut given) = (self.project, Vec::new(), Vec::new());
+        for ToCommit { path, content, as_stored, is_whole } in files {
+            let stored = |content: &Content, filters| {
+                Result::<_>::Ok(State { version: project.store(&content.bytes, filters)?, mode: content.mode })
+            };
+            match (content, as_stored) {
+                (None, _) => given.extend(project.index_line(path, None)),
+                (_, Some(content)) => given.extend(project.index_line(path, Some(stored(content, None)?))),
+                // Only a file that git reads itself is converted by all of its rules.
+                (now, _) if *is_whole && project.load(path).is_ok_and(|found| found == *now) => {
+                    working.extend(format!("{path}\0").bytes())
+                }
+                (Some(content), _) => {
+                    given.extend(
+                        project.index_line(
+                            path,
+                            Some(stored(content, Some(path).filter(|_| !content.mode.is_symlink()))?),
+                        ),
+                    );
+                }
+            }
+        }
+        for (how, input) in
+            [("--stdin", working), ("--index-info", given)].iter().filter(|(_, input)| !input.is_empty())
+        {
+            run_git(self.git().args(["update-index", "--add", "--replace", "-z", how]), input)?;
+        }
+        self.files.extend_from_slice(files);
+        Ok(())
+    }
+
+    /// Commits with hooks and signing, and brings the real index in line. `for_hooks` is added to the environment.
+    /// `has_begun` is called once other requests wait.
+    pub fn finish(
+        self,
+        message: &str,
+        for_hooks: &[(&str, String)],
+        mut committing: Committing<'_>,
+        has_begun: impl FnOnce() -> Result<()>,
+    ) -> Result<Vec<Warning>> {
+        let file = self.scratch.path().join("message");
+        std::fs::File::create(&file)
+            .and_then(|mut file| file.write_all(message.replace('\0', " ").as_bytes()))
+            .cannot("write the message")?;
+        let parent = self.project.head().commit;
+        committing.announce(parent, &self.files)?;
+        let mut git = self.git();
+        git.envs(for_hooks.iter().cloned()).args(["commit", "--quiet", "--file"]).arg(&file);
+        let failure = has_begun().and_then(|()| run_git_with_hooks(&mut git, b"")).err();
+        let (is_made, updated) = (self.project.head().commit != parent, committing.conclude());
+        let mut warnings = Vec::new();
+        match failure {
+            Some(error) if !is_made => return Err(error),
+            Some(error) => warnings.push(format!("the commit was made, but git did not get to its end: {error}")),
+            None => {}
+        }
+        warnings.extend(updated.err().map(|error| {
+            format!("the commit was made, but the index still has the old files; the next editgate command tries again: {error}")
+        }));
+        Ok(warnings.into_iter().map(|message| Warning::new("git_failed", message)).collect())
+    }
+
+    fn git(&self) -> Command {
+        let mut git = self.project.git();
+        git.env("GIT_INDEX_FILE", self.scratch.path().join("index"));
+        git
+    }
 }

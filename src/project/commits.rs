@@ -55,7 +55,7 @@ impl Project {
         Ok(untracked)
     }
 
-    fn index(&self) -> Result<Option<gix::index::File>> {
+    pub(super) fn index(&self) -> Result<Option<gix::index::File>> {
         let read = |git: &super::GitDirs| {
             gix::index::File::at_or_default(git.own.join("index"), self.hash, true, Default::default())
         };
@@ -82,10 +82,14 @@ impl Project {
         Ok(later.split(|byte| *byte == b'\n').filter_map(|id| ObjectId::from_hex(id).ok()).chain([commit]).collect())
     }
 
-    /// Whether HEAD or any ref leads to `commit`.
-    pub fn holds(&self, commit: ObjectId) -> bool {
-        run_git(self.git().args(["rev-list", "-1", &commit.to_string(), "--not", "--all"]), b"")
-            .is_ok_and(|unreachable| unreachable.is_empty())
+    /// The files that git calls changed or untracked.
+    pub fn dirty_files(&self) -> Result<Vec<ProjectPath>> {
+        let status = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules"];
+        let lines = run_git(self.git().args(status), b"")?;
+        Ok(lines
+            .split(|byte| *byte == 0)
+            .filter_map(|line| ProjectPath::new(str::from_utf8(line.get(3..)?).ok()?))
+            .collect())
     }
 
     /// The commit that git takes `name` for, if any.
@@ -240,8 +244,13 @@ impl Commits<'_> {
         }
     }
 
+    /// The mode that tells files apart for git in this project.
+    pub fn mode_in_git(&self, mode: Mode) -> Mode {
+        if self.trusts_execute_bit || mode.is_symlink() { mode.in_git() } else { Mode::file(0o644) }
+    }
+
     /// As far as git looks at modes in this project.
     pub fn same_mode(&self, working: Mode, stored: Mode) -> bool {
-        if self.trusts_execute_bit { working.in_git() == stored } else { working.is_symlink() == stored.is_symlink() }
+        self.mode_in_git(working) == self.mode_in_git(stored)
     }
 }

@@ -4,6 +4,7 @@
 mod attributes;
 mod commit;
 mod commits;
+mod committing;
 pub(crate) mod config;
 mod content;
 mod diff;
@@ -16,8 +17,9 @@ mod scratch;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use commit::ordinary_commit;
+pub(crate) use commit::{Commit, ToCommit};
 pub(crate) use commits::{Commits, tree_entry};
+pub(crate) use committing::{Committing, PROMOTING};
 pub(crate) use config::Config;
 pub(crate) use content::{Change, Content, Mode, State, Version};
 pub(crate) use files::{DiskEntry, WorkingFile};

@@ -3,6 +3,7 @@
 
 mod change;
 mod check;
+mod hunks;
 mod json;
 mod outcome;
 mod read;

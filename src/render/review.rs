@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::hunks::with_hunks;
 use super::recovery::breaker_field;
 use super::{Block, Frontend, Outcome, Render, Tone};
 use crate::history::{Kind, Revision, Turn, now};
@@ -130,7 +131,7 @@ impl Render for Shown {
 
 impl Render for Difference {
     fn render(&self, _: Frontend<'_>) -> Outcome {
-        let Difference { scope, by, files, diff, warnings } = self;
+        let Difference { scope, by, files, diff, hunks, warnings } = self;
         let scope = match scope {
             Scope::Pending => "pending".to_owned(),
             Scope::Since(rev) => format!("changed since {rev}"),
@@ -141,7 +142,9 @@ impl Render for Difference {
             0 => format!("nothing {scope}{whose}"),
             number => format!("{} {scope}{whose} (+{} -{})", count(number, "file"), diff.added, diff.removed),
         };
-        Outcome::ok(message).with_files(files).diff(&diff.text).with_reports(&[], warnings)
+        let outcome = Outcome::ok(message).with_files(files);
+        let outcome = if let Some(hunks) = hunks { with_hunks(outcome, hunks) } else { outcome };
+        outcome.diff(&diff.text).with_reports(&[], warnings)
     }
 }
 
@@ -180,6 +183,7 @@ impl Render for Status {
         let is_cut = self.pending.len().max(self.stale.len()).max(self.unverified.len()) > Status::DETAILED;
         outcome
             .texts(is_cut.then(|| format!("[only {} of each are listed; the JSON result has all]", Status::DETAILED)))
+            .with_reports(&[], &self.warnings)
             .field("history", self.history.to_string_lossy())
             .field("head", head)
             .field("breaker", breaker_field(&self.breaker))

@@ -20,7 +20,8 @@ impl Render for Checkpoint {
                     .field("head", revision)
             }
             Checkpoint::Listed(all) => {
-                let mut outcome = Outcome::ok(count(all.len(), "checkpoint"));
+                let mut outcome =
+                    Outcome::ok(if all.is_empty() { "no checkpoints".into() } else { count(all.len(), "checkpoint") });
                 let width = all.iter().map(|(name, ..)| name.chars().count()).max().unwrap_or(0);
                 for (name, revision, time) in all {
                     outcome = outcome.block(Block::Line(vec![

@@ -16,12 +16,33 @@ use super::Operation;
 /// `--expect` or `--allow`.
 pub(crate) enum Keyed<'a> {
     Change(&'a [Operation]),
-    Undo { rev: Option<&'a str>, all: bool, by: Option<&'a str>, path: Option<&'a str> },
-    Restore { rev: &'a str, paths: &'a [String] },
-    UndoTurn { turn: &'a str, by: Option<&'a str> },
-    RestoreAll { rev: &'a str, paths: &'a [String] },
+    Undo {
+        rev: Option<&'a str>,
+        all: bool,
+        by: Option<&'a str>,
+        path: Option<&'a str>,
+    },
+    Restore {
+        rev: &'a str,
+        paths: &'a [String],
+    },
+    UndoPart {
+        rev: Option<&'a str>,
+        all: bool,
+        by: Option<&'a str>,
+        turn: Option<&'a str>,
+        hunks: &'a [String],
+        paths: &'a [String],
+        pending: bool,
+    },
+    RestoreAll {
+        rev: &'a str,
+        paths: &'a [String],
+    },
     Run(&'a [OsString]),
-    Commit { session: &'a str },
+    Commit {
+        session: &'a str,
+    },
     Sweep,
 }
 
@@ -41,7 +62,9 @@ impl Serialize for Keyed<'_> {
             Keyed::Change(operations) => operations.serialize(serializer),
             Keyed::Undo { rev, all, by, path } => ("undo", rev, all, by, path).serialize(serializer),
             Keyed::Restore { rev, paths } => ("restore", rev, paths).serialize(serializer),
-            Keyed::UndoTurn { turn, by } => ("undo turn", turn, by).serialize(serializer),
+            Keyed::UndoPart { rev, all, by, turn, hunks, paths, pending } => {
+                ("undo part", rev, all, by, turn, hunks, paths, pending).serialize(serializer)
+            }
             Keyed::RestoreAll { rev, paths } => ("restore all", rev, paths).serialize(serializer),
             Keyed::Run(words) => {
                 let words: Vec<_> = words.iter().map(|word| Word { bytes: word.as_encoded_bytes() }).collect();

@@ -179,7 +179,15 @@ pub(crate) struct UndoRequest {
     pub by: Option<String>,
     pub turn: Option<WhichTurn>,
     /// Reverses the last revision that touched this file, as the text editor tool's `undo_edit` asks.
-    pub path: Option<String>,
+    pub touching: Option<String>,
+    /// Ids of pending hunks, to take out in place of revisions.
+    pub hunks: Vec<String>,
+    /// Whether an id that no hunk has any more is only a warning.
+    pub skips_changed_hunks: bool,
+    /// Narrows it to these files or directories.
+    pub paths: Vec<String>,
+    /// Narrows it to what is not committed.
+    pub pending: bool,
     pub markers: bool,
     /// Only `dry_run`, `message` and the key count.
     pub options: ChangeOptions,
@@ -204,6 +212,10 @@ pub(crate) struct PromoteRequest {
     /// Findings of `check` that are meant.
     pub allow: Vec<Guard>,
     pub by: Option<String>,
+    /// Ids of the only hunks to commit.
+    pub hunks: Vec<String>,
+    /// Commits the sessions' hunks alone out of files that hold other work too.
+    pub split: bool,
     pub force: bool,
     pub no_verify: bool,
     pub dry_run: bool,

@@ -1,16 +1,22 @@
 //! `undo` and `restore`. Both add a revision and obey the path policy, and both skip the content guards and the verifiers.
 
-mod from_commit;
+mod by_lines;
 mod restore;
 mod reversal;
+mod targets;
 mod to_undo;
 mod undo;
 
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use gix::ObjectId;
 pub(crate) use restore::restore;
 pub(crate) use undo::undo;
 
 use crate::error::Result;
-use crate::project::{Access, Content, DiskEntry, Project, ProjectPath};
+use crate::project::{Access, Change, Content, DiskEntry, Project, ProjectPath};
+use crate::report::Warning;
+use crate::words::listed;
 
 /// The working file that would be replaced. A directory is none, and the landing decides whether it can go.
 /// A command has no regard for the path policy, so what it changed may be put back.
@@ -20,4 +26,45 @@ fn to_replace(project: &Project, path: &ProjectPath, was_changed_by_a_command: b
         DiskEntry::Directory => Ok(None),
         entry => Ok(project.file_in(entry, path)?.map(|file| file.content)),
     }
+}
+
+/// Those of the sessions' files that `changes` alter.
+fn taken_from<'a>(
+    changes: &[Change],
+    work: impl Iterator<Item = (&'a str, &'a ProjectPath)>,
+) -> Vec<(String, ProjectPath)> {
+    let changed: HashSet<_> = changes.iter().map(|change| &change.path).collect();
+    let taken: BTreeSet<_> = work.filter(|(_, path)| changed.contains(path)).collect();
+    taken.into_iter().map(|(session, path)| (session.to_owned(), path.clone())).collect()
+}
+
+/// Warns if `changes` take back lines that were committed after `head_then`.
+fn reverts_commit(
+    project: &Project,
+    changes: &[Change],
+    head_then: impl Fn(&ProjectPath) -> Option<ObjectId>,
+) -> Result<Option<Warning>> {
+    let (commits, head, mut paths) = (project.commits()?, project.head().commit, Vec::new());
+    for change in changes {
+        let stored =
+            [head_then(&change.path), head].map(|commit| commits.state(commit, &change.path).unwrap_or_default());
+        if stored[0] == stored[1] {
+            continue;
+        }
+        let [then, committed] = stored.map(|stored| commits.blob(stored?.version));
+        let [before, after] = [&change.before, &change.after].map(|side| side.as_ref().map(|it| it.bytes.as_slice()));
+        // How often each line is there. The empty name counts the file itself.
+        let mut counts = HashMap::<Option<&[u8]>, [isize; 4]>::new();
+        for (side, bytes) in [then.as_deref(), committed.as_deref(), before, after].into_iter().enumerate() {
+            let lines = bytes.into_iter().flat_map(|bytes| gix::bstr::ByteSlice::lines(bytes).map(Some).chain([None]));
+            lines.for_each(|line| counts.entry(line).or_default()[side] += 1);
+        }
+        let is_taken_back = |[then, committed, before, after]: &[isize; 4]| {
+            (after - before) * (committed - then) < 0 && (after - committed) * (committed - then) < 0
+        };
+        paths.extend(counts.values().any(is_taken_back).then_some(&change.path));
+    }
+    let message =
+        format!("this takes back lines that are committed, in {}; the commit stays as it is", listed(paths.iter(), 10));
+    Ok((!paths.is_empty()).then(|| Warning::new("reverts_commit", message)))
 }

@@ -15,6 +15,8 @@ pub(super) struct Reversal<'a> {
     pub files: BTreeMap<ProjectPath, Change>,
     /// Each with what is in the way.
     pub conflicts: Vec<(ProjectPath, String)>,
+    /// Directories to remove if they are left empty.
+    pub prune: Vec<ProjectPath>,
     reversed: HashSet<Revision>,
     /// The revisions walked so far, newest first, each with its moves.
     walked: Vec<(Revision, BTreeMap<ProjectPath, ProjectPath>)>,
@@ -27,6 +29,7 @@ impl<'a> Reversal<'a> {
             history,
             files: BTreeMap::new(),
             conflicts: Vec::new(),
+            prune: Vec::new(),
             reversed: HashSet::new(),
             walked: Vec::new(),
         }
@@ -35,7 +38,7 @@ impl<'a> Reversal<'a> {
     pub fn take_out(&mut self, revision: Revision, record: &Record) -> Result<()> {
         let mut left = BTreeMap::new();
         for file in &record.files {
-            self.load(&file.path, record)?;
+            self.load(&file.path, record.kind == Kind::Shell)?;
             left.insert(&file.path, file.clone());
         }
         let later_names = self.later_names(revision, record)?;
@@ -69,15 +72,15 @@ impl<'a> Reversal<'a> {
         Ok(())
     }
 
-    fn load(&mut self, path: &ProjectPath, record: &Record) -> Result<()> {
+    pub fn load(&mut self, path: &ProjectPath, is_by_a_command: bool) -> Result<()> {
         if !self.files.contains_key(path) {
-            let now = to_replace(self.project, path, record.kind == Kind::Shell)?;
+            let now = to_replace(self.project, path, is_by_a_command)?;
             self.files.insert(path.clone(), Change::new(path.clone(), now.clone(), now));
         }
         Ok(())
     }
 
-    fn is_there(&self, path: &ProjectPath) -> bool {
+    pub fn is_there(&self, path: &ProjectPath) -> bool {
         self.files.get(path).is_some_and(|change| change.after.is_some())
     }
 
@@ -89,14 +92,10 @@ impl<'a> Reversal<'a> {
         }
     }
 
-    /// Where later moves have taken the revision's files. That costs a walk, so it is asked only for one that is missing,
-    /// or that differs and is not to be merged: the text of an edit tells by itself whether it is the same file.
+    /// Where later moves have taken the revision's files. That costs a walk, so it is asked only for one that differs.
     fn later_names(&mut self, revision: Revision, record: &Record) -> Result<BTreeMap<ProjectPath, ProjectPath>> {
-        let may_have_moved = |file: &&FileChange| {
-            let (Some(after), now) = (file.after, self.files[&file.path].states().1) else { return false };
-            let is_an_edit = file.before.is_some_and(|before| before.version != after.version);
-            now.is_none() || now != Some(after) && !is_an_edit
-        };
+        let may_have_moved =
+            |file: &&FileChange| file.after.is_some() && self.files[&file.path].states().1 != file.after;
         let mut names: BTreeMap<_, _> =
             record.files.iter().filter(may_have_moved).map(|file| (file.path.clone(), file.path.clone())).collect();
         if names.is_empty() {
@@ -116,7 +115,7 @@ impl<'a> Reversal<'a> {
                 *name = moves.get(name).unwrap_or(name).clone();
             }
         }
-        names.values().try_for_each(|name| self.load(name, record))?;
+        names.values().try_for_each(|name| self.load(name, record.kind == Kind::Shell))?;
         names.retain(|was, name| was != name && self.is_there(name));
         Ok(names)
     }

@@ -1,9 +1,10 @@
-//! `undo`: reversing revisions by three-way merge, so that later work by others stays.
+//! `undo`: reversing revisions or hunks, so that later work by others stays.
 
 use std::collections::BTreeSet;
 
 use super::reversal::Reversal;
 use super::to_undo::ToUndo;
+use super::{reverts_commit, taken_from};
 use crate::change::{Changed, submit};
 use crate::error::{HistoryError, Result};
 use crate::gate::{self, ChangeContext, Exemption, Gate, InTransaction, Plan, Planner};
@@ -11,38 +12,89 @@ use crate::history::Kind;
 use crate::project::{Change, ProjectPath};
 use crate::report::Warning;
 use crate::request::{Keyed, UndoRequest, WhichTurn};
+use crate::review::names::select;
 use crate::turn::left_out_as_uncertain;
-use crate::words::count;
+use crate::words::{count, listed};
 
 pub(crate) fn undo(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
-    let UndoRequest { rev, all, by, turn, path, options, .. } = request;
-    if turn.is_some() && (rev.is_some() || *all) {
-        return Err(HistoryError::TurnAnd(if *all { "all of a session's changes" } else { "a revision" }).into());
+    let UndoRequest { rev, all, by, turn, touching, hunks, paths, pending, options, .. } = request;
+    let asked = [("a revision", rev.is_some()), ("all of a session's changes", *all), ("a turn", turn.is_some())];
+    let asked = asked.into_iter().chain([("hunks", !hunks.is_empty())]).filter(|(_, is_asked)| *is_asked);
+    match Vec::from_iter(asked.map(|(what, _)| what))[..] {
+        [_, _] if rev.is_some() && *all => return Err(HistoryError::UndoOneAndAll.into()),
+        [one, other, ..] => return Err(HistoryError::EitherOr(one, other).into()),
+        _ if by.is_some() && !hunks.is_empty() => return Err(HistoryError::EitherOr("a session", "hunks").into()),
+        _ if *all && by.is_none() && gate.session.is_default() => return Err(HistoryError::UndoAllOfDefault.into()),
+        _ => {}
     }
-    if rev.is_some() && *all {
-        return Err(HistoryError::UndoOneAndAll.into());
-    }
-    if *all && by.is_none() && gate.session.is_default() {
-        return Err(HistoryError::UndoAllOfDefault.into());
-    }
-    let by = by.as_deref().or(rev.is_none().then(|| gate.session.as_str()));
-    let keyed = match turn {
-        Some(WhichTurn::Last) => Keyed::UndoTurn { turn: WhichTurn::LAST, by },
-        Some(WhichTurn::Id(id)) => Keyed::UndoTurn { turn: id, by },
-        None => Keyed::Undo { rev: rev.as_deref(), all: *all, by, path: path.as_deref() },
+    let (rev, by) = (rev.as_deref(), by.as_deref().or(rev.is_none().then(|| gate.session.as_str())));
+    let turn = turn.as_ref().map(|turn| if let WhichTurn::Id(id) = turn { id } else { WhichTurn::LAST });
+    let keyed = match (turn, hunks.len() + paths.len(), pending) {
+        (None, 0, false) => Keyed::Undo { rev, all: *all, by, path: touching.as_deref() },
+        _ => Keyed::UndoPart { rev, all: *all, by, turn, hunks, paths, pending: *pending },
     };
-    let key = gate::key_for(gate, options, keyed)?;
-    let in_transaction = InTransaction::Refuse("it cannot undo");
+    let (key, in_transaction) = (gate::key_for(gate, options, keyed)?, InTransaction::Refuse("it cannot undo"));
+    let plan = if hunks.is_empty() { plan_revisions } else { plan_hunks };
     submit(gate, ChangeContext { options, key, in_transaction, stage: None }, |planner| plan(planner, request))
 }
 
-fn plan(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
+fn plan_revisions(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
     let (project, history) = (&planner.gate.project, planner.history);
     let head = history.head()?;
-    let ToUndo { revisions, uncertain, turn, session } = ToUndo::of(planner, request)?;
-    let mut reversal = Reversal::new(project, history);
-    revisions.iter().try_for_each(|(revision, record)| reversal.take_out(*revision, record))?;
-    let Reversal { files, conflicts, .. } = reversal;
+    let ToUndo { revisions, whole, uncertain, turn, session } = ToUndo::of(planner, request)?;
+    let mut plan = plan_of(planner, Reversal::of(project, history, &revisions, request.extent())?, request)?;
+    // The work may be gone only because another undo is landing just now.
+    plan.head = plan.changes.is_empty().then_some(head);
+    plan.prune.extend(revisions.iter().flat_map(|(_, record)| record.directories.clone()));
+    plan.record.undoes = whole;
+    let of_sessions = revisions.iter().filter_map(|(_, record)| Some((record.session.as_deref()?, &record.files)));
+    let work = of_sessions.flat_map(|(session, files)| files.iter().map(move |file| (session, &file.path)));
+    plan.record.taken_from = taken_from(&plan.changes, work);
+    let heads = revisions.iter().flat_map(|(_, it)| it.files.iter().map(|file| (&file.path, it.project.commit)));
+    let (heads, oldest) =
+        (std::collections::HashMap::<_, _>::from_iter(heads), revisions[revisions.len() - 1].1.project.commit);
+    let warnings = &mut plan.record.warnings;
+    warnings.extend(reverts_commit(project, &plan.changes, |path| heads.get(path).copied().unwrap_or(oldest))?);
+    warnings.extend(uncertain.iter().take(10).map(|(revision, record)| left_out_as_uncertain(*revision, record)));
+    // Otherwise the next `undo --turn` would take this one back, and never reach the turn before.
+    plan.is_in_turn = turn.is_none();
+    let part = if plan.record.undoes.len() < revisions.len() { "part of " } else { "" };
+    plan.record.message = match (turn, revisions.as_slice()) {
+        (Some(turn), _) => {
+            format!("undo {part}turn {}{}", turn.id, turn.label.map_or(String::new(), |label| format!(": {label}")))
+        }
+        (None, [(revision, record)]) => format!("undo {part}{}: {}", revision.short(), record.subject()),
+        (None, several) => format!("undo {part}{} of session {session}", count(several.len(), "revision")),
+    };
+    Ok(plan)
+}
+
+fn plan_hunks(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
+    let (project, history) = (&planner.gate.project, planner.history);
+    let (mut ids, selection) =
+        (request.hunks.iter().map(String::as_str).collect(), select(project, history, &request.paths)?);
+    let (reversal, taken) = Reversal::of_hunks(project, history, &mut ids, |path| selection.covers(path))?;
+    if !ids.is_empty() && !request.skips_changed_hunks {
+        return Err(HistoryError::UnknownHunks(ids.into_iter().map(Into::into).collect()).into());
+    }
+    let mut plan = plan_of(planner, reversal, request)?;
+    let work =
+        taken.iter().flat_map(|(path, hunks)| hunks.iter().filter_map(move |hunk| Some((hunk.session()?, path))));
+    plan.record.taken_from = taken_from(&plan.changes, work);
+    plan.record.message =
+        format!("reject {} in {}", count(taken.values().map(Vec::len).sum(), "hunk"), listed(taken.keys(), 3));
+    if !ids.is_empty() {
+        let message = format!(
+            "left alone, since its lines have changed or been committed meanwhile: hunk {}",
+            listed(ids.iter(), 10)
+        );
+        plan.record.warnings.push(Warning::new("hunk_changed", message));
+    }
+    Ok(plan)
+}
+
+fn plan_of(planner: &Planner<'_>, reversal: Reversal<'_>, request: &UndoRequest) -> Result<Plan> {
+    let Reversal { files, conflicts, prune, .. } = reversal;
     if !conflicts.is_empty() && (!request.markers || files.values().all(Change::is_noop)) {
         let version =
             |path: &ProjectPath| (path.clone(), files.get(path).and_then(|file| Some(file.before.as_ref()?.version)));
@@ -50,23 +102,8 @@ fn plan(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
         return Err(HistoryError::UndoConflict { conflicts, files, wants_markers: request.markers }.into());
     }
     let mut plan = planner.plan(Kind::Undo, files.into_values().collect()).exempt(Exemption::Revert);
-    // The work may be gone only because another undo is landing just now.
-    plan.head = plan.changes.is_empty().then_some(head);
-    plan.prune = revisions.iter().flat_map(|(_, record)| record.directories.clone()).collect();
-    plan.record.undoes = revisions.iter().map(|(revision, _)| *revision).collect();
+    plan.prune = prune;
     plan.record.warnings =
         conflicts.iter().map(|(path, why)| Warning::new("conflict", format!("{path}: {why}"))).collect();
-    plan.record
-        .warnings
-        .extend(uncertain.iter().take(10).map(|(revision, record)| left_out_as_uncertain(*revision, record)));
-    // Otherwise the next `undo --turn` would take this one back, and never reach the turn before.
-    plan.is_in_turn = turn.is_none();
-    plan.record.message = match (turn, revisions.as_slice()) {
-        (Some(turn), _) => {
-            format!("undo turn {}{}", turn.id, turn.label.map_or(String::new(), |label| format!(": {label}")))
-        }
-        (None, [(revision, record)]) => format!("undo {}: {}", revision.short(), record.subject()),
-        (None, several) => format!("undo {} of session {session}", count(several.len(), "revision")),
-    };
     Ok(plan)
 }

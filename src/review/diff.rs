@@ -1,13 +1,13 @@
 //! `diff`: the sessions' changes without anybody else's, one turn's, or the whole tree's since a checkpoint.
 
-use super::names::{Point, events_since, point, required_session, select};
+use super::ShownHunk;
+use super::names::{Point, point, required_session, select};
 use crate::checkpoint::Since;
 use crate::error::{Code, HistoryError, Result};
 use crate::gate::Gate;
-use crate::history::{FileChange, History, Kind, Turn, is_under};
-use crate::ownership;
-use crate::ownership::lineage::{self, Event, Events, Reach};
-use crate::project::{Change, Project, ProjectPath, State};
+use crate::history::{Event, Events, FileChange, History, Kind, Turn, is_under};
+use crate::ownership::{self, Hunk, Made, OwnedFile};
+use crate::project::{Change, Content, Mode, Project, ProjectPath, State};
 use crate::report::Warning;
 use crate::request::{DiffRequest, WhichTurn};
 use crate::shell::NOT_RECORDED;
@@ -20,6 +20,8 @@ pub(crate) struct Difference {
     pub by: Option<String>,
     pub files: Vec<FileChange>,
     pub diff: Diff,
+    /// The pending ones, where the request is about those.
+    pub hunks: Option<Vec<ShownHunk>>,
     pub warnings: Vec<Warning>,
 }
 
@@ -32,8 +34,8 @@ pub(crate) enum Scope {
 
 pub(crate) fn diff(gate: &Gate, request: &DiffRequest) -> Result<Difference> {
     gate.report(|history| match (&request.turn, &request.rev) {
-        (Some(_), Some(_)) => Err(HistoryError::TurnAnd("a revision").into()),
-        (Some(_), None) if request.all => Err(HistoryError::TurnAnd("the whole tree").into()),
+        (Some(_), Some(_)) => Err(HistoryError::EitherOr("a turn", "a revision").into()),
+        (Some(_), None) if request.all => Err(HistoryError::EitherOr("a turn", "the whole tree").into()),
         (Some(which), None) => of_turn(gate, history, which, request),
         (None, rev) if request.all => of_whole_tree(&gate.project, history, rev.as_deref().unwrap_or("HEAD"), request),
         (None, _) => of_sessions(&gate.project, history, request),
@@ -51,10 +53,24 @@ fn of_turn(gate: &Gate, history: &History, which: &WhichTurn, request: &DiffRequ
         }
         for file in record.files.iter().filter(|file| selection.covers(&file.path) && project.may_read(&file.path)) {
             let event = Event { kind: record.kind, before: file.before, after: file.after, ..Event::default() };
-            events.entry(file.path.clone()).or_default().push(event);
+            let earlier = events.entry(file.path.clone()).or_default();
+            // What a command took away has come back, as out of a stash.
+            let has_returned =
+                |last: &mut Event| last.kind == Kind::Shell && last.before == file.before && last.after != file.before;
+            earlier.pop_if(has_returned);
+            earlier.push(event);
         }
     }
-    Ok(Difference { warnings, ..of_events(project, history, Scope::Turn(work.turn), &events, None)? })
+    for (path, events) in &mut events {
+        let now = project.load(path).ok().flatten().map(|now| now.state());
+        if events.len() > 1 && !work.is_undone(history)? {
+            events.pop_if(|last| last.kind == Kind::Shell && last.before == now);
+        }
+    }
+    let is_of_turn = |hunk: &Hunk| hunk.author.turn.as_ref().is_some_and(|turn| turn.id == work.turn.id);
+    let pending = ownership::pending(project, history, |path| events.contains_key(path))?.files;
+    let hunks = Some(pending.iter().flat_map(|file| ShownHunk::all_in(file, is_of_turn)).collect());
+    Ok(Difference { hunks, warnings, ..of_events(project, history, Scope::Turn(work.turn), &events, None)? })
 }
 
 fn of_whole_tree(project: &Project, history: &History, name: &str, request: &DiffRequest) -> Result<Difference> {
@@ -67,6 +83,7 @@ fn of_whole_tree(project: &Project, history: &History, name: &str, request: &Dif
         by: None,
         files: loaded.changes.iter().map(FileChange::from).collect(),
         diff: project.diff(&loaded.changes),
+        hunks: None,
         warnings: Vec::from_iter((!loaded.out_of_reach.is_empty()).then_some(unsaved)),
     })
 }
@@ -77,22 +94,70 @@ fn of_sessions(project: &Project, history: &History, request: &DiffRequest) -> R
         (select(project, history, &request.paths)?, required_session(history, request.by.as_deref())?);
     let wanted = |path: &ProjectPath| selection.covers(path) && project.may_read(path);
     let events: Events = match point {
-        Some(Point::History(revision)) => events_since(history, revision, wanted)?,
+        Some(Point::History(revision)) => history.events(Some(revision), wanted)?,
         Some(Point::Project(commit)) => {
             // Work since a commit is work done on top of it, or of a later one.
             let later = project.commits_since(commit)?;
-            let (mut events, _) = lineage::collect(history, wanted, Reach::All)?;
+            let mut events = history.events(None, wanted)?;
             events
                 .values_mut()
                 .for_each(|events| events.retain(|event| event.project_head.is_some_and(|head| later.contains(&head))));
             events
         }
-        None | Some(Point::Head(_)) => ownership::pending(project, history, wanted)?
-            .into_iter()
-            .map(|file| (file.lineage.path, file.lineage.events))
-            .collect(),
+        None | Some(Point::Head(_)) => return of_pending(project, history, wanted, by, request),
     };
     of_events(project, history, request.rev.clone().map_or(Scope::Pending, Scope::Since), &events, by)
+}
+
+fn of_pending(
+    project: &Project,
+    history: &History,
+    wanted: impl Fn(&ProjectPath) -> bool,
+    by: Option<String>,
+    request: &DiffRequest,
+) -> Result<Difference> {
+    let pending = ownership::pending(project, history, wanted)?;
+    let is_theirs = |hunk: &Hunk| hunk.session().is_some_and(|session| by.iter().all(|by| is_under(session, by)));
+    let changes: Vec<_> =
+        pending.files.iter().flat_map(|file| pending_changes(project, history, file, is_theirs)).collect();
+    Ok(Difference {
+        scope: request.rev.clone().map_or(Scope::Pending, Scope::Since),
+        files: changes.iter().map(FileChange::from).collect(),
+        diff: project.diff(&changes),
+        hunks: Some(pending.files.iter().flat_map(|file| ShownHunk::all_in(file, is_theirs)).collect()),
+        warnings: pending.warnings,
+        by,
+    })
+}
+
+/// What the `wanted` of the sessions' hunks do to HEAD's file, so that `git apply --cached` takes it. If they rest on
+/// other uncommitted work, it is what they did to the working file.
+pub(super) fn pending_changes(
+    project: &Project,
+    history: &History,
+    file: &OwnedFile,
+    wanted: impl Fn(&Hunk) -> bool,
+) -> Vec<Change> {
+    let is_chosen = |hunk: &Hunk| hunk.session().is_some() && wanted(hunk);
+    if !file.hunks.iter().any(is_chosen) {
+        return Vec::new();
+    }
+    let rests_on_others = |hunk: &Hunk| hunk.authors.iter().any(|author| author.session != hunk.author.session);
+    let stands_alone = !file.hunks.iter().any(|hunk| is_chosen(hunk) && rests_on_others(hunk));
+    let mode = |stored: Mode| file.now.as_ref().map_or(stored, |now| now.mode.adjusted_to(stored));
+    let committed = file.committed.as_ref().map(|it| Content { mode: mode(it.stored.mode), ..it.content.clone() });
+    let (committed, now) = (
+        Made { path: file.base.clone(), content: committed },
+        Made { path: file.path.clone(), content: file.now.clone() },
+    );
+    let (before, after) = match stands_alone.then(|| file.committed_with(project, history, is_chosen)).flatten() {
+        Some(after) => (committed, after),
+        None => (file.without_hunks(project, history, is_chosen).unwrap_or(committed), now),
+    };
+    if before.path == after.path {
+        return vec![Change::new(after.path, before.content, after.content)];
+    }
+    vec![Change::new(before.path, before.content, None), Change::new(after.path, None, after.content)]
 }
 
 fn of_events(
@@ -114,7 +179,7 @@ fn of_events(
         }
         is_same
     });
-    Ok(Difference { scope, by, files, diff: project.diff(&changes), warnings: Vec::new() })
+    Ok(Difference { scope, by, files, diff: project.diff(&changes), hunks: None, warnings: Vec::new() })
 }
 
 /// For `diff [REV] [PATH...]`: whether the first word is a path rather than a revision.
@@ -131,7 +196,7 @@ pub(crate) fn names_a_path(gate: &Gate, word: &str) -> Result<bool> {
 
 /// One change for each unbroken run of the gate's events, so that what others did in between shows in none of them.
 /// For one session, what has been undone is left out too.
-pub(super) fn stretches(
+fn stretches(
     project: &Project,
     history: &History,
     path: &ProjectPath,
@@ -147,7 +212,7 @@ pub(super) fn stretches(
         }
     }
     let mut changes = Vec::new();
-    for (before, after) in lineage::runs(counted) {
+    for (before, after) in runs(counted) {
         match history.change(path, before, after) {
             // `gc --keep` has dropped the old side. If it was committed, the project still has it.
             Err(_) if history.boundary()?.is_some() => {
@@ -165,4 +230,17 @@ pub(super) fn stretches(
         }
     }
     Ok(changes)
+}
+
+/// The states before and after each unbroken run of the gate's events, unless they are the same.
+fn runs(events: Vec<&Event>) -> Vec<(Option<State>, Option<State>)> {
+    let mut runs: Vec<(_, _)> = Vec::new();
+    for event in events.into_iter().filter(|event| event.is_by_the_gate()) {
+        match runs.last_mut() {
+            Some((_, after)) if *after == event.before => *after = event.after,
+            _ => runs.push((event.before, event.after)),
+        }
+    }
+    runs.retain(|(before, after)| before != after);
+    runs
 }

@@ -81,7 +81,7 @@ pub(crate) fn turns(gate: &Gate, request: &LogRequest) -> Result<Turns> {
         return Err(HistoryError::EmptyPage.into());
     }
     if request.before.is_some() {
-        return Err(HistoryError::TurnAnd("a revision").into());
+        return Err(HistoryError::EitherOr("a turn", "a revision").into());
     }
     let Some(history) = gate.history_if_any()? else { return Ok(Turns::default()) };
     let selection = select(&gate.project, &history, request.path.as_slice())?;

@@ -1,12 +1,16 @@
-//! The commands that look at the history and change nothing. They hold no lock.
+//! The commands that look at the history. They hold no lock while they do.
 
+mod blame;
 mod diff;
 mod git;
+mod hunks;
 mod log;
 pub(crate) mod names;
 mod status;
 
+pub(crate) use blame::{Blame, blame};
 pub(crate) use diff::{Difference, Scope, diff, names_a_path};
 pub(crate) use git::git_on_history;
+pub(crate) use hunks::{Decisions, Reviewed, ShownHunk, ToReview, decide, to_review};
 pub(crate) use log::{Log, LogEntry, Shown, Turns, log, show, turns};
 pub(crate) use status::{SessionSummary, Sessions, Status, sessions, status};

@@ -3,8 +3,7 @@
 use gix::ObjectId;
 
 use crate::error::{HistoryError, Result};
-use crate::history::{History, Revision, is_under};
-use crate::ownership::lineage::{self, Event, Events, Reach};
+use crate::history::{Event, History, Revision, is_under};
 use crate::project::{Access, Content, LastLink, Project, ProjectPath};
 
 #[derive(Clone, Copy, Debug)]
@@ -56,9 +55,10 @@ pub(crate) fn content_at(
 ) -> Result<Option<Content>> {
     let commit = match *point {
         Point::History(revision) => {
-            let state = match events_since(history, revision, |other| other == path)?.get(path) {
-                Some(events) if events[0].is_first_sight() && was_touched_before(history, path, &events[0])? => None,
-                Some(events) => lineage::state_before(events),
+            let state = match history.events(Some(revision), |other| other == path)?.get(path).map(|events| &events[0])
+            {
+                Some(first) if first.is_first_sight() && was_touched_before(history, path, first)? => None,
+                Some(first) => first.start(),
                 None => history.known_state(path)?,
             };
             return history.content(state);
@@ -82,19 +82,8 @@ pub(crate) fn select(project: &Project, history: &History, given: &[String]) -> 
 
 /// If so, the history knew the file as missing, which is more than not having seen it yet.
 fn was_touched_before(history: &History, path: &ProjectPath, event: &Event) -> Result<bool> {
-    let (events, _) = lineage::collect(history, |other| other == path, Reach::All)?;
+    let events = history.events(None, |other| other == path)?;
     Ok(events.get(path).and_then(|all| all.first()).is_some_and(|first| first.revision != event.revision))
-}
-
-pub(crate) fn events_since(
-    history: &History,
-    revision: Revision,
-    wanted: impl Fn(&ProjectPath) -> bool,
-) -> Result<Events> {
-    match lineage::collect(history, wanted, Reach::Since(revision))? {
-        (events, true) => Ok(events),
-        (_, false) => Err(HistoryError::UnknownRevision(revision.to_string()).into()),
-    }
 }
 
 /// The one session whose id is, or starts with, `prefix`. A session stands for its subagents too.

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::diff::stretches;
+use super::diff::pending_changes;
 use crate::error::Result;
 use crate::gate::Gate;
 use crate::history::{Record, Revision, SessionId, View};
-use crate::ownership::{self, Pending};
+use crate::ownership::{self, OwnedFile};
 use crate::project::{DiskEntry, ProjectPath};
 use crate::recovery::BreakerStatus;
+use crate::report::Warning;
 use crate::text::Diff;
 use crate::unverified::{Unverified, sessions_under};
 
@@ -27,6 +28,7 @@ pub(crate) struct Status {
     pub details: Vec<PendingDetails>,
     /// Files that have changed since the session read them.
     pub stale: Vec<ProjectPath>,
+    pub warnings: Vec<Warning>,
 }
 
 pub(crate) struct PendingDetails {
@@ -60,9 +62,14 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
         let (head, session) = (history.head()?, history.session(&gate.session));
         let (newest, open) = (history.record(head)?, session.transaction()?);
         let pending = ownership::pending(project, history, |_| true)?;
-        let details = |Pending { lineage: file, .. }: &Pending| {
-            let diff = project.diff(&stretches(project, history, &file.path, &file.events, None)?);
-            Ok(PendingDetails { diff, is_removed: file.now.is_none(), has_outside_changes: file.has_outside_changes() })
+        let mut names: Vec<_> =
+            pending.files.iter().flat_map(|file| file.names().map(move |name| (name, file))).collect();
+        names.sort_by_key(|(name, _)| *name);
+        let details = |(name, file): &(&ProjectPath, &OwnedFile)| {
+            let changes =
+                if **name == file.path { pending_changes(project, history, file, |_| true) } else { Vec::new() };
+            let is_removed = file.now.is_none() || **name != file.path;
+            PendingDetails { diff: project.diff(&changes), is_removed, has_outside_changes: file.has_outside_changes() }
         };
         let unverified = Unverified::of(&sessions_under(history, &gate.session)?)?;
         let stale = session.views()?.into_iter().filter(|view| project.may_read(&view.path) && is_stale(view));
@@ -73,8 +80,9 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
             held: open.map(|open| open.files.into_keys().collect()),
             unverified: unverified.changes(project, history).into_iter().map(|change| change.path).collect(),
             breaker: BreakerStatus::of(project, Some(history))?,
-            details: pending.iter().take(Status::DETAILED).map(details).collect::<Result<_>>()?,
-            pending: pending.into_iter().map(|file| file.lineage.path).collect(),
+            details: names.iter().take(Status::DETAILED).map(details).collect(),
+            pending: names.iter().map(|(name, _)| (*name).clone()).collect(),
+            warnings: pending.warnings.clone(),
             stale: stale.map(|view| view.path).collect(),
         })
     })

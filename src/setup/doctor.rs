@@ -64,7 +64,7 @@ fn examine_history(gate: &Gate) -> Result<Revision> {
     let _upkeep = Upkeep::wait_for(&gate.project, &gate.control)?;
     gate::settle(gate, &gate.lock(&history)?)?;
     history.check_objects()?;
-    crate::ownership::dropped(&history)?;
+    crate::ownership::check_saved(&history)?;
     gate.lock(&history)?.rebuild_index()?;
     history.head()
 }

@@ -139,9 +139,14 @@ impl<'a> Stage<'a> {
         }
         // Callers with different caches have different stages, and meet only at the project's own directory. Some
         // network file systems cannot lock one; there, only callers that share a cache take turns.
-        let turn = match Lock::acquire(&project.root, HOLDER, PATIENCE, control) {
-            Err(error) if error.code() == Code::Io => None,
-            other => Some(other?),
+        let turn = loop {
+            project.wait_for_commit(control)?;
+            match Lock::acquire(&project.root, HOLDER, PATIENCE, control) {
+                // The commit's hooks may need the stage.
+                Ok(_) if project.is_committing() => {}
+                Err(error) if error.code() == Code::Io => break None,
+                other => break Some(other?),
+            }
         };
         let home = Home::enter(project, HOLDER, PATIENCE, control)?;
         let threads = snapshot::threads()?;

@@ -35,7 +35,7 @@ pub(crate) fn diff(old: Option<Side<'_>>, new: Option<Side<'_>>, declared: Optio
     if old.map(|side| (side.name, side.bytes)) == new.map(|side| (side.name, side.bytes)) {
         return Diff::default();
     }
-    let (old_label, new_label) = (label("a", old), label("b", new));
+    let (old_label, new_label) = (label("a", old.map(|side| side.name)), label("b", new.map(|side| side.name)));
     let (old_bytes, new_bytes) = (old.map_or(&[][..], |side| side.bytes), new.map_or(&[][..], |side| side.bytes));
     let mut page = Page::default();
     page.push(&format!("--- {old_label}\n+++ {new_label}\n"));
@@ -60,9 +60,10 @@ pub(crate) fn diff(old: Option<Side<'_>>, new: Option<Side<'_>>, declared: Optio
     }
 }
 
-fn label(prefix: &str, side: Option<Side<'_>>) -> String {
-    let Some(side) = side else { return "/dev/null".into() };
-    let label = format!("{prefix}/{}", side.name);
+/// A file's name in a diff's header.
+pub(crate) fn label(prefix: &str, name: Option<&str>) -> String {
+    let Some(name) = name else { return "/dev/null".into() };
+    let label = format!("{prefix}/{name}");
     if label.contains(|character: char| character.is_control() || matches!(character, '"' | '\\')) {
         serde_json::Value::from(label).to_string()
     } else {

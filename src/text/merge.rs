@@ -10,6 +10,8 @@ use memchr::memchr;
 use super::lines::byte_lines;
 use super::{Document, Encoding, LineEndings, Splice};
 
+const WITH_BOM: &str = " with a BOM";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Merged {
     Clean(Vec<u8>),
@@ -84,6 +86,25 @@ fn merge_lines(files: [&[u8]; 3], declared: Option<Encoding>, labels: [&str; 2])
     let marker = format!("<<<<<<< {}", labels[0]);
     let starts = (1..).zip(byte_lines(&text)).filter(|(_, line)| line.trim_ascii_end() == marker.trim_end().as_bytes());
     Some(Merged::Conflict { marked: bytes, lines: starts.map(|(number, _)| number).collect() })
+}
+
+/// The text with LF at its lines' ends, and what it takes to make the same bytes of it again: its encoding, if it has a
+/// BOM or is wide. `None` for a binary file.
+pub(crate) fn as_lines(bytes: &[u8], declared: Option<Encoding>) -> Option<(String, Cow<'_, [u8]>)> {
+    let form = match Encoding::of(bytes, declared) {
+        (encoding, 0) if !encoding.is_wide() => String::new(),
+        (encoding, bom_bytes) => format!("{}{}", encoding.name(), if bom_bytes > 0 { WITH_BOM } else { "" }),
+    };
+    Some((form, mergeable(bytes, declared)?))
+}
+
+pub(crate) fn from_lines(form: &str, text: Vec<u8>) -> Option<Vec<u8>> {
+    if form.is_empty() {
+        return Some(text);
+    }
+    let encoding = Encoding::for_label(form.trim_end_matches(WITH_BOM)).ok()?;
+    let body = if encoding.is_wide() { encoding.encode(str::from_utf8(&text).ok()?).ok()? } else { Cow::from(&text) };
+    Some([if form.ends_with(WITH_BOM) { encoding.bom() } else { &[] }, &body].concat())
 }
 
 /// The text in a form whose lines end in the byte LF. Only UTF-16 and UTF-32 need converting, which loses nothing.

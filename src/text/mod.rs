@@ -20,12 +20,12 @@ mod subset;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use diff::{Diff, Side, diff};
+pub(crate) use diff::{Diff, Side, diff, label as diff_label};
 pub(crate) use document::{Document, as_utf8};
 pub(crate) use encoding::Encoding;
 pub(crate) use hunks::{Hunk, changed_lines, hunks};
 pub(crate) use line_set::{AddedLines, LineSet};
 pub(crate) use lines::{LineEndings, line_at, line_count};
 pub(crate) use listing::{Listing, MAX_READ_BYTES, MAX_READ_LINES};
-pub(crate) use merge::{Merged, merge, merge_in_our_endings};
+pub(crate) use merge::{Merged, as_lines, from_lines, merge, merge_in_our_endings};
 pub(crate) use splice::Splice;

@@ -1,6 +1,5 @@
 //! `gc`, and the packing that is due now and then.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use crate::error::Result;
@@ -68,8 +67,7 @@ pub(crate) fn gc(gate: &Gate, keep: Option<Duration>) -> Result<Collection> {
         locked(gate, |locked| {
             cut = Cut::at(locked, until)?;
             if let Some(oldest) = cut.kept.last().filter(|_| cut.dropped > 0) {
-                let kept: HashSet<_> = cut.kept.iter().collect();
-                ownership::remember_pending(&gate.project, locked, |revision| kept.contains(&revision))?;
+                ownership::save_before_cut(&gate.project, locked, *oldest)?;
                 upkeep.cut_before(locked, *oldest, &collected)?;
             }
             incident::drop_shadow_evidence(locked, until)

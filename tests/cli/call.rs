@@ -153,7 +153,7 @@ fn a_log_page_has_at_most_a_hundred_revisions() {
 fn every_field_of_every_tool_definition_is_one_that_its_operation_takes() {
     let project = Project::new(&[("abcdef1", "x\n")]);
     let tools: Vec<Value> = serde_json::from_slice(&project.raw(&["tools", "--format", "anthropic"]).stdout).unwrap();
-    assert_eq!(tools.len(), 18);
+    assert_eq!(tools.len(), 19);
     for tool in tools {
         for (field, _) in tool["input_schema"]["properties"].as_object().unwrap() {
             // A value of no field's type is named as wrong by a field that is known, and as unknown otherwise.

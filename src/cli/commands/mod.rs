@@ -6,6 +6,7 @@ use crate::error::Result;
 
 mod append;
 mod apply;
+mod blame;
 mod breaker;
 mod call;
 mod check;
@@ -29,6 +30,7 @@ mod promote;
 mod read;
 mod record;
 mod restore;
+mod review;
 mod rm;
 mod run;
 mod sessions;
@@ -86,6 +88,8 @@ commands! {
     log::Log,
     show::Show,
     diff::Diff,
+    review::Review,
+    blame::Blame,
     undo::Undo,
     restore::Restore,
     checkpoint::Checkpoint,

@@ -17,7 +17,7 @@ use crate::revert;
 )]
 pub(crate) struct Undo {
     /// The revision to reverse
-    #[arg(conflicts_with_all = ["all", "by", "turn"])]
+    #[arg(conflicts_with_all = ["all", "by", "turn", "hunks"])]
     rev: Option<String>,
     /// Reverse every change of the session, as one revision
     #[arg(long)]
@@ -28,6 +28,15 @@ pub(crate) struct Undo {
     /// Another session's changes, and its subagents' (a unique start of its id will do)
     #[arg(long, value_name = "SESSION", allow_hyphen_values = true)]
     by: Option<String>,
+    /// Take out these pending hunks instead; `diff` lists their ids
+    #[arg(long = "hunk", value_name = "ID", num_args = 1.., conflicts_with_all = ["all", "by", "turn"])]
+    hunks: Vec<String>,
+    /// Only in this file or directory; repeatable
+    #[arg(long = "path", value_name = "PATH", value_hint = clap::ValueHint::AnyPath)]
+    paths: Vec<String>,
+    /// Only what is not committed yet
+    #[arg(long)]
+    pending: bool,
     /// Where later work overlaps, land conflict markers instead of refusing
     #[arg(long)]
     markers: bool,
@@ -37,9 +46,10 @@ pub(crate) struct Undo {
 
 impl Undo {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let Undo { rev, all, turn, by, markers, flags } = self;
+        let Undo { rev, all, turn, by, hunks, paths, pending, markers, flags } = self;
+        let (turn, options) = (turn.map(Into::into), flags.into());
         let request =
-            UndoRequest { rev, all, by, turn: turn.map(Into::into), path: None, markers, options: flags.into() };
+            UndoRequest { rev, all, by, turn, hunks, paths, pending, markers, options, ..UndoRequest::default() };
         context.ask(|gate| revert::undo(gate, &request))
     }
 }

@@ -83,7 +83,7 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
                 None => "there is no turn that changed something and is not undone".into(),
             },
             to.pick(
-                "`editgate log --turns` lists the turns, and `editgate log` also work outside them. A turn begins with \
+                "`editgate log --turns` lists the turns, and `editgate log` all revisions. A turn begins with \
                  `editgate turn`, or at each prompt once `editgate setup` has added a host's hooks.",
                 "`log` lists the revisions, and with \"turns\": true the turns.",
             ),
@@ -99,7 +99,19 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
             ),
             "Look at each with `show`, and undo it by naming the revision.",
         ),
-        TurnAnd(what) => say(format!("a turn cannot be named together with {what}"), "Leave out one of the two."),
+        EitherOr(one, other) => say(format!("this takes either {one} or {other}, not both"), "Leave out one of the two."),
+        NothingToUndoThere(paths) => say(
+            format!("that work did not change {}", listed(paths.iter(), 5)),
+            "Check the path, or look at `log` for the revisions that changed it.",
+        ),
+        UnknownHunks(ids) => say(
+            format!("no session's pending hunk has the id {}", listed(ids.iter(), 10)),
+            "A hunk gets another id when its lines change, and has none once it is committed. Take the ids from `diff`.",
+        ),
+        HunksBelongTogether(path) => say(
+            format!("those hunks of {path} cannot be taken alone: they rest on another that creates, removes or replaces the file"),
+            "Name the file's other hunks too; `diff` lists them.",
+        ),
         UndoOneAndAll => say("`undo` takes either one revision or all of a session's", "Leave out one of the two."),
         UndoAllOfDefault => say(
             "session `default` is shared by every caller that names none, so undoing all of it has to be asked for by name",
@@ -174,7 +186,7 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
             .with_files(files)
         }
         ChangedWhileVerified(path) => say(
-            format!("{} changed while the commit was being verified", path.as_ref().map_or("HEAD", |path| path.as_str())),
+            format!("{} changed while the commit was being prepared", path.as_ref().map_or("HEAD", |path| path.as_str())),
             "Nothing was committed. Promote again.",
         ),
         NoCommitMessage => say("the commit needs a message", "Give one with -m."),
@@ -183,10 +195,21 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
         }
         OtherWork(files) => say(
             format!("the commit would take in other work too, in {}", names(files)),
-            "Name the other files to commit only those, or pass --force to commit these whole.",
+            match files.iter().map(|(_, work)| work).collect::<Vec<_>>() {
+                all if all.iter().any(|work| matches!(work, error::OtherWork::Beneath(_))) => {
+                    "Name the other hunks with --hunk (`editgate diff` lists them), or pass --force to commit these too."
+                }
+                all if all.iter().all(|work| matches!(work, error::OtherWork::Staged)) => {
+                    "Commit or unstage those changes first, name the other files, or pass --force to commit these all the same."
+                }
+                _ => "Pass --split to commit only the sessions' hunks of them, or --force to commit them whole.",
+            },
         )
         .texts(files.iter().map(|(path, work)| match work {
             error::OtherWork::Outside => format!("  {path} also has changes made outside the gate"),
+            error::OtherWork::Beneath(ids) => {
+                format!("  {path}: hunk {} replaced someone else's uncommitted lines", listed(ids.iter(), 10))
+            }
             error::OtherWork::Staged => format!("  {path} also has staged changes that are nowhere else"),
             error::OtherWork::Sessions(ids) => format!("  {path} also has changes by session {}", ids.join(", ")),
         })),
