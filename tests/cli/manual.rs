@@ -1,4 +1,4 @@
-//! The demo, and the commands in the README and the guide, run as they stand.
+//! The demo, and the commands in the README, the guide and the page on turns, run as they stand.
 //!
 //! With `EDITGATE_REGENERATE=1` the output in those pages is written anew.
 
@@ -21,8 +21,8 @@ fn newcomer() -> Project {
 fn steady(page: &str) -> Vec<String> {
     let is_id = |word: &str| word.len() == 10 && word.bytes().all(|digit| digit.is_ascii_hexdigit());
     let line = |line: &str| {
-        line.split_inclusive([' ', ';', ':'])
-            .map(|word| if is_id(word.trim_end_matches([' ', ';', ':'])) { "ID" } else { word })
+        line.split_inclusive([' ', ';', ':', '`'])
+            .map(|word| if is_id(word.trim_end_matches([' ', ';', ':', '`'])) { "ID" } else { word })
             .collect()
     };
     let mut lines: Vec<String> = page.lines().map(line).collect();
@@ -68,6 +68,11 @@ fn the_readmes_commands_print_what_it_shows() {
 #[test]
 fn the_guides_commands_print_what_it_shows() {
     check_console_blocks("docs/guide.md");
+}
+
+#[test]
+fn the_commands_on_turns_print_what_their_page_shows() {
+    check_console_blocks("docs/turns.md");
 }
 
 #[test]
