@@ -7,6 +7,7 @@ mod damage;
 mod formats;
 mod gate;
 mod hook;
+mod hunks;
 mod keys;
 mod library;
 mod manual;
