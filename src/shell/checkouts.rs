@@ -1,6 +1,10 @@
 //! What git has checked out during a command: other commits, a merge under way, and stashes. None of it is the
 //! command's own work. What the command committed is.
 
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::PathBuf;
+
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -17,6 +21,8 @@ const MAX_STASHES: usize = 20;
 #[derive(Serialize, Deserialize)]
 pub(super) struct GitState {
     head: Option<Revision>,
+    /// The size of HEAD's reflog, which shows moves that end where they began. 0 with reftables.
+    reflog_bytes: u64,
     /// The tree that a merge under way has written, conflict markers included.
     merged: Option<Revision>,
     /// Each with its parents: the commit that it was made on, the index, and perhaps the untracked files.
@@ -32,13 +38,15 @@ pub(super) struct Checkout {
 }
 
 impl GitState {
-    /// Git is started only in the middle of a merge, and for a command that speaks of a stash.
+    /// Git is started only in the middle of a merge, and for a command that may apply a stash.
     pub fn before(project: &Project, command: &str) -> GitState {
         let list = ["stash", "list", &format!("--max-count={MAX_STASHES}"), "--format=%H %P"];
-        let stashes = if command.contains("stash") { ask(project, &list) } else { Vec::new() };
+        let may_apply = command.contains("stash") && ["pop", "apply", "branch"].iter().any(|it| command.contains(it));
+        let stashes = if may_apply { ask(project, &list) } else { Vec::new() };
         let ids = |line: &[u8]| line.fields().filter_map(|id| ObjectId::from_hex(id).ok()).map(Revision).collect();
         let (head, merged) = (project.head().commit.map(Revision), merged(project).map(Revision));
-        GitState { head, merged, stashes: stashes.lines().map(ids).collect() }
+        let reflog_bytes = reflog(project).and_then(|file| file.metadata().ok()).map_or(0, |file| file.len());
+        GitState { head, reflog_bytes, merged, stashes: stashes.lines().map(ids).collect() }
     }
 
     pub fn head(&self) -> Option<ObjectId> {
@@ -50,7 +58,9 @@ impl GitState {
         let (head, start) = (project.head().commit, self.merged.or(self.head).map(|id| id.0));
         let (mut checkouts, mut open) =
             (Vec::new(), Checkout { from: start, to: start, is_certain: self.merged.is_none() });
-        for (commit, action) in if head == self.head() { Vec::new() } else { moves_since(project, self.head()) } {
+        let entries = self.new_reflog_entries(project);
+        let has_moved = head != self.head() || entries > 1;
+        for (commit, action) in if has_moved { moves_since(project, self.head(), entries) } else { Vec::new() } {
             if action == "commit" {
                 let next = Checkout { from: Some(commit), to: Some(commit), is_certain: true };
                 checkouts.push(std::mem::replace(&mut open, next));
@@ -67,25 +77,41 @@ impl GitState {
         checkouts.retain(|checkout| checkout.from != checkout.to);
         checkouts
     }
+
+    fn new_reflog_entries(&self, project: &Project) -> usize {
+        let mut new = Vec::new();
+        if let Some(mut file) = reflog(project).and_then(|file| File::open(file).ok()) {
+            let _ = file.seek(SeekFrom::Start(self.reflog_bytes)).and_then(|_| file.read_to_end(&mut new));
+        }
+        new.lines().count()
+    }
 }
 
-/// Where HEAD went after it was last at `start`, oldest first, each with the first word of its reflog entry.
-fn moves_since(project: &Project, start: Option<ObjectId>) -> Vec<(ObjectId, String)> {
+fn reflog(project: &Project) -> Option<PathBuf> {
+    Some(project.git.as_ref()?.own.join("logs/HEAD"))
+}
+
+/// Where HEAD went from `start`, oldest first, each with the first word of its reflog entry. There are `count` entries,
+/// unless git has rewritten the reflog or keeps it in reftables.
+fn moves_since(project: &Project, start: Option<ObjectId>, count: usize) -> Vec<(ObjectId, String)> {
     let most = format!("--max-count={MAX_MOVES}");
     let log = ask(project, &["log", "--walk-reflogs", "--no-show-signature", &most, "--format=%H %gs", "HEAD", "--"]);
     let entries = log.lines().filter_map(|line| {
         let mut words = line.split(|byte| matches!(byte, b' ' | b':'));
         Some((ObjectId::from_hex(words.next()?).ok()?, words.next()?.to_str_lossy().into_owned()))
     });
-    let mut moves: Vec<_> = entries.collect();
-    match moves.iter().position(|(commit, _)| Some(*commit) == start) {
-        Some(at) => moves.truncate(at),
-        None if start.is_some() => moves.clear(),
-        None => {}
+    let entries: Vec<_> = entries.collect();
+    let is_start = |at: &usize| entries.get(*at).map(|(commit, _)| *commit) == start;
+    let count = [count].into_iter().chain(0..=entries.len()).find(is_start).unwrap_or(0);
+    let mut moves: Vec<(ObjectId, String)> = Vec::new();
+    for (commit, action) in entries.into_iter().take(count).rev() {
+        // Work that is committed and then reset away is as lost as if it had never been committed.
+        while action == "reset" && moves.pop_if(|(last, action)| *last != commit && action == "commit").is_some() {}
+        // `git stash` resets HEAD to where it is.
+        if moves.last().map(|(last, _)| *last).or(start) != Some(commit) {
+            moves.push((commit, action));
+        }
     }
-    moves.reverse();
-    // `git stash` resets HEAD to where it is.
-    moves.dedup_by_key(|(commit, _)| *commit);
     moves
 }
 
