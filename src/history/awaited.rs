@@ -16,7 +16,7 @@ const MAX_EDITS: usize = 256;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct AwaitedEdit {
     session: SessionId,
-    path: ProjectPath,
+    pub path: ProjectPath,
     after: Option<Version>,
     time: i64,
 }

@@ -27,9 +27,11 @@ pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) 
     for path in paths {
         let passed = take_passed(&session, &path, call_id)?;
         let Ok(now) = gate.project.load(&path) else { continue };
-        let known = history.known_state(&path)?;
+        let (mut known, written) = (history.known_state(&path)?, now.as_ref().map(Content::state));
         let before = passed.as_ref().map_or(known, |passed| passed.before);
-        let written = now.as_ref().map(Content::state);
+        if known == written && !same_bytes(before, written) {
+            known = before_it_was_found(&history, &path)?.unwrap_or(known);
+        }
         let is_link = now.as_ref().is_some_and(|now| now.mode.is_symlink());
         if passed.is_none() && is_link {
             continue;
@@ -81,6 +83,17 @@ pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) 
     };
     record.warnings.retain(is_to_mend);
     Ok(record.warnings)
+}
+
+/// The file before its newest revision, if that only found it: a checkpoint may come between a write and its hook.
+fn before_it_was_found(history: &Locked<'_>, path: &ProjectPath) -> Result<Option<Option<State>>> {
+    for step in history.walk(history.head()?)? {
+        let (_, record) = step?;
+        if let Some(file) = record.files.iter().find(|file| file.path == *path) {
+            return Ok((!record.is_by_the_gate()).then_some(file.before));
+        }
+    }
+    Ok(None)
 }
 
 /// The session knows what it sent. If more than the host's own habits have changed that, it is stale.

@@ -75,10 +75,14 @@ impl Claim {
                 claiming.claim.directories.push(path.clone());
             }
             match before {
+                // Git tracks some of it now.
+                Some(Entry::LeftOut(LeftOut::Crowded)) if now.has_many_files_under(path) => {}
                 Some(Entry::LeftOut(why)) => claiming.claim.lost.extend(is_destroyed(why, after).then(|| path.clone())),
                 None | Some(Entry::Directory) if written.is_none() && landed.is_empty() => {}
                 // Another session's host has written it, and its hook is about to say so.
-                _ if awaited.iter().any(|edit| edit.is_by_another(&gate.session, path, written)) => {}
+                _ if awaited.iter().any(|edit| edit.is_by_another(&gate.session, path, written)) => {
+                    claiming.save(path, before.as_ref().and_then(Entry::file));
+                }
                 _ => {
                     let overlapped = changed.map(|changed| changed.overlapped.clone()).unwrap_or_default();
                     claiming.file(path, before.as_ref().and_then(Entry::file), after, landed, overlapped)?;
@@ -87,7 +91,7 @@ impl Claim {
         }
         let Claiming { mut claim, commits, .. } = claiming;
         for part in [&mut claim.certain, &mut claim.uncertain] {
-            part.warnings = judge::warnings(gate, history, &commits, running, now, &part.changes)?;
+            part.warnings = judge::warnings(gate, history, &commits, running, now, &claim.own, &part.changes)?;
         }
         Ok(claim)
     }
@@ -154,6 +158,13 @@ impl Claiming<'_> {
             part.overlapped.extend(overlapped);
         }
         Ok(())
+    }
+
+    /// Keeps old bytes that no commit and no revision has.
+    fn save(&mut self, path: &ProjectPath, before: Option<&SavedFile>) {
+        let only_here = before.filter(|file| file.blob().is_none() && !self.history.has_blob(file.version));
+        let old = only_here.and_then(|file| snapshot::content(&self.gate.project, self.history, &self.commits, file));
+        self.claim.to_save.extend(old.map(|old| Change::new(path.clone(), Some(old.clone()), Some(old))));
     }
 
     /// Decides by the ids alone, so that switching to a distant branch reads no file twice.

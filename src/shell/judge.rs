@@ -1,7 +1,7 @@
 //! What there is to say about a command's changes, now that it is too late to refuse them.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::NOT_RECORDED;
 use super::watch::Running;
@@ -24,6 +24,7 @@ pub(super) fn warnings(
     commits: &Commits<'_>,
     running: &Running,
     now: &Snapshot,
+    own: &BTreeSet<ProjectPath>,
     changes: &[Change],
 ) -> Result<Vec<Warning>> {
     let (project, mut warnings) = (&gate.project, Vec::new());
@@ -31,7 +32,8 @@ pub(super) fn warnings(
         |entry: Option<Entry>| entry.as_ref().and_then(Entry::file).is_some_and(|it| it.blob().is_some());
     let was_committed = |change: &Change| {
         let before = running.changed.get(&change.path).and_then(|changed| changed.before);
-        is_committed(before) && before.as_ref().and_then(Entry::file).map(|file| file.state()) == change.states().0
+        let state = before.as_ref().and_then(Entry::file).map(|file| file.state());
+        is_committed(before) && (state == change.states().0 || own.contains(&change.path))
     };
     let uncommitted = changes.iter().filter(|change| change.before.is_some() && !was_committed(change));
     let discarded = discarded_work(gate, history, commits, running, changes, uncommitted)?;
@@ -71,19 +73,27 @@ fn discarded_work<'c>(
     let created = all.iter().filter(|change| change.before.is_none()).filter_map(|change| change.after.as_ref());
     let elsewhere = LazyCell::new(|| words(created.map(|content| content.bytes.as_slice())));
     let in_head = |path: &ProjectPath| commits.state(running.git.head(), path).unwrap_or_default();
+    let heads = [running.git.head(), gate.project.head().commit];
     let is_gone = |change: &Change, work: &Content| {
-        let committed = in_head(&change.path).and_then(|state| commits.blob(state.version)).unwrap_or_default();
+        let blob = |head| commits.blob(commits.state(head, &change.path).ok()??.version);
+        // What a checkout has brought in is nobody's uncommitted work.
+        let [old, new] = heads.map(|head| blob(head).unwrap_or_default());
         let after = change.after.as_ref().map_or(&[][..], |after| &after.bytes);
-        let [committed, work, after] = [&committed, &*work.bytes, after].map(|bytes| words([bytes]));
+        let [old, new, work, after] = [&old, &new, &*work.bytes, after].map(|bytes| words([bytes]));
         let (mut added, mut gone) = (0, 0);
         for (word, times) in &work {
             let count = |words: &Words<'_>| words.get(word).copied().unwrap_or(0);
-            let new = times.saturating_sub(count(&committed));
-            let missing = new.saturating_sub(count(&after).saturating_sub(count(&committed)));
-            (added, gone) =
-                (added + new, gone + if missing > 0 { missing.saturating_sub(count(&elsewhere)) } else { 0 });
+            let committed = count(&old).max(count(&new));
+            let missing = times.saturating_sub(committed.max(count(&after)));
+            added += times.saturating_sub(committed);
+            gone += if missing > 0 { missing.saturating_sub(count(&elsewhere)) } else { 0 };
         }
-        if added == 0 { work != committed && (after == committed || change.after.is_none()) } else { gone * 2 > added }
+        let is_committed = |words: &Words<'_>| *words == old || *words == new;
+        if added == 0 {
+            !is_committed(&work) && (is_committed(&after) || change.after.is_none())
+        } else {
+            gone * 2 > added
+        }
     };
     let suspects: Vec<_> =
         uncommitted.filter(|change| change.before.iter().any(|work| is_gone(change, work))).collect();

@@ -16,7 +16,8 @@ pub(crate) use watch::{Watcher, as_last_known};
 use crate::disk::Durability;
 use crate::error::Result;
 use crate::gate::{self, Gate};
-use crate::history::{FileChange, History, Kind, Record, Revision, Tense, summary};
+use crate::history::{FileChange, History, Kind, Locked, Record, Revision, Tense, summary};
+use crate::project::Change;
 use crate::report::Warning;
 use crate::stage;
 use crate::words::{first_line, shortened};
@@ -69,7 +70,7 @@ pub(crate) fn end(gate: &Gate, command: &Command) -> Result<Recorded> {
         }
         watcher.take_as_seen(&gate.session, command, &running, &claim.own);
         recorded.warnings.extend(judge::not_recorded(&claim.lost));
-    } else if watcher.is_first {
+    } else if watcher.finish_unknown(gate, &history)? {
         let message = "there is no snapshot from before this command, so what it changed cannot be undone";
         recorded.warnings.push(Warning::new(NOT_RECORDED, message));
     }
@@ -86,14 +87,24 @@ pub(crate) fn abandon(gate: &Gate, history: &History) -> Result<()> {
     watcher.save(gate, history)
 }
 
+/// A host's edit is recorded from the file as the history last saw it, so where one is under way, that is put back.
+fn observe_old_bytes(gate: &Gate, locked: &Locked<'_>, old: &[Change]) -> Result<()> {
+    let (awaited, mut newest) = (locked.awaited_edits(), Vec::new());
+    for Change { path, .. } in old.iter().filter(|old| awaited.iter().any(|edit| edit.path == old.path)) {
+        let known = locked.content(locked.known_state(path)?)?;
+        newest.push(Change::new(path.clone(), known.clone(), known));
+    }
+    [old, &newest].into_iter().filter(|it| !it.is_empty()).try_for_each(|it| gate::observe(gate, locked, it).map(drop))
+}
+
 fn add_revisions(
     gate: &Gate,
-    locked: &crate::history::Locked<'_>,
+    locked: &Locked<'_>,
     command: &Command,
     claim: &mut Claim,
 ) -> Result<Vec<(Revision, Record)>> {
     let (config, mut revisions) = (&gate.project.config, Vec::new());
-    gate::observe(gate, locked, &claim.to_save)?;
+    observe_old_bytes(gate, locked, &claim.to_save)?;
     for part in [&mut claim.uncertain, &mut claim.certain].into_iter().filter(|part| !part.changes.is_empty()) {
         let files = || summary(&Vec::from_iter(part.changes.iter().map(FileChange::from)), Tense::Present);
         let text = config.record.commands.then(|| shortened(&command.text, MAX_COMMAND_CHARS));

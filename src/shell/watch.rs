@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::checkouts::GitState;
-use super::{Command, judge};
+use super::{Command, judge, observe_old_bytes};
 use crate::error::Result;
-use crate::gate::{self, Gate};
+use crate::gate::Gate;
 use crate::history::{History, Revision, SessionId, now};
 use crate::platform::process;
 use crate::project::{Change, ProjectPath};
@@ -28,8 +28,9 @@ const MAX_UNSEEN_FILES: usize = 128;
 pub(crate) struct Watcher {
     pub snapshot: Snapshot,
     /// There was no snapshot before this one.
-    pub(super) is_first: bool,
-    has_changed: bool,
+    is_first: bool,
+    /// From that one.
+    differences: Vec<Difference>,
     watched: Watched,
     abandoned: Vec<Running>,
     store: Store,
@@ -48,6 +49,8 @@ pub(super) struct Running {
     id: String,
     process: Option<u32>,
     began: i64,
+    /// A snapshot has been taken since it must have ended, so later changes are not its own.
+    is_over: bool,
     /// The history's newest revision when it began.
     pub head: Revision,
     pub git: GitState,
@@ -79,13 +82,17 @@ impl Watcher {
         let mut differences = last.differences(&snapshot);
         judge::newly_left_out(&gate.project, &differences).into_iter().for_each(|warning| gate.warn(warning));
         watched.tell_commands(&differences);
+        for running in watched.running.iter_mut().filter(|running| !running.is_over && !running.may_be_running()) {
+            running.is_over = true;
+            save_old_bytes(gate, history, running.old_files())?;
+        }
         // If they are too many, those that no commit has are the ones to remember.
         differences.sort_by_key(|it| it.after.as_ref().and_then(Entry::file).is_some_and(|file| file.blob().is_none()));
         watched.sessions.iter_mut().for_each(|unseen| unseen.add(&differences));
         let too_many = watched.running.len().saturating_sub(MAX_RUNNING);
         let mut abandoned: Vec<_> = watched.running.drain(..too_many).collect();
         abandoned.extend(watched.running.extract_if(.., |running| now() - running.began > FORGOTTEN_AFTER_SECONDS));
-        Ok(Watcher { snapshot, is_first, has_changed: !differences.is_empty(), watched, abandoned, store })
+        Ok(Watcher { snapshot, is_first, differences, watched, abandoned, store })
     }
 
     pub(super) fn start(&mut self, gate: &Gate, command: &Command, head: Revision) {
@@ -96,11 +103,26 @@ impl Watcher {
         // A host that gives its calls no id may send the same command again after the user declined it.
         self.abandoned.extend(running.extract_if(.., |other| other.is(&session, command)));
         let (id, process, git) = (command.id.clone(), command.process, GitState::before(&gate.project, &command.text));
-        running.push(Running { session, id, process, began: now(), head, git, changed: BTreeMap::new() });
+        running.push(Running {
+            session,
+            id,
+            process,
+            began: now(),
+            is_over: false,
+            head,
+            git,
+            changed: BTreeMap::new(),
+        });
     }
 
     pub(super) fn finish(&mut self, session: &SessionId, command: &Command) -> Option<Running> {
         self.watched.running.extract_if(.., |running| running.is(session, command)).next()
+    }
+
+    /// For a command whose start is not known. Says whether it may have changed anything.
+    pub(super) fn finish_unknown(&self, gate: &Gate, history: &History) -> Result<bool> {
+        let old_files = self.differences.iter().filter_map(|it| Some((&it.path, it.before.as_ref()?.file()?)));
+        save_old_bytes(gate, history, old_files).map(|()| self.is_first || !self.differences.is_empty())
     }
 
     pub(super) fn abandon(&mut self, session: &SessionId) {
@@ -127,9 +149,9 @@ impl Watcher {
     }
 
     pub fn save(self, gate: &Gate, history: &History) -> Result<()> {
-        self.abandoned.iter().try_for_each(|running| running.save_old_bytes(gate, history))?;
+        self.abandoned.iter().try_for_each(|running| save_old_bytes(gate, history, running.old_files()))?;
         self.store.save(&self.snapshot, &self.watched)?;
-        if !self.has_changed {
+        if self.differences.is_empty() {
             return Ok(());
         }
         let of_commands = self.watched.running.iter().flat_map(Running::old_files).map(|(_, file)| file.version);
@@ -143,7 +165,7 @@ impl Watcher {
 
 impl Watched {
     fn tell_commands(&mut self, differences: &[Difference]) {
-        let live = self.running.iter().filter(|running| running.may_be_running());
+        let live = self.running.iter().filter(|running| !running.is_over);
         let live: BTreeSet<_> = live.map(|running| running.session.to_string()).collect();
         for running in &mut self.running {
             for Difference { path, before, .. } in differences {
@@ -185,19 +207,22 @@ impl Running {
     fn old_files(&self) -> impl Iterator<Item = (&ProjectPath, &SavedFile)> {
         self.changed.iter().filter_map(|(path, changed)| Some((path, changed.before.as_ref()?.file()?)))
     }
+}
 
-    /// It claims nothing, but uncommitted bytes that went while it ran become an `observed` revision.
-    fn save_old_bytes(&self, gate: &Gate, history: &History) -> Result<()> {
-        let (project, commits) = (&gate.project, gate.project.commits()?);
-        let only_here =
-            self.old_files().filter(|(_, file)| file.source == Source::Copy && !history.has_blob(file.version));
-        let found = only_here.filter_map(|(path, file)| {
-            let content = snapshot::content(project, history, &commits, file)?;
-            Some(Change::new(path.clone(), Some(content.clone()), Some(content)))
-        });
-        let found: Vec<_> = found.collect();
-        if found.is_empty() { Ok(()) } else { gate::observe(gate, &gate.lock(history)?, &found).map(drop) }
-    }
+/// A command whose start or end is unknown claims nothing, but uncommitted bytes that went become an `observed` revision.
+fn save_old_bytes<'a>(
+    gate: &Gate,
+    history: &History,
+    old_files: impl Iterator<Item = (&'a ProjectPath, &'a SavedFile)>,
+) -> Result<()> {
+    let (project, commits) = (&gate.project, gate.project.commits()?);
+    let only_here = old_files.filter(|(_, file)| file.source == Source::Copy && !history.has_blob(file.version));
+    let found = only_here.filter_map(|(path, file)| {
+        let content = snapshot::content(project, history, &commits, file)?;
+        Some(Change::new(path.clone(), Some(content.clone()), Some(content)))
+    });
+    let found: Vec<_> = found.collect();
+    if found.is_empty() { Ok(()) } else { observe_old_bytes(gate, &gate.lock(history)?, &found) }
 }
 
 pub(super) fn is_announced(history: &History, session: &SessionId) -> bool {

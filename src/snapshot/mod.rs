@@ -84,6 +84,17 @@ impl Snapshot {
         None
     }
 
+    /// Whether there are more than an untracked directory may have.
+    pub fn has_many_files_under(&self, dir: &ProjectPath) -> bool {
+        let under = self.directories.iter().filter(|(other, _)| other.is_within(dir));
+        let files = under.flat_map(|(_, directory)| directory.entries()).map(|(_, entry)| match entry {
+            Entry::Directory => 0,
+            Entry::LeftOut(LeftOut::Crowded) => MAX_UNTRACKED_FILES + 1,
+            _ => 1,
+        });
+        files.sum::<usize>() > MAX_UNTRACKED_FILES
+    }
+
     /// From `self` to `later`. Of a directory that `self` left out, only the directory is listed.
     pub fn differences(&self, later: &Snapshot) -> Vec<Difference> {
         let mut found = Vec::new();

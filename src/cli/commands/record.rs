@@ -36,7 +36,7 @@ impl Record {
         let begun = caller.ask(|gate| shell::begin(gate, &command));
         let mut warnings = begun.warnings;
         let is_watched = match begun.result {
-            Err(error) if !matches!(error.code(), Code::Io | Code::Busy) => return Err(error),
+            Err(error) if !matches!(error.code(), Code::Io | Code::Busy | Code::HistoryDamaged) => return Err(error),
             result => result.map_err(|error| warnings.push(not_recorded(&error))).is_ok(),
         };
         if !context.output.json {
