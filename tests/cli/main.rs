@@ -19,6 +19,7 @@ mod recovery;
 mod restore;
 mod review;
 mod setup;
+mod shell;
 mod snapshots;
 mod stage;
 mod steps;

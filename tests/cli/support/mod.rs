@@ -1,5 +1,6 @@
 //! A throwaway project with an empty environment, and the binary run in it.
 
+mod agent;
 mod barrier;
 mod reply;
 
@@ -12,6 +13,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
+pub use agent::{Agent, Call, HOSTS, Told};
 pub use barrier::Barrier;
 pub use reply::Reply;
 
