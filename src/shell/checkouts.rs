@@ -35,6 +35,8 @@ pub(super) struct Checkout {
     pub to: Option<ObjectId>,
     /// If not, only the files can tell: the reflog has the same words for `reset --hard` and `reset --soft`.
     pub is_certain: bool,
+    /// The commit whose file git starts from where the working one is missing, if that is not `from`.
+    pub onto: Option<ObjectId>,
 }
 
 impl GitState {
@@ -57,12 +59,12 @@ impl GitState {
     pub fn checkouts_since(&self, project: &Project) -> Vec<Checkout> {
         let (head, start) = (project.head().commit, self.merged.or(self.head).map(|id| id.0));
         let (mut checkouts, mut open) =
-            (Vec::new(), Checkout { from: start, to: start, is_certain: self.merged.is_none() });
+            (Vec::new(), Checkout { from: start, to: start, is_certain: self.merged.is_none(), onto: None });
         let entries = self.new_reflog_entries(project);
         let has_moved = head != self.head() || entries > 1;
         for (commit, action) in if has_moved { moves_since(project, self.head(), entries) } else { Vec::new() } {
             if action == "commit" {
-                let next = Checkout { from: Some(commit), to: Some(commit), is_certain: true };
+                let next = Checkout { from: Some(commit), to: Some(commit), is_certain: true, onto: None };
                 checkouts.push(std::mem::replace(&mut open, next));
             } else {
                 (open.to, open.is_certain) = (Some(commit), open.is_certain && action != "reset");
@@ -71,8 +73,8 @@ impl GitState {
         checkouts.push(Checkout { to: merged(project).or(head), ..open });
         for stash in &self.stashes {
             let id = |at: usize| stash.get(at).map(|id| id.0);
-            checkouts.push(Checkout { from: id(1), to: id(0), is_certain: false });
-            checkouts.push(Checkout { from: None, to: id(3), is_certain: false });
+            checkouts.push(Checkout { from: id(1), to: id(0), is_certain: false, onto: head });
+            checkouts.push(Checkout { from: None, to: id(3), is_certain: false, onto: None });
         }
         checkouts.retain(|checkout| checkout.from != checkout.to);
         checkouts

@@ -205,7 +205,8 @@ impl Claiming<'_> {
         };
         let sides = || Some((checked_out(states[0], base.as_ref())?, checked_out(states[1], now)?));
         let Some((from, to)) = (states[0] != states[1]).then(sides).flatten() else { return base };
-        let carried = match self.replayed(path, &base, &from, &to) {
+        let revived = || checked_out(self.commits.state(checkout.onto, path).ok()?, now)?;
+        let carried = match self.replayed(path, &base.clone().or_else(revived), &from, &to) {
             Some(carried) => carried,
             None if is_uncommitted => return base,
             None => to,

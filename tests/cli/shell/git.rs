@@ -164,6 +164,14 @@ fn an_older_stash_has_no_part_in_what_a_new_one_takes_away() {
 }
 
 #[test]
+fn a_removed_file_that_a_stash_brings_back_on_another_branch_is_gits_work() {
+    let p = with_a_branch();
+    p.sh("echo stashed >> f; git stash -q; git switch -q other; rm f");
+    Agent::new(&p, "s").shell("git stash pop").nothing();
+    assert!(p.text("f").contains("stashed") && recorded(&p).is_empty());
+}
+
+#[test]
 fn lines_that_come_back_from_a_stash_are_pending_for_their_author_again() {
     let p = with_a_branch();
     let (author, other) = (Agent::new(&p, "author"), Agent::new(&p, "other"));
