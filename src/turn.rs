@@ -21,16 +21,40 @@ pub(crate) struct Work {
     pub revisions: Vec<(Revision, Record)>,
 }
 
+pub(crate) struct Begun {
+    pub turn: Turn,
+    /// The revisions by which others have taken back work of the session's since its last turn began, oldest first, each
+    /// with those files.
+    pub taken_back: Vec<(Revision, Record, BTreeSet<ProjectPath>)>,
+}
+
 /// Ends the session's turn, and begins the next.
-pub(crate) fn begin(gate: &Gate, prompt: Option<&str>) -> Result<Turn> {
+pub(crate) fn begin(gate: &Gate, prompt: Option<&str>) -> Result<Begun> {
     gate.refuse_inside_the_stage()?;
     let history = gate.history()?;
     let label = prompt.filter(|_| gate.project.config.record.prompts).and_then(first_line);
     let (id, session, locked) = (fresh_id()[..ID_DIGITS].to_owned(), gate.session.to_string(), gate.lock(&history)?);
-    let turn = Turn { id, session, label, time: now(), after: locked.head()? };
+    let (turn, last) =
+        (Turn { id, session, label, time: now(), after: locked.head()? }, locked.session(&gate.session).turn());
     locked.session_writer(&gate.session).set_turn(&turn)?;
     drop(locked);
-    shell::abandon(gate, &history).map(|()| turn)
+    shell::abandon(gate, &history)?;
+    let (is_own, mut taken_back) = (|session: &str| is_under(session, &turn.session), Vec::new());
+    if last.is_some() || history.last_of_session(&turn.session)?.is_some() {
+        for step in history.walk(turn.after)? {
+            let (revision, record) = step?;
+            if last.as_ref().is_some_and(|last| last.after == revision) {
+                break;
+            }
+            let paths =
+                record.taken_from.iter().filter(|(session, path)| is_own(session) && gate.project.may_read(path));
+            let paths: BTreeSet<_> = paths.map(|(_, path)| path.clone()).collect();
+            if !paths.is_empty() && !record.session.as_deref().is_some_and(is_own) && !history.is_undone(revision)? {
+                taken_back.insert(0, (revision, record, paths));
+            }
+        }
+    }
+    Ok(Begun { turn, taken_back })
 }
 
 /// The `wanted` turns, starting with the one that changed something last. It walks only as far as it is read.

@@ -6,6 +6,7 @@ use crate::error::{ChangeError, Error, Refusal, Result};
 use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction, Planner};
 use crate::history::{Seen, View};
 use crate::log::OrLog;
+use crate::patch::Action;
 use crate::project::{Access, LastLink};
 use crate::request::{ChangeOptions, Operation};
 use crate::{shell, snapshot};
@@ -23,7 +24,10 @@ pub(crate) fn judge_edit(
     let options = &ChangeOptions { dry_run: true, ..ChangeOptions::default() };
     let context = ChangeContext { options, key: None, in_transaction: InTransaction::Ignore, stage: None };
     let passed = gate::execute(gate, context, |planner| {
-        operations.iter().try_for_each(|operation| require_unchanged_since_the_shell(planner, operation))?;
+        operations
+            .iter()
+            .flat_map(replaced_whole)
+            .try_for_each(|path| require_unchanged_since_the_shell(planner, path))?;
         let mut draft = planner.draft();
         draft.apply_all(operations)?;
         for given in opaque {
@@ -38,10 +42,19 @@ pub(crate) fn judge_edit(
     await_host(gate, passed?, call_id)
 }
 
+fn replaced_whole(operation: &Operation) -> Vec<&String> {
+    match operation {
+        Operation::Write { path, .. } => vec![path],
+        Operation::Patch(patch) => {
+            patch.files.iter().filter(|it| it.action == Action::Write).map(|it| &it.path).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 /// A host may have read a file through its shell, where no hook sees which. So it may replace a file that it has not read
 /// otherwise only if nobody else has changed that since.
-fn require_unchanged_since_the_shell(planner: &Planner<'_>, operation: &Operation) -> Result<()> {
-    let Operation::Write { path, .. } = operation else { return Ok(()) };
+fn require_unchanged_since_the_shell(planner: &Planner<'_>, path: &str) -> Result<()> {
     let (project, history) = (&planner.gate.project, planner.history);
     let path = project.resolve(path, LastLink::Follow, Access::Write)?;
     let unread = planner.session().view(&path).is_none().then(|| project.load(&path).ok().flatten()).flatten();

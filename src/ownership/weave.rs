@@ -171,6 +171,10 @@ impl Weave {
             self.committed.push(id);
         }
         self.order.extend(&old_order[done..]);
+        // Under its former name, the commit itself says which lines the move has only carried.
+        if let Some((step, _)) = self.last_move.filter(|_| own_blob.is_none() && text.version.is_some()) {
+            self.lines.iter_mut().for_each(|line| line.moved_by = line.is_committed.then_some(step));
+        }
         if let Some(version) = text.version.filter(|version| self.lines_of(*version).is_none()) {
             self.versions.push((version, self.committed.clone()));
         }

@@ -247,7 +247,10 @@ impl Config {
     }
 
     pub fn load(root: &Path) -> Result<Config> {
-        let path = root.join(CONFIG_FILE);
+        Config::read(&root.join(CONFIG_FILE))
+    }
+
+    pub(super) fn read(path: &Path) -> Result<Config> {
         let unreadable = |why: String| Error::from(ProjectError::ConfigUnreadable(why));
         if path.symlink_metadata().is_err() {
             return Ok(Config::default());
@@ -256,7 +259,7 @@ impl Config {
             return Err(unreadable("it is not a regular file, nor a link to one".into()));
         }
         let mut bytes = Vec::new();
-        std::fs::File::open(&path)
+        std::fs::File::open(path)
             .and_then(|file| file.take(MAX_CONFIG_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|cause| unreadable(cause.to_string()))?;
         if bytes.len() as u64 > MAX_CONFIG_BYTES {

@@ -10,6 +10,7 @@ mod content;
 mod diff;
 mod files;
 mod git;
+mod kept_config;
 mod path;
 mod patterns;
 mod policy;

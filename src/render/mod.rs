@@ -18,7 +18,7 @@ mod upkeep;
 pub(crate) use check::{github, sarif};
 pub use outcome::Outcome;
 pub(crate) use outcome::{Block, FileReport, Layout, Tone};
-pub(crate) use shell::about_a_command;
+pub(crate) use shell::{about_a_command, about_a_turn};
 pub(crate) use terminal::Palette;
 
 use crate::gate::Answer;

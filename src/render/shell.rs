@@ -9,6 +9,7 @@ use crate::history::{Tense, Turn, summary};
 use crate::report::Warning;
 use crate::review::Turns;
 use crate::shell::Recorded;
+use crate::turn::Begun;
 use crate::words::{count, listed, one_line, timestamp};
 
 /// What the agent has to know, with the way back.
@@ -44,9 +45,25 @@ impl Render for Recorded {
     }
 }
 
-impl Render for Turn {
+/// What the agent has to know before it goes on.
+pub(crate) fn about_a_turn(begun: &Begun) -> Vec<Warning> {
+    let each = begun.taken_back.iter().map(|(revision, record, paths)| {
+        format!("in {} (revision {}: {})", listed(paths.iter(), 10), revision.short(), record.subject())
+    });
+    let message = format!(
+        "since the last prompt, someone took back work of yours {}. Read those files again, and do not redo it unless you \
+         are asked to. `editgate show REVISION` shows what went.",
+        listed(each, 10)
+    );
+    Vec::from_iter((!begun.taken_back.is_empty()).then(|| Warning::new("taken_back", message)))
+}
+
+impl Render for Begun {
     fn render(&self, _: Frontend<'_>) -> Outcome {
-        Outcome::ok(format!("began turn {} of session {}", self.id, self.session)).field("turn", &self.id)
+        let Turn { id, session, .. } = &self.turn;
+        Outcome::ok(format!("began turn {id} of session {session}"))
+            .field("turn", id)
+            .with_reports(&[], &about_a_turn(self))
     }
 }
 

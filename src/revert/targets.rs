@@ -109,7 +109,7 @@ pub(super) fn in_commit(
                 Some(stored) => Some(checked_out(&commits, file, name, stored)?),
                 None => match file.as_found(project, history) {
                     Some(Made { path, content: Some(_) })
-                        if path != *name && is_committed(project, &commits, &path)? =>
+                        if path != *name && was_committed(project, &commits, file)? =>
                     {
                         None
                     }
@@ -151,8 +151,10 @@ fn target_for(project: &Project, file: &OwnedFile, name: &ProjectPath) -> Result
     })
 }
 
-fn is_committed(project: &Project, commits: &Commits<'_>, path: &ProjectPath) -> Result<bool> {
-    Ok(commits.state(project.head().commit, path)?.is_some())
+/// Whether HEAD has the file under a name that it had.
+fn was_committed(project: &Project, commits: &Commits<'_>, file: &OwnedFile) -> Result<bool> {
+    let in_head = file.former_names().map(|name| commits.state(project.head().commit, &name));
+    Ok(in_head.collect::<Result<Vec<_>>>()?.iter().any(Option::is_some))
 }
 
 /// Git knows only the execute bit, so the other bits are those that the file last had.

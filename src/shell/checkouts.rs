@@ -1,5 +1,5 @@
 //! What git has checked out during a command: other commits, a merge under way, and stashes. None of it is the
-//! command's own work. What the command committed is.
+//! command's own work. What the command committed is, by cherry-pick or revert too.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -12,8 +12,10 @@ use serde::{Deserialize, Serialize};
 use crate::history::Revision;
 use crate::project::{Project, run_git};
 
-/// Files in git's directory that show a merge, rebase, cherry-pick or revert to have stopped half way.
-const UNDER_WAY: [&str; 4] = ["MERGE_HEAD", "rebase-merge", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+/// Files in git's directory that show a merge or a rebase to have stopped half way.
+const UNDER_WAY: [&str; 2] = ["MERGE_HEAD", "rebase-merge"];
+/// What the reflog calls the making of a commit.
+const COMMITTING: [&str; 4] = ["commit", "cherry-pick", "revert", "am"];
 const MAX_MOVES: usize = 2_000;
 const MAX_STASHES: usize = 20;
 
@@ -63,7 +65,7 @@ impl GitState {
         let entries = self.new_reflog_entries(project);
         let has_moved = head != self.head() || entries > 1;
         for (commit, action) in if has_moved { moves_since(project, self.head(), entries) } else { Vec::new() } {
-            if action == "commit" {
+            if COMMITTING.contains(&action.as_str()) {
                 let next = Checkout { from: Some(commit), to: Some(commit), is_certain: true, onto: None };
                 checkouts.push(std::mem::replace(&mut open, next));
             } else {
@@ -108,7 +110,10 @@ fn moves_since(project: &Project, start: Option<ObjectId>, count: usize) -> Vec<
     let mut moves: Vec<(ObjectId, String)> = Vec::new();
     for (commit, action) in entries.into_iter().take(count).rev() {
         // Work that is committed and then reset away is as lost as if it had never been committed.
-        while action == "reset" && moves.pop_if(|(last, action)| *last != commit && action == "commit").is_some() {}
+        while action == "reset"
+            && moves.pop_if(|(last, action)| *last != commit && COMMITTING.contains(&action.as_str())).is_some()
+        {
+        }
         // `git stash` resets HEAD to where it is.
         if moves.last().map(|(last, _)| *last).or(start) != Some(commit) {
             moves.push((commit, action));

@@ -6,6 +6,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gix::ObjectId;
+
 use super::checkouts::Checkout;
 use super::judge;
 use super::watch::Running;
@@ -26,6 +28,8 @@ pub(super) struct Claim {
     pub own: BTreeSet<ProjectPath>,
     /// Directories that were not there before.
     pub directories: Vec<ProjectPath>,
+    /// The HEAD that the command began with, if all that it did to HEAD was to commit.
+    pub committed_on: Option<ObjectId>,
     /// What the session knows now, with those bytes.
     pub views: Vec<(View, Option<Content>)>,
     /// Old bytes that are in none of the changes, and would be lost.
@@ -89,7 +93,8 @@ impl Claim {
                 }
             }
         }
-        let Claiming { mut claim, commits, .. } = claiming;
+        let Claiming { mut claim, commits, checkouts, .. } = claiming;
+        claim.committed_on = running.git.head().filter(|_| checkouts.is_empty());
         for part in [&mut claim.certain, &mut claim.uncertain] {
             part.warnings = judge::warnings(gate, history, &commits, running, now, &claim.own, &part.changes)?;
         }

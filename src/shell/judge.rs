@@ -39,7 +39,7 @@ pub(super) fn warnings(
     let discarded = discarded_work(gate, history, commits, running, changes, uncommitted)?;
     if !discarded.is_empty() {
         let message =
-            format!("the command discarded uncommitted work that is not this session's, in {}", named(&discarded));
+            format!("the command took uncommitted work that is not this session's out of {}", named(&discarded));
         warnings.push(Warning::new("discarded_work", message));
     }
     let refusals: Vec<_> = changes
@@ -70,9 +70,10 @@ fn discarded_work<'c>(
     all: &[Change],
     uncommitted: impl Iterator<Item = &'c Change>,
 ) -> Result<Vec<ProjectPath>> {
-    let created = all.iter().filter(|change| change.before.is_none()).filter_map(|change| change.after.as_ref());
-    let elsewhere = LazyCell::new(|| words(created.map(|content| content.bytes.as_slice())));
     let in_head = |path: &ProjectPath| commits.state(running.git.head(), path).unwrap_or_default();
+    // A file that has only come back from HEAD is no place that work has moved to.
+    let created = all.iter().filter(|change| change.before.is_none() && in_head(&change.path).is_none());
+    let elsewhere = LazyCell::new(|| words(created.filter_map(|change| Some(change.after.as_ref()?.bytes.as_slice()))));
     let heads = [running.git.head(), gate.project.head().commit];
     let is_gone = |change: &Change, work: &Content| {
         let blob = |head| commits.blob(commits.state(head, &change.path).ok()??.version);

@@ -17,7 +17,8 @@ use crate::disk::Durability;
 use crate::error::Result;
 use crate::gate::{self, Gate};
 use crate::history::{FileChange, History, Kind, Locked, Record, Revision, Tense, summary};
-use crate::project::Change;
+use crate::log::OrLog;
+use crate::project::{Change, Config, Head};
 use crate::report::Warning;
 use crate::stage;
 use crate::words::{first_line, shortened};
@@ -46,6 +47,7 @@ pub(crate) struct Recorded {
 pub(crate) fn begin(gate: &Gate, command: &Command) -> Result<()> {
     gate.refuse_inside_the_stage()?;
     let history = gate.history()?;
+    Config::keep_for_command(&gate.project.root).or_log("keep the settings that a command begins with");
     // Taken before the snapshot, so that no revision falls between the two.
     let head = history.head()?;
     let mut watcher = Watcher::look(gate, &history)?;
@@ -113,6 +115,7 @@ fn add_revisions(
             kind: Kind::Shell,
             message: text.as_deref().and_then(first_line).unwrap_or_else(files),
             command: text,
+            project: Head { commit: claim.committed_on, branch: None },
             directories: claim.directories.clone(),
             deferred: verifiers.map(|verifier| verifier.name().to_owned()).collect(),
             overlapped: std::mem::take(&mut part.overlapped).into_iter().collect(),

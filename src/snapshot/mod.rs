@@ -45,6 +45,7 @@ struct Directory {
     /// A digest of the names and stamps; 0 if equal stamps would not prove equal bytes.
     stamps: u64,
     copied_bytes: u64,
+    has_committed: bool,
     #[serde(with = "serde_bytes")]
     encoded: Vec<u8>,
     #[serde(skip)]

@@ -35,6 +35,11 @@ pub(crate) trait Reach: Sync {
         Ok(true)
     }
 
+    /// Whether the directory is known to have tracked files, which spares reading the index.
+    fn knows_as_tracked(&self, _dir: &Path) -> bool {
+        false
+    }
+
     fn takes_ignored(&self, _file: &Path, _kind: FileKind) -> bool {
         false
     }
@@ -112,7 +117,11 @@ impl<R: Reach> Scan<'_, R> {
         if is_internal || !self.reach.enters(dir, &scope)? {
             return Ok(Found::LeftOut(LeftOut::Ignored));
         }
-        if R::MAX_UNTRACKED_FILES.is_some() && scope.untracked_files.is_none() && !scope.tracked.has_any_under(dir)? {
+        if R::MAX_UNTRACKED_FILES.is_some()
+            && scope.untracked_files.is_none()
+            && !self.reach.knows_as_tracked(dir)
+            && !scope.tracked.has_any_under(dir)?
+        {
             scope.untracked_files = Some(Arc::default());
         }
         let found = if self.is_crowded(&scope) { None } else { Some(self.contents(dir, scope.clone())?) };

@@ -33,7 +33,7 @@ impl Store {
     pub fn lock(history: &History, control: &Control) -> Result<Store> {
         let dir = history.state_directory(DIRECTORY)?;
         dir.make_dir(COPIES, 0o700).cannot(SAVING)?;
-        let path = history.path().join("gate").join(DIRECTORY).join("turn");
+        let path = history.path().join("gate").join(DIRECTORY).join("lock");
         Ok(Store { dir, _lock: Lock::acquire(&path, "another snapshot of the working tree", PATIENCE, control)? })
     }
 

@@ -1,6 +1,6 @@
 //! From a scan to a snapshot: which files have to be read, and which of those are saved.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
@@ -23,15 +23,23 @@ pub(crate) const MAX_COPIED_BYTES: u64 = 512 << 20;
 const MIN_COPY_BYTES: u64 = 8 << 10;
 
 /// The files that are tracked or not ignored, and not hidden.
-struct Visible<'a>(&'a Project);
+struct Visible<'a> {
+    project: &'a Project,
+    /// The directories in which the last snapshot had committed files, if HEAD is the same.
+    committed: HashSet<&'a Path>,
+}
 
 impl Reach for Visible<'_> {
     const ENTERS_REPOSITORIES: bool = false;
     const MAX_UNTRACKED_FILES: Option<usize> = Some(MAX_UNTRACKED_FILES);
 
     fn enters(&self, dir: &Path, scope: &Scope) -> io::Result<bool> {
-        Ok(!self.0.config.paths.hide.covers_dir(&dir.to_string_lossy())
+        Ok(!self.project.config.paths.hide.covers_dir(&dir.to_string_lossy())
             && (!scope.is_ignored() || scope.tracked.has_any_under(dir)?))
+    }
+
+    fn knows_as_tracked(&self, dir: &Path) -> bool {
+        self.committed.contains(dir)
     }
 }
 
@@ -73,8 +81,13 @@ impl Snapshot {
         let basis = digest((head, config.paths.hide.lines(), config.record.max_file_bytes, config.max_file_bytes));
         let next = Snapshot { basis, boot: digest(boot_id()), directories: BTreeMap::new() };
         let mut taking = Taking { project, last, next, changed: Vec::new() };
+        let committed = last.directories.iter().filter(|(_, directory)| directory.has_committed && last.basis == basis);
+        let visible = Visible {
+            project,
+            committed: committed.flat_map(|(dir, _)| Path::new(dir.as_str()).ancestors()).collect(),
+        };
         threads()?.install(|| {
-            taking.sort_out(scan(project, &Visible(project)).cannot("read the working tree")?);
+            taking.sort_out(scan(project, &visible).cannot("read the working tree")?);
             if taking.changed.is_empty() {
                 return Ok(taking.next);
             }
@@ -208,7 +221,8 @@ impl Changed {
         entries.sort_by(|(one, _), (other, _)| one.cmp(other));
         let encoded = postcard::to_stdvec(&entries).map_err(io::Error::other).cannot("encode a snapshot")?;
         let copied_bytes = entries.iter().map(|(_, entry)| copied_bytes(entry)).sum();
-        Ok((self.dir, Directory { stamps: self.stamps, copied_bytes, encoded, ..Directory::default() }))
+        let has_committed = entries.iter().filter_map(|(_, entry)| entry.file()).any(|file| file.blob().is_some());
+        Ok((self.dir, Directory { stamps: self.stamps, copied_bytes, has_committed, encoded, ..Directory::default() }))
     }
 }
 

@@ -239,7 +239,11 @@ fn a_garbled_list_of_pending_files_is_not_believed_but_one_without_a_checksum_is
     p.edit("first", "a", "b", &[]);
     p.edit("second", "a", "b", &[]);
     p.ok(&["gc", "--keep", "0s"]);
-    let file = p.history_path().join("gate/pending");
+    let (owners, file) = (p.history_path().join("gate/owners"), p.history_path().join("gate/pending"));
+    fs::write(&owners, &fs::read(&owners).unwrap()[..40]).unwrap();
+    assert_eq!(p.json(&["status"]).says("gate/owners").code(), "history_damaged");
+    // The first release wrote only the other file.
+    fs::remove_file(owners).unwrap();
     replace_in(&file, "first", "firsu");
     assert_eq!(p.json(&["status"]).says("gate/pending").code(), "history_damaged");
     replace_in(&file, "firsu", "first");

@@ -42,7 +42,7 @@ fn a_file_comes_back_with_its_own_mode_and_only_under_its_committed_name() {
 }
 
 #[test]
-fn an_untracked_file_whose_former_self_was_dropped_from_the_history_stays() {
+fn an_untracked_file_goes_back_as_found_even_if_those_revisions_were_dropped() {
     for replacement in [&["run", "--", "sh", "-c", "mv u v; echo more >> v"][..], &["mv", "u", "v"]] {
         let p = Project::new(&[]);
         p.put("u", "precious\n");
@@ -51,7 +51,7 @@ fn an_untracked_file_whose_former_self_was_dropped_from_the_history_stays() {
         p.ok(&["write", "last", "--text", "x"]);
         p.ok(&["gc", "--keep", "0s"]);
         p.ok(&["restore", "HEAD"]);
-        assert!(p.text("v").starts_with("precious"));
+        assert_eq!((p.text("u"), p.exists("v")), ("precious\n".into(), false));
     }
 }
 
@@ -64,7 +64,8 @@ fn what_a_person_added_to_an_untracked_file_is_not_lost_with_its_move() {
         p.edit("u", "found", "edited", &[]);
     }
     p.ok(&["mv", "u", "v"]);
-    p.refused("stale", &["restore", "HEAD"]);
+    p.ok(&["restore", "HEAD"]);
+    assert_eq!((p.text("u"), p.exists("v")), ("found\ntyped\n".into(), false));
 }
 
 #[test]

@@ -10,19 +10,21 @@ use crate::error::{Error, Result};
 use crate::gate::Caller;
 use crate::history::digest;
 use crate::hooks::host::Conventions;
-use crate::render::{Frontend, Render, about_a_command};
+use crate::project::{Config, Project};
+use crate::render::{Frontend, Render, about_a_command, about_a_turn};
 use crate::report::Warning;
 use crate::shell::{self, Command, NOT_RECORDED};
-use crate::{hooks, stage, turn};
+use crate::{stage, turn};
 
 pub(super) fn answer(caller: &Caller, host: &Conventions, event: &Event, step: Step) -> Reply {
     let (mut for_user, mut for_agent) = (Vec::new(), Vec::new());
     let run = || {
         for project in projects_around(host, &event.directory(caller)?)?.iter().filter(|it| !stage::is_inside(it)) {
-            let answer = caller.ask_in(hooks::project_at(&project.cwd, false), |gate| match step {
+            let config = if step == Step::AfterCommand { Config::before_command } else { Config::load };
+            let answer = caller.ask_in(Project::discover_with(&project.cwd, config), |gate| match step {
                 Step::BeforeCommand => shell::begin(gate, &event.command()).map(|()| Vec::new()),
                 Step::AfterCommand => shell::end(gate, &event.command()).map(|recorded| about_a_command(&recorded)),
-                _ => turn::begin(gate, event.prompt.as_str()).map(|_| Vec::new()),
+                _ => turn::begin(gate, event.prompt.as_str()).map(|begun| about_a_turn(&begun)),
             });
             for_user.extend(answer.warnings);
             match answer.result {

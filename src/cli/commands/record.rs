@@ -10,6 +10,7 @@ use crate::control::Control;
 use crate::error::{Code, Error, Result};
 use crate::history::fresh_id;
 use crate::platform::signals;
+use crate::project::{Config, Project};
 use crate::render::{Frontend, Render};
 use crate::report::Warning;
 use crate::shell::{self, Command, NOT_RECORDED, Recorded};
@@ -44,7 +45,9 @@ impl Record {
         }
 
         let status = signals::run_and_relay(process::Command::new(&self.words[0]).args(&self.words[1..]));
-        let ended = caller.ask(|gate| if is_watched { shell::end(gate, &command) } else { Ok(Recorded::default()) });
+        let project = Project::discover_with(&caller.directory, Config::before_command);
+        let ended = caller
+            .ask_in(project, |gate| if is_watched { shell::end(gate, &command) } else { Ok(Recorded::default()) });
         warnings.extend(ended.warnings);
         let recorded = ended.result.map_err(|error| warnings.push(not_recorded(&error))).unwrap_or_default();
         let mut outcome = recorded.render(Frontend::Shell).with_reports(&[], &warnings);

@@ -4,6 +4,8 @@ use crate::cli::context::Context;
 use crate::cli::options::RevisionFlags;
 use crate::cli::output::Reply;
 use crate::error::Result;
+use crate::project::{Config, Project};
+use crate::render::{Frontend, Render};
 use crate::request::{UndoRequest, WhichTurn};
 use crate::revert;
 
@@ -50,6 +52,7 @@ impl Undo {
         let (turn, options) = (turn.map(Into::into), flags.into());
         let request =
             UndoRequest { rev, all, by, turn, hunks, paths, pending, markers, options, ..UndoRequest::default() };
-        context.ask(|gate| revert::undo(gate, &request))
+        let project = Project::discover_with(&context.cwd(), Config::load_or_before_command);
+        Ok(context.caller().ask_in(project, |gate| revert::undo(gate, &request)).render(Frontend::Shell).into())
     }
 }

@@ -27,7 +27,7 @@ use crate::error::{Code, IoContext, Result};
 use crate::history::{
     History, Intent, Journal, JournalEntry, Kind, Locked, Record, Revision, Step, Unmarked, View, fresh_id,
 };
-use crate::project::{Change, Project};
+use crate::project::{Change, Head, Project};
 use crate::report::Warning;
 
 /// A change that is on disk and in the history, and durable.
@@ -104,7 +104,9 @@ fn append(
     changes: &[Change],
     mut intent: Intent,
 ) -> Result<Revision> {
-    let mut revisions = locked.appender(gate.project.head())?;
+    // A command's changes were made on the HEAD from before its own commits, which its record names.
+    let (head, earlier) = (gate.project.head(), record.as_ref().and_then(|record| record.project.commit));
+    let mut revisions = locked.appender(Head { commit: earlier.or(head.commit), ..head })?;
     revisions.observe(changes, record.is_some())?;
     for path in &revisions.rescued {
         let message = format!(

@@ -1,6 +1,6 @@
 //! Random work by sessions, a person and git. Every line that is written is unique, so its true owner is known.
 //!
-//! `EDITGATE_TEST_SEEDS=0..2000` runs other sequences than the usual few.
+//! `EDITGATE_MODEL_SEEDS=0..2000` runs other sequences than the usual few.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -52,7 +52,20 @@ impl World {
         p.git(&["branch", "side"]);
         let rng = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
         let (writers, replaced, removers, deleted, ever_committed, turns, hunks, story) = Default::default();
-        World { p, rng, writers, replaced, removers, deleted, ever_committed, turns, hunks, count: 0, story, successes: [0; 2] }
+        World {
+            p,
+            rng,
+            writers,
+            replaced,
+            removers,
+            deleted,
+            ever_committed,
+            turns,
+            hunks,
+            count: 0,
+            story,
+            successes: [0; 2],
+        }
     }
 
     fn below(&mut self, end: usize) -> usize {
@@ -93,7 +106,11 @@ impl World {
         let input: String = requests.iter().map(|request| format!("{request}\n")).collect();
         let output = String::from_utf8(finish(self.p.command(&["call"]), input).stdout).unwrap();
         let results: Vec<Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-        assert!(results.len() == requests.len() && results.iter().all(|it| it["is_error"] == false), "{output}\n{:#?}", self.story);
+        assert!(
+            results.len() == requests.len() && results.iter().all(|it| it["is_error"] == false),
+            "{output}\n{:#?}",
+            self.story
+        );
         results
     }
 
@@ -129,12 +146,12 @@ impl World {
             0..9 => {
                 let session = self.session();
                 let content = self.rewrite(Some(session), &name, lines);
-                let read = json!({"op": "read", "path": name, "session": session});
-                self.call(&[read.clone()]);
+                self.call(&[json!({"op": "read", "path": name, "session": session})]);
                 self.call(&[json!({"op": "write", "path": name, "content": content, "session": session})]);
             }
             9..11 => {
-                let (session, to) = (self.session(), if self.below(2) == 0 { self.fresh("f") } else { name.clone() });
+                let (session, to) =
+                    (self.session(), if self.below(2) == 0 { self.fresh("moved") } else { name.clone() });
                 let content = self.rewrite(Some(session), &name, lines);
                 self.story.push(format!("  by a command, as {to}"));
                 self.p.put("../next", content);
@@ -147,7 +164,9 @@ impl World {
             14 => drop(self.git("git add -A && git commit -qm all")),
             15 | 16 => self.commit_a_part(&name, &lines),
             17 => drop(self.git("git stash -uq")),
-            18 | 19 => drop(self.git("test -z \"$(git status -s)\" && { git stash pop -q || { git reset -q --hard; git clean -fdq; }; }")),
+            18 | 19 => drop(self.git(
+                "test -z \"$(git status -s)\" && { git stash pop -q || { git reset -q --hard; git clean -fdq; }; }",
+            )),
             20 => self.rebase(),
             21 => {
                 let how = ["--soft", "--mixed", "--hard"][self.below(3)];
@@ -155,7 +174,7 @@ impl World {
             }
             22 => drop(self.git("test -z \"$(git status -s)\" && { git switch -q - || git switch -q side; }")),
             23 => {
-                let to = self.fresh("f");
+                let to = self.fresh("moved");
                 if self.below(2) == 0 {
                     self.git(&format!("git mv {name} {to} || mv {name} {to}"));
                 } else {
@@ -182,7 +201,11 @@ impl World {
     fn commit_a_part(&mut self, name: &str, lines: &[String]) {
         let Some(old) = self.committed().remove(name) else { return };
         let at = self.below(lines.len());
-        let Some((at, at_old)) = (at..lines.len()).find_map(|at| Some((at, old.iter().position(|it| *it == lines[at])?))) else { return };
+        let Some((at, at_old)) =
+            (at..lines.len()).find_map(|at| Some((at, old.iter().position(|it| *it == lines[at])?)))
+        else {
+            return;
+        };
         self.p.put("../part", [&lines[..at], &old[at_old..]].concat().join("\n") + "\n");
         self.git(&format!("git reset -q; git update-index --cacheinfo 100644,$(git hash-object -w ../part),{name} && git commit -qm 'above {at}'"));
     }
@@ -203,7 +226,13 @@ impl World {
     /// What the line's session replaced by it.
     fn beneath(&self, line: &String, committed: &BTreeSet<String>) -> Option<String> {
         let mut earlier = std::iter::successors(self.replaced.get(line), |line| self.replaced.get(*line));
-        earlier.find(|old| self.session_of(old) != self.session_of(line) || committed.contains(*old) || self.ever_committed.contains(*old)).cloned()
+        earlier
+            .find(|old| {
+                self.session_of(old) != self.session_of(line)
+                    || committed.contains(*old)
+                    || self.ever_committed.contains(*old)
+            })
+            .cloned()
     }
 
     fn reject_a_hunk(&mut self) {
@@ -211,17 +240,22 @@ impl World {
             return;
         }
         let at = self.below(self.hunks.len());
-        let (hunk, before, committed) = (self.hunks[at].clone(), all_lines(&self.files()), all_lines(&self.committed()));
+        let (hunk, before, committed) =
+            (self.hunks[at].clone(), all_lines(&self.files()), all_lines(&self.committed()));
         self.story.push(format!("undo --hunk {hunk}"));
         self.p.ok(&["undo", "--hunk", hunk["id"].as_str().unwrap()]);
         let after = all_lines(&self.files());
-        let (gone, back) = (Vec::from_iter(before.difference(&after).cloned()), BTreeSet::from_iter(after.difference(&before).cloned()));
+        let (gone, back) = (
+            Vec::from_iter(before.difference(&after).cloned()),
+            BTreeSet::from_iter(after.difference(&before).cloned()),
+        );
         assert_eq!(BTreeSet::from_iter(gone.clone()), BTreeSet::from_iter(lines_of(&hunk, '+')), "{:#?}", self.story);
         assert_eq!(back, BTreeSet::from_iter(lines_of(&hunk, '-')), "{:#?}", self.story);
         for old in gone.iter().filter_map(|line| self.beneath(line, &committed)) {
             let is_due = committed.contains(&old) || !self.ever_committed.contains(&old);
             // The rest of it is another hunk, if something has come between the two.
-            let is_pending = self.hunks.iter().any(|other| other["id"] != hunk["id"] && lines_of(other, '-').contains(&old));
+            let is_pending =
+                self.hunks.iter().any(|other| other["id"] != hunk["id"] && lines_of(other, '-').contains(&old));
             assert!(!is_due || after.contains(&old) || is_pending, "{old} is not back: {:#?}", self.story);
         }
         self.successes[0] += 1;
@@ -236,7 +270,11 @@ impl World {
         assert!(reply.code() == "ok" || after == before, "{:#?}", self.story);
         let (before, after) = (all_lines(&before), all_lines(&after));
         for line in before.difference(&after) {
-            assert!(self.session_of(line) == Some(session) && !committed.contains(line), "{line} went: {:#?}", self.story);
+            assert!(
+                self.session_of(line) == Some(session) && !committed.contains(line),
+                "{line} went: {:#?}",
+                self.story
+            );
         }
         for line in after.difference(&before) {
             assert!(self.removers.contains(&(line.clone(), session)), "{line} came: {:#?}", self.story);
@@ -254,7 +292,8 @@ impl World {
         match reply.code() {
             "conflict" => assert!(rests_on_others && new == old, "{}\n{:#?}", reply.content(), self.story),
             "ok" => {
-                let [added, removed] = ['+', '-'].map(|sign| BTreeSet::from_iter(own.iter().flat_map(|hunk| lines_of(hunk, sign))));
+                let [added, removed] =
+                    ['+', '-'].map(|sign| BTreeSet::from_iter(own.iter().flat_map(|hunk| lines_of(hunk, sign))));
                 assert!(new == &(&old - &removed) | &added && !rests_on_others, "{new:?}\n{:#?}", self.story);
                 self.successes[1] += 1;
             }
@@ -268,8 +307,11 @@ impl World {
         self.ever_committed.extend(committed.iter().cloned());
         self.deleted.retain(|line, _| !now.contains(line));
         let blames = files.keys().map(|name| json!({"op": "blame", "path": name}));
-        let results = self.call(&Vec::from_iter([json!({"op": "diff"}), json!({"op": "status"})].into_iter().chain(blames)));
-        let owner = |line: &String| self.writers.get(line).map_or((json!(null), json!(null)), |(session, turn)| (json!(session), json!(turn)));
+        let results =
+            self.call(&Vec::from_iter([json!({"op": "diff"}), json!({"op": "status"})].into_iter().chain(blames)));
+        let owner = |line: &String| {
+            self.writers.get(line).map_or((json!(null), json!(null)), |(session, turn)| (json!(session), json!(turn)))
+        };
         for (lines, blame) in files.values().zip(&results[2..]) {
             for (line, told) in lines.iter().zip(blame["lines"].as_array().unwrap()) {
                 assert_eq!((told["session"].clone(), told["turn"].clone()), owner(line), "blame of {line}: {story:#?}");
@@ -288,7 +330,8 @@ impl World {
             }
             assert!(results[1]["pending"].as_array().unwrap().contains(&hunk["path"]), "{story:#?}");
         }
-        let pending = BTreeSet::from_iter(now.difference(&committed).filter(|line| self.writers.contains_key(*line)).cloned());
+        let pending =
+            BTreeSet::from_iter(now.difference(&committed).filter(|line| self.writers.contains_key(*line)).cloned());
         assert_eq!(shown, pending, "{story:#?}");
         assert_eq!(results[1]["pending"] == json!([]), hunks.is_empty(), "{story:#?}");
         for line in self.deleted.keys().filter(|line| committed.contains(*line) && self.is_still_deleted(line)) {
@@ -305,7 +348,7 @@ impl World {
 
 #[test]
 fn every_line_has_its_true_owner_whatever_git_does() {
-    let seeds = std::env::var("EDITGATE_TEST_SEEDS").unwrap_or("0..12".into());
+    let seeds = std::env::var("EDITGATE_MODEL_SEEDS").unwrap_or("0..12".into());
     let [first, end] = <[&str; 2]>::from(seeds.split_once("..").unwrap()).map(|seed| seed.parse::<u64>().unwrap());
     let (mut successes, mut failed) = ([0; 2], Vec::new());
     for seed in first..end {
@@ -317,7 +360,9 @@ fn every_line_has_its_true_owner_whatever_git_does() {
             }
             world.successes
         };
-        match std::thread::scope(|scope| std::thread::Builder::new().name(format!("seed {seed}")).spawn_scoped(scope, run).unwrap().join()) {
+        match std::thread::scope(|scope| {
+            std::thread::Builder::new().name(format!("seed {seed}")).spawn_scoped(scope, run).unwrap().join()
+        }) {
             Ok(more) => successes = [0, 1].map(|at| successes[at] + more[at]),
             Err(_) => failed.push(seed),
         }

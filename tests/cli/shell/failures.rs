@@ -137,3 +137,20 @@ fn no_hook_waits_for_another_sessions_verifier() {
     drop(pipe);
     Reply::wait(writer).succeeded();
 }
+
+#[test]
+fn a_command_that_removes_or_breaks_the_settings_is_recorded_and_undone_by_those_it_began_with() {
+    for command in ["git clean -fdq -e .env # a-secret", "echo 'bad = [' > .editgate.toml; rm notes # a-secret"] {
+        let p = Project::unread(&[]);
+        p.put(".editgate.toml", "store = \"../histories\"\n[paths]\nhide = [\".env\"]\n[record]\ncommands = false\n");
+        p.put(".env", "a-secret\n");
+        p.put("notes", "typed\n");
+        let (before, agent) = (p.tree(), Agent::new(&p, "s"));
+        agent.prompt("Clean up");
+        agent.shell(command).warned("protected", ".editgate.toml");
+        p.ok(&["undo", "--turn"]);
+        assert_eq!(p.tree(), before);
+        assert!(!finish(p.program("grep", &["-rq", "a-secret", "../histories"]), "").status.success());
+        assert!(!p.history(&["log"]).contains("a-secret"));
+    }
+}

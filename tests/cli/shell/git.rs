@@ -204,3 +204,13 @@ fn a_whole_destructive_turn_is_taken_back_byte_for_byte() {
     p.ok(&["undo", "--turn"]);
     assert_eq!((p.tree(), p.revisions("undo").len()), (before, 1));
 }
+
+#[test]
+fn a_revert_is_the_commands_own_work() {
+    let p = Project::unread(&[("f", "1\n")]);
+    p.put("f", "2\n");
+    p.commit();
+    Agent::new(&p, "s").shell("git revert --no-edit HEAD");
+    assert!(p.ok(&["undo", "--by", "s"]).warned("reverts_commit"));
+    assert_eq!(p.text("f"), "2\n");
+}

@@ -178,3 +178,17 @@ fn a_command_never_refreshes_a_file_that_was_stale_before_it() {
         assert!(agent.write("g", "mine\n").unwrap_err().contains("+typed"));
     }
 }
+
+#[test]
+fn a_patch_that_adds_a_file_over_one_that_a_person_has_changed_is_stale() {
+    let p = Project::unread(&[("f", "1\n")]);
+    let agent = Agent::of("codex", &p, "s");
+    agent.shell("cat f");
+    p.put("f", "1\ntyped\n");
+    let patch = "*** Begin Patch\n*** Add File: f\n+2\n*** End Patch";
+    let event = serde_json::json!({
+        "hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "apply_patch", "tool_input": {"command": patch},
+    });
+    let denied = crate::support::finish(agent.hook(), event.to_string());
+    assert!(denied.status.code() == Some(2) && String::from_utf8_lossy(&denied.stderr).contains("+typed"));
+}

@@ -133,3 +133,14 @@ fn a_turn_can_be_begun_shown_and_undone_without_hooks() {
     call(json!({"op": "undo", "turn": "last"}));
     assert_eq!(files(&p), "");
 }
+
+#[test]
+fn the_diff_of_a_turn_has_what_came_back_out_of_its_stash() {
+    let p = Project::unread(&[("f", "1\n")]);
+    let agent = Agent::new(&p, "s");
+    agent.prompt("Add a line");
+    for command in ["echo added >> f", "git stash -q", "git stash pop -q"] {
+        agent.shell(command);
+    }
+    p.ok(&["diff", "--turn"]).says("+added");
+}

@@ -146,3 +146,12 @@ fn a_large_directory_that_is_added_to_git_was_not_destroyed() {
     assert_eq!(agent.shell("git add crowd").agent, "");
     assert!(recorded(&p).is_empty());
 }
+
+#[test]
+fn a_file_that_comes_back_from_head_is_no_place_that_discarded_work_has_moved_to() {
+    let p = Project::unread(&[("doc", "my precious note\n"), ("f", "1\n")]);
+    p.put("f", "1\nprecious note\n");
+    let agent = Agent::new(&p, "s");
+    agent.shell("rm doc").nothing();
+    agent.shell("git reset -q --hard").warned("discarded_work", "out of f");
+}

@@ -1,0 +1,133 @@
+//! `diff`, `status` and `blame`.
+
+use serde_json::json;
+
+use super::*;
+use crate::support::Agent;
+
+fn blamed(p: &Project, path: &str) -> Vec<(u64, String)> {
+    let lines = p.ok(&["blame", path])["lines"].as_array().unwrap().clone();
+    lines.iter().filter_map(|line| Some((line["line"].as_u64()?, line["session"].as_str()?.to_owned()))).collect()
+}
+
+#[test]
+fn neighbouring_lines_of_other_sessions_and_turns_are_separate_hunks() {
+    let p = project();
+    change(&p, "ann", "f", "00005", "one");
+    change(&p, "ann", "f", "00006", "two");
+    change(&p, "bob", "f", "00007", "three");
+    p.ok(&["turn", "Next", "--session", "bob"]);
+    change(&p, "bob", "f", "00008", "four");
+    by_hand(&p, "f", "00009", "typed");
+    let all = hunks(&p);
+    assert_eq!(field(&all, "session"), ["ann", "bob", "bob"]);
+    assert_eq!([all[1]["turn"].is_null(), all[2]["turn"].is_null()], [true, false]);
+    assert!(!p.ok(&["diff"]).content().contains("typed"));
+}
+
+#[test]
+fn an_id_lasts_while_its_lines_do_and_two_equal_hunks_have_two() {
+    let p = project();
+    for line in ["line 00005", "line 00030"] {
+        change(&p, "ann", "f", line, &format!("the same\n{line}"));
+    }
+    let first = ids(&p);
+    assert_ne!(first[0], first[1]);
+    p.put("f", format!("typed\n{}", p.text("f")));
+    p.git(&["stash", "-q"]);
+    p.ok(&["checkpoint", "away"]);
+    p.git(&["stash", "pop", "-q"]);
+    change(&p, "bob", "f", "00020", "other");
+    p.ok(&["mv", "f", "g", "--session", "bob"]);
+    p.ok(&["checkpoint", "--delete", "away"]);
+    p.ok(&["gc", "--keep", "0s"]);
+    p.ok(&["undo", "--hunk", &first[0]]);
+    assert!(p.text("g").contains("the same\nline 00030") && !p.text("g").contains("the same\nline 00005"));
+    by_hand(&p, "g", "the same", "not the same");
+    p.refused("not_found", &["undo", "--hunk", &first[1]]);
+}
+
+#[test]
+fn work_that_a_person_has_discarded_or_rewritten_is_not_pending() {
+    let p = project();
+    change(&p, "ann", "f", "00005", "one");
+    change(&p, "ann", "f", "00020", "two");
+    by_hand(&p, "f", "one", "00005");
+    by_hand(&p, "f", "two", "mine");
+    assert_eq!(p.ok(&["status"])["pending"], json!([]));
+}
+
+#[test]
+fn a_deletion_keeps_its_owner_through_a_stash_that_a_command_made() {
+    let p = project();
+    change(&p, "ann", "f", "line 00005 of the document\n", "");
+    let agent = Agent::new(&p, "bob");
+    let _ = agent.shell("git stash -q");
+    let _ = agent.shell("git stash pop -q");
+    assert_eq!(field(&hunks(&p), "session"), ["ann"]);
+}
+
+#[test]
+fn lines_keep_their_authors_through_commits_and_moves_by_anyone() {
+    let p = project();
+    change(&p, "ann", "f", "00005", "committed");
+    p.commit();
+    change(&p, "bob", "f", "00020", "pending");
+    p.ok(&["--session", "carl", "record", "--", "sh", "-c", "mv f g; echo more >> g"]);
+    assert_eq!(p.ok(&["status"])["pending"], json!(["f", "g"]));
+    assert_eq!(field(&hunks(&p), "session"), ["carl", "bob", "carl"]);
+    p.git(&["add", "-A"]);
+    p.git(&["mv", "g", "h"]);
+    assert_eq!(blamed(&p, "h"), [(5, "ann".into()), (20, "bob".into()), (41, "carl".into())]);
+    assert_eq!(field(&hunks(&p), "path"), ["h", "h"]);
+}
+
+#[test]
+fn a_block_that_a_person_cuts_and_pastes_is_still_the_sessions() {
+    let p = project();
+    let block = "fn new() {\n    body\n}\n\n";
+    change(&p, "ann", "f", "line 00005", &format!("{block}line 00005"));
+    p.put("f", numbered(40) + block);
+    assert_eq!(blamed(&p, "f").iter().map(|(line, _)| *line).collect::<Vec<_>>(), [41, 42, 43, 44]);
+}
+
+#[test]
+fn the_same_edit_made_again_after_an_undo_is_the_second_sessions() {
+    let p = project();
+    change(&p, "ann", "f", "00005", "new");
+    p.ok(&["undo", "--by", "ann"]);
+    change(&p, "bob", "f", "00005", "new");
+    assert_eq!((field(&hunks(&p), "session"), blamed(&p, "f")), (vec!["bob".into()], vec![(5, "bob".into())]));
+}
+
+#[test]
+fn a_persons_work_that_an_undo_brings_back_is_nobodys() {
+    let p = project();
+    by_hand(&p, "f", "00005", "typed");
+    by_hand(&p, "f", "line 00020 of the document\n", "");
+    p.put("notes", "untracked\n");
+    p.ok(&["record", "--", "sh", "-c", "git reset -q --hard; git clean -fdq"]);
+    p.ok(&["undo"]);
+    assert_eq!((p.ok(&["status"])["pending"].clone(), blamed(&p, "f")), (json!([]), Vec::new()));
+}
+
+#[test]
+fn a_file_that_has_grown_too_large_is_named() {
+    let p = Project::new(&[("f", "1\n")]).configured("max_file_bytes = 1000\n");
+    p.edit("f", "1", "2", &[]);
+    p.put("f", numbered(100));
+    assert!(["status", "diff"].iter().all(|command| p.ok(&[command]).warned("too_large")));
+}
+
+#[test]
+fn gc_keeps_no_text_that_a_session_has_taken_out_again() {
+    let p = project();
+    change(&p, "ann", "f", "00005", "a-secret-token");
+    change(&p, "ann", "f", "a-secret-token", "redacted");
+    p.commit();
+    change(&p, "ann", "f", "00020", "pending");
+    p.ok(&["gc", "--keep", "0s"]);
+    let owners = std::fs::read(p.history_path().join("gate/owners")).unwrap();
+    assert!(!String::from_utf8_lossy(&owners).contains("secret"));
+    assert_eq!(blamed(&p, "f"), [(5, "ann".into()), (20, "ann".into())]);
+}

@@ -1,0 +1,126 @@
+//! `undo --hunk`, `--path` and `--pending`.
+
+use super::*;
+use crate::support::Agent;
+
+#[test]
+fn a_rejected_hunk_gives_way_to_what_its_session_replaced() {
+    let p = project();
+    by_hand(&p, "f", "00005", "typed");
+    change(&p, "ann", "f", "00020", "anns");
+    for (old, new) in [("typed", "first"), ("first", "second"), ("anns", "bobs")] {
+        change(&p, "bob", "f", old, new);
+    }
+    let all = ids(&p);
+    p.ok(&["undo", "--hunk", &all[0], &all[1]]);
+    assert_eq!(p.text("f"), with(&[("00005", "typed"), ("00020", "anns")]));
+    assert_eq!(field(&hunks(&p), "session"), ["ann"]);
+    p.ok(&["undo", &p.revisions("undo")[0]]);
+    assert_eq!(ids(&p), all);
+}
+
+#[test]
+fn creating_removing_moving_and_chmod_are_hunks_too() {
+    let p = Project::unread(&[("gone", "1\n"), ("from", "2\n"), ("script", "3\n"), ("image", "\0old")]);
+    p.chmod("gone", 0o600);
+    let before = p.tree();
+    let script = "rm gone; mv from to; chmod +x script; printf '\\0new' > image; mkdir d; : > d/empty; ln -s to link";
+    p.ok(&["record", "--", "sh", "-c", script]);
+    assert_eq!(field(&hunks(&p), "path"), ["d/empty", "gone", "image", "link", "script", "to"]);
+    for id in ids(&p) {
+        p.ok(&["undo", "--hunk", &id]);
+    }
+    assert_eq!((p.tree(), p.exists("d")), (before, false));
+}
+
+#[test]
+fn a_hunk_comes_out_of_a_file_as_people_save_it() {
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let forms: [&dyn Fn(&str) -> Vec<u8>; 4] = [
+        &|text| format!("\u{feff}{text}").into(),
+        &|text| text.replace('\n', "\r\n").into(),
+        &|text| text.trim_end().into(),
+        &utf16,
+    ];
+    for form in forms {
+        let p = Project::unread(&[]);
+        p.put("f", form("a\nb\nc\n"));
+        p.commit();
+        change(&p, "ann", "f", "a", "first\na");
+        change(&p, "bob", "f", "b", "B");
+        change(&p, "ann", "f", "c", "c\nlast");
+        let all = ids(&p);
+        p.ok(&["undo", "--hunk", &all[0], &all[2]]);
+        assert_eq!(p.get("f").unwrap(), form("a\nB\nc\n"));
+    }
+}
+
+#[test]
+fn a_revision_is_undone_beside_later_lines_and_after_some_of_it_was_rejected() {
+    let p = project();
+    p.ok(&["turn", "--session", "ann"]);
+    for (old, new) in [("00005", "first"), ("first", "second"), ("00020", "kept")] {
+        change(&p, "ann", "f", old, new);
+    }
+    by_hand(&p, "f", "00021", "typed");
+    p.ok(&["undo", "--hunk", &ids(&p)[0]]);
+    p.ok(&["undo", "--turn"]);
+    assert_eq!(p.text("f"), with(&[("00021", "typed")]));
+}
+
+#[test]
+fn an_edit_is_taken_out_of_the_file_that_was_moved_and_not_of_its_successor() {
+    let p = project();
+    change(&p, "ann", "f", "00005", "new");
+    p.ok(&["mv", "f", "g", "--allow", "not_read"]);
+    p.ok(&["write", "f", "--text", &with(&[("00005", "new"), ("00030", "other")])]);
+    p.ok(&["undo", "--by", "ann"]);
+    assert_eq!((p.text("g"), p.text("f").contains("new")), (numbered(40), true));
+
+    change(&p, "ann", "g", "00007", "again");
+    std::fs::rename(p.root.join("g"), p.root.join("h")).unwrap();
+    p.ok(&["undo", "--by", "ann"]);
+    assert_eq!((p.text("h"), p.exists("g")), (numbered(40), false));
+}
+
+#[test]
+fn a_path_narrows_an_undo_and_leaves_the_rest_to_undo() {
+    let p = Project::unread(&[("f", "0\n"), ("g", "0\n")]);
+    for value in 1..=2 {
+        p.ok(&["record", "--", "sh", "-c", &format!("echo {value} | tee f > g")]);
+    }
+    for left in ["1\n", "0\n"] {
+        p.ok(&["undo", "--path", "f"]);
+        assert_eq!([p.text("f"), p.text("g")], [left, "2\n"]);
+    }
+    p.refused("nothing_to_undo", &["undo", "--path", "f"]);
+    p.ok(&["undo"]);
+    assert_eq!([p.text("f"), p.text("g")], ["0\n", "1\n"]);
+}
+
+#[test]
+fn committed_lines_go_only_with_a_warning_and_never_with_pending() {
+    let p = project();
+    let start = p.ok(&["checkpoint", "start"]).str("head").to_owned();
+    p.ok(&["--session", "ann", "record", "--", "sh", "-c", "echo early >> f; git commit -qam early"]);
+    change(&p, "ann", "f", "00040", "late");
+    for command in [&["undo", "--all", "--by", "ann"][..], &["restore", &start]] {
+        assert!(p.ok(&[command, &["--dry-run"]].concat()).warned("reverts_commit"));
+    }
+    assert!(!p.ok(&["undo", "--all", "--by", "ann", "--pending"]).warned("reverts_commit"));
+    assert_eq!(p.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn the_agent_hears_once_of_what_someone_else_took_back() {
+    let p = project();
+    let agent = Agent::new(&p, "ann");
+    agent.prompt("Change it").nothing();
+    agent.subagent("helper").shell("echo new > g").nothing();
+    agent.shell("echo new > h").nothing();
+    p.ok(&["undo", "--session", "ann"]);
+    agent.prompt("Go on").nothing();
+    p.ok(&["undo", "--hunk", &ids(&p)[0]]);
+    agent.prompt("Go on").warned("taken_back", "in g ");
+    agent.prompt("And on").nothing();
+}
