@@ -8,6 +8,7 @@ mod manual;
 mod options;
 mod output;
 mod progress;
+mod screen;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

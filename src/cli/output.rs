@@ -68,17 +68,25 @@ impl Output {
     }
 
     pub fn render(self, outcome: &Outcome, stream: &impl IsTerminal) -> String {
-        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-        let is_coloured = match self.color {
-            ColorChoice::Auto => {
-                stream.is_terminal()
-                    && !is_set("NO_COLOR")
-                    && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
-            }
-            choice => choice == ColorChoice::Always,
-        };
-        outcome.page(if is_coloured { Palette::Colour } else { Palette::Plain })
+        outcome.page(if self.is_coloured(stream) { Palette::Colour } else { Palette::Plain })
     }
+
+    pub fn is_coloured(self, stream: &impl IsTerminal) -> bool {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        match self.color {
+            ColorChoice::Auto => is_capable_terminal(stream) && !is_set("NO_COLOR"),
+            choice => choice == ColorChoice::Always,
+        }
+    }
+
+    /// Whether a person can see a full screen, and type at it.
+    pub fn is_interactive(self) -> bool {
+        !self.json && io::stdin().is_terminal() && is_capable_terminal(&io::stdout())
+    }
+}
+
+fn is_capable_terminal(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
 
 pub(super) fn write_all(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {

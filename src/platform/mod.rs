@@ -3,6 +3,8 @@
 mod attributes;
 mod dir;
 pub(crate) mod fs;
+#[cfg(feature = "cli")]
+pub(crate) mod held_signals;
 pub(crate) mod mount;
 pub(crate) mod process;
 #[cfg(feature = "cli")]

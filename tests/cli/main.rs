@@ -18,6 +18,7 @@ mod races;
 mod recovery;
 mod restore;
 mod review;
+mod screen;
 mod setup;
 mod shell;
 mod snapshots;

@@ -2,7 +2,9 @@
 
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
-use crate::error::Result;
+use crate::cli::screen;
+use crate::error::{Error, IoContext, Result, SystemError};
+use crate::render::{Frontend, Outcome, Render};
 use crate::review;
 
 /// Go through the pending hunks, and keep or reject each
@@ -18,6 +20,21 @@ pub(crate) struct Review {
 
 impl Review {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(|gate| review::to_review(gate, self.all))
+        let output = context.output;
+        let answer = context.caller().ask(|gate| review::to_review(gate, self.all));
+        let listed = match &answer.result {
+            Ok(listed) if output.is_interactive() && !listed.hunks.is_empty() => listed,
+            _ => return Ok(answer.render(Frontend::Shell).into()),
+        };
+        output.print_warnings(&[&answer.warnings[..], &listed.warnings].concat());
+        let decisions = screen::review(&listed.hunks, output.is_coloured(&std::io::stdout()), &context.control());
+        match decisions.cannot("use the terminal")? {
+            // A request of its own, since the project and its config may have changed while the screen was open.
+            Some(decisions) => context.ask(|gate| review::decide(gate, decisions)),
+            None => {
+                let cancelled = Error::from(SystemError::Cancelled).render(Frontend::Shell);
+                Ok(Outcome { next_action: Some("`editgate review` starts again.".into()), ..cancelled }.into())
+            }
+        }
     }
 }
