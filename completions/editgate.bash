@@ -22,6 +22,9 @@ _editgate() {
             editgate,apply)
                 cmd="editgate__subcmd__apply"
                 ;;
+            editgate,blame)
+                cmd="editgate__subcmd__blame"
+                ;;
             editgate,breaker)
                 cmd="editgate__subcmd__breaker"
                 ;;
@@ -93,6 +96,9 @@ _editgate() {
                 ;;
             editgate,restore)
                 cmd="editgate__subcmd__restore"
+                ;;
+            editgate,review)
+                cmd="editgate__subcmd__review"
                 ;;
             editgate,rm)
                 cmd="editgate__subcmd__rm"
@@ -166,6 +172,9 @@ _editgate() {
             editgate__subcmd__help,apply)
                 cmd="editgate__subcmd__help__subcmd__apply"
                 ;;
+            editgate__subcmd__help,blame)
+                cmd="editgate__subcmd__help__subcmd__blame"
+                ;;
             editgate__subcmd__help,breaker)
                 cmd="editgate__subcmd__help__subcmd__breaker"
                 ;;
@@ -234,6 +243,9 @@ _editgate() {
                 ;;
             editgate__subcmd__help,restore)
                 cmd="editgate__subcmd__help__subcmd__restore"
+                ;;
+            editgate__subcmd__help,review)
+                cmd="editgate__subcmd__help__subcmd__review"
                 ;;
             editgate__subcmd__help,rm)
                 cmd="editgate__subcmd__help__subcmd__rm"
@@ -347,7 +359,7 @@ _editgate() {
 
     case "${cmd}" in
         editgate)
-            opts="-C -h -V --json --session --color --help --version read view edit str-replace write create insert append rm mv apply run record tx status log show diff undo rollback restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
+            opts="-C -h -V --json --session --color --help --version read view edit str-replace write create insert append rm mv apply run record tx status log show diff review blame undo rollback restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -495,6 +507,35 @@ _editgate() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__blame)
+            opts="-C -h --json --session --color --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
                 -C)
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -1002,7 +1043,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__help)
-            opts="read edit write insert append rm mv apply run record tx status log show diff undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
+            opts="read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1030,6 +1071,20 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__help__subcmd__apply)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__help__subcmd__blame)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1380,6 +1435,20 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__help__subcmd__restore)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__help__subcmd__review)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1992,7 +2061,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__promote)
-            opts="-m -C -h --message --by --allow --force --no-verify --dry-run --json --session --color --help"
+            opts="-m -C -h --message --by --split --hunk --allow --force --no-verify --dry-run --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2007,6 +2076,10 @@ _editgate() {
                     return 0
                     ;;
                 --by)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --hunk)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2137,6 +2210,35 @@ _editgate() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__review)
+            opts="-C -h --all --json --session --color --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
                 -C)
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -2872,7 +2974,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__undo)
-            opts="-m -C -h --all --turn --by --markers --dry-run --message --key --trace-id --call-id --json --session --color --help"
+            opts="-m -C -h --all --turn --by --hunk --path --pending --markers --dry-run --message --key --trace-id --call-id --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2883,6 +2985,14 @@ _editgate() {
                     return 0
                     ;;
                 --by)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --hunk)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --path)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -113,13 +113,15 @@ impl OwnedFile {
         let parts = |ids: &[LineId]| Vec::from_iter(ids.iter().map(|id| Part::of(self.weave.bytes(*id))));
         let is_text = |id: &&LineId| matches!(Part::of(self.weave.bytes(**id)), Part::Line(_));
         let (start, end) = (hunk.live.start, hunk.live.end);
-        let text = |ids: &[LineId]| Vec::from_iter(ids.iter().filter(is_text).map(|id| self.weave.bytes(*id)));
+        let text = |ids: &[LineId]| {
+            Vec::from_iter(ids.iter().filter(is_text).take(CONTEXT_LINES).map(|id| self.weave.bytes(*id)))
+        };
         Excerpt {
             line: 1 + start - self.live[..start].iter().take_while(|id| !is_text(id)).count(),
             above: text(&self.live[start.saturating_sub(CONTEXT_LINES)..start]),
             replaced: parts(&hunk.replaced),
             added: parts(&self.live[hunk.live.clone()]),
-            below: text(&self.live[end..self.live.len().min(end + CONTEXT_LINES)]),
+            below: text(&self.live[end..]),
         }
     }
 

@@ -59,7 +59,7 @@ impl Weave {
             let is_open = |lead: &super::weave::Line| {
                 lead.added_by == step && !lead.is_committed && (lead.is_live || !lead.was_committed)
             };
-            if !self.lines[id].is_committed && !(self.author_of(step).writes() && lead.is_none_or(is_open)) {
+            if !(self.lines[id].is_committed || self.author_of(step).writes() && lead.is_none_or(is_open)) {
                 return None;
             }
             let Some(next) = lead.filter(|lead| !lead.is_live).map(|lead| lead.removed_by) else { break };

@@ -159,7 +159,8 @@ impl Weave {
                 Some(id) => self.order.extend(&old_order[std::mem::replace(&mut done, places[id] + 1)..=places[id]]),
                 None => {
                     self.order.push(id);
-                    let removed_by = self.last_move.map_or(NOBODY, |(step, _)| step);
+                    // A move has removed what was under its names, but no line of the file that it carried.
+                    let removed_by = self.last_move.filter(|_| own_blob.is_some()).map_or(NOBODY, |(step, _)| step);
                     self.lines[id] = Line { is_live: false, removed_by, was_committed: true, ..self.lines[id].clone() };
                 }
             }
@@ -264,6 +265,15 @@ impl Weave {
 
     /// Completes the steps from `first` on, once it is known which of their lines are committed.
     pub fn settle(&mut self, first: StepId) {
+        // While a file that came back is there, nothing that happens to its lines is the removal of it again.
+        let start = self.lines.iter().find(|line| line.is_live && matches!(Part::of(&line.bytes), Part::Start));
+        let undone_removal = start.filter(|line| line.revived_by.is_some()).map(|line| line.removed_by);
+        // Nor is it the remover's work that someone outside has brought it back without some lines.
+        if start.and_then(|line| line.revived_by).is_some_and(|by| by >= first && self.author_of(by).session.is_none())
+        {
+            let missing = self.lines.iter_mut().filter(|line| line.is_committed && !line.is_live);
+            missing.filter(|line| Some(line.removed_by) == undone_removal).for_each(|line| line.removed_by = NOBODY);
+        }
         for step in first..self.steps.len() {
             for id in self.steps[step].added.clone() {
                 let line = &mut self.lines[id];
@@ -273,7 +283,7 @@ impl Weave {
                 }
             }
             for id in self.steps[step].removed.clone() {
-                let removed_by = self.former_remover(id, step).unwrap_or(step);
+                let removed_by = self.former_remover(id, step).filter(|by| Some(*by) != undone_removal).unwrap_or(step);
                 let line = &mut self.lines[id];
                 (line.removed_by, line.revived_by, line.was_committed) = (removed_by, None, line.is_committed);
             }

@@ -25,6 +25,7 @@ use crate::unverified::Unverified;
 
 /// Findings to lift, with commas between them, for a `check` that runs as a hook and so takes no flags.
 pub(crate) const ALLOW_VARIABLE: &str = "EDITGATE_ALLOW";
+const MAX_RETRIES: usize = 16;
 
 #[derive(Debug)]
 pub(crate) struct Promoted {
@@ -55,7 +56,16 @@ pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted>
     {
         return Err(HistoryError::NeverChanged(unknown.clone()).into());
     }
-    commit_pending(gate, |path| selection.covers(path), request, Verifier::runs_at_finish)
+    let attempt = || commit_pending(gate, |path| selection.covers(path), request, Verifier::runs_at_finish);
+    // Another commit may get in first. Without a verifier to wait for, it costs little to start again from that one.
+    let retries = if gate.project.config.verify.iter().any(Verifier::runs_at_finish) { 0 } else { MAX_RETRIES };
+    for _ in 0..retries {
+        match attempt() {
+            Err(error) if matches!(error.refusal(), Refusal::History(HistoryError::ChangedWhileVerified(None))) => {}
+            result => return result,
+        }
+    }
+    attempt()
 }
 
 /// Promotes a change that has just landed, if the project wants that. It stays landed whatever happens here.

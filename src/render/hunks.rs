@@ -9,7 +9,7 @@ use crate::error::Code;
 use crate::history::Turn;
 use crate::review::{Blame, Reviewed, ShownHunk, ToReview};
 use crate::text::{MAX_READ_LINES, diff_label};
-use crate::words::{count, excerpt, one_line};
+use crate::words::{count, excerpt, listed, one_line};
 
 /// The most hunks that the text lists.
 const MAX_LISTED: usize = 200;
@@ -93,11 +93,17 @@ impl Render for Reviewed {
                 format!("{kept}, and rejected none"),
             ),
             Some(changed) => {
-                let outcome = changed.render(to);
-                let way_back = outcome
-                    .rev
-                    .map(|revision| format!("; `editgate undo {}` brings the rejected back", revision.short()));
-                outcome.text(kept + &way_back.unwrap_or_default())
+                // The diff has just been on the screen.
+                let outcome = Outcome { body: Vec::new(), ..changed.render(to) };
+                let Some(revision) = outcome.rev.filter(|_| outcome.write_applied) else {
+                    return Outcome { message: format!("{kept}, and changed nothing"), ..outcome };
+                };
+                let files = listed(outcome.files.iter().map(|file| &file.path), 3);
+                let message = format!(
+                    "{kept}, and took the rejected out of {files}; `editgate undo {}` brings them back",
+                    revision.short()
+                );
+                Outcome { message, ..outcome }
             }
         }
     }

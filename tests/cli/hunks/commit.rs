@@ -118,3 +118,19 @@ fn an_override_is_a_trailer_whatever_the_message_and_gits_settings() {
     p.ok(&["check", "--range", "HEAD~1..HEAD"]);
     assert_eq!(p.git(&["log", "-1", "--format=%(trailers)"]).lines().count(), 3);
 }
+
+#[test]
+fn sessions_that_promote_at_once_all_get_their_commit() {
+    let (p, sessions) = (project(), ["a", "b", "c", "d"]);
+    for (at, session) in sessions.into_iter().enumerate() {
+        change(&p, session, "f", &format!("0001{at}"), session);
+    }
+    std::thread::scope(|scope| {
+        for session in sessions {
+            let p = &p;
+            scope.spawn(move || drop(p.ok(&["promote", "--by", session, "--split", "-m", session])));
+        }
+    });
+    assert_eq!((committed(&p), p.git(&["status", "--porcelain"])), (p.text("f"), String::new()));
+    assert_eq!(p.git(&["rev-list", "--count", "HEAD"]), "5");
+}

@@ -131,3 +131,19 @@ fn gc_keeps_no_text_that_a_session_has_taken_out_again() {
     assert!(!String::from_utf8_lossy(&owners).contains("secret"));
     assert_eq!(blamed(&p, "f"), [(5, "ann".into()), (20, "ann".into())]);
 }
+
+#[test]
+fn a_line_deleted_by_hand_from_a_file_that_came_back_is_nobodys() {
+    let removals = [&["rm", "f"][..], &["mv", "f", "g"]];
+    for (removal, is_seen) in removals.into_iter().flat_map(|removal| [(removal, false), (removal, true)]) {
+        let p = project();
+        p.ok(&["read", "f"]);
+        p.ok(removal);
+        p.sh("git checkout -q f && rm -f g");
+        if is_seen {
+            p.ok(&["checkpoint", "seen"]);
+        }
+        by_hand(&p, "f", numbered(40).split_inclusive('\n').nth(4).unwrap(), "");
+        assert_eq!(hunks(&p), [] as [Value; 0]);
+    }
+}

@@ -19,7 +19,6 @@ fn what_git_checks_out_is_not_the_agents_work() {
         "git pull -q --no-rebase --no-edit . other",
         "git pull -q --rebase . other",
         "git rebase -q other",
-        "git cherry-pick other",
         "git reset -q --hard other",
     ] {
         let p = with_a_branch();

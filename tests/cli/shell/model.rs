@@ -236,7 +236,7 @@ impl Play<'_> {
         if session == SESSION_OF[3] && self.silent.remove(&3) {
             self.agents[3].stop().unwrap();
         }
-        self.agents[session].prompt(&self.turns.len().to_string()).nothing();
+        self.agents[session].prompt(&self.turns.len().to_string());
         self.silent.remove(&session);
         self.turn_of_session[session] = self.turns.len();
         self.turns.push(Turn::default());

@@ -72,7 +72,7 @@ fn a_command_that_destroys_what_landed_during_it_can_be_undone() {
     let call = agent.begin("git restore g");
     Agent::new(&p, "other").edit("g", "1", "theirs");
     p.sh("git restore g");
-    p.ok(&agent.end(call).warned("discarded_work", "in g").advice());
+    p.ok(&agent.end(call).warned("discarded_work", "out of g").advice());
     assert_eq!(p.text("g"), "theirs\n");
 }
 

@@ -25,7 +25,7 @@ fn a_persons_lines_under_the_sessions_own_are_still_the_persons() {
     let agent = Agent::new(&p, "s");
     p.sh(&sed("3s/.*/typed by a person/", "f"));
     agent.shell("echo own >> f").nothing();
-    agent.shell("git restore f").warned("discarded_work", "in f");
+    agent.shell("git restore f").warned("discarded_work", "out of f");
 }
 
 #[test]
