@@ -41,6 +41,8 @@ struct Open {
     removed: Vec<(LineId, bool)>,
     /// The same for uncommitted lines of others.
     beneath: Vec<(LineId, bool)>,
+    /// Others' steps that had removed lines in its midst.
+    enclosed: Vec<StepId>,
 }
 
 impl Weave {
@@ -52,7 +54,11 @@ impl Weave {
     /// Follows what replaced a line, and what replaced that. For an uncommitted line it follows only sessions' own
     /// writing, and only as long as none of that is committed.
     pub fn heir(&self, id: LineId) -> Option<Heir> {
-        let (mut step, mut is_indirect) = (self.lines[id].removed_by, false);
+        self.heir_from(id, self.lines[id].removed_by)
+    }
+
+    fn heir_from(&self, id: LineId, mut step: StepId) -> Option<Heir> {
+        let mut is_indirect = false;
         for _ in 0..self.steps.len() {
             let added = &self.steps[step].added;
             let lead = added.iter().find(|id| self.lines[**id].is_live).or(added.first()).map(|id| &self.lines[*id]);
@@ -69,32 +75,59 @@ impl Weave {
         Some(Heir { step, is_indirect })
     }
 
+    /// The lines that were already gone when a session replaced those on both sides at once, each with that step. They
+    /// must not cut its hunk in two, or one half would only remove lines.
+    fn enclosed(&self) -> HashMap<LineId, StepId> {
+        let mut enclosed = HashMap::new();
+        for run in self.order.split(|id| self.lines[*id].is_live).filter(|run| run.len() > 2) {
+            let remover = |at: usize| self.lines[run[at]].removed_by;
+            let last: HashMap<_, _> = (0..run.len()).map(|at| (remover(at), at)).collect();
+            let mut at = 0;
+            while at < run.len() {
+                let (step, author) = (remover(at), self.author_of(remover(at)));
+                let end = if author.session.is_some() && author.writes() { last[&step] } else { at };
+                enclosed.extend((at..end).filter(|at| remover(*at) < step).map(|at| (run[at], step)));
+                at = end + 1;
+            }
+        }
+        enclosed
+    }
+
     pub fn hunks(&self) -> Vec<Hunk> {
-        let (mut open, mut homes) = (Vec::<Open>::new(), HashMap::new());
+        let (mut open, mut homes, enclosed) = (Vec::<Open>::new(), HashMap::new(), self.enclosed());
         let (mut committed, mut live) = (0, 0);
         for &id in &self.order {
             let line = &self.lines[id];
             let (is_added, is_removed) = (line.is_live && !line.is_committed, line.is_committed && !line.is_live);
-            let heir = is_removed.then(|| self.heir(id)).flatten();
+            let (mut heir, mut other) = (is_removed.then(|| self.heir(id)).flatten(), None);
+            if let Some(own) = &mut heir
+                && let Some(around) = enclosed.get(&id).and_then(|step| self.heir_from(id, *step))
+            {
+                other = Some(own.step).filter(|it| self.author_of(*it).session != self.author_of(around.step).session);
+                *own =
+                    Heir { step: around.step, is_indirect: own.is_indirect || around.is_indirect || other.is_some() };
+            }
             if let Some(step) = heir.as_ref().map(|heir| heir.step).or(is_added.then(|| self.owner(id))) {
                 let goes_on = open.last().is_some_and(|last| {
                     (last.committed.end, last.live.end) == (committed, live)
                         && self.author_of(last.steps[0]).is_same_work(self.author_of(step))
                 });
                 if !goes_on {
-                    let (removed, beneath) = Default::default();
+                    let (removed, beneath, enclosed) = Default::default();
                     open.push(Open {
                         committed: committed..committed,
                         live: live..live,
                         steps: vec![step],
                         removed,
                         beneath,
+                        enclosed,
                     });
                 }
                 let at = open.len() - 1;
                 let hunk = &mut open[at];
                 hunk.steps.extend((hunk.steps.last() != Some(&step)).then_some(step));
                 hunk.removed.extend(heir.map(|heir| (id, heir.is_indirect)));
+                hunk.enclosed.extend(other);
                 hunk.committed.end += usize::from(is_removed);
                 hunk.live.end += usize::from(is_added);
                 if is_added || self.steps[step].added.is_empty() {
@@ -124,7 +157,7 @@ impl Weave {
         let mut steps = hunk.steps.clone();
         steps.sort_unstable();
         let author = self.author_of(steps[steps.len() - 1]);
-        steps.extend(hunk.beneath.iter().map(|(id, _)| self.owner(*id)));
+        steps.extend(hunk.beneath.iter().map(|(id, _)| self.owner(*id)).chain(hunk.enclosed.iter().copied()));
         steps.dedup_by_key(|step| self.steps[*step].author);
         let piece = |old: Range<usize>, new: Range<usize>, replaced: Vec<LineId>| Hunk {
             id: self.id_of(&removed[old.clone()], &added[new.clone()]),
@@ -134,7 +167,7 @@ impl Weave {
             live: hunk.live.start + new.start..hunk.live.start + new.end,
             replaced,
         };
-        if old != new && hunk.beneath.iter().any(|(_, is_indirect)| !is_indirect) {
+        if old != new && (!hunk.enclosed.is_empty() || hunk.beneath.iter().any(|(_, is_indirect)| !is_indirect)) {
             let direct = hunk.removed.iter().chain(&hunk.beneath).filter(|(_, is_indirect)| !is_indirect);
             let mut replaced: Vec<_> = direct.map(|(id, _)| *id).collect();
             replaced.sort_by_key(|id| places[*id]);

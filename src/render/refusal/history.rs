@@ -109,8 +109,8 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
             "A hunk gets another id when its lines change, and has none once it is committed. Take the ids from `diff`.",
         ),
         HunksBelongTogether(path) => say(
-            format!("those hunks of {path} cannot be taken alone: they rest on another that creates, removes or replaces the file"),
-            "Name the file's other hunks too; `diff` lists them.",
+            format!("those hunks of {path} cannot be taken alone: they rest on uncommitted work that creates, removes or replaces the file"),
+            "Name the file's other hunks too, if `diff` lists any. If git does not have the file yet, `promote --force` without --split or --hunk commits it whole.",
         ),
         UndoOneAndAll => say("`undo` takes either one revision or all of a session's", "Leave out one of the two."),
         UndoAllOfDefault => say(
@@ -135,7 +135,7 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
         NothingLeftToUndo(session) => say(
             format!("session {session} has no change left to undo"),
             to.pick(
-                "Name a revision from `editgate log`, or another session from `editgate sessions` with --by.",
+                "Name a revision from `editgate log`, a hunk from `editgate diff` with --hunk, or another session from `editgate sessions` with --by.",
                 "Give a revision from `log` as \"rev\".",
             ),
         ),
@@ -197,7 +197,7 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
             format!("the commit would take in other work too, in {}", names(files)),
             match files.iter().map(|(_, work)| work).collect::<Vec<_>>() {
                 all if all.iter().any(|work| matches!(work, error::OtherWork::Beneath(_))) => {
-                    "Name the other hunks with --hunk (`editgate diff` lists them), or pass --force to commit these too."
+                    "Choose only other hunks with --hunk (`editgate diff` lists them), or pass --force to commit these with the work that they replaced."
                 }
                 all if all.iter().all(|work| matches!(work, error::OtherWork::Staged)) => {
                     "Commit or unstage those changes first, name the other files, or pass --force to commit these all the same."

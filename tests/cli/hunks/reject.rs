@@ -124,3 +124,18 @@ fn the_agent_hears_once_of_what_someone_else_took_back() {
     agent.prompt("Go on").warned("taken_back", "in g ");
     agent.prompt("And on").nothing();
 }
+
+#[test]
+fn a_rewrite_around_a_persons_change_is_one_hunk() {
+    let line = numbered(40).split_inclusive('\n').nth(8).unwrap().to_owned();
+    for (mine, command) in [("mine\n", "sed 's/^/  /' f > t && mv t f"), ("mine\n", "rm f"), ("", "rm f")] {
+        let p = project();
+        by_hand(&p, "f", &line, mine);
+        let before = p.text("f");
+        p.ok(&["record", "--session", "ann", "--", "sh", "-c", command]);
+        let [id] = &ids(&p)[..] else { panic!("{:?}", hunks(&p)) };
+        p.refused("conflict", &["promote", "--hunk", id, "-m", "x"]);
+        p.ok(&["undo", "--hunk", id]);
+        assert_eq!(p.text("f"), before);
+    }
+}
