@@ -36,7 +36,8 @@ fn creating_removing_moving_and_chmod_are_hunks_too() {
 #[test]
 fn a_hunk_comes_out_of_a_file_as_people_save_it() {
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 4] = [
+    type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form<'_>; 4] = [
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| text.trim_end().into(),
