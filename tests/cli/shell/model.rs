@@ -106,7 +106,8 @@ fn lines_on_disk(project: &Project) -> Lines {
     for (path, (bytes, _)) in project.tree() {
         let text = String::from_utf8(bytes).unwrap();
         let is_sound = text.lines().is_sorted_by(|one, next| one < next) && text.lines().all(|it| file_of(it) == path);
-        assert!(is_sound && text.ends_with('\n'), "{path} is garbled:\n{text}");
+        // An undo leaves a file that another turn created, even with no line in it.
+        assert!(is_sound && (text.is_empty() || text.ends_with('\n')), "{path} is garbled:\n{text}");
         all.extend(text.lines().map(str::to_owned));
     }
     all
