@@ -399,6 +399,10 @@ impl Play<'_> {
         for Effect { added, removed, .. } in turn.effects.iter().rev() {
             expected = &(&expected - added) | removed;
         }
+        // A line that the turn removed and put back, and that has gone since, need not come again.
+        let last_effect = |line: &String| turn.effects.iter().rfind(|it| it.lines().any(|other| other == line));
+        let mut gone_since = &expected - &self.lines;
+        gone_since.retain(|line| last_effect(line).is_some_and(|it| it.added.contains(line)));
         let is_plain = |it: &Effect| it.is_plain && it.lines().all(|line| has_its_place(&self.lines, line));
         let may_conflict = !turn.in_doubt.is_empty() || !turn.effects.iter().all(is_plain);
         let listed = self.project.ok(&["log", "--turns", "-n", "100"]);
@@ -410,6 +414,7 @@ impl Play<'_> {
         self.trace.push(format!("  {code}"));
         assert!(["ok", "unchanged", "conflict", "nothing_to_undo", "not listed"].contains(&code), "{reply:?}");
         assert!(code == "ok" || self.project.tree() == tree, "{code}, yet something changed");
+        self.sort_what_came_back();
         self.look();
         if code == "conflict" {
             assert!(may_conflict, "{reply:?}");
@@ -417,8 +422,10 @@ impl Play<'_> {
             return;
         }
         let turn = &mut self.turns[number];
-        let wrong: Vec<_> =
-            expected.symmetric_difference(&self.lines).filter(|it| !turn.in_doubt.contains(*it)).collect();
+        let wrong: Vec<_> = expected
+            .symmetric_difference(&self.lines)
+            .filter(|it| !turn.in_doubt.contains(*it) && !gone_since.contains(*it))
+            .collect();
         let wrong = Vec::from_iter(
             wrong.iter().take(8).map(|line| (line, if expected.contains(*line) { "missing" } else { "there" })),
         );
@@ -426,6 +433,24 @@ impl Play<'_> {
         if code == "ok" {
             self.counts.undone += 1;
             turn.effects.clear();
+        }
+    }
+
+    /// Nothing tells whether a line that comes back goes above or below one that was written in its place since. All
+    /// other lines have to be in order.
+    fn sort_what_came_back(&self) {
+        for path in self.project.tree().into_keys() {
+            let text = self.project.text(&path);
+            let mut lines = Vec::from_iter(text.split_inclusive('\n'));
+            let was_there = |line: &str| self.lines.contains(line.trim_end());
+            assert!(lines.iter().filter(|line| was_there(line)).is_sorted(), "{text}");
+            for back in lines.iter().filter(|line| !was_there(line)) {
+                assert!(lines.iter().filter(|line| *line == back || line.ends_with("first\n")).is_sorted(), "{text}");
+            }
+            if !lines.is_sorted() {
+                lines.sort_unstable();
+                self.project.put(&path, lines.concat());
+            }
         }
     }
 
