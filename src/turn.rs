@@ -12,7 +12,7 @@ use crate::review::names::required_session;
 use crate::shell;
 use crate::words::{first_line, listed};
 
-const ID_DIGITS: usize = 10;
+pub(crate) const ID_DIGITS: usize = 10;
 
 /// A turn that changed something.
 pub(crate) struct Work {

@@ -28,7 +28,9 @@ pub(super) fn perform(caller: &Caller, sessions: SessionChoice, call: Call) -> O
         let message = format!("\"session\" cannot be chosen: every request here is of session {}", caller.session);
         return Error::bad_request(message, "Repeat it without \"session\".").into();
     }
-    Caller { session, ..caller.clone() }.ask(|gate| ask(gate, &call.request)).render(Frontend::Json)
+    let (caller, command) = (Caller { session, ..caller.clone() }, |gate: &Gate| ask(gate, &call.request));
+    let answer = if let Request::Undo(_) = call.request { caller.ask_to_undo(command) } else { caller.ask(command) };
+    answer.render(Frontend::Json)
 }
 
 fn ask(gate: &Gate, request: &Request) -> Result<Box<dyn Render>> {

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::history::{SessionId, Upkeep};
 use crate::incident::{self, Incident};
 use crate::log::log;
-use crate::project::Project;
+use crate::project::{Config, Project};
 use crate::report::Warning;
 
 /// Who asks, and from where. It holds nothing open: each request finds the project and reads its config anew.
@@ -42,7 +42,12 @@ impl Caller {
         self.ask_at(arrived, Project::discover(&self.directory), command)
     }
 
-    /// The same in a project that was found, or configured, in another way.
+    /// For `undo`, which has to work even if the command that it takes back has removed or broken the settings.
+    pub fn ask_to_undo<T>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Answer<T> {
+        self.ask_in(Project::discover_with(&self.directory, Config::load_or_before_command), command)
+    }
+
+    /// In a project that was found, or configured, in another way.
     pub fn ask_in<T>(&self, project: Result<Project>, command: impl FnOnce(&Gate) -> Result<T>) -> Answer<T> {
         self.ask_at(self.control.arrived.unwrap_or_else(Tick::now), project, command)
     }

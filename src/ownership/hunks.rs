@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::locate::equal_lines;
+use super::text::HEADER_LINES;
 use super::weave::{Author, LineId, StepId, Weave};
 use crate::history::digest;
 
@@ -93,7 +94,20 @@ impl Weave {
         enclosed
     }
 
+    /// The step that keeps a new file there, once none of the lines of the session that created it are left. The file
+    /// then goes with that step's hunk, since a hunk of its own could be neither rejected nor committed.
+    fn keeper(&self, live: &[LineId]) -> Option<StepId> {
+        let (header, text) = live.split_at_checked(HEADER_LINES)?;
+        let (start, first) = (header[HEADER_LINES - 1], text.first()?);
+        let (step, creator) = (&self.steps[self.owner(start)], &self.author_of(self.owner(start)).session);
+        let is_left = |id: &LineId| self.author_of(self.owner(*id)).session == *creator;
+        let is_new = !self.lines[start].is_committed && creator.is_some() && step.added.len() > HEADER_LINES;
+        (is_new && !text.iter().any(is_left)).then(|| self.owner(*first))
+    }
+
     pub fn hunks(&self) -> Vec<Hunk> {
+        let all_live = self.live();
+        let keeper = self.keeper(&all_live);
         let (mut open, mut homes, enclosed) = (Vec::<Open>::new(), HashMap::new(), self.enclosed());
         let (mut committed, mut live) = (0, 0);
         for &id in &self.order {
@@ -107,7 +121,8 @@ impl Weave {
                 *own =
                     Heir { step: around.step, is_indirect: own.is_indirect || around.is_indirect || other.is_some() };
             }
-            if let Some(step) = heir.as_ref().map(|heir| heir.step).or(is_added.then(|| self.owner(id))) {
+            let owner = || keeper.filter(|_| live < HEADER_LINES).unwrap_or(self.owner(id));
+            if let Some(step) = heir.as_ref().map(|heir| heir.step).or(is_added.then(owner)) {
                 let goes_on = open.last().is_some_and(|last| {
                     (last.committed.end, last.live.end) == (committed, live)
                         && self.author_of(last.steps[0]).is_same_work(self.author_of(step))
@@ -146,8 +161,8 @@ impl Weave {
                 open[*home].beneath.push((id, is_indirect));
             }
         }
-        let (live, places) = (self.live(), self.places());
-        open.into_iter().flat_map(|hunk| self.close(hunk, &live, &places)).collect()
+        let places = self.places();
+        open.into_iter().flat_map(|hunk| self.close(hunk, &all_live, &places)).collect()
     }
 
     /// Leaves out the lines that the hunk removes and adds again, which may cut it into several.
@@ -188,6 +203,10 @@ impl Weave {
     }
 
     fn id_of(&self, removed: &[LineId], added: &[LineId]) -> String {
+        // The lines that stand for the file may have come to the hunk later.
+        let is_kept =
+            |last: &LineId| !self.author_of(self.owner(added[0])).is_same_work(self.author_of(self.owner(*last)));
+        let added = added.get(HEADER_LINES..).filter(|text| text.last().is_some_and(is_kept)).unwrap_or(added);
         let origin = match (added.first(), removed.first()) {
             (Some(id), _) => Some((self.owner(*id), *id)),
             (None, id) => id.map(|id| (self.lines[*id].removed_by, *id)),

@@ -212,22 +212,25 @@ fn place_move(
         return;
     };
     let earlier = steps[..since].iter().rev().find_map(|step| has(step, &to)).map(|file| file.after);
-    let was_there = earlier.or_else(|| Some(replay.tracks.get(&to)?.state)).flatten().is_some();
     let is_in =
         |at: usize, path: &ProjectPath| matches!(commits.state(steps[at].record.project.commit, path), Ok(Some(_)));
+    // Git is asked only if the history cannot say. So a move that git has taken back is a move like any other.
+    let was_there = match earlier.or_else(|| Some(replay.tracks.get(&to)?.state)) {
+        Some(state) => state.is_some(),
+        None => written.is_some_and(|(at, _)| is_in(at, &to)),
+    };
     // Lines of a file that was committed and later deleted are no longer pending, wherever they turn up again.
     let was_given_up = || {
         let is_in_git = written.is_some_and(|(_, state)| commits.blob(state.version).is_some());
+        let mut names = vec![from.clone()];
+        steps[..sight].iter().rev().for_each(|step| names.extend(step.moves.get(&names[names.len() - 1]).cloned()));
+        names.extend(replay.tracks.get(&names[names.len() - 1]).into_iter().flat_map(|track| track.weave.names()));
         is_in_git
-            && !is_in(sight, &from)
+            && !names.iter().any(|name| is_in(sight, name))
             && !is_in(sight, &to)
             && !project.staged(&[&to]).is_ok_and(|staged| staged[0].is_some())
     };
-    if !steps[sight].record.is_by_the_gate()
-        && !was_there
-        && !written.is_some_and(|(at, _)| is_in(at, &to))
-        && !was_given_up()
-    {
+    if !steps[sight].record.is_by_the_gate() && !was_there && !was_given_up() {
         steps[sight].moves.insert(to, from);
     }
 }

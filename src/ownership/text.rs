@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use crate::project::{Content, Mode, ProjectPath, Version};
 use crate::text::{self, Encoding};
 
+pub(super) const HEADER_LINES: usize = 3;
 const NAME: &[u8] = b"\0name ";
 const FORM: &[u8] = b"\0form ";
 const START: &[u8] = b"\0start";

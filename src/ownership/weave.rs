@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::text::{Part, Text, key, without_ending};
+use super::text::{HEADER_LINES, Part, Text, key, without_ending};
 use crate::guard::Guard;
 use crate::history::{Kind, Revision, Turn};
 use crate::project::{ProjectPath, Version};
@@ -243,7 +243,8 @@ impl Weave {
     fn was_just_deleted(&self, id: LineId) -> bool {
         let (step, now) = (self.lines[id].removed_by, &self.authors[self.authors.len() - 1]);
         let (then, Step { added, removed, .. }) = (self.author_of(step), &self.steps[step]);
-        let was_the_file = || removed.iter().take(3).any(|id| matches!(Part::of(self.bytes(*id)), Part::Start));
+        let was_the_file =
+            || removed.iter().take(HEADER_LINES).any(|id| matches!(Part::of(self.bytes(*id)), Part::Start));
         added.is_empty()
             && now.writes()
             && then.writes()

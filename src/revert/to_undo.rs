@@ -70,6 +70,14 @@ impl ToUndo {
     }
 }
 
+/// Whose work is meant: the one named with `by`, or else the caller's.
+pub(super) fn session_of(gate: &Gate, history: &History, request: &UndoRequest) -> Result<String> {
+    match &request.by {
+        Some(prefix) => Ok(session_by(history, prefix)?.unwrap_or_else(|| prefix.clone())),
+        None => Ok(gate.session.to_string()),
+    }
+}
+
 fn named_for_undo(project: &Project, history: &History, name: &str) -> Result<(Revision, Record)> {
     let revision = revision(project, history, name)?;
     let record = history.record(revision)?;
@@ -111,10 +119,7 @@ impl Search<'_> {
 
     fn in_session(&self, gate: &Gate, request: &UndoRequest) -> Result<ToUndo> {
         let history = self.history;
-        let session = match &request.by {
-            Some(prefix) => session_by(history, prefix)?.unwrap_or_else(|| prefix.clone()),
-            None => gate.session.to_string(),
-        };
+        let session = session_of(gate, history, request)?;
         let is_subagent = |id: &str| id != session && is_under(id, &session);
         let walk: Box<dyn Iterator<Item = _>> =
             if request.by.is_some() && history.sessions()?.iter().any(|other| is_subagent(other.id.as_str())) {

@@ -1,19 +1,20 @@
 //! `undo`: reversing revisions or hunks, so that later work by others stays.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::reversal::Reversal;
-use super::to_undo::ToUndo;
+use super::to_undo::{self, ToUndo};
 use super::{reverts_commit, taken_from};
 use crate::change::{Changed, submit};
 use crate::error::{HistoryError, Result};
 use crate::gate::{self, ChangeContext, Exemption, Gate, InTransaction, Plan, Planner};
-use crate::history::Kind;
+use crate::history::{Kind, is_under};
+use crate::ownership::{self, Hunk};
 use crate::project::{Change, ProjectPath};
 use crate::report::Warning;
 use crate::request::{Keyed, UndoRequest, WhichTurn};
 use crate::review::names::select;
-use crate::turn::left_out_as_uncertain;
+use crate::turn::{self, left_out_as_uncertain};
 use crate::words::{count, listed};
 
 pub(crate) fn undo(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
@@ -34,8 +35,48 @@ pub(crate) fn undo(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
         _ => Keyed::UndoPart { rev, all: *all, by, turn, hunks, paths, pending: *pending },
     };
     let (key, in_transaction) = (gate::key_for(gate, options, keyed)?, InTransaction::Refuse("it cannot undo"));
-    let plan = if hunks.is_empty() { plan_revisions } else { plan_hunks };
-    submit(gate, ChangeContext { options, key, in_transaction, stage: None }, |planner| plan(planner, request))
+    submit(gate, ChangeContext { options, key, in_transaction, stage: None }, |planner| {
+        if !hunks.is_empty() {
+            plan_hunks(planner, request, hunks)
+        } else if *pending && (*all || turn.is_some()) {
+            plan_pending(planner, request)
+        } else {
+            plan_revisions(planner, request)
+        }
+    })
+}
+
+/// A session's or a turn's uncommitted work. Its revisions say the most, such as that it removed an untracked file. Where
+/// they cannot be reversed, or `gc --keep` has dropped some, its hunks are what is pending of it.
+fn plan_pending(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
+    let (project, history) = (&planner.gate.project, planner.history);
+    let (selection, boundary) = (select(project, history, &request.paths)?, history.boundary()?);
+    let session = to_undo::session_of(planner.gate, history, request)?;
+    let turn = match (&request.turn, ToUndo::of(planner, request).ok().and_then(|found| found.turn)) {
+        (_, Some(found)) => Some(found.id),
+        (Some(WhichTurn::Id(id)), None) if id.len() == turn::ID_DIGITS => Some(id.clone()),
+        (Some(_), None) => return plan_revisions(planner, request),
+        (None, None) => None,
+    };
+    let is_wanted = |hunk: &&Hunk| match &turn {
+        _ if hunk.author.is_mixed => false,
+        Some(id) => hunk.author.turn.as_ref().is_some_and(|turn| turn.id == *id),
+        None => hunk.session().is_some_and(|id| is_under(id, &session)),
+    };
+    let files = ownership::pending(project, history, |path| selection.covers(path))?.files;
+    let hunks: Vec<_> = files.iter().flat_map(|file| &file.hunks).filter(is_wanted).collect();
+    let mut dropped = HashSet::new();
+    if boundary.is_some() {
+        dropped.extend(hunks.iter().flat_map(|hunk| &hunk.authors).filter_map(|author| author.revision));
+        for (kept, _) in history.walk(history.head()?)?.flatten().filter(|(revision, _)| Some(*revision) != boundary) {
+            dropped.remove(&kept);
+        }
+    }
+    match plan_revisions(planner, request) {
+        Ok(plan) if !plan.changes.is_empty() && dropped.is_empty() => Ok(plan),
+        by_revisions if hunks.is_empty() => by_revisions,
+        _ => plan_hunks(planner, request, &Vec::from_iter(hunks.iter().map(|hunk| hunk.id.clone()))),
+    }
 }
 
 fn plan_revisions(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
@@ -51,8 +92,7 @@ fn plan_revisions(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> 
     let work = of_sessions.flat_map(|(session, files)| files.iter().map(move |file| (session, &file.path)));
     plan.record.taken_from = taken_from(&plan.changes, work);
     let heads = revisions.iter().flat_map(|(_, it)| it.files.iter().map(|file| (&file.path, it.project.commit)));
-    let (heads, oldest) =
-        (std::collections::HashMap::<_, _>::from_iter(heads), revisions[revisions.len() - 1].1.project.commit);
+    let (heads, oldest) = (HashMap::<_, _>::from_iter(heads), revisions[revisions.len() - 1].1.project.commit);
     let warnings = &mut plan.record.warnings;
     warnings.extend(reverts_commit(project, &plan.changes, |path| heads.get(path).copied().unwrap_or(oldest))?);
     warnings.extend(uncertain.iter().take(10).map(|(revision, record)| left_out_as_uncertain(*revision, record)));
@@ -69,10 +109,9 @@ fn plan_revisions(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> 
     Ok(plan)
 }
 
-fn plan_hunks(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
+fn plan_hunks(planner: &Planner<'_>, request: &UndoRequest, hunks: &[String]) -> Result<Plan> {
     let (project, history) = (&planner.gate.project, planner.history);
-    let (mut ids, selection) =
-        (request.hunks.iter().map(String::as_str).collect(), select(project, history, &request.paths)?);
+    let (mut ids, selection) = (hunks.iter().map(String::as_str).collect(), select(project, history, &request.paths)?);
     let (reversal, taken) = Reversal::of_hunks(project, history, &mut ids, |path| selection.covers(path))?;
     if !ids.is_empty() && !request.skips_changed_hunks {
         return Err(HistoryError::UnknownHunks(ids.into_iter().map(Into::into).collect()).into());

@@ -4,7 +4,6 @@ use crate::cli::context::Context;
 use crate::cli::options::RevisionFlags;
 use crate::cli::output::Reply;
 use crate::error::Result;
-use crate::project::{Config, Project};
 use crate::render::{Frontend, Render};
 use crate::request::{UndoRequest, WhichTurn};
 use crate::revert;
@@ -52,7 +51,6 @@ impl Undo {
         let (turn, options) = (turn.map(Into::into), flags.into());
         let request =
             UndoRequest { rev, all, by, turn, hunks, paths, pending, markers, options, ..UndoRequest::default() };
-        let project = Project::discover_with(&context.cwd(), Config::load_or_before_command);
-        Ok(context.caller().ask_in(project, |gate| revert::undo(gate, &request)).render(Frontend::Shell).into())
+        Ok(context.caller().ask_to_undo(|gate| revert::undo(gate, &request)).render(Frontend::Shell).into())
     }
 }

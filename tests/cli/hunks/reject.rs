@@ -140,3 +140,39 @@ fn a_rewrite_around_a_persons_change_is_one_hunk() {
         assert_eq!(p.text("f"), before);
     }
 }
+
+#[test]
+fn pending_work_goes_by_its_hunks_where_its_revisions_cannot() {
+    let undo = ["undo", "--all", "--by", "ann", "--pending"];
+    let p = project();
+    change(&p, "ann", "f", "00003", "dropped");
+    p.ok(&["gc", "--keep", "0s"]);
+    change(&p, "ann", "f", "00009", "kept");
+    change(&p, "bob", "f", "00020", "other");
+    p.ok(&undo);
+    assert_eq!(p.text("f"), with(&[("00020", "other")]));
+
+    let p = project();
+    change(&p, "ann", "f", "00003", "first");
+    change(&p, "ann", "f", "00009", "second");
+    by_hand(&p, "f", "second", "mine");
+    p.ok(&undo);
+    assert_eq!(p.text("f"), with(&[("00009", "mine")]));
+}
+
+#[test]
+fn a_new_file_goes_with_the_lines_that_are_left_in_it() {
+    let p = project();
+    p.ok(&["record", "--session", "ann", "--", "sh", "-c", "echo first > new"]);
+    change(&p, "bob", "new", "first\n", "first\nsecond\n");
+    let [anns, bobs] = &ids(&p)[..] else { panic!("{:?}", hunks(&p)) };
+    p.ok(&["undo", "--hunk", anns]);
+    assert_eq!((p.text("new").as_str(), ids(&p)), ("second\n", vec![bobs.clone()]));
+    p.ok(&["promote", "--split", "--by", "bob", "-m", "new"]);
+    assert_eq!(p.git(&["show", "HEAD:new"]).trim(), "second");
+
+    p.ok(&["record", "--session", "ann", "--", "sh", "-c", "echo first > other"]);
+    by_hand(&p, "other", "first\n", "first\nmine\n");
+    p.ok(&["undo", "--hunk", &ids(&p)[0]]);
+    assert_eq!((p.text("other").as_str(), ids(&p).len()), ("mine\n", 0));
+}
