@@ -94,7 +94,7 @@ impl Client {
 
     /// Reverses the session's last change that is not yet undone, and keeps what others did since.
     pub fn undo(&self) -> Result<ChangeResult, Error> {
-        self.ask(|gate| revert::undo(gate, &UndoRequest::default())).map(ChangeResult::new)
+        answered(self.0.ask_to_undo(|gate| revert::undo(gate, &UndoRequest::default()))).map(ChangeResult::new)
     }
 
     /// Opens a transaction: the session's changes are held until [`Client::commit`] or [`Client::abort`].
@@ -123,12 +123,16 @@ impl Client {
     }
 
     fn ask<T>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Result<(T, Vec<Warning>)> {
-        match self.0.ask(command) {
-            Answer { result: Ok(result), warnings } => Ok((result, warnings)),
-            Answer { result: Err(mut error), warnings } => {
-                error.0.warnings.extend(warnings);
-                Err(error)
-            }
+        answered(self.0.ask(command))
+    }
+}
+
+fn answered<T>(Answer { result, warnings }: Answer<T>) -> Result<(T, Vec<Warning>)> {
+    match result {
+        Ok(result) => Ok((result, warnings)),
+        Err(mut error) => {
+            error.0.warnings.extend(warnings);
+            Err(error)
         }
     }
 }

@@ -69,7 +69,7 @@ pub(super) struct Weave {
     pub authors: Vec<Author>,
     /// The lines of the commit that was marked last.
     pub committed: Vec<LineId>,
-    /// A move from or to this name that no commit has yet, with HEAD's blob for the name then.
+    /// The last move from or to this name, with HEAD's blob for the name then. It is pending whenever HEAD has that blob.
     pub last_move: Option<(StepId, Option<Version>)>,
     /// The lines of each version that it has had, oldest first.
     #[serde(skip)]
@@ -145,7 +145,8 @@ impl Weave {
 
     /// Marks the lines that a commit has. `own_blob` is its blob under the file's present name.
     pub fn mark_committed(&mut self, text: &Text<'_>, own_blob: Option<Version>) {
-        if self.last_move.take_if(|(_, over)| *over != own_blob).is_some() {
+        let pending_move = self.last_move.filter(|(_, over)| *over == own_blob);
+        if pending_move.is_none() {
             self.lines.iter_mut().for_each(|line| line.was_committed |= line.moved_by.take().is_some());
         }
         let lines = text.lines();
@@ -160,7 +161,7 @@ impl Weave {
                 None => {
                     self.order.push(id);
                     // A move has removed what was under its names, but no line of the file that it carried.
-                    let removed_by = self.last_move.filter(|_| own_blob.is_some()).map_or(NOBODY, |(step, _)| step);
+                    let removed_by = pending_move.filter(|_| own_blob.is_some()).map_or(NOBODY, |(step, _)| step);
                     self.lines[id] = Line { is_live: false, removed_by, was_committed: true, ..self.lines[id].clone() };
                 }
             }
@@ -173,7 +174,7 @@ impl Weave {
         }
         self.order.extend(&old_order[done..]);
         // Under its former name, the commit itself says which lines the move has only carried.
-        if let Some((step, _)) = self.last_move.filter(|_| own_blob.is_none() && text.version.is_some()) {
+        if let Some((step, _)) = pending_move.filter(|_| own_blob.is_none() && text.version.is_some()) {
             self.lines.iter_mut().for_each(|line| line.moved_by = line.is_committed.then_some(step));
         }
         if let Some(version) = text.version.filter(|version| self.lines_of(*version).is_none()) {
