@@ -1729,12 +1729,16 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__hook)
-            opts="-C -h --json --session --color --help claude codex gemini"
+            opts="-C -h --from --json --session --color --help claude codex gemini cursor copilot opencode"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --from)
+                    COMPREPLY=($(compgen -W "project user plugin" -- "${cur}"))
+                    return 0
+                    ;;
                 -C)
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -1967,7 +1971,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__mcp)
-            opts="-C -h --read-only --json --session --color --help"
+            opts="-C -h --read-only --lean --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2425,7 +2429,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__setup)
-            opts="-C -h --print --json --session --color --help claude codex gemini cursor pre-commit github"
+            opts="-C -h --user --remove --print --json --session --color --help claude codex gemini cursor copilot opencode pre-commit github"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

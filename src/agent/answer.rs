@@ -28,15 +28,22 @@ pub(super) fn perform(caller: &Caller, sessions: SessionChoice, call: Call) -> O
         let message = format!("\"session\" cannot be chosen: every request here is of session {}", caller.session);
         return Error::bad_request(message, "Repeat it without \"session\".").into();
     }
-    let (caller, command) = (Caller { session, ..caller.clone() }, |gate: &Gate| ask(gate, &call.request));
+    let (caller, command) =
+        (Caller { session, ..caller.clone() }, |gate: &Gate| ask(gate, &call.request, call.omits_diff));
     let answer = if let Request::Undo(_) = call.request { caller.ask_to_undo(command) } else { caller.ask(command) };
     answer.render(Frontend::Json)
 }
 
-fn ask(gate: &Gate, request: &Request) -> Result<Box<dyn Render>> {
+fn ask(gate: &Gate, request: &Request, omits_diff: bool) -> Result<Box<dyn Render>> {
     Ok(match request {
         Request::Read(request) => Box::new(read::read(gate, request)?),
-        Request::Change(request) => Box::new(change::change(gate, request)?),
+        Request::Change(request) => {
+            let mut changed = change::change(gate, request)?;
+            if omits_diff && changed.applied.is_as_asked() {
+                changed.applied.diff.text.clear();
+            }
+            Box::new(changed)
+        }
         Request::Verify => Box::new(verify::verify(gate)?),
         Request::Status => Box::new(review::status(gate)?),
         Request::Log(request) => Box::new(review::log(gate, request)?),

@@ -48,7 +48,7 @@ pub(super) fn combine(parts: Vec<Value>, options: ChangeOptions) -> Result<Chang
 }
 
 fn add(whole: &mut ChangeRequest, part: Value) -> Result<()> {
-    let Call { session: None, request: Request::Change(mut part) } = Call::parse(part)? else {
+    let Call { session: None, request: Request::Change(mut part), .. } = Call::parse(part)? else {
         return Err(Error::bad_request(
             "a list of operations holds only changes, all of one session",
             "Keep edit, write, insert, append, rm, mv and apply in it, without \"session\"; send the rest apart.",

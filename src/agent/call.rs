@@ -14,6 +14,8 @@ const INPUT_NAMES: [&str; 3] = ["input", "arguments", "args"];
 pub(super) struct Call {
     pub session: Option<String>,
     pub request: Request,
+    /// A change that is made just as it was asked for needs no diff.
+    pub omits_diff: bool,
 }
 
 impl Call {
@@ -52,7 +54,7 @@ impl Call {
     fn finish(request: Request, mut fields: Fields) -> Result<Call> {
         let session = fields.optional_text("session")?;
         fields.raw("id");
-        fields.finish().map(|()| Call { session, request })
+        fields.finish().map(|()| Call { session, request, omits_diff: false })
     }
 }
 

@@ -10,9 +10,12 @@ use crate::patch::Patch;
 use crate::request::{ChangeRequest, Lines, MAX_REQUEST_BYTES, Operation, ReadRequest, UndoRequest};
 
 pub(super) const TEXT_EDITOR: &str = "str_replace_based_edit_tool";
+/// Gemini CLI adds this field to every tool, for its own use.
+pub(super) const WAIT_FOR_PREVIOUS: &str = "wait_for_previous";
 
 /// Fields that say why a tool is called or how its answer is shown, and change nothing.
-const DESCRIPTIVE: [&str; 9] = [
+const DESCRIPTIVE: [&str; 10] = [
+    WAIT_FOR_PREVIOUS,
     "instruction",
     "description",
     "explanation",

@@ -2,9 +2,12 @@
 
 use serde_json::{Value, json};
 
+use super::dialect::WAIT_FOR_PREVIOUS;
 use super::fields::{Field, Fields};
 use super::operation::{OPERATIONS, Request};
 use crate::error::Result;
+use crate::history::digest;
+use crate::hooks::announced::What;
 
 pub(super) const INSTRUCTIONS: &str = "Change this project's files with these tools: each change is checked, verified \
     and recorded, and can be undone. Read a file before you change it. Prefer `edit`, with a short exact match, to \
@@ -51,6 +54,14 @@ pub(super) fn add_field<T>(schema: &mut Value, field: Field<T>) {
     }
 }
 
+/// The same for a call as a hook is told of it, and as the server gets it.
+pub(super) fn fingerprint(tool: &str, arguments: &Value) -> What {
+    let fields = arguments.as_object().into_iter().flatten().filter(|(name, _)| *name != WAIT_FOR_PREVIOUS);
+    let mut arguments: Value = fields.map(|(name, value)| (name.clone(), value.clone())).collect();
+    arguments.sort_all_objects();
+    What::Tool(digest(format!("{tool} {arguments}")))
+}
+
 pub(super) fn all() -> Vec<Tool> {
     OPERATIONS.to_vec()
 }
@@ -65,6 +76,9 @@ impl Tool {
         let Tool { name, effect, description, add_fields, .. } = self;
         let mut schema = json!({"type": "object", "properties": {}, "required": [], "additionalProperties": false});
         add_fields(&mut schema);
+        if format == ToolFormat::Mcp {
+            schema["properties"]["session"] = json!({"type": "string", "description": "Omit unless given one."});
+        }
         match format {
             ToolFormat::Anthropic => json!({"name": name, "description": description, "input_schema": schema}),
             ToolFormat::Openai => {

@@ -13,6 +13,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::gate::{Caller, Gate};
 use crate::history::SessionId;
+use crate::hooks::announced::session_of_shell;
 use crate::log::OrLog;
 use crate::platform::{process, signals};
 use crate::render::{Frontend, Render};
@@ -53,8 +54,12 @@ impl Context {
     }
 
     pub fn caller_with(&self, control: Control) -> Caller {
-        let session = SessionId::choose(self.session.as_deref());
+        let session = self.named_session().or_else(|| session_of_shell(&self.cwd())).unwrap_or_default();
         Caller { directory: self.cwd(), session, control, pack: pack_in_the_background }
+    }
+
+    pub fn named_session(&self) -> Option<SessionId> {
+        self.session.as_deref().map(SessionId::new).or_else(SessionId::from_user)
     }
 
     /// For the commands that answer many requests. `--session` leaves those no choice of their own.

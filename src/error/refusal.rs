@@ -55,7 +55,8 @@ refusals! {
         /// `line` is its number and its text.
         ConfigInvalid { why: String, line: Option<(usize, String)> } => BadConfig,
         BaseConfigNotAFile => BadConfig,
-        SettingsInvalid { path: ProjectPath, why: String } => BadConfig,
+        SettingsInvalid { path: String, why: String } => BadConfig,
+        NoUserSettings { is_of_a_host: bool } => BadRequest,
         /// Completes "the path ...".
         BadPath(&'static str) => BadRequest,
         Unresolvable { given: String, cause: io::Error } => NotAFile,

@@ -22,6 +22,8 @@ pub(crate) struct Applied {
     pub ends_transaction: bool,
     /// It is the result of an earlier request with the same key.
     pub is_replay: bool,
+    /// A fixer has rewritten some of it.
+    pub is_fixed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +36,14 @@ pub(crate) enum Status {
 }
 
 impl Applied {
+    /// Whether the caller knows the diff from its own request.
+    pub fn is_as_asked(&self) -> bool {
+        matches!(self.status, Status::Landed(_) | Status::Held(_))
+            && !self.is_fixed
+            && !self.is_replay
+            && self.record.warnings.is_empty()
+    }
+
     pub(super) fn new(project: &Project, status: Status, mut record: Record, changes: Vec<Change>) -> Applied {
         if record.files.is_empty() {
             record.files = changes.iter().map(FileChange::from).collect();
@@ -49,6 +59,7 @@ impl Applied {
             failing: Vec::new(),
             ends_transaction: false,
             is_replay: false,
+            is_fixed: false,
         }
     }
 
@@ -56,6 +67,7 @@ impl Applied {
         Applied {
             untouched: plan.untouched,
             failing: plan.failing,
+            is_fixed: plan.is_fixed,
             ends_transaction: plan.closes.is_some(),
             ..Applied::new(project, status, plan.record, plan.changes)
         }

@@ -94,6 +94,7 @@ fn follow_fixers(gate: &Gate, plan: &mut Plan, proposed: &[Change]) -> Result<()
     let proposed: BTreeMap<_, _> = proposed.iter().map(|change| (&change.path, &change.after)).collect();
     let fix = |change: &Change| Some(Change { before: (*proposed.get(&change.path)?).clone(), ..change.clone() });
     let fixes: Vec<_> = plan.changes.iter().filter_map(fix).filter(|fix| !fix.is_noop()).collect();
+    plan.is_fixed |= !fixes.is_empty();
     for fix in fixes {
         for finding in findings_in(&gate.project, &fix, fix.before.as_ref(), |at_gate| at_gate != AtGate::Warns) {
             enforce(plan, finding, &fix.path, Objection::AfterFixer)?;

@@ -51,13 +51,27 @@ impl SessionId {
         SessionId(id.into())
     }
 
-    /// The one that is named, else the one that the environment or the agent's host gives, else `default`.
-    pub fn choose(named: Option<&str>) -> SessionId {
-        const VARIABLES: [&str; 4] =
-            ["EDITGATE_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"];
-        let inherited = || VARIABLES.iter().filter_map(std::env::var_os).find(|id| !id.is_empty());
-        let id = named.map(str::to_owned).or_else(|| Some(inherited()?.to_string_lossy().into_owned()));
-        id.map_or_else(SessionId::default, SessionId)
+    /// A subagent's is under its parent's.
+    pub fn of_agent(session: &str, agent: Option<&str>) -> SessionId {
+        SessionId(
+            agent.filter(|agent| *agent != session).map_or(session.to_owned(), |agent| format!("{session}/{agent}")),
+        )
+    }
+
+    /// The one that the user's environment names.
+    pub fn from_user() -> Option<SessionId> {
+        variable("EDITGATE_SESSION").map(SessionId)
+    }
+
+    /// The one that an agent's host has put in the environment.
+    pub fn from_host() -> Option<SessionId> {
+        let of_codex = || {
+            let thread = variable("CODEX_THREAD_ID")?;
+            Some(SessionId::of_agent(&variable("CODEX_SESSION_ID").unwrap_or(thread.clone()), Some(&thread)))
+        };
+        let others = ["GEMINI_SESSION_ID", "COPILOT_AGENT_SESSION_ID", "CURSOR_CONVERSATION_ID"];
+        let of_others = || others.into_iter().find_map(variable).map(SessionId);
+        variable("CLAUDE_CODE_SESSION_ID").map(SessionId).or_else(of_codex).or_else(of_others)
     }
 
     pub fn as_str(&self) -> &str {
@@ -67,6 +81,10 @@ impl SessionId {
     pub fn is_default(&self) -> bool {
         self.0 == DEFAULT
     }
+}
+
+fn variable(name: &str) -> Option<String> {
+    Some(std::env::var_os(name)?.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
 }
 
 /// Whether `session` is `parent`, or one of its subagents: `parent/...`.

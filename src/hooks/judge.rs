@@ -1,6 +1,6 @@
 //! Before a host's edit: a dry run of it, and a note of what passed.
 
-use super::{Passed, passed_note};
+use super::{Passed, UNREPORTED, Unreported, passed_note};
 use crate::disk::Durability;
 use crate::error::{ChangeError, Error, Refusal, Result};
 use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction, Planner};
@@ -14,12 +14,14 @@ use crate::{shell, snapshot};
 /// Edits that pass and are never written, as when the user declines them, are forgotten beyond this many a file.
 const MAX_AWAITED: usize = 8;
 
-/// `opaque` are files that the host changes in a way that cannot be worked out beforehand.
+/// `opaque` are files that the host changes in a way that cannot be worked out beforehand. Unless the edit
+/// `is_reported`, no event follows it.
 pub(crate) fn judge_edit(
     gate: &Gate,
     operations: &[Operation],
     opaque: &[String],
     call_id: Option<&str>,
+    is_reported: bool,
 ) -> Result<()> {
     let options = &ChangeOptions { dry_run: true, ..ChangeOptions::default() };
     let context = ChangeContext { options, key: None, in_transaction: InTransaction::Ignore, stage: None };
@@ -39,7 +41,12 @@ pub(crate) fn judge_edit(
     let passed = passed.inspect_err(|error| {
         take_diff_as_read(gate, error).or_log("note the diff of a stale edit as read");
     });
-    await_host(gate, passed?, call_id)
+    await_host(gate, passed?, call_id, is_reported)
+}
+
+/// For a call of which only the files are known.
+pub(crate) fn judge_paths(gate: &Gate, paths: &[String]) -> Result<()> {
+    paths.iter().try_for_each(|path| gate.project.resolve(path, LastLink::Follow, Access::Write).map(drop))
 }
 
 fn replaced_whole(operation: &Operation) -> Vec<&String> {
@@ -71,7 +78,7 @@ fn require_unchanged_since_the_shell(planner: &Planner<'_>, path: &str) -> Resul
 }
 
 /// Saves the old bytes as a revision, so that they are safe even if no hook follows the write.
-fn await_host(gate: &Gate, passed: Applied, call_id: Option<&str>) -> Result<()> {
+fn await_host(gate: &Gate, passed: Applied, call_id: Option<&str>, is_reported: bool) -> Result<()> {
     let (changes, mut record) = ([passed.changes, passed.untouched].concat(), passed.record);
     let history = gate.history()?;
     let locked = gate.lock(&history)?;
@@ -89,6 +96,12 @@ fn await_host(gate: &Gate, passed: Applied, call_id: Option<&str>) -> Result<()>
         let (verifiers, warnings) = (std::mem::take(&mut record.verifiers), std::mem::take(&mut record.warnings));
         awaited.insert(0, Passed { call_id: call_id.map(str::to_owned), before, after, lifted, verifiers, warnings });
         session.set_note(&passed_note(&change.path), &awaited)?;
+    }
+    if !is_reported {
+        let mut unreported: Unreported = session.note(UNREPORTED).unwrap_or_default();
+        unreported.insert(0, (call_id.map(str::to_owned), changes.into_iter().map(|change| change.path).collect()));
+        unreported.truncate(MAX_AWAITED);
+        session.set_note(UNREPORTED, &unreported)?;
     }
     Ok(())
 }

@@ -2,6 +2,8 @@
 //!
 //! Nothing here writes a working file. What one hook leaves for the next is kept in the session's notes.
 
+pub(crate) mod announced;
+pub(crate) mod habits;
 pub(crate) mod host;
 mod judge;
 mod record;
@@ -9,8 +11,8 @@ mod stop;
 
 use std::path::Path;
 
-pub(crate) use judge::judge_edit;
-pub(crate) use record::record_edit;
+pub(crate) use judge::{judge_edit, judge_paths};
+pub(crate) use record::{record_edit, record_unreported};
 use serde::{Deserialize, Serialize};
 pub(crate) use stop::verify_edits;
 
@@ -36,6 +38,10 @@ struct Passed {
     verifiers: Vec<VerifierReport>,
     warnings: Vec<Warning>,
 }
+
+/// The edits that have passed, and that the host will not report: each call's id and files.
+type Unreported = Vec<(Option<String>, Vec<ProjectPath>)>;
+const UNREPORTED: &str = "unreported";
 
 fn passed_note(path: &ProjectPath) -> String {
     format!("passed {path}")

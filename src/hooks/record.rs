@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Passed, is_due_at_stop, passed_note};
+use super::{Passed, UNREPORTED, Unreported, is_due_at_stop, passed_note};
 use crate::disk::Durability;
 use crate::error::Result;
 use crate::gate::{self, Gate};
@@ -83,6 +83,27 @@ pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) 
     };
     record.warnings.retain(is_to_mend);
     Ok(record.warnings)
+}
+
+/// Records the edits that the host will not report, once their files have changed. At the end of a turn, `is_last`, the
+/// rest are given up.
+pub(crate) fn record_unreported(gate: &Gate, is_last: bool) -> Result<()> {
+    let Some(history) = gate.history_if_any()? else { return Ok(()) };
+    let mut unreported: Unreported = history.session(&gate.session).note(UNREPORTED).unwrap_or_default();
+    if unreported.is_empty() {
+        return Ok(());
+    }
+    let has_changed = |path: &ProjectPath| match (history.known_state(path), gate.project.load(path)) {
+        (Ok(known), Ok(now)) => !same_bytes(known, now.as_ref().map(Content::state)),
+        _ => false,
+    };
+    let written: Vec<_> = unreported.extract_if(.., |(_, paths)| paths.iter().any(has_changed)).collect();
+    unreported.retain(|_| !is_last);
+    gate.lock(&history)?.session_writer(&gate.session).set_note(UNREPORTED, &unreported)?;
+    written.into_iter().rev().try_for_each(|(call_id, paths)| {
+        let full = |path: &ProjectPath| gate.project.root.join(path.as_str()).to_string_lossy().into_owned();
+        record_edit(gate, &Vec::from_iter(paths.iter().map(full)), call_id.as_deref()).map(drop)
+    })
 }
 
 /// The file before its newest revision, if that only found it: a checkpoint may come between a write and its hook.

@@ -35,6 +35,32 @@ pub(crate) fn is_alive(id: u32) -> bool {
     pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
 }
 
+pub(crate) fn parent() -> u32 {
+    std::os::unix::process::parent_id()
+}
+
+/// Whether the process with this id has started this one, directly or not.
+pub(crate) fn is_ancestor(id: u32) -> bool {
+    const MAX_DEPTH: usize = 64;
+    id > 1 && std::iter::successors(Some(parent()), |child| parent_of(*child)).take(MAX_DEPTH).any(|other| other == id)
+}
+
+#[cfg(not(target_os = "macos"))]
+fn parent_of(id: u32) -> Option<u32> {
+    let stat = std::fs::read(format!("/proc/{id}/stat")).ok()?;
+    String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
+}
+
+#[cfg(target_os = "macos")]
+fn parent_of(id: u32) -> Option<u32> {
+    let (mut info, size) =
+        (std::mem::MaybeUninit::<libc::proc_bsdinfo>::uninit(), size_of::<libc::proc_bsdinfo>() as i32);
+    // SAFETY: the buffer has that size.
+    let filled = unsafe { libc::proc_pidinfo(id as i32, libc::PROC_PIDTBSDINFO, 0, info.as_mut_ptr().cast(), size) };
+    // SAFETY: the call has filled all of it.
+    (filled == size).then(|| unsafe { info.assume_init() }.pbi_ppid)
+}
+
 /// Replaces this process with `command`. Returns only if that fails.
 pub(crate) fn exec(command: &mut Command) -> io::Error {
     command.exec()

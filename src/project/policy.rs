@@ -9,13 +9,17 @@ use crate::error::{ProjectError, Protection, Result};
 use crate::platform::{self, os_str};
 
 /// The settings files that `setup` writes. An agent that could change them could switch the gate off.
-const HOST_SETTINGS: [&str; 6] = [
+const HOST_SETTINGS: [&str; 10] = [
     ".claude/settings.json",
     ".mcp.json",
     ".codex/hooks.json",
     ".codex/config.toml",
     ".gemini/settings.json",
     ".cursor/mcp.json",
+    ".cursor/hooks.json",
+    ".github/hooks/editgate.json",
+    ".github/mcp.json",
+    ".opencode/plugins/editgate.js",
 ];
 
 const MAX_LINKS: usize = 40;
@@ -144,7 +148,7 @@ impl Project {
     fn holds_settings(&self, path: &ProjectPath) -> bool {
         let full = self.root.join(path.as_str());
         HOST_SETTINGS.iter().chain(&[CONFIG_FILE]).any(|name| {
-            name.split_once('/').is_some_and(|(dir, _)| dir == path.as_str() && full.is_symlink())
+            name.strip_prefix(path.as_str()).is_some_and(|rest| rest.starts_with('/') && full.is_symlink())
                 || physical(&self.root, Path::new(name)).is_ok_and(|target| target == full)
         })
     }

@@ -74,7 +74,7 @@ pub(crate) fn read(gate: &Gate, request: &ReadRequest) -> Result<Shown> {
 impl<'a> Reading<'a> {
     fn new(gate: &'a Gate, request: &'a ReadRequest, history: &'a History, open: Option<Transaction>) -> Self {
         let shown = Shown { files: Vec::new(), raw: request.raw.then(Vec::new), warnings: Vec::new() };
-        let (lines_left, bytes_left) = (MAX_READ_LINES, MAX_READ_BYTES);
+        let (lines_left, bytes_left) = (MAX_READ_LINES, request.max_bytes.unwrap_or(MAX_READ_BYTES));
         Reading { gate, request, history, open, shown, lines_left, bytes_left, seen: Vec::new() }
     }
 

@@ -3,6 +3,7 @@
 
 mod change;
 mod check;
+mod hosts;
 mod hunks;
 mod json;
 mod outcome;
@@ -31,7 +32,14 @@ pub(crate) enum Frontend<'a> {
     Shell,
     Json,
     /// A host's own tool, which takes none of editgate's options.
-    Hook(&'a SessionId),
+    Hook(Way<'a>),
+}
+
+/// How an agent whose own tool was denied can reach editgate.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Way<'a> {
+    Shell(&'a SessionId),
+    Tools,
 }
 
 pub(crate) trait Render {
@@ -44,7 +52,12 @@ impl Frontend<'_> {
         match self {
             Frontend::Shell => for_shell.into(),
             Frontend::Json => for_json.into(),
-            Frontend::Hook(session) => {
+            Frontend::Hook(Way::Tools) => format!(
+                "{} That takes editgate's MCP tools: `read` the file, then make the change with `edit`, `write` or \
+                 `apply`. If they are refused, tell the user.",
+                for_json.into()
+            ),
+            Frontend::Hook(Way::Shell(session)) => {
                 let (advice, session) = (for_shell.into(), shell_quoted(session.as_str()));
                 format!(
                     "{advice} That takes the shell: `editgate --session {session} read` the file, then make the change \

@@ -1,11 +1,11 @@
-//! `init`, `setup` and `doctor` in words.
+//! `init` and `doctor` in words.
 
-use super::{FileReport, Frontend, Layout, Outcome, Render};
+use super::{FileReport, Frontend, Outcome, Render, hosts};
 use crate::error::Code;
 use crate::project::CONFIG_FILE;
 use crate::project::config::Mount;
 use crate::report::VerifierStatus;
-use crate::setup::{Advice, Choice, Examination, Gap, Initialised, Pace, Proof, Settings, Sight, StageFacts, Style};
+use crate::setup::{Advice, Choice, Examination, Gap, Initialised, Pace, Proof, Sight, StageFacts, Style};
 use crate::words::{count, listed};
 
 impl Render for Examination {
@@ -33,7 +33,7 @@ impl Render for Examination {
             );
             outcome = outcome.warn("unread_config", message);
         }
-        outcome = with_stage(outcome, &self.stage);
+        outcome = with_stage(hosts::examined(outcome, self), &self.stage);
         for (name, proof) in &self.verifiers {
             outcome = with_proof(outcome, name, proof.as_ref());
         }
@@ -117,30 +117,6 @@ impl Render for Advice {
             outcome = outcome.texts(verifier.pace.map(|pace| row("", &paced(pace))));
         }
         outcome.texts(changes)
-    }
-}
-
-impl Render for Settings {
-    fn render(&self, to: Frontend<'_>) -> Outcome {
-        match self {
-            Settings::Written { names, applied, afterwards, has_config } => {
-                let outcome = match applied.render(to) {
-                    outcome if outcome.write_applied => {
-                        Outcome { message: format!("set up {names}"), ..outcome }.text(*afterwards)
-                    }
-                    outcome => Outcome { message: format!("already set up: {names}"), ..outcome },
-                };
-                let advice =
-                    format!("There is no {CONFIG_FILE}, so no verifier. `editgate init --stepwise` writes one.");
-                outcome.texts((!has_config).then_some(advice))
-            }
-            Settings::Shown(files) => {
-                let heading = |name| if files.len() > 1 { format!("==> {name} <==\n") } else { String::new() };
-                Outcome { layout: Layout::BodyOnly, ..Outcome::new(Code::DryRun, "nothing was written") }
-                    .texts(files.iter().map(|(name, _, text)| heading(name) + text))
-                    .with_files(files.iter().map(|(_, change, _)| change))
-            }
-        }
     }
 }
 
@@ -237,6 +213,6 @@ fn failing(proof: &Proof) -> (String, Option<(&'static str, String)>) {
     (format!("{finding} on the project as it is"), Some((code.name(), message)))
 }
 
-fn row(label: &str, text: &str) -> String {
+pub(super) fn row(label: &str, text: &str) -> String {
     format!("  {label:<9}{text}")
 }

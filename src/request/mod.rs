@@ -25,6 +25,8 @@ pub(crate) struct ReadRequest {
     pub raw: bool,
     pub rev: Option<String>,
     pub encoding: Option<Encoding>,
+    /// For a reader that gets less than the usual limit.
+    pub max_bytes: Option<usize>,
 }
 
 /// 1-based and inclusive. No `last` runs to the end.

@@ -1,7 +1,8 @@
-//! `doctor`: examines the config, the history and the stage, and proves that each verifier sees the stage.
+//! `doctor`: examines the config, the history, the hosts and the stage, and proves that each verifier sees the stage.
 
 use std::path::PathBuf;
 
+use super::hosts::{self, HostState};
 use super::init::has_config;
 use super::proof::{Proof, Prover};
 use super::propose::{is_in_other_repository, is_sample};
@@ -10,6 +11,7 @@ use crate::gate::{self, Gate};
 use crate::history::{History, Revision, Upkeep};
 use crate::project::config::{Mount, Verifier};
 use crate::project::{CONFIG_FILE, Project, ProjectPath};
+use crate::report::Warning;
 use crate::stage::Stage;
 
 pub(crate) struct Examination {
@@ -24,6 +26,10 @@ pub(crate) struct Examination {
     pub verifiers: Vec<(String, Option<Proof>)>,
     /// Configs below the root, which are not read.
     pub unread_configs: Vec<ProjectPath>,
+    pub hosts: Vec<HostState>,
+    /// What keeps hooks from running.
+    pub obstacles: Vec<Warning>,
+    pub is_in_subdirectory: bool,
 }
 
 pub(crate) struct StageFacts {
@@ -54,7 +60,22 @@ pub(crate) fn doctor(gate: &Gate) -> Result<Examination> {
     let mut unread_configs = prover.files;
     unread_configs.retain(|file| file.name() == CONFIG_FILE && !file.parent().is_root() && is_meant(file));
     let (has_config, stage) = (has_config(project), StageFacts::of(project, &prover.stage));
-    Ok(Examination { has_config, history, head, history_in_work_tree, stage, verifiers, unread_configs })
+    let (hosts, is_in_subdirectory) = (hosts::examine(project), project.cwd != project.root);
+    // Claude Code's come first, and have those of any other among them.
+    let first = hosts.iter().find(|state| !state.scopes.is_empty());
+    let obstacles = first.map(|state| hosts::obstacles(Some(state.host), Some(&project.root))).unwrap_or_default();
+    Ok(Examination {
+        has_config,
+        history,
+        head,
+        history_in_work_tree,
+        stage,
+        verifiers,
+        unread_configs,
+        hosts,
+        obstacles,
+        is_in_subdirectory,
+    })
 }
 
 /// Repairs what the journal still has, before it looks for damage.

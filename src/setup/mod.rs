@@ -13,5 +13,5 @@ mod stepwise;
 pub(crate) use doctor::{Examination, StageFacts, doctor};
 pub(crate) use init::{Choice, Initialised, Style, has_config, init};
 pub(crate) use proof::{Gap, Proof, Sight};
-pub(crate) use settings::{Settings, SettingsFile};
+pub(crate) use settings::{Settings, SetupRequest, set_up_project, set_up_user};
 pub(crate) use stepwise::{Advice, Pace, advise};

@@ -1,6 +1,9 @@
 //! The MCP server on stdio. It is the only place with an async runtime; the gate runs on plain threads beside it.
 
+mod batch;
+mod lean;
 mod order;
+mod sender;
 mod wire;
 
 use std::collections::HashMap;
@@ -14,25 +17,28 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio::sync::{Mutex as Queue, OwnedMutexGuard};
 
 use self::order::{InFlight, until_ended};
+pub(crate) use self::sender::OwnSession;
 use self::wire::{BadArguments, Stdio};
 use super::answer::{SessionChoice, echoing, perform};
 use super::call::Call;
+use super::operation::{self, Request};
 use super::tools::{self, Effect, Tool, ToolFormat};
 use crate::control::{Control, Progress, Tick};
 use crate::error::{Error, IoContext, Result};
 use crate::gate::Caller;
+use crate::hooks::host::safe_read_bytes;
 use crate::render::Outcome;
 
 const SIGNAL_POLL: Duration = Duration::from_millis(100);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Offer {
-    Everything,
-    ReadOnly,
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Offer {
+    pub is_read_only: bool,
+    pub is_lean: bool,
 }
 
 /// A session's calls start in the order in which they came, and a change is planned on what those before it left. Only a change that
@@ -41,6 +47,8 @@ pub(crate) enum Offer {
 struct Server {
     caller: Caller,
     sessions: SessionChoice,
+    own_session: OwnSession,
+    is_lean: bool,
     tools: Arc<Vec<Tool>>,
     /// A queue for each session that calls name.
     arrivals: Arc<Mutex<HashMap<String, Arc<Queue<()>>>>>,
@@ -62,13 +70,15 @@ impl Progress for QueueHead {
 }
 
 /// Serves until stdin closes, or the caller is cancelled.
-pub(crate) fn serve(caller: Caller, sessions: SessionChoice, offer: Offer) -> Result<()> {
+pub(crate) fn serve(caller: Caller, sessions: SessionChoice, own_session: OwnSession, offer: Offer) -> Result<()> {
     let control = caller.control.clone();
     let mut tools = tools::all();
-    tools.retain(|tool| offer == Offer::Everything || tool.effect == Effect::Reads);
+    tools.retain(|tool| (!offer.is_read_only || tool.effect == Effect::Reads) && (!offer.is_lean || lean::has(tool)));
     let server = Server {
         caller,
         sessions,
+        own_session,
+        is_lean: offer.is_lean,
         tools: tools.into(),
         arrivals: Arc::default(),
         changes: Arc::default(),
@@ -114,20 +124,19 @@ impl Server {
     /// `None` if it was cancelled before it began.
     async fn run(
         &self,
-        effect: Effect,
-        mut call: Call,
+        (effect, caller, mut call): (Effect, Caller, Call),
         arrived: Option<Tick>,
         stopped: impl Future<Output = ()>,
     ) -> Option<Outcome> {
         tokio::pin!(stopped);
-        let session = call.session.clone().unwrap_or_else(|| self.caller.session.to_string());
+        let session = call.session.clone().unwrap_or_else(|| caller.session.to_string());
         let queue = self.arrivals.lock().unwrap_or_else(PoisonError::into_inner).entry(session).or_default().clone();
         let turn = async {
             let place = queue.lock_owned().await;
             if effect == Effect::Reads {
                 return (Some(place), None);
             }
-            let (turn, earlier) = self.changes.join(&self.caller.directory, &mut call.request);
+            let (turn, earlier) = self.changes.join(&caller.directory, &mut call.request);
             let place = earlier.is_empty().then_some(place);
             until_ended(earlier).await;
             (place, turn)
@@ -141,7 +150,7 @@ impl Server {
         let place = Arc::new(QueueHead(Mutex::new(place)));
         let control = Control { progress: Some(place.clone()), arrived, ..Control::default() };
         let (cancelled, sessions) = (control.cancelled.clone(), self.sessions);
-        let caller = Caller { control, ..self.caller.clone() };
+        let caller = Caller { control, ..caller };
         let mut work = tokio::task::spawn_blocking(move || {
             // In this order, so that the next call does not find this one still in flight.
             let _held = (turn, place);
@@ -157,7 +166,8 @@ impl Server {
         Some(done.unwrap_or_else(|cause| Error::io("finish the call", cause.into()).into()))
     }
 
-    fn parse(&self, name: &str, arguments: Value) -> Result<(Effect, Call)> {
+    fn parse(&self, name: &str, arguments: Value, meta: &Map<String, Value>) -> Result<(Effect, Caller, Call)> {
+        let (caller, is_from_a_host) = sender::of_call(&self.caller, self.own_session, name, &arguments, meta);
         let tool = self.tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
             let names: Vec<_> = self.tools.iter().map(|tool| tool.name).collect();
             Error::bad_request(
@@ -165,7 +175,13 @@ impl Server {
                 format!("Use one of: {}.", names.join(", ")),
             )
         })?;
-        Ok((tool.effect, Call::of_tool(name, arguments)?))
+        let mut call = Call::of_tool(name, arguments)?;
+        // Some models fill every field.
+        (call.session, call.omits_diff) = (call.session.filter(|id| !id.is_empty()), self.is_lean);
+        if let Request::Read(read) = &mut call.request {
+            read.max_bytes = (self.is_lean || is_from_a_host).then(safe_read_bytes);
+        }
+        Ok((tool.effect, caller, call))
     }
 }
 
@@ -181,7 +197,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let definitions = self.tools.iter().map(|tool| tool.definition(ToolFormat::Mcp)).collect();
+        let define =
+            |tool: &Tool| if self.is_lean { lean::definition(tool) } else { Some(tool.definition(ToolFormat::Mcp)) };
+        let definitions = self.tools.iter().filter_map(define).collect();
         let tools =
             serde_json::from_value(definitions).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?;
         Ok(ListToolsResult::with_all_items(tools))
@@ -192,6 +210,11 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        if operation::find(&request.name).is_none() {
+            let names: Vec<_> = self.tools.iter().map(|tool| tool.name).collect();
+            let message = format!("there is no tool \"{}\"; use one of: {}", request.name, names.join(", "));
+            return Err(ErrorData::invalid_params(message, None));
+        }
         let arguments = Value::from(request.arguments.unwrap_or_default());
         let id = arguments.get("id").cloned();
         let stopped = async {
@@ -201,18 +224,19 @@ impl ServerHandler for Server {
             }
         };
         let (fault, arrived) = (context.extensions.get::<BadArguments>(), context.extensions.get::<Tick>().copied());
-        let outcome = match fault.map_or_else(|| self.parse(&request.name, arguments), |fault| Err(fault.refusal())) {
-            Ok((effect, call)) => self
-                .run(effect, call, arrived, stopped)
-                .await
-                .ok_or_else(|| ErrorData::internal_error("cancelled", None))?,
+        let outcome = match fault
+            .map_or_else(|| self.parse(&request.name, arguments, &context.meta), |fault| Err(fault.refusal()))
+        {
+            Ok(call) => {
+                self.run(call, arrived, stopped).await.ok_or_else(|| ErrorData::internal_error("cancelled", None))?
+            }
             Err(error) => error.into(),
         };
         let outcome = echoing(outcome, id);
         let content = vec![ContentBlock::text(outcome.content())];
         let mut result =
             if outcome.is_error() { CallToolResult::error(content) } else { CallToolResult::success(content) };
-        result.structured_content = Some(outcome.to_json());
+        result.structured_content = (!self.is_lean).then(|| outcome.to_json());
         Ok(result.into())
     }
 }

@@ -2,15 +2,18 @@
 //! cannot parse and leaves the client waiting.
 
 use std::io::{self, BufRead, Read, Write};
+use std::sync::Arc;
 
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
+use super::batch::Batches;
 use crate::agent::{Input, surrogates};
 use crate::control::Control;
 use crate::error::Error;
@@ -38,14 +41,16 @@ impl BadArguments {
     }
 }
 
-pub(super) struct Stdio(mpsc::Receiver<ClientJsonRpcMessage>);
+pub(super) struct Stdio(mpsc::Receiver<ClientJsonRpcMessage>, Arc<Batches>);
 
 impl Stdio {
     pub fn open() -> io::Result<Stdio> {
         let (sender, receiver) = mpsc::channel(1);
+        let batches = Arc::<Batches>::default();
+        let opened = batches.clone();
         // However it ends, the channel closes, and so does the server.
-        std::thread::Builder::new().spawn(move || listen(&sender))?;
-        Ok(Stdio(receiver))
+        std::thread::Builder::new().spawn(move || listen(&sender, &opened))?;
+        Ok(Stdio(receiver, batches))
     }
 }
 
@@ -53,7 +58,11 @@ impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let written = tokio::task::spawn_blocking(move || write(&message));
+        let batches = self.1.clone();
+        let written = tokio::task::spawn_blocking(move || {
+            let message = serde_json::to_value(message)?;
+            write(batches.settle(&message["id"].clone(), Some(message)))
+        });
         async { written.await? }
     }
 
@@ -66,35 +75,59 @@ impl Transport<RoleServer> for Stdio {
     }
 }
 
-fn write(message: &impl serde::Serialize) -> io::Result<()> {
-    let mut line = serde_json::to_vec(message)?;
+fn write(message: Option<Value>) -> io::Result<()> {
+    let Some(mut line) = message.as_ref().map(serde_json::to_vec).transpose()? else { return Ok(()) };
     line.push(b'\n');
     io::stdout().lock().write_all(&line)
 }
 
-fn listen(server: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> {
+fn listen(server: &mpsc::Sender<ClientJsonRpcMessage>, batches: &Batches) -> io::Result<()> {
     let mut input = Input::open(Control::default())?;
     loop {
         let (arrived, mut line) = (input.next_arrival()?, Vec::new());
         let length = (&mut input).take(MAX_REQUEST_BYTES).read_until(b'\n', &mut line)?;
         let text = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line).trim_ascii();
-        let parsed = match length {
-            0 => return Ok(()),
-            _ if length as u64 == MAX_REQUEST_BYTES && !line.ends_with(b"\n") => {
-                input.skip_until(b'\n')?;
-                Err(ErrorData::invalid_request(format!("the message is over {MAX_REQUEST_BYTES} bytes"), None))
-            }
-            _ if text.is_empty() => continue,
-            _ => parse(text),
-        };
-        match parsed {
-            Ok(Some(mut message)) => {
-                message.insert_extension(arrived);
-                server.blocking_send(message).map_err(|_| io::ErrorKind::BrokenPipe)?;
-            }
-            Ok(None) => {}
-            Err(error) => write(&json!({"jsonrpc": "2.0", "id": id_in(text), "error": error}))?,
+        let is_too_long = length as u64 == MAX_REQUEST_BYTES && !line.ends_with(b"\n");
+        if length == 0 {
+            return Ok(());
+        } else if is_too_long {
+            input.skip_until(b'\n')?;
+            write(Some(refusal(
+                text,
+                ErrorData::invalid_request(format!("the message is over {MAX_REQUEST_BYTES} bytes"), None),
+            )))?;
         }
+        if is_too_long || text.is_empty() {
+            continue;
+        }
+        let batch = serde_json::from_slice::<Vec<&RawValue>>(text).ok().filter(|batch| !batch.is_empty());
+        let parts = batch.as_ref().map_or(vec![text], |batch| batch.iter().map(|part| part.get().as_bytes()).collect());
+        let (mut messages, mut awaited, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
+        for part in parts {
+            match parse(part) {
+                Ok(message) => {
+                    awaited.extend(matches!(message, Some(ClientJsonRpcMessage::Request(_))).then(|| id_in(part)));
+                    messages.extend(message);
+                }
+                Err(error) => refusals.push(refusal(part, error)),
+            }
+        }
+        write(if batch.is_some() { batches.open(awaited, refusals) } else { refusals.pop() })?;
+        for mut message in messages {
+            if let ClientJsonRpcMessage::Notification(_) = message {
+                write(batches.settle(&serde_json::to_value(&message)?["params"]["requestId"], None))?;
+            }
+            message.insert_extension(arrived);
+            server.blocking_send(message).map_err(|_| io::ErrorKind::BrokenPipe)?;
+        }
+    }
+}
+
+/// It has no id at all, rather than a null one, if none can be made out.
+fn refusal(line: &[u8], error: ErrorData) -> Value {
+    match id_in(line) {
+        Value::Null => json!({"jsonrpc": "2.0", "error": error}),
+        id => json!({"jsonrpc": "2.0", "id": id, "error": error}),
     }
 }
 

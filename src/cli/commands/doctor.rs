@@ -5,7 +5,7 @@ use crate::cli::output::Reply;
 use crate::error::Result;
 use crate::setup;
 
-/// Examine the config, the history and the stage
+/// Examine the config, the history, the agents' hooks and the stage
 ///
 /// Each verifier runs twice in the stage: on the project as it is, and with the files that it matches spoiled. One
 /// that gives the same result both times does not see the changes that it is meant to judge.

@@ -1,6 +1,6 @@
 //! `editgate mcp`.
 
-use crate::agent::mcp::{self, Offer};
+use crate::agent::mcp::{self, Offer, OwnSession};
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
 use crate::error::{Code, Result};
@@ -9,22 +9,26 @@ use crate::history::SessionId;
 
 /// Serve the operations as MCP tools over stdio
 ///
-/// Each server process is a session of its own, unless --session or EDITGATE_SESSION names one.
+/// A call is of the agent's session, as its host or a hook tells it. Otherwise the server is a session of its own, unless
+/// --session or EDITGATE_SESSION names one.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  claude mcp add editgate -- editgate mcp")]
+#[command(after_help = "Example:\n  claude mcp add editgate -- editgate mcp --lean")]
 pub(crate) struct Mcp {
     /// Offer only the tools that change nothing
     #[arg(long)]
     read_only: bool,
+    /// Spare a model's context: fewer tools, results as text alone, and shorter reads
+    #[arg(long)]
+    lean: bool,
 }
 
 impl Mcp {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let named =
-            context.session.clone().or_else(|| std::env::var("EDITGATE_SESSION").ok().filter(|id| !id.is_empty()));
-        let session = named.unwrap_or_else(|| format!("mcp-{}", &crate::history::fresh_id()[..12]));
-        let (offer, control) = (if self.read_only { Offer::ReadOnly } else { Offer::Everything }, context.control());
-        mcp::serve(Caller { session: SessionId::new(session), ..context.caller() }, context.sessions(), offer)?;
+        let fresh = || SessionId::new(format!("mcp-{}", &crate::history::fresh_id()[..12]));
+        let (session, own) =
+            context.named_session().map_or_else(|| (fresh(), OwnSession::Fallback), |it| (it, OwnSession::Named));
+        let (offer, control) = (Offer { is_read_only: self.read_only, is_lean: self.lean }, context.control());
+        mcp::serve(Caller { session, ..context.caller() }, context.sessions(), own, offer)?;
         Ok(Reply::Exit(if control.is_cancelled() { Code::Busy.exit_status() } else { 0 }))
     }
 }

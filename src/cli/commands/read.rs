@@ -3,13 +3,16 @@
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
 use crate::error::Result;
+use crate::hooks::announced::is_in_agents_shell;
+use crate::hooks::host::safe_read_bytes;
 use crate::read;
 use crate::request::{Lines, ReadRequest};
 use crate::text::Encoding;
 
 /// Show files with line numbers, and record their versions
 ///
-/// Output stops at 2,000 lines or 100 KB, and says how to go on. A directory is listed two levels deep.
+/// Output stops at 2,000 lines or 100 KB, in an agent's shell before its host would cut it, and says how to go on. A
+/// directory is listed two levels deep.
 #[derive(clap::Args)]
 #[command(visible_alias = "view", after_help = "Example:\n  editgate read src/main.rs --lines 40:80")]
 pub(crate) struct Read {
@@ -33,6 +36,7 @@ pub(crate) struct Read {
 impl Read {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let Read { paths, lines, raw, rev, encoding } = self;
-        context.ask(|gate| read::read(gate, &ReadRequest { paths, lines, tail: None, raw, rev, encoding }))
+        let max_bytes = (is_in_agents_shell() && !context.output.json).then(safe_read_bytes);
+        context.ask(|gate| read::read(gate, &ReadRequest { paths, lines, tail: None, raw, rev, encoding, max_bytes }))
     }
 }

@@ -3,16 +3,24 @@
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
 use crate::error::Result;
-use crate::setup::hosts::Target;
+use crate::render::{Frontend, Render};
+use crate::setup::hosts::{Action, Target};
+use crate::setup::{self, SetupRequest};
 
-/// Add the gate to this project's settings for an agent, pre-commit or GitHub
+/// Add the gate to the settings of an agent, pre-commit or GitHub
 ///
-/// All else in the settings stays as it is, and twice is the same as once.
+/// All else in the settings stays as it is, and twice is the same as once. An earlier release's entries are upgraded.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  editgate setup claude")]
 pub(crate) struct Setup {
     /// What to set up
     host: Target,
+    /// Set the agent up for all of your projects, rather than for this one
+    #[arg(long)]
+    user: bool,
+    /// Take out what `setup` added
+    #[arg(long)]
+    remove: bool,
     /// Print the settings as they would be, and write nothing
     #[arg(long)]
     print: bool,
@@ -20,6 +28,11 @@ pub(crate) struct Setup {
 
 impl Setup {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(|gate| if self.print { self.host.print(gate) } else { self.host.install(gate) })
+        let action = if self.remove { Action::Remove } else { Action::Add };
+        let request = SetupRequest { target: self.host, action, only_prints: self.print };
+        if self.user {
+            return Ok(setup::set_up_user(request)?.render(Frontend::Shell).into());
+        }
+        context.ask(|gate| setup::set_up_project(gate, request))
     }
 }

@@ -50,6 +50,8 @@ pub(crate) struct Plan {
     pub(super) closes: Option<String>,
     /// The names of the verifiers that keep it from landing yet.
     pub(super) failing: Vec<String>,
+    /// A fixer has rewritten some of it.
+    pub(super) is_fixed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,6 +120,7 @@ impl Plan {
             verify,
             closes,
             failing,
+            is_fixed: false,
         }
     }
 

@@ -25,9 +25,16 @@ pub(super) fn words(error: &ProjectError, to: Frontend<'_>) -> Outcome {
         }
         BaseConfigNotAFile => say(format!("{CONFIG_FILE} in BASE is not a file"), "Make it one."),
         SettingsInvalid { path, why } => say(
-            format!("cannot add to {path}: {why}"),
+            format!("cannot change {path}: {why}"),
             format!("Correct {path}, or move it away, then run this again."),
         ),
+        NoUserSettings { is_of_a_host: true } => say(
+            "the directory of the user's settings is not known",
+            "Set HOME, and the host's own variable if it has one, to an absolute path.",
+        ),
+        NoUserSettings { .. } => {
+            say("only an agent's host can be set up for all projects", "Run it without --user, in each project.")
+        }
         BadPath(fault) => say(format!("the path {fault}"), "Give the path of a file in the project."),
         Unresolvable { given, cause } => {
             say(format!("cannot resolve {given}: {cause}"), "Mend the link, or name the file itself.")

@@ -1,29 +1,42 @@
-//! Codex: hooks in `.codex/hooks.json`, and the server in `.codex/config.toml`.
+//! The server in Codex's `config.toml`.
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
-use super::json::Settings;
-use super::{Recipe, hooks};
-use crate::hooks::host::Host;
-use crate::setup::SettingsFile;
+use super::hooks;
 
-pub(super) fn recipe() -> Recipe {
-    let files = vec![
-        SettingsFile { path: Host::Codex.conventions().settings_file, amend: with_hooks },
-        SettingsFile { path: ".codex/config.toml", amend: with_server },
-    ];
-    Recipe { files, afterwards: "Restart Codex, and trust this project and its hooks: Codex runs none until you do." }
-}
+const ARGS: [&str; 2] = ["mcp", "--lean"];
 
-fn with_hooks(text: &str) -> Result<String, String> {
-    Settings::amend(text, |settings| hooks::add(settings, Host::Codex))
-}
-
-fn with_server(text: &str) -> Result<String, String> {
-    let mut config: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| {
+fn parse(text: &str) -> Result<DocumentMut, String> {
+    text.parse().map_err(|cause: toml_edit::TomlError| {
         let line = crate::text::line_at(text.as_bytes(), cause.span().map_or(0, |span| span.start));
         format!("{} on line {line}", cause.message().trim())
-    })?;
+    })
+}
+
+/// How many of its arguments the server has, if it is one that `setup` has added.
+fn own_args(config: &DocumentMut) -> Option<usize> {
+    let server = config.get("mcp_servers")?.get("editgate")?;
+    let args: Vec<_> = server.get("args")?.as_array()?.iter().map(|arg| arg.as_str()).collect::<Option<_>>()?;
+    (server.get("command")?.as_str() == Some("editgate") && (args == ARGS || args == ARGS[..1])).then_some(args.len())
+}
+
+pub(super) fn remove(text: &str) -> Result<String, String> {
+    let mut config = parse(text)?;
+    if own_args(&config).is_none() {
+        return Ok(text.to_owned());
+    }
+    // Comments above its heading count as the table's, though they may have ended the file before it came.
+    let server = config["mcp_servers"].as_table_like_mut().and_then(|servers| servers.remove("editgate"));
+    let above = server.as_ref().and_then(|it| it.as_table()?.decor().prefix()?.as_str()).filter(|it| it.contains('#'));
+    Ok(config.to_string() + above.unwrap_or_default())
+}
+
+pub(super) fn add(text: &str) -> Result<String, String> {
+    let mut config = parse(text)?;
+    if own_args(&config) == Some(1) {
+        config["mcp_servers"]["editgate"]["args"].as_array_mut().into_iter().for_each(|args| args.push(ARGS[1]));
+        return Ok(config.to_string());
+    }
     let mut without_heading = Table::new();
     without_heading.set_implicit(true);
     let servers = config.entry("mcp_servers").or_insert(Item::Table(without_heading));
@@ -33,7 +46,7 @@ fn with_server(text: &str) -> Result<String, String> {
     }
     let mut server = Table::new();
     server["command"] = value("editgate");
-    server["args"] = value(Array::from_iter(["mcp"]));
+    server["args"] = value(Array::from_iter(ARGS));
     server["tool_timeout_sec"] = value(hooks::TIMEOUT.as_secs() as i64);
     // Codex starts a server with almost no environment, and the hooks have to find the same history.
     server["env_vars"] = value(Array::from_iter(["EDITGATE_DIR", "EDITGATE_CACHE_DIR"]));

@@ -1,10 +1,8 @@
-//! Adding to a JSON settings file. All that is there stays as it was written, comments included.
+//! Changing a JSON settings file. All else that is there stays as it was written, comments included.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
-
-use crate::hooks::host::Conventions;
 
 const STRICT_BUT_FOR_COMMENTS: ParseOptions = ParseOptions {
     allow_comments: true,
@@ -24,6 +22,16 @@ pub(super) struct Settings {
     top: CstObject,
 }
 
+/// One command that a host runs on an event.
+pub(super) struct Handler {
+    pub event: String,
+    own: CstObject,
+    /// The item of the event's list: the handler itself, or its group.
+    entry: CstObject,
+    within: CstObjectProp,
+    top: CstObject,
+}
+
 impl Settings {
     pub fn parse(text: &str) -> Result<Settings, String> {
         let text = if text.trim().is_empty() { "{}\n" } else { text };
@@ -32,53 +40,167 @@ impl Settings {
         Ok(Settings { root, top })
     }
 
-    /// The handler that runs the gate on `event`, and for `tool` if it is a tool's event.
-    pub fn own_hook(&self, host: &Conventions, event: &str, tool: Option<&str>) -> Option<Value> {
-        let groups = self.top.object_value("hooks")?.array_value(event)?.to_serde_value()?;
-        let fires = |group: &&Value| tool.is_none_or(|tool| matches(group["matcher"].as_str().unwrap_or(""), tool));
-        let mut handlers =
-            groups.as_array()?.iter().filter(fires).filter_map(|group| group["hooks"].as_array()).flatten();
-        let is_own = |handler: &&Value| {
-            let words = [&handler["command"]].into_iter().chain(handler["args"].as_array().into_iter().flatten());
-            host.is_own_command(&words.filter_map(Value::as_str).collect::<Vec<_>>().join(" "))
+    /// Every hook's, whether it stands in a group or by itself.
+    pub fn handlers(&self) -> Result<Vec<Handler>, String> {
+        check_once(&self.top, "hooks")?;
+        let (mut handlers, Some(hooks)) = (Vec::new(), self.top.object_value("hooks")) else { return Ok(Vec::new()) };
+        let objects = |list: Option<CstArray>| {
+            Vec::from_iter(list.iter().flat_map(CstArray::elements).filter_map(|element| element.as_object()))
         };
-        handlers.find(is_own).cloned()
-    }
-
-    pub fn check_event(&self, event: &str) -> Result<(), String> {
-        check_once(&section(&self.top, "hooks")?, event)
+        for property in hooks.properties() {
+            let event = property.decoded_name().unwrap_or_default();
+            for entry in objects(property.array_value()) {
+                let own = entry.array_value("hooks").map_or(vec![entry.clone()], |group| objects(Some(group)));
+                let handler = |own| Handler {
+                    event: event.clone(),
+                    own,
+                    entry: entry.clone(),
+                    within: property.clone(),
+                    top: self.top.clone(),
+                };
+                handlers.extend(own.into_iter().map(handler));
+            }
+        }
+        Ok(handlers)
     }
 
     pub fn flag(&self, name: &str) -> Option<bool> {
-        self.top.to_serde_value()?[name].as_bool()
+        field(&self.top, name).as_bool()
     }
 
-    pub fn add_hook(&self, event: &str, group: Value) -> Result<(), String> {
-        let groups = section(&self.top, "hooks")?.array_value_or_create(event);
-        groups.ok_or_else(|| format!("\"{event}\" under \"hooks\" is not a list"))?.append(input(group));
+    /// Whether Claude Code's plugin is on, from whatever marketplace, if they say.
+    pub fn is_plugin_enabled(&self) -> Option<bool> {
+        let plugins = field(&self.top, "enabledPlugins");
+        plugins.as_object()?.iter().find(|(name, _)| name.starts_with("editgate@"))?.1.as_bool()
+    }
+
+    pub fn add_version(&self) {
+        if self.top.get("version").is_none() {
+            self.top.append("version", input(1.into()));
+        }
+    }
+
+    pub fn remove_lone_version(&self) {
+        self.top
+            .get("version")
+            .filter(|_| self.top.properties().len() == 1)
+            .into_iter()
+            .for_each(CstObjectProp::remove);
+    }
+
+    pub fn add_hook(&self, event: &str, entry: Value) -> Result<(), String> {
+        let entries = section(&self.top, "hooks")?.array_value_or_create(event);
+        entries.ok_or_else(|| format!("\"{event}\" under \"hooks\" is not a list"))?.append(input(entry));
         Ok(())
     }
 
-    /// A server of that name that is already there may have been adjusted, and stays.
-    pub fn add_server(&self, server: Value) -> Result<(), String> {
+    pub fn check_events(&self) -> Result<(), String> {
+        let Some(hooks) = self.top.object_value("hooks") else { return Ok(()) };
+        hooks
+            .properties()
+            .iter()
+            .filter_map(CstObjectProp::decoded_name)
+            .try_for_each(|event| check_once(&hooks, &event))
+    }
+
+    /// One of that name that has been adjusted stays as it is. The first release's gets the flag that it lacks.
+    pub fn add_server(&self, server: &Value) -> Result<(), String> {
         let servers = section(&self.top, "mcpServers")?;
-        if servers.get("editgate").is_none() {
-            servers.append("editgate", input(server));
+        match self.own_server(server).and_then(|own| own.object_value()?.array_value("args")) {
+            Some(args) if args.to_serde_value().as_ref() != Some(&server["args"]) => {
+                servers
+                    .object_value_or_set("editgate")
+                    .get("args")
+                    .into_iter()
+                    .for_each(|it| it.set_value(input(server["args"].clone())));
+            }
+            None if servers.get("editgate").is_none() => drop(servers.append("editgate", input(server.clone()))),
+            _ => {}
         }
         Ok(())
     }
 
-    pub fn amend(text: &str, add: impl FnOnce(&Settings) -> Result<(), String>) -> Result<String, String> {
+    pub fn remove_server(&self, server: &Value) {
+        if let Some(own) = self.own_server(server) {
+            own.remove();
+            remove_if_empty(&self.top, "mcpServers");
+        }
+    }
+
+    fn own_server(&self, server: &Value) -> Option<CstObjectProp> {
+        let own = self.top.object_value("mcpServers")?.get("editgate")?;
+        let (found, args) = (own.to_serde_value()?, server["args"].as_array()?);
+        let is_added = |found: &Vec<Value>| found == args || found[..] == args[..args.len() - 1];
+        (found["command"] == server["command"] && found["args"].as_array().is_some_and(is_added)).then_some(own)
+    }
+
+    /// Gives no text if the change has taken out all that there was.
+    pub fn amend(text: &str, change: impl FnOnce(&Settings) -> Result<(), String>) -> Result<String, String> {
         let settings = Settings::parse(text)?;
-        add(&settings).map(|()| settings.root.to_string())
+        let before = settings.root.to_string();
+        change(&settings)?;
+        Ok(match settings.root.to_string() {
+            after if after == before => text.to_owned(),
+            after if after.split_whitespace().collect::<String>() == "{}" => String::new(),
+            after => after,
+        })
     }
 }
 
-/// A matcher is a regular expression. One that is more than a list of names counts as a miss, since a second hook
-/// does less harm than none.
-fn matches(matcher: &str, tool: &str) -> bool {
-    matcher.is_empty()
-        || matcher.split('|').any(|name| [tool, "*", ".*"].contains(&name.trim_matches(['^', '$', '(', ')'])))
+impl Handler {
+    /// With its arguments, if it has them in a list.
+    pub fn command(&self) -> String {
+        let [command, bash, args] = ["command", "bash", "args"].map(|name| self.field(name));
+        let words = [&command, &bash].into_iter().chain(args.as_array().into_iter().flatten());
+        words.filter_map(Value::as_str).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn set_command(&self, command: &str) {
+        let plain = self.own.get("command").or(self.own.get("bash")).filter(|_| self.own.get("args").is_none());
+        plain.into_iter().for_each(|property| property.set_value(input(command.into())));
+    }
+
+    pub fn field(&self, name: &str) -> Value {
+        field(&self.own, name)
+    }
+
+    /// A matcher is a regular expression. One that is more than a list of names counts as a miss, since a second hook
+    /// does less harm than none.
+    pub fn matches(&self, tool: &str) -> bool {
+        let matcher = field(&self.entry, "matcher");
+        let is_it = |name: &str| [tool, "*", ".*"].contains(&name.trim_matches(['^', '$', '(', ')']));
+        matcher.as_str().is_none_or(|matcher| matcher.is_empty() || matcher.split('|').any(is_it))
+    }
+
+    /// Takes along what is left empty around it.
+    pub fn remove(self) {
+        let is_alone = self.entry.array_value("hooks").is_none_or(|group| group.elements().len() == 1);
+        if is_alone {
+            self.entry.remove()
+        } else {
+            self.own.remove()
+        }
+        if self.within.array_value().is_some_and(|entries| entries.elements().is_empty()) {
+            self.within.remove();
+            remove_if_empty(&self.top, "hooks");
+        }
+    }
+}
+
+/// Adds the fields of one object to another.
+pub(super) fn extend(object: &mut Value, more: Value) {
+    if let (Value::Object(object), Value::Object(more)) = (object, more) {
+        object.extend(more);
+    }
+}
+
+fn field(object: &CstObject, name: &str) -> Value {
+    object.get(name).and_then(|property| property.to_serde_value()).unwrap_or_default()
+}
+
+fn remove_if_empty(top: &CstObject, name: &str) {
+    let is_empty = |section: &CstObjectProp| section.object_value().is_some_and(|it| it.properties().is_empty());
+    top.get(name).filter(is_empty).into_iter().for_each(CstObjectProp::remove);
 }
 
 fn section(top: &CstObject, name: &str) -> Result<CstObject, String> {
@@ -88,7 +210,7 @@ fn section(top: &CstObject, name: &str) -> Result<CstObject, String> {
 
 fn check_once(object: &CstObject, name: &str) -> Result<(), String> {
     // The host would read the last of them, and this library edits the first.
-    let is_named = |property: &&jsonc_parser::cst::CstObjectProp| {
+    let is_named = |property: &&CstObjectProp| {
         property.name().and_then(|name| name.decoded_value().ok()).is_some_and(|found| found == name)
     };
     if object.properties().iter().filter(is_named).count() > 1 {

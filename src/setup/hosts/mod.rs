@@ -1,22 +1,21 @@
-//! `setup`: adding the gate to a host's settings. A file per host says what goes where; none of them does I/O.
+//! `setup`: which entries go into which of a host's files. The files here work on text; `settings` writes it.
 
-mod claude;
+mod agents;
 mod codex;
-mod cursor;
-mod gemini;
 mod github;
 mod hooks;
+mod installed;
 mod json;
+mod opencode;
 mod pre_commit;
 
-use std::path::Path;
-use std::time::Duration;
+use std::path::PathBuf;
 
-use super::{Settings, SettingsFile, settings};
-use crate::error::Result;
-use crate::gate::Gate;
-use crate::hooks::host::{Conventions, Host};
-use crate::report::Warning;
+use hooks::Hooks;
+pub(crate) use installed::{HostState, configured_timeout, examine, obstacles};
+use serde_json::Value;
+
+use crate::hooks::host::{Host, Scope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -25,64 +24,100 @@ pub(crate) enum Target {
     Codex,
     Gemini,
     Cursor,
+    Copilot,
+    Opencode,
     PreCommit,
     Github,
 }
 
-struct Recipe {
-    files: Vec<SettingsFile>,
-    /// What the user has left to do.
-    afterwards: &'static str,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Add,
+    Remove,
+}
+
+pub(super) struct SettingsFile {
+    pub path: PathBuf,
+    entries: Vec<Entries>,
+}
+
+enum Entries {
+    Hooks(Hooks),
+    Server(Value),
+    CodexServer,
+    OpencodePlugin,
+    PreCommit,
+    Workflow,
 }
 
 impl Target {
-    fn recipe(self) -> Recipe {
+    pub fn host(self) -> Option<Host> {
         match self {
-            Target::Claude => claude::recipe(),
-            Target::Codex => codex::recipe(),
-            Target::Gemini => gemini::recipe(),
-            Target::Cursor => cursor::recipe(),
-            Target::PreCommit => pre_commit::recipe(),
-            Target::Github => github::recipe(),
+            Target::Claude => Some(Host::Claude),
+            Target::Codex => Some(Host::Codex),
+            Target::Gemini => Some(Host::Gemini),
+            Target::Cursor => Some(Host::Cursor),
+            Target::Copilot => Some(Host::Copilot),
+            Target::Opencode => Some(Host::Opencode),
+            Target::PreCommit | Target::Github => None,
         }
     }
 
-    pub fn install(self, gate: &Gate) -> Result<Settings> {
-        let recipe = self.recipe();
-        let settings = settings::amend(gate, &recipe.files, recipe.afterwards)?;
-        if let Some(file) = (self == Target::Claude).then(|| disabling_hooks(&gate.project.root)).flatten() {
-            let message = format!("no hook runs until \"disableAllHooks\" is taken out of {file}");
-            gate.warn(Warning::new("hooks_disabled", message));
+    /// The files, and what the user has left to do.
+    pub(super) fn recipe(self, scope: Scope) -> (Vec<SettingsFile>, &'static str) {
+        let one = |path: &str, entries| vec![SettingsFile { path: path.into(), entries: vec![entries] }];
+        match self.host() {
+            Some(host) => (agents::files(host, scope), agents::afterwards(host, scope)),
+            None if self == Target::Github => (one(github::FILE, Entries::Workflow), github::AFTERWARDS),
+            None => (one(pre_commit::FILE, Entries::PreCommit), pre_commit::AFTERWARDS),
         }
-        let is_on_path = |path| std::env::split_paths(&path).any(|dir| dir.join("editgate").is_file());
-        // A workflow installs its own.
-        if self != Target::Github && !std::env::var_os("PATH").is_some_and(is_on_path) {
-            let message = "`editgate` is not on PATH, and nothing is guarded until the host finds it there";
-            gate.warn(Warning::new("not_on_path", message));
-        }
-        Ok(settings)
-    }
-
-    pub fn print(self, gate: &Gate) -> Result<Settings> {
-        settings::show(&gate.project, &self.recipe().files)
     }
 }
 
-/// How long the project's settings let the gate's hook take on `event`, if they say.
-pub(crate) fn configured_timeout(root: &Path, host: &Conventions, event: &str, tool: Option<&str>) -> Option<Duration> {
-    let units = settings_in(root, host.settings_file)?.own_hook(host, event, tool)?["timeout"].as_f64()?;
-    Duration::try_from_secs_f64(units * host.timeout_unit.as_secs_f64()).ok().filter(|timeout| !timeout.is_zero())
+impl SettingsFile {
+    /// From the file's text to its new text, both empty for no file; or what is wrong with it.
+    pub fn amend(&self, text: &str, action: Action) -> Result<String, String> {
+        self.entries.iter().try_fold(text.to_owned(), |text, entries| entries.amend(&text, action))
+    }
 }
 
-/// The file of Claude Code's that switches hooks off. The first that has the setting overrides the other.
-fn disabling_hooks(root: &Path) -> Option<&'static str> {
-    let files = [".claude/settings.local.json", Host::Claude.conventions().settings_file];
-    let (file, is_off) =
-        files.into_iter().find_map(|file| Some((file, settings_in(root, file)?.flag("disableAllHooks")?)))?;
-    is_off.then_some(file)
+impl Entries {
+    fn amend(&self, text: &str, action: Action) -> Result<String, String> {
+        match (self, action) {
+            (Entries::Hooks(hooks), Action::Add) => json::Settings::amend(text, |settings| hooks.add(settings)),
+            (Entries::Hooks(hooks), Action::Remove) => json::Settings::amend(text, |settings| hooks.remove(settings)),
+            (Entries::Server(server), Action::Add) => {
+                json::Settings::amend(text, |settings| settings.add_server(server))
+            }
+            (Entries::Server(server), Action::Remove) => json::Settings::amend(text, |settings| {
+                settings.remove_server(server);
+                Ok(())
+            }),
+            (Entries::CodexServer, Action::Add) => codex::add(text),
+            (Entries::CodexServer, Action::Remove) => codex::remove(text),
+            (Entries::OpencodePlugin, Action::Add) => opencode::add(text),
+            (Entries::OpencodePlugin, Action::Remove) => Ok(opencode::remove(text)),
+            (Entries::PreCommit, Action::Add) => pre_commit::add(text),
+            (Entries::PreCommit, Action::Remove) => Ok(pre_commit::remove(text)),
+            (Entries::Workflow, Action::Add) => github::add(text),
+            (Entries::Workflow, Action::Remove) => Ok(github::remove(text)),
+        }
+    }
 }
 
-fn settings_in(root: &Path, name: &str) -> Option<json::Settings> {
-    let bytes = std::fs::read(Some(root.join(name)).filter(|file| file.is_file())?).ok()?;
-    json::Settings::parse(crate::text::Document::decode(name, &bytes, None).ok()?.text()).ok()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_generated_plugin_has_what_setup_writes() {
+        let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("plugin");
+        for (file, name) in agents::files(Host::Claude, Scope::Plugin).iter().zip(["hooks/hooks.json", ".mcp.json"]) {
+            let text = file.amend("", Action::Add).unwrap();
+            if std::env::var_os("EDITGATE_REGENERATE").is_some() {
+                std::fs::write(root.join(name), &text).unwrap();
+            }
+            assert_eq!(std::fs::read_to_string(root.join(name)).unwrap(), text, "EDITGATE_REGENERATE=1 writes it anew");
+        }
+    }
 }

@@ -2,8 +2,6 @@
 
 use saphyr_parser::{Event, Parser, Span};
 
-use super::{Recipe, SettingsFile};
-
 const HOOK: &str = "\
 - repo: local
   hooks:
@@ -18,14 +16,29 @@ const HOOK: &str = "\
 /// Only where the config has other stages in play, since pre-commit before 3.2 refuses these names.
 const STAGES: &str = "      stages: [pre-commit, pre-merge-commit]";
 
-pub(super) fn recipe() -> Recipe {
-    Recipe {
-        files: vec![SettingsFile { path: ".pre-commit-config.yaml", amend }],
-        afterwards: "Stage the file, and run `pre-commit install` once in each clone.",
+pub(super) const FILE: &str = ".pre-commit-config.yaml";
+pub(super) const AFTERWARDS: &str = "Stage the file, and run `pre-commit install` once in each clone.";
+
+/// One that has been adjusted stays.
+pub(super) fn remove(text: &str) -> String {
+    let (mut lines, length) = (Vec::from_iter(text.split_inclusive('\n')), HOOK.lines().count());
+    let is_hook = |window: &[&str]| window.iter().map(|line| line.trim()).eq(HOOK.lines().map(str::trim));
+    let Some(start) = lines.windows(length).position(is_hook) else { return text.to_owned() };
+    let end = start + length + usize::from(lines.get(start + length).is_some_and(|line| line.trim() == STAGES.trim()));
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut rest = lines[end..].iter().filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'));
+    let next = rest.next().copied();
+    if next.is_some_and(|next| indent(next) > indent(lines[start])) {
+        return text.to_owned();
     }
+    let is_last = !next.is_some_and(|next| next.trim_start().starts_with('-'));
+    let key = start.checked_sub(1).filter(|at| is_last && lines[*at].starts_with("repos:"));
+    let emptied = key.map(|at| lines[at].replacen("repos:", "repos: []", 1));
+    lines.splice(key.unwrap_or(start)..end, emptied.as_deref());
+    Some(lines.concat()).filter(|left| left.trim() != "repos: []").unwrap_or_default()
 }
 
-fn amend(text: &str) -> Result<String, String> {
+pub(super) fn add(text: &str) -> Result<String, String> {
     let events = parse(text)?;
     if has_hook(&events) {
         return Ok(text.to_owned());
@@ -106,15 +119,16 @@ mod tests {
                 format!("repos:\n{}    - repo: meta\n", indented(4)).replace('\n', "\r\n"),
             ),
         ] {
-            assert_eq!(amend(before).unwrap(), after);
-            assert_eq!(amend(&after).unwrap(), after);
+            assert_eq!(add(before).unwrap(), after);
+            assert_eq!(add(&after).unwrap(), after);
+            assert!(!remove(&after).contains("editgate") && (!before.contains("meta") || remove(&after) == before));
         }
     }
 
     #[test]
     fn a_file_of_another_shape_is_refused() {
         for text in ["repos: [", "repos: [{repo: meta}]\n", "- repo: meta\n", "repos:\n  a: b\n"] {
-            assert!(amend(text).is_err(), "{text}");
+            assert!(add(text).is_err(), "{text}");
         }
     }
 }

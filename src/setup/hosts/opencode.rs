@@ -1,0 +1,16 @@
+//! opencode has no hooks in its settings, so it gets a plugin that sends the same events.
+
+const PLUGIN: &str = include_str!("opencode.js");
+
+/// Every release's starts with the same line.
+pub(super) fn is_own(text: &str) -> bool {
+    text.lines().next() == PLUGIN.lines().next()
+}
+
+pub(super) fn add(text: &str) -> Result<String, String> {
+    if text.trim().is_empty() || is_own(text) { Ok(PLUGIN.to_owned()) } else { Err("it holds another plugin".into()) }
+}
+
+pub(super) fn remove(text: &str) -> String {
+    if is_own(text) { String::new() } else { text.to_owned() }
+}
