@@ -6,6 +6,7 @@
 //!
 //! It only reads, and takes no lock.
 
+mod by_hand;
 mod file;
 mod hunks;
 mod locate;
@@ -18,6 +19,7 @@ mod weave;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use by_hand::ByHand;
 pub(crate) use file::{Made, OwnedFile};
 pub(crate) use hunks::Hunk;
 use replay::{Followed, Replay};
@@ -30,10 +32,6 @@ use crate::error::Result;
 use crate::history::{FileChange, History, Record};
 use crate::project::{Commits, Content, DiskEntry, Project, ProjectPath, State};
 use crate::report::Warning;
-use crate::snapshot::{MAX_UNTRACKED_FILES, Snapshot};
-
-/// A larger file that the history does not know is not searched for lines that were moved there.
-const MAX_STRANGER_BYTES: u64 = 1 << 20;
 
 /// The working files that are asked about.
 type Subjects = BTreeMap<ProjectPath, Option<Content>>;
@@ -132,24 +130,48 @@ fn trace(
     extent: Extent,
 ) -> Result<Vec<OwnedFile>> {
     let (head, saved) = (project.head(), saved::load(history)?);
-    let by_hand = moved_by_hand(project, history, commits, known, &mut subjects)?;
+    let mut by_hand = ByHand::new(project, history, commits, known)?;
+    by_hand.add_new_names(&mut subjects)?;
     let state = |content: &Option<Content>| content.as_ref().map(Content::state);
-    let may_be_recent = |path: &ProjectPath| extent == Extent::Pending && !by_hand.values().any(|from| from == path);
-    let recent = subjects.iter().filter(|(path, _)| may_be_recent(path)).map(|(path, now)| (path, state(now)));
     let is_committed = |path: &ProjectPath, state: Option<State>| {
         commits.state(head.commit, path).is_ok_and(|stored| commits.is_verbatim(state, stored))
     };
-    let (span, paths) = ((history.head()?, saved.until), subjects.keys().cloned().collect());
-    let (mut steps, explained) = replay::follow(history, span, paths, recent.collect(), is_committed)?;
+    let follow = |more: Vec<ProjectPath>| {
+        let recent = subjects.iter().filter(|_| extent == Extent::Pending).map(|(path, now)| (path, state(now)));
+        let (span, paths) = ((history.head()?, saved.until), subjects.keys().cloned().chain(more).collect());
+        let (mut steps, explained) = replay::follow(history, span, paths, recent.collect(), is_committed)?;
+        let now = |(path, now): (&ProjectPath, _)| {
+            let (before, after) =
+                (history.known_state(path)?.filter(|_| !saved.has_moved_away(path, &steps)), state(now));
+            Ok(FileChange { path: path.clone(), before, after })
+        };
+        let record = Record {
+            files: subjects.iter().map(now).collect::<Result<_>>()?,
+            project: head.clone(),
+            ..Record::default()
+        };
+        steps.push(Followed { revision: None, record, moves: BTreeMap::new(), is_mixed: false });
+        Result::<_>::Ok((steps, explained))
+    };
+    let (mut steps, mut explained) = follow(Vec::new())?;
+    let (has_moves, mut needed) = (by_hand.may_explain(&steps, &subjects)?, BTreeSet::new());
+    if has_moves {
+        needed.extend(by_hand.known_sources());
+        (steps, explained) = follow(by_hand.known_sources().cloned().collect())?;
+    }
     let mut replay = Replay { project, history, commits, tracks: BTreeMap::new(), encodings: HashMap::new() };
-    let touched = steps.iter().flat_map(|step| &step.record.files).map(|file| &file.path);
-    let needed = subjects.keys().chain(touched).filter(|path| !explained.contains(path)).collect();
+    needed.extend(
+        steps
+            .iter()
+            .flat_map(|step| &step.record.files)
+            .map(|file| &file.path)
+            .filter(|path| !explained.contains(path)),
+    );
     saved.start(&mut replay, &needed, &steps)?;
-
-    let files = subjects.iter().map(|(path, now)| FileChange { path: path.clone(), before: None, after: state(now) });
-    let record = Record { files: files.collect(), project: head.clone(), ..Record::default() };
-    steps.push(Followed { revision: None, record, moves: BTreeMap::new(), is_mixed: false });
-    by_hand.into_iter().for_each(|(to, from)| place_move(project, commits, &replay, &mut steps, from, to));
+    if has_moves {
+        by_hand.place(&replay, &mut steps, &subjects);
+        by_hand::keep_leading_to(&mut steps, &subjects);
+    }
     let last = steps.pop();
     for step in &steps {
         replay.apply(step, |file| history.content(file.after))?;
@@ -160,79 +182,14 @@ fn trace(
             is_moved(&file.path) || replay.tracks.get(&file.path).and_then(|track| track.state) != file.after
         };
         now.record.files.retain(has_changed);
+        now.record
+            .files
+            .iter_mut()
+            .filter(|file| subjects.contains_key(&file.path))
+            .for_each(|file| file.before = None);
         replay.apply(&now, |file| Ok(subjects.get(&file.path).cloned().flatten()))?;
     }
     Ok(finish(replay, subjects))
-}
-
-/// From each new name to the old. Both become subjects.
-fn moved_by_hand(
-    project: &Project,
-    history: &History,
-    commits: &Commits<'_>,
-    known: &[ProjectPath],
-    subjects: &mut Subjects,
-) -> Result<BTreeMap<ProjectPath, ProjectPath>> {
-    let vanished = moves::vanished(project, history, known)?;
-    if vanished.is_empty() {
-        return Ok(BTreeMap::new());
-    }
-    let mut unknown = match project.git {
-        Some(_) => project.dirty_files()?,
-        None => Snapshot::now(project, history)?.uncommitted().map(|(path, _)| path).collect(),
-    };
-    let is_small = |path: &ProjectPath| {
-        project.root.join(path.as_str()).symlink_metadata().is_ok_and(|it| it.len() <= MAX_STRANGER_BYTES)
-    };
-    unknown.retain(|path| known.binary_search(path).is_err() && is_small(path));
-    unknown.truncate(MAX_UNTRACKED_FILES);
-    let mut strangers = Subjects::new();
-    add_if_uncommitted(project, commits, unknown.iter(), &mut strangers, &mut Vec::new())?;
-    let present = subjects.iter().chain(&strangers).filter_map(|(path, now)| Some((path.clone(), now.clone()?)));
-    let moves = moves::similar(history, &vanished, present.collect());
-    for (to, from) in &moves {
-        subjects.extend(strangers.remove_entry(to).into_iter().chain([(from.clone(), None)]));
-    }
-    Ok(moves)
-}
-
-/// Puts a move by hand at the first sight of its new name, if it can have happened then.
-fn place_move(
-    project: &Project,
-    commits: &Commits<'_>,
-    replay: &Replay<'_>,
-    steps: &mut [Followed],
-    from: ProjectPath,
-    to: ProjectPath,
-) {
-    let has = |step: &Followed, path: &ProjectPath| step.record.files.iter().find(|file| file.path == *path).cloned();
-    let written = steps.iter().enumerate().rev().find_map(|(at, step)| Some((at, has(step, &from)?.after?)));
-    let since = written.map_or(0, |(at, _)| at + 1);
-    let Some(sight) = steps.iter().skip(since).position(|step| has(step, &to).is_some()).map(|at| since + at) else {
-        return;
-    };
-    let earlier = steps[..since].iter().rev().find_map(|step| has(step, &to)).map(|file| file.after);
-    let is_in =
-        |at: usize, path: &ProjectPath| matches!(commits.state(steps[at].record.project.commit, path), Ok(Some(_)));
-    // Git is asked only if the history cannot say. So a move that git has taken back is a move like any other.
-    let was_there = match earlier.or_else(|| Some(replay.tracks.get(&to)?.state)) {
-        Some(state) => state.is_some(),
-        None => written.is_some_and(|(at, _)| is_in(at, &to)),
-    };
-    // Lines of a file that was committed and later deleted are no longer pending, wherever they turn up again.
-    let was_given_up = || {
-        let is_in_git = written.is_some_and(|(_, state)| commits.blob(state.version).is_some());
-        let mut names = vec![from.clone()];
-        steps[..sight].iter().rev().for_each(|step| names.extend(step.moves.get(&names[names.len() - 1]).cloned()));
-        names.extend(replay.tracks.get(&names[names.len() - 1]).into_iter().flat_map(|track| track.weave.names()));
-        is_in_git
-            && !names.iter().any(|name| is_in(sight, name))
-            && !is_in(sight, &to)
-            && !project.staged(&[&to]).is_ok_and(|staged| staged[0].is_some())
-    };
-    if !steps[sight].record.is_by_the_gate() && !was_there && !was_given_up() {
-        steps[sight].moves.insert(to, from);
-    }
 }
 
 /// A file that HEAD has under a name which is free now stands for that name too.

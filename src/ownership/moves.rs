@@ -1,4 +1,4 @@
-//! Moves that no revision names: by a command that edited the file too, and by hand. The lines tell.
+//! Moves that no revision names, such as by a command that edited the file too. The lines tell.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -20,21 +20,23 @@ pub(super) fn in_revision(
     let named: HashSet<_> = record.moves.iter().flat_map(|(from, to)| [from, to]).collect();
     let others = || record.files.iter().filter(|file| !named.contains(&file.path));
     let removed: Vec<_> =
-        others().filter(|file| file.after.is_none()).filter_map(|it| Some((&it.path, it.before?))).collect();
-    if !removed.is_empty() {
-        let created = others().filter(|file| file.before.is_none() && wanted(&file.path));
+        others().filter(|file| file.after.is_none()).filter_map(|it| Some((it.path.clone(), it.before?))).collect();
+    let mut created = others().filter(|file| file.before.is_none() && wanted(&file.path)).peekable();
+    if !removed.is_empty() && created.peek().is_some() {
+        let mut sources = Sources::default();
+        sources.extend(removed, |state| history.content(Some(state)).ok()?.map(|it| it.bytes.to_vec()));
         let created = created.filter_map(|file| Some((file.path.clone(), history.content(file.after).ok()??)));
-        moves.extend(similar(history, &removed, created.collect()));
+        moves.extend(sources.assign(created, |_, _, _| true).into_iter().map(|(to, (from, _))| (to, from)));
     }
     moves
 }
 
 /// The files that are gone without a session having removed them, each as it was last seen.
-pub(super) fn vanished<'a>(
+pub(super) fn vanished(
     project: &Project,
     history: &History,
-    known: &'a [ProjectPath],
-) -> Result<Vec<(&'a ProjectPath, State)>> {
+    known: &[ProjectPath],
+) -> Result<Vec<(ProjectPath, State)>> {
     let (mut found, mut removals) = (Vec::new(), HashMap::new());
     for path in known.iter().filter(|path| project.root.join(path.as_str()).symlink_metadata().is_err()) {
         let mut last = history.known_state(path)?;
@@ -47,45 +49,67 @@ pub(super) fn vanished<'a>(
             });
             last = observed.get(path).copied().flatten();
         }
-        found.extend(last.map(|state| (path, state)));
+        found.extend(last.map(|state| (path.clone(), state)));
     }
     Ok(found)
 }
 
-/// From each of `created` to the one of `removed` that has at least half of their lines in common with it.
-pub(super) fn similar(
-    history: &History,
-    removed: &[(&ProjectPath, State)],
-    created: Vec<(ProjectPath, Content)>,
-) -> BTreeMap<ProjectPath, ProjectPath> {
-    if created.is_empty() || removed.len() > MAX_SOURCES {
-        return BTreeMap::new();
-    }
-    let keys = |content: &Content| -> BTreeSet<u64> {
-        content.bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| is_telling(line)).map(key).collect()
-    };
-    let (mut holders, mut sizes) = (HashMap::<_, Vec<_>>::new(), Vec::new());
-    for (source, (_, state)) in removed.iter().enumerate() {
-        let keys = history.content(Some(*state)).ok().flatten().as_ref().map(keys).unwrap_or_default();
-        sizes.push(keys.len());
-        keys.into_iter().for_each(|key| holders.entry(key).or_default().push(source));
-    }
-    let mut scored = Vec::new();
-    for (path, content) in &created {
-        let (keys, mut common) = (keys(content), BTreeMap::<usize, usize>::new());
-        keys.iter()
-            .filter_map(|key| holders.get(key))
-            .flatten()
-            .for_each(|source| *common.entry(*source).or_default() += 1);
-        let percent = |(source, common): (usize, usize)| (common * 100 / keys.len().max(sizes[source]), source, path);
-        scored.extend(common.into_iter().map(percent).filter(|(percent, ..)| *percent >= 50));
-    }
-    scored.sort_by_key(|(percent, ..)| std::cmp::Reverse(*percent));
-    let (mut moves, mut taken) = (BTreeMap::new(), HashSet::new());
-    for (_, source, path) in scored {
-        if !moves.contains_key(path) && taken.insert(source) {
-            moves.insert(path.clone(), removed[source].0.clone());
+/// Files that are gone, by their lines.
+#[derive(Default)]
+pub(super) struct Sources {
+    /// Each with how many different lines it has.
+    files: Vec<(ProjectPath, State, usize)>,
+    holders: HashMap<u64, Vec<usize>>,
+}
+
+impl Sources {
+    pub fn extend(&mut self, files: Vec<(ProjectPath, State)>, bytes: impl Fn(State) -> Option<Vec<u8>>) {
+        let has_room = self.files.len() + files.len() <= MAX_SOURCES;
+        for (path, state) in files.into_iter().filter(|_| has_room) {
+            let keys = keys(&bytes(state).unwrap_or_default());
+            keys.iter().for_each(|key| self.holders.entry(*key).or_default().push(self.files.len()));
+            self.files.push((path, state, keys.len()));
         }
     }
-    moves
+
+    pub fn names(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.files.iter().map(|(path, ..)| path)
+    }
+
+    /// Those that have at least half of their lines in common with `content`, each with that share in percent.
+    pub fn like(&self, content: &Content) -> impl Iterator<Item = (usize, &ProjectPath, State)> + use<'_> {
+        let (keys, mut common) = (keys(&content.bytes), BTreeMap::<usize, usize>::new());
+        let holders = keys.iter().filter_map(|key| self.holders.get(key)).flatten();
+        holders.for_each(|source| *common.entry(*source).or_default() += 1);
+        let share = move |(source, common): (usize, usize)| {
+            let (path, state, size) = &self.files[source];
+            (common * 100 / keys.len().max(*size), path, *state)
+        };
+        common.into_iter().map(share).filter(|(percent, ..)| *percent >= 50)
+    }
+
+    /// From each of `created` to the source that is most like it, of those that are possible. None is given twice.
+    pub fn assign(
+        &self,
+        created: impl Iterator<Item = (ProjectPath, Content)>,
+        is_possible: impl Fn(&ProjectPath, &ProjectPath, State) -> bool,
+    ) -> BTreeMap<ProjectPath, (ProjectPath, State)> {
+        let mut scored = Vec::new();
+        for (to, content) in created {
+            scored.extend(self.like(&content).map(|(percent, from, state)| (percent, to.clone(), from, state)));
+        }
+        scored.sort_by_key(|(percent, ..)| std::cmp::Reverse(*percent));
+        let (mut moves, mut taken) = (BTreeMap::new(), HashSet::new());
+        for (_, to, from, state) in scored {
+            if !moves.contains_key(&to) && !taken.contains(from) && is_possible(&to, from, state) {
+                taken.insert(from);
+                moves.insert(to, (from.clone(), state));
+            }
+        }
+        moves
+    }
+}
+
+fn keys(bytes: &[u8]) -> BTreeSet<u64> {
+    bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| is_telling(line)).map(key).collect()
 }

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::by_hand::ByHand;
 use super::replay::{self, Followed, Replay, Track};
 use super::text::Text;
 use super::weave::{Author, Weave};
@@ -67,6 +68,12 @@ pub(crate) fn check_saved(history: &History) -> Result<()> {
 }
 
 impl Saved {
+    /// Whether the file was moved by hand before the cut, and `steps` say nothing of it since.
+    pub fn has_moved_away(&self, path: &ProjectPath, steps: &[Followed]) -> bool {
+        self.tracks.get(path).is_some_and(|track| track.state.is_none())
+            && !steps.iter().flat_map(|step| &step.record.files).any(|file| file.path == *path)
+    }
+
     /// Gives `replay` the `needed` files as they were before `steps`.
     pub fn start(self, replay: &mut Replay<'_>, needed: &BTreeSet<&ProjectPath>, steps: &[Followed]) -> Result<()> {
         for (path, mut track) in self.tracks.into_iter().filter(|(path, _)| needed.contains(path)) {
@@ -104,15 +111,21 @@ pub(crate) fn save_before_cut(project: &Project, history: &Locked<'_>, oldest: R
     let summaries: BTreeMap<_, _> = pending.iter().flat_map(|file| summaries_of(project, file)).collect();
     // An interrupted `gc` may have saved more than this one drops.
     if saved.until.is_none_or(|until| !history.reaches(until, oldest)) {
-        let (steps, _) =
+        let (mut steps, _) =
             replay::follow(history, (oldest, saved.until), known.iter().cloned().collect(), HashMap::new(), |_, _| {
                 false
             })?;
         let mut replay =
             Replay { project, history, commits: &commits, tracks: BTreeMap::new(), encodings: HashMap::new() };
         saved.start(&mut replay, &known.iter().collect(), &steps)?;
+        let mut by_hand = ByHand::new(project, history, &commits, &known)?;
+        if by_hand.may_explain(&steps, &BTreeMap::new())? {
+            by_hand.place(&replay, &mut steps, &BTreeMap::new());
+        }
         steps.iter().try_for_each(|step| replay.apply(step, |file| history.content(file.after)))?;
-        replay.tracks.retain(|_, track| track.weave.authors.iter().any(|author| author.session.is_some()));
+        replay.tracks.retain(|_, track| {
+            track.weave.last_move.is_some() || track.weave.authors.iter().any(|author| author.session.is_some())
+        });
         let unfinished: HashSet<_> = pending.iter().flat_map(|file| file.weave.names()).collect();
         replay.tracks.iter_mut().for_each(|(path, track)| track.weave.forget_text(unfinished.contains(path)));
         history.write_state(WEAVES, &snapshot::encode(&(oldest, &replay.tracks))?, Durability::Synced)?;

@@ -24,7 +24,7 @@ impl<'a> Reversal<'a> {
             let (commits, head) = (project.commits()?, project.head().commit);
             for (record, path) in revisions.iter().flat_map(|(_, it)| it.files.iter().map(move |file| (it, &file.path)))
             {
-                if commits.state(record.project.commit, path).ok() != Some(commits.state(head, path)?) {
+                if super::may_be_committed(&commits, path, record.project.commit, head) {
                     committed.insert(path.clone());
                 }
             }

@@ -14,7 +14,7 @@ pub(crate) use restore::restore;
 pub(crate) use undo::undo;
 
 use crate::error::Result;
-use crate::project::{Access, Change, Content, DiskEntry, Project, ProjectPath};
+use crate::project::{Access, Change, Commits, Content, DiskEntry, Project, ProjectPath};
 use crate::report::Warning;
 use crate::words::listed;
 
@@ -26,6 +26,12 @@ fn to_replace(project: &Project, path: &ProjectPath, was_changed_by_a_command: b
         DiskEntry::Directory => Ok(None),
         entry => Ok(project.file_in(entry, path)?.map(|file| file.content)),
     }
+}
+
+/// Whether a commit since `then` may have any of the file's lines. One that git does not know may be there under another name.
+fn may_be_committed(commits: &Commits<'_>, path: &ProjectPath, then: Option<ObjectId>, head: Option<ObjectId>) -> bool {
+    let [old, new] = [then, head].map(|commit| commits.state(commit, path).ok());
+    old != new || then != head && new == Some(None)
 }
 
 /// Those of the sessions' files that `changes` alter.

@@ -50,8 +50,7 @@ impl ToUndo {
         };
         let (commits, head) = (project.commits()?, project.head().commit);
         for (revision, record) in &found.revisions {
-            let is_uncommitted =
-                |path| commits.state(record.project.commit, path).ok() == commits.state(head, path).ok();
+            let is_uncommitted = |path| !super::may_be_committed(&commits, path, record.project.commit, head);
             let is_taken = |path| search.paths.covers(path) && (search.extent == Extent::All || is_uncommitted(path));
             found.whole.extend(record.files.iter().all(|file| is_taken(&file.path)).then_some(*revision));
         }

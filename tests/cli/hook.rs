@@ -153,7 +153,7 @@ fn other_tools_and_other_places_pass_but_a_broken_gate_denies() {
     assert_eq!(before_write(&project, "../elsewhere", "x"), passed());
     assert_eq!(before_write(&Project::plain(), "f", "x"), passed());
     denied(before_write(&project, "f", "x"), "bad_config");
-    assert_eq!(finish(project.command(&["hook", "claude"]), "{").status.code(), Some(2));
+    assert_eq!(finish(project.command(&["hook", "claude"]), "{").status.code(), Some(1));
     assert_ne!(stop(&project).0, 2, "the agent could never stop");
 }
 

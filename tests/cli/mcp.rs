@@ -1,77 +1,56 @@
 //! The MCP server, spoken to over its pipes.
 
-use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::support::{Barrier, Project, Reply, numbered};
-
-struct Server {
-    child: Child,
-    answers: Lines<BufReader<ChildStdout>>,
-    last_id: u64,
-}
-
-impl Server {
-    fn spawn(project: &Project, flags: &[&str]) -> Server {
-        let mut command = project.command(&[&["mcp"], flags].concat());
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Server { answers: BufReader::new(child.stdout.take().unwrap()).lines(), child, last_id: 0 }
-    }
-
-    fn start(project: &Project, flags: &[&str]) -> Server {
-        let mut server = Server::spawn(project, flags);
-        let client = json!({"name": "test", "version": "0"});
-        server.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
-        server.write(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        server
-    }
-
-    fn write(&mut self, message: Value) {
-        self.child.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
-    }
-
-    fn send(&mut self, method: &str, params: Value) {
-        self.last_id += 1;
-        self.write(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
-    }
-
-    fn answer(&mut self) -> Value {
-        serde_json::from_str::<Value>(&self.answers.next().unwrap().unwrap()).unwrap()["result"].take()
-    }
-
-    fn ask(&mut self, method: &str, params: Value) -> Value {
-        self.send(method, params);
-        self.answer()
-    }
-
-    fn begin(&mut self, tool: &str, arguments: Value) {
-        self.send("tools/call", json!({"name": tool, "arguments": arguments}));
-    }
-
-    fn result(&mut self) -> Reply {
-        let mut result = self.answer();
-        let reply = Reply(result["structuredContent"].take());
-        assert_eq!((&result["isError"], &result["content"][0]["text"]), (&reply["is_error"], &reply["content"]));
-        reply
-    }
-
-    fn call(&mut self, tool: &str, arguments: Value) -> Reply {
-        self.begin(tool, arguments);
-        self.result()
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        // Waiting closes its stdin first.
-        assert!(self.child.wait().unwrap().success() || std::thread::panicking());
-    }
-}
+use crate::support::{Barrier, Project, Server, numbered};
 
 fn edit(old: &str, new: &str) -> Value {
     json!({"path": "f", "old_string": old, "new_string": new})
+}
+
+fn request(id: u64, method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
+}
+
+#[test]
+fn a_batch_is_answered_on_one_line() {
+    let project = Project::unread(&[("f", "a\n")]);
+    let read = request(7, "tools/call", json!({"name": "read", "arguments": {"path": "f"}}));
+    let notification = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+    let answers = Server::start(&project, &[]).exchange(json!([read, notification, request(8, "ping", json!({}))]));
+    let mut ids = Vec::from_iter(answers.as_array().unwrap().iter().map(|answer| answer["id"].as_u64().unwrap()));
+    ids.sort();
+    assert_eq!(ids, [7, 8]);
+}
+
+#[test]
+fn a_lean_server_answers_in_text_alone_and_counts_only_what_it_shows() {
+    let project = Project::unread(&[("f", &numbered(3000))]);
+    let mut server = Server::start(&project, &["--lean"]);
+    assert!(server.ask("tools/list", json!({}))["tools"].to_string().len() <= 6000);
+    let mut call = |name: &str, arguments: Value| {
+        let result = server.ask("tools/call", json!({"name": name, "arguments": arguments}));
+        assert!(result["structuredContent"].is_null(), "{result}");
+        (result["isError"] == true, result["content"][0]["text"].as_str().unwrap().to_owned())
+    };
+    let (_, text) = call("read", json!({"path": "f"}));
+    assert!((25_000..=30_000).contains(&text.len()), "{}", text.len());
+    let (is_error, text) = call("write", json!({"path": "f", "content": numbered(2999)}));
+    assert!(is_error && text.contains("partial_read"), "{text}");
+    let (is_error, text) = call("edit", edit("00002", "two"));
+    assert!(!is_error && text.len() < 400, "{text}");
+}
+
+#[test]
+fn one_server_keeps_two_named_conversations_apart() {
+    let project = Project::unread(&[("f", "a\n")]);
+    let mut server = Server::start(&project, &[]);
+    let edit_as = |session| json!({"path": "f", "old_string": "a", "new_string": "b", "session": session});
+    server.call("read", json!({"path": "f", "session": "one"})).succeeded();
+    assert_eq!(server.call("edit", edit_as("two")).code(), "not_read");
+    server.call("edit", edit_as("one")).succeeded();
 }
 
 #[test]
@@ -101,8 +80,7 @@ fn a_client_of_the_stateless_revision_needs_no_handshake() {
 
 #[test]
 fn each_server_is_a_session_of_its_own_unless_one_is_named() {
-    let mut project = Project::new(&[("f", "a\n")]);
-    project.env.insert("CLAUDE_CODE_SESSION_ID".into(), "default".into());
+    let project = Project::new(&[("f", "a\n")]);
     Server::start(&project, &[]).call("read", json!({"path": "f"})).succeeded();
     assert_eq!(Server::start(&project, &[]).call("edit", edit("a", "b")).code(), "not_read");
     Server::start(&project, &["--session", "default"]).call("edit", edit("a", "b")).succeeded();
@@ -115,9 +93,10 @@ fn a_read_only_server_neither_lists_nor_runs_what_changes() {
     let tools = server.ask("tools/list", json!({}))["tools"].take();
     assert!(tools.as_array().unwrap().iter().all(|tool| tool["annotations"]["readOnlyHint"] == true));
     assert_eq!(tools[0]["name"], "read");
-    for tool in ["write", "write_file"] {
-        assert_eq!(server.call(tool, json!({"path": "f", "content": "x"})).code(), "bad_request");
-    }
+    let arguments = json!({"path": "f", "content": "x"});
+    assert_eq!(server.call("write", arguments.clone()).code(), "bad_request");
+    let unknown = request(9, "tools/call", json!({"name": "write_file", "arguments": arguments}));
+    assert_eq!(server.exchange(unknown)["error"]["code"], -32602);
     assert!(!project.exists("f"));
 }
 
@@ -174,10 +153,7 @@ fn every_faulty_line_is_answered() {
     let project = Project::unread(&[]);
     let mut server = Server::start(&project, &[]);
     assert_eq!(server.call("read", json!(r#"{"path": "f"}"#)).code(), "bad_request");
-    let mut ask = |line: &str| -> Value {
-        writeln!(server.child.stdin.as_mut().unwrap(), "{line}").unwrap();
-        serde_json::from_str(&server.answers.next().unwrap().unwrap()).unwrap()
-    };
+    let mut ask = |line: &str| server.exchange(line);
     let write = r#"{"jsonrpc": "2.0", "id": 9, "method": "tools/call", "params": {"name": "write", "arguments": {"path": "f", "content": "x\ud83d"}}}"#;
     assert_eq!(ask(write)["result"]["structuredContent"]["code"], "bad_request");
     for (line, id, code) in

@@ -24,6 +24,8 @@ struct World {
     replaced: HashMap<String, String>,
     /// The sessions that have removed each line.
     removers: BTreeSet<(String, &'static str)>,
+    /// The names that each session has moved a file from.
+    movers: BTreeSet<(String, &'static str)>,
     /// Lines that a session deleted, and that nobody has brought back since.
     deleted: HashMap<String, &'static str>,
     ever_committed: BTreeSet<String>,
@@ -51,13 +53,14 @@ impl World {
         p.git(&["branch", "upstream"]);
         p.git(&["branch", "side"]);
         let rng = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
-        let (writers, replaced, removers, deleted, ever_committed, turns, hunks, story) = Default::default();
+        let (writers, replaced, removers, movers, deleted, ever_committed, turns, hunks, story) = Default::default();
         World {
             p,
             rng,
             writers,
             replaced,
             removers,
+            movers,
             deleted,
             ever_committed,
             turns,
@@ -154,6 +157,7 @@ impl World {
                     (self.session(), if self.below(2) == 0 { self.fresh("moved") } else { name.clone() });
                 let content = self.rewrite(Some(session), &name, lines);
                 self.story.push(format!("  by a command, as {to}"));
+                self.movers.extend((to != name).then(|| (name.clone(), session)));
                 self.p.put("../next", content);
                 self.p.ok(&["--session", session, "record", "--", "sh", "-c", &format!("rm {name}; cp ../next {to}")]);
             }
@@ -180,6 +184,7 @@ impl World {
                 } else {
                     let session = self.session();
                     self.story.push(format!("{session} moves {name} to {to}"));
+                    self.movers.insert((name.clone(), session));
                     self.call(&[json!({"op": "read", "path": name, "session": session})]);
                     self.call(&[json!({"op": "mv", "path": name, "to": to, "session": session})]);
                 }
@@ -324,7 +329,10 @@ impl World {
                 assert_eq!((hunk["session"].clone(), hunk["turn"].clone()), owner(&line), "{hunk:#}\n{story:#?}");
                 shown.insert(line);
             }
-            for line in lines_of(hunk, '-') {
+            // If the new name has been cleaned away, what is left of a session's move is the removal of the old one.
+            let is_rest_of_a_move = hunk["patch"].as_str().unwrap().starts_with("# removed file")
+                && self.movers.iter().any(|(name, by)| hunk["path"] == *name && hunk["session"] == *by);
+            for line in lines_of(hunk, '-').into_iter().filter(|_| !is_rest_of_a_move) {
                 let removed_it = self.removers.iter().any(|(removed, by)| *removed == line && hunk["session"] == *by);
                 assert!(removed_it, "{hunk:#}\n{story:#?}");
             }

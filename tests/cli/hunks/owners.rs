@@ -147,3 +147,30 @@ fn a_line_deleted_by_hand_from_a_file_that_came_back_is_nobodys() {
         assert_eq!(hunks(&p), [] as [Value; 0]);
     }
 }
+
+#[test]
+fn work_under_a_name_that_a_person_gave_keeps_its_owners_through_more_moves_and_gc() {
+    let p = project();
+    change(&p, "ann", "f", "00001", "ann");
+    p.sh("mv f g");
+    change(&p, "bob", "g", "00020", "bob");
+    p.sh("mv g h");
+    for _ in 0..2 {
+        assert_eq!([field(&hunks(&p), "session"), field(&hunks(&p), "path")], [["ann", "bob"], ["h", "h"]]);
+        p.ok(&["checkpoint", "now"]);
+        p.ok(&["checkpoint", "--delete", "now"]);
+        p.ok(&["gc", "--keep", "0s"]);
+    }
+}
+
+#[test]
+fn committed_lines_of_a_file_that_a_person_has_moved_are_not_pending() {
+    let p = project();
+    p.sh("mv f g");
+    change(&p, "ann", "g", "00001", "ann");
+    p.commit();
+    p.sh("mv g h");
+    change(&p, "ann", "h", "00020", "later");
+    p.ok(&["undo", "--all", "--pending", "--by", "ann"]);
+    assert_eq!(p.text("h"), super::with(&[("00001", "ann")]));
+}

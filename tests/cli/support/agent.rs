@@ -79,6 +79,13 @@ impl<'a> Agent<'a> {
         self.announce(self.before_command(command))
     }
 
+    /// Announces a call of the gate's MCP server.
+    #[track_caller]
+    pub fn begin_tool(&self, tool: &str, arguments: &Value) -> Call {
+        let name = format!("{}{tool}", self.name("mcp__editgate__", "mcp_editgate_"));
+        self.announce(self.before(&name, arguments.clone()))
+    }
+
     /// Reports the end of a command or an edit. Gives what both hooks said.
     #[track_caller]
     pub fn end(&self, call: Call) -> Told {

@@ -3,6 +3,7 @@
 mod agent;
 mod barrier;
 mod reply;
+mod server;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -16,6 +17,7 @@ use std::process::{Child, Command, Output, Stdio};
 pub use agent::{Agent, Call, HOSTS, Told};
 pub use barrier::Barrier;
 pub use reply::Reply;
+pub use server::Server;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_editgate");
 
