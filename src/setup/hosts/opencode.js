@@ -8,14 +8,13 @@ const MISSING = "editgate is not on PATH, so edits are not guarded and cannot be
 const BLOCK = 2;
 
 export const Editgate = async ({ client, directory }) => {
-  // The user's copy and the project's are both loaded.
-  const loaded = (globalThis.editgateDirectories ??= new Set());
-  if (loaded.has(directory)) return {};
-  loaded.add(directory);
+  // The user's copy and the project's are both loaded, and loaded again if the agent goes on after `opencode run` is done.
+  const { clients, stopping } = (globalThis.editgate ??= { clients: new WeakSet(), stopping: new Set() });
+  if (clients.has(client)) return {};
+  clients.add(client);
 
   const parents = new Map();
   const aborted = new Set();
-  const stopping = new Set();
 
   const warn = (message) => {
     if (!process.stderr.isTTY) console.error(message);
@@ -103,7 +102,6 @@ export const Editgate = async ({ client, directory }) => {
     // `opencode run` waits for this, and for no event's handler.
     dispose: async () => {
       while (stopping.size) await Promise.all(stopping);
-      loaded.delete(directory);
     },
   };
 };
