@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use crate::error::{HistoryError, Result};
 use crate::gate::Gate;
-use crate::history::{History, Kind, Record, Revision, Turn, fresh_id, is_under, now};
+use crate::history::{History, Kind, Record, Revision, SessionId, Turn, fresh_id, is_under, now};
 use crate::project::ProjectPath;
 use crate::report::Warning;
 use crate::request::WhichTurn;
@@ -55,6 +55,20 @@ pub(crate) fn begin(gate: &Gate, prompt: Option<&str>) -> Result<Begun> {
         }
     }
     Ok(Begun { turn, taken_back })
+}
+
+pub(crate) fn current(gate: &Gate) -> Result<Option<Turn>> {
+    Ok(gate.history_if_any()?.and_then(|history| history.session(&gate.session).turn()))
+}
+
+/// Goes on here with a turn that began in another work tree, unless this one has seen that prompt or a later one.
+pub(crate) fn join(gate: &Gate, turn: Turn) -> Result<()> {
+    let (history, session) = (gate.history()?, SessionId::new(&turn.session));
+    let locked = gate.lock(&history)?;
+    if locked.session(&session).turn().is_some_and(|own| own.id == turn.id || own.time >= turn.time) {
+        return Ok(());
+    }
+    locked.session_writer(&session).set_turn(&Turn { after: locked.head()?, ..turn })
 }
 
 /// The `wanted` turns, starting with the one that changed something last. It walks only as far as it is read.

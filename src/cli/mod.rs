@@ -63,7 +63,7 @@ fn definition() -> clap::Command {
 /// start the current executable again to pack the history in the background.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     let args: Vec<_> = args.into_iter().collect();
-    let cli = match parse(&args) {
+    let cli = match parse(&args).or_else(|error| as_bare_hook(&args, &error).ok_or(error)) {
         Ok(cli) => cli,
         Err(error) => return usage(&error, &args),
     };
@@ -92,6 +92,13 @@ fn parse(args: &[OsString]) -> Result<Cli, clap::Error> {
     });
     let matches = alone.and_then(|alone| alone.try_get_matches_from(args).ok());
     Cli::from_arg_matches_mut(&mut matches.map_or_else(|| definition().try_get_matches_from(args), Ok)?)
+}
+
+/// Settings may have been written by a later release, and a hook's usage error would deny every call.
+fn as_bare_hook(args: &[OsString], error: &clap::Error) -> Option<Cli> {
+    let ([program, command], rest) =
+        args.split_first_chunk().filter(|([_, it], _)| it == "hook" && error.use_stderr())?;
+    rest.iter().find_map(|host| parse(&[program.clone(), command.clone(), host.clone()]).ok())
 }
 
 fn usage(error: &clap::Error, args: &[OsString]) -> ExitCode {

@@ -10,7 +10,7 @@ use super::objects::{Compressor, Loose};
 use super::{Fact, FileChange, History, Kind, Locked, Record, Revision, record};
 use crate::disk;
 use crate::error::Result;
-use crate::project::{Change, Content, Head, Mode, ProjectPath, State, Version, tree_entry};
+use crate::project::{Change, Content, Head, Mode, Project, ProjectPath, State, Version, tree_entry};
 
 /// Below this, starting a thread costs more than it saves.
 const THREAD_FROM_BYTES: usize = 64 << 10;
@@ -69,7 +69,7 @@ impl Appender<'_> {
 
     /// Adds a revision of kind `observed` for the old side of `changes`, where the history has it otherwise, and makes
     /// sure that it can give all of those bytes back. With `is_change_next`, it compresses the new side meanwhile.
-    pub fn observe(&mut self, changes: &[Change], is_change_next: bool) -> Result<()> {
+    pub fn observe(&mut self, project: &Project, changes: &[Change], is_change_next: bool) -> Result<()> {
         let files: &[_] = &Vec::from_iter(changes.iter().map(|change| (&change.path, change.before.as_ref())));
         let new =
             changes.iter().filter(|_| is_change_next).filter_map(|change| Some((&change.path, change.after.as_ref()?)));
@@ -105,7 +105,8 @@ impl Appender<'_> {
             [(file, _)] => format!("found {}", file.path),
             several => format!("found {} files", several.len()),
         };
-        self.add(Record { kind: Kind::Observed, message, ..Record::default() }, unseen).map(drop)
+        let changed_ms = unseen.iter().filter_map(|(file, _)| project.changed_ms(&file.path)).max();
+        self.add(Record { kind: Kind::Observed, message, changed_ms, ..Record::default() }, unseen).map(drop)
     }
 
     /// Reads each content's blob, and stores the content again unless the bytes are equal. The flag says that the blob

@@ -253,8 +253,17 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
 
 /// Seconds since 1970.
 pub(crate) fn now() -> i64 {
+    since_1970().as_secs() as i64
+}
+
+/// No file that is written from now on gets an earlier time. The disk's clock lags by up to a tick.
+pub(crate) fn now_on_disk_ms() -> i64 {
+    since_1970().as_millis() as i64 - 10
+}
+
+fn since_1970() -> std::time::Duration {
     let time = std::time::SystemTime::now();
     #[cfg(test)]
     let time = disk::fault::time().unwrap_or(time);
-    time.duration_since(std::time::UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64)
+    time.duration_since(std::time::UNIX_EPOCH).unwrap_or_default()
 }

@@ -41,6 +41,9 @@ pub(crate) struct Record {
     pub message: String,
     /// Seconds since 1970.
     pub time: i64,
+    /// By the disk's clock, when the last of its observed files had changed, or else when the first of its new files was
+    /// made. That tells an original from its copy.
+    pub changed_ms: Option<i64>,
     pub parent: Option<Revision>,
     pub session: Option<String>,
     pub turn: Option<Turn>,
@@ -152,6 +155,11 @@ impl Record {
         self.kind != Kind::Observed
     }
 
+    /// When a session made `file`, if it is new.
+    pub fn created_ms(&self, file: &FileChange) -> Option<i64> {
+        self.changed_ms.filter(|_| self.is_by_the_gate() && file.before.is_none())
+    }
+
     /// Those that it created.
     pub fn directories_above(&self, path: &ProjectPath) -> Vec<ProjectPath> {
         self.directories.iter().filter(|directory| path.is_within(directory)).cloned().collect()
@@ -187,6 +195,7 @@ impl Record {
         self.turn.iter().for_each(|turn| trailer("Turn", &json(turn)));
         self.overlapped.iter().for_each(|session| trailer("Overlapped", &quoted(session)));
         self.project.commit.iter().for_each(|commit| trailer("Head", commit));
+        self.changed_ms.iter().for_each(|time| trailer("Changed", time));
         self.previous.iter().for_each(|revision| trailer("Previous", revision));
         self.undoes.iter().for_each(|revision| trailer("Undoes", revision));
         self.taken_from.iter().for_each(|taken| trailer("Takes", &json(taken)));
@@ -228,6 +237,7 @@ impl Record {
                 "Turn" => record.turn = Some(serde_json::from_str(value).ok()?),
                 "Overlapped" => record.overlapped.push(unquoted(value)?),
                 "Head" => record.project.commit = Some(revision(value)?.0),
+                "Changed" => record.changed_ms = value.parse().ok(),
                 "Previous" => record.previous = Some(revision(value)?),
                 "Undoes" => record.undoes.push(revision(value)?),
                 "Takes" => record.taken_from.extend(serde_json::from_str(value).ok()),

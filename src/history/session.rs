@@ -63,15 +63,13 @@ impl SessionId {
         variable("EDITGATE_SESSION").map(SessionId)
     }
 
-    /// The one that an agent's host has put in the environment.
-    pub fn from_host() -> Option<SessionId> {
-        let of_codex = || {
-            let thread = variable("CODEX_THREAD_ID")?;
-            Some(SessionId::of_agent(&variable("CODEX_SESSION_ID").unwrap_or(thread.clone()), Some(&thread)))
-        };
+    /// Those that agents' hosts have put in the environment. One agent may have started another.
+    pub fn from_hosts() -> impl Iterator<Item = SessionId> {
+        let of_codex = variable("CODEX_THREAD_ID")
+            .map(|thread| SessionId::of_agent(&variable("CODEX_SESSION_ID").unwrap_or(thread.clone()), Some(&thread)));
         let others = ["GEMINI_SESSION_ID", "COPILOT_AGENT_SESSION_ID", "CURSOR_CONVERSATION_ID"];
-        let of_others = || others.into_iter().find_map(variable).map(SessionId);
-        variable("CLAUDE_CODE_SESSION_ID").map(SessionId).or_else(of_codex).or_else(of_others)
+        let of_others = others.into_iter().filter_map(variable).map(SessionId);
+        variable("CLAUDE_CODE_SESSION_ID").map(SessionId).into_iter().chain(of_codex).chain(of_others)
     }
 
     pub fn as_str(&self) -> &str {

@@ -29,8 +29,16 @@ pub(crate) struct Announced {
     pub hosts: Vec<Host>,
     /// Oldest first.
     calls: Vec<Call>,
-    /// The latest events' digests, each with the hooks that it has come through.
-    events: Vec<(String, Vec<(Host, Scope)>)>,
+    /// The latest.
+    events: Vec<Sent>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Sent {
+    digest: String,
+    through: Vec<(Host, Scope)>,
+    /// The session, for a prompt or a stop. An equal one may come again, so it counts only until the session goes on.
+    is_latest_of: Option<SessionId>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -109,17 +117,22 @@ impl Announced {
     }
 
     /// Says whether the event is new. One that has come through another hook, and not yet through this one, is not.
-    pub fn note_event(&mut self, host: Host, digest: &str, through: (Host, Scope)) -> bool {
+    pub fn note_event(
+        &mut self,
+        (host, session): (Host, &SessionId),
+        digest: String,
+        through: (Host, Scope),
+        may_recur: bool,
+    ) -> bool {
         if !self.hosts.contains(&host) {
             self.hosts.push(host);
         }
-        if let Some((_, hooks)) =
-            self.events.iter_mut().rfind(|(other, hooks)| other == digest && !hooks.contains(&through))
-        {
-            hooks.push(through);
+        if let Some(sent) = self.events.iter_mut().rfind(|it| it.digest == digest && !it.through.contains(&through)) {
+            sent.through.push(through);
             return false;
         }
-        self.events.push((digest.to_owned(), vec![through]));
+        self.events.retain(|sent| sent.is_latest_of.as_ref() != Some(session));
+        self.events.push(Sent { digest, through: vec![through], is_latest_of: may_recur.then(|| session.clone()) });
         true
     }
 
@@ -165,7 +178,9 @@ impl Announced {
 
 /// Whether this process runs in an agent's shell.
 pub(crate) fn is_in_agents_shell() -> bool {
-    SessionId::from_host().is_some() || Host::ALL.into_iter().any(is_marked) || std::env::var_os("OPENCODE").is_some()
+    SessionId::from_hosts().next().is_some()
+        || Host::ALL.into_iter().any(is_marked)
+        || std::env::var_os("OPENCODE").is_some()
 }
 
 fn is_marked(host: Host) -> bool {
@@ -173,18 +188,24 @@ fn is_marked(host: Host) -> bool {
 }
 
 /// The session whose shell this process runs in, if it runs in an agent's. A host may name none there, or a subagent's
-/// parent. Of several commands under way, it is the one that is most like this process's own.
+/// parent. Of several commands under way, it is the one that is most like this process's own, if one is.
 pub(crate) fn session_of_shell(directory: &Path) -> Option<SessionId> {
-    let given = SessionId::from_host();
+    let given = Vec::from_iter(SessionId::from_hosts());
     let look_up = || {
         let arguments = Vec::from_iter(std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()));
         let own = What::command(["editgate"].into_iter().chain(arguments.iter().map(String::as_str)));
         let mut calls = Announced::read(&project_at(directory)?).calls;
-        calls.retain(|call| call.is_under(given.as_ref()) || is_marked(call.host) && process::is_ancestor(call.parent));
-        let likeness = calls.into_iter().filter_map(|call| Some((own.words_shared_with(&call.what)?, call.session)));
-        likeness.max_by_key(|(shared, _)| *shared).map(|(_, session)| session)
+        calls.retain(|call| {
+            let is_named =
+                |id: &SessionId| call.is_under(Some(id)) || call.session.as_str().ends_with(&format!("/{id}"));
+            given.iter().any(is_named) || is_marked(call.host) && process::is_ancestor(call.parent)
+        });
+        let best = calls.iter().filter_map(|call| own.words_shared_with(&call.what)).max()?;
+        calls.retain(|call| own.words_shared_with(&call.what) == Some(best));
+        let newest = calls.pop()?.session;
+        (given.is_empty() || calls.iter().all(|call| call.session == newest)).then_some(newest)
     };
-    is_in_agents_shell().then(look_up).flatten().or(given)
+    is_in_agents_shell().then(look_up).flatten().or(given.into_iter().next())
 }
 
 fn project_at(directory: &Path) -> Option<Project> {

@@ -9,7 +9,7 @@ use crate::log::OrLog;
 use crate::patch::Action;
 use crate::project::{Access, LastLink};
 use crate::request::{ChangeOptions, Operation};
-use crate::{shell, snapshot};
+use crate::{shell, snapshot, text};
 
 /// Edits that pass and are never written, as when the user declines them, are forgotten beyond this many a file.
 const MAX_AWAITED: usize = 8;
@@ -108,7 +108,10 @@ fn await_host(gate: &Gate, passed: Applied, call_id: Option<&str>, is_reported: 
 
 /// A host may have no read tool that a hook sees, so it could never get fresh again otherwise.
 fn take_diff_as_read(gate: &Gate, error: &Error) -> Result<()> {
-    let Refusal::Change(ChangeError::Stale { path, now: shown, .. }) = error.refusal() else { return Ok(()) };
+    let Refusal::Change(ChangeError::Stale { path, now: shown, diff, .. }) = error.refusal() else { return Ok(()) };
+    if diff.as_ref().is_some_and(|diff| !text::is_whole_diff(diff)) {
+        return Ok(());
+    }
     let history = gate.history()?;
     let locked = gate.lock(&history)?;
     let (session, now) = (locked.session_writer(&gate.session), gate.project.load(path)?);

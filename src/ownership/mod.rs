@@ -22,6 +22,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use by_hand::ByHand;
 pub(crate) use file::{Made, OwnedFile};
 pub(crate) use hunks::Hunk;
+pub(crate) use moves::in_revision as moves_in;
 use replay::{Followed, Replay};
 pub(crate) use saved::{check_saved, save_before_cut};
 pub(crate) use take_back::Extent;
@@ -130,13 +131,12 @@ fn trace(
     extent: Extent,
 ) -> Result<Vec<OwnedFile>> {
     let (head, saved) = (project.head(), saved::load(history)?);
-    let mut by_hand = ByHand::new(project, history, commits, known)?;
-    by_hand.add_new_names(&mut subjects)?;
+    let mut by_hand = ByHand::new(project, history, commits, known, &saved)?;
     let state = |content: &Option<Content>| content.as_ref().map(Content::state);
     let is_committed = |path: &ProjectPath, state: Option<State>| {
         commits.state(head.commit, path).is_ok_and(|stored| commits.is_verbatim(state, stored))
     };
-    let follow = |more: Vec<ProjectPath>| {
+    let follow = |subjects: &Subjects, more: Vec<ProjectPath>| {
         let recent = subjects.iter().filter(|_| extent == Extent::Pending).map(|(path, now)| (path, state(now)));
         let (span, paths) = ((history.head()?, saved.until), subjects.keys().cloned().chain(more).collect());
         let (mut steps, explained) = replay::follow(history, span, paths, recent.collect(), is_committed)?;
@@ -153,11 +153,15 @@ fn trace(
         steps.push(Followed { revision: None, record, moves: BTreeMap::new(), is_mixed: false });
         Result::<_>::Ok((steps, explained))
     };
-    let (mut steps, mut explained) = follow(Vec::new())?;
-    let (has_moves, mut needed) = (by_hand.may_explain(&steps, &subjects)?, BTreeSet::new());
+    let (mut steps, mut explained) = follow(&subjects, Vec::new())?;
+    by_hand.note_replaced(&steps, &subjects);
+    let mut new_names = by_hand.new_names(&subjects)?;
+    let has_moves = by_hand.may_explain(&steps, known, &subjects)? || !new_names.is_empty();
+    let mut needed = BTreeSet::new();
     if has_moves {
+        subjects.append(&mut new_names);
         needed.extend(by_hand.known_sources());
-        (steps, explained) = follow(by_hand.known_sources().cloned().collect())?;
+        (steps, explained) = follow(&subjects, by_hand.known_sources().cloned().collect())?;
     }
     let mut replay = Replay { project, history, commits, tracks: BTreeMap::new(), encodings: HashMap::new() };
     needed.extend(
@@ -206,6 +210,9 @@ fn finish(mut replay: Replay<'_>, subjects: Subjects) -> Vec<OwnedFile> {
                 && !taken.contains(name)
                 && matches!(project.inspect(name), Ok(DiskEntry::Missing | DiskEntry::Directory))
         };
+        if replay.tracks.get(&path).is_some_and(|track| track.weave.last_move.is_some()) {
+            replay.mark(&path, head, |_| true);
+        }
         replay.mark(&path, head, is_free);
         let (encoding, track) = (replay.encoding(&path), replay.tracks.remove(&path).unwrap_or_default());
         let (base, committed) = track.marked.unwrap_or((path.clone(), None));

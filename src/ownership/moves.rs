@@ -1,5 +1,6 @@
 //! Moves that no revision names, such as by a command that edited the file too. The lines tell.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::text::{is_telling, key};
@@ -9,9 +10,13 @@ use crate::project::{Content, Project, ProjectPath, State};
 
 /// More removed files than this are not searched.
 const MAX_SOURCES: usize = 2_000;
+/// How many sources are weighed for one new name.
+const MAX_CANDIDATES: usize = 32;
+/// Files that have less of their lines in common are different files.
+pub(super) const ENOUGH_PERCENT: usize = 50;
 
 /// From each new name to the old. `wanted` are the new names that matter.
-pub(super) fn in_revision(
+pub(crate) fn in_revision(
     history: &History,
     record: &Record,
     wanted: impl Fn(&ProjectPath) -> bool,
@@ -26,7 +31,7 @@ pub(super) fn in_revision(
         let mut sources = Sources::default();
         sources.extend(removed, |state| history.content(Some(state)).ok()?.map(|it| it.bytes.to_vec()));
         let created = created.filter_map(|file| Some((file.path.clone(), history.content(file.after).ok()??)));
-        moves.extend(sources.assign(created, |_, _, _| true).into_iter().map(|(to, (from, _))| (to, from)));
+        moves.extend(sources.assign(created, |_, _, _, _| Some(())).into_iter().map(|(to, (from, _))| (to, from)));
     }
     moves
 }
@@ -85,29 +90,40 @@ impl Sources {
             let (path, state, size) = &self.files[source];
             (common * 100 / keys.len().max(*size), path, *state)
         };
-        common.into_iter().map(share).filter(|(percent, ..)| *percent >= 50)
+        common.into_iter().map(share).filter(|(percent, ..)| *percent >= ENOUGH_PERCENT)
     }
 
-    /// From each of `created` to the source that is most like it, of those that are possible. None is given twice.
-    pub fn assign(
+    /// From each of `created` to the source that is most like it, and of equal ones to that with the highest `rank`. That is
+    /// given the new name, the source and their likeness, and is `None` for a move that cannot be. No source is given twice.
+    pub fn assign<Rank: Ord>(
         &self,
         created: impl Iterator<Item = (ProjectPath, Content)>,
-        is_possible: impl Fn(&ProjectPath, &ProjectPath, State) -> bool,
+        rank: impl Fn(&ProjectPath, &ProjectPath, State, usize) -> Option<Rank>,
     ) -> BTreeMap<ProjectPath, (ProjectPath, State)> {
         let mut scored = Vec::new();
         for (to, content) in created {
-            scored.extend(self.like(&content).map(|(percent, from, state)| (percent, to.clone(), from, state)));
+            let mut like: Vec<_> = self.like(&content).collect();
+            like.sort_by_key(|(percent, from, _)| Reverse((*percent, from.name() == to.name())));
+            for (percent, from, state) in like.into_iter().take(MAX_CANDIDATES) {
+                let score = rank(&to, from, state, percent).map(|rank| (percent, from.name() == to.name(), rank));
+                scored.extend(score.map(|score| (score, to.clone(), from, state)));
+            }
         }
-        scored.sort_by_key(|(percent, ..)| std::cmp::Reverse(*percent));
+        scored.sort_by(|one, other| other.0.cmp(&one.0));
         let (mut moves, mut taken) = (BTreeMap::new(), HashSet::new());
         for (_, to, from, state) in scored {
-            if !moves.contains_key(&to) && !taken.contains(from) && is_possible(&to, from, state) {
-                taken.insert(from);
+            if !moves.contains_key(&to) && taken.insert(from) {
                 moves.insert(to, (from.clone(), state));
             }
         }
         moves
     }
+}
+
+/// The share of their lines that two files have in common, in percent.
+pub(super) fn likeness(one: &[u8], other: &[u8]) -> usize {
+    let (one, other) = (keys(one), keys(other));
+    (one.intersection(&other).count() * 100).checked_div(one.len().max(other.len())).unwrap_or(100)
 }
 
 fn keys(bytes: &[u8]) -> BTreeSet<u64> {

@@ -32,6 +32,8 @@ pub(super) struct Track {
     /// The mode that the file had when it last went away.
     pub former_mode: Option<Mode>,
     pub directories: Vec<ProjectPath>,
+    /// When a session last created it.
+    pub created_ms: Option<i64>,
     /// The name and the file whose lines are marked as committed, unless they have to be marked anew.
     #[serde(skip)]
     pub marked: Option<(ProjectPath, Option<Committed>)>,
@@ -133,6 +135,7 @@ impl Replay<'_> {
             self.change(&file.path, author(&file.path, self.blob(head, &file.path)), content(file)?.as_ref(), head);
             let track = self.tracks.entry(file.path.clone()).or_default();
             track.directories.extend(record.directories_above(&file.path));
+            track.created_ms = record.created_ms(file).or(track.created_ms);
         }
         Ok(())
     }

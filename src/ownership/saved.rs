@@ -68,6 +68,11 @@ pub(crate) fn check_saved(history: &History) -> Result<()> {
 }
 
 impl Saved {
+    /// As they were at the cut.
+    pub fn files(&self) -> impl Iterator<Item = (ProjectPath, State)> {
+        self.tracks.iter().filter_map(|(path, track)| Some((path.clone(), track.state?)))
+    }
+
     /// Whether the file was moved by hand before the cut, and `steps` say nothing of it since.
     pub fn has_moved_away(&self, path: &ProjectPath, steps: &[Followed]) -> bool {
         self.tracks.get(path).is_some_and(|track| track.state.is_none())
@@ -77,7 +82,7 @@ impl Saved {
     /// Gives `replay` the `needed` files as they were before `steps`.
     pub fn start(self, replay: &mut Replay<'_>, needed: &BTreeSet<&ProjectPath>, steps: &[Followed]) -> Result<()> {
         for (path, mut track) in self.tracks.into_iter().filter(|(path, _)| needed.contains(path)) {
-            if let Some(content) = replay.history.content(track.state)? {
+            if let Some(content) = replay.content(track.state, &path) {
                 let text = Text::of(&path, &content, replay.commits.mode_in_git(content.mode), replay.encoding(&path));
                 track.weave.take_text(&text);
             }
@@ -117,10 +122,20 @@ pub(crate) fn save_before_cut(project: &Project, history: &Locked<'_>, oldest: R
             })?;
         let mut replay =
             Replay { project, history, commits: &commits, tracks: BTreeMap::new(), encodings: HashMap::new() };
+        let mut by_hand = ByHand::new(project, history, &commits, &known, &saved)?;
         saved.start(&mut replay, &known.iter().collect(), &steps)?;
-        let mut by_hand = ByHand::new(project, history, &commits, &known)?;
-        if by_hand.may_explain(&steps, &BTreeMap::new())? {
+        if by_hand.may_explain(&steps, &known, &BTreeMap::new())? {
             by_hand.place(&replay, &mut steps, &BTreeMap::new());
+        }
+        // A file that has gone from a commit may have been moved to one that the history has yet to see.
+        for step in steps.iter_mut().filter(|step| !step.record.is_by_the_gate()) {
+            let is_in_git = |state: State| commits.blob(state.version).is_some();
+            let is_placed = |path: &ProjectPath| step.moves.values().any(|from| from == path);
+            let head = step.record.project.commit;
+            step.record.files.retain(|file| {
+                let is_gone = file.after.is_none() && matches!(commits.state(head, &file.path), Ok(None));
+                !is_gone || !file.before.is_some_and(is_in_git) || is_placed(&file.path)
+            });
         }
         steps.iter().try_for_each(|step| replay.apply(step, |file| history.content(file.after)))?;
         replay.tracks.retain(|_, track| {

@@ -176,6 +176,9 @@ impl Weave {
         // Under its former name, the commit itself says which lines the move has only carried.
         if let Some((step, _)) = pending_move.filter(|_| own_blob.is_none() && text.version.is_some()) {
             self.lines.iter_mut().for_each(|line| line.moved_by = line.is_committed.then_some(step));
+        } else if pending_move.is_some() && text.version.is_none() {
+            // Another file has that name now. No commit has removed those lines from this one.
+            self.lines.iter_mut().filter(|line| line.moved_by.is_some()).for_each(|line| line.was_committed = false);
         }
         if let Some(version) = text.version.filter(|version| self.lines_of(*version).is_none()) {
             self.versions.push((version, self.committed.clone()));

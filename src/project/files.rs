@@ -86,6 +86,13 @@ impl Project {
         Ok(DiskEntry::File(WorkingFile { content, has_other_names: stat.links > 1, read_only }))
     }
 
+    /// When the file was last written or renamed, in milliseconds since 1970.
+    pub fn changed_ms(&self, path: &ProjectPath) -> Option<i64> {
+        let (seconds, nanos) = Stat::at(&self.root.join(path.as_str())).ok()??.ctime;
+        // Some disks keep only every other second.
+        Some(seconds.saturating_mul(1000).saturating_add(if nanos == 0 { 2000 } else { nanos / 1_000_000 }))
+    }
+
     /// `None` unless it is a regular file.
     pub fn attributes(&self, path: &ProjectPath) -> io::Result<Option<disk::Attributes>> {
         let file = disk::if_present(

@@ -7,7 +7,7 @@ use super::{Frontend, Layout, Outcome, Render};
 use crate::error::Code;
 use crate::hooks::host::{Host, Scope};
 use crate::project::CONFIG_FILE;
-use crate::setup::hosts::{Action, HostState};
+use crate::setup::hosts::{Action, HostState, codex_limits};
 use crate::setup::{Examination, Settings};
 
 impl Render for Settings {
@@ -16,7 +16,7 @@ impl Render for Settings {
             Settings::Written { action, names, applied, is_changed, afterwards, lacks_config, warnings } => {
                 let (message, next) = match (action, is_changed) {
                     (Action::Add, true) => (format!("set up {names}"), Some(*afterwards)),
-                    (Action::Add, false) => (format!("already set up: {names}"), None),
+                    (Action::Add, false) => (format!("already set up: {names}"), Some(*afterwards)),
                     (Action::Remove, true) => (format!("took editgate out of {names}"), Some("The history stays.")),
                     (Action::Remove, false) => (format!("nothing to take out of {names}"), None),
                 };
@@ -58,11 +58,13 @@ pub(super) fn examined(mut outcome: Outcome, examination: &Examination) -> Outco
             let message =
                 format!("the hooks of {title} have never fired here. If you have used it since: {afterwards}");
             outcome = outcome.warn("hooks_never_fired", message);
+        } else if *host == Host::Codex {
+            outcome = outcome.text(row("", codex_limits!()));
         }
         for (scope, _) in scopes.iter().filter(|(_, is_current)| !is_current) {
             let flag = if *scope == Scope::User { " --user" } else { "" };
             let message = format!(
-                "the entries for {title} are incomplete, or an earlier release's. Run `editgate setup {name}{flag}`."
+                "the entries for {title} are incomplete, unreadable or an earlier release's. Run `editgate setup {name}{flag}`."
             );
             outcome = outcome.warn("setup_outdated", message);
         }

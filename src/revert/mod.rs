@@ -14,6 +14,8 @@ pub(crate) use restore::restore;
 pub(crate) use undo::undo;
 
 use crate::error::Result;
+use crate::history::{History, Kind, Record};
+use crate::ownership;
 use crate::project::{Access, Change, Commits, Content, DiskEntry, Project, ProjectPath};
 use crate::report::Warning;
 use crate::words::listed;
@@ -25,6 +27,16 @@ fn to_replace(project: &Project, path: &ProjectPath, was_changed_by_a_command: b
     match project.inspect(path)? {
         DiskEntry::Directory => Ok(None),
         entry => Ok(project.file_in(entry, path)?.map(|file| file.content)),
+    }
+}
+
+/// From where to where, with those of a command that edited the file too.
+fn moves_of(history: &History, record: &Record) -> Vec<(ProjectPath, ProjectPath)> {
+    match record.kind {
+        Kind::Shell => {
+            ownership::moves_in(history, record, |_| true).into_iter().map(|(to, from)| (from, to)).collect()
+        }
+        _ => record.moves.clone(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::to_replace;
+use super::{moves_of, to_replace};
 use crate::error::Result;
 use crate::history::{FileChange, History, Kind, Record, Revision};
 use crate::project::{Change, Project, ProjectPath};
@@ -104,7 +104,7 @@ impl<'a> Reversal<'a> {
         let start = self.walked.pop().map_or_else(|| self.history.head(), |(oldest, _)| Ok(oldest))?;
         for step in self.history.walk(start)? {
             let (other, record) = step?;
-            self.walked.push((other, BTreeMap::from_iter(record.moves)));
+            self.walked.push((other, BTreeMap::from_iter(moves_of(self.history, &record))));
             if other == revision {
                 break;
             }

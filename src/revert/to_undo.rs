@@ -166,6 +166,7 @@ impl Search<'_> {
     /// With only the files at the paths that were asked for, and both ends of a move.
     fn narrowed(&self, revisions: &[(Revision, Record)]) -> Revisions {
         let mut revisions = revisions.to_vec();
+        revisions.iter_mut().for_each(|(_, record)| record.moves = super::moves_of(self.history, record));
         for (_, Record { files, moves, .. }) in revisions.iter_mut().filter(|_| !self.paths.0.is_empty()) {
             moves.retain(|(from, to)| self.paths.covers(from) || self.paths.covers(to));
             files.retain(|file| {

@@ -8,13 +8,13 @@ use super::{reverts_commit, taken_from};
 use crate::change::{Changed, submit};
 use crate::error::{HistoryError, Result};
 use crate::gate::{self, ChangeContext, Exemption, Gate, InTransaction, Plan, Planner};
-use crate::history::{Kind, is_under};
+use crate::history::{Kind, Turn, is_under};
 use crate::ownership::{self, Hunk};
 use crate::project::{Change, ProjectPath};
 use crate::report::Warning;
 use crate::request::{Keyed, UndoRequest, WhichTurn};
 use crate::review::names::select;
-use crate::turn::{self, left_out_as_uncertain};
+use crate::turn::left_out_as_uncertain;
 use crate::words::{count, listed};
 
 pub(crate) fn undo(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
@@ -47,24 +47,28 @@ pub(crate) fn undo(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
 }
 
 /// A session's or a turn's uncommitted work. Its revisions say the most, such as that it removed an untracked file. Where
-/// they cannot be reversed, or `gc --keep` has dropped some, its hunks are what is pending of it.
+/// they cannot be reversed, or `gc --keep` has dropped some, a file's hunks are what is pending of it.
 fn plan_pending(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
-    let (project, history) = (&planner.gate.project, planner.history);
+    let (gate, project, history) = (planner.gate, &planner.gate.project, planner.history);
     let (selection, boundary) = (select(project, history, &request.paths)?, history.boundary()?);
-    let session = to_undo::session_of(planner.gate, history, request)?;
-    let turn = match (&request.turn, ToUndo::of(planner, request).ok().and_then(|found| found.turn)) {
-        (_, Some(found)) => Some(found.id),
-        (Some(WhichTurn::Id(id)), None) if id.len() == turn::ID_DIGITS => Some(id.clone()),
-        (Some(_), None) => return plan_revisions(planner, request),
-        (None, None) => None,
-    };
-    let is_wanted = |hunk: &&Hunk| match &turn {
-        _ if hunk.author.is_mixed => false,
-        Some(id) => hunk.author.turn.as_ref().is_some_and(|turn| turn.id == *id),
-        None => hunk.session().is_some_and(|id| is_under(id, &session)),
-    };
+    let (session, by_revisions) = (to_undo::session_of(gate, history, request)?, plan_revisions(planner, request));
     let files = ownership::pending(project, history, |path| selection.covers(path))?.files;
-    let hunks: Vec<_> = files.iter().flat_map(|file| &file.hunks).filter(is_wanted).collect();
+    let is_anyones = request.turn.is_some() && request.by.is_none() && gate.session.is_default();
+    let is_theirs = |hunk: &&Hunk| hunk.session().is_some_and(|id| is_anyones || is_under(id, &session));
+    let certain = || files.iter().flat_map(|file| &file.hunks).filter(|hunk| !hunk.author.is_mixed);
+    let mut found = ToUndo::of(planner, request).unwrap_or_default();
+    let turn_of = |hunk: &Hunk| hunk.author.turn.as_ref().map(|turn| (turn.time, turn.id.clone()));
+    let of_turn = |id: &str| certain().filter(|hunk| turn_of(hunk).is_some_and(|(_, its)| its == id)).collect();
+    let mut hunks: Vec<_> = match (&request.turn, &found.turn) {
+        (None, _) => certain().filter(is_theirs).collect(),
+        (_, Some(Turn { id, .. })) | (Some(WhichTurn::Id(id)), None) => of_turn(id),
+        _ => Vec::new(),
+    };
+    let is_planned = by_revisions.as_ref().is_ok_and(|plan| !plan.changes.is_empty());
+    if hunks.is_empty() && !is_planned && matches!(request.turn, Some(WhichTurn::Last)) {
+        found = ToUndo::default();
+        hunks = certain().filter(is_theirs).filter_map(turn_of).max().map_or_else(Vec::new, |(_, id)| of_turn(&id));
+    }
     let mut dropped = HashSet::new();
     if boundary.is_some() {
         dropped.extend(hunks.iter().flat_map(|hunk| &hunk.authors).filter_map(|author| author.revision));
@@ -72,11 +76,19 @@ fn plan_pending(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
             dropped.remove(&kept);
         }
     }
-    match plan_revisions(planner, request) {
-        Ok(plan) if !plan.changes.is_empty() && dropped.is_empty() => Ok(plan),
-        by_revisions if hunks.is_empty() => by_revisions,
-        _ => plan_hunks(planner, request, &Vec::from_iter(hunks.iter().map(|hunk| hunk.id.clone()))),
+    if hunks.is_empty() || is_planned && dropped.is_empty() {
+        return by_revisions;
     }
+    let ids = BTreeSet::from_iter(hunks.iter().map(|hunk| hunk.id.clone()));
+    let mut plan = plan_hunks(planner, request, &Vec::from_iter(ids.clone()))?;
+    let taken = files.iter().filter(|file| file.hunks.iter().any(|hunk| ids.contains(&hunk.id)));
+    let mut done: HashSet<_> = taken.flat_map(|file| file.former_names().chain([file.path.clone()])).collect();
+    let rest = Reversal::of(project, history, &found.revisions, request.extent())?;
+    done.extend(rest.conflicts.into_iter().map(|(path, _)| path));
+    done.extend(found.revisions.iter().flat_map(|(_, it)| it.moves.clone()).flat_map(<[_; 2]>::from));
+    plan.changes.extend(rest.files.into_values().filter(|change| !change.is_noop() && !done.contains(&change.path)));
+    plan.is_in_turn = request.turn.is_none();
+    Ok(plan)
 }
 
 fn plan_revisions(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {

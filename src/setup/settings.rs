@@ -66,8 +66,10 @@ pub(crate) fn set_up_project(gate: &Gate, request: SetupRequest) -> Result<Setti
         let above = |path: &ProjectPath| {
             std::iter::successors(Some(path.parent()), |it| Some(it.parent())).take_while(|it| !it.is_root())
         };
-        plan.prune =
-            plan.changes.iter().filter(|change| change.after.is_none()).flat_map(|it| above(&it.path)).collect();
+        // What a link leads to was not made by `setup`.
+        let is_named = |change: &&Change| files.iter().any(|file| file.path == Path::new(change.path.as_str()));
+        let removed = plan.changes.iter().filter(|change| change.after.is_none()).filter(is_named);
+        plan.prune = removed.flat_map(|it| above(&it.path)).collect();
         Ok(plan)
     })?;
     let (is_changed, lacks_config) = (!applied.changes.is_empty(), !super::has_config(project));

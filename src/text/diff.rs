@@ -165,6 +165,11 @@ impl Page {
     }
 }
 
+/// Whether a diff's text has all its lines, and is shown whole.
+pub(crate) fn is_whole_diff(diff: &str) -> bool {
+    diff.len() <= EXCERPT_BYTES && !diff.contains("\n[... ")
+}
+
 fn around(line: &[u8], focus: usize) -> String {
     let boundary =
         |at: usize| (at..line.len()).take(4).find(|at| line[*at] & 0xc0 != 0x80).unwrap_or(at.min(line.len()));

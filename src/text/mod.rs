@@ -20,7 +20,7 @@ mod subset;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use diff::{Diff, Side, diff, label as diff_label};
+pub(crate) use diff::{Diff, Side, diff, is_whole_diff, label as diff_label};
 pub(crate) use document::{Document, as_utf8};
 pub(crate) use encoding::Encoding;
 pub(crate) use hunks::{Hunk, changed_lines, hunks};

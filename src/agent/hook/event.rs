@@ -171,8 +171,13 @@ impl Event {
 
     /// The same through whichever of the host's hooks it comes.
     pub fn digest(&self) -> String {
-        let (prompt, session) = (&self.rest["prompt"], &self.session);
-        digest(format!("{} {session:?} {} {:?} {} {prompt}", self.name, self.tool, self.call_id, self.input))
+        let (prompt, session, host) = (&self.rest["prompt"], &self.session, self.host);
+        let firing = if host == Host::Gemini { ["timestamp"].as_slice() } else { &["prompt_id", "turn_id"] };
+        let firing = Vec::from_iter(firing.iter().map(|name| &self.rest[name]));
+        digest(format!(
+            "{host:?} {} {session:?} {} {:?} {} {prompt} {firing:?}",
+            self.name, self.tool, self.call_id, self.input
+        ))
     }
 }
 

@@ -23,7 +23,7 @@ use crate::log::OrLog;
 use crate::project::{Config, Project};
 use crate::render::{Frontend, Render, Way};
 use crate::setup::hosts::configured_timeout;
-use crate::{hooks, stage};
+use crate::{hooks, stage, turn};
 
 /// What is kept of the host's timeout, at most, for ending a verifier and answering.
 const MARGIN: Duration = Duration::from_secs(10);
@@ -66,6 +66,12 @@ impl Handler<'_> {
         if self.event.host == Host::Codex {
             self.record_unreported_edits(matches!(step, Step::Prompt | Step::Stop));
         }
+        if matches!(step, Step::BeforeEdit | Step::AfterEdit | Step::FailedEdit | Step::AfterRead) {
+            self.add_worktrees(Subject::of(self.event, step, &self.directory).0);
+        }
+        if matches!(step, Step::BeforeEdit | Step::BeforeCommand | Step::BeforeOwnTool) {
+            self.carry_turn().or_log("carry the turn into another work tree");
+        }
         match step {
             Step::BeforeOwnTool => {}
             Step::BeforeCommand | Step::AfterCommand | Step::Prompt => self.around(step),
@@ -89,7 +95,8 @@ impl Handler<'_> {
         let (event, session, project) = (self.event, &self.caller.session, &self.projects[0]);
         let call = || Call::new(event.host, session, &project.root, event.call_id.as_deref(), event.what());
         let note = |announced: &mut Announced| {
-            let is_new = announced.note_event(event.host, &event.digest(), self.through);
+            let may_recur = matches!(step, Step::Prompt | Step::Stop);
+            let is_new = announced.note_event((event.host, session), event.digest(), self.through, may_recur);
             match step {
                 _ if !is_new => {}
                 Step::BeforeCommand | Step::BeforeOwnTool => announced.begin(call()),
@@ -103,6 +110,31 @@ impl Handler<'_> {
         places.dedup_by_key(|project| Announced::path(project));
         let verdicts = places.into_iter().map(|project| Announced::update(project, note).or_log("announce the call"));
         verdicts.collect::<Vec<_>>().first().is_none_or(|is_new| *is_new != Some(false))
+    }
+
+    /// A file in another work tree of the repository is that one's, even if it lies inside this one.
+    fn add_worktrees(&mut self, mut subject: Subject) {
+        let common = |project: &Project| project.git.as_ref().map(|git| git.common.clone());
+        for path in subject.paths_mut() {
+            let root = Path::new(path).ancestors().find(|above| above.join(".git").exists());
+            let other = root.filter(|root| self.projects.iter().all(|project| project.root != *root));
+            if let Some(Ok(other)) = other.map(|root| Project::discover_with(root, |_| Ok(Config::default())))
+                && self.projects.iter().all(|project| project.root != other.root)
+                && self.projects.iter().any(|project| common(project) == common(&other))
+            {
+                self.projects.insert(0, other);
+            }
+        }
+    }
+
+    /// The prompt came where the host was started.
+    fn carry_turn(&self) -> Result<()> {
+        let [others @ .., first] = &self.projects[..] else { return Ok(()) };
+        others.iter().try_for_each(|other| {
+            let current = self.caller.ask_in(hooks::project_at(&first.cwd, false), turn::current).result?;
+            let join = |turn| self.caller.ask_in(hooks::project_at(&other.cwd, false), |gate| turn::join(gate, turn));
+            current.map_or(Ok(()), |turn| join(turn).result)
+        })
     }
 
     fn record_unreported_edits(&mut self, is_last: bool) {

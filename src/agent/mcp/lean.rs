@@ -9,20 +9,20 @@ const TOOLS: [(&str, &str, &[&str]); 11] = [
     (
         "read",
         "Read a file as numbered lines, or list a directory. Read a file before you change it.",
-        &["path", "lines"],
+        &["path", "lines", "encoding"],
     ),
     (
         "edit",
         "Replace one exact piece of text in a file that you have read. It is verified first; a refusal changes nothing and says what to do.",
-        &["path", "old_string", "new_string", "replace_all", "allow", "expected_version"],
+        &["path", "old_string", "new_string", "replace_all", "allow", "expected_version", "encoding"],
     ),
     (
         "write",
         "Create a file, or replace all of one that you have read in full.",
-        &["path", "content", "allow", "expected_version"],
+        &["path", "content", "allow", "expected_version", "encoding"],
     ),
-    ("rm", "Remove a file that you have read.", &["path"]),
-    ("mv", "Move a file that you have read.", &["path", "to"]),
+    ("rm", "Remove a file that you have read.", &["path", "allow"]),
+    ("mv", "Move a file that you have read.", &["path", "to", "allow"]),
     ("apply", "Make several changes that are verified together: all land or none.", &["operations", "patch", "allow"]),
     (
         "tx",
@@ -36,7 +36,8 @@ const TOOLS: [(&str, &str, &[&str]); 11] = [
 ];
 
 /// Fields whose names say enough.
-const PLAIN_FIELDS: [&str; 7] = ["path", "paths", "content", "new_string", "replace_all", "to", "expected_version"];
+const PLAIN_FIELDS: [&str; 8] =
+    ["encoding", "path", "paths", "content", "new_string", "replace_all", "to", "expected_version"];
 
 pub(super) fn has(tool: &Tool) -> bool {
     TOOLS.iter().any(|(name, ..)| *name == tool.name)

@@ -25,7 +25,7 @@ pub(super) fn of_call(
 ) -> (Caller, bool) {
     let text = |name: &str| meta.get(name)?.as_str().filter(|text| !text.is_empty());
     let of_codex = text("sessionId").or(text("threadId")).map(|session| SessionId::of_agent(session, text("threadId")));
-    let given = of_codex.or_else(SessionId::from_host);
+    let given = of_codex.or_else(|| SessionId::from_hosts().next());
     let (what, id) = (tools::fingerprint(tool, arguments), text("claudecode/toolUseId"));
     let announced = Announced::take_tool_call(&server.directory, &what, id, given.as_ref());
     let mut caller = server.clone();

@@ -26,6 +26,7 @@ use super::{Applied, Gate, Status};
 use crate::error::{Code, IoContext, Result};
 use crate::history::{
     History, Intent, Journal, JournalEntry, Kind, Locked, Record, Revision, Step, Unmarked, View, fresh_id,
+    now_on_disk_ms,
 };
 use crate::project::{Change, Head, Project};
 use crate::report::Warning;
@@ -107,7 +108,7 @@ fn append(
     // A command's changes were made on the HEAD from before its own commits, which its record names.
     let (head, earlier) = (gate.project.head(), record.as_ref().and_then(|record| record.project.commit));
     let mut revisions = locked.appender(Head { commit: earlier.or(head.commit), ..head })?;
-    revisions.observe(changes, record.is_some())?;
+    revisions.observe(&gate.project, changes, record.is_some())?;
     for path in &revisions.rescued {
         let message = format!(
             "the history's copy of {path} was damaged, and has been saved again; `editgate doctor` checks the rest"
@@ -115,6 +116,9 @@ fn append(
         gate.warn(Warning::new(Code::HistoryDamaged.name(), message));
     }
     if let Some(record) = record {
+        let created = changes.iter().filter(|change| change.before.is_none());
+        let made_ms = |change: &Change| gate.project.changed_ms(&change.path).unwrap_or_else(now_on_disk_ms);
+        record.changed_ms = created.map(made_ms).min();
         *record = revisions.change(std::mem::take(record), changes)?;
         intent.unverified = Step::all_of(record);
     }

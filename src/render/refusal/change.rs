@@ -4,7 +4,7 @@ use super::say;
 use crate::error::ChangeError::{self, *};
 use crate::error::{KeyOwner, Objection};
 use crate::project::ProjectPath;
-use crate::render::{FileReport, Frontend, Outcome};
+use crate::render::{FileReport, Frontend, Outcome, Way};
 use crate::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
 use crate::words::one_line;
 
@@ -34,7 +34,7 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
         ),
         Stale { path, read, now, diff, by_later_request } => {
             let version = now.map_or("none".to_owned(), |now| now.0.to_hex_with_len(12).to_string());
-            let is_shown = diff.as_ref().is_some_and(|diff| diff.len() <= crate::words::EXCERPT_BYTES);
+            let is_shown = diff.as_deref().is_some_and(crate::text::is_whole_diff);
             let advice = |option: String| match is_shown {
                 true => format!(
                     "Send the change again with {option}, fitted to the diff above. There is no need to read {path} again."
@@ -45,6 +45,13 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
                 ),
             };
             let next_action = match to {
+                Frontend::Hook(way) if diff.is_some() && !is_shown => {
+                    let tool =
+                        if matches!(way, Way::Tools) { "editgate's MCP tool `read`" } else { "your tool for reading" };
+                    format!(
+                        "Too much has changed to show here. Read {path} again with {tool}, then make the edit anew."
+                    )
+                }
                 Frontend::Hook(_) => {
                     "This counts as a read of what changed. Make the edit again, on what the file holds now.".into()
                 }
@@ -130,7 +137,7 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
             format!("session {session} has no transaction open"),
             to.pick("Open one with `editgate tx begin`.", "Open one with the `tx` action \"begin\"."),
         ),
-        StillHeld(held) => still_held(held),
+        StillHeld(held) => still_held(held, to),
         TransactionEnded => say(
             "the transaction was ended before it could land",
             "Commit the one that is open now, once it is complete.",
@@ -195,20 +202,21 @@ pub(super) fn guard(objection: &Objection, is_liftable: bool, to: Frontend<'_>) 
     }
 }
 
-pub(super) fn still_held(held: &crate::error::HeldBy) -> Outcome {
+pub(super) fn still_held(held: &crate::error::HeldBy, to: Frontend<'_>) -> Outcome {
     let all: Vec<_> = held.iter().flat_map(|(_, paths)| paths).collect();
     let session = crate::words::shell_quoted(held.first().map_or("", |(session, _)| session));
     let message = format!("changes to {} are held, and are not on disk", crate::words::listed(all.iter(), 10));
+    let (commit, abort) = match to {
+        Frontend::Json => (format!("The tool `tx` with the action \"commit\" and the session {session}"), "\"abort\""),
+        _ => (format!("`editgate --session {session} tx commit`"), "`tx abort`"),
+    };
     let by = held
         .iter()
         .filter(|_| held.len() > 1)
         .map(|(id, paths)| format!("  session {id}: {}", crate::words::listed(paths.iter(), 10)));
     say(
         message,
-        format!(
-            "Complete them before you finish. `editgate --session {session} tx commit` lands them or says what is \
-             missing; `tx abort` discards them."
-        ),
+        format!("Complete them before you finish. {commit} lands them or says what is missing; {abort} discards them."),
     )
     .texts(by)
 }

@@ -106,7 +106,7 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
         (Note::Joining, _) => outcome.text(
             "That is about an earlier change, which is held; `tx diff` shows it. This one was not held: send it again afterwards.",
         ),
-        (Note::StillHeld(held), _) => outcome.text(change::still_held(held).content()),
+        (Note::StillHeld(held), _) => outcome.text(change::still_held(held, to).content()),
         (Note::Promote, _) if matches!(refusal, Refusal::Stage(StageError::Failed { fault: Fault::Uncovered(_), .. })) => {
             outcome.text("Nothing was committed.")
         }

@@ -13,6 +13,10 @@ pub(super) fn words(error: &SystemError) -> Outcome {
         Io { doing, cause, place } => say(
             format!("cannot {doing}: {cause}"),
             match (place, cause.kind()) {
+                (Some(Movable::History), ReadOnlyFilesystem | PermissionDenied) => {
+                    "In an agent's sandbox, use editgate's MCP tools or the host's own. Otherwise set EDITGATE_DIR, or `store` \
+                     in .editgate.toml, to a directory that this user may write."
+                }
                 (Some(Movable::History), _) => {
                     "Set EDITGATE_DIR, or `store` in .editgate.toml, to a directory that this user may write."
                 }
@@ -21,7 +25,8 @@ pub(super) fn words(error: &SystemError) -> Outcome {
                 }
                 (_, StorageFull | QuotaExceeded) => "Free some disk space, then try again.",
                 (_, FileTooLarge) => "Raise the limit on file size (ulimit -f), then try again.",
-                (_, PermissionDenied | ReadOnlyFilesystem) => "Give this user access to it, then try again.",
+                (_, ReadOnlyFilesystem) => "Make the disk writable, or leave the sandbox that keeps it read-only.",
+                (_, PermissionDenied) => "Give this user access to it, then try again.",
                 _ => "Remove the cause, then try again.",
             },
         ),

@@ -18,16 +18,23 @@ pub(super) fn words(error: &TextError, to: Frontend<'_>) -> Outcome {
             named.dedup();
             let place = if named.len() == 1 { "line" } else { "lines" };
             let more = if *total > NAMED_MATCHES { ", ..." } else { "" };
-            let widen = "Add lines around the one you mean to both the old and the new text, or replace every match with";
+            let widen =
+                "Add lines around the one you mean to both the old and the new text, or replace every match with";
             let next_action = match to {
-                Frontend::Hook(_) => "Add lines around the place you mean, until the old text matches only once.".into(),
+                Frontend::Hook(_) => {
+                    "Add lines around the place you mean, until the old text matches only once.".into()
+                }
                 _ => to.pick(format!("{widen} --all."), format!("{widen} \"replace_all\": true.")),
             };
-            let hint = |(line, text): &(_, _)| format!("For the match at line {line}, this wider text is unique:\n{text}\n");
-            say(format!("the old text matches {total} times in {name}, at {place} {}{more}", named.join(", ")), next_action)
-                .text(excerpt(&anchors.iter().map(hint).collect::<String>()))
-                .field("matches", lines)
-                .field("match_count", total)
+            let hint =
+                |(line, text): &(_, _)| format!("For the match at line {line}, this wider text is unique:\n{text}\n");
+            say(
+                format!("the old text matches {total} times in {name}, at {place} {}{more}", named.join(", ")),
+                next_action,
+            )
+            .text(excerpt(&anchors.iter().map(hint).collect::<String>()))
+            .field("matches", lines)
+            .field("match_count", total)
         }
         Binary { name, line, likely_encoding } => say(
             format!("{name} is binary: it has a NUL character on line {line}"),
@@ -36,9 +43,11 @@ pub(super) fn words(error: &TextError, to: Frontend<'_>) -> Outcome {
                     let repeat = "It looks like UTF-16 without a BOM. If so, repeat this with";
                     to.pick(format!("{repeat} --encoding {label}."), format!("{repeat} \"encoding\": \"{label}\"."))
                 }
+                None if matches!(to, Frontend::Hook(_)) => "Change it with a shell command.".into(),
                 None => to.pick(
                     "Use `read --raw`, `rm`, `mv` or `run`, which work on any bytes.",
-                    "Use `rm` or `mv`, which work on any bytes, or `editgate read --raw` and `editgate run` in a shell.",
+                    "`rm` and `mv` work on any bytes, with \"allow\": [\"not_read\"]. So do `editgate read --raw` and \
+                     `editgate run` in a shell.",
                 ),
             },
         ),
@@ -82,7 +91,9 @@ pub(super) fn words(error: &TextError, to: Frontend<'_>) -> Outcome {
             format!("the change cuts through a sequence of {encoding} in {name}"),
             "Widen the change to whole words or lines.",
         ),
-        Overlap(name) => say(format!("the changes to {name} overlap"), "Make one change of those that touch the same text."),
+        Overlap(name) => {
+            say(format!("the changes to {name} overlap"), "Make one change of those that touch the same text.")
+        }
         TooManyReplacements { name, max_bytes } => say(
             format!("replacing every match in {name} writes over {} MiB", max_bytes >> 20),
             "Give old text that matches in fewer places, or shorter new text.",
@@ -124,7 +135,10 @@ pub(super) fn words(error: &TextError, to: Frontend<'_>) -> Outcome {
             "Put the chunks in the file's order, each after its anchor, and use `*** End of File` only at the end.",
         ),
         NoPlace { name, line_count } => say(
-            format!("the hunk has neither old lines nor a line number within the {} of {name}", count(*line_count, "line")),
+            format!(
+                "the hunk has neither old lines nor a line number within the {} of {name}",
+                count(*line_count, "line")
+            ),
             "Add a few unchanged lines around the new ones, each after a space.",
         ),
     }

@@ -65,6 +65,14 @@ pub(super) fn files(host: Host, scope: Scope) -> Vec<SettingsFile> {
     }
 }
 
+macro_rules! codex_limits {
+    () => {
+        "`codex exec` refuses editgate's tools that change files, unless you set default_tools_approval_mode = \"approve\" \
+         under [mcp_servers.editgate]. Its sandbox keeps `editgate` in the shell from writing."
+    };
+}
+pub(crate) use codex_limits;
+
 /// What has to happen before the host runs the hooks.
 pub(super) fn afterwards(host: Host, scope: Scope) -> &'static str {
     match (host, scope) {
@@ -73,11 +81,10 @@ pub(super) fn afterwards(host: Host, scope: Scope) -> &'static str {
              loads none of the project's hooks; `editgate setup claude --user` covers that."
         }
         (Host::Claude, _) => "Restart Claude Code.",
-        (Host::Codex, _) => {
-            "Restart Codex, trust the project, and trust the hooks under /hooks: until then it runs none, and does not say so. \
-             `codex exec` refuses editgate's tools that change files, unless you set default_tools_approval_mode = \"approve\" \
-             under [mcp_servers.editgate]. Its sandbox keeps `editgate` in the shell from writing."
-        }
+        (Host::Codex, _) => concat!(
+            "Restart Codex, trust the project, and trust the hooks under /hooks: until then it runs none, and does not say so. ",
+            codex_limits!()
+        ),
         (Host::Gemini, Scope::Project) => {
             "Restart Gemini CLI in the project's root, and trust this folder when it asks. In a subdirectory it loads none of \
              the project's settings; `editgate setup gemini --user` covers that."

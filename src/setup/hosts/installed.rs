@@ -4,12 +4,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::hooks::{Hooks, TIMEOUT};
-use super::{Action, agents, json, opencode};
+use super::{Action, SettingsFile, agents, json};
 use crate::hooks::announced::Announced;
 use crate::hooks::host::{Host, Scope};
 use crate::project::Project;
 use crate::report::Warning;
 use crate::text::Document;
+
+const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 /// A host that is set up, or whose hooks have fired.
 pub(crate) struct HostState {
@@ -48,12 +50,23 @@ pub(crate) fn examine(project: &Project) -> Vec<HostState> {
             let files = agents::files(host, scope);
             let texts =
                 Vec::from_iter(files.iter().map(|file| text_of(&project.root.join(&file.path)).unwrap_or_default()));
-            let has_hooks = |it: json::Settings| {
-                it.handlers().is_ok_and(|all| all.iter().any(|it| Hooks { host, scope }.is_own(it)))
+            let has_hooks = |text: &str| match json::Settings::parse(text).and_then(|it| it.handlers()) {
+                Ok(handlers) => handlers.iter().any(|it| Hooks { host, scope }.is_own(it)),
+                Err(_) => host.conventions().is_own_command(&text.replace('"', " ")),
             };
-            let has_plugin = || host == Host::Opencode && opencode::is_own(&texts[0]);
-            let is_set_up = json::Settings::parse(&texts[0]).is_ok_and(has_hooks) || has_plugin();
-            is_set_up.then(|| files[0].amend(&texts[0], Action::Add).is_ok_and(|new| new.lines().eq(texts[0].lines())))
+            let stays = |action| {
+                let stays = |(file, text): (&SettingsFile, &String)| {
+                    file.amend(text, action).map(|new| new.lines().eq(text.lines())).unwrap_or(action == Action::Remove)
+                };
+                files.iter().zip(&texts).all(stays)
+            };
+            let has_local_hooks = || {
+                let text = text_of(&project.root.join(LOCAL_SETTINGS));
+                (host, scope) == (Host::Claude, Scope::Project) && text.is_some_and(|text| has_hooks(&text))
+            };
+            (has_hooks(&texts[0]) || !stays(Action::Remove))
+                .then(|| stays(Action::Add))
+                .or(has_local_hooks().then_some(true))
         };
         let scopes = [Scope::Project, Scope::User].into_iter().filter_map(|scope| Some((scope, is_current(scope)?)));
         let mut scopes: Vec<_> = scopes.collect();
@@ -86,7 +99,7 @@ pub(crate) fn obstacles(host: Option<Host>, root: Option<&Path>) -> Vec<Warning>
 fn claude_settings(is_in_project: bool) -> impl Iterator<Item = std::path::PathBuf> {
     let [of_project, of_user] =
         [Scope::Project, Scope::User].map(|scope| agents::files(Host::Claude, scope).remove(0).path);
-    [".claude/settings.local.json".into(), of_project].into_iter().filter(move |_| is_in_project).chain([of_user])
+    [LOCAL_SETTINGS.into(), of_project].into_iter().filter(move |_| is_in_project).chain([of_user])
 }
 
 fn has_plugin(root: &Path) -> bool {

@@ -11,6 +11,7 @@ mod pre_commit;
 
 use std::path::PathBuf;
 
+pub(crate) use agents::codex_limits;
 use hooks::Hooks;
 pub(crate) use installed::{HostState, configured_timeout, examine, obstacles};
 use serde_json::Value;

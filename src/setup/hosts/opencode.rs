@@ -3,7 +3,7 @@
 const PLUGIN: &str = include_str!("opencode.js");
 
 /// Every release's starts with the same line.
-pub(super) fn is_own(text: &str) -> bool {
+fn is_own(text: &str) -> bool {
     text.lines().next() == PLUGIN.lines().next()
 }
 

@@ -131,3 +131,36 @@ fn the_stop_waits_for_subagents_in_the_background() {
     passes(&project, "claude", &json!({"hook_event_name": "Stop", "session_id": "s", "background_tasks": tasks}));
     assert!(agent.stop().unwrap_err().contains("BAD"));
 }
+
+#[test]
+fn a_diff_that_is_cut_is_no_read() {
+    let project = Project::unread(&[("f", "a\n")]);
+    let agent = Agent::new(&project, "s");
+    agent.read("f");
+    project.put("f", numbered(900));
+    for _ in 0..2 {
+        assert!(agent.write("f", &numbered(899)).unwrap_err().contains("Read f again"));
+    }
+    agent.read("f");
+    agent.write("f", &numbered(899)).unwrap();
+}
+
+#[test]
+fn arguments_of_a_later_release_deny_nothing() {
+    let project = project();
+    for arguments in [&["claude", "--from", "managed"][..], &["claude", "--from"], &["--new", "claude"]] {
+        for (text, status) in [("b", 0), ("BAD", 2)] {
+            let write = event("PreToolUse", "Write", json!({"file_path": "f.txt", "content": text}));
+            let output = finish(project.command(&[&["hook"], arguments].concat()), write.to_string());
+            assert_eq!(output.status.code(), Some(status), "{arguments:?}");
+        }
+    }
+}
+
+#[test]
+fn codex_is_told_to_commit_held_changes_with_the_tool() {
+    let project = project();
+    project.ok(&["tx", "begin", "--session", "s"]);
+    project.ok(&["write", "new", "--text", "x", "--session", "s"]);
+    assert!(Agent::of("codex", &project, "s").stop().unwrap_err().contains("The tool `tx`"));
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Project, Reply, Server, finish};
+use crate::support::{Agent, Project, REJECTS_BAD, Reply, Server, finish};
 
 fn edit(old: &str, new: &str) -> Value {
     json!({"path": "f", "old_string": old, "new_string": new})
@@ -82,13 +82,12 @@ fn a_subagent_in_a_worktree_changes_that_through_its_parents_server() {
 #[test]
 fn an_event_that_comes_through_several_hooks_counts_once_and_the_same_prompt_again_is_a_new_turn() {
     let project = Project::unread(&[("f", "")]);
-    let agent = Agent::new(&project, "s");
-    for _ in 0..2 {
+    for round in 0..2 {
         let prompt = json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "more"});
         for from in ["user", "project", "plugin"] {
             let output = finish(project.command(&["hook", "claude", "--from", from]), prompt.to_string());
             assert!(output.status.success());
-            agent.shell("echo x >> f");
+            project.ok(&["write", &format!("{round}-{from}"), "--text", "x", "--session", "s"]);
         }
     }
     assert_eq!(project.ok(&["log", "--turns"])["turns"].as_array().unwrap().len(), 2);
@@ -105,4 +104,38 @@ fn what_is_not_the_users_prompt_begins_no_turn() {
     }
     project.ok(&["undo", "--turn"]);
     assert_eq!(project.text("f"), "");
+}
+
+#[test]
+fn earlier_stops_through_one_hook_do_not_excuse_a_later_one_through_another() {
+    let project = Project::unread(&[("f.txt", "")]).configured(REJECTS_BAD);
+    let agent = Agent::new(&project, "s");
+    agent.stop().unwrap();
+    agent.shell("echo BAD > f.txt");
+    let stop = json!({"hook_event_name": "Stop", "session_id": "s"});
+    assert_eq!(finish(project.command(&["hook", "claude", "--from", "user"]), stop.to_string()).status.code(), Some(2));
+}
+
+#[test]
+fn a_shell_takes_the_session_of_the_command_that_it_is_like_and_does_not_guess() {
+    let mut project = Project::unread(&[]);
+    project.env.extend([("CLAUDE_CODE_SESSION_ID".into(), "s".into()), ("CODEX_THREAD_ID".into(), "x".into())]);
+    let parent = Agent::new(&project, "s");
+    parent.begin("./script");
+    parent.subagent("a").begin("npm test");
+    assert_eq!(project.ok(&["status"])["session"], "s");
+    Agent::of("codex", &project, "t").subagent("x").begin("editgate status");
+    assert_eq!(project.ok(&["status"])["session"], "t/x");
+}
+
+#[test]
+fn a_worktree_inside_the_checkout_has_its_own_policy_and_history_and_the_turn() {
+    let project = Project::unread(&[("f", "a\n")]);
+    project.git(&["worktree", "add", "-q", "trees/w"]);
+    let agent = Agent::new(&project, "s");
+    agent.prompt("work");
+    assert!(agent.write("trees/w/.editgate.toml", "").unwrap_err().contains("protected"));
+    agent.subagent("x").edit("trees/w/f", "a", "A");
+    project.ok(&["-C", "trees/w", "undo", "--turn"]);
+    assert_eq!(project.text("trees/w/f"), "a\n");
 }

@@ -169,3 +169,13 @@ fn doctor_says_whose_hooks_have_never_fired_and_where_they_would_not() {
     assert!(report.says("trust the hooks").warned("hooks_never_fired") && !report.warned("hooks_need_root"));
     assert!(project.json(&["-C", "sub", "doctor"]).warned("hooks_need_root"));
 }
+
+#[test]
+fn doctor_finds_a_setup_of_which_a_part_is_missing_or_broken() {
+    for damage in ["rm .mcp.json", "rm .claude/settings.json", "echo , >> .claude/settings.json"] {
+        let project = Project::unread(&[]);
+        project.ok(&["setup", "claude"]);
+        project.sh(damage);
+        assert!(project.json(&["doctor"]).warned("setup_outdated"), "{damage}");
+    }
+}

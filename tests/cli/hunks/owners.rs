@@ -174,3 +174,56 @@ fn committed_lines_of_a_file_that_a_person_has_moved_are_not_pending() {
     p.ok(&["undo", "--all", "--pending", "--by", "ann"]);
     assert_eq!(p.text("h"), super::with(&[("00001", "ann")]));
 }
+
+#[test]
+fn an_original_is_no_move_of_its_copy() {
+    let p = project();
+    p.put("mine", "one\ntwo\nthree\n");
+    // The disk's clock is coarse.
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    p.ok(&["write", "copy", "--text", "one\ntwo\nthree\n", "--session", "ann"]);
+    p.remove("copy");
+    assert_eq!(ids(&p), [""; 0]);
+    change(&p, "ann", "mine", "two", "2");
+    p.ok(&["undo", "--all", "--pending", "--by", "ann"]);
+    assert_eq!(p.text("mine"), "one\ntwo\nthree\n");
+}
+
+#[test]
+fn a_move_by_hand_is_followed_though_the_old_name_is_used_again() {
+    for (is_by_a_session, is_edited) in [(false, false), (false, true), (true, false), (true, true)] {
+        let p = project();
+        change(&p, "ann", "f", "00001", "ann");
+        p.git(&["mv", "f", "g"]);
+        if is_edited {
+            change(&p, "ann", "g", "00020", "more");
+        }
+        if is_by_a_session {
+            p.ok(&["write", "f", "--text", "import g\n", "--session", "bob"]);
+        } else {
+            p.put("f", "import g\n");
+        }
+        p.ok(&["undo", "--all", "--pending", "--by", "ann"]);
+        assert_eq!([p.text("f"), p.text("g")], ["import g\n".into(), super::with(&[])]);
+    }
+}
+
+#[test]
+fn a_file_that_is_moved_and_moved_back_keeps_the_work_under_both_names() {
+    let p = project();
+    change(&p, "ann", "f", "00001", "ann");
+    p.sh("mv f g");
+    change(&p, "bob", "g", "00020", "bob");
+    p.sh("mv g f");
+    assert_eq!([field(&hunks(&p), "session"), field(&hunks(&p), "path")], [["ann", "bob"], ["f", "f"]]);
+}
+
+#[test]
+fn of_two_equal_files_the_one_that_was_seen_last_has_moved() {
+    let p = project();
+    for (session, path, then) in [("ann", "a", "rm a"), ("bob", "b", "mv b c")] {
+        p.ok(&["write", path, "--text", "same\nlines\n", "--session", session]);
+        p.sh(then);
+    }
+    assert_eq!(field(&hunks(&p), "session"), ["bob"]);
+}

@@ -176,3 +176,30 @@ fn a_new_file_goes_with_the_lines_that_are_left_in_it() {
     p.ok(&["undo", "--hunk", &ids(&p)[0]]);
     assert_eq!((p.text("other").as_str(), ids(&p).len()), ("mine\n", 0));
 }
+
+#[test]
+fn undo_follows_a_move_by_hand_that_a_later_edit_has_seen() {
+    let p = project();
+    change(&p, "ann", "f", "00001", "ann");
+    p.sh("mv f g");
+    change(&p, "bob", "g", "00020", "bob");
+    p.ok(&["undo", "--by", "ann"]);
+    assert_eq!((p.text("g"), p.exists("f")), (with(&[("00020", "bob")]), false));
+}
+
+#[test]
+fn pending_turns_go_one_after_another_with_what_has_no_hunk() {
+    let p = project();
+    p.put("notes", "mine\n");
+    p.ok(&["turn", "--session", "ann"]);
+    change(&p, "ann", "f", "00001", "first");
+    p.ok(&["turn", "--session", "ann"]);
+    p.ok(&["record", "--session", "ann", "--", "rm", "notes"]);
+    change(&p, "ann", "f", "00020", "second");
+    change(&p, "ann", "f", "00030", "third");
+    by_hand(&p, "f", "third", "mine");
+    p.ok(&["undo", "--turn", "--pending", "--by", "ann"]);
+    assert_eq!([p.text("f"), p.text("notes")], [with(&[("00001", "first"), ("00030", "mine")]), "mine\n".into()]);
+    p.ok(&["undo", "--turn", "--pending", "--by", "ann"]);
+    assert_eq!(p.text("f"), with(&[("00030", "mine")]));
+}
