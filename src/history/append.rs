@@ -105,8 +105,8 @@ impl Appender<'_> {
             [(file, _)] => format!("found {}", file.path),
             several => format!("found {} files", several.len()),
         };
-        let changed_ms = unseen.iter().filter_map(|(file, _)| project.changed_ms(&file.path)).max();
-        self.add(Record { kind: Kind::Observed, message, changed_ms, ..Record::default() }, unseen).map(drop)
+        let made_ms = unseen.iter().filter_map(|(file, _)| project.made_ms(&file.path)).max();
+        self.add(Record { kind: Kind::Observed, message, made_ms, ..Record::default() }, unseen).map(drop)
     }
 
     /// Reads each content's blob, and stores the content again unless the bytes are equal. The flag says that the blob

@@ -41,9 +41,9 @@ pub(crate) struct Record {
     pub message: String,
     /// Seconds since 1970.
     pub time: i64,
-    /// By the disk's clock, when the last of its observed files had changed, or else when the first of its new files was
-    /// made. That tells an original from its copy.
-    pub changed_ms: Option<i64>,
+    /// By the disk's clock, when the last of its observed files was made, or else the first of its new ones.
+    /// That tells an original from its copy.
+    pub made_ms: Option<i64>,
     pub parent: Option<Revision>,
     pub session: Option<String>,
     pub turn: Option<Turn>,
@@ -157,7 +157,7 @@ impl Record {
 
     /// When a session made `file`, if it is new.
     pub fn created_ms(&self, file: &FileChange) -> Option<i64> {
-        self.changed_ms.filter(|_| self.is_by_the_gate() && file.before.is_none())
+        self.made_ms.filter(|_| self.is_by_the_gate() && file.before.is_none())
     }
 
     /// Those that it created.
@@ -195,7 +195,7 @@ impl Record {
         self.turn.iter().for_each(|turn| trailer("Turn", &json(turn)));
         self.overlapped.iter().for_each(|session| trailer("Overlapped", &quoted(session)));
         self.project.commit.iter().for_each(|commit| trailer("Head", commit));
-        self.changed_ms.iter().for_each(|time| trailer("Changed", time));
+        self.made_ms.iter().for_each(|time| trailer("Made", time));
         self.previous.iter().for_each(|revision| trailer("Previous", revision));
         self.undoes.iter().for_each(|revision| trailer("Undoes", revision));
         self.taken_from.iter().for_each(|taken| trailer("Takes", &json(taken)));
@@ -237,7 +237,7 @@ impl Record {
                 "Turn" => record.turn = Some(serde_json::from_str(value).ok()?),
                 "Overlapped" => record.overlapped.push(unquoted(value)?),
                 "Head" => record.project.commit = Some(revision(value)?.0),
-                "Changed" => record.changed_ms = value.parse().ok(),
+                "Made" => record.made_ms = value.parse().ok(),
                 "Previous" => record.previous = Some(revision(value)?),
                 "Undoes" => record.undoes.push(revision(value)?),
                 "Takes" => record.taken_from.extend(serde_json::from_str(value).ok()),

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::moves::{ENOUGH_PERCENT, Sources, likeness, vanished};
+use super::moves::{ENOUGH_PERCENT, Sources, likeness, share_most_words, vanished};
 use super::replay::{Followed, Replay};
 use super::saved::Saved;
 use super::{Subjects, add_if_uncommitted};
@@ -66,7 +66,7 @@ impl<'a> ByHand<'a> {
                 let new = self.content(step, file, now);
                 let stays = new.as_ref().map_or(0, |new| likeness(&old, &new.bytes));
                 let is_another = new.is_some_and(|new| self.gone.like(&new).any(|(percent, ..)| percent > stays));
-                if is_another || stays < ENOUGH_PERCENT && likeness(&old, &last.bytes) < ENOUGH_PERCENT {
+                if is_another || stays < ENOUGH_PERCENT && !share_most_words(&old, &last.bytes) {
                     replaced.extend(file.before.map(|state| (file.path.clone(), state)));
                 }
             }
@@ -132,9 +132,8 @@ impl<'a> ByHand<'a> {
                 let is_unseen = past.steps[to][0] == Some(at);
                 let former = files[to].before.or_else(|| in_commit(when.filter(|_| is_unseen)?, to));
                 let was_there = self.bytes(former).zip(self.content(&steps[at], files[to], now));
-                let changed_ms =
-                    steps[at].revision.map_or(self.project.changed_ms(to), |_| steps[at].record.changed_ms);
-                let is_older = changed_ms.is_some() && changed_ms < created_ms;
+                let made_ms = steps[at].revision.map_or(self.project.made_ms(to), |_| steps[at].record.made_ms);
+                let is_older = made_ms.is_some() && made_ms < created_ms;
                 // Lines of a file that was committed and later deleted are no longer pending, wherever they turn up again.
                 let was_given_up = || {
                     let names = former_names(replay, &steps[..at], from);

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 use std::ops::Range;
+use std::time::UNIX_EPOCH;
 
 use super::{Content, Mode, Project, ProjectPath};
 use crate::disk::{self, Dir};
@@ -86,9 +87,12 @@ impl Project {
         Ok(DiskEntry::File(WorkingFile { content, has_other_names: stat.links > 1, read_only }))
     }
 
-    /// When the file was last written or renamed, in milliseconds since 1970.
-    pub fn changed_ms(&self, path: &ProjectPath) -> Option<i64> {
-        let (seconds, nanos) = Stat::at(&self.root.join(path.as_str())).ok()??.ctime;
+    /// When the file was made, in milliseconds since 1970. Where the disk does not say, when it last changed.
+    pub fn made_ms(&self, path: &ProjectPath) -> Option<i64> {
+        let full = self.root.join(path.as_str());
+        let born = full.symlink_metadata().ok()?.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let born = born.filter(|time| !time.is_zero()).map(|time| (time.as_secs() as i64, time.subsec_nanos().into()));
+        let (seconds, nanos) = born.or_else(|| Some(Stat::at(&full).ok()??.ctime))?;
         // Some disks keep only every other second.
         Some(seconds.saturating_mul(1000).saturating_add(if nanos == 0 { 2000 } else { nanos / 1_000_000 }))
     }

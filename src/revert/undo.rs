@@ -6,7 +6,7 @@ use super::reversal::Reversal;
 use super::to_undo::{self, ToUndo};
 use super::{reverts_commit, taken_from};
 use crate::change::{Changed, submit};
-use crate::error::{HistoryError, Result};
+use crate::error::{Code, HistoryError, Result};
 use crate::gate::{self, ChangeContext, Exemption, Gate, InTransaction, Plan, Planner};
 use crate::history::{Kind, Turn, is_under};
 use crate::ownership::{self, Hunk};
@@ -65,7 +65,8 @@ fn plan_pending(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
         _ => Vec::new(),
     };
     let is_planned = by_revisions.as_ref().is_ok_and(|plan| !plan.changes.is_empty());
-    if hunks.is_empty() && !is_planned && matches!(request.turn, Some(WhichTurn::Last)) {
+    let is_stuck = by_revisions.as_ref().is_err_and(|error| error.code() == Code::Conflict);
+    if hunks.is_empty() && !is_planned && !is_stuck && matches!(request.turn, Some(WhichTurn::Last)) {
         found = ToUndo::default();
         hunks = certain().filter(is_theirs).filter_map(turn_of).max().map_or_else(Vec::new, |(_, id)| of_turn(&id));
     }
@@ -87,7 +88,7 @@ fn plan_pending(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
     done.extend(rest.conflicts.into_iter().map(|(path, _)| path));
     done.extend(found.revisions.iter().flat_map(|(_, it)| it.moves.clone()).flat_map(<[_; 2]>::from));
     plan.changes.extend(rest.files.into_values().filter(|change| !change.is_noop() && !done.contains(&change.path)));
-    plan.is_in_turn = request.turn.is_none();
+    (plan.record.undoes, plan.is_in_turn) = (found.whole, request.turn.is_none());
     Ok(plan)
 }
 

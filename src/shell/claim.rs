@@ -93,6 +93,15 @@ impl Claim {
                 }
             }
         }
+        // If the history knew only a copy, it would take the original for the copy, moved.
+        let Claim { certain, uncertain, .. } = &claiming.claim;
+        let created = certain.changes.iter().chain(&uncertain.changes).filter(|change| change.before.is_none());
+        let created: BTreeSet<_> = created.filter_map(|change| Some(change.after.as_ref()?.version)).collect();
+        for (path, file) in now.uncommitted().take_while(|_| !created.is_empty()) {
+            if file.size > 0 && created.contains(&file.version) && !running.changed.contains_key(&path) {
+                claiming.save(&path, Some(&file));
+            }
+        }
         let Claiming { mut claim, commits, checkouts, .. } = claiming;
         claim.committed_on = running.git.head().filter(|_| checkouts.is_empty());
         for part in [&mut claim.certain, &mut claim.uncertain] {

@@ -117,8 +117,8 @@ fn append(
     }
     if let Some(record) = record {
         let created = changes.iter().filter(|change| change.before.is_none());
-        let made_ms = |change: &Change| gate.project.changed_ms(&change.path).unwrap_or_else(now_on_disk_ms);
-        record.changed_ms = created.map(made_ms).min();
+        let made = |change: &Change| gate.project.made_ms(&change.path).unwrap_or_else(now_on_disk_ms);
+        record.made_ms = created.map(made).min();
         *record = revisions.change(std::mem::take(record), changes)?;
         intent.unverified = Step::all_of(record);
     }

@@ -227,3 +227,24 @@ fn of_two_equal_files_the_one_that_was_seen_last_has_moved() {
     }
     assert_eq!(field(&hunks(&p), "session"), ["bob"]);
 }
+
+#[test]
+fn an_original_that_a_command_has_copied_and_rewritten_stays_the_users() {
+    let p = project();
+    p.put("mine", "one\ntwo\nthree\n");
+    for command in ["cp mine copy", "sed s/two/2/ copy > new; mv new mine"] {
+        p.ok(&["record", "--session", "ann", "--", "sh", "-c", command]);
+    }
+    p.remove("copy");
+    p.ok(&["undo", "--hunk", &ids(&p)[0]]);
+    assert_eq!(p.text("mine"), "one\ntwo\nthree\n");
+}
+
+#[test]
+fn a_formatted_file_has_not_moved_to_a_persons_copy() {
+    let p = project();
+    p.ok(&["write", "example", "--text", "host = 'db'\nport = '1'\n", "--session", "ann"]);
+    p.sh("cp example local");
+    by_hand(&p, "example", "'", "\"");
+    assert!(!field(&hunks(&p), "path").contains(&"local".into()));
+}

@@ -203,3 +203,14 @@ fn pending_turns_go_one_after_another_with_what_has_no_hunk() {
     p.ok(&["undo", "--turn", "--pending", "--by", "ann"]);
     assert_eq!(p.text("f"), with(&[("00030", "mine")]));
 }
+
+#[test]
+fn a_turn_that_conflicts_is_not_passed_over_for_an_older_one() {
+    let p = project();
+    for (session, old) in [("bob", "00001"), ("ann", "00020")] {
+        p.ok(&["turn", "--session", session]);
+        change(&p, session, "f", old, session);
+    }
+    by_hand(&p, "f", "ann", "mine");
+    p.refused("conflict", &["undo", "--turn", "--pending"]);
+}
