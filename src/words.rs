@@ -97,6 +97,12 @@ pub(crate) fn excerpt(text: &str) -> String {
     format!("{head}\n[... {} bytes left out ...]\n{tail}", text.len() - head.len() - tail.len())
 }
 
+/// A name, with the code of each character that is not ASCII: `café (with U+00E9)`.
+pub(crate) fn spelled_out(name: &str) -> String {
+    let codes = Vec::from_iter(name.chars().filter(|c| !c.is_ascii()).map(|c| format!("U+{:04X}", u32::from(c))));
+    if codes.is_empty() { name.to_owned() } else { format!("{name} (with {})", listed(codes.iter(), 5)) }
+}
+
 /// `1 file`, `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -7,10 +7,12 @@ use std::time::Duration;
 use super::{Changed, submit};
 use crate::error::{Error, Note, Result, StageError};
 use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction};
-use crate::history::Key;
+use crate::history::{Key, fresh_id};
+use crate::report::Warning;
 use crate::request::{ChangeOptions, Keyed};
+use crate::shell::{self, Command, Recorded};
 use crate::stage::{Ran, SharedDirs, Stage};
-use crate::words::{as_typed, one_line};
+use crate::words::{as_typed, listed, one_line};
 
 const NOT_HELD: &str = "a command can only have a dry run, which sees what it holds";
 
@@ -29,8 +31,11 @@ pub(crate) fn run(gate: &Gate, words: &[OsString], timeout: Duration, options: &
 
     let command = as_typed(words);
     let shared = if options.dry_run { SharedDirs::ReadOnly } else { SharedDirs::Discarded };
-    let Ran { finished, changes, warnings, involves_shared } =
-        stage.run(words, timeout, shared, &gate::held_by(&gate.history()?.session(&gate.session))?)?;
+    let held = gate::held_by(&gate.history()?.session(&gate.session))?;
+    let watched = (!stage.is_mounted()).then(|| begin_watching(gate, &command)).transpose()?;
+    let ran = stage.run(words, timeout, shared, &held);
+    watched.iter().try_for_each(|watched| end_watching(gate, watched))?;
+    let Ran { finished, changes, warnings, involves_shared } = ran?;
     warnings.into_iter().for_each(|warning| gate.warn(warning));
     let (exit_code, output) = (finished.exit_code, finished.output);
     if exit_code != Some(0) {
@@ -55,6 +60,27 @@ pub(crate) fn run(gate: &Gate, words: &[OsString], timeout: Duration, options: &
         Ok(changed) => Ok(Changed { output: Some(output), ..changed }),
         Err(error) => Err(Error::noting(error, Note::Command { output, has_expectations: !options.expect.is_empty() })),
     }
+}
+
+/// Without a mount, a command can find the project in ways that no look at its arguments shows.
+fn begin_watching(gate: &Gate, text: &str) -> Result<Command> {
+    let command =
+        Command { text: text.into(), id: fresh_id(), process: Some(std::process::id()), is_in_the_stage: true };
+    shell::begin(gate, &command).map(|()| command)
+}
+
+fn end_watching(gate: &Gate, command: &Command) -> Result<()> {
+    let Recorded { revisions, warnings } = shell::end(gate, command)?;
+    warnings.into_iter().for_each(|warning| gate.warn(warning));
+    for (revision, record) in revisions {
+        let (files, revision) = (listed(record.files.iter().map(|file| &file.path), 5), revision.short());
+        let message = format!(
+            "{files} changed in the project itself while the command ran, and passed no verifier. If that was the \
+             command, `editgate undo {revision}` takes it back"
+        );
+        gate.warn(Warning::new("project_changed", message));
+    }
+    Ok(())
 }
 
 fn answer_without_running(gate: &Gate, key: Option<&Key>, options: &ChangeOptions) -> Result<Option<Applied>> {

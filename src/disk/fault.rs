@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use super::power::Platter;
 pub(crate) use super::power::{Image, Survives};
+use crate::platform::sync::{Depth, sync};
 
 pub(crate) enum Fault {
     /// This step fails, as on a full disk.
@@ -25,6 +26,7 @@ struct Machine {
     has_crashed: bool,
     platter: Option<Platter>,
     boots: u32,
+    lacks_unnamed_files: bool,
     /// Of its first boot.
     time: Option<SystemTime>,
 }
@@ -53,11 +55,20 @@ pub(super) fn step() -> io::Result<()> {
     Ok(())
 }
 
-pub(super) fn flush(file: &File, sync: fn(&File) -> io::Result<()>) -> io::Result<()> {
+pub(super) fn flush(file: &File, depth: Depth) -> io::Result<()> {
     MACHINE.with_borrow_mut(|machine| match &mut machine.platter {
         Some(platter) => platter.take_in(file),
-        None => sync(file),
+        None => sync(file, depth),
     })
+}
+
+pub(super) fn allow_unnamed() -> io::Result<()> {
+    if MACHINE.with_borrow(|machine| machine.lacks_unnamed_files) { Err(io::ErrorKind::Unsupported.into()) } else { Ok(()) }
+}
+
+/// As on macOS.
+pub(crate) fn without_unnamed_files() {
+    MACHINE.with_borrow_mut(|machine| machine.lacks_unnamed_files = true);
 }
 
 pub(super) fn boot_id() -> Option<String> {

@@ -9,6 +9,7 @@ pub(crate) mod fault;
 mod lock;
 #[cfg(test)]
 mod power;
+mod syncs;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -17,19 +18,18 @@ use std::path::Path;
 #[cfg(test)]
 use fault::{flush, step};
 pub(crate) use lock::Lock;
+pub(crate) use syncs::{MAX_AT_ONCE, Syncs};
 
 pub(crate) use crate::platform::Attributes;
 pub(crate) use crate::platform::fs::if_present;
+use crate::platform::sync::Depth;
+#[cfg(not(test))]
+use crate::platform::sync::sync as flush;
 use crate::platform::{self, DirHandle, FileKind, Open, Rename, Stat};
 
 #[cfg(not(test))]
 fn step() -> io::Result<()> {
     Ok(())
-}
-
-#[cfg(not(test))]
-fn flush(file: &File, sync: fn(&File) -> io::Result<()>) -> io::Result<()> {
-    sync(file)
 }
 
 /// An open directory. Names are relative to it, and their last component is never followed.
@@ -50,8 +50,16 @@ impl Dir {
 
     /// When running as root, new files under this handle get the owner of `model`, who could not use them otherwise.
     pub fn on_behalf_of(self, model: &Dir) -> Dir {
-        let owner = platform::is_root().then(|| Stat::of(&model.0.file).ok()).flatten().map(|model| model.owner);
-        Dir(DirHandle { new_owner: owner.filter(|owner| owner.user != 0), ..self.0 })
+        Dir(DirHandle { new_owner: model.owner_if_root(), ..self.0 })
+    }
+
+    /// The same, with itself for the model.
+    pub fn on_behalf_of_its_owner(self) -> Dir {
+        Dir(DirHandle { new_owner: self.owner_if_root(), ..self.0 })
+    }
+
+    fn owner_if_root(&self) -> Option<platform::Owner> {
+        Some(platform::is_root().then(|| Stat::of(&self.0.file).ok())??.owner).filter(|owner| owner.user != 0)
     }
 
     pub fn stat(&self, name: &str) -> io::Result<Option<Stat>> {
@@ -97,6 +105,19 @@ impl Dir {
     pub fn create_new(&self, name: &str, mode: u32) -> io::Result<File> {
         step()?;
         self.0.open_file(name, Open::CreateNew(mode))
+    }
+
+    /// Fails where the system or the file system has no such files.
+    pub fn create_unnamed(&self, mode: u32) -> io::Result<File> {
+        #[cfg(test)]
+        fault::allow_unnamed()?;
+        step()?;
+        self.0.create_unnamed(mode)
+    }
+
+    pub fn link(&self, unnamed: &File, name: &str) -> io::Result<()> {
+        step()?;
+        self.0.link(unnamed, name)
     }
 
     /// Opens one of the gate's own files to read and append, creating it if need be.
@@ -227,13 +248,7 @@ pub(crate) fn truncate(file: &File, length: u64) -> io::Result<()> {
 /// Makes a file's bytes and attributes, or a directory's names, durable.
 pub(crate) fn sync(file: &File) -> io::Result<()> {
     step()?;
-    flush(file, File::sync_all)
-}
-
-/// Makes a file's bytes and length durable.
-pub(crate) fn sync_data(file: &File) -> io::Result<()> {
-    step()?;
-    flush(file, File::sync_data)
+    flush(file, Depth::Stored)
 }
 
 /// Runs `background` on another thread while `main` runs. In unit tests, which count steps, they run in turn.

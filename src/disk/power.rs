@@ -1,5 +1,6 @@
 //! A model of what a disk keeps through a power cut, for tests: a file's bytes once it is synced, and a name once its
-//! directory is. It knows files and directories only, and needs Linux's `/proc`.
+//! directory is. It knows files and directories only. A barrier counts as a sync: what a power cut takes after one, an
+//! earlier cut would have taken too.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;

@@ -33,6 +33,8 @@ pub(crate) struct Details {
 /// What was going on around a refusal. It may change the way out.
 #[derive(Debug)]
 pub(crate) enum Note {
+    /// A file that is there, where the one that was named is not.
+    Lookalike(ProjectPath),
     /// The refused operation of a request that has several.
     Operation {
         index: usize,

@@ -156,6 +156,8 @@ refusals! {
         Stale { path: ProjectPath, read: Option<Version>, now: Option<Version>, diff: Option<String>, by_later_request: bool } => Stale,
         Missing(ProjectPath) => NotFound,
         MoveTargetTaken(ProjectPath) => Exists,
+        SameFile { path: ProjectPath, other: ProjectPath } => Exists,
+        MountPoint(ProjectPath) => ReadOnly,
         PatchTargetTaken(ProjectPath) => Exists,
         NamesADirectory(String) => NotAFile,
         DirectoryInTheWay(ProjectPath) => NotAFile,

@@ -7,7 +7,7 @@ use gix::objs::WriteTo;
 
 use super::objects::{Compressor, loose_name};
 use super::{FORMAT, digest, record};
-use crate::disk::{self, Dir, Durability};
+use crate::disk::{self, Dir, Durability, Syncs};
 use crate::error::{IoContext, Result};
 use crate::log::OrLog;
 use crate::platform::fs::{check_writable, inode};
@@ -82,7 +82,10 @@ pub(super) fn parent(project: &Project) -> Result<()> {
             let name = dir.file_name().and_then(|name| name.to_str()).ok_or(io::ErrorKind::InvalidFilename)?;
             let above = open_for(project, dir.parent().unwrap_or(dir))?;
             above.make_dir(name, 0o700)?;
-            above.sync()?;
+            // The last one's name is synced with the history's own.
+            if dir != parent {
+                above.sync()?;
+            }
         }
         io::Result::Ok(())
     };
@@ -149,10 +152,12 @@ fn fill(dir: &Dir, project: &Project) -> io::Result<()> {
     for name in &directories {
         dir.make_dir(name, 0o700)?;
     }
+    let mut syncs = Syncs::default();
     for (name, bytes) in &files {
         let file = dir.create_new(name, 0o600)?;
         disk::write_all(&file, bytes)?;
-        disk::sync(&file)?;
+        syncs.add(file)?;
     }
-    directories.iter().chain(&[""]).try_for_each(|name| dir.descend(name)?.sync())
+    directories.iter().chain(&[""]).try_for_each(|name| syncs.add_dir(dir.descend(name)?))?;
+    syncs.finish()
 }

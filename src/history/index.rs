@@ -251,9 +251,11 @@ impl History {
             shards.push(if compact.len() < text.len() / 2 { compact } else { text });
         }
         self.write_index(self.head()?, &shards)?;
-        (0..SHARDS).map(shard_file).chain([MANIFEST, DIRECTORY].map(String::from)).try_for_each(|name| {
-            self.written(disk::if_present(self.dir.open_to_read(&name).and_then(|file| disk::sync(&file))).map(drop))
-        })
+        let mut syncs = disk::Syncs::default();
+        for name in (0..SHARDS).map(shard_file).chain([MANIFEST, DIRECTORY].map(String::from)) {
+            self.written(disk::if_present(self.dir.open_to_read(&name).and_then(|file| syncs.add(file))))?;
+        }
+        self.written(syncs.finish())
     }
 
     /// Writes the index anew from the trailers.

@@ -15,7 +15,7 @@ use super::frame::{self, Frame, frame_bytes, frames};
 use super::objects::Loose;
 use super::refs::BRANCH;
 use super::{Appender, Fact, History, Locked, Revision, SessionId, View};
-use crate::disk::{self, Dir, Durability};
+use crate::disk::{self, Dir, Durability, Syncs};
 use crate::error::Result;
 use crate::log::OrLog;
 use crate::platform::fs::read_at;
@@ -137,7 +137,13 @@ impl Journal<'_> {
     }
 
     /// Makes the new revisions' objects and the intent durable. After this, [`Journal::abandon`] or a commit is due.
-    pub fn begin(&mut self, mut revisions: Appender<'_>, intent: Intent) -> Result<(JournalEntry, Unwritten)> {
+    /// `syncs` are waited for at the same time.
+    pub fn begin(
+        &mut self,
+        mut revisions: Appender<'_>,
+        intent: Intent,
+        mut syncs: Syncs,
+    ) -> Result<(JournalEntry, Unwritten)> {
         let objects = revisions.take_objects()?;
         let mut entry =
             JournalEntry { parent: revisions.parent, head: revisions.head, facts: revisions.facts, intent, offset: 0 };
@@ -145,7 +151,8 @@ impl Journal<'_> {
         let start = self.length;
         let mut frames: Vec<_> = objects.iter().map(|object| (OBJECT, [object.id.as_bytes(), &object.bytes])).collect();
         frames.push((INTENT, [&json, &[]]));
-        if let Err(cause) = self.append(&frames).and_then(|()| disk::sync_data(&self.file)) {
+        let appended = self.append(&frames).and_then(|()| syncs.add(self.file.try_clone()?));
+        if let Err(cause) = appended.and_then(|()| syncs.finish()) {
             // If this fails too, the next command finds an intent on which nothing was done.
             self.cut(start).or_log("take an unfinished entry out of the journal");
             return self.history.written(Err(cause));
@@ -165,7 +172,7 @@ impl Journal<'_> {
     pub fn commit(&mut self, entry: &JournalEntry) -> Result<(), Unmarked> {
         let (history, start) = (self.history, self.length);
         history.written(self.append(&[(COMMIT, [entry.head.0.as_bytes(), &[]])])).map_err(Unmarked::Absent)?;
-        history.written(disk::sync_data(&self.file)).map_err(|error| match self.cut(start) {
+        history.written(disk::sync(&self.file)).map_err(|error| match self.cut(start) {
             Ok(()) => Unmarked::Absent(error),
             Err(_) if self.length == start => Unmarked::Absent(error),
             Err(_) => Unmarked::Unsynced(error),
@@ -220,7 +227,7 @@ impl Journal<'_> {
             end = frame.end();
         }
         // What is published from here on has to be durable first, and so does a history that was just created.
-        history.written(self.cut(end).and_then(|()| self.sync_names()))?;
+        history.written(self.shorten(end).and_then(|()| self.sync_with_names()))?;
         if let Some(newer) = history.head_before_rewind() {
             history.set_ref(BRANCH, newer, Durability::Synced)?;
         }
@@ -250,16 +257,14 @@ impl Journal<'_> {
         Ok(Replayed { committed, interrupted })
     }
 
-    fn sync_names(&self) -> io::Result<()> {
-        self.history.dir.descend("gate")?.sync()?;
+    fn sync_with_names(&self) -> io::Result<()> {
+        let mut syncs = Syncs::default();
+        syncs.add(self.file.try_clone()?)?;
+        syncs.add_dir(self.history.dir.descend("gate")?)?;
         // The directory above the histories' own may be one that this user cannot read.
-        self.history
-            .path
-            .ancestors()
-            .skip(1)
-            .take(2)
-            .filter_map(|dir| Dir::open(dir).ok())
-            .try_for_each(|dir| dir.sync())
+        let above = self.history.path.ancestors().skip(1).take(2);
+        above.filter_map(|dir| Dir::open(dir).ok()).try_for_each(|dir| syncs.add_dir(dir))?;
+        syncs.finish()
     }
 
     fn append(&mut self, frames: &[(u8, [&[u8]; 2])]) -> io::Result<()> {
@@ -269,10 +274,12 @@ impl Journal<'_> {
     }
 
     fn cut(&mut self, length: u64) -> io::Result<()> {
+        self.shorten(length).and_then(|()| disk::sync(&self.file))
+    }
+
+    fn shorten(&mut self, length: u64) -> io::Result<()> {
         self.refused.map_or(Ok(()), Err)?;
-        disk::truncate(&self.file, length)?;
-        self.length = length;
-        disk::sync_data(&self.file)
+        disk::truncate(&self.file, length).map(|()| self.length = length)
     }
 }
 

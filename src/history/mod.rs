@@ -40,7 +40,7 @@ pub(crate) use upkeep::Upkeep;
 pub(crate) use view::{Seen, View};
 
 use crate::control::Control;
-use crate::disk::{self, Dir, Durability, Lock};
+use crate::disk::{self, Dir, Durability, Lock, Syncs};
 use crate::error::{Error, HistoryError, IoContext, Movable, Result};
 use crate::platform::Stat;
 use crate::project::Project;
@@ -109,6 +109,11 @@ impl History {
     fn exclusively<T>(&self, act: impl FnOnce() -> Result<T>) -> Result<T> {
         let _lock = (!self.is_locked.get()).then(|| self.lock()).transpose()?;
         act()
+    }
+
+    /// For what has to be stored before the next step of a landing, which writes here or in the project.
+    pub fn syncs_for_landing(&self, project: &Project) -> Syncs {
+        Syncs::ahead_of([&self.dir, &project.dir])
     }
 
     pub fn path(&self) -> &Path {
@@ -206,8 +211,7 @@ fn with_advice_if_unwritable(history: &Path, error: Error) -> Error {
 
 /// What root writes in a history stays its owner's.
 fn open(path: &Path) -> std::io::Result<Dir> {
-    let dir = Dir::open(path)?;
-    Ok(if crate::platform::is_root() { dir.descend("")?.on_behalf_of(&dir) } else { dir })
+    Ok(Dir::open(path)?.on_behalf_of_its_owner())
 }
 
 /// Runs `write`, making the directories above `name` if they turn out to be missing. Git removes empty ones.

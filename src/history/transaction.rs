@@ -9,7 +9,7 @@ use super::{Key, Session, SessionWriter, View};
 use crate::disk::Durability;
 use crate::error::{Error, HistoryError, IoContext, Result};
 use crate::guard::Guard;
-use crate::project::{Content, ProjectPath, State, Version};
+use crate::project::{Content, Project, ProjectPath, State, Unlanded, Version};
 
 pub(super) const FILE: &str = "tx";
 
@@ -61,6 +61,12 @@ pub(crate) struct HeldKey {
 }
 
 impl Transaction {
+    pub fn names(&self, project: &Project) -> Unlanded {
+        let mut names = Unlanded::default();
+        self.files.iter().for_each(|(path, held)| names.note(project, path, held.after.is_some()));
+        names
+    }
+
     /// The files that its commit would change.
     pub fn changed(&self) -> impl Iterator<Item = (&ProjectPath, &Held)> {
         self.files.iter().filter(|(_, held)| held.before != held.after)

@@ -117,8 +117,9 @@ impl Upkeep {
     /// Syncs all that `journal` vouches for: its objects, loose or packed, and the removal of its temporary files.
     pub fn make_durable(&self, journal: &[u8], project: &Project) -> Result<()> {
         let sync = || {
-            let sync_file =
-                |name: &str| disk::if_present(self.dir.open_to_read(name))?.map_or(Ok(()), |file| disk::sync(&file));
+            let mut syncs = disk::Syncs::default();
+            let mut sync_file =
+                |name: &str| disk::if_present(self.dir.open_to_read(name))?.map_or(Ok(()), |file| syncs.add(file));
             let (mut directories, mut working) =
                 (BTreeSet::from(["objects".to_owned(), "objects/pack".to_owned()]), BTreeSet::new());
             for frame in frame::frames(journal) {
@@ -131,7 +132,11 @@ impl Upkeep {
             }
             self.dir.list("objects/pack")?.iter().try_for_each(|name| sync_file(&format!("objects/pack/{name}")))?;
             directories.iter().try_for_each(|name| sync_file(name))?;
-            working.iter().filter_map(|path| project.dir.descend(path.as_str()).ok()).try_for_each(|dir| dir.sync())
+            working
+                .iter()
+                .filter_map(|path| project.dir.descend(path.as_str()).ok())
+                .try_for_each(|dir| syncs.add_dir(dir))?;
+            syncs.finish()
         };
         sync().cannot("sync the history")
     }

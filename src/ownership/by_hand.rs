@@ -45,8 +45,7 @@ impl<'a> ByHand<'a> {
     ) -> Result<Self> {
         let (gone, dirty, only_committed) = Default::default();
         let mut by_hand = ByHand { project, history, commits, gone, dirty, only_committed };
-        let is_missing = |path: &ProjectPath| project.root.join(path.as_str()).symlink_metadata().is_err();
-        let mut sources = BTreeMap::from_iter(saved.files().filter(|(path, _)| is_missing(path)));
+        let mut sources = BTreeMap::from_iter(saved.files().filter(|(path, _)| !project.has(path)));
         sources.extend(vanished(project, history, known)?);
         by_hand.add_sources(sources.into_iter().collect());
         Ok(by_hand)
@@ -95,12 +94,11 @@ impl<'a> ByHand<'a> {
 
     /// Whether any file that turns up in `steps` may have been moved there.
     pub fn may_explain(&mut self, steps: &[Followed], known: &[ProjectPath], now: &Subjects) -> Result<bool> {
-        let (commits, root, head) = (self.commits, &self.project.root, self.project.head().commit);
+        let (commits, project, head) = (self.commits, self.project, self.project.head().commit);
         let is_new = |file: &FileChange| file.before.is_none() && matches!(commits.state(head, &file.path), Ok(None));
         if self.project.git.is_some() && steps.iter().flat_map(turning_up).any(is_new) {
-            let is_missing = |path: &&ProjectPath| {
-                known.binary_search(path).is_err() && root.join(path.as_str()).symlink_metadata().is_err()
-            };
+            let is_missing =
+                |path: &&ProjectPath| known.binary_search(path).is_err() && !project.has(&project.as_stored(path));
             let missing = self.dirty()?.iter().filter(is_missing);
             let stored: Vec<_> =
                 missing.filter_map(|path| Some((path.clone(), commits.state(head, path).ok()??))).collect();
@@ -188,6 +186,9 @@ impl<'a> ByHand<'a> {
                 Some(_) => self.project.dirty_files()?,
                 None => Snapshot::now(self.project, self.history)?.uncommitted().map(|(path, _)| path).collect(),
             };
+            // Git does not list a file's new name if only its case differs.
+            let respelled = paths.iter().map(|path| self.project.as_stored(path)).collect::<Vec<_>>();
+            paths = Vec::from_iter(BTreeSet::from_iter(paths.into_iter().chain(respelled)));
             paths.retain(|path| self.project.may_read(path));
             self.dirty = Some(paths);
         }

@@ -179,7 +179,13 @@ impl Replay<'_> {
                 track.weave.names().filter(|name| track.weave.last_move.is_some() && may_stand_for_it(name));
             names.find_map(|name| Some((name.clone(), Some(commits.state(head, &name).ok()??))))
         };
-        let (base, stored) = own.is_none().then(former).flatten().unwrap_or((path.clone(), own));
+        let former = own.is_none().then(former).flatten();
+        // If the disk and git spell one name differently, that is no change.
+        let is_there = track.state.is_some() && own.is_none() && former.is_none();
+        let in_git = is_there.then(|| commits.other_spelling(head, path)).flatten().filter(&may_stand_for_it);
+        let respelled = in_git.and_then(|name| Some((name.clone(), Some(commits.state(head, &name).ok()??))));
+        let name = former.as_ref().map_or(path, |(name, _)| name).clone();
+        let (base, stored) = former.or(respelled).unwrap_or((path.clone(), own));
         let is_same = |(name, committed): &(_, Option<Committed>)| {
             *name == base && committed.as_ref().map(|it| it.stored) == stored
         };
@@ -188,7 +194,7 @@ impl Replay<'_> {
         }
         let committed = stored.map(|stored| committed(self.project, commits, &track.weave, &base, stored));
         let text =
-            committed.as_ref().map(|it| Text::of(&base, &it.content, commits.mode_in_git(it.stored.mode), encoding));
+            committed.as_ref().map(|it| Text::of(&name, &it.content, commits.mode_in_git(it.stored.mode), encoding));
         track.weave.mark_committed(&text.unwrap_or_default(), own.map(|own| own.version));
         track.marked = Some((base, committed));
     }

@@ -6,11 +6,14 @@ use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{MetadataExt, fchown};
 
-use rustix::process::{getegid, geteuid, getgroups};
+use rustix::process::{getegid, geteuid};
 use serde::{Deserialize, Serialize};
 use xattr::FileExt;
 
 use super::fs::is_unsupported;
+
+/// What stands for an access control list on macOS, where that is no extended attribute.
+const ACL: &[u8] = b"editgate.acl";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Owner {
@@ -27,10 +30,6 @@ pub(crate) fn is_root() -> bool {
     geteuid().is_root()
 }
 
-pub(crate) fn is_in_group(group: u32) -> bool {
-    getegid().as_raw() == group || getgroups().is_ok_and(|groups| groups.iter().any(|own| own.as_raw() == group))
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Attributes {
     user: u32,
@@ -45,6 +44,8 @@ impl Attributes {
         for name in names(file)? {
             extended.extend(file.get_xattr(OsStr::from_bytes(&name))?.map(|value| (name, value)));
         }
+        #[cfg(target_os = "macos")]
+        extended.extend(super::acl::get(file).map(|text| (ACL.to_vec(), text)));
         let metadata = file.metadata()?;
         Ok(Attributes { user: metadata.uid(), group: metadata.gid(), extended })
     }
@@ -55,7 +56,7 @@ impl Attributes {
             && self.extended.iter().all(|(name, _)| is_assigned_by_the_system(name))
     }
 
-    /// Gives `file` exactly these. A change of owner clears the set-id bits, so its mode has to be set afterwards.
+    /// Gives `file` these, but for a group that this user is not in. A change of owner clears the set-id bits, so its mode has to be set afterwards.
     pub fn give_to(&self, file: &File) -> io::Result<()> {
         let has = file.metadata()?;
         let is_owner_right = (has.uid(), has.gid()) == (self.user, self.group);
@@ -64,13 +65,15 @@ impl Attributes {
         for inherited in names(file)?.iter().filter(|name| !self.extended.iter().any(|(own, _)| own == *name)) {
             let _ = file.remove_xattr(OsStr::from_bytes(inherited));
         }
-        for (name, value) in &self.extended {
+        for (name, value) in self.extended.iter().filter(|(name, _)| name != ACL) {
             match file.set_xattr(OsStr::from_bytes(name), value) {
                 Err(error) if !is_assigned_by_the_system(name) => return Err(error),
                 _ => {}
             }
         }
-        owned
+        #[cfg(target_os = "macos")]
+        super::acl::set(file, self.extended.iter().find(|(name, _)| name == ACL).map(|(_, text)| text.as_slice()))?;
+        if has.uid() == self.user { Ok(()) } else { owned }
     }
 }
 

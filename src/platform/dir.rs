@@ -53,11 +53,44 @@ impl DirHandle {
             Open::ReadAndAppend(permissions) => (OFlags::RDWR | OFlags::CREATE | OFlags::APPEND, permissions),
         };
         let file = fs::openat(&self.file, name, flags | NO_LINK, mode(permissions))?.into();
-        if let Some(owner) = self.new_owner.filter(|_| flags.contains(OFlags::CREATE)) {
-            // This fails on a file system without owners, where it does not matter.
+        Ok(if flags.contains(OFlags::CREATE) { self.given_away(file) } else { file })
+    }
+
+    /// A file that has no name until `link` gives it one, and that a crash leaves no trace of. Only Linux has them.
+    #[cfg(target_os = "linux")]
+    pub fn create_unnamed(&self, permissions: u32) -> io::Result<File> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        Ok(self.given_away(fs::openat(&self.file, ".", flags, mode(permissions))?.into()))
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn link(&self, unnamed: &File, name: &str) -> io::Result<()> {
+        Ok(fs::linkat(fs::CWD, super::fs::path_of(unnamed), &self.file, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn create_unnamed(&self, _: u32) -> io::Result<File> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn link(&self, _: &File, _: &str) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// This fails on a file system without owners, where it does not matter.
+    fn given_away(&self, file: File) -> File {
+        if let Some(owner) = self.new_owner {
             let _ = std::os::unix::fs::fchown(&file, Some(owner.user), Some(owner.group));
         }
-        Ok(file)
+        file
+    }
+
+    fn give_away(&self, name: &str) {
+        if let Some(Owner { user, group }) = self.new_owner {
+            let (user, group) = (Some(Uid::from_raw(user)), Some(Gid::from_raw(group)));
+            let _ = fs::chownat(&self.file, name, user, group, AtFlags::SYMLINK_NOFOLLOW);
+        }
     }
 
     pub fn stat(&self, name: &str) -> io::Result<Option<Stat>> {
@@ -78,16 +111,11 @@ impl DirHandle {
     }
 
     pub fn symlink(&self, name: &str, target: &[u8]) -> io::Result<()> {
-        Ok(fs::symlinkat(target, &self.file, name)?)
+        Ok(fs::symlinkat(target, &self.file, name).map(|()| self.give_away(name))?)
     }
 
     pub fn make_dir(&self, name: &str, permissions: u32) -> io::Result<()> {
-        fs::mkdirat(&self.file, name, mode(permissions))?;
-        if let Some(Owner { user, group }) = self.new_owner {
-            let (user, group) = (Some(Uid::from_raw(user)), Some(Gid::from_raw(group)));
-            let _ = fs::chownat(&self.file, name, user, group, AtFlags::SYMLINK_NOFOLLOW);
-        }
-        Ok(())
+        Ok(fs::mkdirat(&self.file, name, mode(permissions)).map(|()| self.give_away(name))?)
     }
 
     pub fn remove(&self, name: &str, kind: FileKind) -> io::Result<()> {

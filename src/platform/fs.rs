@@ -43,6 +43,7 @@ pub(crate) struct Stat {
     pub mode: u32,
     pub size: u64,
     pub bytes_on_disk: u64,
+    pub device: u64,
     pub inode: u64,
     pub links: u64,
     pub owner: Owner,
@@ -70,6 +71,7 @@ impl Stat {
             mode: raw.st_mode as _,
             size: raw.st_size as _,
             bytes_on_disk: raw.st_blocks as u64 * 512,
+            device: raw.st_dev as _,
             inode: raw.st_ino as _,
             links: raw.st_nlink as _,
             owner: Owner { user: raw.st_uid, group: raw.st_gid },
@@ -147,10 +149,15 @@ pub(crate) fn is_executable(path: &Path) -> bool {
     fs::access(path, Access::EXEC_OK).is_ok()
 }
 
-/// A path that leads to an open file, on Linux.
-#[cfg(test)]
+/// A path that leads to an open file.
+#[cfg(not(target_os = "macos"))]
 pub(crate) fn path_of(file: &File) -> std::path::PathBuf {
     format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file)).into()
+}
+
+#[cfg(all(test, target_os = "macos"))]
+pub(crate) fn path_of(file: &File) -> std::path::PathBuf {
+    super::os_str(fs::getpath(file).unwrap_or_default().as_bytes()).into()
 }
 
 pub(super) fn mode(bits: u32) -> fs::Mode {
@@ -173,7 +180,9 @@ pub(crate) fn too_many_links() -> io::Error {
 
 pub(super) fn is_unsupported(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::Unsupported
-        || [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP].map(Some).contains(&Errno::from_io_error(error))
+        || [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP]
+            .map(Some)
+            .contains(&Errno::from_io_error(error))
 }
 
 /// Turns "there is no such thing" into `None`, also when a file or a link stands where the path has a directory.

@@ -1,5 +1,7 @@
 //! Every call that is specific to Unix or to one system. The rest of the crate sees only std's types and these.
 
+#[cfg(target_os = "macos")]
+mod acl;
 mod attributes;
 mod dir;
 pub(crate) mod fs;
@@ -9,18 +11,16 @@ pub(crate) mod mount;
 pub(crate) mod process;
 #[cfg(feature = "cli")]
 pub(crate) mod signals;
+pub(crate) mod sync;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-pub(crate) use attributes::{Attributes, Owner, current_user, is_in_group, is_root};
+pub(crate) use attributes::{Attributes, Owner, current_user, is_root};
 pub(crate) use dir::{DirHandle, Listing, Open, Rename};
 pub(crate) use fs::{FileKind, Stat};
-
-/// Whether names that differ only in letter case are usually one file.
-pub(crate) const FOLDS_CASE: bool = cfg!(target_os = "macos");
 
 /// Where a user's caches are, from the home directory.
 pub(crate) const CACHES: &str = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };

@@ -155,7 +155,7 @@ impl<'a> Commit<'a> {
             }
         }
         for (how, input) in
-            [("--stdin", working), ("--index-info", given)].iter().filter(|(_, input)| !input.is_empty())
+            [("--index-info", given), ("--stdin", working)].iter().filter(|(_, input)| !input.is_empty())
         {
             run_git(self.git().args(["update-index", "--add", "--replace", "-z", how]), input)?;
         }

@@ -2,6 +2,7 @@
 //! and a version is of the working bytes.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::collections::hash_map::{Entry, HashMap};
 
 use gix::ObjectId;
@@ -9,7 +10,7 @@ use gix::bstr::{BString, ByteSlice};
 use gix::objs::FindExt;
 use gix::objs::tree::EntryKind;
 
-use super::{Content, Mode, Project, ProjectPath, State, Version, run_git};
+use super::{Content, Mode, Project, ProjectPath, State, Version, folded, run_git};
 use crate::error::{IoContext, Result, SystemError};
 
 pub(crate) struct Commits<'a> {
@@ -22,6 +23,8 @@ pub(crate) struct Commits<'a> {
     /// The trees that have been read, so that a look-up of each file in a directory reads it once. A commit stands for
     /// its tree.
     trees: RefCell<HashMap<ObjectId, TreeEntries>>,
+    /// For some of those trees, their names by their folded ones.
+    spellings: RefCell<HashMap<ObjectId, HashMap<String, String>>>,
 }
 
 type TreeEntries = HashMap<BString, (EntryKind, ObjectId)>;
@@ -29,13 +32,14 @@ type TreeEntries = HashMap<BString, (EntryKind, ObjectId)>;
 impl Project {
     pub fn commits(&self) -> Result<Commits<'_>> {
         let odb = self.git.as_ref().map(|git| gix::odb::at(git.common.join("objects"), self.hash)).transpose();
-        let file_mode = self.git.as_ref().map(|git| git.setting("core.filemode")).transpose()?.flatten();
+        let file_mode = self.git.as_ref().and_then(|git| git.flag("core.filemode"));
         Ok(Commits {
             project: self,
             odb: odb.cannot("open the project's git objects")?,
-            trusts_execute_bit: file_mode.as_deref() != Some("false"),
+            trusts_execute_bit: file_mode != Some(false),
             cleaned: RefCell::default(),
             trees: RefCell::default(),
+            spellings: RefCell::default(),
         })
     }
 
@@ -47,8 +51,12 @@ impl Project {
         }
         let Some(index) = self.index()? else { return Ok(paths) };
         let (commits, head, mut untracked) = (self.commits()?, self.head().commit, Vec::new());
+        let staged = index.entries().iter().filter(|_| self.names.folds_case);
+        let staged: HashSet<_> = staged.map(|entry| folded(&entry.path(&index).to_str_lossy())).collect();
         for path in paths {
-            if index.entry_range(path.as_str().into()).is_none() && commits.entry(head, &path)?.is_none() {
+            let is_staged =
+                index.entry_range(path.as_str().into()).is_some() || staged.contains(&folded(path.as_str()));
+            if !is_staged && commits.entry(head, &path)?.is_none() && commits.other_spelling(head, &path).is_none() {
                 untracked.push(path);
             }
         }
@@ -77,7 +85,7 @@ impl Project {
     }
 
     /// `commit`, and what HEAD has gained since.
-    pub fn commits_since(&self, commit: ObjectId) -> Result<std::collections::HashSet<ObjectId>> {
+    pub fn commits_since(&self, commit: ObjectId) -> Result<HashSet<ObjectId>> {
         let later = run_git(self.git().args(["rev-list", &format!("{commit}..HEAD")]), b"")?;
         Ok(later.split(|byte| *byte == b'\n').filter_map(|id| ObjectId::from_hex(id).ok()).chain([commit]).collect())
     }
@@ -156,6 +164,27 @@ impl Commits<'_> {
         found.map_err(|cause| {
             SystemError::CommitUnreadable { path: path.clone(), commit, why: cause.to_string() }.into()
         })
+    }
+
+    /// What the commit calls the file that the disk has as `path`, if it spells it otherwise. Git takes the two for one.
+    pub fn other_spelling(&self, commit: Option<ObjectId>, path: &ProjectPath) -> Option<ProjectPath> {
+        let mut found = ProjectPath::root();
+        for name in Some(path.as_str().split('/')).filter(|_| self.project.names.folds_case)? {
+            let exact = found.join(name)?;
+            if self.entry(commit, &exact).ok()?.is_some() {
+                found = exact;
+                continue;
+            }
+            let tree = if found.is_root() { commit? } else { self.entry(commit, &found).ok()??.1 };
+            let mut spellings = self.spellings.borrow_mut();
+            let of_tree = spellings.entry(tree).or_insert_with(|| {
+                let trees = self.trees.borrow();
+                let names = trees.get(&tree).into_iter().flat_map(HashMap::keys).filter_map(|name| name.to_str().ok());
+                names.map(|name| (folded(name), name.to_owned())).collect()
+            });
+            found = found.join(of_tree.get(&folded(name))?)?;
+        }
+        (found != *path).then_some(found)
     }
 
     /// A blob's bytes as git stores them, if the project has it.

@@ -236,6 +236,16 @@ impl Verifier {
 }
 
 impl Config {
+    /// For a disk on which a pattern has to cover every spelling of a name.
+    pub(super) fn ignore_case(&mut self) {
+        let Config { paths, encodings, verify, stage, recovery, sweep, .. } = self;
+        let optional = [&mut paths.write, &mut stage.link, &mut recovery.paths].into_iter();
+        let optional = optional.chain(verify.iter_mut().map(|verifier| &mut verifier.paths)).flatten();
+        let others = [&mut paths.protect, &mut paths.hide, &mut stage.include].into_iter();
+        let others = others.chain(sweep.as_mut().map(|sweep| &mut sweep.paths));
+        others.chain(optional).chain(encodings.iter_mut().map(|(paths, _)| paths)).for_each(Patterns::ignore_case);
+    }
+
     /// What the project lifts, with `asked` on top.
     pub fn permits(&self, asked: &[Guard]) -> Permits {
         Permits::new(self.guard.allow.iter().chain(asked).copied(), &self.guard.never_allow)

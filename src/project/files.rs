@@ -44,6 +44,7 @@ impl Project {
     /// Bytes equal to one of `likely` are not hashed again.
     pub fn inspect_expecting(&self, path: &ProjectPath, likely: &[&Content]) -> Result<DiskEntry> {
         let inspect = || match disk::if_present(self.dir.descend(path.parent().as_str()))? {
+            Some(_) if self.as_stored(path) != *path => Ok(DiskEntry::Missing),
             Some(dir) => self.inspect_in(&dir, path.name(), likely),
             None => Ok(DiskEntry::Missing),
         };
@@ -142,20 +143,14 @@ fn holds(file: &std::fs::File, bytes: &[u8]) -> io::Result<bool> {
 }
 
 fn why_read_only(dir: &Dir, name: &str, stat: &Stat) -> Option<&'static str> {
-    let (user, owner) = (platform::current_user(), stat.owner);
-    // A new file in a set-group-id directory gets that directory's group without being given it.
-    let can_have_group = || {
-        platform::is_in_group(owner.group)
-            || matches!(dir.stat("."), Ok(Some(dir)) if dir.owner.group == owner.group && dir.permissions() & 0o2000 != 0)
-    };
     if stat.permissions() & 0o200 == 0 {
         Some("its owner may not write it")
     } else if !dir.may_write(name) {
         Some("this user may not write it")
     } else if !dir.may_write(".") {
         Some("this user may not write its directory")
-    } else if !(user == 0 || (user == owner.user && can_have_group())) {
-        Some("its owner or group could not be kept")
+    } else if ![0, stat.owner.user].contains(&platform::current_user()) {
+        Some("its owner could not be kept")
     } else {
         None
     }

@@ -68,14 +68,21 @@ impl GitDirs {
         Ok(if is_sha256 { gix::hash::Kind::Sha256 } else { gix::hash::Kind::Sha1 })
     }
 
-    /// A keyword from the repository's own config file, in lower case.
+    /// A boolean from the repository's own config file, in any of git's spellings.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.config().ok()??.boolean(name).ok()?
+    }
+
+    /// A keyword from the same file, in lower case.
     pub(super) fn setting(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.config()?.and_then(|config| Some(config.string(name)?.to_string().to_ascii_lowercase())))
+    }
+
+    fn config(&self) -> Result<Option<gix::config::File>> {
         let file = self.common.join("config");
         let bytes = crate::disk::if_present(std::fs::read(&file)).cannot(format_args!("read {}", file.display()))?;
         let metadata = gix::config::file::Metadata::api();
-        let config =
-            gix::config::File::from_bytes_no_includes(&bytes.unwrap_or_default(), metadata, Default::default());
-        Ok(config.ok().and_then(|config| Some(config.string(name)?.to_string().to_ascii_lowercase())))
+        Ok(gix::config::File::from_bytes_no_includes(&bytes.unwrap_or_default(), metadata, Default::default()).ok())
     }
 }
 

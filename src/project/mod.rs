@@ -11,6 +11,7 @@ mod diff;
 mod files;
 mod git;
 mod kept_config;
+mod names;
 mod path;
 mod patterns;
 mod policy;
@@ -25,6 +26,7 @@ pub(crate) use config::Config;
 pub(crate) use content::{Change, Content, Mode, State, Version};
 pub(crate) use files::{DiskEntry, WorkingFile};
 pub(crate) use git::{GIT_VARIABLES, GitDirs, Head, git_command, run_git};
+pub(crate) use names::{Names, Unlanded, folded};
 pub(crate) use path::ProjectPath;
 pub(crate) use patterns::Patterns;
 pub(crate) use policy::{Access, LastLink, physical};
@@ -50,6 +52,7 @@ pub(crate) struct Project {
     /// The directory that holds the history. Absolute; it may not exist yet.
     pub store_parent: PathBuf,
     pub dir: Dir,
+    pub names: Names,
 }
 
 impl Project {
@@ -73,7 +76,7 @@ impl Project {
         Project::at(root, cwd, git, Config::default())
     }
 
-    fn at(root: PathBuf, cwd: PathBuf, git: Option<GitDirs>, config: Config) -> Result<Project> {
+    fn at(root: PathBuf, cwd: PathBuf, git: Option<GitDirs>, mut config: Config) -> Result<Project> {
         let hash = git.as_ref().map_or(Ok(gix::hash::Kind::Sha1), GitDirs::object_format)?;
         let named = std::env::var_os("EDITGATE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
         let store_parent = match (named.or_else(|| config.store.clone()).map(with_home_expanded), &git) {
@@ -82,7 +85,14 @@ impl Project {
             (None, _) => root.join(OWN_DIR),
         };
         let dir = Dir::open(&root).cannot(format_args!("open {}", root.display()))?;
-        Ok(Project { root, cwd, git, hash, config, store_parent, dir })
+        let names = Names::of(&root);
+        if names.folds_case {
+            config.ignore_case();
+        }
+        let project = Project { root, cwd, git, hash, config, store_parent, dir, names };
+        let inside = project.cwd.strip_prefix(&project.root).ok().and_then(Path::to_str).and_then(ProjectPath::new);
+        let cwd = inside.filter(|inside| !inside.as_str().is_ascii()).map(|inside| project.as_stored(&inside));
+        Ok(Project { cwd: cwd.map_or(project.cwd.clone(), |cwd| project.root.join(cwd.as_str())), ..project })
     }
 
     /// Bytes with their version in this project.
@@ -101,7 +111,10 @@ fn has_history_from_before_git(root: &Path, git: &GitDirs, hash: gix::hash::Kind
 }
 
 fn directory(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(|| ProjectError::NotADirectory(path.into()).into())
+    let found = path.canonicalize().ok().filter(|path| path.is_dir());
+    found
+        .map(|path| Names::default().respelled(Path::new(""), &path))
+        .ok_or_else(|| ProjectError::NotADirectory(path.into()).into())
 }
 
 fn with_home_expanded(path: PathBuf) -> PathBuf {

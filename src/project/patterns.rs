@@ -1,22 +1,34 @@
 //! Lists of path patterns with the meaning they have in `.gitignore`.
 
+use std::borrow::Cow;
+
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
-use crate::platform;
+use super::folded;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub(crate) struct Patterns {
     lines: Vec<String>,
     matcher: Gitignore,
+    ignores_case: bool,
 }
 
 impl Patterns {
     pub fn new<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> Result<Patterns, String> {
-        let lines: Vec<String> = lines.into_iter().map(|line| line.as_ref().to_owned()).collect();
+        Patterns::build(lines.into_iter().map(|line| line.as_ref().to_owned()).collect(), false)
+    }
+
+    pub fn ignore_case(&mut self) {
+        if let Ok(folded) = Patterns::build(self.lines.clone(), true) {
+            *self = folded;
+        }
+    }
+
+    fn build(lines: Vec<String>, ignores_case: bool) -> Result<Patterns, String> {
         let mut builder = GitignoreBuilder::new(".");
-        builder.case_insensitive(platform::FOLDS_CASE).map_err(|cause| cause.to_string())?;
         for line in &lines {
             // `./src` and `.` match nothing in a `.gitignore`. Here that would silently switch a rule off.
             let rooted = if line == "." || line == "./" {
@@ -27,9 +39,9 @@ impl Patterns {
             let pattern = rooted.unwrap_or(line);
             // Nor is an unclosed `[`, which git takes for a pattern that matches nothing, let pass.
             globset::Glob::new(pattern).map_err(|cause| format!("`{line}` is not a pattern: {}", cause.kind()))?;
-            builder.add_line(None, pattern).map_err(|cause| cause.to_string())?;
+            builder.add_line(None, &comparable(pattern, ignores_case)).map_err(|cause| cause.to_string())?;
         }
-        Ok(Patterns { matcher: builder.build().map_err(|cause| cause.to_string())?, lines })
+        Ok(Patterns { matcher: builder.build().map_err(|cause| cause.to_string())?, lines, ignores_case })
     }
 
     /// The patterns as they were written.
@@ -48,13 +60,24 @@ impl Patterns {
 
     fn covers_entry(&self, path: &str, is_dir: bool) -> bool {
         let path = path.trim_start_matches('/');
-        !path.is_empty() && self.matcher.matched_path_or_any_parents(path, is_dir).is_ignore()
+        !path.is_empty()
+            && !self.lines.is_empty()
+            && self.matcher.matched_path_or_any_parents(&*comparable(path, self.ignores_case), is_dir).is_ignore()
+    }
+}
+
+/// An accent counts the same on any disk, whether or not it is stored apart from its letter.
+fn comparable(text: &str, ignores_case: bool) -> Cow<'_, str> {
+    match text.is_ascii() {
+        _ if ignores_case => folded(text).into(),
+        true => text.into(),
+        false => text.nfc().collect::<String>().into(),
     }
 }
 
 impl Default for Patterns {
     fn default() -> Self {
-        Patterns { lines: Vec::new(), matcher: Gitignore::empty() }
+        Patterns { lines: Vec::new(), matcher: Gitignore::empty(), ignores_case: false }
     }
 }
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::{CONFIG_FILE, Content, OWN_DIR, Project, ProjectPath};
+use super::{CONFIG_FILE, Content, OWN_DIR, Project, ProjectPath, folded};
 use crate::error::{ProjectError, Protection, Result};
 use crate::platform::{self, os_str};
 
@@ -75,7 +75,7 @@ impl Project {
             return Err(ProjectError::BadPath(fault).into());
         }
         let mut other_names = Vec::new();
-        let target = walk(&self.cwd, Path::new(given), last, &read_link, &mut other_names)
+        let target = walk(&self.cwd, Path::new(given), last, Some(self), &read_link, &mut other_names)
             .map_err(|cause| ProjectError::Unresolvable { given: given.into(), cause })?;
         let relative = target
             .strip_prefix(&self.root)
@@ -98,14 +98,15 @@ impl Project {
 
     /// A caller's path with no link followed. It only names; nothing may be opened by it.
     pub fn as_spelled(&self, given: &str) -> Option<ProjectPath> {
-        let spelled = walk(&self.cwd, Path::new(given), LastLink::Keep, &|_| None, &mut Vec::new()).ok()?;
+        let spelled = walk(&self.cwd, Path::new(given), LastLink::Keep, Some(self), &|_| None, &mut Vec::new()).ok()?;
         ProjectPath::new(spelled.strip_prefix(&self.root).ok()?.to_str()?)
     }
 
     /// Holds a resolved path against the policy.
     pub fn permit(&self, path: &ProjectPath, access: Access) -> Result<()> {
         let (text, rules) = (path.as_str(), &self.config.paths);
-        let is = |name: &&str| text.eq_ignore_ascii_case(name);
+        let any_spelling = folded(text);
+        let is = |name: &&str| any_spelling == *name;
         let by = if self.is_internal(path) {
             Protection::Internal
         } else if rules.hide.covers(text) {
@@ -163,7 +164,7 @@ fn is_dot_git(name: &str) -> bool {
 
 /// `path` from `base` with every link resolved, whether or not it exists.
 pub(crate) fn physical(base: &Path, path: &Path) -> io::Result<PathBuf> {
-    walk(base, path, LastLink::Follow, &|at| at.read_link().ok(), &mut Vec::new())
+    walk(base, path, LastLink::Follow, None, &|at| at.read_link().ok(), &mut Vec::new())
 }
 
 /// Resolves as the kernel would. `other_names` gets the name that the file has through each link on the way.
@@ -171,6 +172,7 @@ fn walk(
     base: &Path,
     path: &Path,
     last: LastLink,
+    names_of: Option<&Project>,
     read_link: &dyn Fn(&Path) -> Option<PathBuf>,
     other_names: &mut Vec<PathBuf>,
 ) -> io::Result<PathBuf> {
@@ -187,7 +189,7 @@ fn walk(
             at.pop();
             continue;
         }
-        at.push(step);
+        at.push(names_of.and_then(|project| project.true_name(&at, &step)).map_or(step, Into::into));
         if ahead.is_empty() && last == LastLink::Keep {
             break;
         }

@@ -13,8 +13,11 @@ impl Project {
         // Each entry counts both as a name from the root and as a pattern: keeping too much does no harm.
         for entry in rule.keep.iter().filter(|_| !paths.is_empty()).collect::<Vec<_>>() {
             let name = entry.split('/').filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/");
-            let (named, pattern) =
-                (ProjectPath::new(&name), Patterns::new([entry.trim_end_matches('/')]).unwrap_or_default());
+            let mut pattern = Patterns::new([entry.trim_end_matches('/')]).unwrap_or_default();
+            if self.names.folds_case {
+                pattern.ignore_case();
+            }
+            let named = ProjectPath::new(&name).map(|named| self.as_stored(&named));
             paths.retain(|path| {
                 !named.as_ref().is_some_and(|named| path.is_within(named)) && !pattern.covers(path.as_str())
             });

@@ -100,7 +100,9 @@ impl<'a> Reading<'a> {
             // That it is missing is all that this request shows.
             self.seen.clear();
             self.see(&path, None, |_| Seen::Whole);
-            return self.note(locked).and(Err(ProjectError::NotThereToRead { path, rev: None }.into()));
+            let missing =
+                project.noting_lookalike(&path, ProjectError::NotThereToRead { path: path.clone(), rev: None });
+            return self.note(locked).and(Err(missing));
         };
         self.show(&path, &content)?;
         self.see_link(given, &path)
@@ -108,7 +110,9 @@ impl<'a> Reading<'a> {
 
     fn resolve(&self, given: &str, last: LastLink) -> Result<ProjectPath> {
         let session = self.history.session(&self.gate.session);
-        self.gate.project.resolve_over(given, last, Access::Read, &|path| session.held_link(self.open.as_ref(), path))
+        let (project, open) = (&self.gate.project, self.open.as_ref());
+        let found = project.resolve_over(given, last, Access::Read, &|path| session.held_link(open, path))?;
+        Ok(open.map(|open| open.names(project)).unwrap_or_default().meaning(found, given))
     }
 
     fn show_directory(&mut self, path: &ProjectPath) {

@@ -221,6 +221,6 @@ fn replace(path: &Path, bytes: Option<&[u8]>) -> std::io::Result<()> {
         file.as_file().set_permissions(permissions)?;
     }
     file.write_all(bytes.unwrap_or(&empty(path)))?;
-    file.as_file().sync_all()?;
+    crate::disk::sync(file.as_file())?;
     Ok(file.persist(&target).map(drop)?)
 }

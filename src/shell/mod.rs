@@ -25,6 +25,8 @@ use crate::words::{first_line, shortened};
 
 /// The code of the warning that something cannot be brought back.
 pub(crate) const NOT_RECORDED: &str = "not_recorded";
+/// Stands among the sessions that may have made a change, for whoever works without the gate.
+const ANYONE: &str = "(outside)";
 /// A command may hold a whole file.
 const MAX_COMMAND_CHARS: usize = 2_000;
 
@@ -34,6 +36,8 @@ pub(crate) struct Command {
     pub id: String,
     /// A process that lives for as long as the command does, if there is one.
     pub process: Option<u32>,
+    /// It runs in the stage, so what changes in the project meanwhile is more likely a person's work.
+    pub is_in_the_stage: bool,
 }
 
 #[derive(Default)]
@@ -60,7 +64,10 @@ pub(crate) fn end(gate: &Gate, command: &Command) -> Result<Recorded> {
     let history = gate.history()?;
     let mut watcher = Watcher::look(gate, &history)?;
     let mut recorded = Recorded::default();
-    if let Some(running) = watcher.finish(&gate.session, command) {
+    if let Some(mut running) = watcher.finish(&gate.session, command) {
+        for changed in running.changed.values_mut().filter(|_| command.is_in_the_stage) {
+            changed.overlapped.insert(ANYONE.into());
+        }
         let generation = history.generation();
         let mut claim = Claim::of(gate, &history, &running, &watcher.snapshot)?;
         if !claim.is_empty() {

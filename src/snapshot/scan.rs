@@ -81,6 +81,7 @@ struct Scan<'a, R> {
     project: &'a Project,
     reach: &'a R,
     user_excludes: Vec<u8>,
+    no_rules: Rules,
     began: Moment,
 }
 
@@ -92,7 +93,13 @@ pub(crate) fn threads() -> Result<rayon::ThreadPool> {
 }
 
 pub(crate) fn scan(project: &Project, reach: &impl Reach) -> io::Result<Scanned> {
-    let scan = Scan { project, reach, user_excludes: user_excludes(project), began: Moment::now() };
+    let scan = Scan {
+        project,
+        reach,
+        user_excludes: user_excludes(project),
+        no_rules: Rules::none_for(project),
+        began: Moment::now(),
+    };
     let top = Path::new("");
     match scan.contents(top, scan.scope_of_repository(project.git.clone(), top))? {
         Found::Directory(scanned) => Ok(*scanned),
@@ -111,7 +118,7 @@ impl<R: Reach> Scan<'_, R> {
         let mut scope = outer.clone();
         if outer.rules.ignores(dir, FileKind::Directory) {
             // A submodule is tracked as a whole, and has rules of its own.
-            scope.rules = if outer.tracked.has(dir)? { Rules::Nothing } else { Rules::Everything };
+            scope.rules = if outer.tracked.has(dir)? { self.no_rules.clone() } else { Rules::Everything };
         }
         let is_internal = ProjectPath::new(&dir.to_string_lossy()).is_some_and(|path| self.project.is_internal(&path));
         if is_internal || !self.reach.enters(dir, &scope)? {
@@ -150,6 +157,15 @@ impl<R: Reach> Scan<'_, R> {
             scope = self.scope_of_repository(Some(git), dir);
         } else if !self.reach.stays_in(dir, &listing, &mut scope)? {
             return Ok(Found::LeftOut(LeftOut::Ignored));
+        }
+        if listing.entries.iter().any(|(name, _)| !name.is_ascii()) {
+            for (name, _) in &mut listing.entries {
+                name.to_str()
+                    .and_then(|it| self.project.composed(&full, it))
+                    .into_iter()
+                    .for_each(|it| *name = it.into());
+            }
+            listing.entries.sort_by(|one, other| one.0.cmp(&other.0));
         }
         if listing.kind(".gitignore").is_some() {
             scope.rules = scope.rules.with_file_of(&self.project.root, dir);
@@ -213,7 +229,7 @@ impl<R: Reach> Scan<'_, R> {
     }
 
     fn scope_of_repository(&self, git: Option<GitDirs>, dir: &Path) -> Scope {
-        let rules = Rules::of_repository(git.as_ref(), dir, &self.user_excludes);
+        let rules = self.no_rules.of_repository(git.as_ref(), dir, &self.user_excludes);
         Scope { rules, tracked: Arc::new(Tracked::new(git, dir)), untracked_files: None }
     }
 }

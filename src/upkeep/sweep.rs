@@ -55,6 +55,7 @@ fn old_files(project: &Project, rule: &Sweep) -> Result<Vec<ProjectPath>> {
         .build();
     let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
     let paths = files.filter_map(|entry| ProjectPath::new(entry.path().strip_prefix(root).ok()?.to_str()?));
+    let paths = paths.map(|path| project.as_stored(&path));
     let mut old: Vec<_> =
         paths.filter(|path| rule.paths.covers(path.as_str()) && is_old(project, rule, path)).collect();
     old.sort();

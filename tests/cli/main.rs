@@ -4,6 +4,7 @@ mod apply;
 mod call;
 mod check;
 mod damage;
+mod disks;
 mod formats;
 mod gate;
 mod hook;

@@ -15,7 +15,7 @@ use crate::error::Result;
 /// be undone. It needs no reads. If the command fails, nothing lands. It gets no input, and no shell reads its
 /// arguments: use `sh -c` for pipes and redirections. To install or remove packages, use `editgate record`.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  editgate run -- sed -i s/old_name/new_name/g src/lib.rs src/main.rs")]
+#[command(after_help = "Example:\n  editgate run -- perl -pi -e s/old_name/new_name/g src/lib.rs src/main.rs")]
 pub(crate) struct Run {
     /// The program and its arguments
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]

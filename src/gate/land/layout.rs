@@ -1,12 +1,12 @@
 //! Which directories a transaction makes and vacates, and where its temporary files can stand. It only reads.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::disk;
 use crate::error::{ChangeError, IoContext, Result};
 use crate::history::IntentFile;
 use crate::platform::{FileKind, Stat};
-use crate::project::{Change, Project, ProjectPath};
+use crate::project::{Change, Project, ProjectPath, folded};
 
 pub(crate) struct Layout {
     /// In the order of the changes.
@@ -33,12 +33,23 @@ impl Layout {
             needed: staying().flat_map(|change| change.path.ancestors()).collect(),
             vacated: BTreeMap::new(),
         };
+        let mut spellings = HashMap::new();
+        for path in staying().map(|change| &change.path).filter(|_| project.names.folds_case) {
+            if let Some(other) = spellings.insert(folded(path.as_str()), path) {
+                return Err(ChangeError::SameFile { path: path.clone(), other: other.clone() }.into());
+            }
+        }
         let (mut made, mut looked_at) = (BTreeSet::new(), BTreeSet::new());
         for change in staying().filter(|change| change.before.is_none()) {
             for above in change.path.ancestors().filter(|above| looked_at.insert(above.clone())) {
                 if survey.has_to_make(&above, &change.path)? {
                     made.insert(above);
                 }
+            }
+            let stored = project.as_stored(&change.path);
+            let stays = survey.changes.get(&stored).is_none_or(|other| other.after.is_some());
+            if stored != change.path && project.has(&stored) && stays {
+                return Err(ChangeError::SameFile { path: change.path.clone(), other: stored }.into());
             }
             if survey.directory_mode(&change.path)?.is_some() && !survey.vacate(&change.path, &|_| true)? {
                 return Err(ChangeError::DirectoryInTheWay(change.path.clone()).into());
@@ -65,6 +76,9 @@ impl Layout {
 
 impl Survey<'_> {
     fn stat(&self, path: &ProjectPath) -> Result<Option<Stat>> {
+        if self.project.as_stored(path) != *path {
+            return Ok(None);
+        }
         let parent = disk::if_present(self.project.dir.descend(path.parent().as_str()));
         parent
             .and_then(|parent| parent.map_or(Ok(None), |parent| parent.stat(path.name())))
@@ -95,7 +109,9 @@ impl Survey<'_> {
             return Ok(false);
         };
         for name in self.project.dir.list(directory.as_str()).cannot(format_args!("list {directory}"))? {
-            let Some(entry) = directory.join(&name) else { return Ok(false) };
+            let Some(entry) = directory.join(&name).map(|entry| self.project.as_stored(&entry)) else {
+                return Ok(false);
+            };
             let is_removed =
                 self.changes.get(&entry).is_some_and(|change| change.before.is_some() && change.after.is_none());
             if !(is_removed || (may_go(&entry) && self.vacate(&entry, may_go)?)) {

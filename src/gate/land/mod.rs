@@ -9,6 +9,7 @@ mod confirm;
 mod layout;
 mod reverse;
 mod settle;
+mod successor;
 mod swap;
 #[cfg(test)]
 mod tests;
@@ -28,8 +29,10 @@ use crate::history::{
     History, Intent, Journal, JournalEntry, Kind, Locked, Record, Revision, Step, Unmarked, View, fresh_id,
     now_on_disk_ms,
 };
-use crate::project::{Change, Head, Project};
+use crate::platform::Stat;
+use crate::project::{Change, Head, Project, ProjectPath};
 use crate::report::Warning;
+use crate::words::listed;
 
 /// A change that is on disk and in the history, and durable.
 #[must_use]
@@ -62,8 +65,24 @@ pub(super) fn land(gate: &Gate, locked: &Locked<'_>, verified: Verified) -> Resu
         closes: plan.closes.clone(),
         unverified: Vec::new(),
     };
+    let groups = Vec::from_iter(plan.changes.iter().map(|change| group_with_rights(&gate.project, &change.path)));
     let revision = append(gate, locked, Some(&mut plan.record), &plan.changes, intent)?;
+    let has_lost = |(change, group): &(&Change, Option<u32>)| {
+        group.is_some() && group_with_rights(&gate.project, &change.path).is_some_and(|now| Some(now) != *group)
+    };
+    let lost = Vec::from_iter(plan.changes.iter().zip(groups).filter(has_lost).map(|(change, _)| &change.path));
+    if !lost.is_empty() {
+        let message =
+            format!("another group now has {}, since this user is not in the former one", listed(lost.iter(), 5));
+        gate.warn(Warning::new("group_changed", message));
+    }
     Ok(Landed { revision, plan })
+}
+
+/// The file's group, if that may do more or less than everyone else.
+fn group_with_rights(project: &Project, path: &ProjectPath) -> Option<u32> {
+    let stat = Stat::at(&project.root.join(path.as_str())).ok()??;
+    (stat.permissions() >> 3 & 7 != stat.permissions() & 7).then_some(stat.owner.group)
 }
 
 /// What is left to do for a plan that changes no file.
@@ -127,9 +146,12 @@ fn append(
         return Ok(revision);
     }
     let mut journal = locked.journal()?;
-    let (entry, objects) = journal.begin(revisions, intent)?;
+    let mut syncs = locked.syncs_for_landing(&gate.project);
+    let unnamed = successor::write_unnamed(&gate.project, &intent, changes, &mut syncs);
+    let (entry, objects) = journal.begin(revisions, intent, syncs)?;
     let mut swap = Swap::new(&gate.project, locked, &entry.intent, &changes[..entry.intent.files.len()]);
-    let (written, swapped) = journal.write_objects_during(objects, || swap.forward());
+    let (written, swapped) = journal.write_objects_during(objects, || swap.forward(unnamed));
+    gate.project.names.forget();
     let stopped = match swapped.and(written.map_err(Stopped::Failed)).map(|()| journal.commit(&entry)) {
         Ok(Ok(())) => None,
         Ok(Err(Unmarked::Unsynced(error))) => {

@@ -3,13 +3,14 @@
 use std::io;
 
 use super::swap::{Swap, is};
-use crate::disk;
+use crate::disk::{self, Syncs};
 use crate::error::{IoContext, LeftAlone, Result};
 use crate::project::{Content, DiskEntry};
 use crate::report::Warning;
 
 impl Swap<'_> {
     pub(super) fn reverse(&self, tell: impl Fn(Warning)) -> Result<Vec<LeftAlone>> {
+        self.project.names.forget();
         let touched =
             (0..self.changes.len()).filter(|index| self.swapped.as_ref().is_none_or(|swapped| swapped.contains(index)));
         let (removals, others): (Vec<_>, Vec<_>) = touched.partition(|index| self.changes[*index].after.is_none());
@@ -35,8 +36,9 @@ impl Swap<'_> {
                 .cannot(format_args!("put the directory {directory} back"))?;
         }
         removals.into_iter().try_for_each(&mut put_back)?;
+        self.project.names.forget();
         self.remove_temporaries(tell)?;
-        self.sync_directories()?;
+        self.sync_directories(Syncs::default())?;
         Ok(left_alone)
     }
 
@@ -44,7 +46,8 @@ impl Swap<'_> {
     fn put_back(&self, index: usize) -> io::Result<bool> {
         let change = &self.changes[index];
         let Some(target) = disk::if_present(self.place(&change.path))? else { return Ok(change.before.is_none()) };
-        let now = self.look_at(&target, index)?;
+        let is_there = self.project.as_stored(&change.path).name() == change.path.name();
+        let now = if is_there { self.look_at(&target, index)? } else { DiskEntry::Missing };
         let has_bytes_of = |content: &Option<Content>| matches!((&now, content), (DiskEntry::File(file), Some(content)) if file.content.version == content.version);
         if is(&now, change.before.as_ref()) || (has_bytes_of(&change.before) && !is(&now, change.after.as_ref())) {
             return Ok(true);
@@ -67,7 +70,8 @@ impl Swap<'_> {
         };
         if !is_displaced {
             temporary.dir.remove_file(&temporary.name)?;
-            self.write_temporary(index, before, Some(&change.path))?;
+            let mut syncs = Syncs::default();
+            self.write_temporary(index, before, Some(&change.path), &mut syncs).and_then(|()| syncs.finish())?;
         } else if self.swapped.is_none() {
             // An earlier attempt may have written it, and died before its sync.
             temporary.dir.open_if_regular(&temporary.name)?.map_or(Ok(()), |file| disk::sync(&file))?;

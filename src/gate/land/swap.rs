@@ -7,11 +7,10 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use crate::disk::{self, Dir};
-use crate::error::{Error, IoContext, Result};
+use super::successor::{Unnamed, fill, predecessor};
+use crate::disk::{self, Dir, Syncs};
+use crate::error::{ChangeError, Error, IoContext, Result};
 use crate::history::{Intent, Locked};
-use crate::log::OrLog;
-use crate::platform::fs::permissions;
 use crate::project::{Change, Content, DiskEntry, Project, ProjectPath};
 use crate::report::Warning;
 
@@ -48,16 +47,18 @@ impl<'a> Swap<'a> {
         Swap { project, history, intent, changes, swapped: None }
     }
 
-    pub fn forward(&mut self) -> Result<(), Stopped<'a>> {
-        let changes = self.changes;
+    pub fn forward(&mut self, mut unnamed: Unnamed) -> Result<(), Stopped<'a>> {
+        let (changes, mut syncs) = (self.changes, self.history.syncs_for_landing(self.project));
         self.swapped = Some(BTreeSet::new());
         let writing = |path: &ProjectPath, cause: io::Error| Error::io(format_args!("write {path}"), cause);
-        for (index, change) in changes.iter().enumerate() {
+        unnamed.retain(|index, file| self.temporary(*index).and_then(|it| it.dir.link(file, &it.name)).is_ok());
+        for (index, change) in changes.iter().enumerate().filter(|(index, _)| !unnamed.contains_key(index)) {
             if let Some(after) = &change.after {
-                let like = change.moved_from.as_ref().or(change.before.as_ref().map(|_| &change.path));
-                self.write_temporary(index, after, like).map_err(|cause| writing(&change.path, cause))?;
+                let written = self.write_temporary(index, after, predecessor(change), &mut syncs);
+                written.map_err(|cause| writing(&change.path, cause))?;
             }
         }
+        syncs.finish().cannot("sync the new files")?;
         // The syncs took a while. Looking again now keeps most late writers from ever seeing the change.
         for change in changes {
             if !is(
@@ -85,13 +86,19 @@ impl<'a> Swap<'a> {
                 .map_err(|cause| writing(directory, cause))?;
         }
         others.into_iter().try_for_each(|index| self.swap_in(index))?;
-        Ok(self.sync_directories()?)
+        // On btrfs, a sync of a file without a name does not count for it once it has one.
+        let mut syncs = self.history.syncs_for_landing(self.project);
+        unnamed.into_values().try_for_each(|file| syncs.add(file)).cannot("sync the new files")?;
+        Ok(self.sync_directories(syncs)?)
     }
 
     fn swap_in(&mut self, index: usize) -> Result<(), Stopped<'a>> {
         let change = &self.changes[index];
         match self.try_swap_in(index) {
             Ok(true) => Ok(()),
+            Err(cause) if cause.kind() == io::ErrorKind::ResourceBusy => {
+                Err(Error::from(ChangeError::MountPoint(change.path.clone())).into())
+            }
             Err(cause) if !matches!(cause.kind(), io::ErrorKind::AlreadyExists | io::ErrorKind::NotFound) => {
                 Err(Error::io(format_args!("write {}", change.path), cause).into())
             }
@@ -121,34 +128,33 @@ impl<'a> Swap<'a> {
     }
 
     /// Writes `content` under the file's temporary name, with the owner and extended attributes of the file `like`.
-    pub fn write_temporary(&self, index: usize, content: &Content, like: Option<&ProjectPath>) -> io::Result<()> {
+    pub fn write_temporary(
+        &self,
+        index: usize,
+        content: &Content,
+        like: Option<&ProjectPath>,
+        syncs: &mut Syncs,
+    ) -> io::Result<()> {
         let NameInDir { dir, name } = self.temporary(index)?;
         if content.mode.is_symlink() {
-            return dir.symlink(&name, &content.bytes).and_then(|()| dir.sync());
+            return dir.symlink(&name, &content.bytes).and_then(|()| syncs.add_dir(dir));
         }
         let file = dir.create_new(&name, 0o600)?;
-        disk::write_all(&file, &content.bytes)?;
-        if let Some(attributes) = like.map(|path| self.project.attributes(path)).transpose()?.flatten() {
-            attributes.give_to(&file)?;
-        } else if let Some(former) = &self.changes[index].attributes {
-            // An undo must not fail because this user cannot give a file away.
-            former.give_to(&file).or_log("give a file its former owner and attributes");
-        }
-        file.set_permissions(permissions(content.mode.permissions()))?;
-        disk::sync(&file)
+        fill(self.project, &file, content, &self.changes[index], like).and_then(|()| syncs.add(file))
     }
 
-    pub fn sync_directories(&self) -> Result<()> {
+    pub fn sync_directories(&self, mut syncs: Syncs) -> Result<()> {
         let Intent { files, made, vacated, .. } = self.intent;
         let named =
             files.iter().map(|file| &file.path).chain(made).chain(vacated.iter().map(|(directory, _)| directory));
         let directories: BTreeSet<_> =
             named.map(ProjectPath::parent).chain(files.iter().map(|file| file.holding.clone())).collect();
-        directories.iter().try_for_each(|directory| {
+        for directory in &directories {
             let dir = disk::if_present(self.project.dir.descend(directory.as_str()));
-            dir.and_then(|dir| dir.map_or(Ok(()), |dir| dir.sync()))
-                .cannot(format_args!("sync the directory {directory}"))
-        })
+            dir.and_then(|dir| dir.map_or(Ok(()), |dir| syncs.add_dir(dir)))
+                .cannot(format_args!("sync the directory {directory}"))?;
+        }
+        syncs.finish().cannot("sync the changed directories")
     }
 
     /// Removes what is under the temporary names. Bytes there that someone else wrote are kept, and `tell` says where.
@@ -218,11 +224,14 @@ impl<'a> Swap<'a> {
     }
 
     pub fn place(&self, path: &ProjectPath) -> io::Result<NameInDir> {
-        Ok(NameInDir { dir: self.project.dir.descend(path.parent().as_str())?, name: path.name().to_owned() })
+        Ok(NameInDir {
+            dir: self.project.dir.descend(path.parent().as_str())?.on_behalf_of_its_owner(),
+            name: path.name().to_owned(),
+        })
     }
 
     pub fn temporary(&self, index: usize) -> io::Result<NameInDir> {
-        let dir = self.project.dir.descend(self.intent.files[index].holding.as_str())?;
+        let dir = self.project.dir.descend(self.intent.files[index].holding.as_str())?.on_behalf_of_its_owner();
         Ok(NameInDir { dir, name: format!(".editgate-{}-{index}.tmp", self.intent.nonce) })
     }
 }

@@ -244,6 +244,12 @@ fn a_power_cut_at_any_step_leaves_all_old_or_all_new_and_keeps_what_was_reported
 }
 
 #[test]
+fn so_does_one_where_each_new_file_needs_a_name() {
+    fault::without_unnamed_files();
+    a_power_cut_at_any_step_leaves_all_old_or_all_new_and_keeps_what_was_reported_done();
+}
+
+#[test]
 fn a_power_cut_while_the_history_is_created_loses_nothing() {
     let bench = Bench::new("");
     let (prepare, act) =

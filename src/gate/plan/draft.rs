@@ -7,10 +7,11 @@ use crate::error::{ChangeError, Objection, Result};
 use crate::gate::Gate;
 use crate::guard::{Guard, Permits};
 use crate::history::{History, Kind, Seen, Session, Transaction, View};
-use crate::project::{Access, Change, Content, DiskEntry, LastLink, Project, ProjectPath};
+use crate::project::{Access, Change, Content, DiskEntry, LastLink, Project, ProjectPath, Unlanded};
 use crate::report::Warning;
 use crate::request::{ChangeOptions, MAX_REQUEST_FILES};
 use crate::text::Encoding;
+use crate::words::spelled_out;
 
 pub(crate) struct Draft<'a> {
     pub(super) gate: &'a Gate,
@@ -21,6 +22,7 @@ pub(crate) struct Draft<'a> {
     /// Its files stand in for those on disk.
     open: Option<&'a Transaction>,
     files: BTreeMap<ProjectPath, DraftFile>,
+    names: Unlanded,
     permits: Permits,
     lifted: BTreeSet<(Guard, ProjectPath)>,
     pub(super) warnings: Vec<Warning>,
@@ -51,7 +53,8 @@ impl<'a> Draft<'a> {
     pub(super) fn new(planner: &'a Planner<'a>) -> Self {
         let Planner { gate, history, options, transaction: open } = *planner;
         let (session, permits, (files, lifted, warnings)) = (planner.session(), planner.permits(), Default::default());
-        Draft { gate, project: &gate.project, history, session, options, open, files, permits, lifted, warnings }
+        let names = open.map(|open| open.names(&gate.project)).unwrap_or_default();
+        Draft { gate, project: &gate.project, history, session, options, open, files, names, permits, lifted, warnings }
     }
 
     /// Resolves a caller's path under the path policy, and loads the file.
@@ -68,10 +71,11 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn resolve(&self, given: &str, last: LastLink, access: Access) -> Result<ProjectPath> {
-        self.project.resolve_over(given, last, access, &|path| match self.files.get(path) {
+        let found = self.project.resolve_over(given, last, access, &|path| match self.files.get(path) {
             Some(file) => Some(file.now.clone().filter(|now| now.mode.is_symlink())),
             None => self.session.held_link(self.open, path),
-        })
+        });
+        Ok(self.names.meaning(found?, given))
     }
 
     pub(super) fn load(&mut self, path: &ProjectPath) -> Result<()> {
@@ -116,7 +120,7 @@ impl<'a> Draft<'a> {
         match (self.files.get(path), self.open.and_then(|open| open.files.get(path))) {
             (Some(file), _) => file.now.is_some(),
             (None, Some(held)) => held.after.is_some(),
-            (None, None) => self.project.root.join(path.as_str()).symlink_metadata().is_ok(),
+            (None, None) => self.project.has(path),
         }
     }
 
@@ -127,7 +131,7 @@ impl<'a> Draft<'a> {
 
     pub fn existing(&mut self, path: &ProjectPath) -> Result<Content> {
         self.refuse_directory(path)?;
-        self.current(path).ok_or_else(|| ChangeError::Missing(path.clone()).into())
+        self.current(path).ok_or_else(|| self.project.noting_lookalike(path, ChangeError::Missing(path.clone())))
     }
 
     pub(super) fn refuse_directory(&mut self, path: &ProjectPath) -> Result<()> {
@@ -176,6 +180,7 @@ impl<'a> Draft<'a> {
         {
             return Err(self.project.too_large(path, size));
         }
+        self.names.note(self.project, path, content.is_some());
         let (arrived, file) = (self.gate.arrived, self.file(path));
         let known = file.view.clone().unwrap_or_else(|| View::of_missing(path));
         if known.is_of(file.now.as_ref()) {
@@ -200,6 +205,16 @@ impl<'a> Draft<'a> {
             let is_rewritten = !change.is_noop() && change.after.as_ref().is_some_and(|after| !after.mode.is_symlink());
             if source.has_other_names && is_rewritten {
                 self.object(path, Objection::HardLink(change.moved_from.as_ref().unwrap_or(path).clone()))?;
+            }
+            // Listing a directory takes time, and a plain name has no twin that a reader could not tell from it.
+            let is_plain = path.name().bytes().all(|byte| byte.is_ascii_graphic());
+            if let Some(twin) = (file.start.is_none() && file.now.is_some() && !is_plain)
+                .then(|| self.project.lookalike(path))
+                .flatten()
+                && files.get(&twin).is_none_or(|twin| twin.now.is_some())
+            {
+                let message = format!("{path} is a new file, though it looks like {}", spelled_out(twin.as_str()));
+                self.warnings.push(Warning::new("lookalike", message));
             }
             views.extend(file.view.clone().filter(|view| view.is_of(file.now.as_ref())));
             changes.push(change);

@@ -52,7 +52,12 @@ impl Draft<'_> {
                 self.remove(&path)
             }
             Operation::Move { from, to } => {
-                let (from, to) = (self.open(from, LastLink::Keep)?, self.open(to, LastLink::Keep)?);
+                let (from, mut target) = (self.open(from, LastLink::Keep)?, self.open(to, LastLink::Keep)?);
+                if target == from {
+                    target = target.respelled_as(to);
+                    self.load(&target)?;
+                }
+                let to = target;
                 self.require_existing(&from)?;
                 if from != to && (self.current(&to).is_some() || self.make_room(&to).is_err()) {
                     return Err(ChangeError::MoveTargetTaken(to).into());

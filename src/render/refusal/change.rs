@@ -74,6 +74,14 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
             }
         }
         Missing(path) => say(format!("{path} does not exist"), "Check the path, or create the file with `write`."),
+        SameFile { path, other } => say(
+            format!("{path} cannot be created: on this disk that is the same name as {other}"),
+            format!("Rename {other} first, or change it under that name."),
+        ),
+        MountPoint(path) => say(
+            format!("{path} is a mount point, which can only be written in place, and so not safely"),
+            "Change it with a shell command under `editgate record`, or mount its directory instead.",
+        ),
         MoveTargetTaken(path) => say(
             format!("{path} already exists"),
             "Give the file's full new name, which nothing has yet, or remove what is there first.",

@@ -12,7 +12,7 @@ use std::fmt;
 use super::{FileReport, Frontend, Outcome, Render, recovery};
 use crate::error::{Code, Error, Fault, FileVersion, HunkMiss, Note, Refusal, StageError, Usage};
 use crate::project::CONFIG_FILE;
-use crate::words::{one_line, shell_quoted};
+use crate::words::{one_line, shell_quoted, spelled_out};
 
 /// The code is filled in afterwards.
 fn say(message: impl AsRef<str>, next_action: impl Into<String>) -> Outcome {
@@ -116,6 +116,7 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
         (Note::Promote, Code::VerifyTimeout | Code::VerifyUnavailable) => {
             outcome.text("Nothing was committed. --no-verify commits without the verifiers.")
         }
+        (Note::Lookalike(twin), _) => outcome.text(format!("A name that looks like it is there: {}", spelled_out(twin.as_str()))),
         (Note::Recovery(attempt), _) => recovery::explain(outcome, attempt),
         (Note::Held { .. } | Note::Settings | Note::Promote, _) => outcome,
     }

@@ -18,13 +18,16 @@ pub(super) use files::{PLACEHOLDER, Script, expand};
 use process::Leftovers;
 pub(crate) use process::{Finished, shell};
 
-use super::mirror::StagePaths;
+use super::mirror::{StagePaths, is_same_directory};
 use super::tree::{MountMode, Tree};
 use crate::control::Control;
 use crate::platform::mount::{Access, Bind, bind_for};
 use crate::platform::process::sh;
 use crate::project::Project;
 use crate::words::excerpt;
+
+/// How far into a text another name of the project's root is looked for.
+const MAX_ROOT_CHARS: usize = 512;
 
 /// What becomes of a command's writes to the directories that the stage shares with the project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,9 +77,12 @@ impl Launcher<'_> {
             starts.filter(|(before, _)| !before.ends_with(|last| is_in_name(last) || "/*})".contains(last)));
         self.paths.mount == MountMode::Unmounted
             && paths.any(|(_, path)| {
-                let plain = path.split(|next| next != '/' && !is_in_name(next)).next().unwrap_or(path);
+                // A name may have spaces, and the shell's quotes around any part of it.
+                let plain: String = path.chars().filter(|next| !"\\'\"".contains(*next)).take(MAX_ROOT_CHARS).collect();
+                let ends = plain.char_indices().filter(|(at, next)| *at > 0 && !is_in_name(*next)).map(|(at, _)| at);
+                let mut starts = ends.chain([plain.len()]).map(|end| Path::new(&plain[..end]));
                 path.strip_prefix(&*root).is_some_and(|rest| !rest.starts_with(is_in_name))
-                    || self.paths.staged_path(Path::new(plain)).is_some()
+                    || starts.any(|start| is_same_directory(start, &self.paths.root))
             })
     }
 

@@ -25,8 +25,9 @@ enum Suspect {
 impl Mirror {
     /// Compares the stage with `tree`, which the last pass put there with `held` in it. Ignored files are left out.
     pub fn harvest(&self, project: &Project, tree: &Tree, held: &[Change]) -> Result<Vec<Change>> {
+        self.paths.names.forget();
         let mut suspects = Vec::new();
-        let outside = [Rules::Nothing, Rules::Nothing];
+        let outside = [self.paths.no_rules.clone(), self.paths.no_rules.clone()];
         self.suspects(Path::new(""), Some(&tree.root), &outside, &mut suspects).cannot("read the stage")?;
         suspects.retain(|suspect| !self.is_moved_stand_in(tree, suspect));
         let (mut changes, mut total_bytes) = (Vec::new(), 0);
@@ -64,7 +65,7 @@ impl Mirror {
             return Ok(());
         }
         let is_repository = self.paths.root.join(dir).join(".git").exists();
-        let now = if is_repository { &Rules::Nothing } else { &outer[1] }.inside(&self.paths.tree, dir);
+        let now = if is_repository { &self.paths.no_rules } else { &outer[1] }.inside(&self.paths.tree, dir);
         let before = was.and_then(|folder| folder.rules.clone());
         let rules = [before.unwrap_or_else(|| outer[0].inside(&self.paths.tree, dir)), now];
 
@@ -120,6 +121,7 @@ impl Mirror {
             // It could not be read, so it was never staged.
             (_, Some(_), None) => Stamp::at(&staged) == Stamp::UNKNOWN,
             (Suspect::Gone(_), ..) | (_, None, _) => false,
+            _ if self.paths.spells_otherwise(path) => false,
             (_, Some(Node::File(_)), Some(record)) if record.staged == Stamp::at(&staged) => {
                 record.source != Stamp::UNKNOWN || is_same()? || !is_as_surveyed()
             }

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 pub(super) use git_dir::MARKER;
 use manifest::{Key, Manifest};
 use source::Source;
+use unicode_normalization::UnicodeNormalization;
 
 use super::fs::remove;
 use super::home::Home;
@@ -23,12 +24,13 @@ use super::tree::{MountMode, Node, Origin, Role, Tree};
 use crate::control::Control;
 use crate::disk::{Dir, if_present};
 use crate::error::{IoContext, Result};
+use crate::platform::fs::inode;
 use crate::platform::mount::{Access, Bind, can_bind};
 use crate::platform::variable;
 use crate::platform::{FileKind, Stat, os_str};
 use crate::project::config::Mount;
-use crate::project::{Content, DiskEntry, Project, ProjectPath};
-use crate::snapshot::Stamp;
+use crate::project::{Content, DiskEntry, Names, Project, ProjectPath, folded};
+use crate::snapshot::{Rules, Stamp};
 
 pub(super) struct Mirror {
     pub paths: StagePaths,
@@ -43,6 +45,8 @@ pub(super) struct StagePaths {
     pub home: PathBuf,
     pub mount: MountMode,
     has_git: bool,
+    no_rules: Rules,
+    names: Names,
 }
 
 impl Mirror {
@@ -54,7 +58,15 @@ impl Mirror {
             && can_bind(&[Bind { from: home.dir.clone(), onto: project.root.clone(), access: Access::Writable }]);
         let mount = if may_mount { MountMode::Mounted } else { MountMode::Unmounted };
         let (root, tree, has_git) = (project.root.clone(), home.tree.clone(), project.git.is_some());
-        let paths = StagePaths { root, tree, home: home.dir.clone(), mount, has_git };
+        let paths = StagePaths {
+            root,
+            tree,
+            home: home.dir.clone(),
+            mount,
+            has_git,
+            no_rules: Rules::none_for(project),
+            names: Names::default(),
+        };
         Mirror { manifest: Manifest::load(&paths.manifest_file(), mount), paths }
     }
 
@@ -74,6 +86,7 @@ impl Mirror {
                 pass::run(paths, &tree.root, &Manifest::default(), &is_cancelled)?
             }
         };
+        paths.names.forget();
         self.manifest.insert(manifest).save(&paths.manifest_file(), paths.mount)?;
         if paths.mount == MountMode::Unmounted {
             siblings::link(&paths.root, &paths.tree)?;
@@ -100,7 +113,9 @@ impl Mirror {
             _ => {
                 // Through a link that took a directory's place, the path may lead to some other file.
                 let is_direct = staged.parent().is_some_and(|dir| dir.canonicalize().is_ok_and(|found| found == dir));
-                Ok(!is_direct || Stat::at(&staged)?.is_none_or(|stat| stat.kind() == FileKind::Directory))
+                Ok(!is_direct
+                    || self.paths.spells_otherwise(path)
+                    || Stat::at(&staged)?.is_none_or(|stat| stat.kind() == FileKind::Directory))
             }
         }
     }
@@ -108,6 +123,7 @@ impl Mirror {
     /// The file or link that the stage has at `path`, as the project would have it.
     pub fn read(&self, project: &Project, path: &ProjectPath) -> Result<Option<Content>> {
         let inspect = || match if_present(Dir::open(&self.paths.tree)?.descend(path.parent().as_str()))? {
+            Some(_) if self.paths.spells_otherwise(Path::new(path.as_str())) => Ok(DiskEntry::Missing),
             Some(dir) => project.inspect_in(&dir, path.name(), &[]),
             None => Ok(DiskEntry::Missing),
         };
@@ -125,6 +141,13 @@ impl Mirror {
             }
         }))
     }
+}
+
+/// Through a link, or by another spelling.
+pub(super) fn is_same_directory(one: &Path, other: &Path) -> bool {
+    let folded = |path: &Path| Some(folded(&path.canonicalize().ok()?.to_string_lossy()));
+    let inode = |path: &Path| path.metadata().ok().map(|metadata| inode(&metadata));
+    inode(one).is_some() && inode(one) == inode(other) && folded(one) == folded(other)
 }
 
 impl StagePaths {
@@ -150,9 +173,15 @@ impl StagePaths {
 
     /// Where an absolute path into the project is in the stage, also if it gets there through a link.
     pub fn staged_path(&self, path: &Path) -> Option<PathBuf> {
-        let is_root = |dir: &&Path| dir.is_absolute() && dir.canonicalize().is_ok_and(|found| found == self.root);
+        let is_root = |dir: &&Path| dir.is_absolute() && is_same_directory(dir, &self.root);
         let root = if path.starts_with(&self.root) { &self.root } else { path.ancestors().filter(is_root).last()? };
         Some(self.tree.join(path.strip_prefix(root).ok()?))
+    }
+
+    /// Whether `path` leads to something in the stage only because its disk ignores case.
+    fn spells_otherwise(&self, path: &Path) -> bool {
+        let stored = self.names.respelled(&self.tree, path);
+        !stored.to_string_lossy().nfc().eq(self.tree.join(path).to_string_lossy().nfc())
     }
 
     fn link_target(&self, target: &Path, role: Role) -> PathBuf {

@@ -39,7 +39,7 @@ pub(super) fn run(
 ) -> io::Result<Manifest> {
     let own_second = since_epoch().as_secs().max(before.last_second + 1);
     let pass = Pass { paths, before, own_second, used_own_second: AtomicBool::new(false), is_cancelled };
-    let placed = pass.folder(Path::new(""), Key::ROOT, Some(wanted), &Rules::Nothing)?;
+    let placed = pass.folder(Path::new(""), Key::ROOT, Some(wanted), &paths.no_rules)?;
     let ended = Moment::now();
     let records = placed.into_iter().map(|(record, settled)| match settled < ended {
         true => record,

@@ -38,7 +38,11 @@ pub struct Project {
 impl Project {
     /// An empty directory that is not in git.
     pub fn plain() -> Project {
-        let guard = tempfile::tempdir().unwrap();
+        Project::plain_in(&std::env::temp_dir())
+    }
+
+    pub fn plain_in(directory: &Path) -> Project {
+        let guard = tempfile::tempdir_in(directory).unwrap();
         let scratch = guard.path().canonicalize().unwrap();
         let (root, home) = (scratch.join("project"), scratch.join("home"));
         fs::create_dir(&root).unwrap();

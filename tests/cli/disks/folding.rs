@@ -1,0 +1,148 @@
+//! A disk that ignores case: the temporary directory on a Mac, or else `EDITGATE_FOLDING_DIR`. Without one, these skip.
+
+use serde_json::json;
+
+use crate::support::{Agent, Project, numbered};
+
+fn project(files: &[(&str, &str)]) -> Option<Project> {
+    let named = std::env::var_os("EDITGATE_FOLDING_DIR");
+    let project = Project::plain_in(&named.clone().map_or_else(std::env::temp_dir, Into::into));
+    let folds = project.exists("../HOME");
+    assert!(folds || named.is_none(), "EDITGATE_FOLDING_DIR tells names apart");
+    if !folds {
+        eprintln!("skipped: it needs a disk that ignores case");
+    }
+    folds.then(|| project.init(&[], files))
+}
+
+fn names(project: &Project) -> Vec<String> {
+    project.tree().into_keys().collect()
+}
+
+fn committed(project: &Project) -> String {
+    project.git(&["ls-tree", "-r", "--name-only", "HEAD"]).replace('\n', " ")
+}
+
+#[test]
+fn every_spelling_is_one_file_for_the_session_the_history_and_git() {
+    let Some(p) = project(&[("src/Lib.py", "a\n")]) else { return };
+    p.ok(&["read", "SRC/lib.py"]);
+    let absolute = p.scratch.join("PROJECT/src/LIB.PY");
+    assert_eq!(p.edit(absolute.to_str().unwrap(), "a", "b", &[])["files"][0]["path"], "src/Lib.py");
+    p.ok(&["-C", "../PROJECT/Src", "write", "new.py", "--text", "x"]);
+    assert_eq!(p.ok(&["status"])["pending"], json!(["src/Lib.py", "src/new.py"]));
+    p.ok(&["promote", "-m", "work", "src/lib.py", "SRC/NEW.py"]);
+    assert_eq!([committed(&p), p.git(&["status", "-s"])], ["src/Lib.py src/new.py", ""]);
+}
+
+#[test]
+fn two_spellings_in_one_request_or_transaction_are_one_file() {
+    let Some(p) = project(&[("b", "0\n")]) else { return };
+    let append = |path, text| json!({"op": "append", "path": path, "content": text});
+    let all =
+        json!([append("b", "1\n"), append("B", "2\n"), append("d/n", "1\n"), append("D/N", "2\n"), append("D/m", "")]);
+    p.json_with(&["apply"], all.to_string()).succeeded();
+    assert_eq!([p.text("b"), p.text("d/n")], ["0\n1\n2\n", "1\n2\n"]);
+    p.ok(&["tx", "begin"]);
+    p.ok(&["write", "held", "--text", "1\n"]);
+    p.ok(&["read", "HELD"]).says("1");
+    p.edit("Held", "1", "2", &[]);
+    p.ok(&["tx", "commit"]);
+    assert_eq!(p.ok(&["status"])["pending"], json!(["b", "d/m", "d/n", "held"]));
+}
+
+#[test]
+fn the_policy_covers_every_spelling_also_of_a_file_that_is_not_there() {
+    let Some(p) = project(&[(".ENV", "x"), ("É.key", "x")]) else { return };
+    let p = p.configured("[paths]\nhide = ['.env', 'é.key', 'secrets']\nprotect = ['Cargo.lock']\n");
+    for path in [".env", ".ENV", "É.KEY", "Secrets/new"] {
+        p.refused("protected", &["read", path]);
+    }
+    for path in ["cargo.LOCK", ".Claude/Settings.json", ".EDITGATE.toml"] {
+        p.refused("protected", &["append", path, "--text", "x"]);
+    }
+}
+
+#[test]
+fn the_verifier_sees_the_change_on_either_kind_of_stage() {
+    let elsewhere = tempfile::tempdir().unwrap();
+    for is_elsewhere in [true, false] {
+        let Some(p) = project(&[("src/lib.py", "a\n")]) else { return };
+        let mut p = p.configured("[[verify]]\nrun = '! grep -r BAD src'\npaths = ['*.py']\n");
+        p.env.extend(is_elsewhere.then(|| ("EDITGATE_CACHE_DIR".into(), elsewhere.path().into())));
+        for path in ["SRC/lib.py", "Src/NEW.PY"] {
+            p.refused("verify_failed", &["append", path, "--text", "BAD"]);
+        }
+    }
+}
+
+#[test]
+fn a_change_of_case_lands_can_be_taken_back_and_committed_however_it_is_made() {
+    let patch = "diff --git a/README.md b/Readme.md\nrename from README.md\nrename to Readme.md\n";
+    let ways: [&[&str]; 4] = [
+        &["mv", "readme.md", "Readme.md"],
+        &["apply"],
+        &["record", "--", "sh", "-c", "mv README.md t; mv t Readme.md"],
+        &["run", "--", "sh", "-c", "mv README.md t; mv t Readme.md"],
+    ];
+    for way in ways {
+        let Some(p) = project(&[("README.md", &numbered(9))]) else { return };
+        let mut p = p.configured("[[verify]]\nrun = 'ls | grep -qx Readme.md'\n");
+        p.env.insert("EDITGATE_SESSION".into(), "s".into());
+        for back in [&["undo", "--all"][..], &["restore", "HEAD"], &["promote", "-m", "rename"]] {
+            p.ok(&["read", "README.md"]);
+            p.json_with(way, patch).succeeded();
+            assert_eq!(names(&p), [".editgate.toml", "Readme.md"], "{way:?}");
+            p.ok(back);
+            assert_eq!(names(&p).join(" "), committed(&p), "{way:?} {back:?}");
+            assert_eq!([p.text("readme.md"), p.git(&["status", "-s"])], [numbered(9), "".into()]);
+        }
+        assert_eq!(committed(&p), ".editgate.toml Readme.md");
+    }
+}
+
+#[test]
+fn a_directory_gets_its_old_spelling_back() {
+    let Some(p) = project(&[("src/a", "1\n")]) else { return };
+    let agent = Agent::new(&p, "s");
+    agent.shell("mv src t; mv t SRC");
+    p.ok(&["undo", "--by", "s"]);
+    assert_eq!(names(&p), ["src/a"]);
+}
+
+#[test]
+fn an_undo_does_not_write_over_a_file_that_has_taken_the_name_in_another_spelling() {
+    let Some(p) = project(&[("notes", "old\n")]) else { return };
+    p.ok(&["read", "notes"]);
+    p.ok(&["rm", "notes"]);
+    p.put("NOTES", "mine\n");
+    p.refused("exists", &["undo"]).says("NOTES");
+}
+
+#[test]
+fn names_that_git_spells_otherwise_than_the_disk_are_no_change() {
+    let Some(p) = project(&[("src/lib", &numbered(9)), ("src/kept", "x\n")]) else { return };
+    let p = p.configured("[sweep]\npaths = ['src']\nolder_than = '0s'\n");
+    p.sh("mv src t; mv t SRC");
+    p.ok(&["read", "src/lib"]);
+    p.edit("src/lib", "00002", "two", &[]);
+    assert_eq!(p.ok(&["diff"])["hunks"].as_array().unwrap().len(), 1);
+    p.ok(&["promote", "-m", "work"]);
+    assert_eq!([committed(&p), p.git(&["status", "-s"])], [".editgate.toml src/kept src/lib", ""]);
+    assert_eq!(p.ok(&["status"])["pending"], json!([]));
+    p.ok(&["sweep", "--apply"]);
+    assert!(p.exists("src/kept"));
+}
+
+#[test]
+fn an_accent_is_the_same_whether_or_not_it_is_stored_apart() {
+    let Some(p) = project(&[("caf\u{e9}", "a\n")]).filter(|p| p.exists("cafe\u{301}")) else { return };
+    p.git(&["config", "core.precomposeunicode", "true"]);
+    p.sh("mv caf\u{e9} t; mv t cafe\u{301}");
+    let agent = Agent::new(&p, "s");
+    agent.shell("echo b >> caf\u{e9}");
+    p.ok(&["append", "cafe\u{301}", "--text", "c\n", "--session", "s"]);
+    assert_eq!(p.ok(&["status"])["pending"], json!(["caf\u{e9}"]));
+    p.ok(&["undo", "--all", "--by", "s"]);
+    assert_eq!(p.text("caf\u{e9}"), "a\n");
+}

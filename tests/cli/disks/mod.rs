@@ -1,0 +1,4 @@
+//! Disks that differ from the usual Linux one.
+
+mod any;
+mod folding;
