@@ -690,7 +690,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand check" -l session -d '
 complete -c editgate -n "__fish_editgate_using_subcommand check" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c editgate -n "__fish_editgate_using_subcommand check" -l staged -d 'Judge what is staged (the default)'
+complete -c editgate -n "__fish_editgate_using_subcommand check" -l staged -d 'Judge what is staged (the default, unless pre-commit names a range)'
 complete -c editgate -n "__fish_editgate_using_subcommand check" -l worktree -d 'Judge the working tree against HEAD, untracked files included'
 complete -c editgate -n "__fish_editgate_using_subcommand check" -l no-verify -d 'Run no verifiers'
 complete -c editgate -n "__fish_editgate_using_subcommand check" -l gated -d 'Also report files whose content did not come through the gate'

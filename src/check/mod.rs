@@ -6,6 +6,8 @@ mod range;
 mod subject;
 mod verifiers;
 
+use std::collections::BTreeSet;
+
 use blobs::Blobs;
 use provenance::Provenance;
 use range::Range;
@@ -13,7 +15,7 @@ use subject::{ChangedFile, Subject};
 
 use crate::error::{Code, Error, Result, SystemError};
 use crate::gate::{Answer, Caller, Gate};
-use crate::guard::{Guard, Permits, Texts};
+use crate::guard::{Gained, Guard, Permits, Texts};
 use crate::history::History;
 use crate::log::OrLog;
 use crate::project::{Access, Config, Project, ProjectPath, Version};
@@ -174,6 +176,31 @@ impl Audit<'_> {
                 }
             }
         }
+        self.excuse_moved_text(&mut blobs)
+    }
+
+    /// Reads the files again, since it is rarely needed and they may not fit into memory together.
+    fn excuse_moved_text(&mut self, blobs: &mut Blobs) -> Result<()> {
+        let is_cut = |finding: &&Finding| finding.guard == Guard::Truncation;
+        let mut cut: BTreeSet<_> = self.report.findings.iter().filter(is_cut).map(|it| it.path.clone()).collect();
+        let (files, mut gained) = (if cut.is_empty() { &[][..] } else { &self.subject.files }, Gained::default());
+        let mut with_texts = |file: &ChangedFile, act: &mut dyn FnMut(&Texts<'_>)| {
+            let mut read = |version: Option<Version>| version.map_or(Ok(None), |version| blobs.read(version));
+            let (before, after) =
+                (read(file.before.filter(|_| file.new_content().is_some()))?, read(file.new_content())?);
+            let (name, config) = (file.path.as_str(), &self.project.config);
+            let texts =
+                after.as_ref().and_then(|after| Texts::of(name, before.as_deref(), after, config.encoding_of(name)));
+            texts.iter().for_each(act);
+            Result::<_>::Ok(())
+        };
+        files.iter().try_for_each(|file| with_texts(file, &mut |texts| gained.add(texts)))?;
+        for file in files {
+            if cut.contains(&file.path) {
+                with_texts(file, &mut |texts| cut.retain(|path| *path != file.path || !gained.accounts_for(texts)))?;
+            }
+        }
+        self.report.findings.retain(|finding| !is_cut(&finding) || cut.contains(&finding.path));
         Ok(())
     }
 

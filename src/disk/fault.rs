@@ -63,7 +63,11 @@ pub(super) fn flush(file: &File, depth: Depth) -> io::Result<()> {
 }
 
 pub(super) fn allow_unnamed() -> io::Result<()> {
-    if MACHINE.with_borrow(|machine| machine.lacks_unnamed_files) { Err(io::ErrorKind::Unsupported.into()) } else { Ok(()) }
+    if MACHINE.with_borrow(|machine| machine.lacks_unnamed_files) {
+        Err(io::ErrorKind::Unsupported.into())
+    } else {
+        Ok(())
+    }
 }
 
 /// As on macOS.

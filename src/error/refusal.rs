@@ -68,6 +68,7 @@ refusals! {
         FileTooLarge { path: ProjectPath, bytes: u64, max_bytes: u64 } => TooLarge,
         UnknownEncoding { path: ProjectPath, label: String, why: String } => Encoding,
         NothingToRead => BadRequest,
+        LeftOut(ProjectPath) => NotFound,
         NotThereToRead { path: ProjectPath, rev: Option<String> } => NotFound,
         NoSuchLine { path: ProjectPath, line: usize, line_count: usize } => BadRequest,
         AlreadyInitialised => Exists,
@@ -224,6 +225,9 @@ refusals! {
         NotEmpty(String) => Exists,
         PartialDeletion { name: String, line_count: usize } => NoMatch,
         OutOfPlace { name: String, line: usize } => NoMatch,
+        AlreadyApplied { name: String, line: usize } => NoMatch,
+        NotAtEdge { name: String, is_start: bool } => NoMatch,
+        FinalNewline { name: String, file_lacks_it: bool } => NoMatch,
         NoPlace { name: String, line_count: usize } => NoMatch,
     }
 }
@@ -307,6 +311,10 @@ pub(crate) struct Miss {
     /// The line at which the most similar text starts, and that text.
     pub nearest: Option<(usize, String)>,
     pub differences: Vec<String>,
+    /// The lines of other text that is just as near.
+    pub rivals: Vec<usize>,
+    /// Whether the nearest text has nothing for the old text's first lines, and for its last.
+    pub lacks: [bool; 2],
 }
 
 #[derive(Debug)]

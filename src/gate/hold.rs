@@ -35,6 +35,7 @@ pub(super) fn belongs_in(project: &Project, open: &Transaction, plan: &Plan) -> 
 impl Joined {
     pub fn new(planner: &Planner<'_>, open: &Transaction, mut plan: Plan, key: Option<&Key>) -> Result<Joined> {
         let (project, options) = (&planner.gate.project, planner.options);
+        plan.checks = if plan.checks == Checks::All && open.failing.is_empty() { Checks::Step } else { plan.checks };
         judge(project, &mut plan, |at_gate| at_gate == AtGate::Refuses)?;
         let (mut transaction, mut together) = (open.clone(), held_changes(&planner.session(), open)?);
         let source_of = |from: &ProjectPath| {
@@ -52,7 +53,7 @@ impl Joined {
             let held =
                 transaction.files.entry(change.path.clone()).or_insert_with(|| Held { before, ..Held::default() });
             let source = change.moved_from.as_ref().map_or(held.moved_from.take(), source_of);
-            held.after = after;
+            (held.after, held.is_cut) = (after, held.is_cut || plan.cut.contains(&change.path));
             held.verify.extend(options.verify.iter().cloned());
             held.relies_on.extend(relied_on.iter().cloned());
             held.linked_as.extend(change.linked_as.iter().cloned());
@@ -140,6 +141,7 @@ fn plan_of(planner: &Planner<'_>, open: &Transaction, changes: Vec<Change>) -> P
     for (path, held) in &open.files {
         plan.permits.add(path, held.allowed.iter().copied());
         plan.views.extend(held.view.clone());
+        plan.cut.extend(held.is_cut.then(|| path.clone()));
         plan.record.lifted.extend(held.lifted.iter().map(|guard| (*guard, path.clone())));
     }
     plan.record.keys = open.keys.iter().map(|held| held.key.clone()).collect();

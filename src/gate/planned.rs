@@ -1,15 +1,16 @@
 //! A plan that has passed the guards.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::land::Layout;
 use super::plan::{Checks, Exemption, Plan, Planner};
 use super::{Gate, land};
 use crate::error::{Objection, Result};
-use crate::guard::{AtGate, Finding, Texts};
+use crate::guard::{AtGate, Finding, Gained, Guard, Texts};
 use crate::history::{FileChange, Locked, Tense, summary};
 use crate::project::config::{Verifier, When};
-use crate::project::{Change, Content, Project};
+use crate::project::{Change, Content, Project, ProjectPath};
 use crate::report::Warning;
 use crate::stage;
 
@@ -75,14 +76,54 @@ impl Planned {
 pub(super) fn judge(project: &Project, plan: &mut Plan, wanted: impl Fn(AtGate) -> bool) -> Result<()> {
     let all = plan.changes.iter().chain(&plan.untouched);
     let before: BTreeMap<_, _> = all.map(|change| (&change.path, change.before.as_ref())).collect();
-    let mut findings = Vec::new();
-    for change in &plan.changes {
-        let source = change.moved_from.as_ref().and_then(|from| before.get(from).copied());
-        let found = findings_in(project, change, source.unwrap_or(change.before.as_ref()), &wanted);
-        findings.extend(found.into_iter().map(|finding| (finding, change.path.clone())));
-    }
+    let with_source = |change: &'_ Change| {
+        change.moved_from.as_ref().and_then(|from| before.get(from).copied()).unwrap_or(change.before.as_ref()).cloned()
+    };
+    let sides: Vec<_> = plan.changes.iter().map(|change| (change, with_source(change))).collect();
+    let is_commit = plan.checks == Checks::AtCommit && wanted(AtGate::RefusesAtCommit);
+    let is_due = |guard: Guard, path: &ProjectPath| {
+        wanted(guard.definition().at_gate) || guard == Guard::Truncation && is_commit && plan.cut.contains(path)
+    };
+    let mut findings = findings_in_all(project, &sides, is_due);
     findings.sort_by_key(|(finding, _)| finding.guard.definition().at_gate);
-    findings.into_iter().try_for_each(|(finding, path)| enforce(plan, finding, &path, Objection::Content))
+    for (finding, path) in findings {
+        if finding.guard == Guard::Truncation
+            && plan.checks == Checks::Step
+            && !plan.permits.lifts(finding.guard, &path)
+        {
+            let message =
+                format!("{}. The commit is refused unless another file has gained that text by then.", finding.message);
+            plan.record.warnings.push(Warning::new(finding.guard.name(), message));
+            plan.cut.insert(path);
+        } else {
+            enforce(plan, finding, &path, Objection::Content)?;
+        }
+    }
+    Ok(())
+}
+
+/// `changes` are made together. Each comes with the text that it started from.
+fn findings_in_all(
+    project: &Project,
+    changes: &[(&Change, Option<Content>)],
+    is_due: impl Fn(Guard, &ProjectPath) -> bool,
+) -> Vec<(Finding, ProjectPath)> {
+    let all = || {
+        changes.iter().filter_map(|(change, before)| Some((&change.path, texts_of(project, change, before.as_ref())?)))
+    };
+    let gained = LazyCell::new(|| {
+        let mut gained = Gained::default();
+        all().for_each(|(_, texts)| gained.add(&texts));
+        gained
+    });
+    let mut findings = Vec::new();
+    for (path, texts) in all() {
+        let mut found = texts.judge(|guard| is_due(guard, path));
+        found
+            .retain(|finding| finding.guard != Guard::Truncation || changes.len() == 1 || !gained.accounts_for(&texts));
+        findings.extend(found.into_iter().map(|finding| (finding, path.clone())));
+    }
+    findings
 }
 
 /// What the guards find in changes that another program has written, where it is too late to refuse.
@@ -90,13 +131,9 @@ pub(crate) fn guard_findings<'a>(
     project: &'a Project,
     changes: impl Iterator<Item = &'a Change>,
 ) -> impl Iterator<Item = Warning> {
-    let permits = project.config.permits(&[]);
-    let findings = changes.flat_map(move |change| {
-        let mut findings = findings_in(project, change, change.before.as_ref(), |_| true);
-        findings.retain(|finding| !permits.lifts(finding.guard, &change.path));
-        findings
-    });
-    findings.map(|finding| warning_of(&finding))
+    let (permits, changes) = (project.config.permits(&[]), Vec::from_iter(changes.map(|it| (it, it.before.clone()))));
+    let findings = findings_in_all(project, &changes, |guard, path| !permits.lifts(guard, path));
+    findings.into_iter().map(|(finding, _)| warning_of(&finding))
 }
 
 fn warning_of(finding: &Finding) -> Warning {
@@ -107,7 +144,7 @@ fn warning_of(finding: &Finding) -> Warning {
 pub(super) fn enforce(
     plan: &mut Plan,
     finding: Finding,
-    path: &crate::project::ProjectPath,
+    path: &ProjectPath,
     objection: fn(Finding) -> Objection,
 ) -> Result<()> {
     if finding.guard.definition().at_gate == AtGate::Warns && !plan.permits.lifts(finding.guard, path) {
@@ -119,19 +156,12 @@ pub(super) fn enforce(
 }
 
 /// Nothing if the change removes the file, leaves its bytes as they were, or gives it bytes that are not text.
-pub(super) fn findings_in(
-    project: &Project,
-    change: &Change,
-    before: Option<&Content>,
-    wanted: impl Fn(AtGate) -> bool,
-) -> Vec<Finding> {
+pub(super) fn texts_of<'a>(project: &Project, change: &'a Change, before: Option<&'a Content>) -> Option<Texts<'a>> {
     fn bytes(content: Option<&Content>) -> Option<&[u8]> {
         content.filter(|content| !content.mode.is_symlink()).map(|content| content.bytes.as_slice())
     }
     let after = change.after.as_ref().filter(|after| before.is_none_or(|before| before.version != after.version));
-    let texts = bytes(after)
-        .and_then(|after| Texts::of(change.path.as_str(), bytes(before), after, project.encoding_of(change)));
-    texts.map(|texts| texts.judge(wanted)).unwrap_or_default()
+    Texts::of(change.path.as_str(), bytes(before), bytes(after)?, project.encoding_of(change))
 }
 
 /// The revision's subject, if nobody gave one.

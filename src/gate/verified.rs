@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::plan::{Plan, carried};
-use super::planned::{Planned, enforce, findings_in, judge, subject};
+use super::planned::{Planned, enforce, judge, subject, texts_of};
 use super::{Gate, land};
 use crate::error::{Objection, Result};
 use crate::guard::{AtGate, Guard};
@@ -96,7 +96,8 @@ fn follow_fixers(gate: &Gate, plan: &mut Plan, proposed: &[Change]) -> Result<()
     let fixes: Vec<_> = plan.changes.iter().filter_map(fix).filter(|fix| !fix.is_noop()).collect();
     plan.is_fixed |= !fixes.is_empty();
     for fix in fixes {
-        for finding in findings_in(&gate.project, &fix, fix.before.as_ref(), |at_gate| at_gate != AtGate::Warns) {
+        let texts = texts_of(&gate.project, &fix, fix.before.as_ref());
+        for finding in texts.iter().flat_map(|texts| texts.judge(|guard| guard.definition().at_gate != AtGate::Warns)) {
             enforce(plan, finding, &fix.path, Objection::AfterFixer)?;
         }
         if let Some(view) = plan.views.iter_mut().find(|view| view.path == fix.path && view.is_of(fix.before.as_ref()))

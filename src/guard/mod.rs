@@ -17,6 +17,7 @@ use std::fmt;
 pub(crate) use permits::Permits;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub(crate) use texts::{Text, Texts};
+pub(crate) use truncation::Gained;
 
 use crate::error::Code;
 
@@ -47,7 +48,7 @@ guards! {
     NotRead = "not_read", Refuses, false, None;
     /// The session has seen only a part of the file that it replaces.
     PartialRead = "partial_read", Refuses, false, None;
-    /// A long file lost more than half of its text.
+    /// A long file lost more than half of its text, and no other file gained it.
     Truncation = "truncation", Refuses, true, Some(truncation::truncation);
     /// A new comment stands for text that was left out.
     Placeholder = "placeholder", Refuses, true, Some(placeholder::placeholder);
@@ -156,8 +157,8 @@ fn names(guards: impl Iterator<Item = Guard>) -> String {
 
 impl Texts<'_> {
     /// What the `wanted` guards find, in the order of the list.
-    pub fn judge(&self, wanted: impl Fn(AtGate) -> bool) -> Vec<Finding> {
-        let definitions = DEFINITIONS.iter().filter(|definition| wanted(definition.at_gate));
+    pub fn judge(&self, wanted: impl Fn(Guard) -> bool) -> Vec<Finding> {
+        let definitions = DEFINITIONS.iter().filter(|definition| wanted(definition.guard));
         definitions.filter_map(|definition| definition.judge?(self)).collect()
     }
 }

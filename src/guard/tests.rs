@@ -5,7 +5,9 @@ use super::{AtGate, Finding, Guard, Texts};
 const CODE: &str = "fn a() {\n    b();\n    c();\n    d();\n}\n";
 
 fn findings(name: &str, before: Option<&str>, after: &str, at_gate: AtGate) -> Vec<Finding> {
-    Texts::of(name, before.map(str::as_bytes), after.as_bytes(), None).unwrap().judge(|other| other == at_gate)
+    Texts::of(name, before.map(str::as_bytes), after.as_bytes(), None)
+        .unwrap()
+        .judge(|guard| guard.definition().at_gate == at_gate)
 }
 
 fn found(name: &str, before: &str, after: &str) -> Vec<(Guard, Option<usize>)> {

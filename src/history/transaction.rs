@@ -42,6 +42,9 @@ pub(crate) struct Held {
     pub verify: BTreeSet<String>,
     #[serde(default)]
     pub relies_on: Vec<Condition>,
+    /// A change has taken most of its text, so `truncation` is due at the commit.
+    #[serde(default)]
+    pub is_cut: bool,
 }
 
 /// A file that a change left alone, but whose version it named.

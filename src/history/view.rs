@@ -31,6 +31,9 @@ pub(crate) struct View {
     /// The arrival of its last request that changed the file.
     #[serde(default)]
     changed: Tick,
+    /// If it has removed the file: that version, and what it had seen of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    removed: Option<(Version, Seen)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,6 +56,7 @@ impl View {
             earlier: None,
             updated,
             changed,
+            removed: None,
         }
     }
 
@@ -81,7 +85,17 @@ impl View {
         let changed = known.as_ref().map(|known| known.changed).unwrap_or_default();
         let (version, earlier) =
             (file.map(|file| file.version), known.map(|known| (known.version, known.answered.or_later(known.learned))));
-        View { path: path.clone(), version, seen, learned: when, answered: when, earlier, updated: when, changed }
+        View {
+            path: path.clone(),
+            version,
+            seen,
+            learned: when,
+            answered: when,
+            earlier,
+            updated: when,
+            changed,
+            removed: None,
+        }
     }
 
     pub fn answered_at(self, answered: Tick) -> View {
@@ -92,7 +106,17 @@ impl View {
     pub fn changed(&self, file: Option<&Content>, seen: Seen, arrived: Tick) -> View {
         let updated = self.updated.or_later(arrived);
         let changed = if self.is_of(file) { self.changed } else { self.changed.or_later(arrived) };
-        View { version: file.map(|file| file.version), seen, updated, changed, ..self.clone() }
+        let removed = self.version.map(|version| (version, self.seen.clone())).or(self.removed.clone());
+        let removed = removed.filter(|_| file.is_none());
+        View { version: file.map(|file| file.version), seen, updated, changed, removed, ..self.clone() }
+    }
+
+    /// What the session has seen of a file that it knew as missing, and that an undo or a command has put there.
+    pub fn seen_on_return(&self, file: &Content) -> Seen {
+        match &self.removed {
+            Some((version, seen)) if *version == file.version || *seen == Seen::Whole => seen.clone(),
+            _ => Seen::of(LineSet::default(), file.bytes.len()),
+        }
     }
 
     pub fn is_of(&self, content: Option<&Content>) -> bool {

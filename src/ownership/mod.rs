@@ -103,6 +103,7 @@ fn add_if_uncommitted<'a>(
         };
         match (now, commits.state(head, path)?) {
             (Ok(now), stored) if commits.is_verbatim(now.as_ref().map(Content::state), stored) => {}
+            (Ok(None), _) if project.is_left_out(path) => {}
             (Ok(now), stored) => differing.push((path, now, stored)),
             (Err(error), _) => warnings.push(Warning::new(
                 error.code().name(),

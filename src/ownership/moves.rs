@@ -43,7 +43,7 @@ pub(super) fn vanished(
     known: &[ProjectPath],
 ) -> Result<Vec<(ProjectPath, State)>> {
     let (mut found, mut removals) = (Vec::new(), HashMap::new());
-    for path in known.iter().filter(|path| !project.has(path)) {
+    for path in known.iter().filter(|path| !project.has(path) && !project.is_left_out(path)) {
         let mut last = history.known_state(path)?;
         if let Some(revision) = last.is_none().then(|| history.removal_of(path)).transpose()?.flatten() {
             let observed = removals.entry(revision).or_insert_with(|| {

@@ -6,6 +6,7 @@
 
 use std::collections::HashSet;
 
+use super::drift::{self, Origin};
 use super::hunk::{Hunk, Kind, NeedsEmpty, Next};
 use super::locate::{self, Cause, Miss, Placed};
 use super::search::{Haystack, Leniency};
@@ -40,6 +41,14 @@ impl FilePatch {
                 self.check_old_id(target)?;
                 binary.apply(target.bytes, target.max_bytes)?
             }
+            Body::Unified(hunks) if hunks.is_empty() && self.action == Action::Delete => {
+                self.check_old_id(target)?;
+                // That is how git and Mercurial delete an empty file.
+                if self.git.as_ref().is_some_and(|git| git.old_id.is_none()) {
+                    self.check_nothing_stays(target.name, target.bytes, &Haystack::new(target.bytes))?;
+                }
+                Vec::new()
+            }
             Body::Unified(hunks) => match self.on_bytes(hunks, target, &mut warnings)? {
                 Some(bytes) => bytes,
                 None => self.on_text(
@@ -60,6 +69,11 @@ impl FilePatch {
         Ok(self.apply(&nothing)?.bytes)
     }
 
+    /// Whether a deletion says what the file holds, by its lines or by its id.
+    pub fn describes_the_file(&self) -> bool {
+        self.has_body() || self.git.is_some()
+    }
+
     fn check_is_empty(&self, target: &Target) -> Result<()> {
         let hunk = match &self.body {
             Body::Unified(hunks) => hunks.first(),
@@ -73,7 +87,7 @@ impl FilePatch {
         }
     }
 
-    /// Binary data has no context that could show it to be for other bytes.
+    /// Binary data, or a deletion without lines, has no context that could show it to be for other bytes.
     fn check_old_id(&self, target: &Target) -> Result<()> {
         match self.git.as_ref().and_then(|git| git.old_id.as_ref()) {
             Some(id) if !(target.id_of)(target.bytes).starts_with(id) => {
@@ -81,6 +95,22 @@ impl FilePatch {
             }
             _ => Ok(()),
         }
+    }
+
+    fn origin(&self, target: &Target) -> Origin {
+        let git = self.git.clone().unwrap_or_default();
+        let is_old = |bytes: &[u8]| git.old_id.as_ref().is_some_and(|id| (target.id_of)(bytes).starts_with(id));
+        let is_whole_file = match &self.body {
+            Body::Unified(hunks) if hunks.len() == 1 && hunks[0].stated_start == Some(0) => {
+                let mut old =
+                    Vec::from_iter(hunks[0].old_lines().into_iter().flat_map(|it| it.iter().chain(b"\n")).copied());
+                old.pop_if(|_| hunks[0].lacks_old_newline);
+                is_old(&old)
+            }
+            _ => false,
+        };
+        let is_by_a_tool = self.is_stamped || git.old_id.is_some() || git.new_id.is_some();
+        Origin { is_by_a_tool, is_of_this_file: is_old(target.bytes), is_whole_file }
     }
 
     fn on_bytes(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Warning>) -> Result<Option<Vec<u8>>> {
@@ -95,8 +125,7 @@ impl FilePatch {
             return Ok(None);
         }
         let file = Haystack::new(target.bytes);
-        let placed: Result<Vec<_>, _> =
-            hunks.iter().map(|hunk| locate::by_line(hunk, &file, Leniency::Nothing)).collect();
+        let placed = drift::place(hunks, &file, Leniency::Nothing, self.origin(target));
         let Ok((replacements, placed)) = placed.and_then(|placed| Ok((locate::replacements(&placed, &file)?, placed)))
         else {
             return Ok(None);
@@ -147,6 +176,7 @@ impl FilePatch {
         let placed = match (&self.body, &self.action) {
             (_, Action::Append) => Ok(hunks.iter().map(|hunk| locate::at_end(hunk, &file)).collect()),
             (Body::Codex(_), _) => locate::in_order(hunks, &file),
+            (Body::Unified(_), _) => drift::place(hunks, &file, Leniency::LineEnding, self.origin(target)),
             _ => hunks.iter().map(|hunk| locate::by_line(hunk, &file, Leniency::LineEnding)).collect(),
         };
         let placed: Vec<_> = placed.map_err(refusal)?;
@@ -259,16 +289,21 @@ fn refusal(Miss { hunk, cause }: Miss, name: &str, document: &Document, file: &H
             // Context alone would be found, and pass for a change that is already applied.
             let adds = hunk.rows.iter().any(|row| row.kind == Kind::Added);
             let (old, new) = (joined(&old), if adds { joined(&hunk.new_lines()) } else { String::new() });
-            let error = document.no_match(old.trim_end_matches(['\r', '\n']), new.trim_end_matches(['\r', '\n']));
+            let error = document.no_match(old.trim_end_matches(['\r', '\n']), new.trim_end_matches(['\r', '\n']), true);
             (error, HunkMiss::OldLines)
         }
         Cause::NoAnchor(anchor) => {
             let anchor = String::from_utf8_lossy(anchor);
-            (document.no_match(&anchor, ""), HunkMiss::Anchor(anchor.into()))
+            (document.no_match(&anchor, "", true), HunkMiss::Anchor(anchor.into()))
         }
         Cause::OutOfPlace(start) => {
             (TextError::OutOfPlace { name: name.into(), line: start + 1 }.into(), HunkMiss::Other)
         }
+        Cause::NotAtEdge { is_start } => (TextError::NotAtEdge { name: name.into(), is_start }.into(), HunkMiss::Other),
+        Cause::FinalNewline { file_lacks_it } => {
+            (TextError::FinalNewline { name: name.into(), file_lacks_it }.into(), HunkMiss::Other)
+        }
+        Cause::Applied => (TextError::AlreadyApplied { name: name.into(), line: hunk.line }.into(), HunkMiss::Other),
         Cause::NoPlace => {
             (TextError::NoPlace { name: name.into(), line_count: file.line_count() }.into(), HunkMiss::Other)
         }

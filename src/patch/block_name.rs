@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::source::{Line, bad_patch, is_fence};
+use super::source::{Line, bad_patch, is_fence, is_tag_fence};
 use super::{Action, FilePatch};
 use crate::error::Result;
 
@@ -46,7 +46,9 @@ pub(super) fn names_only_others(prose: &[Line], path: &str) -> bool {
 
 /// What a line can say about the file. Of a fence, that is a name in its info string.
 fn telling(line: &str) -> Option<String> {
-    if !is_fence(line.as_bytes()) {
+    if is_tag_fence(line.as_bytes()) {
+        return None;
+    } else if !is_fence(line.as_bytes()) {
         return line.contains(char::is_alphanumeric).then(|| line.to_owned());
     }
     let mut words = line.trim_start_matches(['`', '~']).split([' ', '\t', ':', '=']).map(bare_word);

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+pub(super) const USUAL_CONTEXT: usize = 3;
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub(super) struct Hunk {
     /// Where it starts in the patch.
@@ -28,6 +30,11 @@ pub(super) struct Hunk {
     pub spacing: usize,
     #[serde(rename = "needs_empty")]
     pub needs_empty: Option<NeedsEmpty>,
+    #[serde(skip)]
+    pub has_right_counts: bool,
+    /// Its last old line is marked as having no newline.
+    #[serde(skip)]
+    pub lacks_old_newline: bool,
 }
 
 /// Why a hunk is only for a file that is missing or empty.
@@ -121,16 +128,19 @@ impl Hunk {
         self.rows.iter().filter(|row| row.kind != kind).map(|row| row.text.as_slice()).collect()
     }
 
+    /// How many unchanged lines it has before its changes, and after them.
+    pub fn context(&self) -> (usize, usize) {
+        let is_kept = |row: &&Row| row.kind == Kind::Kept;
+        (self.rows.iter().take_while(is_kept).count(), self.rows.iter().rev().take_while(is_kept).count())
+    }
+
     /// Tells a hunk that was cut off from one that was miscounted; the file has `room` lines from its start on.
     ///
     /// The header of a cut hunk is true, so the lines that it promises fit the file, and they would give the hunk the
     /// shape that `diff` gives it: as much context after the changes as before them.
     pub fn looks_cut_off(&self, room: usize) -> bool {
-        const USUAL_CONTEXT: usize = 3;
         let Some(OpenEnd { old_missing, new_missing, mid_line, next, .. }) = self.open_end else { return false };
-        let is_kept = |row: &&Row| row.kind == Kind::Kept;
-        let before = self.rows.iter().take_while(is_kept).count();
-        let after = self.rows.iter().rev().take_while(is_kept).count();
+        let (before, after) = self.context();
         let spare = room.saturating_sub(self.old_lines().len());
         let fits = old_missing <= spare;
         // Where the author went on, the counts are likelier wrong, unless they promise changes that are not there.

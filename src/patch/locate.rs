@@ -28,6 +28,15 @@ pub(super) enum Cause<'h> {
     /// It has no old lines, and its line number is missing or past the end.
     NoPlace,
     Overlap,
+    /// It is tied to the start or the end of the file, and matches only elsewhere.
+    NotAtEdge {
+        is_start: bool,
+    },
+    FinalNewline {
+        file_lacks_it: bool,
+    },
+    /// The lines that it adds are there.
+    Applied,
 }
 
 /// At its stated line if it matches there, else at its only match.

@@ -10,6 +10,7 @@ mod apply;
 mod binary;
 mod block_name;
 mod codex;
+mod drift;
 mod hunk;
 mod locate;
 mod prose;
@@ -59,9 +60,15 @@ pub(crate) struct FilePatch {
     pub action: Action,
     #[serde(rename = "git")]
     pub git: Option<GitHeader>,
-    /// The lines in which `diff -r` says that it left out a file. The first file of the diff carries them.
+    /// What the diff only names, as `diff -r` does a file that one side lacks. The first file of the diff carries it.
     #[serde(skip)]
     pub left_out: Vec<String>,
+    /// The mode that it gives the file.
+    #[serde(skip)]
+    pub new_kind: Option<FileKind>,
+    /// Its header has a timestamp, or a revision in that place.
+    #[serde(skip)]
+    is_stamped: bool,
     #[serde(rename = "body")]
     body: Body,
 }
@@ -182,7 +189,16 @@ impl FilePatch {
     }
 
     fn new(path: String, action: Action, body: Body) -> FilePatch {
-        FilePatch { path, other_paths: Vec::new(), action, git: None, left_out: Vec::new(), body }
+        FilePatch {
+            path,
+            other_paths: Vec::new(),
+            action,
+            git: None,
+            left_out: Vec::new(),
+            new_kind: None,
+            is_stamped: false,
+            body,
+        }
     }
 
     /// Whether its one hunk is `@@ -0,0`, which makes the file if it is missing, as in `git apply`.

@@ -2,7 +2,7 @@
 
 use super::hunk::{Hunk, Kind, NeedsEmpty, Row};
 use super::prose::{self, Position};
-use super::source::{Line, bad_patch, bad_patch_at, cut_off, is_fence};
+use super::source::{Line, bad_patch, bad_patch_at, cut_off, is_fence, is_tag_fence};
 use super::{Action, Body, FilePatch, Format, Patch, block_name};
 use crate::error::{Error, Result};
 
@@ -58,7 +58,9 @@ fn block(opener: &Line, lines: &[Line]) -> Result<(Hunk, usize)> {
         dividers.retain(|at| width(at) == opener_width(opener));
     }
     let is_closed = lines.get(length).is_some_and(closes);
-    let ends_there = |at: usize| lines.get(at + 1).is_some_and(|next| opens(next) || is_fence(next.trimmed()));
+    let ends_there = |at: usize| {
+        lines.get(at + 1).is_some_and(|next| opens(next) || is_fence(next.trimmed()) || is_tag_fence(next.trimmed()))
+    };
     let (divider, end) = match dividers[..] {
         [divider] | [divider @ 0, ..] if is_closed => (divider, length),
         [divider, second] if !is_closed && ends_there(second) => (divider, second),

@@ -87,6 +87,15 @@ pub(super) fn is_fence(line: &[u8]) -> bool {
     line.starts_with(b"```") || line.starts_with(b"~~~")
 }
 
+/// Whether it is a tag such as `<source>python` or `</source>`, which aider asks for where files hold backticks.
+pub(super) fn is_tag_fence(line: &[u8]) -> bool {
+    let parts =
+        line.strip_prefix(b"<").and_then(|line| str::from_utf8(line).ok()?.trim_start_matches('/').split_once('>'));
+    parts.is_some_and(|(tag, language)| {
+        ["source", "code", "pre", "codeblock", "sourcecode"].contains(&tag) && !language.contains(['<', ' ', '.', '/'])
+    })
+}
+
 pub(super) fn bad_patch(line: &Line, why: &str, mend: &str) -> Error {
     let text = Some(String::from_utf8_lossy(line.text()).into_owned());
     TextError::BadPatch { line: line.number, text, why: why.into(), mend: mend.into() }.into()

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use gix::glob::pattern::Case;
+
 use super::{Project, ProjectPath};
 use crate::error::{ProjectError, Result};
 use crate::text::Encoding;
@@ -41,6 +43,10 @@ impl Project {
             .map(|dir| (self.root.join(dir.as_str()).join(".gitattributes"), Some(self.root.as_path())))
             .collect();
         files.push((git.common.join("info/attributes"), None::<&Path>));
+        files.splice(
+            ..0,
+            self.git_file("core.attributesFile", "attributes").and_then(|it| Some((it.canonicalize().ok()?, None))),
+        );
         let files: Vec<_> = files
             .into_iter()
             .filter(|(file, _)| file.symlink_metadata().is_ok_and(|metadata| metadata.is_file()))
@@ -54,13 +60,14 @@ impl Project {
         }
         let (mut search, mut collection) = (gix::attrs::Search::default(), Default::default());
         for (bytes, file, root) in files {
-            let _ = search.add_patterns_buffer(&bytes, file, root, &mut collection, true);
+            let takes_macros = root.is_none() || file.parent() == root;
+            let _ = search.add_patterns_buffer(&bytes, file, root, &mut collection, takes_macros);
         }
         let mut found = gix::attrs::search::Outcome::default();
         found.initialize_with_selection(&collection, names.iter().copied());
         search.pattern_matching_relative_path(
             path.as_str().into(),
-            gix::glob::pattern::Case::Sensitive,
+            if self.git_flag("core.ignorecase") == Some(true) { Case::Fold } else { Case::Sensitive },
             Some(false),
             &mut found,
         );

@@ -18,6 +18,8 @@ pub(crate) struct Commits<'a> {
     /// `None` outside git, where no commit has any file.
     odb: Option<gix::odb::Handle>,
     trusts_execute_bit: bool,
+    /// If not, git checks a link out as a file that holds its target.
+    has_links: bool,
     /// What `git add` makes of a path's version, where that is known.
     cleaned: RefCell<HashMap<(ProjectPath, Version), Version>>,
     /// The trees that have been read, so that a look-up of each file in a directory reads it once. A commit stands for
@@ -32,11 +34,11 @@ type TreeEntries = HashMap<BString, (EntryKind, ObjectId)>;
 impl Project {
     pub fn commits(&self) -> Result<Commits<'_>> {
         let odb = self.git.as_ref().map(|git| gix::odb::at(git.common.join("objects"), self.hash)).transpose();
-        let file_mode = self.git.as_ref().and_then(|git| git.flag("core.filemode"));
         Ok(Commits {
             project: self,
             odb: odb.cannot("open the project's git objects")?,
-            trusts_execute_bit: file_mode != Some(false),
+            trusts_execute_bit: self.git_flag("core.filemode") != Some(false),
+            has_links: self.git_flag("core.symlinks") != Some(false),
             cleaned: RefCell::default(),
             trees: RefCell::default(),
             spellings: RefCell::default(),
@@ -187,6 +189,11 @@ impl Commits<'_> {
         (found != *path).then_some(found)
     }
 
+    /// It fetches nothing, so a partial clone may lack one.
+    pub fn has_blob(&self, id: Version) -> bool {
+        self.odb.as_ref().is_some_and(|odb| gix::objs::Exists::exists(odb, &id.0))
+    }
+
     /// A blob's bytes as git stores them, if the project has it.
     pub fn blob(&self, id: Version) -> Option<Vec<u8>> {
         Some(self.odb.as_ref()?.find_blob(&id.0, &mut Vec::new()).ok()?.data.to_vec())
@@ -228,7 +235,8 @@ impl Commits<'_> {
             Mode::SYMLINK => git.args(["cat-file", "blob", &id]),
             _ => git.args(["cat-file", "--filters", &format!("--path={path}"), &id]),
         };
-        Ok(self.project.content(run_git(&mut git, b"")?, stored.mode))
+        let mode = if stored.mode.is_symlink() && !self.has_links { Mode::of_new_file() } else { stored.mode };
+        Ok(self.project.content(run_git(&mut git, b"")?, mode))
     }
 
     /// Whether a working file is a stored one, with no filter between them.
@@ -275,7 +283,8 @@ impl Commits<'_> {
 
     /// The mode that tells files apart for git in this project.
     pub fn mode_in_git(&self, mode: Mode) -> Mode {
-        if self.trusts_execute_bit || mode.is_symlink() { mode.in_git() } else { Mode::file(0o644) }
+        let is_kept = if mode.is_symlink() { self.has_links } else { self.trusts_execute_bit };
+        if is_kept { mode.in_git() } else { Mode::file(0o644) }
     }
 
     /// As far as git looks at modes in this project.

@@ -9,13 +9,12 @@ use gix::ObjectId;
 use super::Project;
 use crate::error::{IoContext, Result, SystemError};
 
-/// `GIT_DIR` and its kin: what ties a git process to one repository, as `git rev-parse --local-env-vars` lists it.
-pub(crate) const GIT_VARIABLES: [&str; 17] = [
+/// `GIT_DIR` and its kin: what ties a git process to one repository. Config that is given through the environment is not
+/// among them: CI systems pass `safe.directory` and identities that way.
+pub(crate) const GIT_VARIABLES: [&str; 15] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
-    "GIT_CONFIG_COUNT",
-    "GIT_CONFIG_PARAMETERS",
     "GIT_DIR",
     "GIT_GRAFT_FILE",
     "GIT_IMPLICIT_WORK_TREE",
@@ -29,6 +28,9 @@ pub(crate) const GIT_VARIABLES: [&str; 17] = [
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 ];
+
+/// How many git follows, one to the next.
+const MAX_SYMBOLIC_REFS: usize = 5;
 
 /// Both absolute, without links. They differ in a linked worktree.
 #[derive(Clone, Debug)]
@@ -68,21 +70,14 @@ impl GitDirs {
         Ok(if is_sha256 { gix::hash::Kind::Sha256 } else { gix::hash::Kind::Sha1 })
     }
 
-    /// A boolean from the repository's own config file, in any of git's spellings.
-    pub fn flag(&self, name: &str) -> Option<bool> {
-        self.config().ok()??.boolean(name).ok()?
-    }
-
-    /// A keyword from the same file, in lower case.
-    pub(super) fn setting(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.config()?.and_then(|config| Some(config.string(name)?.to_string().to_ascii_lowercase())))
-    }
-
-    fn config(&self) -> Result<Option<gix::config::File>> {
+    /// A keyword from the repository's own config file, in lower case.
+    fn setting(&self, name: &str) -> Result<Option<String>> {
         let file = self.common.join("config");
         let bytes = crate::disk::if_present(std::fs::read(&file)).cannot(format_args!("read {}", file.display()))?;
         let metadata = gix::config::file::Metadata::api();
-        Ok(gix::config::File::from_bytes_no_includes(&bytes.unwrap_or_default(), metadata, Default::default()).ok())
+        let config =
+            gix::config::File::from_bytes_no_includes(&bytes.unwrap_or_default(), metadata, Default::default());
+        Ok(config.ok().and_then(|config| Some(config.string(name)?.to_string().to_ascii_lowercase())))
     }
 }
 
@@ -95,14 +90,17 @@ impl Project {
         }
         let refs = gix::refs::file::Store::for_linked_worktree(git.own.clone(), git.common.clone(), self.hash);
         let find = |name: &gix::bstr::BStr| Some(refs.try_find(name).ok()??.target);
-        match find("HEAD".into()) {
-            Some(gix::refs::Target::Object(commit)) => Head { branch: None, commit: Some(commit) },
-            Some(gix::refs::Target::Symbolic(name)) => Head {
-                branch: Some(name.shorten().to_string()),
-                commit: find(name.as_bstr()).and_then(|target| Some(target.try_id()?.to_owned())),
-            },
-            None => Head::default(),
+        let (mut head, mut target) = (Head::default(), find("HEAD".into()));
+        for _ in 0..=MAX_SYMBOLIC_REFS {
+            match target.take() {
+                Some(gix::refs::Target::Object(commit)) => head.commit = Some(commit),
+                Some(gix::refs::Target::Symbolic(name)) => {
+                    (head.branch, target) = (Some(name.shorten().to_string()), find(name.as_bstr()))
+                }
+                None => break,
+            }
         }
+        head
     }
 
     /// gix cannot read a reftable.
@@ -133,8 +131,7 @@ impl Project {
 /// `git` in `dir`, tied to no other repository, and refreshing no index on its own.
 pub(crate) fn git_command(dir: &Path) -> Command {
     let mut command = Command::new("git");
-    // Config given through the environment stays: CI systems pass `safe.directory` and identities that way.
-    for variable in GIT_VARIABLES.iter().filter(|variable| !variable.starts_with("GIT_CONFIG_")) {
+    for variable in GIT_VARIABLES {
         command.env_remove(variable);
     }
     command.current_dir(dir).env("GIT_OPTIONAL_LOCKS", "0");

@@ -16,8 +16,12 @@ mod path;
 mod patterns;
 mod policy;
 mod scratch;
+mod settings;
+mod sparse;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 pub(crate) use commit::{Commit, ToCommit};
 pub(crate) use commits::{Commits, tree_entry};
@@ -29,7 +33,7 @@ pub(crate) use git::{GIT_VARIABLES, GitDirs, Head, git_command, run_git};
 pub(crate) use names::{Names, Unlanded, folded};
 pub(crate) use path::ProjectPath;
 pub(crate) use patterns::Patterns;
-pub(crate) use policy::{Access, LastLink, physical};
+pub(crate) use policy::{Access, LastLink, from_home, physical};
 
 use crate::disk::Dir;
 use crate::error::{IoContext, ProjectError, Result};
@@ -53,6 +57,8 @@ pub(crate) struct Project {
     pub store_parent: PathBuf,
     pub dir: Dir,
     pub names: Names,
+    settings: OnceLock<Option<gix::config::File>>,
+    left_out: OnceLock<Option<HashSet<gix::bstr::BString>>>,
 }
 
 impl Project {
@@ -89,7 +95,8 @@ impl Project {
         if names.folds_case {
             config.ignore_case();
         }
-        let project = Project { root, cwd, git, hash, config, store_parent, dir, names };
+        let (settings, left_out) = Default::default();
+        let project = Project { root, cwd, git, hash, config, store_parent, dir, names, settings, left_out };
         let inside = project.cwd.strip_prefix(&project.root).ok().and_then(Path::to_str).and_then(ProjectPath::new);
         let cwd = inside.filter(|inside| !inside.as_str().is_ascii()).map(|inside| project.as_stored(&inside));
         Ok(Project { cwd: cwd.map_or(project.cwd.clone(), |cwd| project.root.join(cwd.as_str())), ..project })

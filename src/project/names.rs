@@ -7,7 +7,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
@@ -19,8 +19,6 @@ use crate::platform::{Listing, Stat};
 pub(crate) struct Names {
     /// Whether the project's root ignores letter case.
     pub folds_case: bool,
-    /// Whether git composes accents, which a Mac's programs may store apart from their letters.
-    composes: OnceLock<bool>,
     /// For each directory that has been listed, its names by their [`looks`].
     listings: Mutex<HashMap<PathBuf, HashMap<String, Vec<String>>>>,
 }
@@ -108,10 +106,10 @@ impl Project {
         self.composed(dir, stored.as_deref().unwrap_or(name)).or(stored).filter(|other| other != name)
     }
 
-    /// What git calls an entry that `dir` lists as `name`, if it calls it otherwise.
+    /// What git calls an entry that `dir` lists as `name`, if it composes accents that are stored apart from their letters.
     pub fn composed(&self, dir: &Path, name: &str) -> Option<String> {
-        let composes = || self.git.as_ref().is_some_and(|git| git.flag("core.precomposeunicode") == Some(true));
-        let is_due = !is_nfc(name) && dir.starts_with(&self.root) && *self.names.composes.get_or_init(composes);
+        let is_due =
+            !is_nfc(name) && dir.starts_with(&self.root) && self.git_flag("core.precomposeunicode") == Some(true);
         let composed = is_due.then(|| name.nfc().collect::<String>())?;
         (inode(dir, &composed).is_some() && !self.names.alike(dir, name).contains(&composed)).then_some(composed)
     }

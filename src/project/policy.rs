@@ -75,7 +75,7 @@ impl Project {
             return Err(ProjectError::BadPath(fault).into());
         }
         let mut other_names = Vec::new();
-        let target = walk(&self.cwd, Path::new(given), last, Some(self), &read_link, &mut other_names)
+        let target = walk(&self.cwd, &from_home(&self.cwd, given)?, last, Some(self), &read_link, &mut other_names)
             .map_err(|cause| ProjectError::Unresolvable { given: given.into(), cause })?;
         let relative = target
             .strip_prefix(&self.root)
@@ -98,7 +98,9 @@ impl Project {
 
     /// A caller's path with no link followed. It only names; nothing may be opened by it.
     pub fn as_spelled(&self, given: &str) -> Option<ProjectPath> {
-        let spelled = walk(&self.cwd, Path::new(given), LastLink::Keep, Some(self), &|_| None, &mut Vec::new()).ok()?;
+        let spelled =
+            walk(&self.cwd, &from_home(&self.cwd, given).ok()?, LastLink::Keep, Some(self), &|_| None, &mut Vec::new())
+                .ok()?;
         ProjectPath::new(spelled.strip_prefix(&self.root).ok()?.to_str()?)
     }
 
@@ -152,6 +154,19 @@ impl Project {
             name.strip_prefix(path.as_str()).is_some_and(|rest| rest.starts_with('/') && full.is_symlink())
                 || physical(&self.root, Path::new(name)).is_ok_and(|target| target == full)
         })
+    }
+}
+
+/// A path that starts as one in the home directory does for a shell, unless `dir` has something of that very name.
+pub(crate) fn from_home(dir: &Path, given: &str) -> Result<PathBuf> {
+    let (first, rest) = given.split_once('/').unwrap_or((given, ""));
+    let is_own = ["~", "$HOME", "${HOME}"].contains(&first);
+    let is_of_a_user =
+        given.contains('/') && first.strip_prefix('~').is_some_and(|it| it.starts_with(char::is_alphabetic));
+    match std::env::home_dir() {
+        _ if !is_own && !is_of_a_user || dir.join(first).symlink_metadata().is_ok() => Ok(given.into()),
+        Some(home) if is_own => Ok(home.join(rest.trim_start_matches('/'))),
+        _ => Err(ProjectError::BadPath("starts in a home directory; put ./ before it if that is its name").into()),
     }
 }
 

@@ -145,9 +145,10 @@ fn sarif_result(finding: &Finding) -> Value {
     })
 }
 
-/// In a SARIF message `[text](target)` is a link, unless its brackets are escaped.
+/// In a SARIF message `[text](target)` is a link, unless its brackets are escaped, and `{0}` a placeholder.
 fn sarif_message(text: &str) -> Value {
-    json!({"text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.into() }})
+    let text = text.replace('{', "{{").replace('}', "}}");
+    json!({"text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text }})
 }
 
 fn uri(path: &str) -> String {

@@ -29,6 +29,8 @@ pub(super) struct GitState {
     merged: Option<Revision>,
     /// Each with its parents: the commit that it was made on, the index, and perhaps the untracked files.
     stashes: Vec<Vec<Revision>>,
+    /// The command may bring in files that a sparse checkout had left out.
+    pub names_sparse_checkout: bool,
 }
 
 /// Git may have carried the working files from one tree to another.
@@ -50,7 +52,13 @@ impl GitState {
         let ids = |line: &[u8]| line.fields().filter_map(|id| ObjectId::from_hex(id).ok()).map(Revision).collect();
         let (head, merged) = (project.head().commit.map(Revision), merged(project).map(Revision));
         let reflog_bytes = reflog(project).and_then(|file| file.metadata().ok()).map_or(0, |file| file.len());
-        GitState { head, reflog_bytes, merged, stashes: stashes.lines().map(ids).collect() }
+        GitState {
+            head,
+            reflog_bytes,
+            merged,
+            stashes: stashes.lines().map(ids).collect(),
+            names_sparse_checkout: command.contains("sparse-checkout"),
+        }
     }
 
     pub fn head(&self) -> Option<ObjectId> {

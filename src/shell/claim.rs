@@ -82,6 +82,10 @@ impl Claim {
                 // Git tracks some of it now.
                 Some(Entry::LeftOut(LeftOut::Crowded)) if now.has_many_files_under(path) => {}
                 Some(Entry::LeftOut(why)) => claiming.claim.lost.extend(is_destroyed(why, after).then(|| path.clone())),
+                // A sparse checkout has changed its shape, and no file its content.
+                Some(Entry::File(file)) if after.is_none() && file.blob().is_some() && project.is_left_out(path) => {}
+                None if running.git.names_sparse_checkout
+                    && after.as_ref().and_then(Entry::file).is_some_and(|it| it.blob().is_some()) => {}
                 None | Some(Entry::Directory) if written.is_none() && landed.is_empty() => {}
                 // Another session's host has written it, and its hook is about to say so.
                 _ if awaited.iter().any(|edit| edit.is_by_another(&gate.session, path, written)) => {

@@ -40,11 +40,18 @@ pub(super) fn bytes(project: &Project, commits: &Commits<'_>, file: &SavedFile) 
     match file.source {
         Source::Copy | Source::Blob => Some(blob),
         Source::BlobWithLf(_) => Some(with_crlf(&blob)),
-        Source::Lfs(_) => {
-            let id = blob.lines().find_map(|line| line.strip_prefix(b"oid sha256:"))?;
-            std::fs::read(lfs_file(lfs_objects(project)?, id.to_str().ok()?)?).ok()
-        }
+        Source::Lfs(_) => std::fs::read(lfs_file_of(project, &blob)?).ok(),
     }
+}
+
+/// Whether the blob is a Git LFS pointer to an object that has not been downloaded.
+pub(crate) fn lacks_lfs_object(project: &Project, commits: &Commits<'_>, blob: Version) -> bool {
+    commits.blob(blob).and_then(|pointer| lfs_file_of(project, &pointer)).is_some_and(|file| !file.exists())
+}
+
+fn lfs_file_of(project: &Project, pointer: &[u8]) -> Option<PathBuf> {
+    let id = pointer.lines().take(8).find_map(|line| line.strip_prefix(b"oid sha256:"))?;
+    lfs_file(lfs_objects(project)?, id.to_str().ok()?)
 }
 
 fn with_crlf(with_lf: &[u8]) -> Vec<u8> {

@@ -18,6 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 pub(crate) use entry::{Entry, LeftOut, SavedFile, Source};
+pub(crate) use in_git::lacks_lfs_object;
 pub(crate) use rules::Rules;
 pub(crate) use scan::{FileStat, Found, Reach, Scanned, Scope, scan, threads};
 use serde::{Deserialize, Serialize};

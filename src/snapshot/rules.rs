@@ -1,13 +1,13 @@
 //! Git's ignore rules, as they stand in one directory.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use gix::glob::pattern::Case;
 use gix::ignore::Search;
 
+use crate::platform::FileKind;
 use crate::platform::fs::read_regular;
-use crate::platform::{FileKind, os_str, variable};
 use crate::project::{GitDirs, Project};
 
 #[derive(Clone)]
@@ -29,8 +29,7 @@ pub(crate) struct Layer {
 impl Rules {
     /// No rules yet. Those that are added ignore case if the project's git does.
     pub fn none_for(project: &Project) -> Rules {
-        let folds =
-            project.git.as_ref().and_then(|git| git.flag("core.ignorecase")).unwrap_or(project.names.folds_case);
+        let folds = project.git_flag("core.ignorecase").unwrap_or(project.names.folds_case);
         Rules::Nothing(if folds { Case::Fold } else { Case::Sensitive })
     }
 
@@ -82,20 +81,5 @@ impl Rules {
 
 /// The lines of `core.excludesFile`, or of its default.
 pub(super) fn user_excludes(project: &Project) -> Vec<u8> {
-    let Some(git) = &project.git else { return Vec::new() };
-    let repository = gix::open_opts(&git.own, gix::open::Options::default().open_path_as_is(true)).ok();
-    let named = repository.and_then(|repository| {
-        let value = repository.config_snapshot().string("core.excludesFile")?;
-        Some(PathBuf::from(os_str(&value)))
-    });
-    let file = match named {
-        Some(named) => match named.strip_prefix("~") {
-            Ok(rest) => variable("HOME").map(|home| home.join(rest)),
-            Err(_) => Some(project.root.join(named)),
-        },
-        None => variable("XDG_CONFIG_HOME")
-            .or_else(|| Some(variable("HOME")?.join(".config")))
-            .map(|config| config.join("git/ignore")),
-    };
-    file.filter(|file| file.is_file()).and_then(|file| std::fs::read(file).ok()).unwrap_or_default()
+    project.git_file("core.excludesFile", "ignore").and_then(|file| std::fs::read(file).ok()).unwrap_or_default()
 }

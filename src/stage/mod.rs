@@ -175,7 +175,7 @@ impl<'a> Stage<'a> {
         trial.base = Base { git_tree: Some(base), renames: renames.to_vec(), allows_uncovered, ..Base::default() };
         let (project, scratch) = (trial.stage.project, trial.stage.scratch());
         let narrowed =
-            git_tree.map_or(Ok(()), |git_tree| trial.tree.narrow_to(project, git_tree, &scratch.join("tree")));
+            git_tree.map_or(Ok(()), |git_tree| trial.tree.narrow_to(project, git_tree, paths, &scratch.join("tree")));
         let verdict = narrowed.and_then(|()| trial.judge(verifiers));
         // The next git tree clears it in any case.
         fs::remove(&scratch).or_log("remove the git tree's files");
@@ -265,7 +265,7 @@ impl<'a> Stage<'a> {
 
     fn git_tree(&self, git_tree: GitTree, changed: &[ProjectPath], name: &str) -> Result<Tree> {
         let mut tree = self.survey(changed)?;
-        tree.narrow_to(self.project, git_tree, &self.scratch().join(name)).map(|()| tree)
+        tree.narrow_to(self.project, git_tree, changed, &self.scratch().join(name)).map(|()| tree)
     }
 
     fn survey(&self, changed: &[ProjectPath]) -> Result<Tree> {

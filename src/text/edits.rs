@@ -20,7 +20,7 @@ impl Document<'_> {
         }
         let text = self.styled(new);
         let mut matches = self.matches(old);
-        let Some(first) = matches.next() else { return Err(self.no_match(old, new)) };
+        let Some(first) = matches.next() else { return Err(self.no_match(old, new, false)) };
         if !all && matches.next().is_some() {
             return Err(self.ambiguous(self.matches(old)));
         }

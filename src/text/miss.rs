@@ -5,7 +5,7 @@ use super::difference::differences;
 use super::fold::fold;
 use super::lines::{line_at, with_lf};
 use super::listing::without_number;
-use super::nearest::nearest;
+use super::nearest::{Nearest, nearest};
 use crate::error::{Error, Miss, TextError};
 
 /// Shorter new text that is in the file several times is there by chance.
@@ -13,7 +13,8 @@ const TELLING_BYTES: usize = 16;
 
 impl Document<'_> {
     /// `new` only serves to tell whether the change is already applied.
-    pub fn no_match(&self, old: &str, new: &str) -> Error {
+    /// With `whole_lines`, as in a patch, the hint has whole lines too.
+    pub fn no_match(&self, old: &str, new: &str, whole_lines: bool) -> Error {
         let mut miss = Miss { name: self.name.into(), is_file_empty: self.text().is_empty(), ..Miss::default() };
         let mut old = with_lf(old);
         if let Some(bare) = without_numbers(&old) {
@@ -22,16 +23,18 @@ impl Document<'_> {
             (miss.has_escapes, old) = (true, plain.into());
         }
         let text = self.text_with_lf();
-        let near = nearest(text, &old);
+        let near = nearest(text, &old, whole_lines);
         // What a deletion keeps of the old text is in the file beforehand too.
-        let is_yet_to_delete = near.clone().is_some_and(|near| {
+        let is_yet_to_delete = near.as_ref().is_some_and(|near| {
             let (old, new) = (fold(&old), fold(new));
-            old != new && old.contains(&new) && fold(&text[near]).contains(&old)
+            old != new && old.contains(&new) && fold(&text[near.range.clone()]).contains(&old)
         });
         miss.applied_at = self.line_of_applied(new).filter(|_| !is_yet_to_delete);
-        if let Some(found) = near {
+        if let Some(Nearest { range: found, rivals, lacks }) = near {
             let line = line_at(text.as_bytes(), found.start);
             miss.differences = differences(&text[found.clone()], &old, line);
+            miss.rivals = rivals.iter().take(10).map(|start| line_at(text.as_bytes(), *start)).collect();
+            miss.lacks = lacks;
             miss.nearest = Some((line, text[found].to_owned()));
         }
         TextError::NoMatch(miss.into()).into()

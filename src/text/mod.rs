@@ -15,6 +15,7 @@ mod merge;
 mod miss;
 mod nearest;
 mod search;
+mod similar_line;
 mod splice;
 mod subset;
 #[cfg(test)]

@@ -197,7 +197,7 @@ fn it_needs_no_identity_and_no_commit_and_ignores_foreign_git_variables() {
 
 #[test]
 fn a_sha256_project_with_a_reftable_works() {
-    let p = Project::plain().init(&["--object-format=sha256", "--ref-format=reftable"], &[("f", "1\n")]);
+    let p = Project::in_newest_formats(&[("f", "1\n")]);
     p.ok(&["read", "f"]);
     let edit = p.edit("f", "1", "2", &["--verify", "grep -q 2 f"]);
     assert_eq!(edit["files"][0]["version"], p.version("f"));

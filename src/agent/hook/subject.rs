@@ -11,7 +11,7 @@ use crate::agent::operation::Request;
 use crate::error::Code;
 use crate::hooks::habits;
 use crate::hooks::host::Host;
-use crate::project::{Access, LastLink, Project};
+use crate::project::{Access, LastLink, Project, from_home};
 use crate::request::{Operation, ReadRequest};
 use crate::text::Document;
 
@@ -72,7 +72,11 @@ impl Subject {
         }
         for path in subject.paths_mut() {
             let is_gemini = event.host == Host::Gemini;
-            let full = if is_gemini { habits::as_gemini_resolves(&directory, path) } else { directory.join(&path) };
+            let full = match from_home(&directory, path) {
+                Ok(at_home) if event.host == Host::Claude && path.starts_with('~') => directory.join(at_home),
+                _ if is_gemini => habits::as_gemini_resolves(&directory, path),
+                _ => directory.join(&path),
+            };
             *path = full.to_string_lossy().into_owned();
         }
         // Gemini CLI may have searched for the name.

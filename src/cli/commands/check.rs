@@ -19,7 +19,7 @@ use crate::words::json_line;
   editgate check
   editgate check --range origin/main..HEAD --format github")]
 pub(crate) struct Check {
-    /// Judge what is staged (the default)
+    /// Judge what is staged (the default, unless pre-commit names a range)
     #[arg(long, group = "diff")]
     staged: bool,
     /// Judge the working tree against HEAD, untracked files included
@@ -56,10 +56,18 @@ fn allowed_by_the_environment() -> Result<Vec<Guard>> {
     rules.collect::<Result<_, _>>().map_err(|why| Error::bad_request(why, format!("Correct {ALLOW_VARIABLE}.")))
 }
 
+/// `pre-commit run --from-ref A --to-ref B` stages nothing, and names the range so. So does its hook before a push.
+fn range_of_pre_commit() -> Option<String> {
+    let [from, to, checkout] = ["FROM_REF", "TO_REF", "CHECKOUT_TYPE"]
+        .map(|name| std::env::var(format!("PRE_COMMIT_{name}")).ok().filter(|value| !value.is_empty()));
+    checkout.is_none().then_some(format!("{}..{}", from?, to?))
+}
+
 impl Check {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let local = if self.worktree { GitDiff::WorkingTree } else { GitDiff::Staged };
-        let diff = self.range.map_or(local, GitDiff::Range);
+        let range = self.range.or_else(|| range_of_pre_commit().filter(|_| !self.staged && !self.worktree));
+        let diff = range.map_or(local, GitDiff::Range);
         let checked = match allowed_by_the_environment() {
             Ok(more) => {
                 let (verify, allow) = (!self.no_verify, [self.allow, more].concat());

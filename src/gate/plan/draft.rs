@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Plan, Planner};
-use crate::error::{ChangeError, Objection, Result};
+use crate::error::{ChangeError, Objection, ProjectError, Result};
 use crate::gate::Gate;
 use crate::guard::{Guard, Permits};
 use crate::history::{History, Kind, Seen, Session, Transaction, View};
@@ -91,6 +91,9 @@ impl<'a> Draft<'a> {
         } else {
             match self.project.inspect(path)? {
                 DiskEntry::Directory => file.is_directory = true,
+                DiskEntry::Missing if self.project.is_left_out(path) => {
+                    return Err(ProjectError::LeftOut(path.clone()).into());
+                }
                 entry => {
                     if let Some(found) = self.project.file_in(entry, path)? {
                         (file.start, file.read_only, file.has_other_names) =

@@ -6,6 +6,8 @@ mod operations;
 mod patch;
 mod version;
 
+use std::collections::BTreeSet;
+
 use draft::Draft;
 pub(crate) use version::stale;
 
@@ -50,6 +52,8 @@ pub(crate) struct Plan {
     pub(super) closes: Option<String>,
     /// The names of the verifiers that keep it from landing yet.
     pub(super) failing: Vec<String>,
+    /// Files that a held step has cut short. Their text may yet turn up in another.
+    pub(super) cut: BTreeSet<ProjectPath>,
     /// A fixer has rewritten some of it.
     pub(super) is_fixed: bool,
 }
@@ -57,6 +61,8 @@ pub(crate) struct Plan {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Checks {
     All,
+    /// It is about to be held.
+    Step,
     /// Each change passed its own guards when it was held.
     AtCommit,
     Exempt(Exemption),
@@ -120,6 +126,7 @@ impl Plan {
             verify,
             closes,
             failing,
+            cut: BTreeSet::new(),
             is_fixed: false,
         }
     }
@@ -137,6 +144,7 @@ impl Plan {
 /// A view of a change's old side, carried over to its new side.
 pub(crate) fn carried(gate: &Gate, view: &View, change: &Change, added: AddedLines) -> View {
     let seen = match (&view.seen, &change.after) {
+        (_, Some(after)) if view.version.is_none() && added == AddedLines::Unseen => view.seen_on_return(after),
         (Seen::Whole, _) | (_, None) => Seen::Whole,
         (Seen::Part(lines), Some(after)) => {
             let declared = gate.project.encoding_of(change);

@@ -52,12 +52,8 @@ impl Draft<'_> {
                 self.remove(&path)
             }
             Operation::Move { from, to } => {
-                let (from, mut target) = (self.open(from, LastLink::Keep)?, self.open(to, LastLink::Keep)?);
-                if target == from {
-                    target = target.respelled_as(to);
-                    self.load(&target)?;
-                }
-                let to = target;
+                let from = self.open(from, LastLink::Keep)?;
+                let to = self.open_target(&from, to)?;
                 self.require_existing(&from)?;
                 if from != to && (self.current(&to).is_some() || self.make_room(&to).is_err()) {
                     return Err(ChangeError::MoveTargetTaken(to).into());
@@ -73,6 +69,13 @@ impl Draft<'_> {
         let path = self.open(given, last)?;
         self.require_existing(&path)?;
         Ok(path)
+    }
+
+    /// Opens the name that `from` moves to, which may be another spelling of its own.
+    pub(super) fn open_target(&mut self, from: &ProjectPath, given: &str) -> Result<ProjectPath> {
+        let path = self.open(given, LastLink::Keep)?;
+        let path = if path == *from { path.respelled_as(given) } else { path };
+        self.load(&path).map(|()| path)
     }
 
     fn require_existing(&mut self, path: &ProjectPath) -> Result<()> {

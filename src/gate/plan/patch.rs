@@ -26,8 +26,10 @@ impl Draft<'_> {
         let base = self.base_of(patch);
         let mut files = patch.files.as_slice();
         if let Some(left_out) = files.iter().map(|file| &file.left_out).find(|lines| !lines.is_empty()) {
-            let message =
-                format!("`diff -N` would also have had the files that this diff only names:\n{}", left_out.join("\n"));
+            let message = format!(
+                "this is left out, since the diff only names it (`diff -N` would have had a file's text):\n{}",
+                left_out.join("\n")
+            );
             self.warnings.push(Warning::new("skipped", excerpt(&message)));
         }
         while !files.is_empty() {
@@ -122,7 +124,10 @@ impl Draft<'_> {
             _ => return Ok(None),
         };
         let content = self.existing(&path)?;
-        if file.action == Action::Delete && file.has_body() && content.mode.is_symlink() == file.is_of_link() {
+        if file.action == Action::Delete
+            && file.describes_the_file()
+            && (file.git.is_some() || !content.mode.is_symlink())
+        {
             self.patched(&path, &content.bytes, file)?;
         }
         Ok(Some((path.clone(), self.file(&path).clone())))
@@ -149,8 +154,8 @@ impl Draft<'_> {
                 self.patch_bytes(&path, file)
             }
             Action::Move { to } => {
-                let (from, to) =
-                    (self.open_existing(&given, LastLink::Keep)?, self.open(&base.join(to), LastLink::Keep)?);
+                let from = self.open_existing(&given, LastLink::Keep)?;
+                let to = self.open_target(&from, &base.join(to))?;
                 if file.has_body() {
                     let path = self.open_existing(&given, last)?;
                     self.patch_bytes(&path, file)?;
@@ -211,7 +216,7 @@ impl Draft<'_> {
         self.require_writable(path)?;
         let before = self.current(path);
         let own_mode = before.as_ref().map_or_else(Mode::of_new_file, |before| before.mode);
-        let mode = match file.git.as_ref().and_then(|git| git.new_kind) {
+        let mode = match file.new_kind {
             None => own_mode,
             Some(FileKind::Plain) => own_mode.adjusted_to(Mode::file(0o644)),
             Some(FileKind::Executable) => own_mode.adjusted_to(Mode::file(0o755)),

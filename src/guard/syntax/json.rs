@@ -25,6 +25,25 @@ pub(super) fn parse(text: &str, leniency: Leniency) -> Result<(), Fault> {
     }
 }
 
+pub(super) fn parse_without_comments(text: &str, leniency: Leniency) -> Result<(), Fault> {
+    match parse(text, leniency).map(|()| first_comment(text))? {
+        Some(offset) => {
+            Err(Fault { line: line_at(text.as_bytes(), offset), why: "its readers take no comment, as".into() })
+        }
+        None => Ok(()),
+    }
+}
+
+pub(super) fn has_comments(text: &str) -> bool {
+    first_comment(text).is_some()
+}
+
+fn first_comment(text: &str) -> Option<usize> {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    while !matches!(scanner.scan().ok()??, Token::CommentLine(_) | Token::CommentBlock(_)) {}
+    Some(scanner.token_start())
+}
+
 /// `text` with comments and trailing commas blanked out, and the offset of the first such comma. It stops at the first
 /// thing that is no token, and leaves that for the parser to name.
 fn without_extensions(text: &str) -> (Vec<u8>, Option<usize>) {

@@ -101,10 +101,11 @@ impl<'a> Header<'a> {
         Ok(true)
     }
 
-    /// `rest` is what follows the body.
-    pub fn into_patch(self, body: Body, rest: &[Line]) -> Result<FilePatch> {
+    /// `rest` is what follows the body. With `has_ids`, other files of the diff have `index` lines.
+    pub fn into_patch(self, body: Body, rest: &[Line], has_ids: bool) -> Result<FilePatch> {
         let action = self.action_for(&body);
         self.check_one_file(&action)?;
+        self.check_names_agree(&action)?;
         if let (Action::Create, Body::Unified(hunks)) = (&action, &body) {
             hunks.iter().try_for_each(check_only_adds)?;
         }
@@ -115,13 +116,15 @@ impl<'a> Header<'a> {
             }
             bad_patch(&self.last, "the header names no file", "Add `--- a/PATH` and `+++ b/PATH`.")
         })?;
+        let (git, is_stamped) = (self.git.clone(), self.sides.iter().any(|(old, _)| old.is_stamped));
+        let new_kind = git.as_ref().and_then(|git| git.new_kind);
         let patch =
-            FilePatch { other_paths: paths.collect(), git: self.git.clone(), ..FilePatch::new(path, action, body) };
+            FilePatch { other_paths: paths.collect(), git, new_kind, is_stamped, ..FilePatch::new(path, action, body) };
         if self.from.is_some() != patch.destination().is_some() {
             return Err(cut_off(&self.last, "both names of the rename or copy are given"));
         }
         if !patch.has_body() {
-            self.check_whole_without_hunks(&patch.action, rest)?;
+            self.check_whole_without_hunks(&patch.action, rest, has_ids)?;
         }
         Ok(patch)
     }
@@ -143,6 +146,32 @@ impl<'a> Header<'a> {
             Err(bad_patch(&self.last, "the header names two files, but no rename", next_action))
         } else {
             Ok(())
+        }
+    }
+
+    /// Git's first lines name the file too.
+    fn check_names_agree(&self, action: &Action) -> Result<()> {
+        let Some((old, new)) = &self.sides else { return Ok(()) };
+        let stated = match (action, &self.git_names) {
+            (Action::Rename { to } | Action::Copy { to }, _) => [self.from.as_ref(), Some(to)],
+            (_, Some((old, new))) => [Some(old), Some(new)],
+            _ => [None; 2],
+        };
+        let rest = |name: &str| name.split_once('/').map_or(name, |(_, rest)| rest).to_owned();
+        let is_same =
+            |one: &str, other: &str| [one.to_owned(), rest(one)].iter().any(|it| it == other || *it == rest(other));
+        match [old, new]
+            .into_iter()
+            .zip(stated)
+            .filter_map(|(side, stated)| side.name.as_ref().zip(stated))
+            .all(|(one, other)| is_same(one, other))
+        {
+            true => Ok(()),
+            false => Err(bad_patch(
+                &self.last,
+                "the header's lines name different files",
+                "Give the same name on each of them.",
+            )),
         }
     }
 
@@ -175,13 +204,16 @@ impl<'a> Header<'a> {
         paths
     }
 
-    fn check_whole_without_hunks(&self, action: &Action, rest: &[Line]) -> Result<()> {
+    fn check_whole_without_hunks(&self, action: &Action, rest: &[Line], has_ids: bool) -> Result<()> {
         let is_last = rest.iter().all(Line::is_blank);
         let next = &rest[rest.iter().take_while(|line| line.is_blank()).count()..];
         let goes_on = super::opens(next) || next.first().is_some_and(|line| is_fence(line.raw));
         let git = self.git.clone().unwrap_or_default();
+        let is_bare = is_last && !self.binary && self.sides.is_none() && git.old_id.is_none() && git.new_id.is_none();
         let is_empty = |id: &String| EMPTY_IDS.iter().any(|empty| empty.starts_with(id));
         let is_whole = match action {
+            // Mercurial writes no `index` line, and nothing more of an empty file.
+            Action::Create | Action::Delete if is_bare && self.last.terminated && !has_ids => true,
             Action::Delete if self.binary => true,
             _ if self.binary => return Err(no_binary_data(&self.last)),
             _ if !self.last.terminated && (self.sides.is_some() || git.old_id.is_some()) => false,

@@ -63,7 +63,7 @@ pub(super) fn parse(lines: &mut &[Line], around: Surroundings) -> Result<Hunk> {
     }
     // A hunk with no old lines states the line before it, any other its own first line.
     hunk.stated_start = stated.map(|stated| stated.start.saturating_sub(usize::from(old > 0)));
-    hunk.open_end = Some(end);
+    (hunk.open_end, hunk.has_right_counts) = (Some(end), missing == Some((0, 0)));
     Ok(hunk)
 }
 
@@ -179,6 +179,7 @@ fn check_nothing_is_left(rest: &[Line], end: OpenEnd, around: Surroundings) -> R
 fn rows(header: &Line, body: &[Line]) -> Hunk {
     let mut hunk = Hunk { line: header.number, ..Hunk::default() };
     for line in body {
+        hunk.lacks_old_newline |= line.starts_with("\\") && hunk.rows.last().is_some_and(|row| row.kind != Kind::Added);
         match (Row::parse(line.content(header)), hunk.rows.last().map(|row| row.kind)) {
             (Some(row), _) => hunk.rows.push(row),
             // The rest are `\ No newline at end of file`, in any language, which is about the row above.

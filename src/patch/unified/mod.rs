@@ -1,8 +1,9 @@
-//! The parser of unified diffs, from `git diff`, `git format-patch`, `diff -u` and models.
+//! The parser of unified diffs, from `git diff`, `git format-patch`, `diff -u`, Mercurial, Subversion and models.
 
 mod header;
 mod hunks;
 mod names;
+mod svn;
 
 use header::Header;
 use hunks::Surroundings;
@@ -26,7 +27,9 @@ pub(super) fn opens_commit(line: &Line) -> bool {
     id.is_some_and(|id| id.iter().take_while(|digit| digit.is_ascii_hexdigit()).count() >= 40)
 }
 
-pub(super) fn parse(mut lines: &[Line]) -> Result<Vec<Patch>> {
+pub(super) fn parse(lines: &[Line]) -> Result<Vec<Patch>> {
+    let (lines, extras) = svn::split(lines)?;
+    let (mut lines, has_ids) = (lines.as_slice(), lines.iter().any(|line| line.starts_with("index ")));
     let mut patches = Vec::new();
     let mut files: Vec<FilePatch> = Vec::new();
     let (mut in_fence, mut in_message) = (false, false);
@@ -34,7 +37,7 @@ pub(super) fn parse(mut lines: &[Line]) -> Result<Vec<Patch>> {
     while let [line, rest @ ..] = lines {
         if opens(lines) && (!in_message || line.starts_with("diff ")) {
             in_message = false;
-            files.push(file(&mut lines, in_fence)?);
+            files.push(file(&mut lines, in_fence, has_ids)?);
             since_hunk = lines;
             continue;
         }
@@ -73,6 +76,7 @@ pub(super) fn parse(mut lines: &[Line]) -> Result<Vec<Patch>> {
     if let Some(first) = files.first_mut() {
         first.left_out = left_out;
     }
+    extras.add_to(&mut files);
     patches.push(Patch { files });
     patches.retain(|patch| !patch.files.is_empty());
     Ok(patches)
@@ -84,17 +88,17 @@ fn is_start_of_header(line: &Line) -> bool {
     is_partial || line.starts_with("--- ") || line.starts_with("diff -")
 }
 
-fn file(lines: &mut &[Line], in_fence: bool) -> Result<FilePatch> {
+fn file(lines: &mut &[Line], in_fence: bool, has_ids: bool) -> Result<FilePatch> {
     let header = Header::parse(lines)?;
     if lines.first().is_some_and(|line| line.text() == b"GIT binary patch") {
         let body = Body::Binary(binary::parse(lines)?);
-        return header.into_patch(body, lines);
+        return header.into_patch(body, lines, has_ids);
     }
     let mut hunks = Vec::new();
     loop {
         let blanks = lines.iter().take_while(|line| line.is_blank()).count();
         if !lines.get(blanks).is_some_and(|line| line.starts_with("@@")) {
-            return header.into_patch(Body::Unified(hunks), lines);
+            return header.into_patch(Body::Unified(hunks), lines, has_ids);
         }
         *lines = &lines[blanks..];
         hunks.push(hunks::parse(lines, Surroundings { in_fence, from_git: header.is_from_git() })?);

@@ -8,8 +8,9 @@ use crate::patch::source::{Line, bad_patch};
 pub(super) struct Side {
     /// `None` for `/dev/null`.
     pub name: Option<String>,
-    /// `diff -N` dates a missing file at the epoch, in the local time zone.
+    /// `diff -N` dates a missing file at the epoch, in the local time zone. Subversion says so in words.
     pub at_epoch: bool,
+    pub is_stamped: bool,
 }
 
 impl Side {
@@ -21,17 +22,24 @@ impl Side {
             let (name, stamp) = text.split_at(start_of_stamp(text));
             (line.path(if stamp.starts_with(b"\t") { name } else { name.trim_ascii_end() })?, stamp)
         };
-        let at_epoch = [b"1970-01-01 ", b"1969-12-31 "].iter().any(|day| stamp.trim_ascii().starts_with(*day));
-        Ok(Side { name: (name != "/dev/null").then_some(name), at_epoch })
+        let at_epoch = [&b"1970-01-01 "[..], b"1969-12-31 ", b"(nonexistent)"]
+            .iter()
+            .any(|day| stamp.trim_ascii().starts_with(day));
+        Ok(Side { name: (name != "/dev/null").then_some(name), at_epoch, is_stamped: !stamp.trim_ascii().is_empty() })
     }
 }
 
-/// At a tab; or, since terminals turn that into spaces, at a space before a date and a time.
+/// At the tab before a date, since a name may have tabs too, or else at the first; or, since terminals turn that into spaces, at a space before a date and a time.
 fn start_of_stamp(text: &[u8]) -> usize {
     const SHAPE: &[u8] = b" 0000-00-00 00:00";
     let fits = |(byte, shape): (&u8, &u8)| if *shape == b'0' { byte.is_ascii_digit() } else { byte == shape };
     let date = || text.windows(SHAPE.len()).position(|window| window.iter().zip(SHAPE).all(fits));
-    memchr::memchr(b'\t', text).or_else(date).unwrap_or(text.len())
+    let is_dated = |tab: &usize| text[*tab..].len() >= SHAPE.len() && text[*tab..].iter().zip(SHAPE).skip(1).all(fits);
+    memchr::memrchr(b'\t', text)
+        .filter(is_dated)
+        .or_else(|| memchr::memchr(b'\t', text))
+        .or_else(date)
+        .unwrap_or(text.len())
 }
 
 /// A name that fills `text`.

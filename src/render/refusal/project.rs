@@ -73,6 +73,13 @@ pub(super) fn words(error: &ProjectError, to: Frontend<'_>) -> Outcome {
             ),
         ),
         NothingToRead => say("no file is named", "Give the path of a file or a directory."),
+        LeftOut(path) => say(
+            format!("{path} is tracked, but this sparse checkout leaves it out"),
+            format!(
+                "Run `git sparse-checkout add {}` in the project's root first.",
+                crate::words::shell_quoted(path.parent().as_str())
+            ),
+        ),
         NotThereToRead { path, rev } => match rev {
             Some(rev) => say(
                 format!("{path} is not in revision {rev}"),

@@ -6,7 +6,7 @@ use super::say;
 use crate::error::Miss;
 use crate::error::TextError::{self, *};
 use crate::render::{Frontend, Outcome};
-use crate::words::{count, excerpt, one_line};
+use crate::words::{count, excerpt, listed, one_line};
 
 const NAMED_MATCHES: usize = 10;
 
@@ -119,7 +119,7 @@ pub(super) fn words(error: &TextError, to: Frontend<'_>) -> Outcome {
             "Leave that file out of the patch, or have max_file_bytes raised in .editgate.toml.",
         ),
         BinaryPatchVersion { name, id } => say(
-            format!("the binary patch is for another version of {name}, {id}"),
+            format!("the patch is for another version of {name}, {id}"),
             "Make the patch again, from the file as it is now.",
         ),
         NotEmpty(name) => say(
@@ -133,6 +133,28 @@ pub(super) fn words(error: &TextError, to: Frontend<'_>) -> Outcome {
         OutOfPlace { name, line } => say(
             format!("the old lines are at line {line} of {name}, not where the chunk has to be"),
             "Put the chunks in the file's order, each after its anchor, and use `*** End of File` only at the end.",
+        ),
+        AlreadyApplied { name, line } => say(
+            format!("{name} has the lines that the hunk at patch line {line} adds, so it may be already applied"),
+            "If that is what you want, go on. To add them once more, give the hunk the lines on both sides as context.",
+        ),
+        NotAtEdge { name, is_start } => {
+            let (why, edge) = if *is_start {
+                ("is for the first line", "start")
+            } else {
+                ("has no context after its changes", "end")
+            };
+            say(
+                format!("the hunk {why}, so it belongs at the {edge} of {name}, and its old lines are not there"),
+                "Read the file, and make the hunk again with its true line number and unchanged lines on both sides.",
+            )
+        }
+        FinalNewline { name, file_lacks_it } => say(
+            format!(
+                "{name} {} a final newline, and the hunk is for a file that does not",
+                if *file_lacks_it { "lacks" } else { "has" }
+            ),
+            "Make the diff again, from the file as it is now. `\\ No newline at end of file` marks a last line without one.",
         ),
         NoPlace { name, line_count } => say(
             format!(
@@ -159,12 +181,21 @@ fn no_match(miss: &Miss) -> Outcome {
         Some((line, text)) => {
             let _ = writeln!(hints, "The nearest text starts at line {line}:\n{}", text.trim_end_matches('\n'));
             hints.extend(miss.differences.iter().map(|difference| format!("Difference at {difference}.\n")));
+            if !miss.rivals.is_empty() {
+                let _ = writeln!(hints, "Text that is just as near is at line {}.", listed(miss.rivals.iter(), 10));
+            }
+            for ((end, side), _) in [("start", "above"), ("end", "below")].iter().zip(miss.lacks).filter(|it| it.1) {
+                let _ = writeln!(
+                    hints,
+                    "The {end} of the old text is not in the file. What stands {side} is left out here."
+                );
+            }
             "If the nearest text is what you meant, repeat the change with exactly that as the old text. Otherwise read \
              the file again."
         }
         None if miss.is_file_empty => "The file is empty. Give it its text with `write`.",
         None => {
-            hints += "Nothing in the file resembles it.\n";
+            hints += "Nothing in the file resembles it enough to be offered.\n";
             "Read the file again, and copy the old text from it exactly."
         }
     };

@@ -22,17 +22,7 @@ const INHERITED: &str = "^(core\\.(autocrlf|eol|filemode|symlinks|ignorecase|pre
     remote\\..*\\.(url|fetch|promisor|partialclonefilter))$";
 
 /// Changes to the project's git directory that the stage's should follow, besides HEAD and the index.
-const WATCHED: [&str; 9] = [
-    "config",
-    "packed-refs",
-    "refs/heads",
-    "refs/tags",
-    "FETCH_HEAD",
-    "reftable",
-    "shallow",
-    "info/exclude",
-    "info/attributes",
-];
+const WATCHED: [&str; 6] = ["config", "packed-refs", "reftable", "shallow", "info/exclude", "info/attributes"];
 
 const DIRS: [&str; 6] = ["info", "objects", "objects/info", "refs", "refs/heads", "refs/tags"];
 
@@ -48,13 +38,14 @@ pub(super) fn refresh(project: &Project, git: &GitDirs, paths: &StagePaths, tree
         (&head.branch, head.commit, &tree.shared, &git.common),
         tree.index.as_deref().map(Stamp::at),
         WATCHED.map(|name| Stamp::at(&git.common.join(name))),
+        stamps_of_directories(&git.common.join("refs")),
     ));
     let state = || Some(digest((inputs, fingerprint(&dir).ok()?)).to_le_bytes().to_vec());
     ensure_dir(&borrowed_objects(paths))?;
     if read_regular(&note).is_some_and(|noted| Some(noted) == state()) {
         return Ok(());
     }
-    let files = contents(project, git, paths, tree, &head);
+    let (files, is_whole) = contents(project, git, paths, tree, &head);
     ensure_dir(&dir)?;
     remove_all_but(&dir, Path::new(""), &files)?;
     for name in DIRS {
@@ -65,12 +56,29 @@ pub(super) fn refresh(project: &Project, git: &GitDirs, paths: &StagePaths, tree
         std::fs::create_dir_all(file.parent().unwrap_or(&dir))?;
         ensure_file(&file, bytes)?;
     }
-    ensure_file(&note, &state().unwrap_or_default())
+    ensure_file(&note, &state().filter(|_| is_whole).unwrap_or_default())
 }
 
-fn contents(project: &Project, git: &GitDirs, paths: &StagePaths, tree: &Tree, head: &Head) -> Vec<(PathBuf, Vec<u8>)> {
+/// Git moves a ref by a rename, which changes its directory's stamp.
+fn stamps_of_directories(dir: &Path) -> u64 {
+    let inner = Listing::of(dir).map(|listing| listing.entries).unwrap_or_default();
+    let inner = inner.iter().filter(|(_, kind)| *kind == FileKind::Directory);
+    inner.fold(Stamp::at(dir).0, |sum, (name, _)| digest((sum, stamps_of_directories(&dir.join(name)))))
+}
+
+/// Also says whether git has answered.
+fn contents(
+    project: &Project,
+    git: &GitDirs,
+    paths: &StagePaths,
+    tree: &Tree,
+    head: &Head,
+) -> (Vec<(PathBuf, Vec<u8>)>, bool) {
     // Where git is missing or will not answer, verifiers cannot use it either.
-    let ask = |args: &[&str]| run_git(project.git().args(args), b"").unwrap_or_default();
+    let ask = |args: &[&str]| run_git(project.git().args(args), b"");
+    let settings = ask(&["config", "--local", "--includes", "-z", "--get-regexp", INHERITED]).unwrap_or_default();
+    let refs = ask(&["for-each-ref", "--format=%(objectname) %(refname)"]);
+    let is_whole = refs.is_ok();
     let objects = if paths.mount == MountMode::Mounted { borrowed_objects(paths) } else { git.common.join("objects") };
     let mut exclude = std::fs::read(git.common.join("info/exclude")).unwrap_or_default();
     for dir in &tree.shared {
@@ -79,8 +87,8 @@ fn contents(project: &Project, git: &GitDirs, paths: &StagePaths, tree: &Tree, h
     }
     let mut files: Vec<(PathBuf, Vec<u8>)> = vec![
         (MARKER.into(), Vec::new()),
-        ("config".into(), config(project, &ask(&["config", "--local", "--includes", "-z", "--get-regexp", INHERITED]))),
-        ("packed-refs".into(), ask(&["for-each-ref", "--format=%(objectname) %(refname)"])),
+        ("config".into(), config(project, &settings)),
+        ("packed-refs".into(), refs.unwrap_or_default()),
         ("objects/info/alternates".into(), [objects.as_os_str().as_encoded_bytes(), b"\n"].concat()),
         ("info/exclude".into(), exclude),
     ];
@@ -103,7 +111,7 @@ fn contents(project: &Project, git: &GitDirs, paths: &StagePaths, tree: &Tree, h
             .map(|name| (name.clone().into(), git.own.join(name))),
     );
     files.extend(copies.into_iter().filter_map(|(name, from)| Some((name, std::fs::read(from).ok()?))));
-    files
+    (files, is_whole)
 }
 
 /// `inherited` is as `git config -z` prints it.

@@ -3,6 +3,7 @@
 //! Working files stand in for the blobs that the index knows them to equal, so the stage stays warm. Git checks out
 //! the rest, through the project's filters. Submodules, included files and shared directories are the working tree's.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -10,11 +11,10 @@ use gix::ObjectId;
 use gix::index::entry::Flags;
 
 use super::{File, Folder, Node, Origin, Role, Tree, TreeEntry};
-use crate::error::{IoContext, Result, StageError};
+use crate::error::{Error, IoContext, Refusal, Result, StageError, SystemError};
 use crate::platform::{Stat, os_str};
-use crate::project::{Project, run_git};
-use crate::snapshot::read_index;
-use crate::snapshot::{Moment, Stamp};
+use crate::project::{Project, ProjectPath, Version, run_git};
+use crate::snapshot::{Moment, Stamp, lacks_lfs_object, read_index};
 use crate::stage::fs::remove;
 
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +34,15 @@ struct Listed<'a> {
 
 impl Tree {
     /// Turns a survey of the working tree into `git_tree`. `scratch` is a directory for this call to fill.
-    pub fn narrow_to(&mut self, project: &Project, git_tree: GitTree, scratch: &Path) -> Result<()> {
+    /// Only what `changed` needs is fetched: another blob that a partial clone lacks is left out, and another Git LFS object
+    /// stays a pointer.
+    pub fn narrow_to(
+        &mut self,
+        project: &Project,
+        git_tree: GitTree,
+        changed: &[ProjectPath],
+        scratch: &Path,
+    ) -> Result<()> {
         let doing = format_args!("check out into {}", scratch.display());
         remove(scratch).and_then(|()| std::fs::create_dir_all(scratch)).cannot(doing)?;
         let (index, with_stats) = match git_tree {
@@ -67,20 +75,38 @@ impl Tree {
                         Node::File(File { origin: Origin::Pinned, stamp: Stamp::of(&stat), is_settled }),
                     );
                 }
-                None => missing.push(file.path),
+                None => missing.push(file),
             }
         }
-        let names: Vec<u8> =
-            missing.iter().flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"].concat()).collect();
-        let mut checkout = git_on(project, &index);
-        // Git before 2.36 does not have this option, so only a sparse checkout gets it.
-        let is_sparse = known.entries().iter().any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE));
-        checkout.arg("checkout-index").args(is_sparse.then_some("--ignore-skip-worktree-bits"));
-        checkout.args(["-z", "--stdin", "--prefix"]);
-        if !missing.is_empty() {
-            run_git(checkout.arg(scratch.join("files/")), &names)?;
+        let (commits, changed) = (project.commits()?, HashSet::<_>::from_iter(changed.iter().map(ProjectPath::as_str)));
+        let is_changed = |file: &Listed| file.path.to_str().is_some_and(|path| changed.contains(path));
+        let blob = |file: &Listed| Version::try_from(file.id.to_owned()).ok();
+        missing.retain(|file| is_changed(file) || blob(file).is_some_and(|id| commits.has_blob(id)));
+        let needs_a_download = |file: &&Listed| {
+            let is_filtered =
+                file.path.to_str().and_then(ProjectPath::new).is_some_and(|path| project.has_filter(&path));
+            let is_sparse = file.in_index(&known).is_none_or(|entry| entry.flags.contains(Flags::SKIP_WORKTREE));
+            !is_changed(file)
+                && (is_filtered || is_sparse)
+                && blob(file).is_some_and(|id| lacks_lfs_object(project, &commits, id))
+        };
+        let (pointers, others): (Vec<_>, Vec<_>) = missing.iter().copied().partition(needs_a_download);
+        for (files, skips) in [(pointers, Some(("GIT_LFS_SKIP_SMUDGE", "1"))), (others, None)] {
+            let names =
+                Vec::from_iter(files.iter().flat_map(|it| [it.path.as_os_str().as_encoded_bytes(), b"\0"].concat()));
+            let check_out = |more: &[&str]| {
+                let mut git = git_on(project, &index);
+                git.envs(skips).arg("checkout-index").args(more).args(["-z", "--stdin", "--prefix"]);
+                run_git(git.arg(scratch.join("files/")), &names)
+            };
+            if !files.is_empty() {
+                // Git before 2.36 does not have this option, and does not need it.
+                let is_unknown = |error: &Error| matches!(error.refusal(), Refusal::System(SystemError::GitFailed { status, .. }) if status.code() == Some(129));
+                check_out(&["--ignore-skip-worktree-bits"])
+                    .or_else(|error| if is_unknown(&error) { check_out(&[]) } else { Err(error) })?;
+            }
         }
-        for path in missing {
+        for path in missing.into_iter().map(|file| file.path) {
             let extracted = scratch.join("files").join(path);
             let file =
                 |at| Node::File(File { origin: Origin::Extracted(at), stamp: Stamp::UNKNOWN, is_settled: false });

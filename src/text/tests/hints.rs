@@ -63,6 +63,25 @@ fn a_near_miss_shows_the_lines_to_retry_with() {
 }
 
 #[test]
+fn a_hint_has_no_line_that_the_old_text_did_not_mean() {
+    let file = "import os\n\nfrom shop import cart\nfrom shop import item\nfrom shop import util\n\n\nrun(cart, 1)\n";
+    let hint = |old: &str| {
+        let said = refusal(file, old, "");
+        Some(said.split_once("starts at line ")?.1.split("\nDifference").next()?.to_owned())
+    };
+    let imports = "3:\nfrom shop import cart\nfrom shop import item\nfrom shop import util";
+    for old in [
+        "from shop import cart\nfrom shop import item\nfrom shop import tax\nfrom shop import util\n",
+        "from shop import card\nfrom shop import item\nfrom shop import utils",
+        "# the shop\nfrom shop import cart\nfrom shop import item\nfrom shop import util\nprint()",
+    ] {
+        assert_eq!(hint(old).unwrap(), imports, "{old}");
+    }
+    assert_eq!(hint("run(cart, 2)").unwrap(), "8:\nrun(cart, 1)");
+    assert_eq!([hint("    mp=mp,\n"), hint("from shop import tax")], [None, None]);
+}
+
+#[test]
 fn a_miss_in_one_long_line_shows_only_its_surroundings() {
     let file = format!("{0}const limit=1024;{0}", "x".repeat(100_000));
     let said = refusal(&file, "const limit=2048;", "");

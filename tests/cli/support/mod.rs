@@ -74,6 +74,14 @@ impl Project {
         project
     }
 
+    /// With SHA-256, and with a reftable if git has those.
+    pub fn in_newest_formats(files: &[(&str, &str)]) -> Project {
+        let project = Project::plain();
+        let flags = ["--object-format=sha256", "--ref-format=reftable"];
+        let has_both = finish(project.program("git", &["init", flags[1], "../probe"]), "").status.success();
+        project.init(&flags[..1 + usize::from(has_both)], files)
+    }
+
     pub fn init(self, git_init: &[&str], files: &[(&str, &str)]) -> Project {
         self.git(&[&["init", "-q", "-b", "main"], git_init].concat());
         self.git(&["config", "user.name", "Test"]);

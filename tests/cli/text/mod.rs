@@ -1,6 +1,7 @@
 //! Edits that damage nothing, and refusals that say what to do.
 
 mod bytes;
+mod detours;
 mod files;
 mod guards;
 mod limits;
