@@ -123,7 +123,7 @@ impl<'a> ByHand<'a> {
                 let in_commit = |at: usize, path: &ProjectPath| self.in_commit(&steps[at], path);
                 let (when, created_ms) = match last_seen(from, state) {
                     _ if from == to || taken.contains(from) => return None,
-                    None if self.only_committed.contains(from) && in_commit(at, from).is_some() => (Some(at), None),
+                    None if self.only_committed.contains(from) => (in_commit(at, from).map(|_| at), None),
                     seen => seen.filter(|(when, _)| *when < Some(at))?,
                 };
                 // Git is asked only if the history cannot say. So a move that git has taken back is a move like any other.
@@ -153,7 +153,7 @@ impl<'a> ByHand<'a> {
                     step.record.files.push(FileChange { path: to.clone(), before: None, after: Some(state) });
                 }
                 if self.only_committed.contains(&from) {
-                    let before = self.in_commit(step, &from);
+                    let before = self.in_commit(step, &from).or(Some(state));
                     step.record.files.push(FileChange { path: from.clone(), before, after: None });
                 }
                 taken.insert(from.clone());

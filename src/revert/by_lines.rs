@@ -28,7 +28,9 @@ impl<'a> Reversal<'a> {
                     committed.insert(path.clone());
                 }
             }
-            let moved = moves().filter(|(from, to)| committed.contains(from) || committed.contains(to));
+            let moved = moves()
+                .chain(&reversal.followed)
+                .filter(|(from, to)| committed.contains(from) || committed.contains(to));
             committed.extend(moved.flat_map(|(from, to)| [from.clone(), to.clone()]).collect::<Vec<_>>());
         }
         // A merge stops at changes that only touch, at lines that have been taken back already, and at a move by hand.

@@ -17,6 +17,8 @@ pub(super) struct Reversal<'a> {
     pub conflicts: Vec<(ProjectPath, String)>,
     /// Directories to remove if they are left empty.
     pub prune: Vec<ProjectPath>,
+    /// The files that were found under a later name, each with that.
+    pub followed: Vec<(ProjectPath, ProjectPath)>,
     reversed: HashSet<Revision>,
     /// The revisions walked so far, newest first, each with its moves.
     walked: Vec<(Revision, BTreeMap<ProjectPath, ProjectPath>)>,
@@ -30,6 +32,7 @@ impl<'a> Reversal<'a> {
             files: BTreeMap::new(),
             conflicts: Vec::new(),
             prune: Vec::new(),
+            followed: Vec::new(),
             reversed: HashSet::new(),
             walked: Vec::new(),
         }
@@ -42,6 +45,7 @@ impl<'a> Reversal<'a> {
             left.insert(&file.path, file.clone());
         }
         let later_names = self.later_names(revision, record)?;
+        self.followed.extend(later_names.clone());
         self.reversed.insert(revision);
         for (from, to) in &record.moves {
             let (Some(source), Some(target)) = (left.get(from), left.get(to)) else { continue };

@@ -8,7 +8,7 @@ use memchr::memmem;
 
 use super::fold::{fold, unfold};
 use super::lines::{line_start, skip_lines, without_ending};
-use super::similar_line::{Ends, fit, words};
+use super::similar_line::{Ends, fit, has_the_shape_of, words};
 
 const MAX_CANDIDATES: usize = 32;
 /// How many lines in a row one side may have that the other lacks.
@@ -17,8 +17,11 @@ const MAX_GAP: usize = 8;
 const EQUAL: i64 = 100;
 /// For each line of the file that the old text lacks.
 const GAP_COST: i64 = 40;
+/// Where few lines are equal, a place that scores only so much less leaves a doubt.
+const CLOSE_SCORE: i64 = 8;
+/// And its lines have to score this much on average.
+const LIKELY_SCORE: i64 = 55;
 
-#[derive(Default)]
 pub(super) struct Nearest {
     pub range: Range<usize>,
     /// Where other places start that are just as near.
@@ -107,7 +110,6 @@ struct Search<'a> {
 /// A line of the old text, and one of the file, by their places.
 type Pair = (usize, usize);
 
-#[derive(Default)]
 struct Alignment {
     score: i64,
     /// Each with its likeness, and the bytes of the file that it is.
@@ -136,7 +138,9 @@ impl<'a> Search<'a> {
         let is_due = equal * 2 > self.old.len();
         let is_likely =
             similar * 2 >= self.old.len() && similar_bytes * 2 > self.old.iter().map(|it| it.key.len()).sum();
-        let rivals = others.iter().filter(|other| other.score == best.score && other.range() != best.range());
+        let is_likely = is_likely && best.score >= LIKELY_SCORE * similar as i64;
+        let margin = if is_due { 0 } else { CLOSE_SCORE };
+        let rivals = others.iter().filter(|other| best.score - other.score <= margin && other.range() != best.range());
         let rivals: Vec<_> = rivals.map(|other| other.range().start).collect();
         let lacks = [best.pairs[0].0.0 > 0, best.pairs[best.pairs.len() - 1].0.0 + 1 < self.old.len()];
         (is_due || is_likely && rivals.is_empty() && lacks == [false; 2]).then(|| Nearest {
@@ -206,7 +210,10 @@ impl<'a> Search<'a> {
             |skips| at(skips).and_then(|pair| self.compare(pair).map(|(likeness, range)| (pair, likeness, range)));
         // A similar line is paired on the way to an equal one, so that the right place scores more than one just as equal.
         let first = without_skipping_the_file.filter(|(old, file)| old == file).and_then(|_| way((0, 0)));
-        first.or_else(|| ways.find_map(way))
+        first.or_else(|| ways.find_map(way)).or_else(|| {
+            let pair = at((0, 0)).filter(|(old, file)| has_the_shape_of(self.old[*old].text, self.file[*file].text))?;
+            Some((pair, EQUAL / 4, self.file[pair.1].range()))
+        })
     }
 
     /// Their likeness in percent, and the part of the file's line that is meant. `None` unless they are alike.
@@ -216,9 +223,20 @@ impl<'a> Search<'a> {
             at_line_end: self.ends.at_line_end || old + 1 < self.old.len(),
         };
         let (old, file) = (&self.old[old], &self.file[file]);
-        let whole = file.text.len() - file.text.trim_start().len()..file.text.trim_end().len();
-        let (likeness, range) = if old.key == file.key { (EQUAL, whole) } else { fit(old.text, file.text, ends)? };
-        Some((likeness, file.start + range.start..file.start + range.end))
+        let within_the_file =
+            |(likeness, part): (i64, Range<usize>)| (likeness, file.start + part.start..file.start + part.end);
+        if old.key == file.key {
+            Some((EQUAL, file.range()))
+        } else {
+            fit(old.text, file.text, ends).map(within_the_file)
+        }
+    }
+}
+
+impl Line<'_> {
+    /// Without its margins.
+    fn range(&self) -> Range<usize> {
+        self.start + self.text.len() - self.text.trim_start().len()..self.start + self.text.trim_end().len()
     }
 }
 

@@ -63,6 +63,22 @@ pub(super) fn fit(old: &str, line: &str, ends: Ends) -> Option<(i64, Range<usize
     best
 }
 
+/// Whether `old` is `line` with more at its end, or with another word. That says enough only beside lines that match.
+pub(super) fn has_the_shape_of(old: &str, line: &str) -> bool {
+    let indentation = |text: &str| text.len() - text.trim_start().len();
+    let (wanted, found) = (tokens(old), tokens(line));
+    let differing = Vec::from_iter(
+        wanted.iter().zip(&found).map(|(one, other)| [one.1, other.1]).filter(|[one, other]| one != other),
+    );
+    let is_word = |token: &&str| token.starts_with(char::is_alphanumeric);
+    indentation(old) == indentation(line)
+        && match differing[..] {
+            [] => wanted.len() > found.len(),
+            [words] => wanted.len() == found.len() && words.iter().all(is_word),
+            _ => false,
+        }
+}
+
 /// `None` unless they share half of their tokens, and also a third of their words.
 fn likeness(one: &[(usize, &str)], other: &[(usize, &str)]) -> Option<i64> {
     let share = |is_counted: fn(&str) -> bool| {

@@ -214,3 +214,15 @@ fn a_turn_that_conflicts_is_not_passed_over_for_an_older_one() {
     by_hand(&p, "f", "ann", "mine");
     p.refused("conflict", &["undo", "--turn", "--pending"]);
 }
+
+#[test]
+fn committed_lines_stay_in_a_file_that_another_session_has_moved_since() {
+    let p = project();
+    change(&p, "ann", "f", "00001", "committed");
+    p.commit();
+    change(&p, "ann", "f", "00020", "pending");
+    p.ok(&["read", "f", "--session", "bob"]);
+    p.ok(&["mv", "f", "g", "--session", "bob"]);
+    p.ok(&["undo", "--all", "--pending", "--by", "ann"]);
+    assert_eq!(p.text("g"), with(&[("00001", "committed")]));
+}
