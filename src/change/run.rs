@@ -10,7 +10,7 @@ use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction};
 use crate::history::{Key, fresh_id};
 use crate::report::Warning;
 use crate::request::{ChangeOptions, Keyed};
-use crate::shell::{self, Command, Recorded};
+use crate::shell::{self, Command};
 use crate::stage::{Ran, SharedDirs, Stage};
 use crate::words::{as_typed, listed, one_line};
 
@@ -64,20 +64,20 @@ pub(crate) fn run(gate: &Gate, words: &[OsString], timeout: Duration, options: &
 
 /// Without a mount, a command can find the project in ways that no look at its arguments shows.
 fn begin_watching(gate: &Gate, text: &str) -> Result<Command> {
-    let command =
-        Command { text: text.into(), id: fresh_id(), process: Some(std::process::id()), is_in_the_stage: true };
+    let command = Command { text: text.into(), id: fresh_id(), process: Some(std::process::id()) };
     shell::begin(gate, &command).map(|()| command)
 }
 
 fn end_watching(gate: &Gate, command: &Command) -> Result<()> {
-    let Recorded { revisions, warnings } = shell::end(gate, command)?;
-    warnings.into_iter().for_each(|warning| gate.warn(warning));
-    for (revision, record) in revisions {
-        let (files, revision) = (listed(record.files.iter().map(|file| &file.path), 5), revision.short());
-        let message = format!(
-            "{files} changed in the project itself while the command ran, and passed no verifier. If that was the \
-             command, `editgate undo {revision}` takes it back"
-        );
+    let (changes, revision) = shell::end_unclaimed(gate, command)?;
+    if !changes.is_empty() {
+        let (files, revision) = (listed(changes.iter().map(|change| &change.path), 5), revision.short());
+        let mut message =
+            format!("{files} changed in the project itself while the command ran, and passed no verifier");
+        if changes.iter().any(|change| change.before.is_some()) {
+            message +=
+                &format!(". If that was the command, `editgate restore {revision} --force PATH` puts a file back");
+        }
         gate.warn(Warning::new("project_changed", message));
     }
     Ok(())

@@ -100,7 +100,9 @@ fn drop_held(project: &Project, session: &SessionWriter<'_>, paths: &[String]) -
     let mut dropped = Vec::new();
     for given in paths {
         // As it is spelled too, since a link may have come to stand in its way.
-        let mut names = project.name_and_target(given).chain(project.as_spelled(given));
+        let unlanded = open.names(project);
+        let names = project.name_and_target(given).chain(project.as_spelled(given));
+        let mut names = names.flat_map(|name| [unlanded.meaning(name.clone(), given), name]);
         dropped
             .push(names.find(|name| open.files.contains_key(name)).ok_or_else(|| ChangeError::NotHeld(given.clone()))?);
     }

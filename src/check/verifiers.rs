@@ -21,6 +21,9 @@ impl Audit<'_> {
         let project = self.project;
         let mut paths: Vec<_> =
             self.subject.files.iter().flat_map(|file| [file.path.clone(), file.old_path.clone()]).collect();
+        if matches!(self.subject.source, Source::WorkingTree) {
+            paths.iter_mut().for_each(|path| *path = project.as_stored(path));
+        }
         paths.dedup();
         let covered =
             |verifier: &Verifier| paths.iter().filter(|path| verifier.covers(path.as_str())).collect::<Vec<_>>();

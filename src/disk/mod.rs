@@ -235,6 +235,15 @@ pub(crate) enum Durability {
     Synced,
 }
 
+/// Makes sure that root does not start a file that the directory's owner has to write later. Whoever opens it reports a failure.
+pub(crate) fn create_for_the_owner(dir: &Path, name: &str) {
+    if platform::is_root() {
+        let _ = DirHandle::open(dir)
+            .map(Dir)
+            .and_then(|dir| dir.on_behalf_of_its_owner().0.open_file(name, Open::CreateNew(0o666)));
+    }
+}
+
 pub(crate) fn write_all(mut file: &File, bytes: &[u8]) -> io::Result<()> {
     step()?;
     file.write_all(bytes)

@@ -50,10 +50,12 @@ impl Joined {
         let relied_on: Vec<_> = plan.untouched.iter().filter(|_| !options.expect.is_empty()).map(condition).collect();
         for change in &plan.changes {
             let (before, after) = change.states();
+            let was_cut =
+                change.moved_from.as_ref().and_then(|from| open.files.get(from)).is_some_and(|from| from.is_cut);
             let held =
                 transaction.files.entry(change.path.clone()).or_insert_with(|| Held { before, ..Held::default() });
             let source = change.moved_from.as_ref().map_or(held.moved_from.take(), source_of);
-            (held.after, held.is_cut) = (after, held.is_cut || plan.cut.contains(&change.path));
+            (held.after, held.is_cut) = (after, held.is_cut || plan.cut.contains(&change.path) || was_cut);
             held.verify.extend(options.verify.iter().cloned());
             held.relies_on.extend(relied_on.iter().cloned());
             held.linked_as.extend(change.linked_as.iter().cloned());

@@ -113,7 +113,8 @@ fn findings_in_all(
     };
     let gained = LazyCell::new(|| {
         let mut gained = Gained::default();
-        all().for_each(|(_, texts)| gained.add(&texts));
+        let by_name = changes.iter().filter_map(|(change, _)| texts_of(project, change, change.before.as_ref()));
+        by_name.for_each(|texts| gained.add(&texts));
         gained
     });
     let mut findings = Vec::new();

@@ -31,7 +31,7 @@ pub(crate) struct View {
     /// The arrival of its last request that changed the file.
     #[serde(default)]
     changed: Tick,
-    /// If it has removed the file: that version, and what it had seen of it.
+    /// If it has ever removed the file: that version, and what it had seen of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     removed: Option<(Version, Seen)>,
 }
@@ -106,16 +106,20 @@ impl View {
     pub fn changed(&self, file: Option<&Content>, seen: Seen, arrived: Tick) -> View {
         let updated = self.updated.or_later(arrived);
         let changed = if self.is_of(file) { self.changed } else { self.changed.or_later(arrived) };
-        let removed = self.version.map(|version| (version, self.seen.clone())).or(self.removed.clone());
-        let removed = removed.filter(|_| file.is_none());
+        // A file that it has hardly seen can come back after others have had its name.
+        let is_kept = file.is_some() || matches!((&self.removed, &self.seen), (Some((_, Seen::Part(_))), Seen::Whole));
+        let removed =
+            self.version.filter(|_| !is_kept).map(|version| (version, self.seen.clone())).or(self.removed.clone());
         View { version: file.map(|file| file.version), seen, updated, changed, removed, ..self.clone() }
     }
 
-    /// What the session has seen of a file that it knew as missing, and that an undo or a command has put there.
-    pub fn seen_on_return(&self, file: &Content) -> Seen {
+    /// What the session has seen of a file that an undo or a command has put there, unless that follows from the one before.
+    pub fn seen_on_return(&self, file: &Content) -> Option<Seen> {
         match &self.removed {
-            Some((version, seen)) if *version == file.version || *seen == Seen::Whole => seen.clone(),
-            _ => Seen::of(LineSet::default(), file.bytes.len()),
+            Some((version, seen)) if *version == file.version => Some(seen.clone()),
+            _ if self.version.is_some() => None,
+            Some((_, Seen::Whole)) => Some(Seen::Whole),
+            _ => Some(Seen::of(LineSet::default(), file.bytes.len())),
         }
     }
 

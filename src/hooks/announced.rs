@@ -12,10 +12,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::host::{Host, Scope};
+use crate::disk::create_for_the_owner;
 use crate::history::{SessionId, is_under, now};
 use crate::platform::process;
 use crate::project::{Config, Project};
 
+const FILE: &str = "editgate-hooks";
 /// The oldest go. A host does not report a call that the user declines.
 const MAX_CALLS: usize = 64;
 const MAX_EVENTS: usize = 32;
@@ -90,7 +92,7 @@ impl Call {
 impl Announced {
     /// It does not follow the config, which may be broken or differ between worktrees.
     pub fn path(project: &Project) -> PathBuf {
-        project.git.as_ref().map_or(&project.store_parent, |git| &git.common).join("editgate-hooks")
+        project.git.as_ref().map_or(&project.store_parent, |git| &git.common).join(FILE)
     }
 
     pub fn read(project: &Project) -> Announced {
@@ -103,6 +105,7 @@ impl Announced {
     }
 
     pub fn update<T>(project: &Project, change: impl FnOnce(&mut Announced) -> T) -> io::Result<T> {
+        Announced::path(project).parent().into_iter().for_each(|dir| create_for_the_owner(dir, FILE));
         let mut file =
             File::options().read(true).write(true).create(true).truncate(false).open(Announced::path(project))?;
         file.lock()?;

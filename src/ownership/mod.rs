@@ -101,7 +101,10 @@ fn add_if_uncommitted<'a>(
             Ok(DiskEntry::Directory) => Ok(None),
             entry => entry.and_then(|entry| project.file_in(entry, path)).map(|file| file.map(|file| file.content)),
         };
+        let is_gone_otherwise =
+            || commits.other_spelling(head, path).is_some_and(|name| !project.has_any_spelling(&name));
         match (now, commits.state(head, path)?) {
+            (Ok(None), None) if is_gone_otherwise() => drop(subjects.insert(path.clone(), None)),
             (Ok(now), stored) if commits.is_verbatim(now.as_ref().map(Content::state), stored) => {}
             (Ok(None), _) if project.is_left_out(path) => {}
             (Ok(now), stored) => differing.push((path, now, stored)),

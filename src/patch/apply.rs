@@ -109,7 +109,7 @@ impl FilePatch {
             }
             _ => false,
         };
-        let is_by_a_tool = self.is_stamped || git.old_id.is_some() || git.new_id.is_some();
+        let is_by_a_tool = self.is_stamped || self.has_ids();
         Origin { is_by_a_tool, is_of_this_file: is_old(target.bytes), is_whole_file }
     }
 

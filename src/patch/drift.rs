@@ -2,9 +2,9 @@
 //!
 //! `diff` gives a hunk as much context as there is, so one without context after it reached the end of the file, and one at
 //! line 1 its start. Git holds every hunk to that. Models leave context out, and make line numbers up, so here it counts only
-//! for a hunk that shows where it comes from.
+//! for a diff that shows that a tool has made it.
 
-use super::hunk::{Hunk, Kind, USUAL_CONTEXT};
+use super::hunk::{Hunk, Kind};
 use super::locate::{self, Cause, Miss, Placed};
 use super::search::{Haystack, Leniency};
 
@@ -40,13 +40,13 @@ fn place_one<'h>(hunk: &'h Hunk, file: &Haystack, leniency: Leniency, origin: Or
     if origin.is_of_this_file {
         return anywhere();
     }
-    let (old, (before, after)) = (hunk.old_lines(), hunk.context());
-    let is_usual = before.max(after) >= USUAL_CONTEXT && before.min(after) == 0;
-    let is_true = hunk.has_right_counts && (origin.is_by_a_tool || is_usual);
+    let (old, is_true) = (hunk.old_lines(), hunk.has_right_counts && origin.is_by_a_tool);
     let has_context = hunk.rows.iter().any(|row| row.kind == Kind::Kept);
-    let at_start = origin.is_whole_file
-        || is_true && has_context && hunk.stated_start == Some(0) && (origin.is_by_a_tool || before == 0);
-    let at_end = origin.is_whole_file || is_true && (has_context && after == 0 || hunk.lacks_old_newline);
+    let (at_start, at_end) = match has_context {
+        true => (is_true && hunk.stated_start == Some(0), is_true && hunk.context().1 == 0),
+        false => (origin.is_whole_file, origin.is_whole_file),
+    };
+    let at_end = at_end || is_true && hunk.lacks_old_newline;
     let last = file.line_count().checked_sub(old.len());
     let placed = match (at_start, at_end) {
         (false, false) => anywhere()?,
@@ -73,10 +73,10 @@ fn place_one<'h>(hunk: &'h Hunk, file: &Haystack, leniency: Leniency, origin: Or
 /// A hunk that only adds lines above or below all of its context still matches once it has landed.
 fn is_applied(Placed { hunk, start, leniency }: &Placed, file: &Haystack) -> bool {
     let (old, new) = (hunk.old_lines(), hunk.new_lines());
-    let is_there = |start: Option<usize>| start.is_some_and(|start| file.matches_at(start, &new, *leniency));
+    let above = hunk.rows.iter().take_while(|row| row.kind == Kind::Added && !old.is_empty()).count();
     let has_text = hunk.rows.iter().any(|row| row.kind == Kind::Added && !row.text.trim_ascii().is_empty());
     has_text
         && new.len() > old.len()
-        && (new.starts_with(&old) && is_there(Some(*start))
-            || new.ends_with(&old) && is_there(start.checked_sub(new.len() - old.len()).filter(|_| !old.is_empty())))
+        && new[above..].starts_with(&old)
+        && start.checked_sub(above).is_some_and(|start| file.matches_at(start, &new, *leniency))
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-pub(super) const USUAL_CONTEXT: usize = 3;
+const USUAL_CONTEXT: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub(super) struct Hunk {

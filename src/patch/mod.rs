@@ -223,6 +223,13 @@ impl FilePatch {
         [&mut self.path].into_iter().chain(&mut self.other_paths).chain(destination)
     }
 
+    /// Whether it has an `index` line as git writes them.
+    pub fn has_ids(&self) -> bool {
+        self.git
+            .as_ref()
+            .is_some_and(|git| git.old_id.is_some() && (git.new_id.is_some() || self.action == Action::Delete))
+    }
+
     pub fn is_of_link(&self) -> bool {
         self.git.as_ref().is_some_and(|git| git.of_link)
     }

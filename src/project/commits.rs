@@ -206,6 +206,12 @@ impl Commits<'_> {
             .and_then(|(kind, id)| Some(State { version: Version(id), mode: Mode::from_git(kind)? })))
     }
 
+    /// Whether the commit has anything at `path`, or a file where that needs a directory.
+    pub fn is_taken(&self, commit: Option<ObjectId>, path: &ProjectPath) -> bool {
+        matches!(self.entry(commit, path), Ok(Some(_)))
+            || path.ancestors().any(|above| matches!(self.state(commit, &above), Ok(Some(_))))
+    }
+
     pub fn is_in_submodule(&self, commit: Option<ObjectId>, path: &ProjectPath) -> Result<bool> {
         Ok(self.entry(commit, path)?.is_some_and(|(kind, _)| kind == EntryKind::Commit))
     }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Project, ProjectPath, State, ToCommit, Version, run_git};
 use crate::control::Control;
-use crate::disk::Lock;
+use crate::disk::{Lock, create_for_the_owner};
 use crate::error::{IoContext, Result};
 use crate::log::OrLog;
 use crate::text::{Merged, merge};
@@ -58,6 +58,7 @@ impl<'a> Committing<'a> {
     pub fn begin(project: &'a Project, git_dir: &std::path::Path, control: &Control) -> Result<Committing<'a>> {
         // A hook's own `promote` would wait for the one that started the hook.
         let name = if std::env::var_os(PROMOTING).is_some() { format!("{FILE}-in-hook") } else { FILE.into() };
+        create_for_the_owner(git_dir, &name);
         Committing::at(project, git_dir.join(name), control)
     }
 

@@ -19,7 +19,7 @@ mod scratch;
 mod settings;
 mod sparse;
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -58,7 +58,7 @@ pub(crate) struct Project {
     pub dir: Dir,
     pub names: Names,
     settings: OnceLock<Option<gix::config::File>>,
-    left_out: OnceLock<Option<HashSet<gix::bstr::BString>>>,
+    left_out: OnceLock<Option<BTreeSet<String>>>,
 }
 
 impl Project {
@@ -96,7 +96,9 @@ impl Project {
             config.ignore_case();
         }
         let (settings, left_out) = Default::default();
-        let project = Project { root, cwd, git, hash, config, store_parent, dir, names, settings, left_out };
+        let mut project = Project { root, cwd, git, hash, config, store_parent, dir, names, settings, left_out };
+        let dirs = Vec::from_iter(project.config.verify.iter().map(|verifier| project.as_stored(&verifier.dir)));
+        project.config.verify.iter_mut().zip(dirs).for_each(|(verifier, dir)| verifier.dir = dir);
         let inside = project.cwd.strip_prefix(&project.root).ok().and_then(Path::to_str).and_then(ProjectPath::new);
         let cwd = inside.filter(|inside| !inside.as_str().is_ascii()).map(|inside| project.as_stored(&inside));
         Ok(Project { cwd: cwd.map_or(project.cwd.clone(), |cwd| project.root.join(cwd.as_str())), ..project })

@@ -127,7 +127,11 @@ impl Project {
 
     /// Whether anything has exactly this name.
     pub fn has(&self, path: &ProjectPath) -> bool {
-        self.root.join(path.as_str()).symlink_metadata().is_ok() && self.as_stored(path) == *path
+        self.has_any_spelling(path) && self.as_stored(path) == *path
+    }
+
+    pub fn has_any_spelling(&self, path: &ProjectPath) -> bool {
+        self.root.join(path.as_str()).symlink_metadata().is_ok()
     }
 
     /// For a refusal because `path` is missing.

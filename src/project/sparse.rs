@@ -1,26 +1,27 @@
 //! Tracked files that a sparse checkout leaves out. They are not on disk, and yet neither new nor removed.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
-use gix::bstr::BString;
 use gix::index::entry::Flags;
 
 use super::{Project, ProjectPath};
 
 impl Project {
-    /// Whether `path`, which is not on disk, is such a file. Only a sparse checkout pays for reading the index.
+    /// Whether a file at `path`, which is not on disk, would take the place of such a file, or of a directory of them. Only a
+    /// sparse checkout pays for reading the index.
     pub fn is_left_out(&self, path: &ProjectPath) -> bool {
-        let read = || -> Option<HashSet<BString>> {
+        let read = || -> Option<BTreeSet<String>> {
             self.git.as_ref().filter(|git| git.own.join("info/sparse-checkout").exists())?;
             let index = self.index().ok()??;
             let skipped = index.entries().iter().filter(|entry| entry.flags.contains(Flags::SKIP_WORKTREE));
-            Some(skipped.map(|entry| entry.path(&index).to_owned()).collect())
+            Some(skipped.map(|entry| entry.path(&index).to_string()).collect())
         };
         let Some(skipped) = self.left_out.get_or_init(read) else { return false };
+        let (names, below) = (|| path.ancestors().chain([path.clone()]), format!("{path}/"));
         // A sparse index has one entry for a whole directory.
-        let is_in_head =
-            || self.commits().and_then(|it| it.state(self.head().commit, path)).is_ok_and(|it| it.is_some());
-        skipped.contains(path.as_str().as_bytes())
-            || path.ancestors().any(|above| skipped.contains(format!("{above}/").as_bytes())) && is_in_head()
+        let is_in_head = || self.commits().is_ok_and(|commits| commits.is_taken(self.head().commit, path));
+        names().any(|name| skipped.contains(name.as_str()))
+            || skipped.range(below.clone()..).next().is_some_and(|first| first.starts_with(&below))
+            || names().any(|above| skipped.contains(&format!("{above}/"))) && is_in_head()
     }
 }

@@ -40,6 +40,7 @@ pub(super) fn choose(
     let is_chosen = |hunk: &Hunk| is_theirs(&hunk.author) && (ids.is_empty() || ids.contains(&hunk.id));
     let staged = project.staged(&Vec::from_iter(pending.files.iter().map(|file| &file.path)))?;
     let (commits, mut choice) = (project.commits()?, Choice { warnings: pending.warnings, ..Choice::default() });
+    let has_moves = pending.files.iter().any(|file| file.former_names().next().is_some());
     for (file, staged) in pending.files.iter().zip(staged).filter(|(file, _)| file.hunks.iter().any(is_chosen)) {
         let is_taken = |hunk: &Hunk| !is_split || is_chosen(hunk);
         let taken = || file.hunks.iter().filter(|hunk| is_taken(hunk));
@@ -75,7 +76,11 @@ pub(super) fn choose(
                     .as_ref()
                     .filter(|_| !is_whole)
                     .and_then(|it| as_stored(project, &commits, file, it)),
-                path: if is_respelled { file.base.clone() } else { made.path },
+                path: match is_respelled {
+                    true if file.committed.is_some() || has_moves => file.base.clone(),
+                    true => in_gits_directory(&commits, project, &file.path),
+                    false => made.path,
+                },
                 content: made.content,
                 is_whole,
             },
@@ -89,6 +94,14 @@ pub(super) fn choose(
     } else {
         Err(HistoryError::UnknownHunks(unknown.into_iter().cloned().collect()).into())
     }
+}
+
+/// A new file, with its directories as HEAD spells them. Otherwise a clone on another disk would have both spellings.
+fn in_gits_directory(commits: &Commits<'_>, project: &Project, path: &ProjectPath) -> ProjectPath {
+    let respelled = |above: ProjectPath| {
+        commits.other_spelling(project.head().commit, &above)?.join(&path.as_str()[above.as_str().len() + 1..])
+    };
+    path.ancestors().rev().filter(|_| project.names.folds_case).find_map(respelled).unwrap_or(path.clone())
 }
 
 /// Whether the index has lines for the file that neither HEAD nor the working file ever had.

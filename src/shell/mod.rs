@@ -25,8 +25,6 @@ use crate::words::{first_line, shortened};
 
 /// The code of the warning that something cannot be brought back.
 pub(crate) const NOT_RECORDED: &str = "not_recorded";
-/// Stands among the sessions that may have made a change, for whoever works without the gate.
-const ANYONE: &str = "(outside)";
 /// A command may hold a whole file.
 const MAX_COMMAND_CHARS: usize = 2_000;
 
@@ -36,8 +34,6 @@ pub(crate) struct Command {
     pub id: String,
     /// A process that lives for as long as the command does, if there is one.
     pub process: Option<u32>,
-    /// It runs in the stage, so what changes in the project meanwhile is more likely a person's work.
-    pub is_in_the_stage: bool,
 }
 
 #[derive(Default)]
@@ -64,10 +60,7 @@ pub(crate) fn end(gate: &Gate, command: &Command) -> Result<Recorded> {
     let history = gate.history()?;
     let mut watcher = Watcher::look(gate, &history)?;
     let mut recorded = Recorded::default();
-    if let Some(mut running) = watcher.finish(&gate.session, command) {
-        for changed in running.changed.values_mut().filter(|_| command.is_in_the_stage) {
-            changed.overlapped.insert(ANYONE.into());
-        }
+    if let Some(running) = watcher.finish(&gate.session, command) {
         let generation = history.generation();
         let mut claim = Claim::of(gate, &history, &running, &watcher.snapshot)?;
         if !claim.is_empty() {
@@ -84,6 +77,23 @@ pub(crate) fn end(gate: &Gate, command: &Command) -> Result<Recorded> {
         recorded.warnings.push(Warning::new(NOT_RECORDED, message));
     }
     watcher.save(gate, &history).map(|()| recorded)
+}
+
+/// For a command that was not meant to change the project, so that whatever did may as well be a person's work. It claims
+/// nothing. Gives those changes, and a revision that has their old bytes.
+pub(crate) fn end_unclaimed(gate: &Gate, command: &Command) -> Result<(Vec<Change>, Revision)> {
+    let history = gate.history()?;
+    let mut watcher = Watcher::look(gate, &history)?;
+    let running = watcher.finish(&gate.session, command);
+    let claim = running.map(|running| Claim::of(gate, &history, &running, &watcher.snapshot)).transpose()?;
+    let Claim { certain, uncertain, to_save, .. } = claim.unwrap_or_default();
+    let changes = [certain.changes, uncertain.changes].concat();
+    if !changes.is_empty() || !to_save.is_empty() {
+        let locked = gate.lock(&history)?;
+        [&to_save, &changes].into_iter().try_for_each(|old| observe_old_bytes(gate, &locked, old))?;
+    }
+    watcher.save(gate, &history)?;
+    Ok((changes, history.head()?))
 }
 
 /// Gives up on the session's commands that a host has announced and not reported the end of.

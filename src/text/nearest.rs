@@ -128,7 +128,10 @@ impl<'a> Search<'a> {
                 found.extend(self.grow(seed));
             }
         }
-        found.sort_by_key(|it| (std::cmp::Reverse(it.score), it.range().start));
+        let exact = |it: &Alignment| {
+            it.pairs.iter().filter(|((old, file), ..)| self.old[*old].text == self.file[*file].text).count()
+        };
+        found.sort_by_cached_key(|it| (std::cmp::Reverse((it.score, exact(it))), it.range().start));
         let (best, others) = found.split_first()?;
         let sum = |least: i64| {
             let paired = best.pairs.iter().filter(|(_, likeness, _)| *likeness >= least);

@@ -7,6 +7,7 @@ const MAX_ANCHORS: usize = 64;
 /// Of a longer old line, no part of a line is sought.
 const MAX_PART_TOKENS: usize = 200;
 const ENOUGH_PERCENT: i64 = 50;
+const ENOUGH_FOR_A_PART: i64 = 75;
 
 /// Which ends of the old line are known to be ends of a line of the file.
 #[derive(Clone, Copy)]
@@ -54,7 +55,8 @@ pub(super) fn fit(old: &str, line: &str, ends: Ends) -> Option<(i64, Range<usize
             let is_whole = (start, stop) == (0, found.len() - 1);
             let range = part[0].0..found[stop].0 + found[stop].1.len();
             // Most old text is whole lines, so a part has to be clearly better.
-            let likeness = likeness(&wanted, &part).map(|percent| percent.min(99) - if is_whole { 0 } else { 10 });
+            let likeness = likeness(&wanted, &part).filter(|percent| is_whole || *percent >= ENOUGH_FOR_A_PART);
+            let likeness = likeness.map(|percent| percent.min(99) - if is_whole { 0 } else { 10 });
             if range.len() <= 3 * old.len() + 100 && likeness > best.as_ref().map(|(likeness, _)| *likeness) {
                 best = likeness.map(|likeness| (likeness, range));
             }

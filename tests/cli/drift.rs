@@ -80,6 +80,20 @@ fn a_deletion_without_lines_is_only_for_the_file_that_it_names() {
 }
 
 #[test]
+fn gits_diff_of_a_file_is_not_for_a_link_or_for_nothing() {
+    let p = Project::new(&[("target", "a\n")]);
+    p.link("f", "target");
+    p.ok(&["read", "f"]);
+    p.refused_with("no_match", &["apply"], "diff --git a/f b/f\nold mode 100644\nnew mode 100755\n");
+    p.refused_with("no_match", &["apply"], "--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-other\n");
+    p.refused_with(
+        "not_found",
+        &["apply"],
+        "diff --git a/g b/g\nindex e69de29..7898192 100644\n--- a/g\n+++ b/g\n@@ -0,0 +1 @@\n+a\n",
+    );
+}
+
+#[test]
 fn a_header_has_to_name_one_file() {
     let p = Project::unread(&[]);
     let body = "new file mode 100644\n--- /dev/null\n+++ b/two\n@@ -0,0 +1 @@\n+hi\n";

@@ -14,7 +14,13 @@ fn a_file_that_a_sparse_checkout_leaves_out_is_neither_new_nor_removed() {
         agent.shell(&format!("git sparse-checkout init --cone {index}; git sparse-checkout set a"));
         agent.shell("git sparse-checkout add c");
         assert_eq!((p.revisions("shell").len(), &p.ok(&["status"])["pending"]), (0, &json!([])));
-        for request in [&["read", "b/f"][..], &["write", "b/f", "--text", "x"], &["undo"]] {
+        for request in [
+            &["read", "b/f"][..],
+            &["write", "b/f", "--text", "x"],
+            &["write", "b/f/g", "--text", "x"],
+            &["write", "b", "--text", "x"],
+            &["undo"],
+        ] {
             p.refused("not_found", request).says("git sparse-checkout add b");
         }
         p.ok(&["write", "b/new", "--text", "x"]);
@@ -25,12 +31,24 @@ fn a_file_that_a_sparse_checkout_leaves_out_is_neither_new_nor_removed() {
 
 #[test]
 fn check_needs_no_blob_that_the_change_does_not_touch() {
-    let mut p = Project::unread(&[("a/f", "1\n"), ("b/f", "other\n")]).configured("[[verify]]\nrun = 'grep 2 a/f'\n");
-    p.git(&["config", "uploadpack.allowFilter", "true"]);
-    p.git(&["clone", "-q", "--sparse", "--filter=blob:none", &format!("file://{}", p.root.display()), "../clone"]);
-    p.root = p.scratch.join("clone");
-    p.sh("git sparse-checkout set a; mv ../project ../away; echo 2 > a/f; git add a");
-    assert_eq!(p.ok(&["check"])["verifiers"][0]["status"], "passed");
+    for index in ["--no-sparse-index", "--sparse-index"] {
+        let files = [
+            ("a/f", "1\n"),
+            ("a/g", "same\n"),
+            ("b/f", "other\n"),
+            ("b/g", "same\n"),
+            ("b/.gitattributes", "* text\n"),
+        ];
+        let mut p = Project::unread(&files).configured("[[verify]]\nrun = 'grep 2 a/f'\n");
+        p.git(&["config", "uploadpack.allowFilter", "true"]);
+        p.git(&["clone", "-q", "--sparse", "--filter=blob:none", &format!("file://{}", p.root.display()), "../clone"]);
+        p.root = p.scratch.join("clone");
+        p.sh(&format!("git sparse-checkout init --cone {index}; git sparse-checkout set a"));
+        p.sh("mv ../project ../away; echo 2 > a/f; git add a");
+        assert_eq!(p.ok(&["check"])["verifiers"][0]["status"], "passed");
+        p.git(&["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "commit", "-qm", "work"]);
+        p.ok(&["check", "--range", "HEAD~..HEAD"]);
+    }
 }
 
 #[test]

@@ -160,7 +160,7 @@ impl Event {
             _ => String::new(),
         };
         let without_id = || digest(if self.tool == text { self.input.to_string() } else { text.clone() });
-        Command { id: self.call_id.clone().unwrap_or_else(without_id), text, process: None, is_in_the_stage: false }
+        Command { id: self.call_id.clone().unwrap_or_else(without_id), text, process: None }
     }
 
     /// What the MCP server, or `editgate` in the shell, will know the call by.

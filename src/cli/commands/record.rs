@@ -33,12 +33,7 @@ impl Record {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         // Ctrl-C is for the command. What it has changed until then is still to be recorded.
         let caller = context.caller_with(Control::default());
-        let command = Command {
-            text: as_typed(&self.words),
-            id: fresh_id(),
-            is_in_the_stage: false,
-            process: Some(process::id()),
-        };
+        let command = Command { text: as_typed(&self.words), id: fresh_id(), process: Some(process::id()) };
         let begun = caller.ask(|gate| shell::begin(gate, &command));
         let mut warnings = begun.warnings;
         let is_watched = match begun.result {

@@ -34,8 +34,8 @@ impl Layout {
             vacated: BTreeMap::new(),
         };
         let mut spellings = HashMap::new();
-        for path in staying().map(|change| &change.path).filter(|_| project.names.folds_case) {
-            if let Some(other) = spellings.insert(folded(path.as_str()), path) {
+        for path in staying().map(|change| &change.path).chain(&survey.needed).filter(|_| project.names.folds_case) {
+            if let Some(other) = spellings.insert(folded(path.as_str()), path).filter(|other| *other != path) {
                 return Err(ChangeError::SameFile { path: path.clone(), other: other.clone() }.into());
             }
         }
@@ -59,6 +59,12 @@ impl Layout {
             prune.iter().filter(|directory| !project.cwd.starts_with(project.root.join(directory.as_str()))).collect();
         for directory in prune.iter().rev() {
             survey.vacate(directory, &|below| prune.contains(below))?;
+        }
+        for (directory, other) in made.iter().map(|directory| (directory, project.as_stored(directory))) {
+            let is_removed = survey.changes.get(&other).is_some_and(|change| change.after.is_none());
+            if other != *directory && project.has(&other) && !is_removed && !survey.vacate(&other, &|_| true)? {
+                return Err(ChangeError::SameFile { path: directory.clone(), other }.into());
+            }
         }
         let mut files = Vec::new();
         for change in changes {

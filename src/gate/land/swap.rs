@@ -102,6 +102,14 @@ impl<'a> Swap<'a> {
             Err(cause) if !matches!(cause.kind(), io::ErrorKind::AlreadyExists | io::ErrorKind::NotFound) => {
                 Err(Error::io(format_args!("write {}", change.path), cause).into())
             }
+            // So exFAT refuses a name such as `a:b`.
+            Err(cause)
+                if cause.kind() == io::ErrorKind::NotFound
+                    && change.before.is_none()
+                    && self.place(&change.path).is_ok() =>
+            {
+                Err(Error::io(format_args!("write {}", change.path), io::ErrorKind::InvalidFilename.into()).into())
+            }
             _ => Err(Stopped::Overtaken(change)),
         }
     }

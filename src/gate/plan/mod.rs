@@ -144,7 +144,12 @@ impl Plan {
 /// A view of a change's old side, carried over to its new side.
 pub(crate) fn carried(gate: &Gate, view: &View, change: &Change, added: AddedLines) -> View {
     let seen = match (&view.seen, &change.after) {
-        (_, Some(after)) if view.version.is_none() && added == AddedLines::Unseen => view.seen_on_return(after),
+        (_, Some(after))
+            if added == AddedLines::Unseen
+                && let Some(seen) = view.seen_on_return(after) =>
+        {
+            seen
+        }
         (Seen::Whole, _) | (_, None) => Seen::Whole,
         (Seen::Part(lines), Some(after)) => {
             let declared = gate.project.encoding_of(change);

@@ -4,7 +4,7 @@ use super::Draft;
 use super::draft::DraftFile;
 use crate::error::{ChangeError, Error, Note, Result};
 use crate::history::Seen;
-use crate::project::{Content, LastLink, Mode, ProjectPath};
+use crate::project::{Content, LastLink, Mode, ProjectPath, folded};
 use crate::request::Operation;
 use crate::text::{Document, Splice, as_utf8};
 
@@ -52,6 +52,7 @@ impl Draft<'_> {
                 self.remove(&path)
             }
             Operation::Move { from, to } => {
+                self.refuse_respelled_directory(from, to)?;
                 let from = self.open(from, LastLink::Keep)?;
                 let to = self.open_target(&from, to)?;
                 self.require_existing(&from)?;
@@ -76,6 +77,14 @@ impl Draft<'_> {
         let path = self.open(given, LastLink::Keep)?;
         let path = if path == *from { path.respelled_as(given) } else { path };
         self.load(&path).map(|()| path)
+    }
+
+    /// Such a move would change nothing.
+    pub(super) fn refuse_respelled_directory(&self, from: &str, to: &str) -> Result<()> {
+        let [old, new] = [from, to].map(|given| given.rsplit_once('/').unwrap_or(("", given)));
+        let is_respelled =
+            self.project.names.folds_case && old.0 != new.0 && old.1 == new.1 && folded(from) == folded(to);
+        if is_respelled { Err(ChangeError::DirectoryRespelled(to.into()).into()) } else { Ok(()) }
     }
 
     fn require_existing(&mut self, path: &ProjectPath) -> Result<()> {

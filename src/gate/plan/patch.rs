@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Draft;
 use super::draft::DraftFile;
-use crate::error::{ChangeError, Result};
+use crate::error::{ChangeError, Result, TextError};
 use crate::history::Seen;
 use crate::patch::{Action, FileKind, FilePatch, Patch, Target};
 use crate::project::{Access, Change, Content, LastLink, Mode, ProjectPath, Version};
@@ -26,10 +26,7 @@ impl Draft<'_> {
         let base = self.base_of(patch);
         let mut files = patch.files.as_slice();
         if let Some(left_out) = files.iter().map(|file| &file.left_out).find(|lines| !lines.is_empty()) {
-            let message = format!(
-                "this is left out, since the diff only names it (`diff -N` would have had a file's text):\n{}",
-                left_out.join("\n")
-            );
+            let message = format!("this is left out, since the diff only names it:\n{}", left_out.join("\n"));
             self.warnings.push(Warning::new("skipped", excerpt(&message)));
         }
         while !files.is_empty() {
@@ -83,6 +80,7 @@ impl Draft<'_> {
     fn patch_together(&mut self, base: &Base, files: &[FilePatch]) -> Result<()> {
         let mut sources = Vec::new();
         for file in files {
+            file.destination().map_or(Ok(()), |to| self.refuse_respelled_directory(&file.path, to))?;
             sources.push(self.source_of(base, file)?);
         }
         for (file, source) in files.iter().zip(&sources) {
@@ -124,10 +122,7 @@ impl Draft<'_> {
             _ => return Ok(None),
         };
         let content = self.existing(&path)?;
-        if file.action == Action::Delete
-            && file.describes_the_file()
-            && (file.git.is_some() || !content.mode.is_symlink())
-        {
+        if file.action == Action::Delete && file.describes_the_file() {
             self.patched(&path, &content.bytes, file)?;
         }
         Ok(Some((path.clone(), self.file(&path).clone())))
@@ -136,7 +131,18 @@ impl Draft<'_> {
     fn patch_in_place(&mut self, base: &Base, file: &FilePatch) -> Result<()> {
         let given = self.named_by(base, file);
         let last = if file.is_of_link() { LastLink::Keep } else { LastLink::Follow };
-        let is_new = file.action == Action::Update && file.starts_from_nothing() && !self.holds(&given);
+        let is_new =
+            file.action == Action::Update && file.starts_from_nothing() && !file.has_ids() && !self.holds(&given);
+        let is_link = |path: ProjectPath| {
+            self.peek(&path).map_or_else(
+                || self.project.root.join(path.as_str()).is_symlink(),
+                |it| it.now.as_ref().is_some_and(|now| now.mode.is_symlink()),
+            )
+        };
+        let is_exact = file.action == Action::Update && file.git.is_some() && (file.has_ids() || !file.has_body());
+        if is_exact && !file.is_of_link() && self.resolve(&given, LastLink::Keep, Access::Read).is_ok_and(is_link) {
+            return Err(TextError::NotForALink(file.path.clone()).into());
+        }
         match if is_new { &Action::Create } else { &file.action } {
             Action::Create => {
                 let path = self.open_vacant(&given)?;

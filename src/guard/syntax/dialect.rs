@@ -1,7 +1,5 @@
 //! What a file is, by its name and its text: which grammar, how strictly it is read, and whether it is only a template.
 
-use std::borrow::Cow;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
     Json,
@@ -11,7 +9,7 @@ pub(super) enum Format {
 
 /// Their readers take no comments.
 const PLAIN_JSON: &str = "package.json package-lock.json npm-shrinkwrap.json composer.json composer.lock pipfile.lock \
-    .mcp.json .ipynb .geojson .jsonld .webmanifest .har";
+    vercel.json .mcp.json .claude/settings.json .claude/settings.local.json .ipynb .geojson .jsonld .webmanifest .har";
 /// Their readers take comments, and no trailing comma.
 const WITHOUT_TRAILING_COMMAS: &str = ".eslintrc.json .gemini/settings.json";
 /// Their readers take both, as do those of all under `LENIENT_DIRECTORIES`.
@@ -20,7 +18,7 @@ const LENIENT_JSON: &str = ".jsonc .code-workspace .code-snippets devcontainer.j
     pyrightconfig.json opencode.json launchsettings.json language-configuration.json babel.config.json .babelrc .babelrc.json \
     .swcrc .oxlintrc.json";
 const LENIENT_DIRECTORIES: [&str; 3] = [".vscode", ".zed", ".devcontainer"];
-const LENIENT_STARTS: [&str; 3] = ["tsconfig", "jsconfig", "appsettings"];
+const LENIENT_WORDS: [&str; 5] = ["tsconfig", "jsconfig", "typescript-config", "appsettings", "code/user/"];
 
 /// A file's path in lower case.
 pub(super) struct Name(String);
@@ -56,7 +54,7 @@ impl Name {
             Some(Format::Json) if self.is_in(PLAIN_JSON) || self.is_in(WITHOUT_TRAILING_COMMAS) => false,
             Some(Format::Json) => {
                 self.is_in(LENIENT_JSON)
-                    || LENIENT_STARTS.iter().any(|start| file.starts_with(start))
+                    || LENIENT_WORDS.iter().any(|word| self.0.contains(word))
                     || self.0.split('/').any(|part| LENIENT_DIRECTORIES.contains(&part))
                     || has_comments()
             }
@@ -64,31 +62,36 @@ impl Name {
         }
     }
 
-    /// Whether Helm, Jinja or their like fill the file in before anything parses it.
-    pub fn is_template(&self, before: &str, after: &str) -> bool {
-        let has_tags = || after.contains("{%") || after.match_indices("{{").any(|(at, _)| !after[..at].ends_with('$'));
-        let is_among_templates = self.0.contains("{{") || self.0.split('/').any(|part| part == "templates");
-        // As YAML that is a mapping with a mapping for its key, which nobody means.
-        let has_bare_tag = |line: &str| {
-            let value = line.split_once(": ").map_or(line, |(_, value)| value);
-            !line.trim_start().starts_with('#') && value.trim_start().trim_start_matches("- ").starts_with("{{ .")
-        };
-        is_among_templates && has_tags() || self.format() == Some(Format::Yaml) && before.lines().any(has_bare_tag)
+    /// Whether it is named or kept like a file that Helm, Jinja or their like fill in before anything parses it.
+    pub fn is_of_a_template(&self) -> bool {
+        let is_telling =
+            |word: &str| ["templates", "template", "j2", "jinja", "tmpl", "tpl", "helmfile", "recipe"].contains(&word);
+        self.0.contains("{{") || self.0.split(['/', '.']).any(is_telling)
     }
 }
 
-/// With each line emptied that is only a template's statement, such as `{% if debug %}` or `{{- end }}`.
-pub(super) fn without_statements(text: &str) -> Cow<'_, str> {
+/// Whether the line is only a template's statement, such as `{% if debug %}` or `{{- end }}`.
+pub(super) fn is_statement(line: &str) -> bool {
     const KEYWORDS: [&str; 9] = ["if", "else", "end", "range", "with", "define", "include", "template", "toYaml"];
-    let is_statement = |line: &str| {
-        let line = line.trim();
-        let keyword = line.strip_prefix("{{").and_then(|rest| rest.split_whitespace().next());
-        line.starts_with("{%") && line.ends_with("%}")
-            || line.starts_with("{#") && line.ends_with("#}")
-            || line.ends_with("}}") && keyword.is_some_and(|word| word == "-" || KEYWORDS.contains(&word))
-    };
-    if !text.lines().any(is_statement) {
-        return text.into();
+    let line = line.trim();
+    let keyword = line.strip_prefix("{{").and_then(|rest| rest.split_whitespace().next());
+    line.starts_with("{%") && line.ends_with("%}")
+        || line.starts_with("{#") && line.ends_with("#}")
+        || line.ends_with("}}") && keyword.is_some_and(|word| word == "-" || KEYWORDS.contains(&word))
+}
+
+/// As a template engine might leave it: without its statements, and with a digit for each expression.
+pub(super) fn filled_in(text: &str) -> String {
+    let mut filled = String::new();
+    for mut line in text.lines().map(|line| if is_statement(line) { "" } else { line }) {
+        while let Some(start) = ["{{", "{%"].iter().filter_map(|opener| line.find(opener)).min()
+            && let (closer, value) = if line[start..].starts_with("{{") { ("}}", "1") } else { ("%}", "") }
+            && let Some((_, rest)) = line[start..].split_once(closer)
+        {
+            filled.extend([&line[..start], value]);
+            line = rest;
+        }
+        filled.extend([line, "\n"]);
     }
-    text.split_inclusive('\n').map(|line| if is_statement(line) { "\n" } else { line }).collect()
+    filled
 }

@@ -5,9 +5,7 @@ mod json;
 mod toml;
 mod yaml;
 
-use std::borrow::Cow;
-
-use dialect::{Format, Name, without_statements};
+use dialect::{Format, Name, filled_in, is_statement};
 
 use super::{Finding, Guard, Texts};
 
@@ -36,7 +34,7 @@ pub(super) fn syntax(texts: &Texts<'_>) -> Option<Finding> {
         Format::Toml => ("TOML", toml::parse),
         Format::Yaml => ("YAML", yaml::parse),
     };
-    let fault = parse(after, Leniency::Strict).err().filter(|_| !file.is_template(before, after))?;
+    let fault = parse(after, Leniency::Strict).err()?;
     // A file that needed leniency before is for a reader that has it.
     let fault = if !file.has_a_lenient_reader(|| json::has_comments(before)) && parse(before, Leniency::Strict).is_ok()
     {
@@ -44,8 +42,14 @@ pub(super) fn syntax(texts: &Texts<'_>) -> Option<Finding> {
     } else {
         parse(after, Leniency::Lenient).err().filter(|_| parse(before, Leniency::Lenient).is_ok())?
     };
-    if let (Some(Format::Yaml), Cow::Owned(filled)) = (file.format(), without_statements(after)) {
-        parse(&filled, Leniency::Lenient).err()?;
+    let has_statements = after.lines().any(is_statement);
+    let was_a_template = file.format() == Some(Format::Yaml) && yaml::has_a_bare_tag(before);
+    // One branch of a condition need not fit the other.
+    let is_beyond_judging = was_a_template || has_statements && file.is_of_a_template();
+    if is_beyond_judging
+        || (has_statements || file.is_of_a_template()) && parse(&filled_in(after), Leniency::Lenient).is_ok()
+    {
+        return None;
     }
     Some(Finding {
         guard: Guard::Syntax,

@@ -38,6 +38,16 @@ pub(super) fn parse(text: &str, leniency: Leniency) -> Result<(), Fault> {
     Err(Fault { line: fault.0.line().max(1), why: fault.1 })
 }
 
+/// Whether it has `{{ name }}` outside any string. As YAML that is a mapping with a mapping for its key, which nobody means.
+pub(super) fn has_a_bare_tag(text: &str) -> bool {
+    let mut was_a_start = false;
+    text.contains("{{")
+        && Parser::new_from_str(text).map_while(Result::ok).any(|(event, _)| {
+            let is_a_start = matches!(event, Event::MappingStart(..));
+            std::mem::replace(&mut was_a_start, is_a_start) && is_a_start
+        })
+}
+
 /// How many line breaks the quoted string that starts at `start` has.
 fn breaks_in_string(text: &str, start: Marker) -> usize {
     let from_its_line = text.split_inclusive('\n').skip(start.line().saturating_sub(1));

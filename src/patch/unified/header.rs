@@ -219,7 +219,9 @@ impl<'a> Header<'a> {
             _ if !self.last.terminated && (self.sides.is_some() || git.old_id.is_some()) => false,
             Action::Delete => !is_last || git.old_id.as_ref().map_or(self.sides.is_some(), is_empty),
             Action::Create => git.new_id.as_ref().map_or(goes_on, is_empty),
-            Action::Update => git.new_kind.is_some() && git.new_id.is_none() && self.sides.is_none(),
+            Action::Update => {
+                git.new_kind.is_some() && git.new_id.is_none() && self.sides.iter().all(|(old, _)| old.is_stamped)
+            }
             _ => !self.partly_similar && git.new_id.is_none() && self.names_agree(action),
         };
         match is_whole {

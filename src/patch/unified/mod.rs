@@ -29,7 +29,10 @@ pub(super) fn opens_commit(line: &Line) -> bool {
 
 pub(super) fn parse(lines: &[Line]) -> Result<Vec<Patch>> {
     let (lines, extras) = svn::split(lines)?;
-    let (mut lines, has_ids) = (lines.as_slice(), lines.iter().any(|line| line.starts_with("index ")));
+    // Mercurial gives only a binary file one.
+    let has_ids =
+        lines.array_windows().any(|[line, next]| line.starts_with("index ") && !next.starts_with("GIT binary"));
+    let mut lines = lines.as_slice();
     let mut patches = Vec::new();
     let mut files: Vec<FilePatch> = Vec::new();
     let (mut in_fence, mut in_message) = (false, false);
@@ -57,7 +60,7 @@ pub(super) fn parse(lines: &[Line]) -> Result<Vec<Patch>> {
             since_hunk = lines;
             continue;
         } else if line.starts_with("Only in ") && line.text().contains(&b':') {
-            left_out.push(String::from_utf8_lossy(line.text()).into_owned());
+            left_out.push(format!("{} (`diff -N` has its text)", String::from_utf8_lossy(line.text())));
         } else if is_fence(line.raw) {
             if !in_fence {
                 prose::check(Format::Unified, lines, Position::after(&files))?;

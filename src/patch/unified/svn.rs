@@ -32,11 +32,28 @@ pub(super) fn split<'a>(lines: &[Line<'a>]) -> Result<(Vec<Line<'a>>, Extras)> {
         if has_hunks || block == end && lines[start + 2..end].iter().any(|line| line.starts_with("--- ")) {
             plain.extend(&lines[start..block]);
         } else if block == end {
-            extras.left_out.push(format!("Index: {name}"));
+            // That may be the new name of a file that the diff deletes.
+            if lines.iter().any(|line| line.starts_with("+++ ") && line.text().ends_with(b"(nonexistent)")) {
+                let mend =
+                    "Make the diff again with `svn diff --patch-compatible`, and handle an empty file by itself.";
+                return Err(bad_patch(
+                    index,
+                    "the diff has no text for this file, which was moved, copied or is empty",
+                    mend,
+                ));
+            }
+            extras.left_out.push(format!("Index: {name} (`svn diff --patch-compatible` has a copy's text)"));
             plain.extend(&lines[start + 2..end]);
         }
         for line in lines[block..close].iter().map(|line| String::from_utf8_lossy(line.text())) {
             match line.split_once(": ") {
+                Some((_, "svn:special")) => {
+                    return Err(bad_patch(
+                        index,
+                        "Subversion's form of a link is not read",
+                        "Leave it out, and use `ln -s`.",
+                    ));
+                }
                 Some(("Added", "svn:executable")) => extras.kinds.push((name.clone(), FileKind::Executable)),
                 Some(("Deleted", "svn:executable")) => extras.kinds.push((name.clone(), FileKind::Plain)),
                 Some(("Added" | "Deleted" | "Modified", property)) => {

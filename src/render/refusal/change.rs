@@ -76,7 +76,11 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
         Missing(path) => say(format!("{path} does not exist"), "Check the path, or create the file with `write`."),
         SameFile { path, other } => say(
             format!("{path} cannot be created: on this disk that is the same name as {other}"),
-            format!("Rename {other} first, or change it under that name."),
+            format!("Spell it {other}, or rename that first."),
+        ),
+        DirectoryRespelled(given) => say(
+            format!("{given} differs from the file's name only in the case of a directory, which this disk ignores"),
+            "Rename the directory with a shell command, under `editgate run` or `editgate record`.",
         ),
         MountPoint(path) => say(
             format!("{path} is a mount point, which can only be written in place, and so not safely"),

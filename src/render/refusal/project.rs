@@ -74,10 +74,10 @@ pub(super) fn words(error: &ProjectError, to: Frontend<'_>) -> Outcome {
         ),
         NothingToRead => say("no file is named", "Give the path of a file or a directory."),
         LeftOut(path) => say(
-            format!("{path} is tracked, but this sparse checkout leaves it out"),
+            format!("git tracks something at {path} that this sparse checkout leaves out"),
             format!(
                 "Run `git sparse-checkout add {}` in the project's root first.",
-                crate::words::shell_quoted(path.parent().as_str())
+                crate::words::shell_quoted(path.ancestors().last().as_ref().unwrap_or(path).as_str())
             ),
         ),
         NotThereToRead { path, rev } => match rev {

@@ -138,6 +138,9 @@ pub(super) fn words(error: &TextError, to: Frontend<'_>) -> Outcome {
             format!("{name} has the lines that the hunk at patch line {line} adds, so it may be already applied"),
             "If that is what you want, go on. To add them once more, give the hunk the lines on both sides as context.",
         ),
+        NotForALink(name) => {
+            say(format!("{name} is a link, and the diff is of a regular file"), "Name the link's target in the diff.")
+        }
         NotAtEdge { name, is_start } => {
             let (why, edge) = if *is_start {
                 ("is for the first line", "start")

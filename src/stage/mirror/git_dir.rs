@@ -18,7 +18,7 @@ pub(in crate::stage) const MARKER: &str = "editgate-stage";
 
 /// Whatever else the project's config has, `core.worktree` and hooks above all, could lead back to the project.
 const INHERITED: &str = "^(core\\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|abbrev|excludesfile|\
-    attributesfile)|user\\..*|diff\\..*|filter\\..*\\.(clean|smudge|process)|\
+    attributesfile)|user\\..*|branch\\..*\\.(remote|merge)|diff\\..*|filter\\..*\\.(clean|smudge|process)|\
     remote\\..*\\.(url|fetch|promisor|partialclonefilter))$";
 
 /// Changes to the project's git directory that the stage's should follow, besides HEAD and the index.

@@ -72,6 +72,17 @@ impl Mirror {
 
     pub fn sync(&mut self, project: &Project, home: &Home, tree: &Tree, control: &Control) -> io::Result<()> {
         let paths = &self.paths;
+        let folds_case = || paths.names.respelled(&paths.home, Path::new("../../STAGES")).ends_with("stages");
+        if let Some([one, other]) =
+            (!project.names.folds_case && folds_case()).then(|| tree.same_but_for_case()).flatten()
+        {
+            return Err(io::Error::other(format!(
+                "its disk takes {} and {} for one file, and the project's does not. Set EDITGATE_CACHE_DIR to a directory on a \
+                 disk like the project's",
+                one.display(),
+                other.display()
+            )));
+        }
         remove(&paths.manifest_file())?;
         let is_in_place = paths.tree.canonicalize().is_ok_and(|found| found == paths.tree);
         // A warm pass is short, and ending it early would cost all build output; so only a cold one can be cancelled.

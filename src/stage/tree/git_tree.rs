@@ -81,7 +81,13 @@ impl Tree {
         let (commits, changed) = (project.commits()?, HashSet::<_>::from_iter(changed.iter().map(ProjectPath::as_str)));
         let is_changed = |file: &Listed| file.path.to_str().is_some_and(|path| changed.contains(path));
         let blob = |file: &Listed| Version::try_from(file.id.to_owned()).ok();
-        missing.retain(|file| is_changed(file) || blob(file).is_some_and(|id| commits.has_blob(id)));
+        let is_here = |file: &Listed| blob(file).is_some_and(|id| commits.has_blob(id));
+        // To check a file out, git would fetch the attributes of its directory.
+        let lacking = listed.iter().filter(|file| file.path.ends_with(".gitattributes") && !is_here(file));
+        let lacking: HashSet<_> = lacking.filter_map(|file| file.path.parent()).collect();
+        missing.retain(|file| {
+            is_changed(file) || is_here(file) && !file.path.ancestors().any(|dir| lacking.contains(dir))
+        });
         let needs_a_download = |file: &&Listed| {
             let is_filtered =
                 file.path.to_str().and_then(ProjectPath::new).is_some_and(|path| project.has_filter(&path));
@@ -175,7 +181,7 @@ impl<'a> Listed<'a> {
 /// Git on `index`, set to write nothing into the project and to run none of its hooks.
 fn git_on(project: &Project, index: &Path) -> Command {
     let mut git = project.git();
-    for setting in ["core.splitIndex=false", "core.fsmonitor=false", "core.hooksPath=/dev/null"] {
+    for setting in ["core.splitIndex=false", "core.fsmonitor=false", "core.hooksPath=/dev/null", "index.sparse=false"] {
         git.args(["-c", setting]);
     }
     git.env("GIT_INDEX_FILE", index);

@@ -4,7 +4,7 @@ mod git_tree;
 mod shared;
 mod survey;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ pub(crate) use git_tree::GitTree;
 pub(super) use survey::is_cache;
 
 use crate::platform::os_str;
-use crate::project::{Content, ProjectPath};
+use crate::project::{Content, ProjectPath, folded};
 use crate::snapshot::Rules;
 use crate::snapshot::{Stamp, digest};
 
@@ -119,6 +119,21 @@ impl Tree {
             found.extend(folder.entries.contains_key(OsStr::new(name)).then_some(dir));
         }
         found
+    }
+
+    /// Two entries of one folder that a disk which ignores case could not both hold.
+    pub fn same_but_for_case(&self) -> Option<[PathBuf; 2]> {
+        let mut folders = vec![(PathBuf::new(), &self.root)];
+        while let Some((dir, folder)) = folders.pop() {
+            let mut names = HashMap::new();
+            for (name, entry) in &folder.entries {
+                if let Some(other) = names.insert(folded(&name.to_string_lossy()), name) {
+                    return Some([dir.join(other), dir.join(name)]);
+                }
+                folders.extend(entry.folder().map(|inner| (dir.join(name), inner)));
+            }
+        }
+        None
     }
 
     /// Every regular source file with a UTF-8 name, sorted.

@@ -62,6 +62,8 @@ fn without_a_mount_a_command_that_finds_the_project_is_refused_or_seen() {
     p.put("script", format!("echo two > '{}/f'", link.display()));
     let reply = p.ok(&["run", "--dry-run", "--", "sh", "script"]);
     assert!(reply.warned("project_changed"));
-    p.ok(&["undo", &p.revisions("shell")[0]]);
+    assert_eq!(p.ok(&["status"])["pending"], serde_json::json!([]), "it may as well be a person's work");
+    let advice = reply.content().split('`').find_map(|part| part.strip_prefix("editgate restore")).unwrap();
+    p.ok(&Vec::from_iter(["restore"].into_iter().chain(advice.replace("PATH", "f").split_whitespace())));
     assert_eq!(p.text("f"), "one\n");
 }

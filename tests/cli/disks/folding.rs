@@ -132,6 +132,36 @@ fn names_that_git_spells_otherwise_than_the_disk_are_no_change() {
     assert_eq!(p.ok(&["status"])["pending"], json!([]));
     p.ok(&["sweep", "--apply"]);
     assert!(p.exists("src/kept"));
+    p.ok(&["rm", "src/kept", "--allow", "not_read"]);
+    p.ok(&["write", "src/new", "--text", "new\n"]);
+    p.ok(&["promote", "-m", "work"]);
+    assert_eq!([committed(&p), p.git(&["status", "-s"])], [".editgate.toml src/lib src/new", ""]);
+    assert_eq!(p.ok(&["status"])["pending"], json!([]));
+    let p = p.configured("[[verify]]\nrun = '! grep BAD {files}'\ndir = 'src'\n");
+    p.put("src/lib", "BAD\n");
+    p.refused("findings", &["check", "--worktree"]);
+}
+
+#[test]
+fn no_second_spelling_of_a_directory_lands() {
+    let (Some(mut p), cache) = (project(&[("Src/a", "1\n")]), tempfile::tempdir().unwrap()) else { return };
+    p.ok(&["read", "Src/a"]);
+    p.refused("exists", &["mv", "Src/a", "src/a"]).says("editgate run");
+    p.env.insert("EDITGATE_CACHE_DIR".into(), cache.path().into());
+    for command in ["mkdir -p src; echo 1 > src/b", "mkdir -p D d; echo 1 > D/x; echo 2 > d/y"] {
+        let reply = p.json(&["run", "--", "sh", "-c", command]);
+        let mut paths = reply["files"].as_array().unwrap().iter().map(|file| file["path"].as_str().unwrap().to_owned());
+        assert!(reply.code() == "exists" || paths.all(|path| names(&p).contains(&path)), "{}", reply.content());
+    }
+}
+
+#[test]
+fn a_stage_that_cannot_hold_two_of_the_projects_names_is_not_used() {
+    let (Some(folding), mut p) = (project(&[]), Project::unread(&[("f", "1\n"), ("F", "2\n")])) else { return };
+    if p.tree().len() == 2 {
+        p.env.insert("EDITGATE_CACHE_DIR".into(), folding.scratch.clone().into());
+        p.refused("io", &["run", "--", "true"]).says("EDITGATE_CACHE_DIR");
+    }
 }
 
 #[test]

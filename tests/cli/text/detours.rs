@@ -10,6 +10,8 @@ fn removing_a_file_and_undoing_that_shows_none_of_it() {
         let p = Project::unread(&[("f", &numbered(50))]);
         p.ok(&["read", "f", "--lines", lines]);
         p.ok(&["rm", "f"]);
+        p.ok(&["write", "f", "--text", "other"]);
+        p.ok(&["undo"]);
         p.ok(&["undo"]);
         assert_eq!(p.json(&["write", "f", "--text", "x"]).code(), code);
     }
@@ -49,6 +51,17 @@ fn text_that_moves_to_another_file_of_the_change_is_not_lost() {
 }
 
 #[test]
+fn a_move_neither_hides_a_truncation_nor_makes_one() {
+    let p = Project::new(&[("f", &numbered(200))]);
+    let shim = json!([{"op": "mv", "path": "f", "to": "g"}, {"op": "write", "path": "f", "content": "import g"}]);
+    p.json_with(&["apply", "--dry-run"], shim.to_string()).succeeded();
+    for step in [&["tx", "begin"][..], &["write", "f", "--text", "x"], &["mv", "f", "g"]] {
+        p.ok(step);
+    }
+    p.refused("truncation", &["tx", "commit"]);
+}
+
+#[test]
 fn syntax_goes_by_what_the_file_is() {
     let (plain, comment, comma) = ("{\"a\": 1}", "{\"a\": 1 /* why */}", "{\"a\": 1,}");
     let (yaml, conditional) = ("a: 1\n", "a: 1\n{% if b %}\nb: 1\n{% else %}\nb: 2\n{% endif %}\n");
@@ -67,6 +80,12 @@ fn syntax_goes_by_what_the_file_is() {
         ("meta.yaml", yaml, conditional, true),
         ("playbook.yml", yaml, "a: {{ home }}/x\n", false),
         ("templates/ci.yml", yaml, "a: ${{ x }}\nb: [\n", false),
+        ("d.yaml", "image: {{ image }}\n", "image: {{ image }}:{{ tag }}\n", true),
+        ("helmfile.yaml", yaml, "a: {{ .Environment.Name }}-a\n", true),
+        ("template/pyproject.toml", "a = 1\n", "{% if a %}\na = 1\n{% endif %}\n", true),
+        ("rules.yml", "a: |\n  {{ .X }}\nb: [1]\n", "a: |\n  {{ .X }}\nb: [1\n", false),
+        ("templates/app/package.json", "{\"a\": \"{{name}}\"}", "{\"a\": \"{{name}}\"", false),
+        ("base.tsconfig.json", plain, comma, true),
         ("c.toml", "a = 1\n", "a = [{b = 0x}]\n", false),
     ];
     let p = Project::unread(&[]);
