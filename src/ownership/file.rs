@@ -9,7 +9,7 @@ use super::take_back::Extent;
 use super::text::{Joined, Part, Text, join};
 use super::weave::{Author, LineId, Weave};
 use crate::history::{History, Revision};
-use crate::project::{Commits, Content, Mode, Project, ProjectPath, State};
+use crate::project::{Commits, Content, Mode, Project, ProjectPath, State, folded};
 use crate::text::{self, Document, Encoding};
 
 const CONTEXT_LINES: usize = 3;
@@ -72,6 +72,11 @@ impl OwnedFile {
     /// Its name, and that in HEAD if it differs.
     pub fn names(&self) -> impl Iterator<Item = &ProjectPath> {
         std::iter::once(&self.path).chain((self.base != self.path).then_some(&self.base))
+    }
+
+    /// Whether it was not moved, and any other name that HEAD has for it is only another spelling.
+    pub fn is_in_place(&self) -> bool {
+        folded(self.base.as_str()) == folded(self.path.as_str()) && self.former_names().next().is_none()
     }
 
     /// Newest first.

@@ -101,8 +101,7 @@ fn add_if_uncommitted<'a>(
             Ok(DiskEntry::Directory) => Ok(None),
             entry => entry.and_then(|entry| project.file_in(entry, path)).map(|file| file.map(|file| file.content)),
         };
-        let is_gone_otherwise =
-            || commits.other_spelling(head, path).is_some_and(|name| !project.has_any_spelling(&name));
+        let is_gone_otherwise = || commits.other_spelling(head, path).is_some() && !project.has_any_spelling(path);
         match (now, commits.state(head, path)?) {
             (Ok(None), None) if is_gone_otherwise() => drop(subjects.insert(path.clone(), None)),
             (Ok(now), stored) if commits.is_verbatim(now.as_ref().map(Content::state), stored) => {}

@@ -182,8 +182,8 @@ impl Replay<'_> {
         let former = own.is_none().then(former).flatten();
         // If the disk and git spell one name differently, that is no change.
         let in_git = (own.is_none() && former.is_none()).then(|| commits.other_spelling(head, path)).flatten();
-        let is_removed = |name: &ProjectPath| track.weave.last_move.is_none() && !self.project.has_any_spelling(name);
-        let in_git = in_git.filter(|name| track.state.is_some() && may_stand_for_it(name) || is_removed(name));
+        let is_removed = || track.weave.last_move.is_none() && !self.project.has_any_spelling(path);
+        let in_git = in_git.filter(|name| track.state.is_some() && may_stand_for_it(name) || is_removed());
         let respelled = in_git.and_then(|name| Some((name.clone(), Some(commits.state(head, &name).ok()??))));
         let name = former.as_ref().map_or(path, |(name, _)| name).clone();
         let (base, stored) = former.or(respelled).unwrap_or((path.clone(), own));

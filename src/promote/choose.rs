@@ -6,7 +6,7 @@ use crate::error::{HistoryError, OtherWork, Result};
 use crate::guard::Guard;
 use crate::history::{History, is_under};
 use crate::ownership::{self, Author, Hunk, OwnedFile};
-use crate::project::{Commits, Content, Project, ProjectPath, State, ToCommit, Version, folded};
+use crate::project::{Commits, Content, Project, ProjectPath, State, ToCommit, Version};
 use crate::report::Warning;
 use crate::request::PromoteRequest;
 use crate::review::names::required_session;
@@ -66,8 +66,6 @@ pub(super) fn choose(
             (!sessions.is_empty()).then(|| OtherWork::Sessions(sessions.into_iter().collect()))
         };
         let is_whole = file.hunks.iter().all(is_taken);
-        let is_respelled =
-            folded(file.base.as_str()) == folded(file.path.as_str()) && file.former_names().next().is_none();
         choice.files.push(Chosen {
             base: (file.base.clone(), file.committed.as_ref().map(|committed| committed.stored)),
             to_commit: ToCommit {
@@ -76,7 +74,7 @@ pub(super) fn choose(
                     .as_ref()
                     .filter(|_| !is_whole)
                     .and_then(|it| as_stored(project, &commits, file, it)),
-                path: match is_respelled {
+                path: match file.is_in_place() {
                     true if file.committed.is_some() || has_moves => file.base.clone(),
                     true => in_gits_directory(&commits, project, &file.path),
                     false => made.path,

@@ -154,8 +154,8 @@ pub(super) fn pending_changes(
         Some(after) => (committed, after),
         None => (file.without_hunks(project, history, is_chosen).unwrap_or(committed), now),
     };
-    if before.path == after.path {
-        return vec![Change::new(after.path, before.content, after.content)];
+    if before.path == after.path || file.is_in_place() {
+        return vec![Change::new(before.path, before.content, after.content)];
     }
     vec![Change::new(before.path, before.content, None), Change::new(after.path, None, after.content)]
 }

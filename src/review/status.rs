@@ -62,8 +62,8 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
         let (head, session) = (history.head()?, history.session(&gate.session));
         let (newest, open) = (history.record(head)?, session.transaction()?);
         let pending = ownership::pending(project, history, |_| true)?;
-        let mut names: Vec<_> =
-            pending.files.iter().flat_map(|file| file.names().map(move |name| (name, file))).collect();
+        let names = pending.files.iter().flat_map(|file| file.names().map(move |name| (name, file)));
+        let mut names = Vec::from_iter(names.filter(|(name, file)| **name == file.path || !file.is_in_place()));
         names.sort_by_key(|(name, _)| *name);
         let details = |(name, file): &(&ProjectPath, &OwnedFile)| {
             let changes =

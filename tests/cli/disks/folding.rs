@@ -126,7 +126,8 @@ fn names_that_git_spells_otherwise_than_the_disk_are_no_change() {
     p.sh("mv src t; mv t SRC");
     p.ok(&["read", "src/lib"]);
     p.edit("src/lib", "00002", "two", &[]);
-    assert_eq!(p.ok(&["diff"])["hunks"].as_array().unwrap().len(), 1);
+    let (diff, status) = (p.ok(&["diff"]), p.ok(&["status"]));
+    assert_eq!([&diff["hunks"], &diff["files"], &status["pending"]].map(|it| it.as_array().unwrap().len()), [1; 3]);
     p.ok(&["promote", "-m", "work"]);
     assert_eq!([committed(&p), p.git(&["status", "-s"])], [".editgate.toml src/kept src/lib", ""]);
     assert_eq!(p.ok(&["status"])["pending"], json!([]));
@@ -138,7 +139,8 @@ fn names_that_git_spells_otherwise_than_the_disk_are_no_change() {
     assert_eq!([committed(&p), p.git(&["status", "-s"])], [".editgate.toml src/lib src/new", ""]);
     assert_eq!(p.ok(&["status"])["pending"], json!([]));
     let p = p.configured("[[verify]]\nrun = '! grep BAD {files}'\ndir = 'src'\n");
-    p.put("src/lib", "BAD\n");
+    // FUSE keeps the size of each spelling for a second.
+    p.sh("echo BAD | tee SRC/lib src/lib");
     p.refused("findings", &["check", "--worktree"]);
 }
 
