@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::land::Layout;
 use super::plan::{Checks, Exemption, Plan, Planner};
@@ -113,8 +114,13 @@ fn findings_in_all(
     };
     let gained = LazyCell::new(|| {
         let mut gained = Gained::default();
-        let by_name = changes.iter().filter_map(|(change, _)| texts_of(project, change, change.before.as_ref()));
-        by_name.for_each(|texts| gained.add(&texts));
+        let removed = changes.iter().filter(|(change, _)| change.after.is_none());
+        let removed = BTreeSet::from_iter(removed.filter_map(|(change, _)| Some(change.before.as_ref()?.version)));
+        for (change, start) in changes {
+            // A file that was only renamed has gained nothing.
+            let renamed = start.as_ref().filter(|start| removed.contains(&start.version));
+            texts_of(project, change, renamed.or(change.before.as_ref())).iter().for_each(|texts| gained.add(texts));
+        }
         gained
     });
     let mut findings = Vec::new();

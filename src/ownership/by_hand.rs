@@ -97,10 +97,10 @@ impl<'a> ByHand<'a> {
         let (commits, project, head) = (self.commits, self.project, self.project.head().commit);
         let is_new = |file: &FileChange| file.before.is_none() && matches!(commits.state(head, &file.path), Ok(None));
         if self.project.git.is_some() && steps.iter().flat_map(turning_up).any(is_new) {
-            let is_known = |path: &ProjectPath| known.binary_search(path).is_ok();
-            let is_missing = |path: &&ProjectPath| {
-                !is_known(path) && !project.has_any_spelling(path) && !is_known(&project.as_stored(path))
-            };
+            let spelled_otherwise =
+                HashSet::<_>::from_iter(known.iter().filter_map(|it| commits.other_spelling(head, it)));
+            let is_known = |path: &ProjectPath| known.binary_search(path).is_ok() || spelled_otherwise.contains(path);
+            let is_missing = |path: &&ProjectPath| !is_known(path) && !project.has_any_spelling(path);
             let missing = self.dirty()?.iter().filter(is_missing);
             let stored: Vec<_> =
                 missing.filter_map(|path| Some((path.clone(), commits.state(head, path).ok()??))).collect();

@@ -174,19 +174,22 @@ impl Replay<'_> {
         let Ok(own) = self.commits.state(head, path) else { return };
         let (encoding, commits) = (self.encoding(path), self.commits);
         let track = self.tracks.entry(path.clone()).or_default();
+        let in_head = |name: ProjectPath| Some((name.clone(), Some(commits.state(head, &name).ok()??)));
         let former = || {
             let mut names =
                 track.weave.names().filter(|name| track.weave.last_move.is_some() && may_stand_for_it(name));
-            names.find_map(|name| Some((name.clone(), Some(commits.state(head, &name).ok()??))))
+            names.find_map(|name| {
+                let otherwise = || in_head(commits.other_spelling(head, &name).filter(|_| name != *path)?);
+                Some((name.clone(), in_head(name.clone()).or_else(otherwise)?))
+            })
         };
         let former = own.is_none().then(former).flatten();
         // If the disk and git spell one name differently, that is no change.
         let in_git = (own.is_none() && former.is_none()).then(|| commits.other_spelling(head, path)).flatten();
         let is_removed = || track.weave.last_move.is_none() && !self.project.has_any_spelling(path);
         let in_git = in_git.filter(|name| track.state.is_some() && may_stand_for_it(name) || is_removed());
-        let respelled = in_git.and_then(|name| Some((name.clone(), Some(commits.state(head, &name).ok()??))));
         let name = former.as_ref().map_or(path, |(name, _)| name).clone();
-        let (base, stored) = former.or(respelled).unwrap_or((path.clone(), own));
+        let (base, stored) = former.map(|(_, found)| found).or_else(|| in_head(in_git?)).unwrap_or((path.clone(), own));
         let is_same = |(name, committed): &(_, Option<Committed>)| {
             *name == base && committed.as_ref().map(|it| it.stored) == stored
         };

@@ -6,7 +6,7 @@ use crate::error::{HistoryError, OtherWork, Result};
 use crate::guard::Guard;
 use crate::history::{History, is_under};
 use crate::ownership::{self, Author, Hunk, OwnedFile};
-use crate::project::{Commits, Content, Project, ProjectPath, State, ToCommit, Version};
+use crate::project::{Commits, Content, Project, ProjectPath, State, ToCommit, Version, folded};
 use crate::report::Warning;
 use crate::request::PromoteRequest;
 use crate::review::names::required_session;
@@ -40,7 +40,9 @@ pub(super) fn choose(
     let is_chosen = |hunk: &Hunk| is_theirs(&hunk.author) && (ids.is_empty() || ids.contains(&hunk.id));
     let staged = project.staged(&Vec::from_iter(pending.files.iter().map(|file| &file.path)))?;
     let (commits, mut choice) = (project.commits()?, Choice { warnings: pending.warnings, ..Choice::default() });
-    let has_moves = pending.files.iter().any(|file| file.former_names().next().is_some());
+    let is_respelled =
+        |file: &OwnedFile| file.former_names().any(|it| folded(it.as_str()) == folded(file.path.as_str()));
+    let has_new_spellings = pending.files.iter().any(is_respelled);
     for (file, staged) in pending.files.iter().zip(staged).filter(|(file, _)| file.hunks.iter().any(is_chosen)) {
         let is_taken = |hunk: &Hunk| !is_split || is_chosen(hunk);
         let taken = || file.hunks.iter().filter(|hunk| is_taken(hunk));
@@ -66,19 +68,23 @@ pub(super) fn choose(
             (!sessions.is_empty()).then(|| OtherWork::Sessions(sessions.into_iter().collect()))
         };
         let is_whole = file.hunks.iter().all(is_taken);
+        let stored = file.committed.as_ref().map(|committed| committed.stored);
+        let path = if stored.is_some() && (file.is_in_place() || made.path == file.base) {
+            file.base.clone()
+        } else if has_new_spellings {
+            made.path
+        } else {
+            in_gits_directory(&commits, project, &made.path)
+        };
         choice.files.push(Chosen {
-            base: (file.base.clone(), file.committed.as_ref().map(|committed| committed.stored)),
+            base: (if stored.is_some() { file.base.clone() } else { path.clone() }, stored),
             to_commit: ToCommit {
                 as_stored: made
                     .content
                     .as_ref()
                     .filter(|_| !is_whole)
                     .and_then(|it| as_stored(project, &commits, file, it)),
-                path: match file.is_in_place() {
-                    true if file.committed.is_some() || has_moves => file.base.clone(),
-                    true => in_gits_directory(&commits, project, &file.path),
-                    false => made.path,
-                },
+                path,
                 content: made.content,
                 is_whole,
             },

@@ -46,9 +46,8 @@ pub(super) fn syntax(texts: &Texts<'_>) -> Option<Finding> {
     let was_a_template = file.format() == Some(Format::Yaml) && yaml::has_a_bare_tag(before);
     // One branch of a condition need not fit the other.
     let is_beyond_judging = was_a_template || has_statements && file.is_of_a_template();
-    if is_beyond_judging
-        || (has_statements || file.is_of_a_template()) && parse(&filled_in(after), Leniency::Lenient).is_ok()
-    {
+    let has_tags = has_statements || file.is_of_a_template() && ["{{", "{%"].iter().any(|tag| after.contains(tag));
+    if is_beyond_judging || has_tags && parse(&filled_in(after), Leniency::Lenient).is_ok() {
         return None;
     }
     Some(Finding {

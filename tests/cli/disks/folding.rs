@@ -145,6 +145,21 @@ fn names_that_git_spells_otherwise_than_the_disk_are_no_change() {
 }
 
 #[test]
+fn moves_and_removals_are_committed_under_the_names_that_git_has() {
+    let files = [("Src/a", "1\n"), ("Src/kept", "2\n"), ("README", "3\n"), ("NOTES", "4\n")];
+    let Some(p) = project(&files) else { return };
+    p.sh("mv Src t; mv t src; mv README t; mv t readme; mv NOTES t; mv t notes");
+    p.ok(&["read", "src/a", "readme", "notes"]);
+    p.ok(&["mv", "src/a", "src/b"]);
+    p.ok(&["mv", "notes", "other"]);
+    p.ok(&["rm", "readme"]);
+    p.ok(&["write", "src/new", "--text", "new\n"]);
+    assert_eq!(p.ok(&["promote", "-m", "work"])["files"].as_array().unwrap().len(), 6);
+    assert_eq!(committed(&p), "Src/b Src/kept Src/new other");
+    assert_eq!(p.ok(&["status"])["pending"], json!([]));
+}
+
+#[test]
 fn no_second_spelling_of_a_directory_lands() {
     let (Some(mut p), cache) = (project(&[("Src/a", "1\n")]), tempfile::tempdir().unwrap()) else { return };
     p.ok(&["read", "Src/a"]);

@@ -59,6 +59,10 @@ fn a_move_neither_hides_a_truncation_nor_makes_one() {
         p.ok(step);
     }
     p.refused("truncation", &["tx", "commit"]);
+
+    let p = Project::new(&[("f", &numbered(200)), ("twin", &numbered(200))]);
+    let beside = json!([{"op": "write", "path": "f", "content": "x"}, {"op": "mv", "path": "twin", "to": "g"}]);
+    p.refused_with("truncation", &["apply"], beside.to_string());
 }
 
 #[test]
@@ -79,6 +83,7 @@ fn syntax_goes_by_what_the_file_is() {
         ("chart/templates/a.yaml", yaml, "a: [\n", false),
         ("meta.yaml", yaml, conditional, true),
         ("playbook.yml", yaml, "a: {{ home }}/x\n", false),
+        ("template.yaml", yaml, "a: 1\na: 2\n", false),
         ("templates/ci.yml", yaml, "a: ${{ x }}\nb: [\n", false),
         ("d.yaml", "image: {{ image }}\n", "image: {{ image }}:{{ tag }}\n", true),
         ("helmfile.yaml", yaml, "a: {{ .Environment.Name }}-a\n", true),
