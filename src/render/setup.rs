@@ -59,6 +59,14 @@ impl Render for Initialised {
             let names = listed(self.left_out.iter(), 5);
             outcome = outcome.warn("too_many_parts", format!("no verifier was written for {names}. Add them by hand."));
         }
+        if !self.missing.is_empty() {
+            let programs = listed(self.missing.iter().map(|(name, found)| format!("{name} (for {found})")), 5);
+            let message = format!(
+                "the project uses programs that are not installed, so they will not check any change: {programs}. Install \
+                 them, delete {CONFIG_FILE}, and run this command again."
+            );
+            outcome = outcome.warn("tool_missing", message);
+        }
         if self.style == Style::Strict {
             outcome = outcome.next(
                 "For agents, run `editgate init --stepwise`. It prints the keys that let a change wait for the next \

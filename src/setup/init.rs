@@ -1,5 +1,7 @@
 //! `init`: writes a first `.editgate.toml`, with verifiers that it has tried in the stage.
 
+use std::collections::BTreeMap;
+
 use super::config_text::config_text;
 use super::doctor::StageFacts;
 use super::proof::{Gap, Proof, Prover};
@@ -27,6 +29,8 @@ pub(crate) struct Initialised {
     pub choices: Vec<Choice>,
     /// The manifests of the parts that got no verifier, because the project has too many.
     pub left_out: Vec<ProjectPath>,
+    /// The programs that got no verifier because they are not installed, each with a file that shows its use.
+    pub missing: BTreeMap<String, ProjectPath>,
 }
 
 /// A verifier that was tried. `proof` has its command.
@@ -51,7 +55,7 @@ pub(crate) fn init(gate: &Gate, style: Style) -> Result<Initialised> {
         return Err(ProjectError::AlreadyInitialised.into());
     }
     let mut prover = Prover::new(gate)?;
-    let Proposals { verifiers, left_out } = propose(&project.root, &prover.files);
+    let Proposals { verifiers, left_out, missing } = propose(&project.root, &prover.files);
     let (tests, others): (Vec<_>, Vec<_>) = verifiers.into_iter().partition(|proposal| proposal.role == Role::Tests);
     let mut choices = Vec::new();
     for proposal in others {
@@ -60,7 +64,7 @@ pub(crate) fn init(gate: &Gate, style: Style) -> Result<Initialised> {
     let text = config_text(style, &choices, &tests);
     create_config(project, &text)?;
     let (version, stage) = (Version::of(project.hash, text.as_bytes()), StageFacts::of(project, &prover.stage));
-    Ok(Initialised { version, style, stage, choices, left_out })
+    Ok(Initialised { version, style, stage, choices, left_out, missing })
 }
 
 pub(crate) fn has_config(project: &Project) -> bool {

@@ -26,7 +26,10 @@ pub(super) fn propose(survey: &mut Survey<'_>) {
 }
 
 fn cargo(survey: &mut Survey<'_>) {
-    for part in survey.parts(&["Cargo.toml"], is_cargo_member).into_iter().filter(|_| is_installed("cargo")) {
+    for part in survey.parts(&["Cargo.toml"], is_cargo_member) {
+        if !survey.has("cargo", &part) {
+            continue;
+        }
         let part = survey.with_neighbours(part, &["Cargo.toml"]);
         // The last is for cargo before 1.74, and for members that only build elsewhere.
         let options = [" --workspace --all-targets --keep-going", " --workspace --keep-going", ""];
@@ -46,7 +49,10 @@ fn is_cargo_member(survey: &Survey<'_>, outer: &Part, inner: &Part) -> bool {
 
 /// `./...` stops at the next `go.mod`, also in a workspace.
 fn go(survey: &mut Survey<'_>) {
-    for mut part in survey.parts(&["go.mod"], |_, _, _| false).into_iter().filter(|_| is_installed("go")) {
+    for mut part in survey.parts(&["go.mod"], |_, _, _| false) {
+        if !survey.has("go", &part) {
+            continue;
+        }
         part.scope = upwards(&part.dir).find(|dir| survey.file(dir, "go.work").is_some()).unwrap_or(part.scope);
         let part = survey.with_neighbours(part, &["go.mod"]);
         survey.add(&part, &GO, ["go vet ./...", "go build -o /dev/null ./..."]);
@@ -81,13 +87,16 @@ fn gradle(survey: &mut Survey<'_>) {
     }
 }
 
-fn wrapper_or(survey: &Survey<'_>, part: &Part, wrapper: &str, program: &str) -> Option<String> {
-    survey.own_tool(&part.dir, ".", wrapper).or_else(|| is_installed(program).then(|| program.to_owned()))
+fn wrapper_or(survey: &mut Survey<'_>, part: &Part, wrapper: &str, program: &str) -> Option<String> {
+    survey.own_tool(&part.dir, ".", wrapper).or_else(|| survey.has(program, part).then(|| program.to_owned()))
 }
 
 /// It configures each time, so that a `file(GLOB)` finds a new file.
 fn cmake(survey: &mut Survey<'_>) {
-    for part in survey.parts(&["CMakeLists.txt"], |_, _, _| true).into_iter().filter(|_| is_installed("cmake")) {
+    for part in survey.parts(&["CMakeLists.txt"], |_, _, _| true) {
+        if !survey.has("cmake", &part) {
+            continue;
+        }
         let part = survey.with_neighbours(part, CMAKE.manifests);
         let generators = [("ninja", "Ninja", "-k 0 --quiet"), ("make", "'Unix Makefiles'", "-k -s")];
         let installed = generators.into_iter().filter(|(program, ..)| is_installed(program));

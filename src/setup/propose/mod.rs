@@ -6,6 +6,7 @@ mod python;
 mod survey;
 mod typescript;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::project::{Patterns, ProjectPath};
@@ -41,10 +42,13 @@ pub(crate) enum Role {
     Tests,
 }
 
+#[derive(Default)]
 pub(super) struct Proposals {
     pub verifiers: Vec<Proposal>,
     /// The manifests of the parts that got none, because the project has too many.
     pub left_out: Vec<ProjectPath>,
+    /// The programs that the project uses but that are not installed, each with a file that shows its use.
+    pub missing: BTreeMap<String, ProjectPath>,
 }
 
 /// A row of the tables in the modules below.

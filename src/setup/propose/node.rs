@@ -1,7 +1,7 @@
 //! JavaScript. Tools are called from `node_modules/.bin` or the `PATH`, never through a package manager or a script of
 //! `package.json`, which may install into `node_modules`.
 
-use super::survey::{Survey, is_installed};
+use super::survey::Survey;
 use super::{Part, Role, Tool, typescript};
 
 pub(super) const BIN: &str = "node_modules/.bin";
@@ -29,14 +29,11 @@ done
 exit $status"#;
 
 pub(super) fn propose(survey: &mut Survey<'_>) {
-    if !is_installed("node") {
-        return;
-    }
     let parts = survey.parts(&["pnpm-workspace.yaml", "package.json", "tsconfig.json"], |survey, outer, inner| {
         let is_member = survey.saying(&outer.dir, WORKSPACE).is_some() && survey.saying(&inner.dir, LOCKS).is_none();
         is_member || inner.manifest.name() == "tsconfig.json"
     });
-    let Some(first) = parts.first() else { return };
+    let Some(first) = parts.first().filter(|first| survey.has("node", first)) else { return };
     let sources = &["*.js", "*.mjs", "*.cjs"];
     let syntax = Tool { name: "node syntax", role: Role::PlainSyntax, sources, manifests: &[] };
     survey.add(&Part::root(&first.manifest), &syntax, [SYNTAX]);
@@ -70,7 +67,8 @@ fn eslint(survey: &mut Survey<'_>) {
         }
         let is_typed = is_flat || survey.saying(&part.dir, &[("package.json", "typescript")]).is_some();
         let sources = if is_typed { SOURCES } else { UNTYPED };
-        let command = survey.tool(&part.dir, BIN, "eslint").map(|eslint| format!("{eslint} --quiet {{files}}"));
+        let eslint = survey.require("eslint", config, survey.tool(&part.dir, BIN, "eslint"));
+        let command = eslint.map(|eslint| format!("{eslint} --quiet {{files}}"));
         survey.add(&part, &Tool { name: "eslint", role: Role::Linter, sources, manifests: &[] }, command);
     }
 }

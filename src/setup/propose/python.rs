@@ -45,8 +45,9 @@ pub(super) fn propose(survey: &mut Survey<'_>) {
 }
 
 fn ruff(survey: &mut Survey<'_>, part: &Part) {
-    let Some(ruff) = survey.tool(&part.dir, BIN, "ruff") else { return };
     let config = upwards(&part.dir).find_map(|dir| survey.saying(&dir, RUFF));
+    let ruff = survey.tool(&part.dir, BIN, "ruff");
+    let Some(ruff) = ruff.or_else(|| survey.require("ruff", config?, None)) else { return };
     // It finds each file's config by itself, so an outer part's run covers this one.
     let mut outer = survey.proposals.verifiers.iter().filter(|proposal| proposal.name.starts_with("ruff"));
     if outer.any(|outer| part.dir.is_within(&outer.dir) && config.is_none_or(|config| *config == outer.found)) {
@@ -85,9 +86,10 @@ fn pyright(survey: &mut Survey<'_>, part: &Part) {
 }
 
 /// If the part configures a type checker: the part as found by that config, and a command that sees its packages.
-fn checker(survey: &Survey<'_>, part: &Part, name: &str, signs: Signs, option: &str) -> Option<(Part, String)> {
+fn checker(survey: &mut Survey<'_>, part: &Part, name: &str, signs: Signs, option: &str) -> Option<(Part, String)> {
     let manifest = survey.saying(&part.dir, signs)?.clone();
-    let program = survey.own_tool(&part.dir, BIN, name).or_else(|| survey.tool(&part.dir, super::node::BIN, name))?;
+    let program = survey.own_tool(&part.dir, BIN, name).or_else(|| survey.tool(&part.dir, super::node::BIN, name));
+    let program = survey.require(name, &manifest, program)?;
     let python = survey.own_tool(&part.dir, BIN, "python").map(|python| format!(" {option} {python}"));
     Some((Part { manifest, ..part.clone() }, program + &python.unwrap_or_default()))
 }

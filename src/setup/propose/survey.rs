@@ -21,7 +21,7 @@ pub(super) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub fn new(root: &'a Path, files: &'a [ProjectPath]) -> Self {
-        Survey { root, files, proposals: Proposals { verifiers: Vec::new(), left_out: Vec::new() } }
+        Survey { root, files, proposals: Proposals::default() }
     }
 
     /// Proposes nothing without a command, or without a source file for it.
@@ -101,6 +101,19 @@ impl<'a> Survey<'a> {
     /// How to call a tool from `dir`. The project's own copy comes before one on the `PATH`.
     pub fn tool(&self, dir: &ProjectPath, bin: &str, name: &str) -> Option<String> {
         self.own_tool(dir, bin, name).or_else(|| is_installed(name).then(|| name.to_owned()))
+    }
+
+    /// Notes that `found` uses the program `name`, if there is no `command` for it.
+    pub fn require(&mut self, name: &str, found: &ProjectPath, command: Option<String>) -> Option<String> {
+        if command.is_none() {
+            self.proposals.missing.entry(name.to_owned()).or_insert_with(|| found.clone());
+        }
+        command
+    }
+
+    /// Whether a program that `part` needs is on the `PATH`.
+    pub fn has(&mut self, name: &str, part: &Part) -> bool {
+        self.require(name, &part.manifest, is_installed(name).then(String::new)).is_some()
     }
 
     /// The nearest `bin/name` in or above `dir`, as a path from `dir`.

@@ -32,7 +32,8 @@ pub(super) fn propose(survey: &mut Survey<'_>, part: &Part, inner: &[&ProjectPat
         Some(part.word(&config.parent().join(&tsc)?))
     });
     let tsc = survey.own_tool(&part.dir, BIN, "tsc").or(of_member).or_else(|| survey.tool(&part.dir, BIN, "tsc"));
-    let (Some(tsc), Some(first)) = (tsc, found.iter().min_by_key(|path| path.ancestors().count())) else { return };
+    let Some(first) = found.iter().min_by_key(|path| path.ancestors().count()) else { return };
+    let Some(tsc) = survey.require("tsc", first, tsc) else { return };
 
     // Options are inherited, so all the files that may be extended are asked.
     let mut files = survey.named(&["tsconfig*.json"]);

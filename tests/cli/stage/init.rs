@@ -65,7 +65,13 @@ fn python_and_node_sources_are_checked() {
 fn only_installed_tools_are_proposed() {
     let mut project = Project::unread(&[("go.mod", "module a\n"), ("a.go", "package a\n"), ("Cargo.toml", "")]);
     project.env.insert("PATH".into(), project.scratch.join("bin").into());
-    project.ok(&["init"]).says("no verifier");
+    assert!(
+        project
+            .ok(&["init"])
+            .says("no verifier")
+            .says("cargo (for Cargo.toml), go (for go.mod)")
+            .warned("tool_missing")
+    );
     project.remove(".editgate.toml");
 
     project.put("../bin/go", "#!/bin/sh\nread -r line < a.go; test \"$1 $line\" = 'build package a'\n");
