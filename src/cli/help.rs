@@ -4,28 +4,17 @@ use std::fmt::Write;
 
 use clap::Command;
 
-pub(super) const GROUPS: [(&str, &[&str]); 6] = [
-    ("Read and change", &["read", "edit", "write", "insert", "append", "rm", "mv", "apply", "run", "record", "tx"]),
+pub(super) const GROUPS: [(&str, &[&str]); 8] = [
+    ("Daily work", &["status", "review", "diff", "undo", "promote"]),
+    ("Set up", &["init", "setup", "doctor"]),
+    ("Look back and go back", &["log", "show", "blame", "sessions", "checkpoint", "restore"]),
+    ("Check", &["verify", "check"]),
     (
-        "Look back and go back",
-        &[
-            "status",
-            "log",
-            "show",
-            "diff",
-            "review",
-            "blame",
-            "undo",
-            "restore",
-            "checkpoint",
-            "turn",
-            "promote",
-            "sessions",
-        ],
+        "Read and change files, as an agent does",
+        &["read", "edit", "write", "insert", "append", "rm", "mv", "apply", "run", "record", "turn", "tx"],
     ),
-    ("Set up and check", &["init", "verify", "doctor", "check", "setup"]),
     ("Serve agents", &["mcp", "call", "hook", "tools"]),
-    ("Look after it", &["gc", "sweep", "git", "breaker", "incidents"]),
+    ("Maintenance", &["gc", "sweep", "git", "breaker", "incidents"]),
     ("Documentation", &["completions", "man"]),
 ];
 

@@ -22,10 +22,10 @@ use crate::render::{Frontend, Outcome, Render};
 use context::Context;
 use output::{Output, Reply};
 
-/// Guarded, verified and reversible file edits for coding agents.
+/// Check, review and undo what a coding agent does to your files.
 ///
-/// A read records a file's version. A change is refused if the file has moved on since, is verified by the project's
-/// own commands in an isolated copy, and only then lands, as a revision that can be undone.
+/// To start, run `editgate init --stepwise` and `editgate setup claude`, or name another agent. From then on, your own
+/// checks run on the agent's edits, and each change is recorded, so that you can review it, undo it or commit it.
 #[derive(Parser)]
 #[command(name = "editgate", version, max_term_width = 100, disable_help_subcommand = false)]
 struct Cli {
