@@ -12,11 +12,12 @@ use std::time::{Duration, Instant};
 use mcp::Server;
 use subject::{EDITGATE, FILE, Subject, is_installed};
 
-const PARTS: [(&str, fn()); 6] = [
+const PARTS: [(&str, fn()); 7] = [
     ("small", small),
     ("large", large),
     ("big", big),
     ("long", long),
+    ("hooks", hooks),
     ("mcp", warm_mcp),
     ("writers", writers::compare),
 ];
@@ -110,6 +111,17 @@ fn long() {
     let du = old.command("du", &["-sk", ".git/editgate"]).output().unwrap();
     let kb: f64 = String::from_utf8_lossy(&du.stdout).split_whitespace().next().unwrap().parse().unwrap();
     println!("  history after gc: {:.2} KB a revision", kb / REVISIONS as f64);
+}
+
+fn hooks() {
+    for (files, rounds) in [(2_000, 40), (50_000, 11)] {
+        println!("  {files} files");
+        let ours = Subject::new(files, 750);
+        let (command, edit) = (|| ours.hooked_command(), || ours.hooked_edit());
+        let status = || ours.run("git", &["status", "--porcelain"]);
+        race(rounds, &[("both hooks around a command", &command), ("git status", &status)]);
+        race(rounds, &[("both hooks around an edit", &edit)]);
+    }
 }
 
 fn warm_mcp() {

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use serde_json::{Value, json};
+
 pub const EDITGATE: &str = env!("CARGO_BIN_EXE_editgate");
 pub const FILE: &str = "a/b/c/f.txt";
 
@@ -80,6 +82,34 @@ impl Subject {
     pub fn edit(&self, more: &[&str]) {
         let (old, new) = self.step();
         self.run(EDITGATE, &[&["edit", FILE, "--old", &old, "--new", &new], more].concat());
+    }
+
+    /// Claude Code's hooks around a shell command that changes one file.
+    pub fn hooked_command(&self) {
+        let write = || std::fs::write(self.root.join("d0/e0/f0.txt"), self.step().1).unwrap();
+        self.hooked("Bash", &json!({"command": "a command"}), write);
+    }
+
+    /// The same around its own edit tool.
+    pub fn hooked_edit(&self) {
+        let (file, new) = (self.root.join(FILE), self.step().1);
+        let text = std::fs::read_to_string(&file).unwrap();
+        let old = text.lines().next().unwrap();
+        let write = || std::fs::write(&file, text.replacen(old, &new, 1)).unwrap();
+        self.hooked("Edit", &json!({"file_path": file, "old_string": old, "new_string": new}), write);
+    }
+
+    fn hooked(&self, tool: &str, input: &Value, act: impl FnOnce()) {
+        let hook = |event: &str| {
+            let event = json!({
+                "hook_event_name": event, "session_id": "default", "cwd": self.root,
+                "tool_name": tool, "tool_input": input, "tool_use_id": "call",
+            });
+            self.feed(EDITGATE, &["hook", "claude"], &event.to_string());
+        };
+        hook("PreToolUse");
+        act();
+        hook("PostToolUse");
     }
 
     pub fn apply_add_commit(&self) {

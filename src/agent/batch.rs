@@ -70,6 +70,7 @@ fn add(whole: &mut ChangeRequest, part: Value) -> Result<()> {
 
 /// Arrays and objects that start a line, with prose or fences between them.
 fn json_operations(text: &[u8]) -> Result<Vec<Value>> {
+    super::json::check_size(text)?;
     let mut operations = Vec::new();
     let mut found = false;
     let mut rest = text.trim_ascii_start();

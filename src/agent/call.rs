@@ -63,7 +63,7 @@ fn input_of(tool: &str, mut call: Map<String, Value>) -> Result<Value> {
     let mut input = match INPUT_NAMES.iter().find_map(|name| call.shift_remove(*name)) {
         None | Some(Value::Null) => json!({}),
         Some(Value::String(patch)) if tool == "apply_patch" && !patch.starts_with('{') => json!({"input": patch}),
-        Some(Value::String(encoded)) => serde_json::from_str(&encoded).map_err(|cause| not_json(&cause))?,
+        Some(Value::String(encoded)) => super::json::parse(encoded.as_bytes())?,
         Some(input) => input,
     };
     // OpenAI gives every call a `call_id`, a read too. It is a key only beside a `trace_id`.
@@ -77,11 +77,4 @@ fn input_of(tool: &str, mut call: Map<String, Value>) -> Result<Value> {
         input.retain(|name, value| !value.is_null() || name == "expected_version");
     }
     Ok(input)
-}
-
-pub(super) fn not_json(cause: &serde_json::Error) -> Error {
-    Error::bad_request(
-        format!("the request is not valid JSON: {cause}"),
-        "Send each request as one JSON object in UTF-8, with line breaks in strings written as \\n.",
-    )
 }

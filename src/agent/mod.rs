@@ -7,6 +7,7 @@ mod dialect;
 mod fields;
 pub(crate) mod hook;
 mod input;
+mod json;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
 mod operation;

@@ -4,8 +4,7 @@ use std::io::{self, BufRead};
 
 use serde_json::Value;
 
-use super::Input;
-use super::call::not_json;
+use super::{Input, json};
 use crate::control::Tick;
 use crate::error::{ChangeError, IoContext, Result};
 use crate::request::MAX_REQUEST_BYTES;
@@ -110,7 +109,7 @@ impl<R: BufRead> Requests<R> {
                 Err(ChangeError::TooLarge.into())
             }
             Scanned::Ended if bytes.is_empty() => Ok(None),
-            Scanned::Ended => serde_json::from_slice(&bytes).map(Some).map_err(|cause| not_json(&cause)),
+            Scanned::Ended => json::parse(&bytes).map(Some),
         }
     }
 

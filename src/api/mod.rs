@@ -19,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::gate::{Answer, Caller, Gate};
 use crate::history::SessionId;
 use crate::log::OrLog;
+use crate::platform::process::Priority;
 use crate::render::Outcome;
 use crate::report::Warning;
 use crate::request::{ChangeOptions, Lines, ReadRequest, TxAction, UndoRequest};
@@ -53,7 +54,7 @@ impl Client {
     /// Relative paths in requests start at `directory`. `session` says whose reads count, as `--session` does.
     pub fn new(directory: impl Into<PathBuf>, session: impl Into<String>) -> Client {
         // The program is not `editgate`, so it cannot be started again to do this, and a thread could be cut short.
-        let pack = |gate: &Gate| drop(upkeep::pack(gate).or_log("pack the history"));
+        let pack = |gate: &Gate| drop(upkeep::pack(gate, Priority::Normal).or_log("pack the history"));
         Client(Caller {
             directory: directory.into(),
             session: SessionId::new(session),

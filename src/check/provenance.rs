@@ -105,7 +105,12 @@ impl Provenance {
     /// line does not make that change the gate's.
     pub fn carries_outside_work(&self, blobs: &mut Blobs, file: &ChangedFile, lineage: &Lineage) -> Result<bool> {
         let start = lineage.start.filter(|start| Some(start.version) != file.before);
-        let Some(start) = self.history.content(start)? else { return Ok(false) };
+        let start = match self.history.content(start) {
+            // `gc --keep` has dropped the bytes, and with them the revisions that would say who wrote them.
+            Err(_) if self.history.boundary()?.is_some() => None,
+            read => read?,
+        };
+        let Some(start) = start else { return Ok(false) };
         let mut read = |version: Option<Version>| {
             Result::<_>::Ok(version.map(|version| blobs.read(version)).transpose()?.flatten().unwrap_or_default())
         };
@@ -133,10 +138,11 @@ fn steps_of(age: usize, record: &Record) -> Vec<(ProjectPath, Step)> {
         .filter(|file| file.after.is_none())
         .filter_map(|file| Some((file.before?.version, file)))
         .collect();
+    let lifted = record.lifted_by_path();
     let step = |file: &FileChange| {
         let moved_here = file.after.filter(|_| file.before.is_none()).and_then(|after| gone.get(&after.version));
         let source = moved_here.copied().unwrap_or(file);
-        let lifted = record.lifted.iter().filter(|(_, path)| *path == file.path).map(|(code, _)| *code).collect();
+        let lifted = lifted.get(&file.path).cloned().unwrap_or_default();
         Step { age, kind: record.kind, after: file.after, before: source.before, from: source.path.clone(), lifted }
     };
     record.files.iter().map(|file| (file.path.clone(), step(file))).collect()

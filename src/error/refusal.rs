@@ -150,6 +150,8 @@ refusals! {
     Change(ChangeError) {
         NoOperations => BadRequest,
         TooLarge => TooLarge,
+        TooManyValues => TooLarge,
+        TooDeep { depth: usize } => TooLarge,
         EmptyOldText => BadRequest,
         EmptyVerifier => BadRequest,
         VersionWithoutPath => BadRequest,

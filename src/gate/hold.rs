@@ -2,7 +2,7 @@
 //!
 //! A change that fails a `hold` verifier opens a transaction too, which commits itself once it passes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::land::{Layout, confirm_file};
 use super::plan::{Checks, Plan, Planner, stale};
@@ -48,6 +48,9 @@ impl Joined {
             was_held: open.files.contains_key(&file.path),
         };
         let relied_on: Vec<_> = plan.untouched.iter().filter(|_| !options.expect.is_empty()).map(condition).collect();
+        let (lifted, mut places) = (plan.record.lifted_by_path(), HashMap::new());
+        places.extend(together.iter().enumerate().map(|(at, earlier)| (earlier.path.clone(), at)));
+        let views: HashMap<_, _> = plan.views.iter().rev().map(|view| (&view.path, view)).collect();
         for change in &plan.changes {
             let (before, after) = change.states();
             let was_cut =
@@ -60,11 +63,10 @@ impl Joined {
             held.relies_on.extend(relied_on.iter().cloned());
             held.linked_as.extend(change.linked_as.iter().cloned());
             held.moved_from = source.filter(|from| after.is_some() && *from != change.path);
-            held.view = plan.views.iter().find(|view| view.path == change.path).cloned().or(held.view.take());
-            held.lifted
-                .extend(plan.record.lifted.iter().filter(|(_, path)| *path == change.path).map(|(guard, _)| guard));
+            held.view = views.get(&change.path).copied().cloned().or(held.view.take());
+            held.lifted.extend(lifted.get(&change.path).into_iter().flatten());
             held.allowed.extend(plan.permits.added_for(&change.path).iter().chain(&options.allow));
-            match together.iter_mut().find(|earlier| earlier.path == change.path) {
+            match places.get(&change.path).map(|at| &mut together[*at]) {
                 Some(earlier) => (earlier.after, earlier.moved_from) = (change.after.clone(), held.moved_from.clone()),
                 None => together.push(Change { moved_from: held.moved_from.clone(), ..change.clone() }),
             }

@@ -1,6 +1,7 @@
 //! Building new revisions in memory. Nothing is written until the journal takes them, except a new copy of a blob that
 //! turns out to be damaged.
 
+use std::collections::HashSet;
 use std::collections::hash_map::{Entry, HashMap};
 
 use gix::ObjectId;
@@ -10,7 +11,7 @@ use super::objects::{Compressor, Loose};
 use super::{Fact, FileChange, History, Kind, Locked, Record, Revision, record};
 use crate::disk;
 use crate::error::Result;
-use crate::project::{Change, Content, Head, Mode, Project, ProjectPath, State, Version, tree_entry};
+use crate::project::{Change, Content, Head, Mode, Project, ProjectPath, State, Version};
 
 /// Below this, starting a thread costs more than it saves.
 const THREAD_FROM_BYTES: usize = 64 << 10;
@@ -74,7 +75,7 @@ impl Appender<'_> {
         let new =
             changes.iter().filter(|_| is_change_next).filter_map(|change| Some((&change.path, change.after.as_ref()?)));
         let new: Vec<_> = new.collect();
-        let mut unseen = Vec::new();
+        let (mut unseen, mut listed) = (Vec::new(), HashSet::<_>::from_iter(files.iter().map(|it| it.0.clone())));
         let mut copies: Vec<_> = new.iter().map(|(path, content)| (*path, *content, false)).collect();
         for (path, content) in files {
             let (before, after) = (self.known_state(path)?, content.map(Content::state));
@@ -84,8 +85,7 @@ impl Appender<'_> {
             }
             // What the history still has where this file or its directories now stand is gone as well.
             for other in self.in_the_way_of(path)? {
-                if !files.iter().any(|(path, _)| **path == other) && !unseen.iter().any(|(file, _)| file.path == other)
-                {
+                if listed.insert(other.clone()) {
                     unseen.push((FileChange { before: self.known_state(&other)?, after: None, path: other }, None));
                 }
             }
@@ -139,7 +139,7 @@ impl Appender<'_> {
     }
 
     fn entry(&self, path: &ProjectPath) -> Result<Option<(objs::tree::EntryKind, ObjectId)>> {
-        tree_entry(&self.odb, self.tree, path).map_err(|cause| self.history.damaged(cause))
+        self.history.trees.entry(&self.odb, self.tree, path).map_err(|cause| self.history.damaged(cause))
     }
 
     fn known_state(&self, path: &ProjectPath) -> Result<Option<State>> {

@@ -4,7 +4,9 @@
 //! lines that only grow, where the last line for a name holds; packing drops the others. A manifest has each file's
 //! length and checksum at one revision. If it does not match the files or the branch, the index is rebuilt.
 
-use std::collections::BTreeMap;
+use std::cell::{Cell, OnceCell};
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,7 @@ use super::{History, Record, Revision, digest, in_directory};
 use crate::disk::{self, Durability};
 use crate::error::Result;
 use crate::guard::Guard;
+use crate::log::OrLog;
 use crate::project::{Mode, ProjectPath, State, Version};
 
 const SHARDS: usize = 32;
@@ -27,6 +30,28 @@ struct Manifest {
     head: Revision,
     /// Each shard's length and CRC-32. Bytes after that length do not count: a landing may be appending them.
     shards: [(usize, u32); SHARDS],
+}
+
+/// The shards that have been read or rebuilt, each with the revision that it is of.
+pub(super) type Shards = HashMap<usize, (Revision, Rc<Shard>)>;
+
+pub(super) struct Shard {
+    text: String,
+    /// By name. It is made for the second look-up, since most requests make only one.
+    values: OnceCell<HashMap<String, String>>,
+    was_searched: Cell<bool>,
+}
+
+impl Shard {
+    fn value(&self, name: &str) -> Option<&str> {
+        if !self.was_searched.replace(true) {
+            let start = format!("\n{name}\t");
+            let mut found = memchr::memmem::rfind_iter(self.text.as_bytes(), &start);
+            return found.find_map(|at| self.text[at + start.len()..].lines().next()?.strip_suffix(';'));
+        }
+        let all = || facts_in(&self.text).map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        self.values.get_or_init(all).get(name).map(String::as_str)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,8 +69,9 @@ impl Fact {
         for file in record.files.iter().filter(|file| file.after.is_none()) {
             point_here(removed_name(&file.path));
         }
+        let states: HashMap<_, _> = record.files.iter().filter_map(|file| Some((&file.path, file.after?))).collect();
         for (guard, path) in &record.lifted {
-            if let Some(after) = record.files.iter().find(|file| file.path == *path).and_then(|file| file.after) {
+            if let Some(after) = states.get(path) {
                 point_here(lifted_name(*guard, path, after.version));
             }
         }
@@ -110,9 +136,6 @@ impl History {
 
     /// `None` unless the shard is as the manifest says, and the manifest is of `head`.
     fn sound_shard(&self, shard: usize, head: Revision) -> Option<String> {
-        if let Some((_, shards)) = self.unsaved_index.borrow().as_ref().filter(|(of, _)| *of == head) {
-            return Some(shards[shard].clone());
-        }
         let (length, checksum) = self.manifest().filter(|manifest| manifest.head == head)?.shards[shard];
         let mut bytes = self.dir.read(&shard_file(shard)).ok()?.unwrap_or_default();
         bytes.truncate(length);
@@ -121,30 +144,35 @@ impl History {
             .filter(|text| (text.len(), crc32fast::hash(text.as_bytes())) == (length, checksum))
     }
 
-    /// A shard's text. Needs no lock, and writes nothing, unless the index has to be rebuilt.
-    fn shard(&self, shard: usize) -> Result<String> {
-        if let Some(text) = self.sound_shard(shard, self.head()?) {
-            return Ok(text);
+    /// Needs no lock, and writes nothing, unless the index has to be rebuilt.
+    fn shard(&self, number: usize) -> Result<Rc<Shard>> {
+        let head = self.head()?;
+        if let Some((_, shard)) = self.shards.borrow().get(&number).filter(|(of, _)| *of == head) {
+            return Ok(shard.clone());
+        }
+        let keep = |number: usize, head: Revision, text: String| {
+            let shard = Rc::new(Shard { text, values: OnceCell::new(), was_searched: Cell::new(false) });
+            self.shards.borrow_mut().insert(number, (head, shard.clone()));
+            shard
+        };
+        if let Some(text) = self.sound_shard(number, head) {
+            return Ok(keep(number, head, text));
         }
         self.exclusively(|| {
             let head = self.head()?;
-            if let Some(text) = self.sound_shard(shard, head) {
-                return Ok(text);
+            if let Some(text) = self.sound_shard(number, head) {
+                return Ok(keep(number, head, text));
             }
             let shards = self.rebuilt_shards(head)?;
-            let text = shards[shard].clone();
             // A history that this user may only read, or on a full disk, still answers.
-            self.unsaved_index.replace(self.write_index(head, &shards).is_err().then_some((head, shards)));
-            Ok(text)
+            self.write_index(head, &shards).or_log("write the rebuilt index");
+            let kept = Vec::from_iter(shards.into_iter().enumerate().map(|(number, text)| keep(number, head, text)));
+            Ok(kept[number].clone())
         })
     }
 
     fn look_up<T: TryFrom<String>>(&self, name: &str) -> Result<Option<T>> {
-        let shard = self.shard(shard_of(name))?;
-        let start = format!("\n{name}\t");
-        let mut lines = memchr::memmem::rfind_iter(shard.as_bytes(), &start)
-            .filter_map(|at| shard[at + start.len()..].lines().next());
-        Ok(lines.find_map(|rest| T::try_from(rest.strip_suffix(';')?.to_owned()).ok()))
+        Ok(self.shard(shard_of(name))?.value(name).and_then(|value| T::try_from(value.to_owned()).ok()))
     }
 
     /// The revision that was made under `key`.
@@ -202,7 +230,7 @@ impl History {
         for shard in 0..SHARDS {
             let shard = self.shard(shard)?;
             paths.extend(
-                facts_in(&shard)
+                facts_in(&shard.text)
                     .filter_map(|(name, _)| serde_json::from_str::<ProjectPath>(name.strip_prefix("path ")?).ok()),
             );
         }
@@ -218,6 +246,7 @@ impl History {
         from: &[Revision],
         head: Revision,
     ) -> Result<()> {
+        self.shards.take();
         let mut shards = BTreeMap::<usize, String>::new();
         for Fact(name, value) in facts {
             shards.entry(shard_of(name)).or_default().push_str(&line(name, value));
@@ -245,7 +274,7 @@ impl History {
     pub(super) fn compact_index(&self) -> Result<()> {
         let mut shards = Vec::new();
         for shard in 0..SHARDS {
-            let text = self.shard(shard)?;
+            let text = self.shard(shard)?.text.clone();
             let current: BTreeMap<_, _> = facts_in(&text).collect();
             let compact: String = current.iter().map(|(name, value)| line(name, value)).collect();
             shards.push(if compact.len() < text.len() / 2 { compact } else { text });

@@ -198,6 +198,12 @@ impl Journal<'_> {
         self.history.written(self.append(&[(CLOSE, [boot().as_bytes(), &landings.to_le_bytes()])]))
     }
 
+    /// For a journal that has just been replaced by `settled`, whose landings need no replay.
+    pub(super) fn close_with(&mut self, settled: &[u8]) -> Result<()> {
+        self.landings = Some(frames(settled).filter(|frame| frame.tag == COMMIT).count() as u32);
+        self.close()
+    }
+
     /// Writes again whatever a crash may have taken from the revisions in the journal, and drops a torn end.
     pub fn replay(&mut self) -> Result<Replayed> {
         let history = self.history;

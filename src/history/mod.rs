@@ -43,7 +43,7 @@ use crate::control::Control;
 use crate::disk::{self, Dir, Durability, Lock, Syncs};
 use crate::error::{Error, HistoryError, IoContext, Movable, Result};
 use crate::platform::Stat;
-use crate::project::Project;
+use crate::project::{Project, Trees};
 
 /// Raised when a release writes something that earlier ones would misread.
 const FORMAT: u32 = 1;
@@ -54,8 +54,10 @@ pub(crate) struct History {
     dir: Dir,
     hash: gix::hash::Kind,
     odb: OnceCell<gix::odb::Handle>,
-    /// The index's shards at a revision, if they had to be rebuilt and could not be written.
-    unsaved_index: RefCell<Option<(Revision, Vec<String>)>>,
+    trees: Trees,
+    /// The revision whose tree was last asked for, and that tree.
+    last_tree: Cell<Option<(Revision, gix::ObjectId)>>,
+    shards: RefCell<index::Shards>,
     control: Control,
     is_locked: Cell<bool>,
 }
@@ -87,9 +89,9 @@ impl History {
             }
         }
         let dir = open(&path).cannot(format_args!("open the history {}", path.display()))?;
-        let (odb, control, is_locked) = (OnceCell::new(), control.clone(), Cell::new(false));
-        let history =
-            History { path, dir, hash: project.hash, odb, unsaved_index: RefCell::default(), control, is_locked };
+        let (odb, trees, last_tree, shards, is_locked) = Default::default();
+        let (hash, control) = (project.hash, control.clone());
+        let history = History { path, dir, hash, odb, trees, last_tree, shards, control, is_locked };
         history.check_format()?;
         Ok(history)
     }

@@ -8,7 +8,7 @@ use gix::{ObjectId, zlib};
 use super::{History, Record, Revision, in_directory};
 use crate::disk::{Dir, Durability};
 use crate::error::Result;
-use crate::project::{Change, Content, Mode, ProjectPath, State, Version, tree_entry};
+use crate::project::{Change, Content, Mode, ProjectPath, State, Version};
 
 /// Plain copies of blobs that were found damaged. A new loose object is not enough: packs are read first, and
 /// `git repack` removes a loose object that any pack lists.
@@ -129,7 +129,12 @@ impl History {
     }
 
     pub(super) fn tree_of(&self, revision: Revision) -> Result<ObjectId> {
-        Ok(self.find_commit(revision)?.ok_or_else(|| self.missing(revision))?.0)
+        if let Some((_, tree)) = self.last_tree.get().filter(|(of, _)| *of == revision) {
+            return Ok(tree);
+        }
+        let (tree, _) = self.find_commit(revision)?.ok_or_else(|| self.missing(revision))?;
+        self.last_tree.set(Some((revision, tree)));
+        Ok(tree)
     }
 
     /// `from` and the revisions before it, newest first, down to the root commit or as far as `gc` kept them.
@@ -161,7 +166,8 @@ impl History {
 
     /// A file in a revision's tree, with the mode that git has for it.
     pub fn state_in(&self, revision: Revision, path: &ProjectPath) -> Result<Option<State>> {
-        let entry = tree_entry(self.odb()?, self.tree_of(revision)?, path).map_err(|cause| self.damaged(cause))?;
+        let entry =
+            self.trees.entry(self.odb()?, self.tree_of(revision)?, path).map_err(|cause| self.damaged(cause))?;
         Ok(entry.and_then(|(kind, id)| Some(State { version: Version(id), mode: Mode::from_git(kind)? })))
     }
 

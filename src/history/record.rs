@@ -4,6 +4,7 @@
 //! are quoted as JSON unless they are plain, so no text of a user's can pass for a trailer.
 
 use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Write};
 
 use gix::ObjectId;
@@ -65,7 +66,7 @@ pub(crate) struct Record {
     /// From where to where.
     pub moves: Vec<(ProjectPath, ProjectPath)>,
     /// Directories that the change created.
-    pub directories: Vec<ProjectPath>,
+    pub directories: BTreeSet<ProjectPath>,
     /// Guards that would have refused, and were lifted.
     pub lifted: Vec<(Guard, ProjectPath)>,
     pub verifiers: Vec<VerifierReport>,
@@ -162,7 +163,13 @@ impl Record {
 
     /// Those that it created.
     pub fn directories_above(&self, path: &ProjectPath) -> Vec<ProjectPath> {
-        self.directories.iter().filter(|directory| path.is_within(directory)).cloned().collect()
+        path.ancestors().chain([path.clone()]).filter(|directory| self.directories.contains(directory)).collect()
+    }
+
+    pub fn lifted_by_path(&self) -> HashMap<&ProjectPath, Vec<Guard>> {
+        let mut lifted = HashMap::<_, Vec<_>>::new();
+        self.lifted.iter().for_each(|(guard, path)| lifted.entry(path).or_default().push(*guard));
+        lifted
     }
 
     /// Whether every command that may have made the changes was one of `session`'s, or of its subagents'.
@@ -252,7 +259,7 @@ impl Record {
                 }
                 "Attributes" => record.attributes.extend(serde_json::from_str(value).ok()),
                 "Move" => record.moves.push(serde_json::from_str(value).ok()?),
-                "Directory" => record.directories.push(path(value)?),
+                "Directory" => record.directories.extend([path(value)?]),
                 "Allow" => {
                     let (code, name) = value.split_once(' ')?;
                     record.lifted.extend(Guard::from_name(code).zip(path(name)));

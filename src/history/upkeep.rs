@@ -16,6 +16,7 @@ use super::{History, Locked, Revision, Transaction, frame, journal, now, transac
 use crate::control::Control;
 use crate::disk::{self, Dir, Durability, Lock};
 use crate::error::{HistoryError, IoContext, Refusal, Result, SystemError};
+use crate::platform::process::Priority;
 use crate::project::{Project, Version, git_command, run_git};
 
 const LOCK_FILE: &str = "gate/upkeep";
@@ -90,12 +91,10 @@ impl Upkeep {
     }
 
     /// Packs the loose objects, and merges packs only as far as keeps their number logarithmic.
-    pub fn pack_new_objects(&self) -> Result<()> {
-        run_git(
-            git(&self.path).args(["repack", "-d", "-q", "--geometric=2", "--threads=1", "--no-write-bitmap-index"]),
-            b"",
-        )
-        .map(drop)
+    pub fn pack_new_objects(&self, priority: Priority) -> Result<()> {
+        let mut git = git(&self.path);
+        git.args(["repack", "-d", "-q", "--geometric=2", "--threads=1", "--no-write-bitmap-index"]);
+        run_git(priority.of(&mut git), b"").map(drop)
     }
 
     /// Packs all that is reachable into one pack.
@@ -141,13 +140,14 @@ impl Upkeep {
         sync().cannot("sync the history")
     }
 
-    /// Takes `journal`, now durable, off the front of the journal. The caller replays and closes what is left.
+    /// Takes `journal`, now durable, off the front of the journal.
     pub fn forget(&self, history: &Locked<'_>, journal: &[u8]) -> Result<()> {
         history.set_ref(BRANCH, history.head()?, Durability::Synced)?;
         history.compact_index()?;
         let current = self.journal(history)?;
         let Some(rest) = current.strip_prefix(journal) else { return Ok(()) };
-        history.written(self.dir.replace(journal::FILE, rest, Durability::Synced))
+        history.written(self.dir.replace(journal::FILE, rest, Durability::Synced))?;
+        history.journal()?.close_with(rest)
     }
 
     /// Finds sessions that have been idle for `idle`, and kept bytes that no other session names.

@@ -184,9 +184,9 @@ fn trace(
         replay.apply(step, |file| history.content(file.after))?;
     }
     if let Some(mut now) = last {
-        let is_moved = |path: &ProjectPath| now.moves.iter().any(|(to, from)| to == path || from == path);
+        let moved = BTreeSet::from_iter(now.moves.iter().flat_map(|(to, from)| [to, from]));
         let has_changed = |file: &FileChange| {
-            is_moved(&file.path) || replay.tracks.get(&file.path).and_then(|track| track.state) != file.after
+            moved.contains(&file.path) || replay.tracks.get(&file.path).and_then(|track| track.state) != file.after
         };
         now.record.files.retain(has_changed);
         now.record

@@ -98,12 +98,13 @@ impl Replay<'_> {
     /// `content` gives the bytes of a file's new side.
     pub fn apply(&mut self, step: &Followed, content: impl Fn(&FileChange) -> Result<Option<Content>>) -> Result<()> {
         let (record, head) = (&step.record, step.record.project.commit);
+        let lifted = record.lifted_by_path();
         let author = |path: &ProjectPath, committed: Option<Version>| Author {
             session: record.session.clone().filter(|_| record.is_by_the_gate()),
             turn: record.turn.clone().filter(|_| record.is_by_the_gate()),
             revision: step.revision,
             kind: record.kind,
-            lifted: record.lifted.iter().filter(|(_, lifted)| lifted == path).map(|(guard, _)| *guard).collect(),
+            lifted: lifted.get(path).cloned().unwrap_or_default(),
             is_mixed: step.is_mixed,
             path: path.to_string(),
             committed,

@@ -182,10 +182,7 @@ impl FilePatch {
         let placed: Vec<_> = placed.map_err(refusal)?;
         check_whole(&placed, &file)?;
         warnings.extend(placed.iter().filter_map(|placed| loose_match(placed, target.name)).take(10));
-        let splice = |(range, text): (_, Vec<u8>)| Splice {
-            range,
-            text: document.styled(&String::from_utf8_lossy(&text)).into(),
-        };
+        let splice = |(range, text): (_, Vec<u8>)| Splice::new(range, document.styled(&String::from_utf8_lossy(&text)));
         let splices: Vec<_> = locate::replacements(&placed, &file).map_err(refusal)?.into_iter().map(splice).collect();
         let bytes = document.apply(&splices)?;
         if self.action == Action::Delete {

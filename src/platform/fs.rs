@@ -7,7 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::path::Path;
 use std::sync::OnceLock;
 
-use rustix::fs::{self, Access, AtFlags, FileType, OFlags};
+use rustix::fs::{self, Access, AtFlags, FileType, OFlags, SeekFrom};
 use rustix::io::Errno;
 
 use super::Owner;
@@ -105,6 +105,25 @@ pub(crate) fn read_regular(path: &Path) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     io::Read::read_to_end(&mut open_regular(path).ok()??.0, &mut bytes).ok()?;
     Some(bytes)
+}
+
+/// Copies into an empty file. Holes stay holes, and `io::copy` reflinks where it can.
+pub(crate) fn copy(mut from: &File, mut to: &File) -> io::Result<()> {
+    let Stat { size, bytes_on_disk, .. } = Stat::of(from)?;
+    let mut done = 0;
+    while bytes_on_disk < size {
+        let start = match fs::seek(from, SeekFrom::Data(done)) {
+            Ok(start) => start,
+            Err(Errno::NXIO) => return to.set_len(size.max(done)),
+            // This disk cannot tell where its holes are.
+            Err(_) => break,
+        };
+        done = fs::seek(from, SeekFrom::Hole(start))?;
+        [from, to].iter().try_for_each(|file| fs::seek(file, SeekFrom::Start(start)).map(drop))?;
+        io::copy(&mut io::Read::take(from, done - start), &mut to)?;
+    }
+    fs::seek(from, SeekFrom::Start(done))?;
+    io::copy(&mut from, &mut to).map(drop)
 }
 
 /// `None` for what is missing, and for what this user may not read.

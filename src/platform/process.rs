@@ -66,8 +66,21 @@ pub(crate) fn exec(command: &mut Command) -> io::Error {
     command.exec()
 }
 
-pub(crate) fn lower_priority() {
-    let _ = rustix::process::nice(19);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Priority {
+    Normal,
+    /// Not the lowest, at which a process gets next to no time beside a build.
+    Low,
+}
+
+impl Priority {
+    pub fn of(self, command: &mut Command) -> &mut Command {
+        if self == Priority::Low {
+            // SAFETY: between fork and exec, it only makes system calls.
+            unsafe { command.pre_exec(|| rustix::process::nice(10).map(drop).or(Ok(()))) };
+        }
+        command
+    }
 }
 
 /// Waits up to `timeout` for one of `pipes` to have data or to be closed, and tells of each whether it has.

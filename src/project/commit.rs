@@ -132,28 +132,25 @@ impl<'a> Commit<'a> {
     }
 
     fn try_to_add(&mut self, files: &[ToCommit]) -> Result<()> {
-        let (project, mut working, mut given) = (self.project, Vec::new(), Vec::new());
+        let (project, mut working, mut given, mut verbatim) = (self.project, Vec::new(), Vec::new(), Vec::new());
         for ToCommit { path, content, as_stored, is_whole } in files {
-            let stored = |content: &Content, filters| {
-                Result::<_>::Ok(State { version: project.store(&content.bytes, filters)?, mode: content.mode })
-            };
             match (content, as_stored) {
                 (None, _) => given.extend(project.index_line(path, None)),
-                (_, Some(content)) => given.extend(project.index_line(path, Some(stored(content, None)?))),
+                (_, Some(content)) => {
+                    verbatim.push(content);
+                    given.extend(project.index_line(path, Some(content.state())));
+                }
                 // Only a file that git reads itself is converted by all of its rules.
                 (now, _) if *is_whole && project.load(path).is_ok_and(|found| found == *now) => {
                     working.extend(format!("{path}\0").bytes())
                 }
                 (Some(content), _) => {
-                    given.extend(
-                        project.index_line(
-                            path,
-                            Some(stored(content, Some(path).filter(|_| !content.mode.is_symlink()))?),
-                        ),
-                    );
+                    let version = project.store(&content.bytes, Some(path).filter(|_| !content.mode.is_symlink()))?;
+                    given.extend(project.index_line(path, Some(State { version, mode: content.mode })));
                 }
             }
         }
+        self.store_verbatim(&verbatim)?;
         for (how, input) in
             [("--index-info", given), ("--stdin", working)].iter().filter(|(_, input)| !input.is_empty())
         {
@@ -161,6 +158,18 @@ impl<'a> Commit<'a> {
         }
         self.files.extend_from_slice(files);
         Ok(())
+    }
+
+    /// Writes the blobs with one process, which takes them only as files.
+    fn store_verbatim(&self, contents: &[&Content]) -> Result<()> {
+        let mut names = Vec::new();
+        for content in contents {
+            let file = self.scratch.path().join(content.version.to_string());
+            std::fs::write(&file, &*content.bytes).cannot("write a temporary file")?;
+            names.extend([file.as_os_str().as_encoded_bytes(), b"\n"].concat());
+        }
+        let store = || run_git(self.git().args(["hash-object", "-w", "--no-filters", "--stdin-paths"]), &names);
+        (!contents.is_empty()).then(store).transpose().map(drop)
     }
 
     /// Commits with hooks and signing, and brings the real index in line. `for_hooks` is added to the environment.

@@ -2,15 +2,15 @@
 //! and a version is of the working bytes.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::{HashMap, HashSet};
 
 use gix::ObjectId;
-use gix::bstr::{BString, ByteSlice};
-use gix::objs::FindExt;
+use gix::bstr::ByteSlice;
 use gix::objs::tree::EntryKind;
+use gix::objs::{FindExt, FindHeader};
 
-use super::{Content, Mode, Project, ProjectPath, State, Version, folded, run_git};
+use super::checkout::Checkout;
+use super::{Content, Mode, Project, ProjectPath, State, Trees, Version, folded, run_git};
 use crate::error::{IoContext, Result, SystemError};
 
 pub(crate) struct Commits<'a> {
@@ -22,14 +22,11 @@ pub(crate) struct Commits<'a> {
     has_links: bool,
     /// What `git add` makes of a path's version, where that is known.
     cleaned: RefCell<HashMap<(ProjectPath, Version), Version>>,
-    /// The trees that have been read, so that a look-up of each file in a directory reads it once. A commit stands for
-    /// its tree.
-    trees: RefCell<HashMap<ObjectId, TreeEntries>>,
-    /// For some of those trees, their names by their folded ones.
+    trees: Trees,
+    checkout: RefCell<Option<Checkout>>,
+    /// For some trees, their names by their folded ones.
     spellings: RefCell<HashMap<ObjectId, HashMap<String, String>>>,
 }
-
-type TreeEntries = HashMap<BString, (EntryKind, ObjectId)>;
 
 impl Project {
     pub fn commits(&self) -> Result<Commits<'_>> {
@@ -40,7 +37,8 @@ impl Project {
             trusts_execute_bit: self.git_flag("core.filemode") != Some(false),
             has_links: self.git_flag("core.symlinks") != Some(false),
             cleaned: RefCell::default(),
-            trees: RefCell::default(),
+            trees: Trees::default(),
+            checkout: RefCell::default(),
             spellings: RefCell::default(),
         })
     }
@@ -114,56 +112,10 @@ impl Project {
     }
 }
 
-/// The entry at `path` in a tree, or the submodule that the path lies in.
-pub(crate) fn tree_entry(
-    odb: &impl gix::objs::Find,
-    tree: ObjectId,
-    path: &ProjectPath,
-) -> Result<Option<(EntryKind, ObjectId)>, gix::Error> {
-    let mut buffer = Vec::new();
-    descend(tree, path, |tree, name| {
-        let tree = odb.find_tree(&tree, &mut buffer)?;
-        let entry = tree.bisect_entry(name.into(), false).or_else(|| tree.bisect_entry(name.into(), true));
-        Ok(entry.map(|entry| (entry.mode.kind(), entry.oid.to_owned())))
-    })
-}
-
-fn descend(
-    tree: ObjectId,
-    path: &ProjectPath,
-    mut entry_in: impl FnMut(ObjectId, &str) -> Result<Option<(EntryKind, ObjectId)>, gix::Error>,
-) -> Result<Option<(EntryKind, ObjectId)>, gix::Error> {
-    let mut found = Some((EntryKind::Tree, tree));
-    for name in path.as_str().split('/') {
-        found = match found {
-            Some((EntryKind::Tree, tree)) => entry_in(tree, name)?,
-            Some((EntryKind::Commit, _)) => break,
-            _ => return Ok(None),
-        };
-    }
-    Ok(found)
-}
-
-fn read_tree(odb: &gix::odb::Handle, id: ObjectId) -> Result<TreeEntries, gix::Error> {
-    let mut buffer = Vec::new();
-    let is_commit = odb.find(&id, &mut buffer)?.kind == gix::objs::Kind::Commit;
-    let tree = if is_commit { odb.find_commit(&id, &mut buffer)?.tree() } else { id };
-    let entries = odb.find_tree(&tree, &mut buffer)?.entries;
-    Ok(entries.iter().map(|entry| (entry.filename.into(), (entry.mode.kind(), entry.oid.to_owned()))).collect())
-}
-
 impl Commits<'_> {
     fn entry(&self, commit: Option<ObjectId>, path: &ProjectPath) -> Result<Option<(EntryKind, ObjectId)>> {
         let (Some(odb), Some(commit)) = (&self.odb, commit) else { return Ok(None) };
-        let mut trees = self.trees.borrow_mut();
-        let found = descend(commit, path, |tree, name| {
-            let entries = match trees.entry(tree) {
-                Entry::Occupied(read) => read.into_mut(),
-                Entry::Vacant(unread) => unread.insert(read_tree(odb, tree)?),
-            };
-            Ok(entries.get(name.as_bytes().as_bstr()).copied())
-        });
-        found.map_err(|cause| {
+        self.trees.entry(odb, commit, path).map_err(|cause| {
             SystemError::CommitUnreadable { path: path.clone(), commit, why: cause.to_string() }.into()
         })
     }
@@ -179,9 +131,9 @@ impl Commits<'_> {
             }
             let tree = if found.is_root() { commit? } else { self.entry(commit, &found).ok()??.1 };
             let mut spellings = self.spellings.borrow_mut();
+            let entries = self.trees.entries(self.odb.as_ref()?, tree).ok()?;
             let of_tree = spellings.entry(tree).or_insert_with(|| {
-                let trees = self.trees.borrow();
-                let names = trees.get(&tree).into_iter().flat_map(HashMap::keys).filter_map(|name| name.to_str().ok());
+                let names = entries.keys().filter_map(|name| name.to_str().ok());
                 names.map(|name| (folded(name), name.to_owned())).collect()
             });
             found = found.join(of_tree.get(&folded(name))?)?;
@@ -230,19 +182,31 @@ impl Commits<'_> {
 
     /// A stored file as a checkout would write it.
     pub fn checked_out(&self, path: &ProjectPath, stored: State) -> Result<Content> {
-        let (id, mut git) = (stored.version.to_string(), self.project.git());
-        let size = run_git(self.project.git().args(["cat-file", "-s", &id]), b"")?;
-        if let Some(size) =
-            String::from_utf8_lossy(&size).trim().parse().ok().filter(|size| *size > self.project.config.max_file_bytes)
-        {
+        let id = stored.version.to_string();
+        let git = |args: &[&str]| run_git(self.project.git().arg("cat-file").args(args).arg(&id), b"");
+        let size = match self.odb.as_ref().and_then(|odb| odb.try_header(&stored.version.0).ok()?) {
+            Some(header) => header.size,
+            // A partial clone has yet to fetch it.
+            None => String::from_utf8_lossy(&git(&["-s"])?).trim().parse().unwrap_or_default(),
+        };
+        if size > self.project.config.max_file_bytes {
             return Err(self.project.too_large(path, size));
         }
-        match stored.mode {
-            Mode::SYMLINK => git.args(["cat-file", "blob", &id]),
-            _ => git.args(["cat-file", "--filters", &format!("--path={path}"), &id]),
+        // Where the quick way fails, a process of its own either succeeds or says why not.
+        let bytes = match stored.mode {
+            Mode::SYMLINK => self.blob(stored.version).map_or_else(|| git(&["blob"]), Ok),
+            _ => {
+                self.converted(path, stored.version).map_or_else(|| git(&["--filters", &format!("--path={path}")]), Ok)
+            }
         };
         let mode = if stored.mode.is_symlink() && !self.has_links { Mode::of_new_file() } else { stored.mode };
-        Ok(self.project.content(run_git(&mut git, b"")?, mode))
+        Ok(self.project.content(bytes?, mode))
+    }
+
+    fn converted(&self, path: &ProjectPath, blob: Version) -> Option<Vec<u8>> {
+        let start = || self.checkout.take().or_else(|| Checkout::start(self.project));
+        let mut checkout = Checkout::takes(path).then(start)??;
+        checkout.convert(path, blob).inspect(|_| drop(self.checkout.replace(Some(checkout))))
     }
 
     /// Whether a working file is a stored one, with no filter between them.

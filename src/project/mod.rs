@@ -2,6 +2,7 @@
 //! Nothing here writes a working file.
 
 mod attributes;
+mod checkout;
 mod commit;
 mod commits;
 mod committing;
@@ -18,13 +19,14 @@ mod policy;
 mod scratch;
 mod settings;
 mod sparse;
+mod trees;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 pub(crate) use commit::{Commit, ToCommit};
-pub(crate) use commits::{Commits, tree_entry};
+pub(crate) use commits::Commits;
 pub(crate) use committing::{Committing, PROMOTING};
 pub(crate) use config::Config;
 pub(crate) use content::{Change, Content, Mode, State, Version};
@@ -34,6 +36,7 @@ pub(crate) use names::{Names, Unlanded, folded};
 pub(crate) use path::ProjectPath;
 pub(crate) use patterns::Patterns;
 pub(crate) use policy::{Access, LastLink, from_home, physical};
+pub(crate) use trees::Trees;
 
 use crate::disk::Dir;
 use crate::error::{IoContext, ProjectError, Result};

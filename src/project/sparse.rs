@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use gix::index::entry::Flags;
 
 use super::{Project, ProjectPath};
+use crate::error::{Error, ProjectError};
 
 impl Project {
     /// Whether a file at `path`, which is not on disk, would take the place of such a file, or of a directory of them. Only a
@@ -23,5 +24,12 @@ impl Project {
         names().any(|name| skipped.contains(name.as_str()))
             || skipped.range(below.clone()..).next().is_some_and(|first| first.starts_with(&below))
             || names().any(|above| skipped.contains(&format!("{above}/"))) && is_in_head()
+    }
+
+    /// The refusal for such a path. It names the file that is in the way, if that stands where the path has a directory.
+    pub fn left_out(&self, path: &ProjectPath) -> Error {
+        let (commits, head) = (self.commits().ok(), self.head().commit);
+        let is_file = |above: &ProjectPath| commits.iter().any(|it| matches!(it.state(head, above), Ok(Some(_))));
+        ProjectError::LeftOut(path.ancestors().find(is_file).unwrap_or_else(|| path.clone())).into()
     }
 }

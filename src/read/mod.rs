@@ -93,7 +93,7 @@ impl<'a> Reading<'a> {
                     self.show_directory(&path);
                     return self.see_link(given, &path);
                 }
-                DiskEntry::Missing if project.is_left_out(&path) => return Err(ProjectError::LeftOut(path).into()),
+                DiskEntry::Missing if project.is_left_out(&path) => return Err(project.left_out(&path)),
                 entry => project.file_in(entry, &path)?.map(|file| file.content),
             },
         };

@@ -1,5 +1,6 @@
 //! Hunks, `review` without a terminal, and `blame` in words and columns.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use serde_json::{Value, json};
@@ -119,8 +120,8 @@ impl Render for Blame {
             self.path
         ));
         let mut turns: Vec<&Turn> = authors().filter_map(|author| author.turn.as_ref()).collect();
-        turns.sort_by_key(|turn| (turn.time, &turn.id));
-        turns.dedup_by_key(|turn| &turn.id);
+        let mut seen = HashSet::new();
+        turns.retain(|turn| seen.insert(&turn.id));
         for Turn { id, label, .. } in &turns {
             let label = one_line(label.as_deref().unwrap_or("(no prompt is kept)"));
             outcome = outcome.block(Block::Line(vec![

@@ -1,4 +1,4 @@
-//! The digest that tells requests under one idempotency key apart. `docs/history.md` states its format.
+//! The digest that tells requests under one idempotency key apart. `docs/reference/format.md` states its format.
 //!
 //! Histories store digests, so the format must not change. Every name in it is a literal: here, or in a `serde(rename)`
 //! on [`Operation`] and the types of `patch`. The order and types of those fields are part of the format too. A new

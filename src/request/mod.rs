@@ -12,6 +12,9 @@ use crate::project::Version;
 use crate::text::Encoding;
 
 pub(crate) const MAX_REQUEST_BYTES: u64 = 128 << 20;
+pub(crate) const MAX_REQUEST_VALUES: usize = 1_000_000;
+/// How many directories a new file may have above it. Making them costs the square of their number.
+pub(crate) const MAX_NEW_DEPTH: usize = 100;
 pub(crate) const MAX_REQUEST_FILES: usize = 10_000;
 /// The most revisions that a page of the log has in JSON.
 pub(crate) const MAX_LOG_PAGE: usize = 100;

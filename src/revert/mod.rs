@@ -13,7 +13,7 @@ use gix::ObjectId;
 pub(crate) use restore::restore;
 pub(crate) use undo::undo;
 
-use crate::error::{ProjectError, Result};
+use crate::error::Result;
 use crate::history::{History, Kind, Record};
 use crate::ownership;
 use crate::project::{Access, Change, Commits, Content, DiskEntry, Project, ProjectPath};
@@ -26,7 +26,7 @@ fn to_replace(project: &Project, path: &ProjectPath, was_changed_by_a_command: b
     project.permit(path, if was_changed_by_a_command { Access::Read } else { Access::Write })?;
     match project.inspect(path)? {
         DiskEntry::Directory => Ok(None),
-        DiskEntry::Missing if project.is_left_out(path) => Err(ProjectError::LeftOut(path.clone()).into()),
+        DiskEntry::Missing if project.is_left_out(path) => Err(project.left_out(path)),
         entry => Ok(project.file_in(entry, path)?.map(|file| file.content)),
     }
 }

@@ -7,7 +7,7 @@ use crate::error::{Code, HistoryError, Result};
 use crate::gate::Gate;
 use crate::history::{Event, Events, FileChange, History, Kind, Turn, is_under};
 use crate::ownership::{self, Hunk, Made, OwnedFile};
-use crate::project::{Change, Content, Mode, Project, ProjectPath, State};
+use crate::project::{Change, Commits, Content, Mode, Project, ProjectPath, State};
 use crate::report::Warning;
 use crate::request::{DiffRequest, WhichTurn};
 use crate::shell::NOT_RECORDED;
@@ -167,9 +167,9 @@ fn of_events(
     events: &Events,
     by: Option<String>,
 ) -> Result<Difference> {
-    let mut changes = Vec::new();
+    let (commits, mut changes) = (project.commits()?, Vec::new());
     for (path, events) in events {
-        changes.extend(stretches(project, history, path, events, by.as_deref())?);
+        changes.extend(stretches(&commits, history, path, events, by.as_deref())?);
     }
     let mut files: Vec<_> = changes.iter().map(FileChange::from).collect();
     files.dedup_by(|later, earlier| {
@@ -197,7 +197,7 @@ pub(crate) fn names_a_path(gate: &Gate, word: &str) -> Result<bool> {
 /// One change for each unbroken run of the gate's events, so that what others did in between shows in none of them.
 /// For one session, what has been undone is left out too.
 fn stretches(
-    project: &Project,
+    commits: &Commits<'_>,
     history: &History,
     path: &ProjectPath,
     events: &[Event],
@@ -217,7 +217,7 @@ fn stretches(
             // `gc --keep` has dropped the old side. If it was committed, the project still has it.
             Err(_) if history.boundary()?.is_some() => {
                 let before = before
-                    .map(|stored| project.commits()?.checked_out(path, State { mode: stored.mode.in_git(), ..stored }))
+                    .map(|stored| commits.checked_out(path, State { mode: stored.mode.in_git(), ..stored }))
                     .transpose();
                 changes.extend(
                     before

@@ -133,7 +133,7 @@ fn add_revisions(
             message: text.as_deref().and_then(first_line).unwrap_or_else(files),
             command: text,
             project: Head { commit: claim.committed_on, branch: None },
-            directories: claim.directories.clone(),
+            directories: claim.directories.iter().cloned().collect(),
             deferred: verifiers.map(|verifier| verifier.name().to_owned()).collect(),
             overlapped: std::mem::take(&mut part.overlapped).into_iter().collect(),
             warnings: std::mem::take(&mut part.warnings),

@@ -1,5 +1,6 @@
 //! One run of one verifier.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Instant;
 
@@ -45,7 +46,7 @@ impl Trial<'_, '_> {
     /// The stage is synced before each run, so no verifier passes because of files that an earlier one left.
     pub fn run(&mut self, verifier: &Verifier, side: Side) -> Result<Option<Run>> {
         self.tree.lay(self.changes.iter().map(|change| (&change.path, side.of(change))));
-        let linked: Vec<_> = self
+        let linked: HashSet<_> = self
             .changes
             .iter()
             .filter(|change| change.linked_as.iter().any(|name| verifier.covers(name.as_str())))

@@ -1,7 +1,5 @@
 //! The four ways to change a text, each as splices.
 
-use std::ops::Range;
-
 use super::encoding::BOM;
 use super::lines::{LineEndings, back_lines, skip_lines, without_ending};
 use super::{Document, Splice};
@@ -9,8 +7,6 @@ use crate::error::{ChangeError, Result, TextError};
 
 /// What replacing every match may write in total. A short request could otherwise ask for terabytes.
 const MAX_REPLACEMENT_BYTES: usize = 128 << 20;
-/// Past this many splices, close neighbours on a line share one, which costs less memory than the text between them.
-const MAX_SEPARATE_SPLICES: usize = 100_000;
 
 impl Document<'_> {
     /// Replaces the one match of `old`, or with `all` every one from left to right.
@@ -24,28 +20,25 @@ impl Document<'_> {
         if !all && matches.next().is_some() {
             return Err(self.ambiguous(self.matches(old)));
         }
-        let mut written = text.len();
-        let mut splices = Vec::new();
-        let splice = |range: Range<usize>| Splice { text: self.fitted(&text, range.end).to_owned(), range };
-        let mut last = splice(first);
-        for range in matches {
-            let Some(between) = self.text().get(last.range.end..range.start) else { continue };
-            written += text.len();
-            if written > MAX_REPLACEMENT_BYTES {
+        let (mut written, mut done, mut splices) = (0, 0, Vec::<Splice>::new());
+        for range in std::iter::once(first).chain(matches) {
+            if range.start < done {
+                continue;
+            }
+            (written, done) = (written + text.len(), range.end);
+            if written > MAX_REPLACEMENT_BYTES && !splices.is_empty() {
                 return Err(TextError::TooManyReplacements {
                     name: self.name.into(),
                     max_bytes: MAX_REPLACEMENT_BYTES,
                 }
                 .into());
             }
-            if splices.len() >= MAX_SEPARATE_SPLICES && between.len() < 64 && !between.contains('\n') {
-                last.text.extend([between, self.fitted(&text, range.end)]);
-                last.range.end = range.end;
-            } else {
-                splices.push(std::mem::replace(&mut last, splice(range)));
+            let text = self.fitted(&text, range.end);
+            match splices.last_mut().filter(|last| (last.range.len(), last.text.len()) == (range.len(), text.len())) {
+                Some(last) => last.repeats.push(range.start),
+                None => splices.push(Splice::new(range, text)),
             }
         }
-        splices.push(last);
         Ok(splices)
     }
 
@@ -78,17 +71,17 @@ impl Document<'_> {
         } else {
             [&*text, if text.ends_with('\n') { "" } else { ending }].concat()
         };
-        Ok(vec![Splice { range: at..at, text }])
+        Ok(vec![Splice::new(at..at, text)])
     }
 
     pub fn append(&self, text: &str) -> Vec<Splice> {
         let end = self.text().len();
-        vec![Splice { range: end..end, text: self.styled(self.without_stray_bom(text)).into() }]
+        vec![Splice::new(end..end, self.styled(self.without_stray_bom(text)))]
     }
 
     /// Replaces all the text. The file's BOM, encoding and style of line ending stay.
     pub fn rewrite(&self, text: &str) -> Vec<Splice> {
-        vec![Splice { range: 0..self.text().len(), text: self.styled(self.without_stray_bom(text)).into() }]
+        vec![Splice::new(0..self.text().len(), self.styled(self.without_stray_bom(text)))]
     }
 
     /// A BOM before new text comes from the file that the text was saved in. Only a file without bytes takes it on.

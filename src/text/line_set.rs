@@ -47,11 +47,11 @@ impl LineSet {
         let text = document.text();
         let mut walk = Walk { before: self, after: LineSet::default(), old_line: 1, new_line: 1, line: Line::Empty };
         let mut done = 0;
-        for splice in splices {
-            walk.keep(text.get(done..splice.range.start).unwrap_or_default());
-            walk.old_line += newlines(text.get(splice.range.clone()).unwrap_or_default().as_bytes());
-            walk.supply(&splice.text);
-            done = splice.range.end;
+        for (range, new) in Splice::each(splices) {
+            walk.keep(text.get(done..range.start).unwrap_or_default());
+            walk.old_line += newlines(text.get(range.clone()).unwrap_or_default().as_bytes());
+            walk.supply(new);
+            done = range.end;
         }
         walk.keep(text.get(done..).unwrap_or_default());
         walk.end_line();

@@ -55,9 +55,8 @@ pub(crate) fn merge_in_our_endings(
         if !matches!((style, theirs), (Lf, Crlf) | (Crlf, Lf)) || others[1].line_endings() != theirs {
             return None;
         }
-        let [base, theirs] = others.map(|other| {
-            other.apply(&[Splice { range: 0..other.text().len(), text: style.apply(other.text()).into() }]).ok()
-        });
+        let [base, theirs] =
+            others.map(|other| other.apply(&[Splice::new(0..other.text().len(), style.apply(other.text()))]).ok());
         base.zip(theirs)
     };
     match converted() {

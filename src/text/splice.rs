@@ -16,13 +16,29 @@ pub(crate) struct Splice {
     pub range: Range<usize>,
     /// Written as it is.
     pub text: String,
+    /// Where further ranges of that length start, which get the same text. There may be millions.
+    pub(super) repeats: Vec<usize>,
+}
+
+impl Splice {
+    pub fn new(range: Range<usize>, text: impl Into<String>) -> Splice {
+        Splice { range, text: text.into(), repeats: Vec::new() }
+    }
+
+    /// Every range that `splices` replace, with its new text.
+    pub fn each(splices: &[Splice]) -> impl Iterator<Item = (Range<usize>, &str)> {
+        splices.iter().flat_map(|Splice { range, text, repeats }| {
+            let repeated = repeats.iter().map(|start| *start..start + range.len());
+            std::iter::once(range.clone()).chain(repeated).map(|range| (range, text.as_str()))
+        })
+    }
 }
 
 impl Document<'_> {
     /// The file's bytes after `splices`, which are in order and do not overlap.
     pub fn apply(&self, splices: &[Splice]) -> Result<Vec<u8>> {
         self.check(splices)?;
-        let added: usize = splices.iter().map(|splice| splice.text.len()).sum();
+        let added: usize = Splice::each(splices).map(|(_, text)| text.len()).sum();
         let mut bytes = Vec::with_capacity(self.bom.len() + self.body.len() + added);
         bytes.extend_from_slice(self.bom);
         let first = splices.iter().find(|splice| !splice.text.is_empty());
@@ -32,12 +48,12 @@ impl Document<'_> {
         let Scheme::Legacy(legacy, _) = self.encoding.scheme else {
             let mut done = 0;
             let mut offset = 0;
-            for splice in splices {
-                let kept = self.encoded_len(done..splice.range.start);
+            for (range, new) in Splice::each(splices) {
+                let kept = self.encoded_len(done..range.start);
                 bytes.extend_from_slice(&self.body[offset..offset + kept]);
-                bytes.extend_from_slice(&self.encoding.encode(&splice.text).map_err(|bad| self.cannot_hold(bad))?);
-                offset += kept + self.encoded_len(splice.range.clone());
-                done = splice.range.end;
+                bytes.extend_from_slice(&self.encoding.encode(new).map_err(|bad| self.cannot_hold(bad))?);
+                offset += kept + self.encoded_len(range.clone());
+                done = range.end;
             }
             bytes.extend_from_slice(&self.body[offset..]);
             return Ok(bytes);
@@ -56,23 +72,23 @@ impl Document<'_> {
 
     fn check(&self, splices: &[Splice]) -> Result<()> {
         let mut done = 0;
-        for splice in splices {
-            if splice.range.start < done || self.text().get(splice.range.clone()).is_none() {
+        for (range, new) in Splice::each(splices) {
+            if range.start < done || self.text().get(range.clone()).is_none() {
                 return Err(TextError::Overlap(self.name.into()).into());
             }
-            if memchr(0, splice.text.as_bytes()).is_some() {
+            if memchr(0, new.as_bytes()).is_some() {
                 return Err(TextError::WouldBeBinary(self.name.into()).into());
             }
-            done = splice.range.end;
+            done = range.end;
         }
         Ok(())
     }
 
     fn spliced_text(&self, splices: &[Splice]) -> String {
         let (mut text, mut done) = (String::with_capacity(self.text().len()), 0);
-        for splice in splices {
-            text.extend([&self.text()[done..splice.range.start], &splice.text]);
-            done = splice.range.end;
+        for (range, new) in Splice::each(splices) {
+            text.extend([&self.text()[done..range.start], new]);
+            done = range.end;
         }
         text + &self.text()[done..]
     }
@@ -97,7 +113,7 @@ impl Document<'_> {
         let mut source = Source::new(legacy, self.body);
         let mut sink = Sink { out, stateful: legacy == encoding_rs::ISO_2022_JP, state: ASCII_STATE };
         let mut source_state = ASCII_STATE;
-        for (range, text) in splices.iter().flat_map(|splice| self.narrowed(splice)) {
+        for (range, text) in Splice::each(splices).flat_map(|(range, new)| self.narrowed(range, new)) {
             let kept = source.take_to(range.start);
             sink.push(kept, source_state);
             source_state = state_after(source.take_to(range.end), state_after(kept, source_state));
@@ -110,17 +126,17 @@ impl Document<'_> {
     }
 
     /// The parts of a splice that differ from what they replace.
-    fn narrowed<'s>(&self, splice: &'s Splice) -> Vec<(Range<usize>, &'s str)> {
-        let replaced = &self.text()[splice.range.clone()];
+    fn narrowed<'s>(&self, range: Range<usize>, text: &'s str) -> Vec<(Range<usize>, &'s str)> {
+        let replaced = &self.text()[range.clone()];
         let narrow = |hunk: Hunk| {
-            let (old, new) = (&replaced[hunk.before_bytes.clone()], &splice.text[hunk.after_bytes]);
+            let (old, new) = (&replaced[hunk.before_bytes.clone()], &text[hunk.after_bytes]);
             let head = old.floor_char_boundary(common_prefix(old.as_bytes(), new.as_bytes()));
             let tail = common_suffix(&old.as_bytes()[head..], &new.as_bytes()[head..]);
             let tail = old.len() - old.ceil_char_boundary(old.len() - tail);
-            let start = splice.range.start + hunk.before_bytes.start;
+            let start = range.start + hunk.before_bytes.start;
             (start + head..start + old.len() - tail, &new[head..new.len() - tail])
         };
-        hunks(replaced.as_bytes(), splice.text.as_bytes()).into_iter().map(narrow).collect()
+        hunks(replaced.as_bytes(), text.as_bytes()).into_iter().map(narrow).collect()
     }
 
     fn cannot_hold(&self, character: char) -> Error {

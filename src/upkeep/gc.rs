@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use crate::error::Result;
-use crate::gate::{self, Gate};
+use crate::gate::Gate;
 use crate::history::{History, Locked, Revision, Upkeep, now};
 use crate::log::OrLog;
+use crate::platform::process::Priority;
 use crate::{incident, ownership, stage};
 
 /// After this long without use, a session or a stage is dropped.
@@ -28,20 +29,21 @@ pub(crate) enum Collection {
     },
 }
 
-/// The quick upkeep. It locks the history only for moments, and does nothing if it is not due.
-pub(crate) fn pack(gate: &Gate) -> Result<Collection> {
+/// The quick upkeep. It locks the history only for moments, and does nothing if it is not due. `priority` is only git's:
+/// a process that holds the history's lock must not be kept waiting for the processor.
+pub(crate) fn pack(gate: &Gate, priority: Priority) -> Result<Collection> {
     let is_due = History::exists(&gate.project) && locked(gate, |locked| Ok(locked.journal()?.is_due_for_packing()))?;
     let Some(upkeep) = is_due.then(|| Upkeep::if_free(&gate.project)).transpose()?.flatten() else {
         return Ok(Collection::NotDue);
     };
-    empty_the_journal(gate, &upkeep, || pack_new_objects(&upkeep))?;
+    empty_the_journal(gate, &upkeep, || pack_new_objects(&upkeep, priority))?;
     let collected = upkeep.collect(IDLE)?;
     locked(gate, |locked| upkeep.discard(locked, &collected)).map(|_| Collection::Packed)
 }
 
 /// If this fails, as without git, the loose objects are synced instead, so the journal still gets emptied.
-fn pack_new_objects(upkeep: &Upkeep) {
-    upkeep.pack_new_objects().or_log("pack the history");
+fn pack_new_objects(upkeep: &Upkeep, priority: Priority) {
+    upkeep.pack_new_objects(priority).or_log("pack the history");
 }
 
 pub(crate) fn empty_the_journal(gate: &Gate, upkeep: &Upkeep, pack: impl FnOnce()) -> Result<()> {
@@ -49,7 +51,7 @@ pub(crate) fn empty_the_journal(gate: &Gate, upkeep: &Upkeep, pack: impl FnOnce(
     // After a power cut, the settling above has just written the objects again.
     pack();
     upkeep.make_durable(&journal, &gate.project)?;
-    locked(gate, |locked| upkeep.forget(locked, &journal).and_then(|()| gate::settle(gate, locked)))
+    locked(gate, |locked| upkeep.forget(locked, &journal))
 }
 
 pub(crate) fn gc(gate: &Gate, keep: Option<Duration>) -> Result<Collection> {
@@ -60,7 +62,7 @@ pub(crate) fn gc(gate: &Gate, keep: Option<Duration>) -> Result<Collection> {
     let upkeep = Upkeep::wait_for(&gate.project, &gate.control)?;
     let (_packing, size_before) = (gate.control.activity("packing the history"), upkeep.size());
     // First, since a replay of the journal would bring back what is dropped below.
-    empty_the_journal(gate, &upkeep, || pack_new_objects(&upkeep))?;
+    empty_the_journal(gate, &upkeep, || pack_new_objects(&upkeep, Priority::Normal))?;
     let (collected, mut cut) = (upkeep.collect(IDLE)?, Cut::default());
     if let Some(keep) = keep {
         let until = now().saturating_sub(keep.as_secs().try_into().unwrap_or(i64::MAX));

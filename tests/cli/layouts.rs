@@ -14,15 +14,12 @@ fn a_file_that_a_sparse_checkout_leaves_out_is_neither_new_nor_removed() {
         agent.shell(&format!("git sparse-checkout init --cone {index}; git sparse-checkout set a"));
         agent.shell("git sparse-checkout add c");
         assert_eq!((p.revisions("shell").len(), &p.ok(&["status"])["pending"]), (0, &json!([])));
-        for request in [
-            &["read", "b/f"][..],
-            &["write", "b/f", "--text", "x"],
-            &["write", "b/f/g", "--text", "x"],
-            &["write", "b", "--text", "x"],
-            &["undo"],
-        ] {
+        for request in
+            [&["read", "b/f"][..], &["write", "b/f", "--text", "x"], &["write", "b", "--text", "x"], &["undo"]]
+        {
             p.refused("not_found", request).says("git sparse-checkout add b");
         }
+        p.refused("not_found", &["write", "b/f/g", "--text", "x"]).says("b/f ").says("git sparse-checkout add b`");
         p.ok(&["write", "b/new", "--text", "x"]);
         p.ok(&["restore", "HEAD"]);
         assert!(!p.exists("b/f"));

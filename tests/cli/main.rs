@@ -8,6 +8,7 @@ mod disks;
 mod drift;
 mod formats;
 mod gate;
+mod growth;
 mod hook;
 mod hosts;
 mod hunks;

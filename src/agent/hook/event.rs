@@ -44,6 +44,7 @@ pub(super) enum Step {
 
 impl Event {
     pub fn parse(named: Host, bytes: &[u8]) -> Result<Event> {
+        crate::agent::json::check_size(bytes)?;
         let mended = surrogates::replaced(bytes);
         let bytes = mended.as_deref().unwrap_or(bytes);
         let no_event = |why: String| {

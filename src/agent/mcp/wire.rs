@@ -14,10 +14,10 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::batch::Batches;
-use crate::agent::{Input, surrogates};
+use crate::agent::{Input, json, surrogates};
 use crate::control::Control;
 use crate::error::Error;
-use crate::request::MAX_REQUEST_BYTES;
+use crate::request::{MAX_REQUEST_BYTES, MAX_REQUEST_VALUES};
 
 /// Goes with a tool call whose arguments rmcp could not carry, so that it is refused as a result.
 #[derive(Clone, Copy)]
@@ -92,12 +92,12 @@ fn listen(server: &mpsc::Sender<ClientJsonRpcMessage>, batches: &Batches) -> io:
             return Ok(());
         } else if is_too_long {
             input.skip_until(b'\n')?;
-            write(Some(refusal(
-                text,
-                ErrorData::invalid_request(format!("the message is over {MAX_REQUEST_BYTES} bytes"), None),
-            )))?;
         }
-        if is_too_long || text.is_empty() {
+        if is_too_long || json::check_size(text).is_err() {
+            let why = format!("the message is over {MAX_REQUEST_BYTES} bytes or {MAX_REQUEST_VALUES} JSON values");
+            write(Some(refusal(text, ErrorData::invalid_request(why, None))))?;
+            continue;
+        } else if text.is_empty() {
             continue;
         }
         let batch = serde_json::from_slice::<Vec<&RawValue>>(text).ok().filter(|batch| !batch.is_empty());
@@ -171,7 +171,11 @@ fn id_in(line: &[u8]) -> Value {
         fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
             while let Some(name) = map.next_key::<String>()? {
                 if name == "id" {
-                    *self.0 = map.next_value()?;
+                    let id = map.next_value::<&RawValue>()?.get();
+                    *self.0 = Some(id)
+                        .filter(|id| !id.starts_with(['[', '{']))
+                        .and_then(|id| id.parse::<Value>().ok())
+                        .into();
                 } else {
                     map.next_value::<IgnoredAny>()?;
                 }

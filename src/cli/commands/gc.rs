@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::cli::context::Context;
 use crate::cli::output::Reply;
 use crate::error::Result;
+use crate::platform::process::Priority;
 use crate::upkeep;
 
 /// Pack the history, and drop idle sessions and stages
@@ -21,9 +22,6 @@ pub(crate) struct Gc {
 
 impl Gc {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        if self.auto {
-            crate::platform::process::lower_priority();
-        }
-        context.ask(|gate| if self.auto { upkeep::pack(gate) } else { upkeep::gc(gate, self.keep) })
+        context.ask(|gate| if self.auto { upkeep::pack(gate, Priority::Low) } else { upkeep::gc(gate, self.keep) })
     }
 }

@@ -53,7 +53,7 @@ pub(super) fn land(gate: &Gate, locked: &Locked<'_>, verified: Verified) -> Resu
     gate.control.check()?;
     let layout = Layout::of(&gate.project, &plan.changes, &plan.prune)?;
     carry_attributes(&gate.project, locked, &mut plan)?;
-    plan.record.directories.clone_from(&layout.made);
+    plan.record.directories = layout.made.iter().cloned().collect();
     let intent = Intent {
         nonce: fresh_id()[..10].to_owned(),
         files: layout.files,

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Plan, Planner};
-use crate::error::{ChangeError, Objection, ProjectError, Result};
+use crate::error::{ChangeError, Objection, Result};
 use crate::gate::Gate;
 use crate::guard::{Guard, Permits};
 use crate::history::{History, Kind, Seen, Session, Transaction, View};
 use crate::project::{Access, Change, Content, DiskEntry, LastLink, Project, ProjectPath, Unlanded};
 use crate::report::Warning;
-use crate::request::{ChangeOptions, MAX_REQUEST_FILES};
+use crate::request::{ChangeOptions, MAX_NEW_DEPTH, MAX_REQUEST_FILES};
 use crate::text::Encoding;
 use crate::words::spelled_out;
 
@@ -92,7 +92,7 @@ impl<'a> Draft<'a> {
             match self.project.inspect(path)? {
                 DiskEntry::Directory => file.is_directory = true,
                 DiskEntry::Missing if self.project.is_left_out(path) => {
-                    return Err(ProjectError::LeftOut(path.clone()).into());
+                    return Err(self.project.left_out(path));
                 }
                 entry => {
                     if let Some(found) = self.project.file_in(entry, path)? {
@@ -182,6 +182,10 @@ impl<'a> Draft<'a> {
             .filter(|size| *size > self.project.config.max_file_bytes)
         {
             return Err(self.project.too_large(path, size));
+        }
+        let depth = path.as_str().matches('/').count();
+        if depth > MAX_NEW_DEPTH && content.is_some() && !self.project.has(&path.parent()) {
+            return Err(ChangeError::TooDeep { depth }.into());
         }
         self.names.note(self.project, path, content.is_some());
         let (arrived, file) = (self.gate.arrived, self.file(path));

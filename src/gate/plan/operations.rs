@@ -109,9 +109,8 @@ impl Draft<'_> {
         let document = Document::decode(path.as_str(), now.as_ref().map_or(&[], |now| &now.bytes), declared)?;
         let splices = locate(&document)?;
         // Many matches of a long replacement could make more than memory holds, so the size is known first.
-        let (added, removed) = splices
-            .iter()
-            .fold((0, 0), |(added, removed), splice| (added + splice.text.len(), removed + splice.range.len()));
+        let (added, removed) = Splice::each(&splices)
+            .fold((0, 0), |(added, removed), (range, text)| (added + text.len(), removed + range.len()));
         let least_bytes = (document.text().len() + added - removed) as u64 / 4;
         if least_bytes > self.project.config.max_file_bytes {
             return Err(self.project.too_large(path, least_bytes * 4));

@@ -5,7 +5,7 @@ use crate::error::ChangeError::{self, *};
 use crate::error::{KeyOwner, Objection};
 use crate::project::ProjectPath;
 use crate::render::{FileReport, Frontend, Outcome, Way};
-use crate::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
+use crate::request::{MAX_NEW_DEPTH, MAX_REQUEST_BYTES, MAX_REQUEST_FILES, MAX_REQUEST_VALUES};
 use crate::words::one_line;
 
 /// Released wrappers match on this, also for a file that was never read.
@@ -21,6 +21,14 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
     match error {
         NoOperations => say("the request has no operations", "Give at least one change to make."),
         TooLarge => say(too_large(), "Split it into smaller requests."),
+        TooManyValues => say(
+            format!("the request is over the limit of {MAX_REQUEST_VALUES} JSON values"),
+            "Split it into smaller requests.",
+        ),
+        TooDeep { depth } => say(
+            format!("the new file would be {depth} directories deep, and the limit is {MAX_NEW_DEPTH}"),
+            "Give a path with fewer directories.",
+        ),
         EmptyOldText => {
             say("the old text is empty", "Give the text to replace, or add text with `insert`, `append` or `write`.")
         }

@@ -135,7 +135,7 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
         NothingLeftToUndo(session) => say(
             format!("session {session} has no change left to undo"),
             to.pick(
-                "Name a revision from `editgate log`, a hunk from `editgate diff` with --hunk, or another session from `editgate sessions` with --by.",
+                "To undo an agent's last prompt, pass --turn. Or name a revision from `editgate log`, a hunk from `editgate diff` with --hunk, or a session from `editgate sessions` with --by.",
                 "Give a revision from `log` as \"rev\".",
             ),
         ),

@@ -111,7 +111,7 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
             outcome.text("Nothing was committed.")
         }
         (Note::Promote, Code::VerifyFailed) => outcome
-            .text("Nothing was committed. That is of HEAD with the promoted files, and no other work.")
+            .text("Nothing was committed. The verifier ran on HEAD plus the promoted changes, without any other uncommitted work.")
             .next("Mend it, or promote the files that it needs as well. --no-verify commits it as it is."),
         (Note::Promote, Code::VerifyTimeout | Code::VerifyUnavailable) => {
             outcome.text("Nothing was committed. --no-verify commits without the verifiers.")

@@ -18,7 +18,7 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
             Fault::Broken => verifier(
                 report,
                 &ending(report, "fails with this change"),
-                together(to, "Correct the change by the output above, and send it again.", ["", ""]),
+                together(to, "Mend what the output reports, and send the change again.", ["", ""]),
             ),
             Fault::New(new) => verifier(report, &format!("has {}", count(*new, "new finding")), MEND),
             Fault::Uncovered(found) => verifier(
@@ -70,7 +70,7 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
         ),
         Unavailable(report) => verifier(
             report,
-            &ending(report, "could not be started"),
+            &ending(report, "could not find or start a command"),
             "If the change is to a script that the verifier runs, correct it. Otherwise install the program or correct \
              the command; if git ignores the program's directory, have it listed under [stage] link in .editgate.toml.",
         ),

@@ -12,7 +12,7 @@ use super::Mirror;
 use super::private::is_copied;
 use crate::control::Control;
 use crate::platform::fs::{at, if_readable, read_regular};
-use crate::platform::{FileKind, Listing, Stat};
+use crate::platform::{self, FileKind, Listing, Stat};
 use crate::snapshot::digest;
 use crate::stage::fs::{ensure_dir, ensure_link, remove};
 use crate::stage::tree::{MountMode, Role};
@@ -120,6 +120,11 @@ impl Mirror {
         match self.relocated(dir, from, stat) {
             Some(script) => {
                 fs::write(to, script).and_then(|()| fs::set_permissions(to, from.metadata()?.permissions()))?
+            }
+            None if stat.bytes_on_disk < stat.size => {
+                let copy = File::create(to)?;
+                platform::fs::copy(&File::open(from)?, &copy)?;
+                copy.set_permissions(from.metadata()?.permissions())?;
             }
             None => drop(fs::copy(from, to)?),
         }

@@ -135,7 +135,7 @@ impl Pass<'_> {
 
     fn file(&self, path: &Path, key: Key, wanted: &File, present: Option<Stat>) -> io::Result<Option<Placed>> {
         let staged = self.paths.tree.join(path);
-        let Some(mut source) = Source::open(wanted, &self.paths.root, path)? else {
+        let Some(source) = Source::open(wanted, &self.paths.root, path)? else {
             return remove(&staged).map(|()| None);
         };
         // A copy that nobody touched keeps its mtime, so a change that has landed is not built a second time.

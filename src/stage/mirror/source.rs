@@ -1,12 +1,12 @@
 //! Reading the bytes that a staged file should have: to compare them, or to copy them.
 
 use std::fs;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::platform::Stat;
 use crate::platform::fs::{open_regular, permissions, write_options};
+use crate::platform::{self, Stat};
 use crate::snapshot::Stamp;
 use crate::stage::tree::{File, Origin};
 
@@ -61,12 +61,12 @@ impl<'a> Source<'a> {
         staged.permissions() == self.permissions
     }
 
-    /// Makes a new file, never a hard link, which a verifier could write through. `io::copy` reflinks where it can.
-    pub fn copy_to(&mut self, staged: &Path, mtime: SystemTime) -> io::Result<Stat> {
+    /// Makes a new file, never a hard link, which a verifier could write through.
+    pub fn copy_to(&self, staged: &Path, mtime: SystemTime) -> io::Result<Stat> {
         let mut copy = write_options(0o600).create_new(true).open(staged)?;
-        match &mut self.bytes {
+        match &self.bytes {
             Bytes::InMemory(bytes) => copy.write_all(bytes)?,
-            Bytes::OnDisk(file) => file.rewind().and_then(|()| io::copy(file, &mut copy)).map(drop)?,
+            Bytes::OnDisk(file) => platform::fs::copy(file, &copy)?,
         }
         copy.set_permissions(permissions(self.permissions))?;
         copy.set_modified(mtime)?;

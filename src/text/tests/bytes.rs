@@ -145,7 +145,7 @@ fn inserted_text_becomes_whole_lines_and_a_missing_final_newline_stays_missing()
 
 #[test]
 fn splices_that_overlap_or_split_a_character_are_refused() {
-    let splice = |range| Splice { range, text: String::new() };
+    let splice = |range| Splice::new(range, "");
     for splices in [vec![splice(0..2), splice(0..2)], vec![splice(1..2)], vec![splice(0..9)]] {
         assert_eq!(document("éa").apply(&splices).unwrap_err().code(), Code::BadRequest);
     }
@@ -184,7 +184,7 @@ proptest! {
     ) {
         let (mut before, mut after, mut splices) = (String::new(), String::new(), Vec::new());
         for [old, new, kept] in pieces {
-            splices.push(Splice { range: before.len()..before.len() + old.len(), text: new.clone() });
+            splices.push(Splice::new(before.len()..before.len() + old.len(), new.clone()));
             before.extend([old, kept.clone()]);
             after.extend([new, kept]);
         }

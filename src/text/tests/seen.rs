@@ -45,7 +45,7 @@ proptest! {
             let line = format!("{} {number}\n", if seen { "seen" } else { "hidden" });
             let text = format!("added {number}\n").repeat(added);
             after.extend([&*text, if kept { &line } else { "" }]);
-            splices.push(Splice { range: before.len()..before.len() + if kept { 0 } else { line.len() }, text });
+            splices.push(Splice::new(before.len()..before.len() + if kept { 0 } else { line.len() }, text));
             before += &line;
         }
         let starting = |text: &str, words: &[&str]| {

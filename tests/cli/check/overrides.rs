@@ -91,6 +91,16 @@ fn as_a_hook_under_autocommit_it_gets_its_turn_in_the_stage() {
 }
 
 #[test]
+fn gated_still_answers_after_old_revisions_were_dropped() {
+    let project = Project::new(&[("f", "1\n")]);
+    project.edit("f", "1", "2", &[]);
+    project.edit("f", "2", "3", &[]);
+    project.ok(&["gc", "--keep", "0s"]);
+    project.git(&["add", "f"]);
+    assert_eq!(errors(&project, &["--gated"]), NONE);
+}
+
+#[test]
 fn gated_finds_outside_changes_even_under_a_later_edit() {
     let names = ["edited", "outside", "outside-after", "outside-before", "overwritten", "moved"];
     let project = Project::unread(&[]);

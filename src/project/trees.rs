@@ -1,0 +1,56 @@
+//! Looking paths up in git trees. Each tree is read once, however many of its files are asked for.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use gix::ObjectId;
+use gix::objs::tree::EntryKind;
+use gix::objs::{Find, FindExt, Kind};
+
+use super::ProjectPath;
+
+/// A walk through many revisions meets a new version of a directory in each, so the cache starts over beyond this.
+const MAX_ENTRIES: usize = 500_000;
+
+pub(crate) type TreeEntry = (EntryKind, ObjectId);
+type Entries = HashMap<Vec<u8>, TreeEntry, foldhash::fast::FixedState>;
+
+#[derive(Default)]
+pub(crate) struct Trees {
+    /// With how many entries they have together.
+    read: RefCell<(HashMap<ObjectId, Rc<Entries>>, usize)>,
+}
+
+impl Trees {
+    /// The entry at `path` in a tree or a commit, or the submodule that the path lies in.
+    pub fn entry(&self, odb: &impl Find, root: ObjectId, path: &ProjectPath) -> Result<Option<TreeEntry>, gix::Error> {
+        let mut found = Some((EntryKind::Tree, root));
+        for name in path.as_str().split('/') {
+            found = match found {
+                Some((EntryKind::Tree, tree)) => self.entries(odb, tree)?.get(name.as_bytes()).copied(),
+                Some((EntryKind::Commit, _)) => break,
+                _ => return Ok(None),
+            };
+        }
+        Ok(found)
+    }
+
+    /// A commit stands for its tree.
+    pub fn entries(&self, odb: &impl Find, id: ObjectId) -> Result<Rc<Entries>, gix::Error> {
+        let (trees, size) = &mut *self.read.borrow_mut();
+        if let Some(entries) = trees.get(&id) {
+            return Ok(entries.clone());
+        }
+        let mut buffer = Vec::new();
+        let is_commit = odb.find(&id, &mut buffer)?.kind == Kind::Commit;
+        let tree = if is_commit { odb.find_commit(&id, &mut buffer)?.tree() } else { id };
+        let listed = odb.find_tree(&tree, &mut buffer)?.entries.into_iter();
+        let entries: Entries = listed.map(|it| (it.filename.to_vec(), (it.mode.kind(), it.oid.to_owned()))).collect();
+        if *size > MAX_ENTRIES {
+            (*trees, *size) = Default::default();
+        }
+        *size += entries.len();
+        Ok(trees.entry(id).or_insert(entries.into()).clone())
+    }
+}

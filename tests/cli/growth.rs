@@ -1,0 +1,59 @@
+//! Large and extreme input: the limits, and costs that can be counted without a clock.
+
+use std::os::unix::fs::MetadataExt;
+
+use serde_json::json;
+
+use crate::support::{Project, Reply, finish};
+
+#[test]
+fn a_new_file_may_be_a_hundred_directories_deep() {
+    let p = Project::new(&[]);
+    let at_depth = |depth: usize| "d/".repeat(depth) + "f";
+    p.refused("too_large", &["write", &at_depth(101), "--text", "x"]).says("the limit is 100");
+    assert!(!p.exists("d"));
+    p.ok(&["write", &at_depth(100), "--text", "x"]);
+    p.put(&at_depth(120), "made by hand");
+    p.ok(&["write", &(at_depth(120) + "2"), "--text", "beside it"]);
+}
+
+#[test]
+fn a_request_may_have_a_million_values_and_any_number_of_commas_in_a_string() {
+    let p = Project::new(&[("f", "x\n")]);
+    let call = |request: serde_json::Value| Reply::of(finish(p.command(&["call"]), request.to_string()));
+    assert_eq!(call(json!({"op": "read", "path": "f", "id": vec![0; 1_000_001]})).code(), "too_large");
+    let text = "\",".repeat(1_100_000);
+    call(json!({"op": "write", "path": "g", "content": text})).succeeded();
+    assert!(p.text("g") == text);
+}
+
+#[test]
+fn a_file_with_holes_takes_no_room_in_the_stage() {
+    let mut p = Project::new(&[("f", "x\n")]);
+    p.env.insert("EDITGATE_CACHE_DIR".into(), p.scratch.join("stages").into());
+    p.sh("printf start > disk.img; dd if=/dev/zero of=disk.img bs=1 count=0 seek=60000000 2> /dev/null; printf end >> disk.img");
+    if p.root.join("disk.img").metadata().unwrap().blocks() > 2_000 {
+        return eprintln!("skipped: this disk has no holes");
+    }
+    let sum = String::from_utf8(finish(p.program("cksum", &["disk.img"]), "").stdout).unwrap();
+    let verifier =
+        format!("test \"$(cksum disk.img)\" = '{}' && test $(du -k disk.img | cut -f1) -lt 1000", sum.trim());
+    p.ok(&["append", "f", "--text", "y", "--verify", &verifier]);
+}
+
+#[test]
+fn the_number_of_git_processes_does_not_grow_with_the_files() {
+    let processes = |files: usize, command: &[&str]| {
+        let names: Vec<_> = (0..files).map(|number| format!("f{number}")).collect();
+        let mut p = Project::unread(&names.iter().map(|name| (name.as_str(), "x\n")).collect::<Vec<_>>());
+        let appends: Vec<_> = names.iter().map(|name| json!({"op": "append", "path": name, "content": name})).collect();
+        p.json_with(&["apply"], json!(appends).to_string()).succeeded();
+        p.env.insert("GIT_TRACE".into(), p.scratch.join("trace").into());
+        p.ok(command);
+        std::fs::read_to_string(p.scratch.join("trace")).unwrap_or_default().matches("built-in: git").count()
+    };
+    for command in [&["restore", "HEAD"][..], &["promote", "-m", "All"], &["promote", "--split", "-m", "All"]] {
+        let few = processes(3, command);
+        assert!(few > 0 && processes(30, command) == few, "{command:?}");
+    }
+}
