@@ -102,9 +102,9 @@ class Project:
         (self.root / ".editgate.toml").unlink()
 
     def back_and_forth(self) -> None:
-        for command in ["checkpoint mark", "restore HEAD --force", "diff mark --all", "restore mark --all", "checkpoint --delete mark"]:
+        for command in ["checkpoint mark", "restore HEAD --force", "diff mark --all", "restore mark --all", "undo --all --by s"]:
             self.run(*command.split())
-        for command in ["undo --all --by s", "undo", "gc", "gc --keep 0s", "status", "promote --split -m m"]:
+        for command in ["restore mark --all", "checkpoint --delete mark", "gc", "gc --keep 0s", "status", "promote --split -m m"]:
             self.run(*command.split())
         self.run("check", "--range", "HEAD~1..HEAD", "--gated")
 
@@ -114,9 +114,10 @@ def many_files(p: Project) -> None:
     p.daily()
     p.back_and_forth()
     p.run("read", *p.paths, name="read all")
+    p.call("reads", ({"op": "read", "path": path} for path in p.paths))
     p.run("apply", stdin="".join(f"--- a/{f}\n+++ b/{f}\n@@ -1,2 +1,2 @@\n-line 0 of {f}\n+top\n line 1 of {f}\n" for f in p.paths), name="apply, a diff")
     p.run("tx", "begin")
-    p.apply("held moves", ({"op": "mv", "from": path, "to": f"{path}.moved"} for path in p.paths[::2]))
+    p.apply("held moves", ({"op": "mv", "path": path, "to": f"{path}.moved"} for path in p.paths[::2]))
     for command in ["append one --text x", "tx status", "tx diff", "tx commit", "status", "diff", "undo"]:
         p.run(*command.split())
     p.hook("UserPromptSubmit")
@@ -131,6 +132,7 @@ def many_files(p: Project) -> None:
     p.put(".editgate.toml", CONFIG)
     p.run("sweep", "--apply")
     p.apply("remove", ({"op": "rm", "path": path} for path in p.paths))
+    (p.root / ".editgate.toml").unlink()
     for command in ["status", "promote -m m", "init", "setup claude"]:
         p.run(*command.split())
 

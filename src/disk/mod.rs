@@ -160,7 +160,7 @@ impl Dir {
         }
     }
 
-    /// Like `replace` without a sync, for a large file that changes often: ext4 answers a rename over a file by writing
+    /// Like `replace` without a sync, for a file that changes often: ext4 answers a rename over a file by writing
     /// the new one out.
     pub fn swap_in(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let temporary = format!("{name}.lock");

@@ -96,7 +96,7 @@ impl Gate {
         let mut attempts = 1..=REPORT_ATTEMPTS;
         loop {
             let (generation, boundary) = (self.wait_for_landing(&history)?, history.boundary()?);
-            let result = compute(&history);
+            let result = history.steadily(|| compute(&history));
             let is_damaged = result.as_ref().is_err_and(|error| error.code() == Code::HistoryDamaged);
             let has_moved = history.generation() != generation || is_damaged && history.boundary()? != boundary;
             if !has_moved || attempts.next() == Some(REPORT_ATTEMPTS) {

@@ -155,6 +155,7 @@ impl History {
             self.shards.borrow_mut().insert(number, (head, shard.clone()));
             shard
         };
+        let head = self.read_head()?;
         if let Some(text) = self.sound_shard(number, head) {
             return Ok(keep(number, head, text));
         }

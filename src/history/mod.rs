@@ -55,6 +55,9 @@ pub(crate) struct History {
     hash: gix::hash::Kind,
     odb: OnceCell<gix::odb::Handle>,
     trees: Trees,
+    /// The branch as it was last read. It is used while the lock is held, and during [`History::steadily`].
+    known_head: Cell<Option<Revision>>,
+    is_steady: Cell<bool>,
     /// The revision whose tree was last asked for, and that tree.
     last_tree: Cell<Option<(Revision, gix::ObjectId)>>,
     shards: RefCell<index::Shards>,
@@ -89,9 +92,10 @@ impl History {
             }
         }
         let dir = open(&path).cannot(format_args!("open the history {}", path.display()))?;
-        let (odb, trees, last_tree, shards, is_locked) = Default::default();
+        let (odb, trees, known_head, is_steady, last_tree, shards, is_locked) = Default::default();
         let (hash, control) = (project.hash, control.clone());
-        let history = History { path, dir, hash, odb, trees, last_tree, shards, control, is_locked };
+        let history =
+            History { path, dir, hash, odb, trees, known_head, is_steady, last_tree, shards, control, is_locked };
         history.check_format()?;
         Ok(history)
     }
@@ -103,6 +107,7 @@ impl History {
         if inode(Stat::at(&self.path.join("."))) != inode(self.dir.stat(".")) {
             return Err(HistoryError::Replaced(self.path.clone()).into());
         }
+        self.known_head.take();
         self.is_locked.set(true);
         Ok(Locked { history: self, _lock: lock })
     }

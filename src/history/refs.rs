@@ -15,16 +15,33 @@ impl History {
     }
 
     pub fn head(&self) -> Result<Revision> {
-        match self.refs().try_find(BRANCH) {
-            Ok(Some(branch)) => branch.target.try_id().map(|id| Revision(id.to_owned())),
-            _ => None,
-        }
-        .ok_or_else(|| self.damaged("its branch `edits` is missing or unreadable"))
+        self.known_head
+            .get()
+            .filter(|_| self.is_locked.get() || self.is_steady.get())
+            .map_or_else(|| self.read_head(), Ok)
+    }
+
+    pub(super) fn read_head(&self) -> Result<Revision> {
+        let branch = self.refs().try_find(BRANCH).ok().flatten();
+        self.known_head.set(branch.and_then(|branch| Some(Revision(branch.target.try_id()?.to_owned()))));
+        self.known_head.get().ok_or_else(|| self.damaged("its branch `edits` is missing or unreadable"))
+    }
+
+    /// For a caller who checks afterwards that nothing has landed: the branch is not read again for each look-up.
+    pub fn steadily<T>(&self, compute: impl FnOnce() -> T) -> T {
+        self.known_head.take();
+        self.is_steady.set(true);
+        (compute(), self.is_steady.set(false)).0
     }
 
     /// Under the history's lock, so a `.lock` file that a kill left behind is nobody's, and is replaced.
     pub(super) fn set_ref(&self, name: &str, revision: Revision, durability: Durability) -> Result<()> {
-        let write = || self.dir.replace(name, format!("{revision}\n").as_bytes(), durability);
+        self.known_head.take();
+        let line = format!("{revision}\n");
+        let write = || match durability {
+            Durability::Cached => self.dir.swap_in(name, line.as_bytes()),
+            Durability::Synced => self.dir.replace(name, line.as_bytes(), durability),
+        };
         self.written(in_directory(&self.dir, name, durability, write))
     }
 

@@ -181,7 +181,8 @@ fn trace(
     }
     let last = steps.pop();
     for step in &steps {
-        replay.apply(step, |file| history.content(file.after))?;
+        let working = |file: &FileChange| subjects.get(&file.path).filter(|now| state(now) == file.after).cloned();
+        replay.apply(step, |file| working(file).map_or_else(|| history.content(file.after), Ok))?;
     }
     if let Some(mut now) = last {
         let moved = BTreeSet::from_iter(now.moves.iter().flat_map(|(to, from)| [to, from]));

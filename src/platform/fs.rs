@@ -111,8 +111,8 @@ pub(crate) fn read_regular(path: &Path) -> Option<Vec<u8>> {
 pub(crate) fn copy(mut from: &File, mut to: &File) -> io::Result<()> {
     let Stat { size, bytes_on_disk, .. } = Stat::of(from)?;
     let mut done = 0;
-    while bytes_on_disk < size {
-        let start = match fs::seek(from, SeekFrom::Data(done)) {
+    while let Some(data) = (bytes_on_disk < size).then(|| fs::seek(from, SeekFrom::Data(done))) {
+        let start = match data {
             Ok(start) => start,
             Err(Errno::NXIO) => return to.set_len(size.max(done)),
             // This disk cannot tell where its holes are.

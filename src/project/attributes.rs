@@ -1,6 +1,7 @@
 //! What the project's attributes say of a file: its encoding, and whether it is filtered.
 
-use std::path::Path;
+use std::path::PathBuf;
+use std::sync::{Arc, PoisonError};
 
 use gix::glob::pattern::Case;
 
@@ -9,6 +10,9 @@ use crate::error::{ProjectError, Result};
 use crate::text::Encoding;
 
 const ENCODING: &str = "working-tree-encoding";
+
+/// Each file's bytes, its path, and whether it is in the working tree. Later ones override earlier ones.
+pub(super) type AttributeFiles = Arc<[(Vec<u8>, PathBuf, bool)]>;
 
 impl Project {
     /// The one `given` with a request, else by `[encodings]`, else by git's `working-tree-encoding`.
@@ -34,24 +38,33 @@ impl Project {
         !self.attributes_of(path, &["filter", "ident", ENCODING]).is_empty()
     }
 
-    /// The values of those that are set. It reads only the attribute files above `path`: gix's own attribute stack would
-    /// load the index.
+    /// Forgets what it has learnt of names and attributes, for when working files have changed.
+    pub fn forget_the_disk(&self) {
+        self.names.forget();
+        self.attribute_files.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
+    /// Only those that apply in `dir`: gix's own attribute stack would load the index.
+    fn attribute_files_for(&self, dir: ProjectPath) -> AttributeFiles {
+        let Some(git) = &self.git else { return Arc::default() };
+        let read = |dir: &ProjectPath| {
+            let of_the_user = self.git_file("core.attributesFile", "attributes").and_then(|it| it.canonicalize().ok());
+            let dirs =
+                [ProjectPath::root()].into_iter().chain(dir.ancestors()).chain((!dir.is_root()).then(|| dir.clone()));
+            let in_tree = dirs.map(|dir| (self.root.join(dir.as_str()).join(".gitattributes"), true));
+            let files = of_the_user.map(|file| (file, false)).into_iter().chain(in_tree);
+            files
+                .chain([(git.common.join("info/attributes"), false)])
+                .filter(|(file, _)| file.symlink_metadata().is_ok_and(|metadata| metadata.is_file()))
+                .filter_map(|(file, is_in_tree)| Some((std::fs::read(&file).ok()?, file, is_in_tree)))
+                .collect()
+        };
+        self.attribute_files.lock().unwrap_or_else(PoisonError::into_inner).entry(dir).or_insert_with_key(read).clone()
+    }
+
+    /// The values of those that are set.
     fn attributes_of(&self, path: &ProjectPath, names: &[&'static str]) -> Vec<String> {
-        let Some(git) = &self.git else { return Vec::new() };
-        let in_tree = std::iter::once(ProjectPath::root()).chain(path.ancestors());
-        let mut files: Vec<_> = in_tree
-            .map(|dir| (self.root.join(dir.as_str()).join(".gitattributes"), Some(self.root.as_path())))
-            .collect();
-        files.push((git.common.join("info/attributes"), None::<&Path>));
-        files.splice(
-            ..0,
-            self.git_file("core.attributesFile", "attributes").and_then(|it| Some((it.canonicalize().ok()?, None))),
-        );
-        let files: Vec<_> = files
-            .into_iter()
-            .filter(|(file, _)| file.symlink_metadata().is_ok_and(|metadata| metadata.is_file()))
-            .filter_map(|(file, root)| Some((std::fs::read(&file).ok()?, file, root)))
-            .collect();
+        let files = self.attribute_files_for(path.parent());
         if !files
             .iter()
             .any(|(bytes, ..)| names.iter().any(|name| memchr::memmem::find(bytes, name.as_bytes()).is_some()))
@@ -59,9 +72,10 @@ impl Project {
             return Vec::new();
         }
         let (mut search, mut collection) = (gix::attrs::Search::default(), Default::default());
-        for (bytes, file, root) in files {
+        for (bytes, file, is_in_tree) in files.iter() {
+            let root = is_in_tree.then_some(self.root.as_path());
             let takes_macros = root.is_none() || file.parent() == root;
-            let _ = search.add_patterns_buffer(&bytes, file, root, &mut collection, takes_macros);
+            let _ = search.add_patterns_buffer(bytes, file.clone(), root, &mut collection, takes_macros);
         }
         let mut found = gix::attrs::search::Outcome::default();
         found.initialize_with_selection(&collection, names.iter().copied());

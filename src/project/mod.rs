@@ -21,9 +21,9 @@ mod settings;
 mod sparse;
 mod trees;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 pub(crate) use commit::{Commit, ToCommit};
 pub(crate) use commits::Commits;
@@ -62,6 +62,8 @@ pub(crate) struct Project {
     pub names: Names,
     settings: OnceLock<Option<gix::config::File>>,
     left_out: OnceLock<Option<BTreeSet<String>>>,
+    /// By directory.
+    attribute_files: Mutex<HashMap<ProjectPath, attributes::AttributeFiles>>,
 }
 
 impl Project {
@@ -98,8 +100,9 @@ impl Project {
         if names.folds_case {
             config.ignore_case();
         }
-        let (settings, left_out) = Default::default();
-        let mut project = Project { root, cwd, git, hash, config, store_parent, dir, names, settings, left_out };
+        let (settings, left_out, attribute_files) = Default::default();
+        let mut project =
+            Project { root, cwd, git, hash, config, store_parent, dir, names, settings, left_out, attribute_files };
         let dirs = Vec::from_iter(project.config.verify.iter().map(|verifier| project.as_stored(&verifier.dir)));
         project.config.verify.iter_mut().zip(dirs).for_each(|(verifier, dir)| verifier.dir = dir);
         let inside = project.cwd.strip_prefix(&project.root).ok().and_then(Path::to_str).and_then(ProjectPath::new);

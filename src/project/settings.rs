@@ -3,25 +3,16 @@
 
 use std::path::PathBuf;
 
-use super::Project;
+use gix::config::file::{Metadata, includes, init};
+use gix::config::{File, Source};
+
+use super::{GitDirs, Project};
 use crate::platform::{os_str, variable};
 
 impl Project {
     /// `None` outside git, and where git could not read them either.
-    fn git_settings(&self) -> Option<&gix::config::File> {
-        let read = || {
-            let git = self.git.as_ref()?;
-            let mut all = gix::config::File::from_git_dir(git.common.clone()).ok()?;
-            if all.boolean("extensions.worktreeConfig").is_ok_and(|is_on| is_on == Some(true)) {
-                let own = gix::config::File::from_path_no_includes(
-                    git.own.join("config.worktree"),
-                    gix::config::Source::Worktree,
-                );
-                own.into_iter().for_each(|own| drop(all.append(own)));
-            }
-            Some(all)
-        };
-        self.settings.get_or_init(read).as_ref()
+    fn git_settings(&self) -> Option<&File> {
+        self.settings.get_or_init(|| read(self.git.as_ref()?)).as_ref()
     }
 
     /// A boolean, in any of git's spellings.
@@ -43,4 +34,42 @@ impl Project {
         };
         file.is_file().then_some(file)
     }
+}
+
+/// gix's own way of finding the files starts git, which would take a quarter of an edit's time.
+fn read(git: &GitDirs) -> Option<File> {
+    let home = variable("HOME");
+    let places = gix::config::path::interpolate::Context { home_dir: home.as_deref(), ..Default::default() };
+    let conditions = includes::conditional::Context { git_dir: Some(&git.common), branch_name: None };
+    let options = init::Options { includes: includes::Options::follow(places, conditions), ..Default::default() };
+    let load = |files: Vec<(Source, Option<PathBuf>)>| {
+        let present = files.into_iter().filter_map(|(source, path)| Some((source, path.filter(|it| it.is_file())?)));
+        let files = present.map(|(source, path)| Metadata::from(source).at(path));
+        File::from_paths_metadata(files, options).ok().map(Option::unwrap_or_default)
+    };
+    let of_the_user = |source: Source| (source, source.storage_location(&mut |name| std::env::var_os(name)));
+    let mut all = load(vec![
+        (Source::System, system_file()),
+        of_the_user(Source::Git),
+        of_the_user(Source::User),
+        (Source::Local, Some(git.common.join("config"))),
+    ])?;
+    if all.boolean("extensions.worktreeConfig").is_ok_and(|is_on| is_on == Some(true)) {
+        all.append(load(vec![(Source::Worktree, Some(git.own.join("config.worktree")))])?).ok()?;
+    }
+    all.append(File::from_environment_overrides().ok()?).ok()?;
+    Some(all)
+}
+
+/// Git has it in `etc` beside its `bin`, except that a git in `/usr` has it in `/etc`.
+fn system_file() -> Option<PathBuf> {
+    let is_off = std::env::var_os("GIT_CONFIG_NOSYSTEM").and_then(|value| gix::config::Boolean::try_from(value).ok());
+    if is_off.is_some_and(|is_off| is_off.0) {
+        return None;
+    }
+    variable("GIT_CONFIG_SYSTEM").or_else(|| {
+        let bin = std::env::split_paths(&variable("PATH")?).find(|dir| dir.join("git").is_file());
+        let own = bin.map(|bin| bin.with_file_name("etc").join("gitconfig")).filter(|file| file.is_file());
+        own.or_else(|| Some("/etc/gitconfig".into()))
+    })
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use gix::ObjectId;
 use gix::objs::tree::EntryKind;
-use gix::objs::{Find, FindExt, Kind};
+use gix::objs::{Find, FindExt, ObjectRef};
 
 use super::ProjectPath;
 
@@ -43,9 +43,13 @@ impl Trees {
             return Ok(entries.clone());
         }
         let mut buffer = Vec::new();
-        let is_commit = odb.find(&id, &mut buffer)?.kind == Kind::Commit;
-        let tree = if is_commit { odb.find_commit(&id, &mut buffer)?.tree() } else { id };
-        let listed = odb.find_tree(&tree, &mut buffer)?.entries.into_iter();
+        let found = odb.find(&id, &mut buffer)?;
+        let mut other = Vec::new();
+        let tree = match found.decode()? {
+            ObjectRef::Tree(tree) => tree,
+            _ => odb.find_tree(&odb.find_commit(&id, &mut Vec::new())?.tree(), &mut other)?,
+        };
+        let listed = tree.entries.into_iter();
         let entries: Entries = listed.map(|it| (it.filename.to_vec(), (it.mode.kind(), it.oid.to_owned()))).collect();
         if *size > MAX_ENTRIES {
             (*trees, *size) = Default::default();

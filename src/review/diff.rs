@@ -61,11 +61,10 @@ fn of_turn(gate: &Gate, history: &History, which: &WhichTurn, request: &DiffRequ
             earlier.push(event);
         }
     }
-    for (path, events) in &mut events {
+    let is_undone = work.is_undone(history)?;
+    for (path, events) in events.iter_mut().filter(|(_, events)| events.len() > 1 && !is_undone) {
         let now = project.load(path).ok().flatten().map(|now| now.state());
-        if events.len() > 1 && !work.is_undone(history)? {
-            events.pop_if(|last| last.kind == Kind::Shell && last.before == now);
-        }
+        events.pop_if(|last| last.kind == Kind::Shell && last.before == now);
     }
     let is_of_turn = |hunk: &Hunk| hunk.author.turn.as_ref().is_some_and(|turn| turn.id == work.turn.id);
     let pending = ownership::pending(project, history, |path| events.contains_key(path))?.files;

@@ -20,7 +20,7 @@ use std::sync::OnceLock;
 pub(crate) use entry::{Entry, LeftOut, SavedFile, Source};
 pub(crate) use in_git::lacks_lfs_object;
 pub(crate) use rules::Rules;
-pub(crate) use scan::{FileStat, Found, Reach, Scanned, Scope, scan, threads};
+pub(crate) use scan::{FileStat, Found, Reach, STACK_BYTES, Scanned, Scope, scan, threads};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 pub(crate) use stamp::{Moment, Stamp, digest};

@@ -18,7 +18,7 @@ use crate::project::{GitDirs, Project, ProjectPath};
 
 const MAX_THREADS: usize = 8;
 /// The walks recurse once a directory, and a path of 4,096 bytes can have 2,048 of them.
-const STACK_BYTES: usize = 64 << 20;
+pub(crate) const STACK_BYTES: usize = 64 << 20;
 
 /// How far a scan goes. Every scan takes the files that are tracked or not ignored, in the directories that it enters.
 pub(crate) trait Reach: Sync {

@@ -1,7 +1,7 @@
 //! From a scan to a snapshot: which files have to be read, and which of those are saved.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 
@@ -26,7 +26,7 @@ const MIN_COPY_BYTES: u64 = 8 << 10;
 struct Visible<'a> {
     project: &'a Project,
     /// The directories in which the last snapshot had committed files, if HEAD is the same.
-    committed: HashSet<&'a Path>,
+    committed: HashSet<&'a OsStr, foldhash::fast::FixedState>,
 }
 
 impl Reach for Visible<'_> {
@@ -39,7 +39,7 @@ impl Reach for Visible<'_> {
     }
 
     fn knows_as_tracked(&self, dir: &Path) -> bool {
-        self.committed.contains(dir)
+        self.committed.contains(dir.as_os_str())
     }
 }
 
@@ -77,6 +77,7 @@ impl Snapshot {
 
     /// The working tree as it is. `last` spares reading the files that have not changed.
     pub fn take(project: &Project, last: &Snapshot, store: Option<&Store>) -> Result<Snapshot> {
+        project.forget_the_disk();
         let (config, head) = (&project.config, project.head().commit);
         let basis = digest((head, config.paths.hide.lines(), config.record.max_file_bytes, config.max_file_bytes));
         let next = Snapshot { basis, boot: digest(boot_id()), directories: BTreeMap::new() };
@@ -84,7 +85,10 @@ impl Snapshot {
         let committed = last.directories.iter().filter(|(_, directory)| directory.has_committed && last.basis == basis);
         let visible = Visible {
             project,
-            committed: committed.flat_map(|(dir, _)| Path::new(dir.as_str()).ancestors()).collect(),
+            committed: committed
+                .flat_map(|(dir, _)| Path::new(dir.as_str()).ancestors())
+                .map(Path::as_os_str)
+                .collect(),
         };
         threads()?.install(|| {
             taking.sort_out(scan(project, &visible).cannot("read the working tree")?);
@@ -120,7 +124,7 @@ impl Taking<'_> {
 
     /// Takes over the directories that are as they were, and lists the others.
     fn sort_out(&mut self, root: Scanned) {
-        let mut left = vec![(ProjectPath::root(), root)];
+        let (mut left, mut done) = (vec![(ProjectPath::root(), root)], Vec::new());
         while let Some((dir, mut scanned)) = left.pop() {
             let (mut stamps, mut is_settled) = (1, true);
             for (name, found) in &mut scanned.entries {
@@ -138,10 +142,15 @@ impl Taking<'_> {
                 };
             }
             match self.last.directories.get(&dir).filter(|last| last.stamps == stamps && self.has_same_basis()) {
-                Some(last) => drop(self.next.directories.insert(dir, last.clone())),
+                Some(last) => {
+                    self.next.directories.insert(dir, last.clone());
+                    done.push(scanned);
+                }
                 None => self.changed.push((dir, if is_settled { stamps } else { 0 }, scanned)),
             }
         }
+        // Freeing all the names takes a tenth as long as the scan, and nothing has to wait for it.
+        rayon::spawn(|| drop(done));
     }
 
     fn slot(

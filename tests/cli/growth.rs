@@ -42,6 +42,21 @@ fn a_file_with_holes_takes_no_room_in_the_stage() {
 }
 
 #[test]
+fn reading_and_editing_start_no_git_and_still_follow_the_systems_settings() {
+    let mut p = Project::unread(&[]);
+    p.put("f", b"caf\xe9\n");
+    p.put("../tools/bin/git", "#!/bin/sh\n: > \"$0.ran\"\n");
+    p.chmod("../tools/bin/git", 0o755);
+    p.put("../tools/etc/gitconfig", "[core]\nattributesFile = ../attributes\n");
+    p.put("../attributes", "f working-tree-encoding=latin1\n");
+    p.env.retain(|name, _| name != "GIT_CONFIG_NOSYSTEM");
+    p.env.insert("PATH".into(), p.scratch.join("tools/bin").into());
+    p.ok(&["read", "f"]).says("café");
+    p.edit("f", "é", "è", &[]);
+    assert!(!p.exists("../tools/bin/git.ran"));
+}
+
+#[test]
 fn the_number_of_git_processes_does_not_grow_with_the_files() {
     let processes = |files: usize, command: &[&str]| {
         let names: Vec<_> = (0..files).map(|number| format!("f{number}")).collect();

@@ -10,7 +10,7 @@ use crate::promote::ALLOW_VARIABLE;
 use crate::render::{self, Frontend, Outcome, Render};
 use crate::words::json_line;
 
-/// Judge a git diff by the guards and verifiers, whoever made it
+/// Run the guards and verifiers on a git diff, whoever made it
 ///
 /// For a pre-commit hook or CI. Verifiers run on exactly the staged or committed tree. It changes nothing, and needs no
 /// history.

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::request::{DiffRequest, WhichTurn};
 use crate::review;
 
-/// Show the gate's changes: those pending, or those since a revision
+/// Show the agents' uncommitted changes, or those since a revision
 ///
 /// Changes made outside the gate are left out.
 #[derive(clap::Args)]

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::hooks::host::{Host, Scope};
 use crate::request::MAX_REQUEST_BYTES;
 
-/// Judge a host's own edits, and record them and its commands; its hooks run this
+/// Check and record an agent's own edits and commands; its hooks run this
 ///
 /// Takes the host's hook event on stdin, and answers as that host expects: for most, with silence to pass, and with exit
 /// 2 and the reason on stderr to deny. `editgate setup` adds it to the host's settings.

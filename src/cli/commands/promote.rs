@@ -7,7 +7,7 @@ use crate::guard::Guard;
 use crate::promote;
 use crate::request::PromoteRequest;
 
-/// Commit the pending files to the current branch
+/// Make a git commit of the agents' uncommitted work
 ///
 /// It is an ordinary git commit, with hooks and signing. Other staged work stays staged and out of it.
 #[derive(clap::Args)]

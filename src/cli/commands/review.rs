@@ -7,7 +7,7 @@ use crate::error::{Error, IoContext, Result, SystemError};
 use crate::render::{Frontend, Outcome, Render};
 use crate::review;
 
-/// Go through the pending hunks, and keep or reject each
+/// Go through the agents' uncommitted hunks, and keep or reject each
 ///
 /// Without a terminal, or with --json, it lists them.
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use crate::render::{Frontend, Render};
 use crate::setup::hosts::{Action, Target};
 use crate::setup::{self, SetupRequest};
 
-/// Add the gate to the settings of an agent, pre-commit or GitHub
+/// Add editgate to the settings of an agent, pre-commit or GitHub
 ///
 /// All else in the settings stays as it is, and twice is the same as once. An earlier release's entries are upgraded.
 #[derive(clap::Args)]

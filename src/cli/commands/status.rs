@@ -5,7 +5,7 @@ use crate::cli::output::Reply;
 use crate::error::Result;
 use crate::review;
 
-/// Show pending files, stale reads and the open transaction
+/// List the files that agents have changed and nobody has committed
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  editgate status")]
 pub(crate) struct Status;

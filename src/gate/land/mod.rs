@@ -151,7 +151,7 @@ fn append(
     let (entry, objects) = journal.begin(revisions, intent, syncs)?;
     let mut swap = Swap::new(&gate.project, locked, &entry.intent, &changes[..entry.intent.files.len()]);
     let (written, swapped) = journal.write_objects_during(objects, || swap.forward(unnamed));
-    gate.project.names.forget();
+    gate.project.forget_the_disk();
     let stopped = match swapped.and(written.map_err(Stopped::Failed)).map(|()| journal.commit(&entry)) {
         Ok(Ok(())) => None,
         Ok(Err(Unmarked::Unsynced(error))) => {

@@ -10,7 +10,7 @@ use crate::report::Warning;
 
 impl Swap<'_> {
     pub(super) fn reverse(&self, tell: impl Fn(Warning)) -> Result<Vec<LeftAlone>> {
-        self.project.names.forget();
+        self.project.forget_the_disk();
         let touched =
             (0..self.changes.len()).filter(|index| self.swapped.as_ref().is_none_or(|swapped| swapped.contains(index)));
         let (removals, others): (Vec<_>, Vec<_>) = touched.partition(|index| self.changes[*index].after.is_none());
@@ -36,7 +36,7 @@ impl Swap<'_> {
                 .cannot(format_args!("put the directory {directory} back"))?;
         }
         removals.into_iter().try_for_each(&mut put_back)?;
-        self.project.names.forget();
+        self.project.forget_the_disk();
         self.remove_temporaries(tell)?;
         self.sync_directories(Syncs::default())?;
         Ok(left_alone)

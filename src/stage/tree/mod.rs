@@ -13,8 +13,7 @@ pub(super) use survey::is_cache;
 
 use crate::platform::os_str;
 use crate::project::{Content, ProjectPath, folded};
-use crate::snapshot::Rules;
-use crate::snapshot::{Stamp, digest};
+use crate::snapshot::{Rules, STACK_BYTES, Stamp, digest};
 
 pub(super) struct Tree {
     pub root: Folder,
@@ -171,6 +170,14 @@ impl Tree {
             Node::Folder(_) => {}
         });
         sum
+    }
+}
+
+impl Drop for Tree {
+    /// Freeing all the names takes a tenth as long as the scan, and nothing has to wait for it.
+    fn drop(&mut self) {
+        let root = std::mem::take(&mut self.root);
+        let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| drop(root));
     }
 }
 
