@@ -112,7 +112,7 @@ impl Replay<'_> {
         for file in record.files.iter().filter(|file| record.is_by_the_gate() || file.before.is_some()) {
             if self.tracks.get(&file.path).and_then(|track| track.state) != file.before {
                 // The revisions before this one are not followed, or have been dropped.
-                let found = self.content(file.before, &file.path);
+                let found = self.in_commit(head, file).or_else(|| self.content(file.before, &file.path));
                 self.change(&file.path, Author::default(), found.as_ref(), head);
             }
         }
@@ -208,6 +208,13 @@ impl Replay<'_> {
     pub fn content(&self, state: Option<State>, path: &ProjectPath) -> Option<Content> {
         let from_git = |state: State| self.commits.checked_out(path, State { mode: state.mode.in_git(), ..state }).ok();
         self.history.content(state).unwrap_or_else(|_| Some(Content { mode: state?.mode, ..from_git(state?)? }))
+    }
+
+    /// The old side, if `head` has just those bytes. The project's packs are quicker to read than the history's loose files.
+    fn in_commit(&self, head: Option<ObjectId>, file: &FileChange) -> Option<Content> {
+        let state = file.before.filter(|before| Some(before.version) == self.blob(head, &file.path))?;
+        let content = self.project.content(self.commits.blob(state.version)?, state.mode);
+        (content.version == state.version).then_some(content)
     }
 
     pub fn encoding(&mut self, path: &ProjectPath) -> Option<Encoding> {
