@@ -48,12 +48,6 @@ pub struct VerifierFinding {
     pub message: String,
 }
 
-impl From<&crate::findings::Finding> for VerifierFinding {
-    fn from(found: &crate::findings::Finding) -> Self {
-        VerifierFinding { path: found.path.clone(), line: found.line, message: found.message.clone() }
-    }
-}
-
 /// How a verifier ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

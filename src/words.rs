@@ -103,6 +103,11 @@ pub(crate) fn spelled_out(name: &str) -> String {
     if codes.is_empty() { name.to_owned() } else { format!("{name} (with {})", listed(codes.iter(), 5)) }
 }
 
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+}
+
 /// `1 file`, `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -146,7 +146,7 @@ impl<'a> Subject<'a> {
             Source::Commit(commit) => git.arg("diff-index").args(options).args([&commit.to_string(), "--"]),
             Source::Index(_) => git.arg("diff-files").args(options),
         };
-        let listing = run_git(git.env("GIT_OPTIONAL_LOCKS", "0"), b"")?;
+        let listing = run_git(&mut git, b"")?;
         let fields: Vec<_> = listing.split(|byte| *byte == 0).map(String::from_utf8_lossy).collect();
         let records = fields.chunks(2).filter(|record| record[0].starts_with(":160000"));
         Ok(records.filter_map(|record| Some(record.get(1)?.to_string())).collect())

@@ -28,6 +28,8 @@ use reader::Reader;
 use signs::Signs;
 use sources::Excerpt;
 
+use crate::report::VerifierFinding;
+
 /// A diagnostic with a file, or a failed test.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Finding {
@@ -76,6 +78,12 @@ pub(crate) struct Run {
     exit_code: Option<i32>,
     is_cut: bool,
     signs: Signs,
+}
+
+impl From<&Finding> for VerifierFinding {
+    fn from(found: &Finding) -> Self {
+        VerifierFinding { path: found.path.clone(), line: found.line, message: found.message.clone() }
+    }
 }
 
 impl Run {

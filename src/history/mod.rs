@@ -44,6 +44,7 @@ use crate::disk::{self, Dir, Durability, Lock, Syncs};
 use crate::error::{Error, HistoryError, IoContext, Movable, Result};
 use crate::platform::Stat;
 use crate::project::{Project, Trees};
+use crate::words::hex;
 
 /// Raised when a release writes something that earlier ones would misread.
 const FORMAT: u32 = 1;
@@ -252,14 +253,6 @@ pub(crate) fn digest(text: impl AsRef<[u8]>) -> String {
 /// 32 hex digits that differ from call to call.
 pub(crate) fn fresh_id() -> String {
     digest(format!("{:?} {}", std::time::SystemTime::now(), std::process::id()))
-}
-
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .filter_map(|digit| char::from_digit(digit.into(), 16))
-        .collect()
 }
 
 /// Seconds since 1970.

@@ -247,7 +247,7 @@ pub(super) fn json_line(value: &impl Serialize) -> Vec<u8> {
 }
 
 /// The first line counts; what follows it is a checksum, or left over from a longer one.
-pub(super) fn read_json<T: for<'de> Deserialize<'de>>(dir: &Dir, name: &str) -> Option<T> {
+fn read_json<T: for<'de> Deserialize<'de>>(dir: &Dir, name: &str) -> Option<T> {
     serde_json::from_slice(dir.read(name).ok()??.split(|byte| *byte == b'\n').next()?).ok()
 }
 

@@ -6,8 +6,9 @@ use sha2::{Digest, Sha256};
 use super::{Attempt, End};
 use crate::disk::Durability;
 use crate::error::Result;
-use crate::history::{History, Locked, hex};
+use crate::history::{History, Locked};
 use crate::report::{RecoveryOutcome, RecoveryReport, VerifierReport};
+use crate::words::hex;
 
 const SCHEME: &str = "editgate://evidence/";
 const DIRECTORY: &str = "evidence";

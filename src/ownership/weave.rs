@@ -77,7 +77,7 @@ pub(super) struct Weave {
 }
 
 /// The step that owns what nobody is known to have done.
-pub(super) const NOBODY: StepId = 0;
+const NOBODY: StepId = 0;
 
 impl Default for Weave {
     fn default() -> Weave {

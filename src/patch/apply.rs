@@ -110,7 +110,8 @@ impl FilePatch {
             _ => false,
         };
         let is_by_a_tool = self.is_stamped || self.has_ids();
-        Origin { is_by_a_tool, is_of_this_file: is_old(target.bytes), is_whole_file }
+        let is_of_its_result = git.new_id.as_ref().is_some_and(|id| (target.id_of)(target.bytes).starts_with(id));
+        Origin { is_by_a_tool, is_of_this_file: is_old(target.bytes), is_of_its_result, is_whole_file }
     }
 
     fn on_bytes(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Warning>) -> Result<Option<Vec<u8>>> {

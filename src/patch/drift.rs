@@ -15,6 +15,8 @@ pub(super) struct Origin {
     pub is_by_a_tool: bool,
     /// Its `index` line names the file as it is.
     pub is_of_this_file: bool,
+    /// Its `index` line names the file as its result.
+    pub is_of_its_result: bool,
     /// Its `index` line names the old lines of its one hunk as all of the file.
     pub is_whole_file: bool,
 }
@@ -26,7 +28,14 @@ pub(super) fn place<'h>(
     origin: Origin,
 ) -> Result<Vec<Placed<'h>>, Miss<'h>> {
     let one = |hunk| place_one(hunk, file, leniency, origin).map_err(|cause| Miss { hunk, cause });
+    let has_landed =
+        |hunk: &&Hunk| hunk.stated_start.is_some_and(|start| file.matches_at(start, &hunk.new_lines(), leniency));
     let placed = hunks.iter().map(one).collect::<Result<Vec<_>, _>>()?;
+    // It matched only because the file has its old lines at another place too.
+    if let Some(hunk) = hunks.first().filter(|_| origin.is_of_its_result && !origin.is_of_this_file).filter(has_landed)
+    {
+        return Err(Miss { hunk, cause: Cause::Applied });
+    }
     let mut spans: Vec<_> = placed.iter().filter(|it| origin.is_by_a_tool && it.hunk.has_right_counts).collect();
     spans.sort_by_key(|it| it.start);
     match spans.array_windows().find(|[one, next]| one.start + one.hunk.old_lines().len() > next.start) {

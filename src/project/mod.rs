@@ -89,7 +89,7 @@ impl Project {
 
     fn at(root: PathBuf, cwd: PathBuf, git: Option<GitDirs>, mut config: Config) -> Result<Project> {
         let hash = git.as_ref().map_or(Ok(gix::hash::Kind::Sha1), GitDirs::object_format)?;
-        let named = std::env::var_os("EDITGATE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let named = crate::platform::variable("EDITGATE_DIR");
         let store_parent = match (named.or_else(|| config.store.clone()).map(with_home_expanded), &git) {
             (Some(named), _) => physical(&root, &named).cannot(format_args!("resolve {}", named.display()))?,
             (None, Some(git)) if !has_history_from_before_git(&root, git, hash) => git.common.join("editgate"),

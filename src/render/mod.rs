@@ -19,6 +19,8 @@ mod upkeep;
 pub(crate) use check::{github, sarif};
 pub use outcome::Outcome;
 pub(crate) use outcome::{Block, FileReport, Layout, Tone};
+#[cfg(feature = "cli")]
+pub(crate) use review::ago;
 pub(crate) use shell::{about_a_command, about_a_turn};
 pub(crate) use terminal::Palette;
 

@@ -12,7 +12,7 @@ use crate::text::Diff;
 use crate::words::{count, excerpt, listed, one_line, timestamp};
 
 /// `just now`, `5 minutes ago`.
-pub(super) fn ago(seconds: i64) -> String {
+pub(crate) fn ago(seconds: i64) -> String {
     const UNITS: [(i64, &str); 5] =
         [(365 * 86_400, "year"), (30 * 86_400, "month"), (86_400, "day"), (3_600, "hour"), (60, "minute")];
     let age = now().saturating_sub(seconds);

@@ -52,7 +52,7 @@ impl Keyed<'_> {
         let mut hasher = HashWriter(Sha256::new());
         serde_json::to_writer(BufWriter::new(&mut hasher), &(directory, self))
             .expect("a request has no map keys to reject, and hashing cannot fail");
-        hasher.0.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+        crate::words::hex(&hasher.0.finalize()[..16])
     }
 }
 

@@ -8,8 +8,8 @@ use gix::bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
 use super::{SavedFile, Source};
-use crate::history::hex;
 use crate::project::{Commits, Content, Project, Version};
+use crate::words::hex;
 
 /// How to get `content` from HEAD's `blob` for its path, if there is a way.
 pub(super) fn source(project: &Project, content: &Content, blob: Version) -> Option<Source> {

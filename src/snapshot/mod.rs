@@ -28,8 +28,8 @@ pub(crate) use store::{Store, content, decode, encode, last};
 pub(crate) use take::{MAX_COPIED_BYTES, MAX_UNTRACKED_FILES};
 pub(crate) use tracked::read_index;
 
-use crate::history::hex;
 use crate::project::ProjectPath;
+use crate::words::hex;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Snapshot {

@@ -150,5 +150,5 @@ fn is_ours(dir: &Path) -> bool {
 }
 
 fn name_for(root: &Path) -> String {
-    Sha256::digest(root.as_os_str().as_encoded_bytes()).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+    crate::words::hex(&Sha256::digest(root.as_os_str().as_encoded_bytes())[..8])
 }

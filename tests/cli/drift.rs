@@ -69,6 +69,19 @@ fn a_models_hunk_needs_no_context_after_it_but_does_not_land_twice() {
 }
 
 #[test]
+fn a_git_diff_does_not_land_again_on_a_copy_of_its_old_lines() {
+    let block = "1\n2\n3\n4\n5\n6\n7\n8\n";
+    let p = Project::new(&[("f", &format!("top\n{block}{block}"))]);
+    let changed = p.text("f").replacen('4', "X", 1);
+    p.put("f", &changed);
+    let diff = p.git(&["diff"]) + "\n";
+    p.git(&["restore", "f"]);
+    p.json_with(&["apply"], &diff).succeeded();
+    p.refused_with("no_match", &["apply"], &diff).says("already applied");
+    assert_eq!(p.text("f"), changed);
+}
+
+#[test]
 fn a_deletion_without_lines_is_only_for_the_file_that_it_names() {
     let p = Project::new(&[("f", "a\n"), ("empty", "")]);
     let deletion = |name| format!("diff --git a/{name} b/{name}\ndeleted file mode 100644\n");

@@ -1,8 +1,8 @@
-//! The demo, and the commands in the README, the guide and the page on turns, run as they stand.
+//! The demo and the manual's commands run as they stand, and its links lead somewhere.
 //!
 //! With `EDITGATE_REGENERATE=1` the output in those pages is written anew.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::{BINARY, Project, finish};
 
@@ -30,9 +30,18 @@ fn steady(page: &str) -> Vec<String> {
     lines
 }
 
-fn check_console_blocks(page: &str) {
-    let (p, path) = (newcomer(), Path::new(ROOT).join(page));
-    let text = std::fs::read_to_string(&path).unwrap();
+/// Each page, with its text.
+fn pages() -> Vec<(PathBuf, String)> {
+    let listed =
+        ["", "docs", "docs/reference", "hosts"].map(|dir| std::fs::read_dir(Path::new(ROOT).join(dir)).unwrap());
+    let paths = listed.into_iter().flatten().map(|entry| entry.unwrap().path());
+    let pages = paths.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+    pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
+}
+
+/// The page, with what its commands print today.
+fn rerun(text: &str) -> String {
+    let p = newcomer();
     let mut in_console = false;
     // Each line that is not output, with the command that it is, if any.
     let written: Vec<_> = text
@@ -49,30 +58,48 @@ fn check_console_blocks(page: &str) {
     shell.current_dir(ROOT);
     let printed = String::from_utf8(finish(shell, "").stdout).unwrap().replace(p.env["HOME"].to_str().unwrap(), "~");
     let mut outputs = printed.split(SEPARATOR);
-    let rerun: String = written
+    written
         .iter()
         .map(|(line, command)| format!("{line}\n{}", command.and_then(|_| outputs.next()).unwrap_or_default()))
-        .collect();
-    if std::env::var_os("EDITGATE_REGENERATE").is_none() {
-        assert!(steady(&rerun) == steady(&text), "{page} now goes like this:\n{rerun}");
-    } else if steady(&rerun) != steady(&text) {
-        std::fs::write(path, rerun).unwrap();
+        .collect()
+}
+
+#[test]
+fn the_manuals_commands_print_what_it_shows() {
+    let mut outdated = String::new();
+    for (path, text) in pages().into_iter().filter(|(_, text)| text.contains("```console")) {
+        let now = rerun(&text);
+        if steady(&now) == steady(&text) {
+            continue;
+        }
+        match std::env::var_os("EDITGATE_REGENERATE") {
+            Some(_) => std::fs::write(path, now).unwrap(),
+            None => outdated += &format!("{} now goes like this:\n{now}\n", path.display()),
+        }
     }
+    assert!(outdated.is_empty(), "{outdated}");
 }
 
 #[test]
-fn the_readmes_commands_print_what_it_shows() {
-    check_console_blocks("README.md");
-}
-
-#[test]
-fn the_guides_commands_print_what_it_shows() {
-    check_console_blocks("docs/guide.md");
-}
-
-#[test]
-fn the_commands_on_turns_print_what_their_page_shows() {
-    check_console_blocks("docs/turns.md");
+fn every_link_in_the_manual_leads_to_a_file_and_a_heading() {
+    let anchor = |heading: &str| {
+        let kept =
+            heading.trim_start_matches('#').trim().chars().filter(|it| it.is_alphanumeric() || " -_".contains(*it));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    let mut broken = Vec::new();
+    for (page, text) in pages() {
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading = |text: String| text.lines().any(|line| line.starts_with('#') && anchor(line) == heading);
+            if !(target.exists() && (heading.is_empty() || std::fs::read_to_string(&target).is_ok_and(has_heading))) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
 
 #[test]

@@ -2,8 +2,6 @@
 //!
 //! Only the terminal's own palette is used, and no background, so it suits light and dark themes alike.
 
-use std::time::SystemTime;
-
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::{Color, Stylize};
@@ -12,6 +10,7 @@ use ratatui::text::{Line, Span};
 use super::list;
 use super::state::{Decision, Review};
 use super::text::{cut_end, cut_start, wrap};
+use crate::render::ago;
 use crate::review::ShownHunk;
 use crate::words::count;
 
@@ -199,12 +198,4 @@ pub(super) fn turn_number(position: usize) -> Span<'static> {
 
 pub(super) fn prompt(hunk: &ShownHunk) -> Option<&str> {
     hunk.turn.as_ref()?.label.as_deref()
-}
-
-/// How long ago a time in seconds since 1970 was.
-fn ago(time: i64) -> String {
-    let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |now| now.as_secs() as i64);
-    let seconds = usize::try_from(now.saturating_sub(time)).unwrap_or(0);
-    let unit = [(86_400, "day"), (3_600, "hour"), (60, "minute")].into_iter().find(|(length, _)| seconds >= *length);
-    unit.map_or("just now".into(), |(length, name)| format!("{} ago", count(seconds / length, name)))
 }

@@ -63,6 +63,8 @@ fn ruff(survey: &mut Survey<'_>, part: &Part) {
 /// Never on `{files}`: a change breaks the modules that import it.
 fn mypy(survey: &mut Survey<'_>, part: &Part) {
     let Some((part, mypy)) = checker(survey, part, "mypy", MYPY, "--python-executable") else { return };
+    // `pretty = true` would wrap each message over several lines.
+    let mypy = mypy + " --no-pretty";
     // `mypy .` gives up on two modules of one name, such as the `tests` of two members.
     let packages = survey.named(&["__init__.py"]).into_iter().map(ProjectPath::parent);
     let packages = packages.filter(|dir| dir.is_within(&part.dir) && *dir != part.dir);
