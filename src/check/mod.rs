@@ -213,10 +213,21 @@ impl Audit<'_> {
             let message = match &lineage {
                 _ if purpose == Consult::ForOverrides => continue,
                 None => format!("the new content of {} did not come through the gate", file.path),
-                Some(lineage) if provenance.carries_outside_work(&mut blobs, file, lineage)? => {
-                    format!("{} has a change that did not come through the gate, besides those that did", file.path)
-                }
-                Some(_) => continue,
+                Some(lineage) => match provenance.carries_outside_work(&mut blobs, file, lineage)? {
+                    Some(false) => continue,
+                    Some(true) => {
+                        format!("{} has a change that did not come through the gate, besides those that did", file.path)
+                    }
+                    None => {
+                        let message = format!(
+                            "`gc --keep` has dropped the earlier changes to {}, so it is not known whether they all came \
+                             through the gate",
+                            file.path
+                        );
+                        self.report.warnings.push(Warning::new(&Guard::Ungated.to_string(), message));
+                        continue;
+                    }
+                },
             };
             self.report.findings.push(Finding::error(Guard::Ungated, &file.path, None, &message));
         }

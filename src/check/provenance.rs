@@ -102,32 +102,35 @@ impl Provenance {
     }
 
     /// Whether a change made outside, before the gate took the file over, is still in it. A later edit of another
-    /// line does not make that change the gate's.
-    pub fn carries_outside_work(&self, blobs: &mut Blobs, file: &ChangedFile, lineage: &Lineage) -> Result<bool> {
+    /// line does not make that change the gate's. `None` if `gc --keep` has dropped what would tell.
+    pub fn carries_outside_work(
+        &self,
+        blobs: &mut Blobs,
+        file: &ChangedFile,
+        lineage: &Lineage,
+    ) -> Result<Option<bool>> {
         let start = lineage.start.filter(|start| Some(start.version) != file.before);
-        let start = match self.history.content(start) {
-            // `gc --keep` has dropped the bytes, and with them the revisions that would say who wrote them.
-            Err(_) if self.history.boundary()?.is_some() => None,
-            read => read?,
-        };
-        let Some(start) = start else { return Ok(false) };
+        if start.is_some_and(|start| !self.history.has_blob(start.version)) && self.history.boundary()?.is_some() {
+            return Ok(None);
+        }
+        let Some(start) = self.history.content(start)? else { return Ok(Some(false)) };
         let mut read = |version: Option<Version>| {
             Result::<_>::Ok(version.map(|version| blobs.read(version)).transpose()?.flatten().unwrap_or_default())
         };
         let (base, now): (Vec<u8>, Vec<u8>) = (read(file.before)?, read(file.after)?);
         let texts = [&base, &*start.bytes, &now]
             .map(|bytes| Some(LineEndings::Lf.apply(&Text::of(bytes, None)?.text).into_owned()));
-        let [Some(base), Some(start), Some(now)] = texts else { return Ok(false) };
+        let [Some(base), Some(start), Some(now)] = texts else { return Ok(Some(false)) };
 
         let in_the_end = hunks(base.as_bytes(), now.as_bytes());
         let added: HashSet<_> = in_the_end.iter().flat_map(|hunk| now[hunk.after_bytes.clone()].lines()).collect();
         let deleted: HashSet<_> =
             in_the_end.iter().filter(|hunk| hunk.after.is_empty()).map(|hunk| &hunk.before).collect();
-        Ok(hunks(base.as_bytes(), start.as_bytes()).iter().any(|outside| {
+        Ok(Some(hunks(base.as_bytes(), start.as_bytes()).iter().any(|outside| {
             let mut lines = start[outside.after_bytes.clone()].lines();
             outside.after.is_empty() && deleted.contains(&outside.before)
                 || lines.any(|line| !line.trim().is_empty() && added.contains(line))
-        }))
+        })))
     }
 }
 

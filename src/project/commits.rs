@@ -170,6 +170,9 @@ impl Commits<'_> {
 
     /// The commit's files at or under `path`.
     pub fn files_under(&self, commit: ObjectId, path: &ProjectPath) -> Result<Vec<ProjectPath>> {
+        if !path.is_root() && self.entry(Some(commit), path)?.is_none_or(|(kind, _)| kind != EntryKind::Tree) {
+            return Ok(Vec::from_iter(self.state(Some(commit), path)?.map(|_| path.clone())));
+        }
         let args =
             ["--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", &commit.to_string(), "--", &path.to_string()];
         let names = run_git(self.project.git().args(args), b"")?;

@@ -1,18 +1,38 @@
-//! The project's git settings, as git reads them: from the system's, the user's and the repository's files, what those
+//! The project's `core` git settings, as git reads them: from the system's, the user's and the repository's files, what those
 //! include, and the environment.
 
 use std::path::PathBuf;
 
+use gix::bstr::ByteSlice;
 use gix::config::file::{Metadata, includes, init};
 use gix::config::{File, Source};
 
-use super::{GitDirs, Project};
+use super::{GitDirs, Project, run_git};
 use crate::platform::{os_str, variable};
 
 impl Project {
     /// `None` outside git, and where git could not read them either.
     fn git_settings(&self) -> Option<&File> {
-        self.settings.get_or_init(|| read(self.git.as_ref()?)).as_ref()
+        let settings = || {
+            let is_plain = |read: &File| {
+                read.sections_by_name("includeIf").is_none() && variable("GIT_CONFIG_PARAMETERS").is_none()
+            };
+            match read(self.git.as_ref()?) {
+                Some(read) if is_plain(&read) => Some(read),
+                read => self.core_settings_from_git().or(read),
+            }
+        };
+        self.settings.get_or_init(settings).as_ref()
+    }
+
+    /// Only git knows all the conditions of an include, and what `git -c` hands down.
+    fn core_settings_from_git(&self) -> Option<File> {
+        let (listed, mut settings) = (run_git(self.git().args(["config", "-z", "--list"]), b"").ok()?, File::default());
+        for setting in listed.split(|byte| *byte == 0).filter(|setting| setting.starts_with(b"core.")) {
+            let (key, value) = setting.split_once_str("\n").unwrap_or((setting, b"true"));
+            settings.set_raw_value(key.as_bstr(), value.as_bstr()).ok()?;
+        }
+        Some(settings)
     }
 
     /// A boolean, in any of git's spellings.
@@ -40,7 +60,7 @@ impl Project {
 fn read(git: &GitDirs) -> Option<File> {
     let home = variable("HOME");
     let places = gix::config::path::interpolate::Context { home_dir: home.as_deref(), ..Default::default() };
-    let conditions = includes::conditional::Context { git_dir: Some(&git.common), branch_name: None };
+    let conditions = includes::conditional::Context { git_dir: Some(&git.own), branch_name: None };
     let options = init::Options { includes: includes::Options::follow(places, conditions), ..Default::default() };
     let load = |files: Vec<(Source, Option<PathBuf>)>| {
         let present = files.into_iter().filter_map(|(source, path)| Some((source, path.filter(|it| it.is_file())?)));

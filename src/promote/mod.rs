@@ -48,7 +48,9 @@ pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted>
     let history = gate.history()?;
     gate::refuse_transaction(&history.session(&gate.session), "it cannot promote")?;
     let (selection, known) = (select(&gate.project, &history, &request.paths)?, history.known_paths()?);
-    let is_unknown = |named: &&ProjectPath| !named.is_root() && !known.iter().any(|path| path.is_within(named));
+    let is_unknown = |named: &&ProjectPath| {
+        !named.is_root() && known.binary_search(named).is_err() && !known.iter().any(|path| path.is_within(named))
+    };
     let unknown = selection.0.iter().find(is_unknown);
     // A file that was moved by hand is pending under a name that the history does not know.
     if let Some(unknown) = unknown

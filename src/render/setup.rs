@@ -62,8 +62,8 @@ impl Render for Initialised {
         if !self.missing.is_empty() {
             let programs = listed(self.missing.iter().map(|(name, found)| format!("{name} (for {found})")), 5);
             let message = format!(
-                "the project uses programs that are not installed, so they will not check any change: {programs}. Install \
-                 them, delete {CONFIG_FILE}, and run this command again."
+                "found no {programs}, and so wrote no verifier for that. Install the project's tools, delete \
+                 {CONFIG_FILE}, and run this command again."
             );
             outcome = outcome.warn("tool_missing", message);
         }

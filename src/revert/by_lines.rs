@@ -1,6 +1,6 @@
 //! Taking work out by who owns each line: hunks, and revisions that a merge of whole files cannot take out.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::reversal::Reversal;
 use crate::error::{HistoryError, Result};
@@ -34,8 +34,8 @@ impl<'a> Reversal<'a> {
             committed.extend(moved.flat_map(|(from, to)| [from.clone(), to.clone()]).collect::<Vec<_>>());
         }
         // A merge stops at changes that only touch, at lines that have been taken back already, and at a move by hand.
-        let is_moved = |path: &ProjectPath| moves().any(|(from, to)| from == path || to == path);
-        let stuck = reversal.conflicts.iter().map(|(path, _)| path.clone()).filter(|path| !is_moved(path));
+        let moved: HashSet<_> = moves().flat_map(|(from, to)| [from, to]).collect();
+        let stuck = reversal.conflicts.iter().map(|(path, _)| path.clone()).filter(|path| !moved.contains(path));
         let paths: BTreeSet<_> = stuck.chain(committed.iter().cloned()).collect();
         let subjects = paths.iter().filter_map(|path| Some((path.clone(), reversal.files.get(path)?.before.clone())));
         let files = ownership::of_files(project, history, subjects.collect())?;
@@ -44,6 +44,10 @@ impl<'a> Reversal<'a> {
         }
         let chosen: HashSet<_> = revisions.iter().map(|(revision, _)| *revision).collect();
         let is_chosen = |author: &Author| author.revision.is_some_and(|revision| chosen.contains(&revision));
+        let mut touching = HashMap::<_, Vec<_>>::new();
+        for (revision, record) in revisions {
+            record.files.iter().for_each(|file| touching.entry(&file.path).or_default().push(*revision));
+        }
         let (is_by_a_command, mut done) =
             (revisions.iter().any(|(_, record)| record.kind == Kind::Shell), HashSet::new());
         for file in files.iter().filter(|file| file.now.is_some()).chain(files.iter().filter(|file| file.now.is_none()))
@@ -52,8 +56,8 @@ impl<'a> Reversal<'a> {
             let Some(path) = names.into_iter().find(|name| paths.contains(name) && !done.contains(name)) else {
                 continue;
             };
-            let mut touching = revisions.iter().filter(|(_, record)| record.files.iter().any(|file| file.path == path));
-            let is_the_file = file.now.is_some() && touching.all(|(revision, _)| file.was_changed_by(*revision));
+            let is_the_file =
+                file.now.is_some() && touching.get(&path).into_iter().flatten().all(|by| file.was_changed_by(*by));
             match (is_the_file || committed.contains(&path))
                 .then(|| file.without(project, history, extent, is_chosen))
                 .flatten()

@@ -58,7 +58,7 @@ impl ToUndo {
         (found.revisions, found.uncertain) = (search.narrowed(&found.revisions), search.narrowed(&found.uncertain));
         let refusal = match (found.uncertain.as_slice(), &found.turn) {
             _ if !found.revisions.is_empty() => return Ok(found),
-            ([], _) if had_any => HistoryError::NothingToUndoThere(search.paths.0),
+            ([], _) if had_any => HistoryError::NothingToUndoThere(Vec::from_iter(search.paths.0)),
             ([], Some(turn)) => HistoryError::TurnUndone(turn.id.clone()),
             ([], None) => HistoryError::NothingLeftToUndo(found.session),
             (uncertain, _) => {

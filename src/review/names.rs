@@ -1,5 +1,7 @@
 //! What callers mean by a revision, a session's prefix, or a list of paths.
 
+use std::collections::BTreeSet;
+
 use gix::ObjectId;
 
 use crate::error::{HistoryError, Result};
@@ -15,11 +17,12 @@ pub(crate) enum Point {
 }
 
 /// Files and directories that a caller named. None named means all.
-pub(crate) struct Selection(pub Vec<ProjectPath>);
+pub(crate) struct Selection(pub BTreeSet<ProjectPath>);
 
 impl Selection {
     pub fn covers(&self, path: &ProjectPath) -> bool {
-        self.0.is_empty() || self.0.iter().any(|named| path.is_within(named))
+        let mut names = [ProjectPath::root(), path.clone()].into_iter().chain(path.ancestors());
+        self.0.is_empty() || names.any(|name| self.0.contains(&name))
     }
 }
 

@@ -4,7 +4,7 @@ use std::os::unix::fs::MetadataExt;
 
 use serde_json::json;
 
-use crate::support::{Project, Reply, finish};
+use crate::support::{Agent, Project, Reply, finish};
 
 #[test]
 fn a_new_file_may_be_a_hundred_directories_deep() {
@@ -25,6 +25,18 @@ fn a_request_may_have_a_million_values_and_any_number_of_commas_in_a_string() {
     let text = "\",".repeat(1_100_000);
     call(json!({"op": "write", "path": "g", "content": text})).succeeded();
     assert!(p.text("g") == text);
+}
+
+#[test]
+fn a_hosts_edit_is_recorded_however_long_the_hosts_report_of_it() {
+    let p = Project::new(&[("f", "1\n")]);
+    let agent = Agent::new(&p, "s");
+    agent.read("f");
+    let mut after = agent.after(&agent.begin_edit("f", "1", "2"));
+    p.put("f", "2\n");
+    after["tool_response"] = json!({"structuredPatch": [{"lines": vec![0; 1_000_001]}]});
+    assert!(finish(agent.hook(), after.to_string()).status.success());
+    assert_eq!(p.ok(&["status"])["pending"], json!(["f"]));
 }
 
 #[test]
@@ -64,10 +76,16 @@ fn the_number_of_git_processes_does_not_grow_with_the_files() {
         let appends: Vec<_> = names.iter().map(|name| json!({"op": "append", "path": name, "content": name})).collect();
         p.json_with(&["apply"], json!(appends).to_string()).succeeded();
         p.env.insert("GIT_TRACE".into(), p.scratch.join("trace").into());
-        p.ok(command);
+        let named = names.iter().map(String::as_str).filter(|_| command.ends_with(&["--"]));
+        p.ok(&Vec::from_iter(command.iter().copied().chain(named)));
         std::fs::read_to_string(p.scratch.join("trace")).unwrap_or_default().matches("built-in: git").count()
     };
-    for command in [&["restore", "HEAD"][..], &["promote", "-m", "All"], &["promote", "--split", "-m", "All"]] {
+    for command in [
+        &["restore", "HEAD"][..],
+        &["restore", "HEAD", "--"],
+        &["promote", "-m", "All"],
+        &["promote", "--split", "-m", "All"],
+    ] {
         let few = processes(3, command);
         assert!(few > 0 && processes(30, command) == few, "{command:?}");
     }

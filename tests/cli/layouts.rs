@@ -73,6 +73,10 @@ fn settings_are_read_as_git_reads_them() {
     let cases = [
         ("git config core.fileMode no; chmod +x f", "f"),
         ("git config --unset core.fileMode; git config --global core.fileMode 0; chmod +x f", "f"),
+        (
+            "git config -f ../more core.fileMode no; git config --unset core.fileMode; git config --global includeIf.onbranch:main.path $PWD/../more; chmod +x f",
+            "f",
+        ),
         ("git config core.symlinks off; rm link; git checkout -q .", "link"),
         ("git symbolic-ref refs/heads/alias refs/heads/main; git symbolic-ref HEAD refs/heads/alias", "f"),
     ];

@@ -1,7 +1,9 @@
 //! One form for every host's hook event.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::agent::{operation, surrogates, tools};
@@ -44,16 +46,24 @@ pub(super) enum Step {
 
 impl Event {
     pub fn parse(named: Host, bytes: &[u8]) -> Result<Event> {
-        crate::agent::json::check_size(bytes)?;
         let mended = surrogates::replaced(bytes);
         let bytes = mended.as_deref().unwrap_or(bytes);
         let no_event = |why: String| {
             let next_action = "Have the host's hook run this command; `editgate setup` arranges that.";
             Error::bad_request(format!("stdin holds no hook event: {why}"), next_action)
         };
-        let mut fields: serde_json::Map<_, _> =
+        let unparsed: BTreeMap<String, &RawValue> =
             serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))
                 .map_err(|cause| no_event(cause.to_string()))?;
+        let mut fields = serde_json::Map::new();
+        for (name, json) in unparsed {
+            match crate::agent::json::check_size(json.get().as_bytes()) {
+                // A host reports each line of a huge edit, which has to be recorded all the same.
+                Err(_) if name == "tool_response" => continue,
+                size => size?,
+            }
+            fields.insert(name, serde_json::from_str(json.get()).map_err(|cause| no_event(cause.to_string()))?);
+        }
         let input = fields.shift_remove("tool_input").or_else(|| fields.shift_remove("toolArgs")).unwrap_or_default();
         let rest = Value::Object(fields);
         let host = match named {

@@ -1,5 +1,6 @@
 //! What a command changed in the stage, as changes to the project.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -30,10 +31,11 @@ impl Mirror {
         let outside = [self.paths.no_rules.clone(), self.paths.no_rules.clone()];
         self.suspects(Path::new(""), Some(&tree.root), &outside, &mut suspects).cannot("read the stage")?;
         suspects.retain(|suspect| !self.is_moved_stand_in(tree, suspect));
+        let held: HashMap<_, _> = held.iter().map(|held| (Path::new(held.path.as_str()), held)).collect();
         let (mut changes, mut total_bytes) = (Vec::new(), 0);
         for suspect in suspects {
             let (Suspect::At(path) | Suspect::Gone(path)) = &suspect;
-            let change = match held.iter().find(|held| Path::new(held.path.as_str()) == path) {
+            let change = match held.get(path.as_path()) {
                 Some(Change { path, after, .. }) => {
                     Some(Change::new(path.clone(), after.clone(), self.read(project, path)?))
                 }

@@ -97,7 +97,7 @@ fn gated_still_answers_after_old_revisions_were_dropped() {
     project.edit("f", "2", "3", &[]);
     project.ok(&["gc", "--keep", "0s"]);
     project.git(&["add", "f"]);
-    assert_eq!(errors(&project, &["--gated"]), NONE);
+    assert!(project.ok(&["check", "--gated"]).warned("ungated"));
 }
 
 #[test]

@@ -45,7 +45,8 @@ fn blobs_pass_through_the_projects_filters() {
 #[test]
 fn a_sparse_checkout_is_verified_whole() {
     both_ways(&[("in/f", "in\n"), ("out/f", "out\n")], "", |project| {
-        project.git(&["sparse-checkout", "set", "--sparse-index", "in"]);
+        project.git(&["sparse-checkout", "init", "--cone", "--sparse-index"]);
+        project.git(&["sparse-checkout", "set", "in"]);
         assert!(!project.exists("out"));
         in_snapshot(&project, "grep in in/f; grep out out/f");
     });
