@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::batch;
 use super::fields::*;
-use super::options::{self, ALLOW, DRY_RUN, EXPECTED_VERSION, MESSAGE};
+use super::options::{self, ALLOW, DRY_RUN, ENCODING, EXPECTED_VERSION, MESSAGE};
 use super::tools::{Effect, Tool, add_field};
 use crate::error::{Error, Result};
 use crate::request::*;
@@ -70,6 +70,7 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             lines: LINES = "A range such as \"10:40\", or \"10:\" for the rest.",
             rev: OPTIONAL_TEXT = "Read the file as it was at this revision.",
         },
+        options: [ENCODING],
         request: |fields| Request::Read(ReadRequest {
             paths: if fields.has(paths.name) { fields.take(paths)? } else { vec![fields.take(path)?] },
             lines: fields.take(lines)?,
@@ -89,7 +90,7 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             new_string: TEXT = "What replaces it; empty to delete it.",
             replace_all: FLAG = "Replace every match.",
         },
-        options: [MESSAGE, ALLOW, DRY_RUN, EXPECTED_VERSION],
+        options: [MESSAGE, ALLOW, DRY_RUN, EXPECTED_VERSION, ENCODING],
         request: |fields| {
             let (path, old, new) = (fields.take(path)?, fields.take(old_string)?, fields.take(new_string)?);
             change(vec![Operation::Edit { path, old, new, all: fields.take(replace_all)? }], fields)?
@@ -99,7 +100,7 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
         description: "Create a file, or replace all of one that you have read in full. To change a part, use \
             `edit`. Never put a comment in place of text that should stay.",
         fields: { path: TEXT = ABOUT_PATH, content: TEXT = "The whole file." },
-        options: [MESSAGE, ALLOW, DRY_RUN, EXPECTED_VERSION],
+        options: [MESSAGE, ALLOW, DRY_RUN, EXPECTED_VERSION, ENCODING],
         request: |fields| {
             change(vec![Operation::Write { path: fields.take(path)?, content: fields.take(content)?.into() }], fields)?
         },
@@ -107,7 +108,7 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
     "append": Adds {
         description: "Add text at the end of a file. It needs no read.",
         fields: { path: TEXT = ABOUT_PATH, content: TEXT = "The text, with its line breaks." },
-        options: [MESSAGE, ALLOW, DRY_RUN, EXPECTED_VERSION],
+        options: [MESSAGE, ALLOW, DRY_RUN, EXPECTED_VERSION, ENCODING],
         request: |fields| {
             change(vec![Operation::Append { path: fields.take(path)?, text: fields.take(content)? }], fields)?
         },
@@ -115,7 +116,7 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
     "insert": Adds {
         description: "Insert whole lines into a file that you have read.",
         fields: { path: TEXT = ABOUT_PATH, after_line: NUMBER = "0 is the top.", content: TEXT = "The new lines." },
-        options: [MESSAGE, ALLOW, DRY_RUN, EXPECTED_VERSION],
+        options: [MESSAGE, ALLOW, DRY_RUN, EXPECTED_VERSION, ENCODING],
         request: |fields| {
             let (path, after_line, text) = (fields.take(path)?, fields.take(after_line)?, fields.take(content)?);
             change(vec![Operation::Insert { path, after_line, text }], fields)?

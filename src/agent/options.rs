@@ -18,6 +18,11 @@ pub(super) const ALLOW: Field<Vec<String>> = Field {
     kind: TEXTS,
     description: Some("Guards to lift, only when a refusal names one and the change is meant."),
 };
+pub(super) const ENCODING: Field<Option<String>> = Field {
+    name: "encoding",
+    kind: OPTIONAL_TEXT,
+    description: Some("The file's encoding, only when a refusal asks for it."),
+};
 pub(super) const EXPECTED_VERSION: Field<Vec<Expectation>> = Field {
     name: "expected_version",
     kind: Kind { schema: TEXT.schema, read: expectations },
@@ -49,8 +54,8 @@ pub(super) fn of_revision(fields: &mut Fields) -> Result<ChangeOptions> {
 }
 
 pub(super) fn encoding(fields: &mut Fields) -> Result<Option<Encoding>> {
-    let label = fields.optional_text("encoding")?;
-    label.map(|label| Encoding::for_label(&label)).transpose().map_err(|why| fields.wrong("encoding", why))
+    let label = fields.take(ENCODING)?;
+    label.map(|label| Encoding::for_label(&label)).transpose().map_err(|why| fields.wrong(ENCODING.name, why))
 }
 
 /// A version, null for a missing file, or an object of those by path.

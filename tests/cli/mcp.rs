@@ -29,7 +29,13 @@ fn a_batch_is_answered_on_one_line() {
 fn a_lean_server_answers_in_text_alone_and_counts_only_what_it_shows() {
     let project = Project::unread(&[("f", &numbered(3000))]);
     let mut server = Server::start(&project, &["--lean"]);
-    assert!(server.ask("tools/list", json!({}))["tools"].to_string().len() <= 6000);
+    let tools = server.ask("tools/list", json!({}))["tools"].take();
+    assert!(tools.to_string().len() <= 6000);
+    let names = Vec::from_iter(tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()));
+    assert_eq!(names.join(" "), "read edit write rm mv apply tx verify log diff undo");
+    for tool in tools.as_array().unwrap() {
+        assert!(tool["inputSchema"]["properties"].as_object().unwrap().values().all(Value::is_object), "{tool}");
+    }
     let mut call = |name: &str, arguments: Value| {
         let result = server.ask("tools/call", json!({"name": name, "arguments": arguments}));
         assert!(result["structuredContent"].is_null(), "{result}");

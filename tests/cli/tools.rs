@@ -49,6 +49,7 @@ fn the_parser_accepts_every_field_of_every_schema() {
                 input[field] = example;
                 // What a schema leaves to its descriptions.
                 match (tool["name"].as_str().unwrap(), field.as_str()) {
+                    (_, "encoding") => input[field] = json!("latin1"),
                     ("apply", "patch" | "operations") => {}
                     ("apply", _) => input["patch"] = examples("patch", &properties["patch"]).remove(0),
                     ("tx", "action") if input["action"] == "drop" => input["path"] = json!("f"),

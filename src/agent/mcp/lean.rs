@@ -55,7 +55,7 @@ pub(super) fn definition(tool: &Tool) -> Option<Value> {
                     json!({"type": "array", "items": {"type": "string"}, "description": "Only as a refusal advises."})
             }
             plain if PLAIN_FIELDS.contains(&plain) => {
-                drop(properties[field].as_object_mut()?.shift_remove("description"))
+                properties[field].as_object_mut().into_iter().for_each(|it| drop(it.shift_remove("description")))
             }
             _ => {}
         }
