@@ -78,6 +78,7 @@ class Project:
 
     def daily(self) -> None:
         """What must not slow down as the work piles up, and the reports on that work."""
+        self.run("append", "one", "--text", "earlier\n", name="append")
         self.hook("SessionStart")
         self.hook("UserPromptSubmit")
         self.run("read", "one")

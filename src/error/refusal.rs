@@ -228,6 +228,7 @@ refusals! {
         NotEmpty(String) => Exists,
         PartialDeletion { name: String, line_count: usize } => NoMatch,
         OutOfPlace { name: String, line: usize } => NoMatch,
+        IsTheResult(String) => NoMatch,
         AlreadyApplied { name: String, line: usize } => NoMatch,
         NotForALink(String) => NoMatch,
         NotAtEdge { name: String, is_start: bool } => NoMatch,

@@ -21,7 +21,7 @@ pub(super) type Found = Vec<Option<LineId>>;
 
 impl Weave {
     pub fn lines_of(&self, version: Version) -> Option<&[LineId]> {
-        self.versions.iter().rfind(|(other, _)| *other == version).map(|(_, lines)| lines.as_slice())
+        Some(&self.versions[*self.version_places.get(&version)?])
     }
 
     /// For a text that was written: the lines that it leaves exactly as they are, unless it is an earlier version.
@@ -99,7 +99,7 @@ impl Weave {
             lines.iter().for_each(|id| *counts.entry(self.lines[*id].key).or_default() -= 1);
             counts.values().map(|count| count.unsigned_abs()).sum::<usize>()
         };
-        let recent = self.versions.iter().rev().take(RECENT_VERSIONS).map(|(_, lines)| lines.as_slice());
+        let recent = self.versions.iter().rev().take(RECENT_VERSIONS).map(Vec::as_slice);
         std::iter::once(live).chain(recent).chain([self.committed.as_slice()]).min_by_key(distance).unwrap_or(live)
     }
 

@@ -177,7 +177,9 @@ impl Weave {
     fn take_text(&mut self, text: &Text<'_>) {
         let live = self.live();
         live.iter().zip(text.lines()).for_each(|(id, bytes)| self.lines[*id].bytes = bytes.to_vec());
-        self.versions.extend(text.version.map(|version| (version, live)));
+        if let Some(version) = text.version {
+            self.note_version(version, live);
+        }
     }
 }
 

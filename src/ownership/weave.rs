@@ -3,6 +3,8 @@
 //! A line that comes back, out of a stash, from another branch or by an undo, is the same line as before, and so has the
 //! same owner. A commit only marks the lines that it has.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::text::{HEADER_LINES, Part, Text, key, without_ending};
@@ -73,7 +75,10 @@ pub(super) struct Weave {
     pub last_move: Option<(StepId, Option<Version>)>,
     /// The lines of each version that it has had, oldest first.
     #[serde(skip)]
-    pub versions: Vec<(Version, Vec<LineId>)>,
+    pub versions: Vec<Vec<LineId>>,
+    /// Each version's last place among those.
+    #[serde(skip)]
+    pub version_places: HashMap<Version, usize>,
 }
 
 /// The step that owns what nobody is known to have done.
@@ -81,7 +86,7 @@ const NOBODY: StepId = 0;
 
 impl Default for Weave {
     fn default() -> Weave {
-        let (lines, order, committed, last_move, versions) = Default::default();
+        let (lines, order, committed, last_move, versions, version_places) = Default::default();
         Weave {
             lines,
             order,
@@ -90,6 +95,7 @@ impl Default for Weave {
             committed,
             last_move,
             versions,
+            version_places,
         }
     }
 }
@@ -181,7 +187,7 @@ impl Weave {
             self.lines.iter_mut().filter(|line| line.moved_by.is_some()).for_each(|line| line.was_committed = false);
         }
         if let Some(version) = text.version.filter(|version| self.lines_of(*version).is_none()) {
-            self.versions.push((version, self.committed.clone()));
+            self.note_version(version, self.committed.clone());
         }
     }
 
@@ -215,8 +221,15 @@ impl Weave {
         for (at, old) in moved {
             self.hand_over(old, now[at]);
         }
-        self.versions.extend(text.version.map(|version| (version, now)));
+        if let Some(version) = text.version {
+            self.note_version(version, now);
+        }
         first_step
+    }
+
+    pub fn note_version(&mut self, version: Version, lines: Vec<LineId>) {
+        self.version_places.insert(version, self.versions.len());
+        self.versions.push(lines);
     }
 
     /// Replaces the live lines of `gap` by `new` ones.

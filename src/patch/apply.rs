@@ -35,6 +35,7 @@ pub(crate) struct Applied {
 impl FilePatch {
     pub fn apply(&self, target: &Target) -> Result<Applied> {
         self.check_is_empty(target)?;
+        self.check_is_not_applied(target)?;
         let mut warnings = Vec::new();
         let bytes = match &self.body {
             Body::Binary(binary) => {
@@ -87,6 +88,18 @@ impl FilePatch {
         }
     }
 
+    /// The hunks alone may fit again, where the file has their old lines twice.
+    fn check_is_not_applied(&self, target: &Target) -> Result<()> {
+        let (Body::Unified(hunks), Some(git)) = (&self.body, &self.git) else { return Ok(()) };
+        let has_id =
+            |bytes: &[u8], id: &Option<String>| id.as_ref().is_some_and(|id| (target.id_of)(bytes).starts_with(id));
+        let before = has_id(target.bytes, &git.new_id).then(|| drift::reversed(hunks, &Haystack::new(target.bytes)));
+        match before.flatten().filter(|before| before != target.bytes && has_id(before, &git.old_id)) {
+            Some(_) => Err(TextError::IsTheResult(target.name.into()).into()),
+            None => Ok(()),
+        }
+    }
+
     /// Binary data, or a deletion without lines, has no context that could show it to be for other bytes.
     fn check_old_id(&self, target: &Target) -> Result<()> {
         match self.git.as_ref().and_then(|git| git.old_id.as_ref()) {
@@ -110,8 +123,7 @@ impl FilePatch {
             _ => false,
         };
         let is_by_a_tool = self.is_stamped || self.has_ids();
-        let is_of_its_result = git.new_id.as_ref().is_some_and(|id| (target.id_of)(target.bytes).starts_with(id));
-        Origin { is_by_a_tool, is_of_this_file: is_old(target.bytes), is_of_its_result, is_whole_file }
+        Origin { is_by_a_tool, is_of_this_file: is_old(target.bytes), is_whole_file }
     }
 
     fn on_bytes(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Warning>) -> Result<Option<Vec<u8>>> {

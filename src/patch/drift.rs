@@ -15,8 +15,6 @@ pub(super) struct Origin {
     pub is_by_a_tool: bool,
     /// Its `index` line names the file as it is.
     pub is_of_this_file: bool,
-    /// Its `index` line names the file as its result.
-    pub is_of_its_result: bool,
     /// Its `index` line names the old lines of its one hunk as all of the file.
     pub is_whole_file: bool,
 }
@@ -28,14 +26,7 @@ pub(super) fn place<'h>(
     origin: Origin,
 ) -> Result<Vec<Placed<'h>>, Miss<'h>> {
     let one = |hunk| place_one(hunk, file, leniency, origin).map_err(|cause| Miss { hunk, cause });
-    let has_landed =
-        |hunk: &&Hunk| hunk.stated_start.is_some_and(|start| file.matches_at(start, &hunk.new_lines(), leniency));
     let placed = hunks.iter().map(one).collect::<Result<Vec<_>, _>>()?;
-    // It matched only because the file has its old lines at another place too.
-    if let Some(hunk) = hunks.first().filter(|_| origin.is_of_its_result && !origin.is_of_this_file).filter(has_landed)
-    {
-        return Err(Miss { hunk, cause: Cause::Applied });
-    }
     let mut spans: Vec<_> = placed.iter().filter(|it| origin.is_by_a_tool && it.hunk.has_right_counts).collect();
     spans.sort_by_key(|it| it.start);
     match spans.array_windows().find(|[one, next]| one.start + one.hunk.old_lines().len() > next.start) {
@@ -77,6 +68,24 @@ fn place_one<'h>(hunk: &'h Hunk, file: &Haystack, leniency: Leniency, origin: Or
     } else {
         Ok(placed)
     }
+}
+
+/// The file from before the hunks, if their new lines are where they would have put them.
+pub(super) fn reversed(hunks: &[Hunk], file: &Haystack) -> Option<Vec<u8>> {
+    let (mut before, mut done, mut old_done) = (Vec::new(), 0, 0);
+    for hunk in hunks {
+        let (old, new, stated) = (hunk.old_lines(), hunk.new_lines(), hunk.stated_start?);
+        let start = stated
+            .checked_sub(old_done)?
+            .checked_add(done)
+            .filter(|at| file.matches_at(*at, &new, Leniency::Nothing))?;
+        before.extend(&file.text()[file.offset(done)..file.offset(start)]);
+        before.extend(old.iter().flat_map(|line| line.iter().chain(b"\n")));
+        before.pop_if(|_| hunk.lacks_old_newline);
+        (done, old_done) = (start + new.len(), stated + old.len());
+    }
+    before.extend(&file.text()[file.offset(done)..]);
+    Some(before)
 }
 
 /// A hunk that only adds lines above or below all of its context still matches once it has landed.

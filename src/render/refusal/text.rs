@@ -134,6 +134,10 @@ pub(super) fn words(error: &TextError, to: Frontend<'_>) -> Outcome {
             format!("the old lines are at line {line} of {name}, not where the chunk has to be"),
             "Put the chunks in the file's order, each after its anchor, and use `*** End of File` only at the end.",
         ),
+        IsTheResult(name) => say(
+            format!("the diff is already applied to {name}: the file is the result that its index line names"),
+            "Nothing was written. If the patch changes other files that still need it, send only their parts. Otherwise go on.",
+        ),
         AlreadyApplied { name, line } => say(
             format!("{name} has the lines that the hunk at patch line {line} adds, so it may be already applied"),
             "If that is what you want, go on. To add them once more, give the hunk the lines on both sides as context.",

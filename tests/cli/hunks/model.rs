@@ -245,16 +245,17 @@ impl World {
             return;
         }
         let at = self.below(self.hunks.len());
-        let (hunk, before, committed) =
-            (self.hunks[at].clone(), all_lines(&self.files()), all_lines(&self.committed()));
+        let (hunk, old_files, committed) = (self.hunks[at].clone(), self.files(), all_lines(&self.committed()));
         self.story.push(format!("undo --hunk {hunk}"));
         self.p.ok(&["undo", "--hunk", hunk["id"].as_str().unwrap()]);
-        let after = all_lines(&self.files());
-        let (gone, back) = (
-            Vec::from_iter(before.difference(&after).cloned()),
-            BTreeSet::from_iter(after.difference(&before).cloned()),
-        );
-        assert_eq!(BTreeSet::from_iter(gone.clone()), BTreeSet::from_iter(lines_of(&hunk, '+')), "{:#?}", self.story);
+        let (new_files, after) = (self.files(), all_lines(&self.files()));
+        // Git may bring a moved file back beside its new name, so that a line is in two files.
+        let count = |files: &Files, line: &String| files.values().flatten().filter(|other| *other == line).count();
+        let more_in = |one: &Files, other: &Files| {
+            BTreeSet::from_iter(all_lines(one).into_iter().filter(|line| count(one, line) > count(other, line)))
+        };
+        let (gone, back) = (more_in(&old_files, &new_files), more_in(&new_files, &old_files));
+        assert_eq!(gone, BTreeSet::from_iter(lines_of(&hunk, '+')), "{:#?}", self.story);
         assert_eq!(back, BTreeSet::from_iter(lines_of(&hunk, '-')), "{:#?}", self.story);
         for old in gone.iter().filter_map(|line| self.beneath(line, &committed)) {
             let is_due = committed.contains(&old) || !self.ever_committed.contains(&old);
