@@ -135,11 +135,17 @@ impl Dir {
 
     /// Replaces one of the gate's own files in one step. The caller holds the lock that covers `name`.
     pub fn replace(&self, name: &str, bytes: &[u8], durability: Durability) -> io::Result<()> {
-        self.replace_through(&format!("{name}.lock"), name, bytes, durability)
+        let temporary = format!("{name}.lock");
+        self.write_temporary(&temporary, bytes, durability)?;
+        self.rename(&temporary, self, name).inspect_err(|_| drop(self.remove_file(&temporary)))?;
+        match durability {
+            Durability::Synced => self.descend(name.rsplit_once('/').map_or("", |(parent, _)| parent))?.sync(),
+            Durability::Cached => Ok(()),
+        }
     }
 
-    /// Like `replace`, with the temporary file named by the caller.
-    pub fn replace_through(&self, temporary: &str, name: &str, bytes: &[u8], durability: Durability) -> io::Result<()> {
+    /// Writes it whole or not at all, in place of any that a kill has left behind.
+    pub fn write_temporary(&self, temporary: &str, bytes: &[u8], durability: Durability) -> io::Result<()> {
         let file = match self.create_new(temporary, 0o600) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 self.remove_file(temporary)?;
@@ -147,17 +153,9 @@ impl Dir {
             }
             other => other?,
         };
-        let written = write_all(&file, bytes)
+        write_all(&file, bytes)
             .and_then(|()| if durability == Durability::Synced { sync(&file) } else { Ok(()) })
-            .and_then(|()| self.rename(temporary, self, name));
-        if written.is_err() {
-            let _ = self.remove_file(temporary);
-        }
-        written?;
-        match durability {
-            Durability::Synced => self.descend(name.rsplit_once('/').map_or("", |(parent, _)| parent))?.sync(),
-            Durability::Cached => Ok(()),
-        }
+            .inspect_err(|_| drop(self.remove_file(temporary)))
     }
 
     /// Like `replace` without a sync, for a file that changes often: ext4 answers a rename over a file by writing
@@ -262,13 +260,24 @@ pub(crate) fn sync(file: &File) -> io::Result<()> {
 
 /// Runs `background` on another thread while `main` runs. In unit tests, which count steps, they run in turn.
 pub(crate) fn concurrently<A: Send, B>(background: impl Fn() -> A + Sync, main: impl FnOnce() -> B) -> (A, B) {
+    in_background(background, |wait| {
+        let main = main();
+        (wait(), main)
+    })
+}
+
+/// The same, for a `main` that says when it needs the other's result.
+pub(crate) fn in_background<A: Send, B>(
+    background: impl Fn() -> A + Sync,
+    main: impl FnOnce(Box<dyn FnOnce() -> A + '_>) -> B,
+) -> B {
     if cfg!(test) {
-        return (background(), main());
+        let result = background();
+        return main(Box::new(|| result));
     }
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().spawn_scoped(scope, &background);
-        let main = main();
-        (thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(&background), main)
+        main(Box::new(|| thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(&background)))
     })
 }
 

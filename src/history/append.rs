@@ -7,6 +7,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use gix::ObjectId;
 use gix::objs::{self, Find, FindExt, Write as _};
 
+use super::journal::NewObjects;
 use super::objects::{Compressor, Loose};
 use super::{Fact, FileChange, History, Kind, Locked, Record, Revision, record};
 use crate::disk;
@@ -34,10 +35,12 @@ pub(crate) struct Appender<'a> {
 impl Locked<'_> {
     /// `project` is where the project's own HEAD is now.
     pub fn appender(&self, project: Head) -> Result<Appender<'_>> {
-        let head = self.head()?;
+        let (head, mut odb) = (self.head()?, self.odb()?.clone());
+        // Each tree is read once to look a file up, and once to be edited.
+        odb.set_object_cache(|| Box::new(gix::odb::pack::cache::object::MemoryCappedHashmap::new(4 << 20)));
         Ok(Appender {
             history: self,
-            odb: gix::odb::memory::Proxy::new(self.odb()?.clone(), self.hash),
+            odb: gix::odb::memory::Proxy::new(odb, self.hash),
             compressor: Compressor::new(),
             blobs: HashMap::new(),
             tree: self.tree_of(head)?,
@@ -204,7 +207,7 @@ impl Appender<'_> {
         editor.write(|tree| self.odb.write(tree))
     }
 
-    pub(super) fn take_objects(&mut self) -> Result<Vec<Loose>> {
+    pub fn take_objects(&mut self) -> Result<NewObjects> {
         let mut objects: Vec<_> = std::mem::take(&mut self.blobs).into_values().collect();
         for (id, (kind, data)) in self.odb.take_object_memory().unwrap_or_default().iter() {
             objects.push(Loose { id: *id, bytes: self.history.written(self.compressor.loose(*kind, data))? });
@@ -212,6 +215,6 @@ impl Appender<'_> {
         // Hash order would make the sequence of writes differ from run to run.
         objects.sort_by_key(|object| object.id);
         objects.dedup_by_key(|object| object.id);
-        Ok(objects)
+        Ok(NewObjects(objects))
     }
 }

@@ -12,7 +12,7 @@ use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use super::frame::{self, Frame, frame_bytes, frames};
-use super::objects::Loose;
+use super::objects::{Loose, Unpublished};
 use super::refs::BRANCH;
 use super::{Appender, Fact, History, Locked, Revision, SessionId, View};
 use crate::disk::{self, Dir, Durability, Syncs};
@@ -140,16 +140,17 @@ impl Journal<'_> {
     /// `syncs` are waited for at the same time.
     pub fn begin(
         &mut self,
-        mut revisions: Appender<'_>,
+        revisions: Appender<'_>,
+        objects: &NewObjects,
         intent: Intent,
         mut syncs: Syncs,
-    ) -> Result<(JournalEntry, Unwritten)> {
-        let objects = revisions.take_objects()?;
+    ) -> Result<JournalEntry> {
         let mut entry =
             JournalEntry { parent: revisions.parent, head: revisions.head, facts: revisions.facts, intent, offset: 0 };
         let json = self.history.written(serde_json::to_vec(&entry).map_err(io::Error::other))?;
         let start = self.length;
-        let mut frames: Vec<_> = objects.iter().map(|object| (OBJECT, [object.id.as_bytes(), &object.bytes])).collect();
+        let mut frames: Vec<_> =
+            objects.0.iter().map(|object| (OBJECT, [object.id.as_bytes(), &object.bytes])).collect();
         frames.push((INTENT, [&json, &[]]));
         let appended = self.append(&frames).and_then(|()| syncs.add(self.file.try_clone()?));
         if let Err(cause) = appended.and_then(|()| syncs.finish()) {
@@ -158,14 +159,7 @@ impl Journal<'_> {
             return self.history.written(Err(cause));
         }
         entry.offset = self.length - frame_bytes(json.len());
-        Ok((entry, Unwritten(objects)))
-    }
-
-    /// Writes the loose objects while `swap` runs.
-    pub fn write_objects_during<T>(&self, objects: Unwritten, swap: impl FnOnce() -> T) -> (Result<()>, T) {
-        let dir = &self.history.dir;
-        let (written, swapped) = disk::concurrently(|| objects.0.iter().try_for_each(|object| object.write(dir)), swap);
-        (self.history.written(written), swapped)
+        Ok(entry)
     }
 
     /// The commit point.
@@ -289,8 +283,24 @@ impl Journal<'_> {
     }
 }
 
-/// Objects that are in the journal, and not yet in git's directory.
-pub(crate) struct Unwritten(Vec<Loose>);
+/// The objects of the revisions that are about to land.
+pub(crate) struct NewObjects(pub(super) Vec<Loose>);
+
+impl NewObjects {
+    /// Writes their files while `land` waits for the disk. It is given the function that shows them to git, which it may
+    /// call once the journal has them: before that, a power cut could leave one empty for good.
+    pub fn write_during<T>(
+        &self,
+        history: &History,
+        land: impl FnOnce(Box<dyn FnOnce() -> Result<()> + '_>) -> T,
+    ) -> T {
+        let dir = &history.dir;
+        disk::in_background(
+            || Unpublished::write(dir, &self.0),
+            |written| land(Box::new(|| history.written(written().and_then(Unpublished::publish)))),
+        )
+    }
+}
 
 fn boot() -> String {
     super::digest(disk::boot_id())

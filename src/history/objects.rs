@@ -237,16 +237,48 @@ impl History {
 }
 
 impl Loose {
-    /// Writes the object unless its file is already just that: one that a crash left empty is no object.
     pub fn write(&self, history: &Dir) -> io::Result<()> {
-        let name = loose_name(&self.id);
-        if history.read(&name).is_ok_and(|present| present.as_ref() == Some(&self.bytes)) {
-            return Ok(());
+        Unpublished::write(history, std::slice::from_ref(self))?.publish()
+    }
+}
+
+/// Loose objects under temporary names, which git ignores. Dropping it removes them.
+pub(super) struct Unpublished<'a> {
+    history: &'a Dir,
+    /// Each with the name that it is to have.
+    files: Vec<(String, String)>,
+}
+
+impl<'a> Unpublished<'a> {
+    /// Leaves out an object whose file is already just that: one that a crash left empty is no object.
+    pub fn write(history: &'a Dir, objects: &[Loose]) -> io::Result<Unpublished<'a>> {
+        let mut written = Unpublished { history, files: Vec::new() };
+        for object in objects {
+            let name = loose_name(&object.id);
+            if history.read(&name).is_ok_and(|present| present.as_ref() == Some(&object.bytes)) {
+                continue;
+            }
+            // Beside its place, so that the directory is made now, and git does not remove it as empty.
+            let hex = object.id.to_string();
+            let temporary = format!("objects/{}/tmp_obj_{}", &hex[..2], &hex[2..]);
+            let write = || history.write_temporary(&temporary, &object.bytes, Durability::Cached);
+            in_directory(history, &name, Durability::Cached, write)?;
+            written.files.push((temporary, name));
         }
-        // Beside its place, so that a missing directory shows before anything is written. Git prunes such names.
-        let temporary = format!("{}/tmp_obj_gate", name.rsplit_once('/').map_or("objects", |(directory, _)| directory));
-        in_directory(history, &name, Durability::Cached, || {
-            history.replace_through(&temporary, &name, &self.bytes, Durability::Cached)
-        })
+        Ok(written)
+    }
+
+    pub fn publish(mut self) -> io::Result<()> {
+        while let Some((temporary, name)) = self.files.last() {
+            self.history.rename(temporary, self.history, name)?;
+            self.files.pop();
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Unpublished<'_> {
+    fn drop(&mut self) {
+        self.files.iter().for_each(|(temporary, _)| drop(self.history.remove_file(temporary)));
     }
 }

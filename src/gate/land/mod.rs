@@ -145,25 +145,39 @@ fn append(
     if revisions.is_empty() {
         return Ok(revision);
     }
-    let mut journal = locked.journal()?;
-    let mut syncs = locked.syncs_for_landing(&gate.project);
-    let unnamed = successor::write_unnamed(&gate.project, &intent, changes, &mut syncs);
-    let (entry, objects) = journal.begin(revisions, intent, syncs)?;
-    let mut swap = Swap::new(&gate.project, locked, &entry.intent, &changes[..entry.intent.files.len()]);
-    let (written, swapped) = journal.write_objects_during(objects, || swap.forward(unnamed));
+    let objects = revisions.take_objects()?;
+    objects.write_during(locked, |publish_objects| {
+        let mut journal = locked.journal()?;
+        let mut syncs = locked.syncs_for_landing(&gate.project);
+        let unnamed = successor::write_unnamed(&gate.project, &intent, changes, &mut syncs);
+        let entry = journal.begin(revisions, &objects, intent, syncs)?;
+        let mut swap = Swap::new(&gate.project, locked, &entry.intent, &changes[..entry.intent.files.len()]);
+        let swapped = swap.forward(unnamed).and(publish_objects().map_err(Stopped::Failed));
+        conclude(gate, &mut journal, &entry, &swap, swapped).map(|()| revision)
+    })
+}
+
+/// Commits a landing whose files are all in place, and takes back any other.
+fn conclude(
+    gate: &Gate,
+    journal: &mut Journal<'_>,
+    entry: &JournalEntry,
+    swap: &Swap<'_>,
+    swapped: Result<(), Stopped<'_>>,
+) -> Result<()> {
     gate.project.forget_the_disk();
-    let stopped = match swapped.and(written.map_err(Stopped::Failed)).map(|()| journal.commit(&entry)) {
+    let stopped = match swapped.map(|()| journal.commit(entry)) {
         Ok(Ok(())) => None,
         Ok(Err(Unmarked::Unsynced(error))) => {
             let message = format!("the change has landed, but may not survive a power cut: {error}");
             gate.warn(Warning::new("not_durable", message));
-            return Ok(revision);
+            return Ok(());
         }
         Ok(Err(Unmarked::Absent(error))) => Some(Stopped::Failed(error)),
         Err(stopped) => Some(stopped),
     };
     if let Some(stopped) = stopped {
-        settle::take_back(gate, &mut journal, &entry, &swap)?;
+        settle::take_back(gate, journal, entry, swap)?;
         return Err(match stopped {
             Stopped::Failed(error) => error,
             Stopped::Overtaken(change) => {
@@ -172,12 +186,12 @@ fn append(
             }
         });
     }
-    if let Err(error) = tidy_up(gate, &mut journal, &entry, &swap) {
+    if let Err(error) = tidy_up(gate, journal, entry, swap) {
         let message = format!("the change has landed; the next command will finish recording it: {error}");
         gate.warn(Warning::new(error.code().name(), message));
     }
     gate.follow_up.borrow_mut().is_packing_due = journal.is_due_for_packing();
-    Ok(revision)
+    Ok(())
 }
 
 fn tidy_up(gate: &Gate, journal: &mut Journal<'_>, entry: &JournalEntry, swap: &Swap<'_>) -> Result<()> {
