@@ -20,12 +20,16 @@ pub(super) struct Loose {
     pub bytes: Vec<u8>,
 }
 
-/// Setting up zlib costs more than compressing a tree, so one serves a whole revision.
-pub(super) struct Compressor(zlib::stream::deflate::Compress);
+/// Setting up zlib takes a twentieth of an edit's time. So the first few bytes of a revision are left uncompressed until the
+/// history is packed, and one zlib serves all the rest.
+pub(super) struct Compressor {
+    plain_bytes_left: u16,
+    zlib: Option<zlib::stream::deflate::Compress>,
+}
 
 impl Compressor {
     pub fn new() -> Compressor {
-        Compressor(zlib::stream::deflate::Compress::new(zlib::Compression::BEST_SPEED))
+        Compressor { plain_bytes_left: 32 << 10, zlib: None }
     }
 
     pub fn blob(&mut self, version: Version, data: &[u8]) -> io::Result<Loose> {
@@ -33,16 +37,25 @@ impl Compressor {
     }
 
     pub fn loose(&mut self, kind: objs::Kind, data: &[u8]) -> io::Result<Vec<u8>> {
-        use zlib::stream::deflate::FlushCompress;
-        self.0.reset();
+        use zlib::stream::deflate::{Compress, FlushCompress};
         let header = objs::encode::loose_header(kind, data.len() as u64);
+        if let Some(length) = u16::try_from(header.len() + data.len()).ok().filter(|it| *it <= self.plain_bytes_left) {
+            self.plain_bytes_left -= length;
+            // zlib's header, one last block of the kind `stored`, and the checksum.
+            let sum = [&header, data].into_iter().fold(1, zlib_rs::adler32::adler32).to_be_bytes();
+            return Ok(
+                [&[0x78, 1, 1][..], &length.to_le_bytes(), &(!length).to_le_bytes(), &header, data, &sum].concat()
+            );
+        }
+        let zlib = self.zlib.get_or_insert_with(|| Compress::new(zlib::Compression::BEST_SPEED));
+        zlib.reset();
         let (mut loose, mut piece) = (Vec::new(), [0; 16 << 10]);
         for (mut input, flush) in [(header.as_slice(), FlushCompress::None), (data, FlushCompress::Finish)] {
             loop {
-                let (read, written) = (self.0.total_in(), self.0.total_out());
-                let status = self.0.compress(input, &mut piece, flush).map_err(io::Error::other)?;
-                input = &input[(self.0.total_in() - read) as usize..];
-                loose.write_all(&piece[..(self.0.total_out() - written) as usize])?;
+                let (read, written) = (zlib.total_in(), zlib.total_out());
+                let status = zlib.compress(input, &mut piece, flush).map_err(io::Error::other)?;
+                input = &input[(zlib.total_in() - read) as usize..];
+                loose.write_all(&piece[..(zlib.total_out() - written) as usize])?;
                 if status == zlib::Status::StreamEnd || (input.is_empty() && flush == FlushCompress::None) {
                     break;
                 }
