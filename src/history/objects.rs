@@ -290,6 +290,17 @@ impl<'a> Unpublished<'a> {
     }
 }
 
+/// Removes those that a crash has left behind. The caller holds the history's lock.
+pub(super) fn remove_unpublished(history: &Dir) -> io::Result<()> {
+    for directory in history.list("objects")?.into_iter().filter(|name| name.len() == 2) {
+        let names = history.list(&format!("objects/{directory}"))?;
+        for name in names.iter().filter(|name| name.starts_with("tmp_obj_")) {
+            history.remove_file(&format!("objects/{directory}/{name}"))?;
+        }
+    }
+    Ok(())
+}
+
 impl Drop for Unpublished<'_> {
     fn drop(&mut self) {
         self.files.iter().for_each(|(temporary, _)| drop(self.history.remove_file(temporary)));

@@ -16,6 +16,7 @@ use super::{History, Locked, Revision, Transaction, frame, journal, now, transac
 use crate::control::Control;
 use crate::disk::{self, Dir, Durability, Lock};
 use crate::error::{HistoryError, IoContext, Refusal, Result, SystemError};
+use crate::log::OrLog;
 use crate::platform::process::Priority;
 use crate::project::{Project, Version, git_command, run_git};
 
@@ -144,6 +145,7 @@ impl Upkeep {
     pub fn forget(&self, history: &Locked<'_>, journal: &[u8]) -> Result<()> {
         history.set_ref(BRANCH, history.head()?, Durability::Synced)?;
         history.compact_index()?;
+        super::objects::remove_unpublished(&self.dir).or_log("remove temporary objects");
         let current = self.journal(history)?;
         let Some(rest) = current.strip_prefix(journal) else { return Ok(()) };
         history.written(self.dir.replace(journal::FILE, rest, Durability::Synced))?;

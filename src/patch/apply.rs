@@ -93,8 +93,16 @@ impl FilePatch {
         let (Body::Unified(hunks), Some(git)) = (&self.body, &self.git) else { return Ok(()) };
         let has_id =
             |bytes: &[u8], id: &Option<String>| id.as_ref().is_some_and(|id| (target.id_of)(bytes).starts_with(id));
-        let before = has_id(target.bytes, &git.new_id).then(|| drift::reversed(hunks, &Haystack::new(target.bytes)));
-        match before.flatten().filter(|before| before != target.bytes && has_id(before, &git.old_id)) {
+        if !has_id(target.bytes, &git.new_id) {
+            return Ok(());
+        }
+        let file = Haystack::new(target.bytes);
+        let fits = |hunk: &Hunk| {
+            hunk.stated_start.is_some_and(|start| file.matches_at(start, &hunk.old_lines(), Leniency::Nothing))
+        };
+        // A diff that leaves some changes out, as with `-w`, does not lead back to its old id.
+        let is_proof = |before: &Vec<u8>| has_id(before, &git.old_id) || !hunks.iter().all(fits);
+        match drift::reversed(hunks, &file).filter(|before| before != target.bytes && is_proof(before)) {
             Some(_) => Err(TextError::IsTheResult(target.name.into()).into()),
             None => Ok(()),
         }

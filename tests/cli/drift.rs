@@ -79,6 +79,8 @@ fn a_git_diff_does_not_land_again_on_a_copy_of_its_old_lines() {
     p.json_with(&["apply"], &diff).succeeded();
     p.refused_with("no_match", &["apply"], &diff).says("already applied");
     assert_eq!(p.text("f"), changed);
+    let (start, rest) = diff.split_once("index ").unwrap();
+    p.refused_with("no_match", &["apply"], format!("{start}index 1234567{}", &rest[7..])).says("already applied");
     // A model may copy the header of the diff that it has just seen.
     let header = diff.split_once("@@").unwrap().0;
     p.json_with(&["apply"], format!("{header}@@ -14,4 +14,3 @@\n 5\n 6\n 7\n-8\n")).succeeded();

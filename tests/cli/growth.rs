@@ -69,6 +69,17 @@ fn reading_and_editing_start_no_git_and_still_follow_the_systems_settings() {
 }
 
 #[test]
+fn packing_removes_the_temporary_objects_that_a_kill_has_left() {
+    let p = Project::new(&[("f", "")]);
+    let left = p.history_path().join("objects/00/tmp_obj_left");
+    std::fs::create_dir_all(left.parent().unwrap()).unwrap();
+    std::fs::write(&left, "").unwrap();
+    // Without git, `gc` does only what packing in the background does, and prunes nothing.
+    p.command(&["gc"]).env("PATH", "").output().unwrap();
+    assert!(!left.exists());
+}
+
+#[test]
 fn the_number_of_git_processes_does_not_grow_with_the_files() {
     let processes = |files: usize, command: &[&str]| {
         let names: Vec<_> = (0..files).map(|number| format!("f{number}")).collect();
