@@ -9,50 +9,19 @@
 // Commands such as `init` and `check` have no caller then. The default build has no such excuse.
 #![cfg_attr(not(feature = "mcp"), allow(dead_code, unused_imports))]
 
-mod agent;
-mod api;
-mod change;
-mod check;
-mod checkpoint;
-#[cfg(feature = "cli")]
-mod cli;
-mod control;
-mod disk;
-mod error;
-mod findings;
+mod base;
+mod commands;
+mod content;
+mod front;
 mod gate;
-mod guard;
-mod history;
-mod hooks;
-mod incident;
-mod log;
-mod ownership;
-mod patch;
-mod platform;
-mod project;
-mod promote;
-mod read;
-mod recovery;
-mod render;
-mod report;
-mod request;
-mod revert;
-mod review;
-mod setup;
-mod shell;
-mod snapshot;
-mod stage;
-mod text;
-mod turn;
-mod unverified;
-mod upkeep;
+mod record;
+mod repo;
 mod verify;
-mod words;
 
-pub use api::{Change, ChangeResult, ChangedFile, Client, ReadResult};
+pub use base::error::{Code, Error};
+pub use base::report::{VerifierFinding, VerifierReport, VerifierStatus, Warning};
+pub use content::guard::Guard;
+pub use front::api::{Change, ChangeResult, ChangedFile, Client, ReadResult};
 #[cfg(feature = "cli")]
-pub use cli::run;
-pub use error::{Code, Error};
-pub use guard::Guard;
-pub use render::Outcome;
-pub use report::{VerifierFinding, VerifierReport, VerifierStatus, Warning};
+pub use front::cli::run;
+pub use front::render::Outcome;

@@ -1,9 +1,9 @@
 //! What came of a change that was not refused.
 
 use super::Plan;
-use crate::history::{FileChange, Record, Revision};
-use crate::project::{Change, Project};
-use crate::text::Diff;
+use crate::content::text::Diff;
+use crate::repo::history::{FileChange, Record, Revision};
+use crate::repo::project::{Change, Project};
 
 #[derive(Debug)]
 pub(crate) struct Applied {

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Gate;
-use crate::control::{Control, Tick};
-use crate::error::Result;
-use crate::history::{SessionId, Upkeep};
-use crate::incident::{self, Incident};
-use crate::log::log;
-use crate::project::{Config, Project};
-use crate::report::Warning;
+use crate::base::control::{Control, Tick};
+use crate::base::error::Result;
+use crate::base::log::log;
+use crate::base::report::Warning;
+use crate::gate::incident::{self, Incident};
+use crate::repo::history::{SessionId, Upkeep};
+use crate::repo::project::{Config, Project};
 
 /// Who asks, and from where. It holds nothing open: each request finds the project and reads its config anew.
 #[derive(Clone, Debug)]

@@ -8,12 +8,12 @@ use super::land::{Layout, confirm_file};
 use super::plan::{Checks, Plan, Planner, stale};
 use super::planned::judge;
 use super::{Gate, Status};
-use crate::disk::Durability;
-use crate::error::{ChangeError, KeyOwner, Note, Result};
-use crate::guard::AtGate;
-use crate::history::{Condition, Held, HeldKey, Key, Kind, Locked, Session, Transaction};
-use crate::project::{Access, Change, Project, ProjectPath};
-use crate::request::MAX_REQUEST_FILES;
+use crate::base::disk::Durability;
+use crate::base::error::{ChangeError, KeyOwner, Note, Result};
+use crate::content::guard::AtGate;
+use crate::content::request::MAX_REQUEST_FILES;
+use crate::repo::history::{Condition, Held, HeldKey, Key, Kind, Locked, Session, Transaction};
+use crate::repo::project::{Access, Change, Project, ProjectPath};
 
 /// A change that has passed its own guards, and the transaction with that change in it.
 pub(super) struct Joined {

@@ -1,10 +1,10 @@
 //! Idempotency keys. A key is a trailer of its revision, so it is exactly as durable, and lasts as long.
 
 use super::{Applied, Gate, Status};
-use crate::error::{ChangeError, KeyOwner, Result};
-use crate::history::{History, Key, Record};
-use crate::project::Change;
-use crate::request::{ChangeOptions, Keyed};
+use crate::base::error::{ChangeError, KeyOwner, Result};
+use crate::content::request::{ChangeOptions, Keyed};
+use crate::repo::history::{History, Key, Record};
+use crate::repo::project::Change;
 
 const MAX_KEY_BYTES: usize = 4096;
 

@@ -11,6 +11,7 @@ mod applied;
 mod caller;
 mod execute;
 mod hold;
+pub(crate) mod incident;
 mod keys;
 mod land;
 mod plan;
@@ -32,13 +33,13 @@ pub(crate) use land::{observe, record, settle};
 pub(crate) use plan::{Exemption, Plan, Planner, carried, stale};
 pub(crate) use planned::guard_findings;
 
-use crate::control::{Control, Tick};
-use crate::error::{Code, Result, StageError};
-use crate::history::{History, Locked, SessionId};
-use crate::incident::Incident;
-use crate::project::Project;
-use crate::report::Warning;
-use crate::stage;
+use crate::base::control::{Control, Tick};
+use crate::base::error::{Code, Result, StageError};
+use crate::base::report::Warning;
+use crate::gate::incident::Incident;
+use crate::repo::history::{History, Locked, SessionId};
+use crate::repo::project::Project;
+use crate::verify::stage;
 
 /// How often a report is computed while changes keep landing under it.
 const REPORT_ATTEMPTS: usize = 3;
@@ -49,7 +50,7 @@ pub(crate) struct Gate {
     pub project: Arc<Project>,
     pub session: SessionId,
     pub control: Control,
-    /// It fixes the request's base versions; see [`View`](crate::history::View).
+    /// It fixes the request's base versions; see [`View`](crate::repo::history::View).
     pub arrived: Tick,
     follow_up: Rc<RefCell<FollowUp>>,
 }

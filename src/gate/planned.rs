@@ -7,13 +7,13 @@ use std::collections::BTreeSet;
 use super::land::Layout;
 use super::plan::{Checks, Exemption, Plan, Planner};
 use super::{Gate, land};
-use crate::error::{Objection, Result};
-use crate::guard::{AtGate, Finding, Gained, Guard, Texts};
-use crate::history::{FileChange, Locked, Tense, summary};
-use crate::project::config::{Verifier, When};
-use crate::project::{Change, Content, Project, ProjectPath};
-use crate::report::Warning;
-use crate::stage;
+use crate::base::error::{Objection, Result};
+use crate::base::report::Warning;
+use crate::content::guard::{AtGate, Finding, Gained, Guard, Texts};
+use crate::repo::history::{FileChange, Locked, Tense, summary};
+use crate::repo::project::config::{Verifier, When};
+use crate::repo::project::{Change, Content, Project, ProjectPath};
+use crate::verify::stage;
 
 #[must_use]
 pub(super) struct Planned {

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use super::plan::{Plan, carried};
 use super::planned::{Planned, enforce, judge, subject, texts_of};
 use super::{Gate, land};
-use crate::error::{Objection, Result};
-use crate::guard::{AtGate, Guard};
-use crate::history::Locked;
-use crate::project::Change;
-use crate::project::config::OnFail;
-use crate::stage::{AlreadyFailing, Landing, Stage};
-use crate::text::AddedLines;
+use crate::base::error::{Objection, Result};
+use crate::content::guard::{AtGate, Guard};
+use crate::content::text::AddedLines;
+use crate::repo::history::Locked;
+use crate::repo::project::Change;
+use crate::repo::project::config::OnFail;
+use crate::verify::stage::{AlreadyFailing, Landing, Stage};
 
 /// A change's turn in the stage, which it waits for only if it needs it.
 pub(super) struct Turn<'a> {

@@ -1,11 +1,11 @@
 //! Checks that nothing a plan rests on has changed since the plan was made.
 
-use crate::error::{ChangeError, HistoryError, Objection, Result};
+use crate::base::error::{ChangeError, HistoryError, Objection, Result};
+use crate::content::guard::Permits;
 use crate::gate::Gate;
 use crate::gate::plan::{Checks, Plan, stale};
-use crate::guard::Permits;
-use crate::history::Locked;
-use crate::project::{Change, DiskEntry, Project, WorkingFile};
+use crate::repo::history::Locked;
+use crate::repo::project::{Change, DiskEntry, Project, WorkingFile};
 
 pub(in crate::gate) fn confirm(gate: &Gate, locked: &Locked<'_>, plan: &mut Plan) -> Result<()> {
     if let Some(expected) = plan.head

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::disk;
-use crate::error::{ChangeError, IoContext, Result};
-use crate::history::IntentFile;
-use crate::platform::{FileKind, Stat};
-use crate::project::{Change, Project, ProjectPath, folded};
+use crate::base::disk;
+use crate::base::error::{ChangeError, IoContext, Result};
+use crate::base::platform::{FileKind, Stat};
+use crate::repo::history::IntentFile;
+use crate::repo::project::{Change, Project, ProjectPath, folded};
 
 pub(crate) struct Layout {
     /// In the order of the changes.

@@ -24,15 +24,15 @@ use swap::{Stopped, Swap};
 use super::plan::{Plan, stale};
 use super::verified::Verified;
 use super::{Applied, Gate, Status};
-use crate::error::{Code, IoContext, Result};
-use crate::history::{
+use crate::base::error::{Code, IoContext, Result};
+use crate::base::platform::Stat;
+use crate::base::report::Warning;
+use crate::base::words::listed;
+use crate::repo::history::{
     History, Intent, Journal, JournalEntry, Kind, Locked, Record, Revision, Step, Unmarked, View, fresh_id,
     now_on_disk_ms,
 };
-use crate::platform::Stat;
-use crate::project::{Change, Head, Project, ProjectPath};
-use crate::report::Warning;
-use crate::words::listed;
+use crate::repo::project::{Change, Head, Project, ProjectPath};
 
 /// A change that is on disk and in the history, and durable.
 #[must_use]

@@ -3,10 +3,10 @@
 use std::io;
 
 use super::swap::{Swap, is};
-use crate::disk::{self, Syncs};
-use crate::error::{IoContext, LeftAlone, Result};
-use crate::project::{Content, DiskEntry};
-use crate::report::Warning;
+use crate::base::disk::{self, Syncs};
+use crate::base::error::{IoContext, LeftAlone, Result};
+use crate::base::report::Warning;
+use crate::repo::project::{Content, DiskEntry};
 
 impl Swap<'_> {
     pub(super) fn reverse(&self, tell: impl Fn(Warning)) -> Result<Vec<LeftAlone>> {

@@ -1,14 +1,14 @@
 //! Finishing or taking back what an interrupted landing left, before any command looks at the project.
 
 use super::swap::Swap;
-use crate::error::{ChangeError, Error, Result};
+use crate::base::error::{ChangeError, Error, Result};
+use crate::base::log::OrLog;
+use crate::base::report::Warning;
+use crate::base::words::count;
 use crate::gate::Gate;
-use crate::history::{Journal, JournalEntry, Locked};
-use crate::incident;
-use crate::log::OrLog;
-use crate::project::ProjectPath;
-use crate::report::Warning;
-use crate::words::count;
+use crate::gate::incident;
+use crate::repo::history::{Journal, JournalEntry, Locked};
+use crate::repo::project::ProjectPath;
 
 /// Also repairs every recent revision from the journal.
 pub(crate) fn settle(gate: &Gate, locked: &Locked<'_>) -> Result<()> {

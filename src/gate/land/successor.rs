@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 
-use crate::disk::{self, MAX_AT_ONCE, Syncs};
-use crate::history::Intent;
-use crate::log::OrLog;
-use crate::platform::fs::permissions;
-use crate::project::{Change, Content, Project, ProjectPath};
+use crate::base::disk::{self, MAX_AT_ONCE, Syncs};
+use crate::base::log::OrLog;
+use crate::base::platform::fs::permissions;
+use crate::repo::history::Intent;
+use crate::repo::project::{Change, Content, Project, ProjectPath};
 
 /// Files that are written and synced, and have no name yet, by their place in the intent.
 pub(super) type Unnamed = BTreeMap<usize, File>;

@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 use std::io;
 
 use super::successor::{Unnamed, fill, predecessor};
-use crate::disk::{self, Dir, Syncs};
-use crate::error::{ChangeError, Error, IoContext, Result};
-use crate::history::{Intent, Locked};
-use crate::project::{Change, Content, DiskEntry, Project, ProjectPath};
-use crate::report::Warning;
+use crate::base::disk::{self, Dir, Syncs};
+use crate::base::error::{ChangeError, Error, IoContext, Result};
+use crate::base::report::Warning;
+use crate::repo::history::{Intent, Locked};
+use crate::repo::project::{Change, Content, DiskEntry, Project, ProjectPath};
 
 pub(super) struct Swap<'a> {
     pub project: &'a Project,

@@ -3,20 +3,20 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::agent::hook;
-use crate::change::{change, transaction};
-use crate::control::Control;
-use crate::disk::fault::{self, Fault, Image, Survives};
-use crate::error::{Code, Result};
+use crate::base::control::Control;
+use crate::base::disk::fault::{self, Fault, Image, Survives};
+use crate::base::error::{Code, Result};
+use crate::commands::change::{change, transaction};
+use crate::commands::upkeep::empty_the_journal;
+use crate::commands::{read, review};
+use crate::content::guard::Guard;
+use crate::content::request::{ChangeOptions, ChangeRequest, LogRequest, Operation, ReadRequest, TxAction};
+use crate::front::agent::hook;
+use crate::front::render::{Frontend, Outcome, Render};
 use crate::gate::{Caller, Gate};
-use crate::guard::Guard;
-use crate::history::SessionId;
-use crate::history::Upkeep;
-use crate::hooks::host::Host;
-use crate::render::{Frontend, Outcome, Render};
-use crate::request::{ChangeOptions, ChangeRequest, LogRequest, Operation, ReadRequest, TxAction};
-use crate::upkeep::empty_the_journal;
-use crate::{read, review};
+use crate::record::hooks::host::Host;
+use crate::repo::history::SessionId;
+use crate::repo::history::Upkeep;
 
 const FILES: [&str; 7] = ["edited", "removed", "left", "right", "becomes_dir", "becomes_file/sub/x", "earlier"];
 
@@ -94,7 +94,7 @@ impl Bench {
 
     #[track_caller]
     fn fsck(&self) {
-        let mut git = crate::project::git_command(&self.root.join(".editgate/main.git"));
+        let mut git = crate::repo::project::git_command(&self.root.join(".editgate/main.git"));
         let done = git.args(["--git-dir=.", "fsck", "--strict"]).output().unwrap();
         assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
     }

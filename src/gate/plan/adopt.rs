@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::Draft;
-use crate::error::Result;
-use crate::project::{Access, Change};
+use crate::base::error::Result;
+use crate::repo::project::{Access, Change};
 
 impl Draft<'_> {
     /// It needs no reads: each change's `before` is the version that was staged.

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Plan, Planner};
-use crate::error::{ChangeError, Objection, Result};
+use crate::base::error::{ChangeError, Objection, Result};
+use crate::base::report::Warning;
+use crate::base::words::spelled_out;
+use crate::content::guard::{Guard, Permits};
+use crate::content::request::{ChangeOptions, MAX_NEW_DEPTH, MAX_REQUEST_FILES};
+use crate::content::text::Encoding;
 use crate::gate::Gate;
-use crate::guard::{Guard, Permits};
-use crate::history::{History, Kind, Seen, Session, Transaction, View};
-use crate::project::{Access, Change, Content, DiskEntry, LastLink, Project, ProjectPath, Unlanded};
-use crate::report::Warning;
-use crate::request::{ChangeOptions, MAX_NEW_DEPTH, MAX_REQUEST_FILES};
-use crate::text::Encoding;
-use crate::words::spelled_out;
+use crate::repo::history::{History, Kind, Seen, Session, Transaction, View};
+use crate::repo::project::{Access, Change, Content, DiskEntry, LastLink, Project, ProjectPath, Unlanded};
 
 pub(crate) struct Draft<'a> {
     pub(super) gate: &'a Gate,

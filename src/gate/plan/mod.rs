@@ -12,11 +12,11 @@ use draft::Draft;
 pub(crate) use version::stale;
 
 use super::Gate;
-use crate::guard::Permits;
-use crate::history::{History, Kind, Record, Revision, Seen, Session, Transaction, View};
-use crate::project::{Change, Content, ProjectPath};
-use crate::request::ChangeOptions;
-use crate::text::{AddedLines, Document, Encoding};
+use crate::content::guard::Permits;
+use crate::content::request::ChangeOptions;
+use crate::content::text::{AddedLines, Document, Encoding};
+use crate::repo::history::{History, Kind, Record, Revision, Seen, Session, Transaction, View};
+use crate::repo::project::{Change, Content, ProjectPath};
 
 /// What a command makes its plan from.
 pub(crate) struct Planner<'a> {

@@ -2,11 +2,11 @@
 
 use super::Draft;
 use super::draft::DraftFile;
-use crate::error::{ChangeError, Error, Note, Result};
-use crate::history::Seen;
-use crate::project::{Content, LastLink, Mode, ProjectPath, folded};
-use crate::request::Operation;
-use crate::text::{Document, Splice, as_utf8};
+use crate::base::error::{ChangeError, Error, Note, Result};
+use crate::content::request::Operation;
+use crate::content::text::{Document, Splice, as_utf8};
+use crate::repo::history::Seen;
+use crate::repo::project::{Content, LastLink, Mode, ProjectPath, folded};
 
 impl Draft<'_> {
     pub fn apply_all(&mut self, operations: &[Operation]) -> Result<()> {
@@ -185,21 +185,21 @@ impl Draft<'_> {
     /// Takes on a change that was worked out elsewhere, on bytes that the session need not have read. If it had, it
     /// stays fresh. `before` has to be what the file holds.
     pub fn adopt(&mut self, path: &ProjectPath, before: Option<&Content>, after: Option<Content>) -> Result<()> {
-        self.project.permit(path, crate::project::Access::Write)?;
+        self.project.permit(path, crate::repo::project::Access::Write)?;
         self.load(path)?;
         let now = self.current(path);
         if now.as_ref().map(|now| now.version) != before.map(|before| before.version) {
             return Err(super::stale(self.project, path, Some(before.cloned()), now.as_ref()));
         }
         self.require_writable(path)?;
-        let change = crate::project::Change {
+        let change = crate::repo::project::Change {
             encoding: self.options.encoding,
-            ..crate::project::Change::new(path.clone(), now, after)
+            ..crate::repo::project::Change::new(path.clone(), now, after)
         };
         let view = self.file(path).view.take().filter(|view| view.is_of(change.before.as_ref()));
         self.set(path, change.after.clone(), Seen::Whole)?;
         self.file(path).view =
-            view.map(|view| super::carried(self.gate, &view, &change, crate::text::AddedLines::Unseen));
+            view.map(|view| super::carried(self.gate, &view, &change, crate::content::text::AddedLines::Unseen));
         Ok(())
     }
 }

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use super::Draft;
 use super::draft::DraftFile;
-use crate::error::{ChangeError, Result, TextError};
-use crate::history::Seen;
-use crate::patch::{Action, FileKind, FilePatch, Patch, Target};
-use crate::project::{Access, Change, Content, LastLink, Mode, ProjectPath, Version};
-use crate::report::Warning;
-use crate::text::AddedLines;
-use crate::words::excerpt;
+use crate::base::error::{ChangeError, Result, TextError};
+use crate::base::report::Warning;
+use crate::base::words::excerpt;
+use crate::content::patch::{Action, FileKind, FilePatch, Patch, Target};
+use crate::content::text::AddedLines;
+use crate::repo::history::Seen;
+use crate::repo::project::{Access, Change, Content, LastLink, Mode, ProjectPath, Version};
 
 /// Where a patch's paths start: empty for the current directory, else the project's root and a slash.
 struct Base(String);
@@ -168,7 +168,7 @@ impl Draft<'_> {
                 }
                 if let Some(replaced) = self.current(&to).filter(|_| from != to) {
                     self.require_fresh(&to)?;
-                    self.require_whole_seen(&to, crate::text::line_count(&replaced.bytes))?;
+                    self.require_whole_seen(&to, crate::content::text::line_count(&replaced.bytes))?;
                 }
                 self.rename(&from, &to)
             }

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::Draft;
-use crate::error::{ChangeError, Error, Objection, Result};
-use crate::history::{Seen, View};
-use crate::project::{Access, Change, Content, LastLink, Mode, Project, ProjectPath, Version};
-use crate::request::{Expectation, Expected};
+use crate::base::error::{ChangeError, Error, Objection, Result};
+use crate::content::request::{Expectation, Expected};
+use crate::repo::history::{Seen, View};
+use crate::repo::project::{Access, Change, Content, LastLink, Mode, Project, ProjectPath, Version};
 
 /// `read` is the file as it was read, where that is known: then the refusal shows what changed.
 pub(crate) fn stale(

@@ -1,0 +1,152 @@
+//! What the history knows of a changed file: whether its content came through the gate, and with which overrides.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::blobs::Blobs;
+use super::subject::{ChangedFile, Subject};
+use crate::base::error::Result;
+use crate::content::guard::{Guard, Text};
+use crate::content::text::{LineEndings, hunks};
+use crate::repo::history::{FileChange, History, Kind, Record};
+use crate::repo::project::{ProjectPath, State, Version, run_git};
+
+/// How many of a file's latest versions are put through git's filters, a process each, to find the one committed.
+const FILTERED_TRIES: usize = 4;
+
+/// The unbroken run of the gate's revisions that ends in a file's new content.
+pub(super) struct Lineage {
+    pub lifted: Vec<Guard>,
+    /// What the first of them started from.
+    start: Option<State>,
+}
+
+/// One revision's part in a file.
+struct Step {
+    /// Counted from the newest revision.
+    age: usize,
+    kind: Kind,
+    after: Option<State>,
+    before: Option<State>,
+    /// Where `before` was, which differs after a move.
+    from: ProjectPath,
+    lifted: Vec<Guard>,
+}
+
+impl Step {
+    fn has_passed_the_gate(&self) -> bool {
+        !matches!(self.kind, Kind::Observed | Kind::Shell)
+    }
+}
+
+pub(super) struct Provenance {
+    history: History,
+    /// Newest first.
+    steps: BTreeMap<ProjectPath, Vec<Step>>,
+}
+
+impl Provenance {
+    pub fn read(history: History) -> Result<Provenance> {
+        let mut steps = BTreeMap::<_, Vec<_>>::new();
+        for (age, revision) in history.walk(history.head()?)?.enumerate() {
+            for (path, step) in steps_of(age, &revision?.1) {
+                steps.entry(path).or_default().push(step);
+            }
+        }
+        Ok(Provenance { history, steps })
+    }
+
+    /// Nothing if the gate never wrote the file's new content.
+    pub fn lineage(&self, subject: &Subject<'_>, file: &ChangedFile) -> Result<Option<Lineage>> {
+        let Some(mut step) = self.step_that_wrote(subject, file)? else { return Ok(None) };
+        let mut lifted = self.lifted_for(&file.path, step)?;
+        while let Some(before) = step.before.filter(|before| Some(before.version) != file.before) {
+            let steps = self.steps.get(&step.from).map_or(&[][..], Vec::as_slice);
+            let earlier = steps.get(steps.partition_point(|other| other.age <= step.age));
+            let leads_here = |earlier: &&Step| {
+                earlier.has_passed_the_gate() && earlier.after.map(|after| after.version) == Some(before.version)
+            };
+            let Some(earlier) = earlier.filter(leads_here) else { break };
+            lifted.extend(self.lifted_for(&step.from, earlier)?);
+            step = earlier;
+        }
+        Ok(Some(Lineage { lifted, start: step.before }))
+    }
+
+    /// An undo or a restore lifts nothing itself, but may bring back a version that was let through earlier.
+    fn lifted_for(&self, path: &ProjectPath, step: &Step) -> Result<Vec<Guard>> {
+        let mut lifted = step.lifted.clone();
+        if let Some(after) = step.after.filter(|_| step.kind != Kind::Edit) {
+            for guard in Guard::of_the_gate() {
+                lifted.extend(self.history.was_lifted(guard, path, after.version)?.then_some(guard));
+            }
+        }
+        Ok(lifted)
+    }
+
+    /// The history has working bytes and git has filtered ones, so under `autocrlf` one content has two ids.
+    fn step_that_wrote(&self, subject: &Subject<'_>, file: &ChangedFile) -> Result<Option<&Step>> {
+        let steps = [&file.path, &file.old_path].into_iter().filter_map(|path| self.steps.get(path)).flatten();
+        let written = steps.filter(|step| step.has_passed_the_gate() && step.after.is_some());
+        if let Some(step) = written.clone().find(|step| step.after.map(|after| after.version) == file.after) {
+            return Ok(Some(step));
+        }
+        for step in written.take(FILTERED_TRIES) {
+            let Some(content) = self.history.content(step.after)? else { continue };
+            let id =
+                run_git(subject.git().args(["hash-object", "--stdin", "--path", file.path.as_str()]), &content.bytes)?;
+            if Version::try_from(String::from_utf8_lossy(&id).trim().to_owned()).ok() == file.after {
+                return Ok(Some(step));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether a change made outside, before the gate took the file over, is still in it. A later edit of another
+    /// line does not make that change the gate's. `None` if `gc --keep` has dropped what would tell.
+    pub fn carries_outside_work(
+        &self,
+        blobs: &mut Blobs,
+        file: &ChangedFile,
+        lineage: &Lineage,
+    ) -> Result<Option<bool>> {
+        let start = lineage.start.filter(|start| Some(start.version) != file.before);
+        if start.is_some_and(|start| !self.history.has_blob(start.version)) && self.history.boundary()?.is_some() {
+            return Ok(None);
+        }
+        let Some(start) = self.history.content(start)? else { return Ok(Some(false)) };
+        let mut read = |version: Option<Version>| {
+            Result::<_>::Ok(version.map(|version| blobs.read(version)).transpose()?.flatten().unwrap_or_default())
+        };
+        let (base, now): (Vec<u8>, Vec<u8>) = (read(file.before)?, read(file.after)?);
+        let texts = [&base, &*start.bytes, &now]
+            .map(|bytes| Some(LineEndings::Lf.apply(&Text::of(bytes, None)?.text).into_owned()));
+        let [Some(base), Some(start), Some(now)] = texts else { return Ok(Some(false)) };
+
+        let in_the_end = hunks(base.as_bytes(), now.as_bytes());
+        let added: HashSet<_> = in_the_end.iter().flat_map(|hunk| now[hunk.after_bytes.clone()].lines()).collect();
+        let deleted: HashSet<_> =
+            in_the_end.iter().filter(|hunk| hunk.after.is_empty()).map(|hunk| &hunk.before).collect();
+        Ok(Some(hunks(base.as_bytes(), start.as_bytes()).iter().any(|outside| {
+            let mut lines = start[outside.after_bytes.clone()].lines();
+            outside.after.is_empty() && deleted.contains(&outside.before)
+                || lines.any(|line| !line.trim().is_empty() && added.contains(line))
+        })))
+    }
+}
+
+fn steps_of(age: usize, record: &Record) -> Vec<(ProjectPath, Step)> {
+    let gone: BTreeMap<_, _> = record
+        .files
+        .iter()
+        .filter(|file| file.after.is_none())
+        .filter_map(|file| Some((file.before?.version, file)))
+        .collect();
+    let lifted = record.lifted_by_path();
+    let step = |file: &FileChange| {
+        let moved_here = file.after.filter(|_| file.before.is_none()).and_then(|after| gone.get(&after.version));
+        let source = moved_here.copied().unwrap_or(file);
+        let lifted = lifted.get(&file.path).cloned().unwrap_or_default();
+        Step { age, kind: record.kind, after: file.after, before: source.before, from: source.path.clone(), lifted }
+    };
+    record.files.iter().map(|file| (file.path.clone(), step(file))).collect()
+}

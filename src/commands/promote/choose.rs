@@ -1,0 +1,129 @@
+//! Which of the pending hunks a commit takes, and whether it can without other people's work.
+
+use std::collections::BTreeSet;
+
+use crate::base::error::{HistoryError, OtherWork, Result};
+use crate::base::report::Warning;
+use crate::commands::review::names::required_session;
+use crate::content::guard::Guard;
+use crate::content::request::PromoteRequest;
+use crate::repo::history::{History, is_under};
+use crate::repo::ownership::{self, Author, Hunk, OwnedFile};
+use crate::repo::project::{Commits, Content, Project, ProjectPath, State, ToCommit, Version, folded};
+
+#[derive(Default)]
+pub(super) struct Choice {
+    pub files: Vec<Chosen>,
+    pub warnings: Vec<Warning>,
+}
+
+pub(super) struct Chosen {
+    /// Its name in HEAD, with what is stored there.
+    pub base: (ProjectPath, Option<State>),
+    pub to_commit: ToCommit,
+    pub former_names: Vec<ProjectPath>,
+    pub lifted: BTreeSet<Guard>,
+    pub other_work: Option<OtherWork>,
+}
+
+pub(super) fn choose(
+    project: &Project,
+    history: &History,
+    wanted: impl Fn(&ProjectPath) -> bool,
+    request: &PromoteRequest,
+) -> Result<Choice> {
+    let (by, pending) =
+        (required_session(history, request.by.as_deref())?, ownership::pending(project, history, wanted)?);
+    let mut unknown: BTreeSet<_> = request.hunks.iter().collect();
+    let (ids, is_split) = (unknown.clone(), request.split || !request.hunks.is_empty());
+    let is_theirs = |author: &Author| author.session.iter().any(|session| by.iter().all(|by| is_under(session, by)));
+    let is_chosen = |hunk: &Hunk| is_theirs(&hunk.author) && (ids.is_empty() || ids.contains(&hunk.id));
+    let staged = project.staged(&Vec::from_iter(pending.files.iter().map(|file| &file.path)))?;
+    let (commits, mut choice) = (project.commits()?, Choice { warnings: pending.warnings, ..Choice::default() });
+    let is_respelled =
+        |file: &OwnedFile| file.former_names().any(|it| folded(it.as_str()) == folded(file.path.as_str()));
+    let has_new_spellings = pending.files.iter().any(is_respelled);
+    for (file, staged) in pending.files.iter().zip(staged).filter(|(file, _)| file.hunks.iter().any(is_chosen)) {
+        let is_taken = |hunk: &Hunk| !is_split || is_chosen(hunk);
+        let taken = || file.hunks.iter().filter(|hunk| is_taken(hunk));
+        unknown.retain(|id| !taken().any(|hunk| hunk.id == **id));
+        let is_foreign = |hunk: &Hunk, author: &Author| match ids.is_empty() {
+            true => !is_theirs(author) || author.is_mixed,
+            false => author.session != hunk.author.session,
+        };
+        let others: Vec<_> =
+            taken().flat_map(|hunk| hunk.authors.iter().filter(move |it| is_foreign(hunk, it))).collect();
+        let resting = taken().filter(|hunk| hunk.authors.iter().any(|author| is_foreign(hunk, author)));
+        let made = file
+            .committed_with(project, history, is_taken)
+            .ok_or_else(|| HistoryError::HunksBelongTogether(file.path.clone()))?;
+        let other_work = if is_split && !others.is_empty() {
+            Some(OtherWork::Beneath(resting.map(|hunk| hunk.id.clone()).collect()))
+        } else if others.iter().any(|author| author.session.is_none() || author.is_mixed) {
+            Some(OtherWork::Outside)
+        } else if is_only_staged(&commits, file, staged) {
+            Some(OtherWork::Staged)
+        } else {
+            let sessions: BTreeSet<_> = others.iter().filter_map(|author| author.session.clone()).collect();
+            (!sessions.is_empty()).then(|| OtherWork::Sessions(sessions.into_iter().collect()))
+        };
+        let is_whole = file.hunks.iter().all(is_taken);
+        let stored = file.committed.as_ref().map(|committed| committed.stored);
+        let path = if stored.is_some() && (file.is_in_place() || made.path == file.base) {
+            file.base.clone()
+        } else if has_new_spellings {
+            made.path
+        } else {
+            in_gits_directory(&commits, project, &made.path)
+        };
+        choice.files.push(Chosen {
+            base: (if stored.is_some() { file.base.clone() } else { path.clone() }, stored),
+            to_commit: ToCommit {
+                as_stored: made
+                    .content
+                    .as_ref()
+                    .filter(|_| !is_whole)
+                    .and_then(|it| as_stored(project, &commits, file, it)),
+                path,
+                content: made.content,
+                is_whole,
+            },
+            former_names: file.former_names().filter(|_| file.committed.is_none()).collect(),
+            lifted: taken().flat_map(|hunk| &hunk.authors).flat_map(|author| author.lifted.clone()).collect(),
+            other_work,
+        });
+    }
+    if unknown.is_empty() {
+        Ok(choice)
+    } else {
+        Err(HistoryError::UnknownHunks(unknown.into_iter().cloned().collect()).into())
+    }
+}
+
+/// A new file, with its directories as HEAD spells them. Otherwise a clone on another disk would have both spellings.
+fn in_gits_directory(commits: &Commits<'_>, project: &Project, path: &ProjectPath) -> ProjectPath {
+    let respelled = |above: ProjectPath| {
+        commits.other_spelling(project.head().commit, &above)?.join(&path.as_str()[above.as_str().len() + 1..])
+    };
+    path.ancestors().rev().filter(|_| project.names.folds_case).find_map(respelled).unwrap_or(path.clone())
+}
+
+/// Whether the index has lines for the file that neither HEAD nor the working file ever had.
+fn is_only_staged(commits: &Commits<'_>, file: &OwnedFile, staged: Option<Version>) -> bool {
+    let stored = file.committed.as_ref().map(|committed| committed.stored);
+    let (Some(version), Some(mode)) = (staged, file.now.as_ref().map(|now| now.mode).or(stored.map(|it| it.mode)))
+    else {
+        return staged.is_some();
+    };
+    let is_known =
+        stored.is_some_and(|it| it.version == version) || file.now.as_ref().is_some_and(|it| it.version == version);
+    let content = || commits.checked_out(&file.path, State { version, mode: mode.in_git() });
+    !is_known && !content().is_ok_and(|content| !file.has_never_held(commits, &content))
+}
+
+/// What git is to store of part of a file, unless that is for its filters to say. The lines that HEAD has stay as they are.
+fn as_stored(project: &Project, commits: &Commits<'_>, file: &OwnedFile, content: &Content) -> Option<Content> {
+    let committed = file.committed.as_ref().filter(|_| !project.has_filter(&file.base))?;
+    let is_same_mode = commits.same_mode(content.mode, committed.stored.mode);
+    Some(project.content(committed.as_stored(content), if is_same_mode { committed.stored.mode } else { content.mode }))
+}

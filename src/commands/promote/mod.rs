@@ -1,0 +1,252 @@
+//! `promote` and `autocommit`: the gate's pending work as an ordinary commit of the project's.
+
+mod choose;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use choose::{Choice, Chosen, choose};
+use gix::ObjectId;
+
+use crate::base::disk::Lock;
+use crate::base::error::{HistoryError, Note, Refusal, Result, SystemError};
+use crate::base::log::OrLog;
+use crate::base::report::{VerifierReport, Warning};
+use crate::commands::review::names::select;
+use crate::content::guard::Guard;
+use crate::content::request::PromoteRequest;
+use crate::gate::{self, Gate};
+use crate::repo::history::{FileChange, History, Record, quoted};
+use crate::repo::ownership;
+use crate::repo::project::config::Verifier;
+use crate::repo::project::{Change, Commit, Committing, Content, Head, PROMOTING, ProjectPath, ToCommit};
+use crate::verify::stage::{self, GitTree, Revised, Stage, Verdict};
+use crate::verify::unverified::Unverified;
+
+/// Findings to lift, with commas between them, for a `check` that runs as a hook and so takes no flags.
+pub(crate) const ALLOW_VARIABLE: &str = "EDITGATE_ALLOW";
+const MAX_RETRIES: usize = 16;
+
+#[derive(Debug)]
+pub(crate) struct Promoted {
+    /// From HEAD to the commit. Empty if nothing is pending.
+    pub files: Vec<FileChange>,
+    /// Where the commit went. `None` if none was made.
+    pub head: Option<Head>,
+    pub verifiers: Vec<VerifierReport>,
+    pub warnings: Vec<Warning>,
+}
+
+pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted> {
+    gate.refuse_inside_the_stage()?;
+    if gate.project.git.is_none() {
+        return Err(SystemError::NothingToCommitTo.into());
+    }
+    if request.message.trim().is_empty() && !request.dry_run {
+        return Err(HistoryError::NoCommitMessage.into());
+    }
+    let history = gate.history()?;
+    gate::refuse_transaction(&history.session(&gate.session), "it cannot promote")?;
+    let (selection, known) = (select(&gate.project, &history, &request.paths)?, history.known_paths()?);
+    let is_unknown = |named: &&ProjectPath| {
+        !named.is_root() && known.binary_search(named).is_err() && !known.iter().any(|path| path.is_within(named))
+    };
+    let unknown = selection.0.iter().find(is_unknown);
+    // A file that was moved by hand is pending under a name that the history does not know.
+    if let Some(unknown) = unknown
+        && ownership::pending(&gate.project, &history, |path| path.is_within(unknown))?.files.is_empty()
+    {
+        return Err(HistoryError::NeverChanged(unknown.clone()).into());
+    }
+    let attempt = || commit_pending(gate, |path| selection.covers(path), request, Verifier::runs_at_finish);
+    // Another commit may get in first. Without a verifier to wait for, it costs little to start again from that one.
+    let retries = if gate.project.config.verify.iter().any(Verifier::runs_at_finish) { 0 } else { MAX_RETRIES };
+    for _ in 0..retries {
+        match attempt() {
+            Err(error) if matches!(error.refusal(), Refusal::History(HistoryError::ChangedWhileVerified(None))) => {}
+            result => return result,
+        }
+    }
+    attempt()
+}
+
+/// Promotes a change that has just landed, if the project wants that. It stays landed whatever happens here.
+pub(crate) fn autocommit(gate: &Gate, landed: &Record) -> Option<Result<Promoted>> {
+    let project = &gate.project;
+    let is_wanted = project.config.autocommit && project.git.is_some() && std::env::var_os(PROMOTING).is_none();
+    (is_wanted && landed.is_by_the_gate()).then(|| {
+        if let Some(operation) = project.passing_head() {
+            return Err(SystemError::GitUnderWay { operation, concludes: false }.into());
+        }
+        // Two commits at once would race for the branch, and one would fail.
+        let turn = History::path_of(project).join("gate/autocommit");
+        let _turn = Lock::acquire(&turn, "another change's commit", Duration::from_secs(600), &gate.control)?;
+        let request = PromoteRequest { message: landed.message.clone(), ..PromoteRequest::default() };
+        let is_deferred = |verifier: &&Verifier| landed.deferred.iter().any(|name| name == verifier.name());
+        let has_skipped = project.config.verify.iter().filter(is_deferred).any(Verifier::runs_at_finish);
+        let is_due = |verifier: &Verifier| has_skipped && verifier.runs_at_finish();
+        let own: BTreeSet<_> = landed.files.iter().map(|file| &file.path).collect();
+        let is_own = |path: &ProjectPath| own.contains(path);
+        // Earlier steps that could not be committed alone may pass together with this one.
+        let earlier = if has_skipped {
+            Unverified::of(&[gate.history()?.session(&gate.session)])?
+        } else {
+            Unverified::default()
+        };
+        let earlier: BTreeSet<_> = earlier.paths().filter(|path| !is_own(path)).collect();
+        match commit_pending(gate, |path| is_own(path) || earlier.contains(path), &request, is_due) {
+            Err(_) if !earlier.is_empty() => commit_pending(gate, is_own, &request, is_due),
+            together => together,
+        }
+    })
+}
+
+/// `is_due` picks the verifiers that the commit has to pass.
+fn commit_pending(
+    gate: &Gate,
+    wanted: impl Fn(&ProjectPath) -> bool,
+    request: &PromoteRequest,
+    is_due: impl Fn(&Verifier) -> bool,
+) -> Result<Promoted> {
+    let (project, head_before) = (&gate.project, gate.project.head().commit);
+    let Choice { mut files, mut warnings } = gate.report(|history| choose(project, history, &wanted, request))?;
+    let left_out = project.uncommittable(&Vec::from_iter(files.iter().map(|file| &file.to_commit.path)))?;
+    files.retain(|file| !left_out.contains(&file.to_commit.path));
+    let why = "is ignored by git, lies in a submodule, or is marked skip-worktree or assume-unchanged";
+    warnings.extend(left_out.iter().map(|path| Warning::new("skipped", format!("{path} {why}"))));
+    let shared = Vec::from_iter(
+        files.iter_mut().filter_map(|file| Some((file.to_commit.path.clone(), file.other_work.take()?))),
+    );
+    if !request.force && !shared.is_empty() {
+        return Err(HistoryError::OtherWork(shared).into());
+    }
+    let git_dir = project.git.as_ref().map(|git| &git.own).filter(|_| !files.is_empty() && !request.dry_run);
+    let mut commit = git_dir.map(|git_dir| Commit::begin(project, git_dir)).transpose()?;
+    if let Some(commit) = &mut commit {
+        let refused = commit.add(&Vec::from_iter(files.iter().map(Chosen::files)));
+        let are_all = refused.len() == files.len();
+        for (at, error) in refused.into_iter().rev() {
+            if are_all {
+                return Err(error);
+            }
+            let said = if let Refusal::System(SystemError::GitFailed { output, .. }) = error.refusal() {
+                output.trim()
+            } else {
+                ""
+            };
+            warnings.push(Warning::new(
+                "skipped",
+                format!("git would not take {}: {said}", files.remove(at).to_commit.path),
+            ));
+        }
+    }
+
+    let is_lifted = |guard: Guard| request.allow.contains(&guard) && project.config.permits(&[]).is_liftable(guard);
+    let is_verified = !request.no_verify && !is_lifted(Guard::VerifyFailed);
+    let due = Vec::from_iter(project.config.verify.iter().filter(|verifier| is_verified && is_due(verifier)).cloned());
+    let history = gate.history()?;
+    let mut unverified = Unverified::of(&if due.is_empty() { Vec::new() } else { history.sessions()? })?;
+    let verdict =
+        verify(gate, &due, &files, is_lifted(Guard::AlreadyFailing)).map_err(|error| error.noting(Note::Promote))?;
+    warnings.extend(verdict.warnings);
+    let mut head = None;
+    if let Some((commit, git_dir)) = commit.zip(git_dir) {
+        // A hook that stashes the tree would spoil a verifier's run, and may need the stage itself.
+        let stage = project.has_pre_commit_hook().then(|| Stage::enter(project, &gate.control)).transpose()?;
+        let committing = Committing::begin(project, git_dir, &gate.control)?;
+        if project.head().commit != head_before {
+            return Err(HistoryError::ChangedWhileVerified(None).into());
+        }
+        let wait_for_landing = || history.lock().map(|_| drop(stage));
+        warnings.extend(commit.finish(&message(request, &files), &for_hooks(request), committing, wait_for_landing)?);
+        head = Some(project.head());
+        let whole: BTreeSet<_> =
+            files.iter().filter(|file| file.to_commit.is_whole).flat_map(Chosen::files).map(|it| it.path).collect();
+        let has_run =
+            |name: &String| due.iter().any(|verifier| verifier.name() == name) && !verdict.partial.contains(name);
+        unverified.retain(|step| whole.contains(&step.path) && step.deferred.iter().all(has_run));
+        unverified.mark_verified(gate, &history).or_log("note the promoted files as verified");
+    }
+    let mut files: Vec<_> = files.iter().flat_map(Chosen::changes).collect();
+    files.sort_by(|one, other| one.path.cmp(&other.path));
+    Ok(Promoted { files, head, verifiers: verdict.reports, warnings })
+}
+
+impl Chosen {
+    /// The file, and the removal of its old name if it has a new one.
+    fn files(&self) -> Vec<ToCommit> {
+        let moved_from = Some(&self.base.0).filter(|base| **base != self.to_commit.path);
+        let removal =
+            moved_from.map(|path| ToCommit { path: path.clone(), content: None, as_stored: None, is_whole: true });
+        removal.into_iter().chain([self.to_commit.clone()]).collect()
+    }
+
+    fn changes(&self) -> impl Iterator<Item = FileChange> {
+        self.files().into_iter().map(|ToCommit { path, content, .. }| FileChange {
+            before: self.base.1.filter(|_| path == self.base.0),
+            after: content.as_ref().map(Content::state),
+            path,
+        })
+    }
+}
+
+/// Runs the verifiers on HEAD with just these files, which is the tree that the commit will have.
+fn verify(gate: &Gate, verifiers: &[Verifier], files: &[Chosen], allows_uncovered: bool) -> Result<Verdict> {
+    let project = &gate.project;
+    let changes =
+        Vec::from_iter(files.iter().flat_map(Chosen::files).map(|file| Change::new(file.path, None, file.content)));
+    if !verifiers.iter().any(|verifier| stage::applies(verifier, &changes)) {
+        return Ok(Verdict::default());
+    }
+    let renames = files.iter().flat_map(|file| {
+        let names = file.former_names.iter().chain([&file.base.0]).filter(|name| **name != file.to_commit.path);
+        names.map(|name| (name.clone(), file.to_commit.path.clone()))
+    });
+    let (base, renames) =
+        (project.head().commit.unwrap_or(ObjectId::empty_tree(project.hash)), Vec::from_iter(renames));
+    let revised = Revised {
+        git_tree: Some(GitTree::Tree(base)),
+        changes: &changes,
+        paths: &[],
+        base,
+        renames: &renames,
+        allows_uncovered,
+    };
+    let verdict = Stage::enter(project, &gate.control)?.verify_revised(verifiers, revised)?;
+    let has_changed =
+        |file: &&ToCommit| file.is_whole && !project.load(&file.path).is_ok_and(|now| now == file.content);
+    match files.iter().map(|file| &file.to_commit).find(has_changed) {
+        Some(changed) => Err(HistoryError::ChangedWhileVerified(Some(changed.path.clone())).into()),
+        None => Ok(verdict),
+    }
+}
+
+fn for_hooks(request: &PromoteRequest) -> Vec<(&'static str, String)> {
+    // A pre-commit `check` would run the verifiers after all.
+    let unverified_too = request.no_verify.then_some(&Guard::VerifyFailed);
+    let allowed: Vec<_> = request.allow.iter().chain(unverified_too).map(|guard| guard.name()).collect();
+    let allowed = (!allowed.is_empty()).then(|| (ALLOW_VARIABLE, allowed.join(",")));
+    [(PROMOTING, "1".to_owned())].into_iter().chain(allowed).collect()
+}
+
+/// With a trailer for each override that `check` would otherwise raise again on the commit. They are written here, since
+/// `git commit --trailer` obeys settings that drop or move them.
+fn message(request: &PromoteRequest, files: &[Chosen]) -> String {
+    let mut trailers = BTreeSet::new();
+    for file in files {
+        let codes = file.lifted.iter().filter(|guard| guard.definition().in_check).chain(&request.allow);
+        for code in codes {
+            trailers.extend(
+                file.files().iter().map(|file| format!("Editgate-Allow: {code} {}\n", quoted(file.path.as_str()))),
+            );
+        }
+    }
+    let message = request.message.trim_end();
+    let is_trailer = |line: &str| {
+        line.split_once(": ")
+            .is_some_and(|(key, _)| !key.is_empty() && key.bytes().all(|it| it == b'-' || it.is_ascii_alphanumeric()))
+    };
+    let ends_in_trailers = message.rsplit_once("\n\n").is_some_and(|(_, last)| last.lines().all(is_trailer));
+    let gap = if ends_in_trailers || trailers.is_empty() { "\n" } else { "\n\n" };
+    format!("{message}{gap}{}", String::from_iter(trailers))
+}

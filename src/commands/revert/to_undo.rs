@@ -1,0 +1,179 @@
+//! Which revisions an `undo` means: one by name, a turn's, or a session's.
+
+use super::reversal::Reversal;
+use crate::base::error::{HistoryError, Result};
+use crate::commands::review::names::{Selection, revision, select, session_by};
+use crate::content::request::{UndoRequest, WhichTurn};
+use crate::gate::{Gate, Planner};
+use crate::record::turn::{self, Work};
+use crate::repo::history::{History, Kind, Record, Revision, Turn, is_under};
+use crate::repo::ownership::Extent;
+use crate::repo::project::{Change, Project};
+
+type Revisions = Vec<(Revision, Record)>;
+
+#[derive(Default)]
+pub(super) struct ToUndo {
+    /// Newest first, and never empty. Each has only the files that are to be reversed.
+    pub revisions: Revisions,
+    /// Those of which nothing is left out.
+    pub whole: Vec<Revision>,
+    /// Those that were passed over, since another session's command may have made them.
+    pub uncertain: Revisions,
+    pub turn: Option<Turn>,
+    /// Whose work was asked for, unless a revision was named.
+    pub session: String,
+}
+
+struct Search<'a> {
+    project: &'a Project,
+    history: &'a History,
+    paths: Selection,
+    extent: Extent,
+}
+
+impl UndoRequest {
+    pub(super) fn extent(&self) -> Extent {
+        if self.pending { Extent::Pending } else { Extent::All }
+    }
+}
+
+impl ToUndo {
+    pub fn of(planner: &Planner<'_>, request: &UndoRequest) -> Result<ToUndo> {
+        let (project, history) = (&*planner.gate.project, planner.history);
+        let search =
+            Search { project, history, paths: select(project, history, &request.paths)?, extent: request.extent() };
+        let mut found = match (&request.rev, &request.turn) {
+            (Some(name), _) => ToUndo { revisions: vec![named_for_undo(project, history, name)?], ..ToUndo::default() },
+            (None, Some(which)) => search.in_turn(planner.gate, which, request.by.as_deref())?,
+            (None, None) => search.in_session(planner.gate, request)?,
+        };
+        let (commits, head) = (project.commits()?, project.head().commit);
+        for (revision, record) in &found.revisions {
+            let is_uncommitted = |path| !super::may_be_committed(&commits, path, record.project.commit, head);
+            let is_taken = |path| search.paths.covers(path) && (search.extent == Extent::All || is_uncommitted(path));
+            found.whole.extend(record.files.iter().all(|file| is_taken(&file.path)).then_some(*revision));
+        }
+        let had_any = !found.revisions.is_empty();
+        (found.revisions, found.uncertain) = (search.narrowed(&found.revisions), search.narrowed(&found.uncertain));
+        let refusal = match (found.uncertain.as_slice(), &found.turn) {
+            _ if !found.revisions.is_empty() => return Ok(found),
+            ([], _) if had_any => HistoryError::NothingToUndoThere(Vec::from_iter(search.paths.0)),
+            ([], Some(turn)) => HistoryError::TurnUndone(turn.id.clone()),
+            ([], None) => HistoryError::NothingLeftToUndo(found.session),
+            (uncertain, _) => {
+                HistoryError::OnlyUncertainLeft(uncertain.iter().map(|(revision, _)| *revision).collect())
+            }
+        };
+        Err(refusal.into())
+    }
+}
+
+/// Whose work is meant: the one named with `by`, or else the caller's.
+pub(super) fn session_of(gate: &Gate, history: &History, request: &UndoRequest) -> Result<String> {
+    match &request.by {
+        Some(prefix) => Ok(session_by(history, prefix)?.unwrap_or_else(|| prefix.clone())),
+        None => Ok(gate.session.to_string()),
+    }
+}
+
+fn named_for_undo(project: &Project, history: &History, name: &str) -> Result<(Revision, Record)> {
+    let revision = revision(project, history, name)?;
+    let record = history.record(revision)?;
+    if !record.is_by_the_gate() {
+        Err(HistoryError::UndoObserved(revision).into())
+    } else if history.is_undone(revision)? {
+        Err(HistoryError::AlreadyUndone(revision).into())
+    } else if history.boundary()? == Some(revision) {
+        Err(HistoryError::UndoDropped(revision).into())
+    } else {
+        Ok((revision, record))
+    }
+}
+
+impl Search<'_> {
+    fn in_turn(&self, gate: &Gate, which: &WhichTurn, by: Option<&str>) -> Result<ToUndo> {
+        let split = |work: &Work| {
+            let (mut standing, boundary) = (work.standing(self.history)?, self.history.boundary()?);
+            standing.retain(|(revision, _)| Some(*revision) != boundary);
+            Result::<(Revisions, Revisions)>::Ok(
+                standing.into_iter().partition(|(_, it)| it.is_surely_of(&work.turn.session)),
+            )
+        };
+        let is_open = |work: &Work| {
+            let (certain, uncertain) = split(work)?;
+            Ok(!work.is_undone(self.history)?
+                && if certain.is_empty() { !uncertain.is_empty() } else { !self.is_gone(&certain)? })
+        };
+        let work = turn::find(gate, self.history, which, by, is_open)?;
+        let (revisions, uncertain) = split(&work)?;
+        Ok(ToUndo {
+            revisions,
+            uncertain,
+            session: work.turn.session.clone(),
+            turn: Some(work.turn),
+            whole: Vec::new(),
+        })
+    }
+
+    fn in_session(&self, gate: &Gate, request: &UndoRequest) -> Result<ToUndo> {
+        let history = self.history;
+        let session = session_of(gate, history, request)?;
+        let is_subagent = |id: &str| id != session && is_under(id, &session);
+        let walk: Box<dyn Iterator<Item = _>> =
+            if request.by.is_some() && history.sessions()?.iter().any(|other| is_subagent(other.id.as_str())) {
+                Box::new(history.walk(history.head()?)?)
+            } else {
+                Box::new(history.walk_session(&session)?)
+            };
+        let touching = select(self.project, history, request.touching.as_slice())?;
+        let (mut found, boundary) = (ToUndo::default(), history.boundary()?);
+        for step in walk {
+            let step = step?;
+            let (revision, record) = &step;
+            let is_wanted = record.is_by_the_gate()
+                && record.kind != Kind::Undo
+                && record.session.iter().any(|id| is_under(id, &session))
+                && Some(*revision) != boundary
+                && record.files.iter().any(|file| touching.covers(&file.path));
+            if !is_wanted || history.is_undone(*revision)? {
+                continue;
+            } else if !record.is_surely_of(&session) {
+                found.uncertain.push(step);
+            } else if request.all {
+                found.revisions.push(step);
+            } else if !self.is_gone(std::slice::from_ref(&step))? {
+                found.revisions.push(step);
+                break;
+            }
+        }
+        Ok(ToUndo { session: session.clone(), ..found })
+    }
+
+    /// Whether there is nothing to take out of them. Of whole revisions the caller is told that once, before they are
+    /// passed over; their work may come back, as out of a stash.
+    fn is_gone(&self, revisions: &[(Revision, Record)]) -> Result<bool> {
+        let is_whole = self.paths.0.is_empty() && self.extent == Extent::All;
+        for (revision, _) in revisions.iter().filter(|_| is_whole) {
+            if !self.history.was_found_gone(*revision)? {
+                return Ok(false);
+            }
+        }
+        let reversal = Reversal::of(self.project, self.history, &self.narrowed(revisions), self.extent)?;
+        Ok(reversal.files.values().all(Change::is_noop) && (is_whole || reversal.conflicts.is_empty()))
+    }
+
+    /// With only the files at the paths that were asked for, and both ends of a move.
+    fn narrowed(&self, revisions: &[(Revision, Record)]) -> Revisions {
+        let mut revisions = revisions.to_vec();
+        revisions.iter_mut().for_each(|(_, record)| record.moves = super::moves_of(self.history, record));
+        for (_, Record { files, moves, .. }) in revisions.iter_mut().filter(|_| !self.paths.0.is_empty()) {
+            moves.retain(|(from, to)| self.paths.covers(from) || self.paths.covers(to));
+            files.retain(|file| {
+                self.paths.covers(&file.path) || moves.iter().any(|(from, to)| [from, to].contains(&&file.path))
+            });
+        }
+        revisions.retain(|(_, record)| !record.files.is_empty());
+        revisions
+    }
+}

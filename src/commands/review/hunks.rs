@@ -1,0 +1,142 @@
+//! Pending hunks as they are shown, and `review`'s list of those that have been kept.
+
+use std::collections::HashSet;
+
+use crate::base::disk::Durability;
+use crate::base::error::Result;
+use crate::base::report::Warning;
+use crate::commands::change::Changed;
+use crate::commands::revert;
+use crate::content::request::UndoRequest;
+use crate::gate::Gate;
+use crate::repo::history::{History, Turn};
+use crate::repo::ownership::{self, Hunk, OwnedFile, Part};
+use crate::repo::project::ProjectPath;
+
+const KEPT: &str = "kept";
+/// The oldest are forgotten. Those that are no longer pending stay, since they may come back out of a stash.
+const MAX_KEPT: usize = 20_000;
+
+pub(crate) struct ShownHunk {
+    pub id: String,
+    pub path: ProjectPath,
+    pub session: String,
+    pub turn: Option<Turn>,
+    /// Where `added` starts in the working file, from 1.
+    pub line: usize,
+    /// What it does besides lines, such as "new file".
+    pub notes: Vec<String>,
+    /// Lines as the file has them, with their endings. `removed` is what rejecting puts back.
+    pub above: Vec<String>,
+    pub removed: Vec<String>,
+    pub added: Vec<String>,
+    pub below: Vec<String>,
+}
+
+pub(crate) struct ToReview {
+    pub hunks: Vec<ShownHunk>,
+    /// How many more have been kept already.
+    pub kept: usize,
+    pub warnings: Vec<Warning>,
+}
+
+/// Hunks' ids.
+#[derive(Default)]
+pub(crate) struct Decisions {
+    pub kept: Vec<String>,
+    pub rejected: Vec<String>,
+}
+
+pub(crate) struct Reviewed {
+    pub kept: usize,
+    pub rejected: Option<Changed>,
+}
+
+impl ShownHunk {
+    /// Those of the file's that are a session's, and `wanted`.
+    pub fn all_in(file: &OwnedFile, wanted: impl Fn(&Hunk) -> bool) -> impl Iterator<Item = ShownHunk> {
+        file.hunks.iter().filter(move |hunk| wanted(hunk)).filter_map(|hunk| {
+            let (session, excerpt) = (hunk.session()?.to_owned(), file.excerpt(hunk));
+            let text = |lines: &[&[u8]]| Vec::from_iter(lines.iter().map(|line| file.readable(line)));
+            let [removed, added] = [&excerpt.replaced, &excerpt.added].map(|parts| {
+                Vec::from_iter(
+                    parts.iter().filter_map(|part| if let Part::Line(line) = part { Some(*line) } else { None }),
+                )
+            });
+            Some(ShownHunk {
+                id: hunk.id.clone(),
+                path: file.path.clone(),
+                session,
+                turn: hunk.author.turn.clone(),
+                line: excerpt.line,
+                notes: notes(&excerpt.replaced, &excerpt.added, hunk),
+                above: text(&excerpt.above),
+                removed: text(&removed),
+                added: text(&added),
+                below: text(&excerpt.below),
+            })
+        })
+    }
+}
+
+fn notes(old: &[Part<'_>], new: &[Part<'_>], hunk: &Hunk) -> Vec<String> {
+    let starts = [old, new].map(|parts| parts.iter().any(|part| matches!(part, Part::Start)));
+    let names = [old, new]
+        .map(|parts| parts.iter().find_map(|part| if let Part::Name(name) = part { Some(*name) } else { None }));
+    let forms = [old, new].map(|parts| {
+        parts.iter().find_map(|part| if let Part::Form(mode, form) = part { Some((*mode, *form)) } else { None })
+    });
+    let mut notes = Vec::new();
+    match (starts, names) {
+        ([false, true], _) => notes.push("new file".to_owned()),
+        ([true, false], _) => notes.push("removed file".to_owned()),
+        (_, [Some(old), Some(new)]) if old != new => notes.push(format!("renamed from {old}")),
+        _ => {}
+    }
+    if let [Some((old_mode, old_form)), Some((new_mode, new_form))] = forms {
+        notes.extend((old_mode != new_mode).then(|| format!("mode {old_mode} to {new_mode}")));
+        notes.extend((old_form != new_form).then(|| "another encoding".to_owned()));
+    }
+    if old.iter().chain(new).any(|part| matches!(part, Part::Bytes(_))) {
+        notes.push("a link or a binary file".to_owned());
+    }
+    if hunk.authors.iter().any(|author| author.session != hunk.author.session) {
+        notes.push("replaces someone else's uncommitted lines".to_owned());
+    }
+    notes.extend(hunk.author.is_mixed.then(|| "may be someone else's work".to_owned()));
+    notes
+}
+
+/// The sessions' pending hunks in file order; without `all`, only those that have not been kept.
+pub(crate) fn to_review(gate: &Gate, all: bool) -> Result<ToReview> {
+    gate.report(|history| {
+        let (pending, kept) =
+            (ownership::pending(&gate.project, history, |_| true)?, HashSet::<_>::from_iter(kept(history)?));
+        let mut hunks: Vec<_> = pending.files.iter().flat_map(|file| ShownHunk::all_in(file, |_| true)).collect();
+        let kept = hunks.extract_if(.., |hunk| !all && kept.contains(&hunk.id)).count();
+        Ok(ToReview { hunks, kept, warnings: pending.warnings })
+    })
+}
+
+/// Takes the rejected hunks out as one revision. One whose lines have changed since it was shown has another id by now,
+/// and is left alone.
+pub(crate) fn decide(gate: &Gate, decisions: Decisions) -> Result<Reviewed> {
+    gate.refuse_inside_the_stage()?;
+    let history = gate.history()?;
+    if !decisions.kept.is_empty() {
+        let locked = gate.lock(&history)?;
+        let all = [kept(&locked)?, decisions.kept.clone()].concat();
+        locked.write_state(
+            KEPT,
+            all[all.len().saturating_sub(MAX_KEPT)..].join("\n").as_bytes(),
+            Durability::Synced,
+        )?;
+    }
+    let request = UndoRequest { hunks: decisions.rejected, skips_changed_hunks: true, ..UndoRequest::default() };
+    let rejected = (!request.hunks.is_empty()).then(|| revert::undo(gate, &request)).transpose()?;
+    Ok(Reviewed { kept: decisions.kept.len(), rejected })
+}
+
+fn kept(history: &History) -> Result<Vec<String>> {
+    Ok(String::from_utf8_lossy(&history.read_state(KEPT)?.unwrap_or_default()).lines().map(Into::into).collect())
+}

@@ -1,0 +1,121 @@
+//! `log` and `show`.
+
+use super::names::{required_session, revision, select};
+use crate::base::error::{HistoryError, Result};
+use crate::content::request::LogRequest;
+use crate::content::text::Diff;
+use crate::gate::Gate;
+use crate::gate::incident::{self, IncidentRecord};
+use crate::record::turn::{self, Work};
+use crate::repo::history::{History, Record, Revision, is_under};
+use crate::repo::project::{Project, ProjectPath};
+
+const DEFAULT_LIMIT: usize = 20;
+/// Counting lines means reading both sides, which a long list should not wait for.
+const MAX_COUNTED_FILES: usize = 50;
+
+#[derive(Default)]
+pub(crate) struct Log {
+    /// Newest first.
+    pub entries: Vec<LogEntry>,
+    /// Where the next page starts.
+    pub next: Option<Revision>,
+    /// `None` if there is no history yet.
+    pub head: Option<Revision>,
+}
+
+pub(crate) struct LogEntry {
+    pub revision: Revision,
+    pub record: Record,
+    /// `None` where it would take long, would say nothing, or its old side has been dropped.
+    pub diff: Option<Diff>,
+    pub checkpoints: Vec<String>,
+    pub is_undone: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Turns {
+    /// Newest first, each with whether it has been undone.
+    pub turns: Vec<(Work, bool)>,
+    pub has_more: bool,
+}
+
+pub(crate) enum Shown {
+    Revision(Box<LogEntry>),
+    Evidence(Box<IncidentRecord>),
+}
+
+pub(crate) fn log(gate: &Gate, request: &LogRequest) -> Result<Log> {
+    let (project, limit) = (&gate.project, request.limit.unwrap_or(DEFAULT_LIMIT));
+    if limit == 0 {
+        return Err(HistoryError::EmptyPage.into());
+    }
+    if request.before.is_none() && !History::exists(project) {
+        return Ok(Log::default());
+    }
+    let history = gate.history()?;
+    let (head, selection) = (history.head()?, select(project, &history, request.path.as_slice())?);
+    let by = required_session(&history, request.by.as_deref())?;
+    let before = request.before.as_deref().map(|name| revision(project, &history, name)).transpose()?;
+    let is_wanted = |record: &Record| {
+        by.iter().all(|by| record.session.iter().any(|session| is_under(session, by)))
+            && record.files.iter().any(|file| selection.covers(&file.path))
+    };
+    let walk = history.walk(before.unwrap_or(head))?.skip(before.is_some().into());
+    let wanted = walk.filter(|step| step.as_ref().map_or(true, |(_, record)| is_wanted(record)));
+    let page = wanted.take(limit.saturating_add(1)).collect::<Result<Vec<_>>>()?;
+    let (next, tags) = ((page.len() > limit).then(|| page[limit - 1].0), history.checkpoints()?);
+    let entry = |(revision, record): (Revision, Record)| {
+        let is_first_sight = !record.is_by_the_gate() && record.files.iter().all(|file| file.before.is_none());
+        let is_counted = record.files.len() <= MAX_COUNTED_FILES && !is_first_sight;
+        let diff = is_counted.then(|| visible_diff(project, &history, &record).ok()).flatten();
+        let checkpoints = tags.iter().filter(|(_, at)| *at == revision).map(|(name, _)| name.clone()).collect();
+        Ok(LogEntry { revision, record, diff, checkpoints, is_undone: history.is_undone(revision)? })
+    };
+    Ok(Log { entries: page.into_iter().take(limit).map(entry).collect::<Result<_>>()?, next, head: Some(head) })
+}
+
+pub(crate) fn turns(gate: &Gate, request: &LogRequest) -> Result<Turns> {
+    let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
+    if limit == 0 {
+        return Err(HistoryError::EmptyPage.into());
+    }
+    if request.before.is_some() {
+        return Err(HistoryError::EitherOr("a turn", "a revision").into());
+    }
+    let Some(history) = gate.history_if_any()? else { return Ok(Turns::default()) };
+    let selection = select(&gate.project, &history, request.path.as_slice())?;
+    let by = required_session(&history, request.by.as_deref())?;
+    let all =
+        turn::all(&history, |turn| by.iter().all(|by| is_under(&turn.session, by) || is_under(by, &turn.session)))?;
+    let mut wanted =
+        all.filter(|work| work.as_ref().map_or(true, |work| work.paths().iter().any(|path| selection.covers(path))));
+    let with_state =
+        |work: Result<Work>| work.and_then(|work| work.is_undone(&history).map(|is_undone| (work, is_undone)));
+    let turns = wanted.by_ref().take(limit).map(with_state).collect::<Result<_>>()?;
+    Ok(Turns { turns, has_more: wanted.next().is_some() })
+}
+
+/// `name` is a revision, or the URI of recovery's evidence.
+pub(crate) fn show(gate: &Gate, name: &str) -> Result<Shown> {
+    let (project, history) = (&gate.project, gate.history()?);
+    if let Some(id) = incident::id_in(name) {
+        let mut record =
+            IncidentRecord::load(&history, id).ok_or_else(|| HistoryError::UnknownEvidence(name.into()))?;
+        if !ProjectPath::new(&record.path).is_some_and(|path| project.may_read(&path)) {
+            (record.outside_diff, record.diff) = Default::default();
+        }
+        return Ok(Shown::Evidence(record.into()));
+    }
+    let revision = revision(project, &history, name)?;
+    let (record, is_undone) = (history.record(revision)?, history.is_undone(revision)?);
+    let diff = (history.boundary()? != Some(revision)).then(|| visible_diff(project, &history, &record)).transpose()?;
+    Ok(Shown::Revision(LogEntry { revision, record, diff, checkpoints: Vec::new(), is_undone }.into()))
+}
+
+/// Less the files that the policy has hidden since.
+fn visible_diff(project: &Project, history: &History, record: &Record) -> Result<Diff> {
+    let visible = record.files.iter().filter(|file| project.may_read(&file.path));
+    let changes = visible.map(|file| history.change(&file.path, file.before, file.after));
+    Ok(project.diff(&changes.collect::<Result<Vec<_>>>()?))
+}

@@ -1,0 +1,125 @@
+//! What callers mean by a revision, a session's prefix, or a list of paths.
+
+use std::collections::BTreeSet;
+
+use gix::ObjectId;
+
+use crate::base::error::{HistoryError, Result};
+use crate::repo::history::{Event, History, Revision, is_under};
+use crate::repo::project::{Access, Content, LastLink, Project, ProjectPath};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Point {
+    History(Revision),
+    /// The project's HEAD; `None` before its first commit.
+    Head(Option<ObjectId>),
+    Project(ObjectId),
+}
+
+/// Files and directories that a caller named. None named means all.
+pub(crate) struct Selection(pub BTreeSet<ProjectPath>);
+
+impl Selection {
+    pub fn covers(&self, path: &ProjectPath) -> bool {
+        let mut names = [ProjectPath::root(), path.clone()].into_iter().chain(path.ancestors());
+        self.0.is_empty() || names.any(|name| self.0.contains(&name))
+    }
+}
+
+pub(crate) fn point(project: &Project, history: &History, name: &str) -> Result<Point> {
+    if matches!(name, "HEAD" | "@") && project.git.is_some() {
+        return Ok(Point::Head(project.head().commit));
+    }
+    let is_the_projects = matches!(name.split(['~', '^']).next(), Some("HEAD" | "@"))
+        || name.starts_with("HEAD@{")
+        || name.starts_with("@{");
+    if !is_the_projects
+        && !name.is_empty()
+        && let Some(revision) = history.resolve(name)?
+    {
+        return Ok(Point::History(revision));
+    }
+    project.resolve_commit(name).map(Point::Project).ok_or_else(|| HistoryError::UnknownRevision(name.into()).into())
+}
+
+/// A revision of the history, for commands to which the project's commits mean nothing.
+pub(crate) fn revision(project: &Project, history: &History, name: &str) -> Result<Revision> {
+    match point(project, history, name)? {
+        Point::History(revision) => Ok(revision),
+        _ => Err(HistoryError::ProjectCommit(name.into()).into()),
+    }
+}
+
+pub(crate) fn content_at(
+    project: &Project,
+    history: &History,
+    point: &Point,
+    path: &ProjectPath,
+) -> Result<Option<Content>> {
+    let commit = match *point {
+        Point::History(revision) => {
+            let state = match history.events(Some(revision), |other| other == path)?.get(path).map(|events| &events[0])
+            {
+                Some(first) if first.is_first_sight() && was_touched_before(history, path, first)? => None,
+                Some(first) => first.start(),
+                None => history.known_state(path)?,
+            };
+            return history.content(state);
+        }
+        Point::Head(commit) => commit,
+        Point::Project(commit) => Some(commit),
+    };
+    let commits = project.commits()?;
+    commits.state(commit, path)?.map(|stored| commits.checked_out(path, stored)).transpose()
+}
+
+/// A link stands for itself if the history knows it, and else for its target, which edits through it changed.
+pub(crate) fn select(project: &Project, history: &History, given: &[String]) -> Result<Selection> {
+    let known = if given.is_empty() { Vec::new() } else { history.known_paths()? };
+    let select = |given: &String| match project.resolve(given, LastLink::Keep, Access::Read)? {
+        name if known.binary_search(&name).is_ok() => Ok(name),
+        _ => project.resolve(given, LastLink::Follow, Access::Read),
+    };
+    given.iter().map(select).collect::<Result<_>>().map(Selection)
+}
+
+/// If so, the history knew the file as missing, which is more than not having seen it yet.
+fn was_touched_before(history: &History, path: &ProjectPath, event: &Event) -> Result<bool> {
+    let events = history.events(None, |other| other == path)?;
+    Ok(events.get(path).and_then(|all| all.first()).is_some_and(|first| first.revision != event.revision))
+}
+
+/// The one session whose id is, or starts with, `prefix`. A session stands for its subagents too.
+pub(crate) fn session_by(history: &History, prefix: &str) -> Result<Option<String>> {
+    let mut ids: Vec<_> = history.sessions()?.iter().map(|session| session.id.to_string()).collect();
+    if ids.iter().any(|id| id == prefix) || history.last_of_session(prefix)?.is_some() {
+        return Ok(Some(prefix.to_owned()));
+    }
+    ids.retain(|id| id.starts_with(prefix));
+    if ids.is_empty() {
+        // A session that `gc` dropped lives on in its revisions.
+        for step in history.walk(history.head()?)? {
+            ids.extend(step?.1.session.filter(|id| id.starts_with(prefix) && !ids.contains(id)));
+        }
+    }
+    // The session itself may have left all the work to its subagents.
+    for id in &mut ids {
+        id.truncate(id[prefix.len()..].find('/').map_or(id.len(), |end| prefix.len() + end));
+    }
+    ids.sort();
+    ids.dedup();
+    if ids.iter().any(|id| is_under(id, prefix)) {
+        return Ok(Some(prefix.to_owned()));
+    }
+    if ids.len() > 1 {
+        return Err(HistoryError::AmbiguousSession { prefix: prefix.into(), ids }.into());
+    }
+    Ok(ids.pop())
+}
+
+/// The same where a session that does not exist is a mistake.
+pub(crate) fn required_session(history: &History, by: Option<&str>) -> Result<Option<String>> {
+    let Some(prefix) = by else { return Ok(None) };
+    let unknown = || HistoryError::UnknownSession(prefix.into()).into();
+    session_by(history, prefix)?.ok_or_else(unknown).map(Some)
+}

@@ -1,0 +1,115 @@
+//! `init`: writes a first `.editgate.toml`, with verifiers that it has tried in the stage.
+
+use std::collections::BTreeMap;
+
+use super::config_text::config_text;
+use super::doctor::StageFacts;
+use super::proof::{Gap, Proof, Prover};
+use super::propose::{Proposal, Proposals, Role, propose};
+use super::stepwise::Pace;
+use crate::base::disk;
+use crate::base::error::{IoContext, ProjectError, Result};
+use crate::base::log::OrLog;
+use crate::gate::Gate;
+use crate::repo::project::config::Verifier;
+use crate::repo::project::{CONFIG_FILE, Mode, Patterns, Project, ProjectPath, Version};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    /// Each verifier refuses a change that breaks it.
+    Strict,
+    /// Only syntax checks do.
+    Stepwise,
+}
+
+pub(crate) struct Initialised {
+    pub version: Version,
+    pub style: Style,
+    pub stage: StageFacts,
+    pub choices: Vec<Choice>,
+    /// The manifests of the parts that got no verifier, because the project has too many.
+    pub left_out: Vec<ProjectPath>,
+    /// The programs that got no verifier because they are not installed, each with a file that shows its use.
+    pub missing: BTreeMap<String, ProjectPath>,
+}
+
+/// A verifier that was tried. `proof` has its command.
+pub(crate) struct Choice {
+    pub proposal: Proposal,
+    pub proof: Proof,
+    pub only_new: bool,
+    /// `None` if it refuses.
+    pub pace: Option<Pace>,
+}
+
+impl Choice {
+    /// Otherwise it is commented out.
+    pub fn is_active(&self) -> bool {
+        self.proof.is_sound()
+    }
+}
+
+pub(crate) fn init(gate: &Gate, style: Style) -> Result<Initialised> {
+    let project = &gate.project;
+    if has_config(project) {
+        return Err(ProjectError::AlreadyInitialised.into());
+    }
+    let mut prover = Prover::new(gate)?;
+    let Proposals { verifiers, left_out, missing } = propose(&project.root, &prover.files);
+    let (tests, others): (Vec<_>, Vec<_>) = verifiers.into_iter().partition(|proposal| proposal.role == Role::Tests);
+    let mut choices = Vec::new();
+    for proposal in others {
+        choices.extend(choose(proposal, style, &mut prover)?);
+    }
+    let text = config_text(style, &choices, &tests);
+    create_config(project, &text)?;
+    let (version, stage) = (Version::of(project.hash, text.as_bytes()), StageFacts::of(project, &prover.stage));
+    Ok(Initialised { version, style, stage, choices, left_out, missing })
+}
+
+pub(crate) fn has_config(project: &Project) -> bool {
+    project.root.join(CONFIG_FILE).symlink_metadata().is_ok()
+}
+
+/// The first command that sees the stage and does not stop early; failing that, the one that comes nearest.
+fn choose(proposal: Proposal, style: Style, prover: &mut Prover<'_>) -> Result<Option<Choice>> {
+    let rank = |proof: &Proof| (proof.is_sound(), proof.is_sound() && proof.gap != Some(Gap::StopsEarly));
+    let mut best: Option<(Verifier, Proof)> = None;
+    for command in &proposal.commands {
+        let verifier = Verifier {
+            name: Some(proposal.name.clone()),
+            paths: Patterns::new(&proposal.paths).ok(),
+            dir: proposal.dir.clone(),
+            only_new: proposal.role != Role::PlainSyntax,
+            ..Verifier::running(command)
+        };
+        let Some(proof) = prover.prove(&verifier)? else { continue };
+        let (_, is_whole) = rank(&proof);
+        if best.as_ref().is_none_or(|(_, best)| rank(&proof) > rank(best)) {
+            best = Some((verifier, proof));
+        }
+        if is_whole {
+            break;
+        }
+    }
+    let Some((verifier, proof)) = best else { return Ok(None) };
+    let is_paced = style == Style::Stepwise && proof.is_sound() && !proposal.role.is_syntax();
+    let pace = if is_paced { prover.warm_time(&verifier)?.map(Pace::of) } else { None };
+    Ok(Some(Choice { only_new: proof.is_readable || !proposal.role.is_syntax(), proposal, proof, pace }))
+}
+
+/// Past the write path, which would start a history for it.
+fn create_config(project: &Project, text: &str) -> Result<()> {
+    let dir = &project.dir;
+    let file = match dir.create_new(CONFIG_FILE, Mode::of_new_file().permissions()) {
+        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {
+            return Err(ProjectError::AlreadyInitialised.into());
+        }
+        other => other.cannot(format_args!("create {CONFIG_FILE}"))?,
+    };
+    let written = disk::write_all(&file, text.as_bytes()).and_then(|()| disk::sync(&file));
+    if written.is_err() {
+        dir.remove_file(CONFIG_FILE).or_log("remove the unfinished config");
+    }
+    written.cannot(format_args!("write {CONFIG_FILE}"))
+}

@@ -1,0 +1,95 @@
+//! `sweep`: removing scratch files by age, as a revision that can be undone.
+
+use std::time::{Duration, SystemTime};
+
+use crate::base::error::Result;
+use crate::base::report::Warning;
+use crate::commands::change::{Changed, submit};
+use crate::content::request::{ChangeOptions, Keyed, MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
+use crate::gate::{self, ChangeContext, Gate, InTransaction};
+use crate::repo::history::{FileChange, Kind, Tense, summary};
+use crate::repo::project::config::Sweep;
+use crate::repo::project::{Change, DiskEntry, Project, ProjectPath};
+
+const NOT_HELD: &str = "it cannot sweep";
+
+pub(crate) enum Swept {
+    NotConfigured,
+    /// What a sweep would remove.
+    Listed {
+        files: Vec<Change>,
+        older_than: Duration,
+        warnings: Vec<Warning>,
+    },
+    Removed(Box<Changed>),
+}
+
+pub(crate) fn sweep_list(gate: &Gate) -> Result<Swept> {
+    let Some(rule) = &gate.project.config.sweep else { return Ok(Swept::NotConfigured) };
+    gate::refuse_transaction(&gate.history()?.session(&gate.session), NOT_HELD)?;
+    let (files, warnings) = removals(&gate.project, rule, &old_files(&gate.project, rule)?);
+    Ok(Swept::Listed { files, older_than: rule.older_than, warnings })
+}
+
+/// A file that changes meanwhile is young again, so the next plan leaves it out.
+pub(crate) fn sweep(gate: &Gate, options: &ChangeOptions) -> Result<Swept> {
+    let Some(rule) = &gate.project.config.sweep else { return Ok(Swept::NotConfigured) };
+    let (listed, key) = (old_files(&gate.project, rule)?, gate::key_for(gate, options, Keyed::Sweep)?);
+    let context = ChangeContext { options, key, in_transaction: InTransaction::Refuse(NOT_HELD), stage: None };
+    let changed = submit(gate, context, |planner| {
+        let (changes, warnings) = removals(&gate.project, rule, &listed);
+        let what = summary(&changes.iter().map(FileChange::from).collect::<Vec<_>>(), Tense::Present);
+        let mut plan = planner.plan(Kind::Sweep, changes);
+        (plan.record.message, plan.record.warnings) = (format!("sweep: {what}"), warnings);
+        Ok(plan)
+    })?;
+    Ok(Swept::Removed(changed.into()))
+}
+
+/// Regular files only, and through no link.
+fn old_files(project: &Project, rule: &Sweep) -> Result<Vec<ProjectPath>> {
+    let root = &project.root;
+    let walk = ignore::WalkBuilder::new(root)
+        .standard_filters(false)
+        .filter_entry(|entry| !entry.file_name().eq_ignore_ascii_case(".git"))
+        .build();
+    let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    let paths = files.filter_map(|entry| ProjectPath::new(entry.path().strip_prefix(root).ok()?.to_str()?));
+    let paths = paths.map(|path| project.as_stored(&path));
+    let mut old: Vec<_> =
+        paths.filter(|path| rule.paths.covers(path.as_str()) && is_old(project, rule, path)).collect();
+    old.sort();
+    project.scratch(rule, old)
+}
+
+fn is_old(project: &Project, rule: &Sweep, path: &ProjectPath) -> bool {
+    let modified = project.root.join(path.as_str()).symlink_metadata().and_then(|metadata| metadata.modified());
+    modified.is_ok_and(|modified| SystemTime::now().duration_since(modified).is_ok_and(|age| age >= rule.older_than))
+}
+
+/// As many of `listed` as one request may hold, less those that have changed since.
+fn removals(project: &Project, rule: &Sweep, listed: &[ProjectPath]) -> (Vec<Change>, Vec<Warning>) {
+    let (mut changes, mut warnings, mut bytes) = (Vec::new(), Vec::new(), 0);
+    for path in listed {
+        if changes.len() == MAX_REQUEST_FILES || bytes >= MAX_REQUEST_BYTES {
+            warnings.push(Warning::new("too_large", "there is more than one sweep can take; sweep again for the rest"));
+            break;
+        }
+        let why = match project.inspect(path) {
+            // The age is looked at after the bytes are read, so it vouches for them.
+            Ok(DiskEntry::File(file))
+                if file.read_only.is_none() && !file.content.mode.is_symlink() && is_old(project, rule, path) =>
+            {
+                bytes += file.content.bytes.len() as u64;
+                changes.push(Change::new(path.clone(), Some(file.content), None));
+                continue;
+            }
+            Ok(DiskEntry::File(file)) if file.read_only.is_some() => "it is read-only".to_owned(),
+            Ok(DiskEntry::TooLarge(_)) => "it is over max_file_bytes, so its removal could not be undone".to_owned(),
+            Ok(_) => continue,
+            Err(error) => error.to_string(),
+        };
+        warnings.push(Warning::new("skipped", format!("{path} stays: {why}")));
+    }
+    (changes, warnings)
+}

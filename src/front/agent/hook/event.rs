@@ -1,0 +1,217 @@
+//! One form for every host's hook event.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::base::error::{Error, Result};
+use crate::front::agent::{operation, surrogates, tools};
+use crate::record::hooks::announced::What;
+use crate::record::hooks::host::Host;
+use crate::record::shell::Command;
+use crate::repo::history::{SessionId, digest};
+
+/// How the gate's reason for going on begins, which some hosts send back as a prompt.
+pub(super) const OWN_WORDS: &str = "editgate (";
+/// How Claude Code's prompt begins when work in the background has ended.
+const NOTIFICATION: &str = "<task-notification>";
+
+pub(super) struct Event {
+    /// The one that sent it. Cursor and Copilot CLI run Claude Code's hooks too.
+    pub host: Host,
+    pub name: String,
+    pub session: Option<SessionId>,
+    pub directory: Option<PathBuf>,
+    pub tool: String,
+    pub call_id: Option<String>,
+    pub input: Value,
+    /// All else that it has.
+    pub rest: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Step {
+    BeforeEdit,
+    AfterEdit,
+    FailedEdit,
+    AfterRead,
+    BeforeCommand,
+    AfterCommand,
+    BeforeOwnTool,
+    Prompt,
+    Stop,
+}
+
+impl Event {
+    pub fn parse(named: Host, bytes: &[u8]) -> Result<Event> {
+        let mended = surrogates::replaced(bytes);
+        let bytes = mended.as_deref().unwrap_or(bytes);
+        let no_event = |why: String| {
+            let next_action = "Have the host's hook run this command; `editgate setup` arranges that.";
+            Error::bad_request(format!("stdin holds no hook event: {why}"), next_action)
+        };
+        let unparsed: BTreeMap<String, &RawValue> =
+            serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))
+                .map_err(|cause| no_event(cause.to_string()))?;
+        let mut fields = serde_json::Map::new();
+        for (name, json) in unparsed {
+            match crate::front::agent::json::check_size(json.get().as_bytes()) {
+                // A host reports each line of a huge edit, which has to be recorded all the same.
+                Err(_) if name == "tool_response" => continue,
+                size => size?,
+            }
+            fields.insert(name, serde_json::from_str(json.get()).map_err(|cause| no_event(cause.to_string()))?);
+        }
+        let input = fields.shift_remove("tool_input").or_else(|| fields.shift_remove("toolArgs")).unwrap_or_default();
+        let rest = Value::Object(fields);
+        let host = match named {
+            Host::Claude if !rest["cursor_version"].is_null() => Host::Cursor,
+            Host::Claude if !rest["timestamp"].is_null() && std::env::var_os("COPILOT_CLI").is_some() => Host::Copilot,
+            named => named,
+        };
+        let text = |names: &[&str]| names.iter().find_map(|name| rest[name].as_str().filter(|text| !text.is_empty()));
+        let session = text(&["parent_agent_id", "parentAgentId", "session_id", "sessionId", "conversation_id"]);
+        let session = session.map(|session| SessionId::of_agent(session, text(&["agent_id", "agentId"])));
+        let name =
+            text(&["hook_event_name"]).or_else(|| (host == Host::Copilot).then(|| unnamed_event(&rest)).flatten());
+        let mut event = Event {
+            host,
+            name: name.ok_or_else(|| no_event("it has no \"hook_event_name\"".into()))?.to_owned(),
+            session,
+            directory: text(&["cwd"]).or(rest["workspace_roots"][0].as_str()).map(PathBuf::from),
+            tool: text(&["tool_name"]).or(text(&["toolName"]).map(as_claude_names_it)).unwrap_or_default().to_owned(),
+            call_id: text(&["tool_use_id"]).map(str::to_owned),
+            input: input
+                .as_str()
+                .and_then(|encoded| serde_json::from_str(encoded).ok())
+                .filter(Value::is_object)
+                .unwrap_or(input),
+            rest,
+        };
+        let moment = [
+            ("beforeShellExecution", host.conventions().before_tool),
+            ("afterShellExecution", host.conventions().after_tool),
+        ];
+        if let Some((_, name)) = moment.into_iter().find(|(own, _)| *own == event.name) {
+            (event.name, event.tool) = (name.into(), host.conventions().shell_tool.into());
+            event.input = json!({"command": event.rest["command"]});
+        }
+        Ok(event)
+    }
+
+    pub fn step(&self) -> Option<Step> {
+        let (host, name, tool) = (self.host.conventions(), self.name.as_str(), self.tool.as_str());
+        let (is_before, is_after, has_failed) =
+            (name == host.before_tool, name == host.after_tool, host.after_failure == Some(name));
+        let is_command = tool == host.shell_tool && self.patch_in_command().is_none();
+        let is_edit = host.edit_tools.contains(&tool) || tool == host.shell_tool;
+        match () {
+            () if host.stops.contains(&name) => self.is_finished().then_some(Step::Stop),
+            () if name == host.prompt => self.is_the_users_prompt().then_some(Step::Prompt),
+            () if is_command && is_before => Some(Step::BeforeCommand),
+            () if is_command => (is_after || has_failed).then_some(Step::AfterCommand),
+            () if is_edit && is_before => Some(Step::BeforeEdit),
+            () if is_edit && has_failed => Some(Step::FailedEdit),
+            () if is_edit => is_after.then_some(Step::AfterEdit),
+            () if host.read_tools.contains(&tool) => {
+                (is_after && self.rest["tool_response"]["error"].is_null()).then_some(Step::AfterRead)
+            }
+            () => (is_before && self.own_tool().is_some()).then_some(Step::BeforeOwnTool),
+        }
+    }
+
+    /// Not if the user has cut it short, nor while subagents are at work: the host stops again after those.
+    fn is_finished(&self) -> bool {
+        let is_at_work = |task: &Value| task["type"] == "subagent" && task["status"] == "running";
+        let mut tasks = self.rest["background_tasks"].as_array().into_iter().flatten();
+        self.rest["status"] != "aborted" && (self.is_of_subagent() || !tasks.any(is_at_work))
+    }
+
+    /// What a subagent is asked, and what keeps an agent going, belong to the turn that is under way.
+    fn is_the_users_prompt(&self) -> bool {
+        let prompt = self.rest["prompt"].as_str().unwrap_or_default().trim_start();
+        !self.is_of_subagent() && !prompt.starts_with(OWN_WORDS) && !prompt.starts_with(NOTIFICATION)
+    }
+
+    fn is_of_subagent(&self) -> bool {
+        ["agent_id", "agentId"].iter().any(|name| self.rest[name].as_str().is_some_and(|id| !id.is_empty()))
+    }
+
+    /// The operation, if the tool is one of the gate's MCP server.
+    fn own_tool(&self) -> Option<&str> {
+        let (server, name) = self.tool.rsplit_once(['_', '-', ':'])?;
+        (server.contains("editgate") || server == "MCP").then(|| operation::find(name)).flatten().map(|tool| tool.name)
+    }
+
+    /// A command that Codex does not run, but takes as a call of `apply_patch`: its directory, and the patch.
+    pub fn patch_in_command(&self) -> Option<(String, &str)> {
+        let command = self.input["command"]
+            .as_str()
+            .filter(|_| self.host == Host::Codex && self.tool == self.host.conventions().shell_tool)?;
+        let (start, body) = command.trim().split_once('\n')?;
+        let ((call, marker), (patch, end)) = (start.split_once("<<")?, body.rsplit_once('\n')?);
+        let words = shlex::split(call)?;
+        let directory = match Vec::from_iter(words.iter().map(String::as_str))[..] {
+            ["apply_patch" | "applypatch"] => ".",
+            ["cd", directory, "&&", "apply_patch" | "applypatch"] => directory,
+            _ => return None,
+        };
+        let is_whole = end == marker.trim().trim_matches(['\'', '"']) && !patch.lines().any(|line| line == end);
+        is_whole.then(|| (directory.to_owned(), patch))
+    }
+
+    /// A call that is no command is named by its tool.
+    pub fn command(&self) -> Command {
+        let text = match &self.input["command"] {
+            _ if self.tool != self.host.conventions().shell_tool => self.tool.clone(),
+            Value::String(text) => text.clone(),
+            Value::Array(words) => words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
+            _ => String::new(),
+        };
+        let without_id = || digest(if self.tool == text { self.input.to_string() } else { text.clone() });
+        Command { id: self.call_id.clone().unwrap_or_else(without_id), text, process: None }
+    }
+
+    /// What the MCP server, or `editgate` in the shell, will know the call by.
+    pub fn what(&self) -> What {
+        self.own_tool()
+            .map_or_else(|| What::command([self.command().text.as_str()]), |name| tools::fingerprint(name, &self.input))
+    }
+
+    /// The same through whichever of the host's hooks it comes.
+    pub fn digest(&self) -> String {
+        let (prompt, session, host) = (&self.rest["prompt"], &self.session, self.host);
+        let firing = if host == Host::Gemini { ["timestamp"].as_slice() } else { &["prompt_id", "turn_id"] };
+        let firing = Vec::from_iter(firing.iter().map(|name| &self.rest[name]));
+        digest(format!(
+            "{host:?} {} {session:?} {} {:?} {} {prompt} {firing:?}",
+            self.name, self.tool, self.call_id, self.input
+        ))
+    }
+}
+
+/// Copilot CLI names no event to a hook that is listed in its own spelling, such as `preToolUse`.
+fn unnamed_event(fields: &Value) -> Option<&'static str> {
+    let has = |name: &str| !fields[name].is_null();
+    let events = [
+        (has("toolResult"), "PostToolUse"),
+        (has("toolName") && has("error"), "PostToolUseFailure"),
+        (has("toolName"), "PreToolUse"),
+        (has("stopReason"), "Stop"),
+        (has("prompt"), "UserPromptSubmit"),
+    ];
+    events.into_iter().find_map(|(is_it, name)| is_it.then_some(name))
+}
+
+/// Copilot CLI's tools, as it names them in its other spelling.
+fn as_claude_names_it(tool: &str) -> &str {
+    match tool {
+        "view" => "Read",
+        "edit" | "apply_patch" => "Edit",
+        "create" => "Write",
+        "bash" => "Bash",
+        other => other,
+    }
+}

@@ -1,0 +1,41 @@
+//! `editgate restore`.
+
+use crate::base::error::Result;
+use crate::commands::revert;
+use crate::content::request::RestoreRequest;
+use crate::front::cli::context::Context;
+use crate::front::cli::options::RevisionFlags;
+use crate::front::cli::output::Reply;
+
+/// Put files back as they were at a revision
+///
+/// With no paths it takes the files that the gate changed since. It adds a revision, so it can be undone.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  editgate restore edits~1\n  editgate restore HEAD src/main.rs")]
+pub(crate) struct Restore {
+    /// A revision of the history, a checkpoint, or a commit of the project's
+    rev: String,
+    /// Only these files or directories
+    #[arg(value_name = "PATH", value_hint = clap::ValueHint::AnyPath)]
+    paths: Vec<String>,
+    /// Put back the whole working tree as a checkpoint has it, whoever changed it; what that discards is saved first
+    #[arg(long)]
+    all: bool,
+    /// Discard changes made outside the gate too, after saving them in the history
+    #[arg(long)]
+    force: bool,
+    /// Refuse if the history's newest revision is no longer REV
+    #[arg(long, value_name = "REV")]
+    expect_head: Option<String>,
+    #[command(flatten)]
+    flags: RevisionFlags,
+}
+
+impl Restore {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+        let Restore { rev, paths, all, force, expect_head, flags } = self;
+        context.ask(|gate| {
+            revert::restore(gate, &RestoreRequest { rev, paths, all, force, expect_head, options: flags.into() })
+        })
+    }
+}

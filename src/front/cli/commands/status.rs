@@ -1,0 +1,17 @@
+//! `editgate status`.
+
+use crate::base::error::Result;
+use crate::commands::review;
+use crate::front::cli::context::Context;
+use crate::front::cli::output::Reply;
+
+/// List the files that agents have changed and nobody has committed
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  editgate status")]
+pub(crate) struct Status;
+
+impl Status {
+    pub(super) fn run(self, context: &Context) -> Result<Reply> {
+        context.ask(review::status)
+    }
+}

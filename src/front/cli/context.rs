@@ -1,0 +1,102 @@
+//! What every command gets: the gate, with this process's signals and terminal attached.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use super::output::{Output, Reply};
+use super::progress::StatusLine;
+use crate::base::control::Control;
+use crate::base::error::Result;
+use crate::base::log::OrLog;
+use crate::base::platform::{process, signals};
+use crate::front::agent::SessionChoice;
+use crate::front::render::{Frontend, Render};
+use crate::gate::{Caller, Gate};
+use crate::record::hooks::announced::session_of_shell;
+use crate::repo::history::SessionId;
+
+pub(super) struct Context {
+    /// The value of `--session`.
+    pub session: Option<String>,
+    pub output: Output,
+    control: OnceLock<Control>,
+    signal: Arc<AtomicUsize>,
+}
+
+impl Context {
+    pub fn new(session: Option<String>, output: Output) -> Context {
+        Context { session, output, control: OnceLock::new(), signal: Arc::default() }
+    }
+
+    pub fn cwd(&self) -> PathBuf {
+        PathBuf::from(".")
+    }
+
+    /// From the first call on, Ctrl-C cancels instead of killing, so that a verifier is ended too. A second one kills.
+    /// Read standard input before this.
+    pub fn control(&self) -> Control {
+        let set_up = || {
+            let mut control = Control::default();
+            signals::install_handlers(&control.cancelled, &self.signal);
+            if std::io::stderr().is_terminal() {
+                control.progress = Some(Arc::new(StatusLine::default()));
+            }
+            control
+        };
+        self.control.get_or_init(set_up).clone()
+    }
+
+    pub fn caller(&self) -> Caller {
+        self.caller_with(self.control())
+    }
+
+    pub fn caller_with(&self, control: Control) -> Caller {
+        let session = self.named_session().or_else(|| session_of_shell(&self.cwd())).unwrap_or_default();
+        Caller { directory: self.cwd(), session, control, pack: pack_in_the_background }
+    }
+
+    pub fn named_session(&self) -> Option<SessionId> {
+        self.session.as_deref().map(SessionId::new).or_else(SessionId::from_user)
+    }
+
+    /// For the commands that answer many requests. `--session` leaves those no choice of their own.
+    pub fn sessions(&self) -> SessionChoice {
+        if self.session.is_some() { SessionChoice::Fixed } else { SessionChoice::PerRequest }
+    }
+
+    /// Runs one command on the gate.
+    pub fn ask<T: Render>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Result<Reply> {
+        Ok(self.caller().ask(command).render(Frontend::Shell).into())
+    }
+
+    /// The same for a command that shows a diff, of which a person at a terminal gets all.
+    pub fn ask_for_diff<T: Render>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Result<Reply> {
+        let mut outcome = self.caller().ask(command).render(Frontend::Shell);
+        outcome.is_uncut = !self.output.json && std::io::stdout().is_terminal();
+        Ok(outcome.into())
+    }
+
+    /// A shell stops a loop or a script only if the command died of the signal.
+    pub fn end_by_signal_if_failed(&self, status: u8) {
+        match self.signal.load(Ordering::Relaxed) {
+            signal if signal != 0 && status != 0 => signals::die_of(signal),
+            _ => {}
+        }
+    }
+}
+
+/// Packs the history in a process of its own, off the caller's clock.
+fn pack_in_the_background(gate: &Gate) {
+    let start = || {
+        let mut pack = Command::new(std::env::current_exe()?);
+        pack.args(["gc", "--auto"]).current_dir(&gate.project.root);
+        let mut child =
+            process::spawn_in_group(pack.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()), None)?;
+        // A server would otherwise collect dead children.
+        std::thread::Builder::new().spawn(move || child.wait())
+    };
+    start().or_log("start packing the history");
+}

@@ -1,0 +1,97 @@
+//! Recorded commands and turns in words.
+
+use serde_json::json;
+
+use super::review::ago;
+use super::{Block, Frontend, Outcome, Render, Tone};
+use crate::base::error::Code;
+use crate::base::report::Warning;
+use crate::base::words::{count, listed, one_line, timestamp};
+use crate::commands::review::Turns;
+use crate::record::shell::Recorded;
+use crate::record::turn::Begun;
+use crate::repo::history::{Tense, Turn, summary};
+
+/// What the agent has to know, with the way back.
+pub(crate) fn about_a_command(recorded: &Recorded) -> Vec<Warning> {
+    let mut all = recorded.warnings.clone();
+    for (revision, record) in &recorded.revisions {
+        all.extend(record.warnings.iter().cloned());
+        let Some(last) = all.last_mut().filter(|_| !record.warnings.is_empty()) else { continue };
+        let stop = if last.message.ends_with('.') { "" } else { "." };
+        last.message += &match record.overlapped.is_empty() {
+            true => format!("{stop} `editgate undo {}` takes back all that the command changed.", revision.short()),
+            false => format!(
+                "{stop} Another session's command ran at the same time, and may have done this. `editgate undo {}` \
+                 takes back what changed while both ran.",
+                revision.short()
+            ),
+        };
+    }
+    all
+}
+
+impl Render for Recorded {
+    fn render(&self, _: Frontend<'_>) -> Outcome {
+        let files: Vec<_> = self.revisions.iter().flat_map(|(_, record)| record.files.clone()).collect();
+        let outcome = match self.revisions.last() {
+            Some((revision, _)) => {
+                let message = format!("shell: {} as revision {}", summary(&files, Tense::Past), revision.short());
+                Outcome { write_applied: true, rev: Some(*revision), ..Outcome::ok(message) }
+            }
+            None => Outcome::new(Code::Unchanged, "unchanged: the command changed no file that is recorded"),
+        };
+        outcome.with_files(&files).with_reports(&[], &about_a_command(self))
+    }
+}
+
+/// What the agent has to know before it goes on.
+pub(crate) fn about_a_turn(begun: &Begun) -> Vec<Warning> {
+    let each = begun.taken_back.iter().map(|(revision, record, paths)| {
+        format!("in {} (revision {}: {})", listed(paths.iter(), 10), revision.short(), record.subject())
+    });
+    let message = format!(
+        "since the last prompt, someone took back work of yours {}. Read those files again, and do not redo it unless you \
+         are asked to. `editgate show REVISION` shows what went.",
+        listed(each, 10)
+    );
+    Vec::from_iter((!begun.taken_back.is_empty()).then(|| Warning::new("taken_back", message)))
+}
+
+impl Render for Begun {
+    fn render(&self, _: Frontend<'_>) -> Outcome {
+        let Turn { id, session, .. } = &self.turn;
+        Outcome::ok(format!("began turn {id} of session {session}"))
+            .field("turn", id)
+            .with_reports(&[], &about_a_turn(self))
+    }
+}
+
+impl Render for Turns {
+    fn render(&self, to: Frontend<'_>) -> Outcome {
+        let mut outcome = Outcome::ok(match self.turns.len() {
+            0 => "no turn has changed anything".to_owned(),
+            number => format!("{}, newest first", count(number, "turn")),
+        });
+        let turns = || self.turns.iter().map(|(work, _)| &work.turn);
+        let age_width = turns().map(|turn| ago(turn.time).len()).max().unwrap_or(0);
+        let width = turns().map(|turn| one_line(&turn.session).chars().count()).max().unwrap_or(0).min(20);
+        let mut field = Vec::new();
+        for (work, is_undone) in &self.turns {
+            let (Turn { id, session, label, time, .. }, paths) = (&work.turn, work.paths());
+            let remark = if *is_undone { "  (undone)" } else { "" };
+            outcome = outcome.block(Block::Line(vec![
+                (Tone::Id, one_line(id)),
+                (Tone::Faint, format!("  {:age_width$}  ", ago(*time))),
+                (Tone::Plain, format!("{:width$.width$}  ", one_line(session))),
+                (Tone::Strong, label.as_deref().map_or(String::new(), |label| one_line(label) + "  ")),
+                (Tone::Faint, format!("[{}]{remark}", one_line(&listed(paths.iter(), 3)))),
+            ]));
+            field.push(json!({
+                "id": id, "session": session, "label": label, "time": timestamp(*time), "paths": paths, "undone": is_undone,
+            }));
+        }
+        let more = format!("there are older ones: raise {}", to.pick("--limit", "\"limit\""));
+        outcome.texts(self.has_more.then_some(more)).field("turns", field)
+    }
+}

@@ -1,0 +1,139 @@
+//! `checkpoint`: a name for the present state of the whole working tree.
+//!
+//! It is a tag in the history, and a snapshot beside it. The snapshot's uncommitted files become an `observed` revision
+//! first, so the tag keeps their bytes. The other files' bytes are in the project's own repository.
+
+mod since;
+
+use serde::{Deserialize, Serialize};
+pub(crate) use since::Since;
+
+use crate::base::disk::Durability;
+use crate::base::error::{HistoryError, Result};
+use crate::base::report::Warning;
+use crate::gate::{self, Gate};
+use crate::record::shell::Watcher;
+use crate::repo::history::{History, Revision, digest, now};
+use crate::repo::project::{Change, Content, DiskEntry};
+use crate::repo::snapshot::{self, Entry, Snapshot};
+
+/// How often the snapshot is taken while changes keep landing under it.
+const ATTEMPTS: usize = 3;
+
+pub(crate) enum Checkpoint {
+    /// `is_new` says whether a revision had to be added for it.
+    Added {
+        name: String,
+        revision: Revision,
+        is_new: bool,
+    },
+    Removed {
+        name: String,
+        revision: Revision,
+    },
+    /// Newest first, each with its time.
+    Listed(Vec<(String, Revision, i64)>),
+}
+
+/// What stands before the snapshot in a checkpoint's file.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    revision: Revision,
+    time: i64,
+}
+
+pub(crate) fn add(gate: &Gate, name: &str) -> Result<Checkpoint> {
+    gate.refuse_inside_the_stage()?;
+    let history = gate.history()?;
+    history.check_checkpoint_name(name)?;
+    let mut attempts = 1..ATTEMPTS;
+    loop {
+        let generation = history.generation();
+        let watcher = Watcher::look(gate, &history)?;
+        let (found, warnings) = not_in_the_history(gate, &history, &watcher.snapshot)?;
+        let locked = gate.lock(&history)?;
+        if locked.generation() != generation && attempts.next().is_some() {
+            drop(locked);
+            watcher.save(gate, &history)?;
+            continue;
+        }
+        locked.check_checkpoint_name(name)?;
+        let revision = gate::observe(gate, &locked, &found)?;
+        let file = snapshot::encode(&(Header { revision, time: now() }, &watcher.snapshot))?;
+        locked.write_state(&file_of(name), &file, Durability::Synced)?;
+        locked.add_checkpoint(name, revision)?;
+        drop(locked);
+        warnings.into_iter().for_each(|warning| gate.warn(warning));
+        return watcher.save(gate, &history).map(|()| Checkpoint::Added {
+            name: name.into(),
+            revision,
+            is_new: !found.is_empty(),
+        });
+    }
+}
+
+/// The uncommitted files, and those that the history knows, where it has them otherwise. The latter may be ignored ones.
+fn not_in_the_history(gate: &Gate, history: &History, snapshot: &Snapshot) -> Result<(Vec<Change>, Vec<Warning>)> {
+    let (project, commits) = (&gate.project, gate.project.commits()?);
+    let (mut paths, mut found, mut warnings) = (history.known_paths()?, Vec::new(), Vec::new());
+    paths.extend(snapshot.uncommitted().map(|(path, _)| path));
+    paths.sort();
+    paths.dedup();
+    for path in paths.into_iter().filter(|path| project.may_read(path)) {
+        let known = history.known_state(&path)?;
+        let saved = match snapshot.get(&path) {
+            Some(Entry::File(file)) if known == Some(file.state()) => continue,
+            Some(Entry::File(file)) => snapshot::content(project, history, &commits, &file),
+            _ => None,
+        };
+        let now = match saved.is_none().then(|| project.inspect(&path)).transpose()? {
+            Some(DiskEntry::File(file)) => Some(file.content),
+            Some(DiskEntry::TooLarge(size)) => {
+                let message = format!("{}, so the checkpoint has it as last seen", project.too_large(&path, size));
+                warnings.push(Warning::new("too_large", message));
+                continue;
+            }
+            _ => saved,
+        };
+        if now.as_ref().map(Content::state) != known {
+            found.push(Change::new(path, now.clone(), now));
+        }
+    }
+    Ok((found, warnings))
+}
+
+pub(crate) fn remove(gate: &Gate, name: &str) -> Result<Checkpoint> {
+    let history = gate.history()?;
+    let locked = gate.lock(&history)?;
+    let found = locked.checkpoints()?.into_iter().find(|(other, _)| other == name);
+    let (name, revision) = found.ok_or_else(|| HistoryError::UnknownCheckpoint(name.into()))?;
+    locked.remove_checkpoint(&name)?;
+    locked.remove_state(&file_of(&name)).map(|()| Checkpoint::Removed { name, revision })
+}
+
+pub(crate) fn list(gate: &Gate) -> Result<Checkpoint> {
+    let Some(history) = gate.history_if_any()? else { return Ok(Checkpoint::Listed(Vec::new())) };
+    let mut all = Vec::new();
+    for (name, revision) in history.checkpoints()? {
+        let header = load::<()>(&history, &name, revision)?.map(|(header, ())| header);
+        let time =
+            header.map_or_else(|| history.record(revision).map(|record| record.time), |header| Ok(header.time))?;
+        all.push((name, revision, time));
+    }
+    all.sort_by_key(|(_, _, time)| std::cmp::Reverse(*time));
+    Ok(Checkpoint::Listed(all))
+}
+
+/// `None` for a checkpoint of an earlier release, which is only a tag.
+fn load<T: for<'de> Deserialize<'de>>(
+    history: &History,
+    name: &str,
+    revision: Revision,
+) -> Result<Option<(Header, T)>> {
+    let saved = history.read_state(&file_of(name))?.and_then(|bytes| snapshot::decode::<(Header, T)>(&bytes));
+    Ok(saved.filter(|(header, _)| header.revision == revision))
+}
+
+fn file_of(name: &str) -> String {
+    format!("checkpoints/{}", digest(name))
+}

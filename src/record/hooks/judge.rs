@@ -1,0 +1,128 @@
+//! Before a host's edit: a dry run of it, and a note of what passed.
+
+use super::{Passed, UNREPORTED, Unreported, passed_note};
+use crate::base::disk::Durability;
+use crate::base::error::{ChangeError, Error, Refusal, Result};
+use crate::base::log::OrLog;
+use crate::content::patch::Action;
+use crate::content::request::{ChangeOptions, Operation};
+use crate::content::text;
+use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction, Planner};
+use crate::record::shell;
+use crate::repo::history::{Seen, View};
+use crate::repo::project::{Access, LastLink};
+use crate::repo::snapshot;
+
+/// Edits that pass and are never written, as when the user declines them, are forgotten beyond this many a file.
+const MAX_AWAITED: usize = 8;
+
+/// `opaque` are files that the host changes in a way that cannot be worked out beforehand. Unless the edit
+/// `is_reported`, no event follows it.
+pub(crate) fn judge_edit(
+    gate: &Gate,
+    operations: &[Operation],
+    opaque: &[String],
+    call_id: Option<&str>,
+    is_reported: bool,
+) -> Result<()> {
+    let options = &ChangeOptions { dry_run: true, ..ChangeOptions::default() };
+    let context = ChangeContext { options, key: None, in_transaction: InTransaction::Ignore, stage: None };
+    let passed = gate::execute(gate, context, |planner| {
+        operations
+            .iter()
+            .flat_map(replaced_whole)
+            .try_for_each(|path| require_unchanged_since_the_shell(planner, path))?;
+        let mut draft = planner.draft();
+        draft.apply_all(operations)?;
+        for given in opaque {
+            let path = draft.open(given, LastLink::Follow)?;
+            draft.require_fresh(&path)?;
+        }
+        draft.finish()
+    });
+    let passed = passed.inspect_err(|error| {
+        take_diff_as_read(gate, error).or_log("note the diff of a stale edit as read");
+    });
+    await_host(gate, passed?, call_id, is_reported)
+}
+
+/// For a call of which only the files are known.
+pub(crate) fn judge_paths(gate: &Gate, paths: &[String]) -> Result<()> {
+    paths.iter().try_for_each(|path| gate.project.resolve(path, LastLink::Follow, Access::Write).map(drop))
+}
+
+fn replaced_whole(operation: &Operation) -> Vec<&String> {
+    match operation {
+        Operation::Write { path, .. } => vec![path],
+        Operation::Patch(patch) => {
+            patch.files.iter().filter(|it| it.action == Action::Write).map(|it| &it.path).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A host may have read a file through its shell, where no hook sees which. So it may replace a file that it has not read
+/// otherwise only if nobody else has changed that since.
+fn require_unchanged_since_the_shell(planner: &Planner<'_>, path: &str) -> Result<()> {
+    let (project, history) = (&planner.gate.project, planner.history);
+    let path = project.resolve(path, LastLink::Follow, Access::Write)?;
+    let unread = planner.session().view(&path).is_none().then(|| project.load(&path).ok().flatten()).flatten();
+    let Some(now) = unread else { return Ok(()) };
+    let Some(known) = shell::as_last_known(history, &planner.gate.session, &path) else { return Ok(()) };
+    if known.is_some_and(|known| known.version == now.version) {
+        return Ok(());
+    }
+    let read = match known {
+        Some(known) => snapshot::content(project, history, &project.commits()?, &known).map(Some),
+        None => Some(None),
+    };
+    Err(gate::stale(project, &path, read, Some(&now)))
+}
+
+/// Saves the old bytes as a revision, so that they are safe even if no hook follows the write.
+fn await_host(gate: &Gate, passed: Applied, call_id: Option<&str>, is_reported: bool) -> Result<()> {
+    let (changes, mut record) = ([passed.changes, passed.untouched].concat(), passed.record);
+    let history = gate.history()?;
+    let locked = gate.lock(&history)?;
+    gate::observe(gate, &locked, &changes)?;
+    let written = changes.iter().map(|change| (change.path.clone(), change.after.as_ref().map(|after| after.version)));
+    locked.await_edits(&gate.session, written)?;
+    let session = locked.session_writer(&gate.session);
+    for change in &changes {
+        change.after.iter().try_for_each(|after| locked.keep_bytes(after, Durability::Cached))?;
+        let (before, after) = change.states();
+        let mut awaited: Vec<Passed> = session.note(&passed_note(&change.path)).unwrap_or_default();
+        awaited.truncate(MAX_AWAITED - 1);
+        let lifted = record.lifted.iter().filter(|(_, path)| *path == change.path).map(|(guard, _)| *guard).collect();
+        // They are of the whole edit, so the first file carries them.
+        let (verifiers, warnings) = (std::mem::take(&mut record.verifiers), std::mem::take(&mut record.warnings));
+        awaited.insert(0, Passed { call_id: call_id.map(str::to_owned), before, after, lifted, verifiers, warnings });
+        session.set_note(&passed_note(&change.path), &awaited)?;
+    }
+    if !is_reported {
+        let mut unreported: Unreported = session.note(UNREPORTED).unwrap_or_default();
+        unreported.insert(0, (call_id.map(str::to_owned), changes.into_iter().map(|change| change.path).collect()));
+        unreported.truncate(MAX_AWAITED);
+        session.set_note(UNREPORTED, &unreported)?;
+    }
+    Ok(())
+}
+
+/// A host may have no read tool that a hook sees, so it could never get fresh again otherwise.
+fn take_diff_as_read(gate: &Gate, error: &Error) -> Result<()> {
+    let Refusal::Change(ChangeError::Stale { path, now: shown, diff, .. }) = error.refusal() else { return Ok(()) };
+    if diff.as_ref().is_some_and(|diff| !text::is_whole_diff(diff)) {
+        return Ok(());
+    }
+    let history = gate.history()?;
+    let locked = gate.lock(&history)?;
+    let (session, now) = (locked.session_writer(&gate.session), gate.project.load(path)?);
+    if now.as_ref().map(|now| now.version) != *shown {
+        return Ok(());
+    }
+    now.iter().try_for_each(|now| locked.keep_bytes(now, Durability::Cached))?;
+    let known = session.view(path);
+    let seen =
+        if known.as_ref().is_some_and(|known| known.seen == Seen::Whole) { Seen::Whole } else { Seen::nothing() };
+    session.set_view(&View::shown(path, known, now.as_ref(), seen, gate.arrived))
+}

@@ -1,0 +1,81 @@
+//! The gate around edits that an agent's host writes itself: judged before, recorded after, verified at the end.
+//!
+//! Nothing here writes a working file. What one hook leaves for the next is kept in the session's notes.
+
+pub(crate) mod announced;
+pub(crate) mod habits;
+pub(crate) mod host;
+mod judge;
+mod record;
+mod stop;
+
+use std::path::Path;
+
+pub(crate) use judge::{judge_edit, judge_paths};
+pub(crate) use record::{record_edit, record_unreported};
+use serde::{Deserialize, Serialize};
+pub(crate) use stop::verify_edits;
+
+use crate::base::error::{Code, Result};
+use crate::base::report::{VerifierReport, Warning};
+use crate::commands::read::read;
+use crate::content::guard::Guard;
+use crate::content::request::ReadRequest;
+use crate::gate::Gate;
+use crate::repo::project::config::{HookMoment, Verifier, When};
+use crate::repo::project::{Config, Project, ProjectPath, State};
+
+/// A host also reads through its shell, which no hook sees, and has no way to lift a guard.
+const ALWAYS_LIFTED: [Guard; 3] = [Guard::NotRead, Guard::PartialRead, Guard::AlreadyFailing];
+
+/// One file of an edit that passed, and that the host has yet to write.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Passed {
+    call_id: Option<String>,
+    before: Option<State>,
+    after: Option<State>,
+    lifted: Vec<Guard>,
+    verifiers: Vec<VerifierReport>,
+    warnings: Vec<Warning>,
+}
+
+/// The edits that have passed, and that the host will not report: each call's id and files.
+type Unreported = Vec<(Option<String>, Vec<ProjectPath>)>;
+const UNREPORTED: &str = "unreported";
+
+fn passed_note(path: &ProjectPath) -> String {
+    format!("passed {path}")
+}
+
+/// Whether it is left out when the host makes an edit.
+fn waits_for_stop(verifier: &Verifier) -> bool {
+    // A verifier of the whole tree would refuse the first half of every change that takes two edits.
+    let judges_one_edit = crate::verify::stage::takes_files(verifier) && !verifier.fix;
+    verifier.when == When::Finish || verifier.hook.map_or(!judges_one_edit, |moment| moment == HookMoment::Stop)
+}
+
+/// A host's edit cannot be held, so what a `hold` verifier finds is only enforced at the end.
+fn is_due_at_stop(verifier: &Verifier) -> bool {
+    waits_for_stop(verifier) || verifier.runs_at_finish()
+}
+
+/// The project as hooks see it. Before an edit, it has only the verifiers that judge one.
+pub(crate) fn project_at(cwd: &Path, is_before_edit: bool) -> Result<Project> {
+    Project::discover_with(cwd, |root| {
+        let mut config = Config::load(root)?;
+        config.guard.allow.extend(ALWAYS_LIFTED);
+        config.guard.never_allow.retain(|guard| !ALWAYS_LIFTED.contains(guard));
+        config.verify.retain(|verifier| !(is_before_edit && waits_for_stop(verifier)));
+        Ok(config)
+    })
+}
+
+/// A host shows images and text in any encoding, which the gate can only take as bytes.
+pub(crate) fn note_read(gate: &Gate, request: &ReadRequest) -> Result<()> {
+    match read(gate, request) {
+        Err(error) if matches!(error.code(), Code::Binary | Code::Encoding) => {
+            read(gate, &ReadRequest { raw: true, ..request.clone() }).map(drop)
+        }
+        other => other.map(drop),
+    }
+}

@@ -1,0 +1,273 @@
+//! The gate's own bare git repository, and what it keeps beside git's files, under `gate/`: the journal, an index,
+//! and the sessions. It never touches a working file.
+//!
+//! A [`History`] reads, and takes no lock. Writing takes a [`Locked`], which is held for milliseconds, and never while a
+//! change is planned, a verifier runs or a report is computed.
+
+mod append;
+mod awaited;
+mod create;
+mod events;
+mod frame;
+mod index;
+mod journal;
+mod objects;
+mod record;
+mod refs;
+mod session;
+mod transaction;
+mod unverified;
+mod upkeep;
+mod view;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::fmt::Display;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+pub(crate) use append::Appender;
+pub(crate) use events::{Event, Events};
+pub(crate) use index::Fact;
+pub(crate) use journal::{Intent, IntentFile, Journal, JournalEntry, Unmarked};
+pub(crate) use record::{FileChange, Key, Kind, Record, Revision, Tense, Turn, quoted, summary, unquoted};
+pub(crate) use session::{Session, SessionId, SessionWriter, is_under};
+pub(crate) use transaction::{Condition, Held, HeldKey, Transaction};
+pub(crate) use unverified::Step;
+pub(crate) use upkeep::Upkeep;
+pub(crate) use view::{Seen, View};
+
+use crate::base::control::Control;
+use crate::base::disk::{self, Dir, Durability, Lock, Syncs};
+use crate::base::error::{Error, HistoryError, IoContext, Movable, Result};
+use crate::base::platform::Stat;
+use crate::base::words::hex;
+use crate::repo::project::{Project, Trees};
+
+/// Raised when a release writes something that earlier ones would misread.
+const FORMAT: u32 = 1;
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub(crate) struct History {
+    path: PathBuf,
+    dir: Dir,
+    hash: gix::hash::Kind,
+    odb: OnceCell<gix::odb::Handle>,
+    trees: Trees,
+    /// The branch as it was last read. It is used while the lock is held, and during [`History::steadily`].
+    known_head: Cell<Option<Revision>>,
+    is_steady: Cell<bool>,
+    /// The revision whose tree was last asked for, and that tree.
+    last_tree: Cell<Option<(Revision, gix::ObjectId)>>,
+    shards: RefCell<index::Shards>,
+    control: Control,
+    is_locked: Cell<bool>,
+}
+
+/// The right to write to the history and to working files, and to see no landing half done.
+pub(crate) struct Locked<'a> {
+    history: &'a History,
+    _lock: Lock,
+}
+
+impl History {
+    /// Where the project's history is, or will be.
+    pub fn path_of(project: &Project) -> PathBuf {
+        create::location(project)
+    }
+
+    pub fn exists(project: &Project) -> bool {
+        History::path_of(project).exists() || create::left_behind_by_a_move(project).is_some()
+    }
+
+    /// Opens the history, starting it if there is none. An interrupted landing may still have to be settled.
+    pub fn open(project: &Project, control: &Control) -> Result<History> {
+        let path = History::path_of(project);
+        if !path.exists() {
+            create::parent(project).map_err(|error| with_advice_if_unwritable(&path, error))?;
+            let _lock = take_lock(&path, control)?;
+            if !path.exists() {
+                create::history(project, &path).map_err(|error| with_advice_if_unwritable(&path, error))?;
+            }
+        }
+        let dir = open(&path).cannot(format_args!("open the history {}", path.display()))?;
+        let (odb, trees, known_head, is_steady, last_tree, shards, is_locked) = Default::default();
+        let (hash, control) = (project.hash, control.clone());
+        let history =
+            History { path, dir, hash, odb, trees, known_head, is_steady, last_tree, shards, control, is_locked };
+        history.check_format()?;
+        Ok(history)
+    }
+
+    pub fn lock(&self) -> Result<Locked<'_>> {
+        let lock = take_lock(&self.path, &self.control)?;
+        // Some of it is reached by its path and some by its handle, so writing now would split a change between two.
+        let inode = |stat: std::io::Result<Option<Stat>>| Some(stat.ok()??.inode);
+        if inode(Stat::at(&self.path.join("."))) != inode(self.dir.stat(".")) {
+            return Err(HistoryError::Replaced(self.path.clone()).into());
+        }
+        self.known_head.take();
+        self.is_locked.set(true);
+        Ok(Locked { history: self, _lock: lock })
+    }
+
+    /// For a repair that a look-up finds to be due, whether or not its caller has the lock.
+    fn exclusively<T>(&self, act: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _lock = (!self.is_locked.get()).then(|| self.lock()).transpose()?;
+        act()
+    }
+
+    /// For what has to be stored before the next step of a landing, which writes here or in the project.
+    pub fn syncs_for_landing(&self, project: &Project) -> Syncs {
+        Syncs::ahead_of([&self.dir, &project.dir])
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn check_format(&self) -> Result<()> {
+        let text = self
+            .dir
+            .read("gate/format")
+            .cannot(format_args!("read the history {}", self.path.display()))?
+            .unwrap_or_default();
+        match String::from_utf8_lossy(&text).trim().parse::<u32>() {
+            Ok(FORMAT) => Ok(()),
+            Ok(format) if format > FORMAT => {
+                Err(HistoryError::TooNew { history: self.path.clone(), format, known: FORMAT }.into())
+            }
+            _ => Err(self.damaged("gate/format does not hold a format number")),
+        }
+    }
+
+    pub fn damaged(&self, cause: impl Display) -> Error {
+        HistoryError::Damaged { history: self.path.clone(), why: cause.to_string() }.into()
+    }
+
+    /// Turns a failed write to the history into a refusal.
+    fn written<T>(&self, result: std::io::Result<T>) -> Result<T> {
+        use std::io::ErrorKind::*;
+        result.map_err(|cause| match cause.kind() {
+            NotFound | NotADirectory | IsADirectory => self.damaged(format_args!("a part of it is missing ({cause})")),
+            kind => {
+                let error = Error::io(format_args!("write to the history {}", self.path.display()), cause);
+                match kind {
+                    PermissionDenied | ReadOnlyFilesystem => error.avoidable_by_moving(Movable::History),
+                    _ => error,
+                }
+            }
+        })
+    }
+
+    /// A small file of the gate's own, such as the breaker's state.
+    pub fn read_state(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.dir.read(&format!("gate/{name}")).cannot(format_args!("read {name} in the history"))
+    }
+
+    /// A directory for such files, for a writer who has a lock of its own.
+    pub fn state_directory(&self, name: &str) -> Result<Dir> {
+        let name = format!("gate/{name}");
+        self.written(self.dir.make_dir(&name, 0o700).and_then(|()| self.dir.descend(&name)))
+    }
+
+    /// The names of such files in one directory.
+    pub fn list_states(&self, directory: &str) -> Result<Vec<String>> {
+        self.dir.list(&format!("gate/{directory}")).cannot(format_args!("list {directory} in the history"))
+    }
+}
+
+impl Locked<'_> {
+    /// Writes a file for [`History::read_state`], and gives its path. `name` may have one directory.
+    pub fn write_state(&self, name: &str, bytes: &[u8], durability: Durability) -> Result<PathBuf> {
+        let name = format!("gate/{name}");
+        self.written(in_directory(&self.dir, &name, Durability::Synced, || {
+            self.dir.replace(&name, bytes, durability)
+        }))?;
+        Ok(self.path.join(name))
+    }
+
+    pub fn remove_state(&self, name: &str) -> Result<()> {
+        self.written(self.dir.remove_file(&format!("gate/{name}")))
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = History;
+
+    fn deref(&self) -> &History {
+        self.history
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        self.history.is_locked.set(false);
+    }
+}
+
+fn take_lock(history: &Path, control: &Control) -> Result<Lock> {
+    Lock::acquire(&history.with_extension("turn"), "another change to land", PATIENCE, control)
+        .map_err(|error| with_advice_if_unwritable(history, error))
+}
+
+fn with_advice_if_unwritable(history: &Path, error: Error) -> Error {
+    if create::is_unwritable(history) { error.avoidable_by_moving(Movable::History) } else { error }
+}
+
+/// What root writes in a history stays its owner's.
+fn open(path: &Path) -> std::io::Result<Dir> {
+    Ok(Dir::open(path)?.on_behalf_of_its_owner())
+}
+
+/// Runs `write`, making the directories above `name` if they turn out to be missing. Git removes empty ones.
+fn in_directory<T>(
+    dir: &Dir,
+    name: &str,
+    durability: Durability,
+    write: impl Fn() -> std::io::Result<T>,
+) -> std::io::Result<T> {
+    for _ in 0..3 {
+        if let Some(done) = disk::if_present(write())? {
+            return Ok(done);
+        }
+        let mut above = "";
+        for (end, _) in name.match_indices('/') {
+            dir.make_dir(&name[..end], 0o700)?;
+            if durability == Durability::Synced {
+                dir.descend(above)?.sync()?;
+            }
+            above = &name[..end];
+        }
+    }
+    write()
+}
+
+/// A file name for any text.
+pub(crate) fn digest(text: impl AsRef<[u8]>) -> String {
+    hex(&Sha256::digest(text)[..16])
+}
+
+/// 32 hex digits that differ from call to call.
+pub(crate) fn fresh_id() -> String {
+    digest(format!("{:?} {}", std::time::SystemTime::now(), std::process::id()))
+}
+
+/// Seconds since 1970.
+pub(crate) fn now() -> i64 {
+    since_1970().as_secs() as i64
+}
+
+/// No file that is written from now on gets an earlier time. The disk's clock lags by up to a tick.
+pub(crate) fn now_on_disk_ms() -> i64 {
+    since_1970().as_millis() as i64 - 10
+}
+
+fn since_1970() -> std::time::Duration {
+    let time = std::time::SystemTime::now();
+    #[cfg(test)]
+    let time = disk::fault::time().unwrap_or(time);
+    time.duration_since(std::time::UNIX_EPOCH).unwrap_or_default()
+}

@@ -1,0 +1,269 @@
+//! What each session has read.
+//!
+//! A session is a directory with a file per path, so a read costs the same however many came before. The files are
+//! not synced: one that is lost or torn only makes the session read again. The bytes that were read are kept outside
+//! git's objects, where no `git gc` prunes them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{History, Intent, Locked, Turn, View, digest, in_directory};
+use crate::base::disk::{Dir, Durability};
+use crate::base::error::{IoContext, Result};
+use crate::repo::project::{Content, ProjectPath, Version};
+
+pub(super) const SESSIONS: &str = "gate/sessions";
+pub(super) const BLOBS: &str = "gate/blobs";
+const ID_FILE: &str = "id";
+const TURN_NOTE: &str = "turn";
+const DEFAULT: &str = "default";
+
+/// Whose reads count. Any string.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SessionId(String);
+
+pub(crate) struct Session<'a> {
+    pub(super) history: &'a History,
+    pub id: SessionId,
+    pub(super) directory: String,
+}
+
+/// A session whose records may be changed, since the history is locked.
+pub(crate) struct SessionWriter<'a>(Session<'a>);
+
+impl<'a> std::ops::Deref for SessionWriter<'a> {
+    type Target = Session<'a>;
+
+    fn deref(&self) -> &Session<'a> {
+        &self.0
+    }
+}
+
+impl Locked<'_> {
+    pub fn session_writer(&self, id: &SessionId) -> SessionWriter<'_> {
+        SessionWriter(self.session(id))
+    }
+}
+
+impl SessionId {
+    pub fn new(id: impl Into<String>) -> SessionId {
+        SessionId(id.into())
+    }
+
+    /// A subagent's is under its parent's.
+    pub fn of_agent(session: &str, agent: Option<&str>) -> SessionId {
+        SessionId(
+            agent.filter(|agent| *agent != session).map_or(session.to_owned(), |agent| format!("{session}/{agent}")),
+        )
+    }
+
+    /// The one that the user's environment names.
+    pub fn from_user() -> Option<SessionId> {
+        variable("EDITGATE_SESSION").map(SessionId)
+    }
+
+    /// Those that agents' hosts have put in the environment. One agent may have started another.
+    pub fn from_hosts() -> impl Iterator<Item = SessionId> {
+        let of_codex = variable("CODEX_THREAD_ID")
+            .map(|thread| SessionId::of_agent(&variable("CODEX_SESSION_ID").unwrap_or(thread.clone()), Some(&thread)));
+        let others = ["GEMINI_SESSION_ID", "COPILOT_AGENT_SESSION_ID", "CURSOR_CONVERSATION_ID"];
+        let of_others = others.into_iter().filter_map(variable).map(SessionId);
+        variable("CLAUDE_CODE_SESSION_ID").map(SessionId).into_iter().chain(of_codex).chain(of_others)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.0 == DEFAULT
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    Some(std::env::var_os(name)?.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
+}
+
+/// Whether `session` is `parent`, or one of its subagents: `parent/...`.
+pub(crate) fn is_under(session: &str, parent: &str) -> bool {
+    session.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+impl Default for SessionId {
+    fn default() -> Self {
+        SessionId::new(DEFAULT)
+    }
+}
+
+impl fmt::Display for SessionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl History {
+    pub fn session(&self, id: &SessionId) -> Session<'_> {
+        Session { history: self, id: id.clone(), directory: format!("{SESSIONS}/{}", digest(id.as_str())) }
+    }
+
+    /// Every session that has read or changed something, and that `gc` has not dropped.
+    pub fn sessions(&self) -> Result<Vec<Session<'_>>> {
+        let directories = self.dir.list(SESSIONS).cannot("list the sessions")?;
+        let ids = directories.iter().filter_map(|name| read_json(&self.dir, &format!("{SESSIONS}/{name}/{ID_FILE}")));
+        Ok(ids.map(|id| self.session(&id)).collect())
+    }
+
+    /// Keeps bytes that a session has read or holds.
+    pub fn keep_bytes(&self, content: &Content, durability: Durability) -> Result<()> {
+        let name = format!("{BLOBS}/{}", content.version);
+        let is_kept = || matches!(self.dir.read(&name), Ok(Some(kept)) if kept == *content.bytes);
+        if durability == Durability::Cached && is_kept() {
+            return Ok(());
+        }
+        self.written(in_directory(&self.dir, &name, Durability::Synced, || {
+            self.dir.replace(&name, &content.bytes, durability)
+        }))
+    }
+
+    /// The bytes of a version that was read, held or landed, if they are still there.
+    pub fn kept_bytes(&self, version: Version) -> Option<Vec<u8>> {
+        let kept = self.dir.read(&format!("{BLOBS}/{version}")).ok().flatten();
+        kept.filter(|bytes| Version::of(self.hash, bytes) == version).or_else(|| self.find_blob(version).ok().flatten())
+    }
+}
+
+impl Session<'_> {
+    pub fn view(&self, path: &ProjectPath) -> Option<View> {
+        read_untorn(self.history, &self.view_file(path))
+    }
+
+    pub fn views(&self) -> Result<Vec<View>> {
+        let mut views = views_in(&self.history.dir, &self.directory).cannot("list the session's reads")?;
+        views.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(views)
+    }
+
+    /// The turn that it is in. A subagent is in its parent's.
+    pub fn turn(&self) -> Option<Turn> {
+        let parent = || self.history.session(&SessionId::new(self.id.as_str().rsplit_once('/')?.0)).turn();
+        self.note(TURN_NOTE).or_else(parent)
+    }
+
+    /// What one of a host's hooks has left for the next.
+    pub fn note<T: for<'de> Deserialize<'de>>(&self, name: &str) -> Option<T> {
+        read_untorn(self.history, &self.note_file(name))
+    }
+
+    pub(super) fn has_note(&self, name: &str) -> bool {
+        matches!(self.history.dir.stat(&self.note_file(name)), Ok(Some(_)))
+    }
+
+    fn note_file(&self, name: &str) -> String {
+        format!("{}/note-{}", self.directory, digest(name))
+    }
+
+    /// When it last read or changed something, in seconds since 1970.
+    pub fn last_active(&self) -> i64 {
+        last_modified(&self.history.dir, &self.directory)
+    }
+
+    fn view_file(&self, path: &ProjectPath) -> String {
+        format!("{}/{}", self.directory, digest(path.as_str()))
+    }
+}
+
+impl SessionWriter<'_> {
+    pub fn set_view(&self, view: &View) -> Result<()> {
+        self.put(self.view_file(&view.path), view)
+    }
+
+    pub fn set_turn(&self, turn: &Turn) -> Result<()> {
+        self.set_note(TURN_NOTE, turn)
+    }
+
+    pub fn set_note(&self, name: &str, note: &impl Serialize) -> Result<()> {
+        self.put(self.note_file(name), note)
+    }
+
+    fn put(&self, name: String, value: &impl Serialize) -> Result<()> {
+        let (history, mut line) = (self.history, json_line(value));
+        line.extend(checksum_line(&line));
+        match history.dir.overwrite(&name, &line) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
+                self.create(Durability::Cached)?;
+                history.written(history.dir.overwrite(&name, &line))
+            }
+            other => history.written(other),
+        }
+    }
+
+    /// Takes on what a landed change means for it. Doing so twice is harmless.
+    pub(super) fn follow(&self, intent: &Intent) -> Result<()> {
+        intent.views.iter().try_for_each(|view| self.set_view(view))?;
+        if intent.views.is_empty() && !intent.files.is_empty() {
+            self.create_if_new()?;
+        }
+        self.add_unverified(&intent.unverified)?;
+        if intent.closes.is_some() && self.transaction()?.map(|open| open.id) == intent.closes {
+            self.end_transaction()?;
+        }
+        Ok(())
+    }
+
+    /// So that it is listed, even if it has read nothing.
+    pub fn create_if_new(&self) -> Result<()> {
+        let exists = matches!(self.history.dir.stat(&format!("{}/{ID_FILE}", self.directory)), Ok(Some(_)));
+        if exists { Ok(()) } else { self.create(Durability::Cached) }
+    }
+
+    pub(super) fn create(&self, durability: Durability) -> Result<()> {
+        let (dir, name) = (&self.history.dir, format!("{}/{ID_FILE}", self.directory));
+        self.history.written(in_directory(dir, &name, Durability::Cached, || {
+            dir.replace(&name, &json_line(&self.id), durability)
+        }))?;
+        match durability {
+            Durability::Synced => {
+                self.history.written([SESSIONS, "gate"].iter().try_for_each(|above| dir.descend(above)?.sync()))
+            }
+            Durability::Cached => Ok(()),
+        }
+    }
+}
+
+pub(super) fn views_in(dir: &Dir, session: &str) -> std::io::Result<Vec<View>> {
+    Ok(dir.list(session)?.iter().filter_map(|name| read_json(dir, &format!("{session}/{name}"))).collect())
+}
+
+pub(super) fn last_modified(dir: &Dir, session: &str) -> i64 {
+    let names = dir.list(session).unwrap_or_default();
+    names.iter().filter_map(|name| Some(dir.stat(&format!("{session}/{name}")).ok()??.mtime.0)).max().unwrap_or(0)
+}
+
+pub(super) fn json_line(value: &impl Serialize) -> Vec<u8> {
+    let mut line = serde_json::to_vec(value).unwrap_or_default();
+    line.push(b'\n');
+    line
+}
+
+/// The first line counts; what follows it is a checksum, or left over from a longer one.
+fn read_json<T: for<'de> Deserialize<'de>>(dir: &Dir, name: &str) -> Option<T> {
+    serde_json::from_slice(dir.read(name).ok()??.split(|byte| *byte == b'\n').next()?).ok()
+}
+
+/// Reads a file that `put` may be overwriting. Unless the checksum shows that it is whole, it is read again under the lock.
+fn read_untorn<T: for<'de> Deserialize<'de>>(history: &History, name: &str) -> Option<T> {
+    let bytes = history.dir.read(name).ok()??;
+    let mut lines = bytes.split_inclusive(|byte| *byte == b'\n');
+    if let (Some(line), Some(sum)) = (lines.next(), lines.next())
+        && sum == checksum_line(line)
+    {
+        return serde_json::from_slice(line).ok();
+    }
+    let read = || read_json(&history.dir, name);
+    history.exclusively(|| Ok(read())).unwrap_or_else(|_| read())
+}
+
+fn checksum_line(line: &[u8]) -> Vec<u8> {
+    format!("{:08x}\n", crc32fast::hash(line)).into_bytes()
+}

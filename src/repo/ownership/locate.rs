@@ -1,0 +1,157 @@
+//! Finding the lines of a text in a weave. No I/O.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::ops::Range;
+
+use gix::diff::blob::{Algorithm, Diff, InternedInput};
+
+use super::text::{is_telling, key};
+use super::weave::{LineId, Weave};
+use crate::repo::history::Kind;
+use crate::repo::project::Version;
+
+/// How many of the latest versions a text is compared with, to find the one that it came from.
+const RECENT_VERSIONS: usize = 16;
+/// Equal lines around a change, among which the diff may slide it to where it reads best.
+const MARGIN_LINES: usize = 20;
+
+/// For each line of a text, the line that it is. They are in the weave's order.
+pub(super) type Found = Vec<Option<LineId>>;
+
+impl Weave {
+    pub fn lines_of(&self, version: Version) -> Option<&[LineId]> {
+        Some(&self.versions[*self.version_places.get(&version)?])
+    }
+
+    /// For a text that was written: the lines that it leaves exactly as they are, unless it is an earlier version.
+    pub fn follow(&self, lines: &[&[u8]], version: Option<Version>) -> Found {
+        let source = version.and_then(|version| self.lines_of(version)).map_or_else(|| self.live(), <[_]>::to_vec);
+        let old: Vec<_> = source.iter().map(|id| self.bytes(*id)).collect();
+        let mut found = vec![None; lines.len()];
+        equal_lines(&old, lines).into_iter().flat_map(pairs).for_each(|(old, new)| found[new] = Some(source[old]));
+        found
+    }
+
+    /// For a text that may have come from anywhere in the file's past, and with other line endings.
+    pub fn locate(&self, lines: &[&[u8]], version: Option<Version>) -> Found {
+        let (keys, live) = (Vec::from_iter(lines.iter().map(|line| key(line))), self.live());
+        let source = version.and_then(|version| self.lines_of(version)).unwrap_or_else(|| self.closest(&keys, &live));
+        let mut found = vec![None; lines.len()];
+        self.equal_keys(source, &keys)
+            .into_iter()
+            .flat_map(pairs)
+            .for_each(|(old, new)| found[new] = Some(source[old]));
+        let places = self.places();
+        for wants_live in [true, false] {
+            for gap in gaps(&found) {
+                let after = gap.start.checked_sub(1).and_then(|at| found[at]).map_or(0, |id| places[id] + 1);
+                let before = found.get(gap.end).copied().flatten().map_or(self.order.len(), |id| places[id]);
+                let mut source = self.order[after..before].to_vec();
+                source.retain(|id| self.lines[*id].is_live == wants_live);
+                for run in self.equal_keys(&source, &keys[gap.clone()]) {
+                    if wants_live
+                        || run.1.len() == gap.len()
+                        || lines[gap.clone()][run.1.clone()].iter().any(|it| is_telling(it))
+                    {
+                        pairs(run).for_each(|(old, new)| found[gap.start + new] = Some(source[old]));
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    /// A session's uncommitted lines that are at another place in the text, as after cut and paste. Each is a place in
+    /// the text that `found` has nothing for, with the line.
+    pub fn moved_within(&self, lines: &[&[u8]], found: &Found) -> Vec<(usize, LineId)> {
+        let mut is_taken = vec![false; self.lines.len()];
+        found.iter().flatten().for_each(|id| is_taken[*id] = true);
+        let mut moved = Vec::new();
+        let mut source = self.order.clone();
+        source.retain(|id| {
+            let line = &self.lines[*id];
+            let is_away = line.is_live
+                || !line.was_committed && matches!(self.author_of(line.removed_by).kind, Kind::Observed | Kind::Shell);
+            is_away && !line.is_committed && self.author_of(line.added_by).session.is_some()
+        });
+        for gap in gaps(found) {
+            source.retain(|id| !is_taken[*id]);
+            let keys: Vec<_> = lines[gap.clone()].iter().map(|line| key(line)).collect();
+            for run in self.equal_keys(&source, &keys) {
+                if lines[gap.clone()][run.1.clone()].iter().any(|line| is_telling(line) && !line.starts_with(b"\0")) {
+                    for (old, new) in pairs(run) {
+                        is_taken[source[old]] = true;
+                        moved.push((gap.start + new, source[old]));
+                    }
+                }
+            }
+        }
+        moved
+    }
+
+    /// Of the live lines, the last commit's and the latest versions, those that differ least from `keys`.
+    fn closest<'a>(&'a self, keys: &[u64], live: &'a [LineId]) -> &'a [LineId] {
+        let mut wanted = HashMap::<u64, isize, foldhash::fast::FixedState>::default();
+        keys.iter().for_each(|key| *wanted.entry(*key).or_default() += 1);
+        let distance = |lines: &&[LineId]| {
+            let mut counts = wanted.clone();
+            lines.iter().for_each(|id| *counts.entry(self.lines[*id].key).or_default() -= 1);
+            counts.values().map(|count| count.unsigned_abs()).sum::<usize>()
+        };
+        let recent = self.versions.iter().rev().take(RECENT_VERSIONS).map(Vec::as_slice);
+        std::iter::once(live).chain(recent).chain([self.committed.as_slice()]).min_by_key(distance).unwrap_or(live)
+    }
+
+    fn equal_keys(&self, source: &[LineId], keys: &[u64]) -> Vec<Run> {
+        let old: Vec<_> = source.iter().map(|id| self.lines[*id].key).collect();
+        equal_runs(&old, keys, |diff, input| diff.postprocess_no_heuristic(input))
+    }
+}
+
+/// Lines that are equal on the old side and the new.
+pub(super) type Run = (Range<usize>, Range<usize>);
+
+pub(super) fn equal_lines(old: &[&[u8]], new: &[&[u8]]) -> Vec<Run> {
+    equal_runs(old, new, |diff, input| diff.postprocess_lines(input))
+}
+
+fn equal_runs<T: Copy + Default + Eq + Hash>(
+    old: &[T],
+    new: &[T],
+    tidy: impl Fn(&mut Diff, &InternedInput<T>),
+) -> Vec<Run> {
+    if old.is_empty() || new.is_empty() {
+        return Vec::new();
+    }
+    let head = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let (head, tail) = (head.saturating_sub(MARGIN_LINES), tail.saturating_sub(MARGIN_LINES));
+    let mut input = InternedInput::default();
+    input.update_before(old[head..old.len() - tail].iter().copied());
+    input.update_after(new[head..new.len() - tail].iter().copied());
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    tidy(&mut diff, &input);
+    let (mut runs, mut done, at) = (Vec::new(), (0, 0), |line: u32| head + line as usize);
+    for hunk in diff.hunks() {
+        runs.push((done.0..at(hunk.before.start), done.1..at(hunk.after.start)));
+        done = (at(hunk.before.end), at(hunk.after.end));
+    }
+    runs.push((done.0..old.len(), done.1..new.len()));
+    runs.retain(|(old, _)| !old.is_empty());
+    runs
+}
+
+fn pairs((old, new): Run) -> impl Iterator<Item = (usize, usize)> {
+    old.zip(new)
+}
+
+/// The runs of lines that have not been found.
+fn gaps(found: &Found) -> Vec<Range<usize>> {
+    let (mut gaps, mut start) = (Vec::new(), 0);
+    for run in found.chunk_by(|one, other| one.is_none() == other.is_none()) {
+        gaps.extend(run[0].is_none().then(|| start..start + run.len()));
+        start += run.len();
+    }
+    gaps
+}

@@ -1,0 +1,231 @@
+//! Who owns which lines. `status`, `diff`, `blame`, `review`, `undo`, `restore` and `promote` all ask here.
+//!
+//! A file's revisions are replayed into a weave of all the lines that it has had. The working file is the last change to
+//! that, and HEAD marks the lines that are committed. The lines that are one and not the other are the pending hunks. So
+//! the answer follows from the two trees and the history alone, whatever git has done in between.
+//!
+//! It only reads, and takes no lock.
+
+mod by_hand;
+mod file;
+mod hunks;
+mod locate;
+mod moves;
+mod replay;
+mod saved;
+mod take_back;
+mod text;
+mod weave;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use by_hand::ByHand;
+pub(crate) use file::{Made, OwnedFile};
+pub(crate) use hunks::Hunk;
+pub(crate) use moves::in_revision as moves_in;
+use replay::{Followed, Replay};
+pub(crate) use saved::{check_saved, save_before_cut};
+pub(crate) use take_back::Extent;
+pub(crate) use text::Part;
+pub(crate) use weave::Author;
+
+use crate::base::error::Result;
+use crate::base::report::Warning;
+use crate::repo::history::{FileChange, History, Record};
+use crate::repo::project::{Commits, Content, DiskEntry, Project, ProjectPath, State};
+
+/// The working files that are asked about.
+type Subjects = BTreeMap<ProjectPath, Option<Content>>;
+
+#[derive(Default)]
+pub(crate) struct Uncommitted {
+    /// In the order of their paths. Some may hold no session's work.
+    pub files: Vec<OwnedFile>,
+    /// About files that sessions have changed, and that cannot be read now.
+    pub warnings: Vec<Warning>,
+}
+
+/// The `wanted` files that the history knows, or that were moved from one that it knows, and that differ from HEAD.
+pub(crate) fn uncommitted(
+    project: &Project,
+    history: &History,
+    wanted: impl Fn(&ProjectPath) -> bool,
+) -> Result<Uncommitted> {
+    let (commits, known) = (project.commits()?, history.known_paths()?);
+    let (mut subjects, mut warnings) = (Subjects::new(), Vec::new());
+    add_if_uncommitted(project, &commits, known.iter().filter(|path| wanted(path)), &mut subjects, &mut warnings)?;
+    if subjects.values().any(Option::is_none) {
+        // One of them may have been moved to a name that is not asked about.
+        add_if_uncommitted(
+            project,
+            &commits,
+            known.iter().filter(|path| !wanted(path)),
+            &mut subjects,
+            &mut Vec::new(),
+        )?;
+    }
+    let mut files = trace(project, history, &commits, &known, subjects, Extent::Pending)?;
+    files.retain(|file| file.names().any(&wanted) && !file.hunks.is_empty());
+    Ok(Uncommitted { files, warnings })
+}
+
+/// Those of them that hold a session's work.
+pub(crate) fn pending(
+    project: &Project,
+    history: &History,
+    wanted: impl Fn(&ProjectPath) -> bool,
+) -> Result<Uncommitted> {
+    let mut found = uncommitted(project, history, wanted)?;
+    found.files.retain(OwnedFile::is_pending);
+    Ok(found)
+}
+
+/// The files with their whole past, committed or not, and those that were moved from them by hand.
+pub(crate) fn of_files(project: &Project, history: &History, files: Subjects) -> Result<Vec<OwnedFile>> {
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    trace(project, history, &project.commits()?, &history.known_paths()?, files, Extent::All)
+}
+
+fn add_if_uncommitted<'a>(
+    project: &Project,
+    commits: &Commits<'_>,
+    paths: impl Iterator<Item = &'a ProjectPath>,
+    subjects: &mut Subjects,
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
+    let (head, mut differing) = (project.head().commit, Vec::new());
+    for path in paths.filter(|path| project.may_read(path)) {
+        let now = match project.inspect(path) {
+            Ok(DiskEntry::Directory) => Ok(None),
+            entry => entry.and_then(|entry| project.file_in(entry, path)).map(|file| file.map(|file| file.content)),
+        };
+        let is_gone_otherwise = || commits.other_spelling(head, path).is_some() && !project.has_any_spelling(path);
+        match (now, commits.state(head, path)?) {
+            (Ok(None), None) if is_gone_otherwise() => drop(subjects.insert(path.clone(), None)),
+            (Ok(now), stored) if commits.is_verbatim(now.as_ref().map(Content::state), stored) => {}
+            (Ok(None), _) if project.is_left_out(path) => {}
+            (Ok(now), stored) => differing.push((path, now, stored)),
+            (Err(error), _) => warnings.push(Warning::new(
+                error.code().name(),
+                format!("{error}, so it is left out, though it may hold pending work"),
+            )),
+        }
+    }
+    commits.learn_line_endings(differing.iter().filter_map(|(path, now, _)| Some((*path, now.as_ref()?))));
+    for (path, now, stored) in differing {
+        let may_be_converted =
+            |now: &Content| memchr::memmem::find(&now.bytes, b"\r\n").is_some() || project.has_filter(path);
+        match now.as_ref().zip(stored) {
+            Some((now, stored)) if may_be_converted(now) && commits.cleans_to(path, now, stored)? => {}
+            _ => drop(subjects.insert(path.clone(), now)),
+        }
+    }
+    Ok(())
+}
+
+fn trace(
+    project: &Project,
+    history: &History,
+    commits: &Commits<'_>,
+    known: &[ProjectPath],
+    mut subjects: Subjects,
+    extent: Extent,
+) -> Result<Vec<OwnedFile>> {
+    let (head, saved) = (project.head(), saved::load(history)?);
+    let mut by_hand = ByHand::new(project, history, commits, known, &saved)?;
+    let state = |content: &Option<Content>| content.as_ref().map(Content::state);
+    let is_committed = |path: &ProjectPath, state: Option<State>| {
+        commits.state(head.commit, path).is_ok_and(|stored| commits.is_verbatim(state, stored))
+    };
+    let follow = |subjects: &Subjects, more: Vec<ProjectPath>| {
+        let recent = subjects.iter().filter(|_| extent == Extent::Pending).map(|(path, now)| (path, state(now)));
+        let (span, paths) = ((history.head()?, saved.until), subjects.keys().cloned().chain(more).collect());
+        let (mut steps, explained) = replay::follow(history, span, paths, recent.collect(), is_committed)?;
+        let now = |(path, now): (&ProjectPath, _)| {
+            let (before, after) =
+                (history.known_state(path)?.filter(|_| !saved.has_moved_away(path, &steps)), state(now));
+            Ok(FileChange { path: path.clone(), before, after })
+        };
+        let record = Record {
+            files: subjects.iter().map(now).collect::<Result<_>>()?,
+            project: head.clone(),
+            ..Record::default()
+        };
+        steps.push(Followed { revision: None, record, moves: BTreeMap::new(), is_mixed: false });
+        Result::<_>::Ok((steps, explained))
+    };
+    let (mut steps, mut explained) = follow(&subjects, Vec::new())?;
+    by_hand.note_replaced(&steps, &subjects);
+    let mut new_names = by_hand.new_names(&subjects)?;
+    let has_moves = by_hand.may_explain(&steps, known, &subjects)? || !new_names.is_empty();
+    let mut needed = BTreeSet::new();
+    if has_moves {
+        subjects.append(&mut new_names);
+        needed.extend(by_hand.known_sources());
+        (steps, explained) = follow(&subjects, by_hand.known_sources().cloned().collect())?;
+    }
+    let mut replay = Replay { project, history, commits, tracks: BTreeMap::new(), encodings: HashMap::new() };
+    needed.extend(
+        steps
+            .iter()
+            .flat_map(|step| &step.record.files)
+            .map(|file| &file.path)
+            .filter(|path| !explained.contains(path)),
+    );
+    saved.start(&mut replay, &needed, &steps)?;
+    if has_moves {
+        by_hand.place(&replay, &mut steps, &subjects);
+        by_hand::keep_leading_to(&mut steps, &subjects);
+    }
+    let last = steps.pop();
+    for step in &steps {
+        let working = |file: &FileChange| subjects.get(&file.path).filter(|now| state(now) == file.after).cloned();
+        replay.apply(step, |file| working(file).map_or_else(|| history.content(file.after), Ok))?;
+    }
+    if let Some(mut now) = last {
+        let moved = BTreeSet::from_iter(now.moves.iter().flat_map(|(to, from)| [to, from]));
+        let has_changed = |file: &FileChange| {
+            moved.contains(&file.path) || replay.tracks.get(&file.path).and_then(|track| track.state) != file.after
+        };
+        now.record.files.retain(has_changed);
+        now.record
+            .files
+            .iter_mut()
+            .filter(|file| subjects.contains_key(&file.path))
+            .for_each(|file| file.before = None);
+        replay.apply(&now, |file| Ok(subjects.get(&file.path).cloned().flatten()))?;
+    }
+    Ok(finish(replay, subjects))
+}
+
+/// A file that HEAD has under a name which is free now stands for that name too.
+fn finish(mut replay: Replay<'_>, subjects: Subjects) -> Vec<OwnedFile> {
+    let (project, head, mut taken) = (replay.project, replay.project.head().commit, BTreeSet::new());
+    let mut files = Vec::new();
+    let (present, missing): (Vec<_>, Vec<_>) = subjects.into_iter().partition(|(_, now)| now.is_some());
+    for (path, now) in present.into_iter().chain(missing) {
+        if taken.contains(&path) {
+            continue;
+        }
+        let is_free = |name: &ProjectPath| {
+            now.is_some()
+                && !taken.contains(name)
+                && matches!(project.inspect(name), Ok(DiskEntry::Missing | DiskEntry::Directory))
+        };
+        if replay.tracks.get(&path).is_some_and(|track| track.weave.last_move.is_some()) {
+            replay.mark(&path, head, |_| true);
+        }
+        replay.mark(&path, head, is_free);
+        let (encoding, track) = (replay.encoding(&path), replay.tracks.remove(&path).unwrap_or_default());
+        let (base, committed) = track.marked.unwrap_or((path.clone(), None));
+        let former_mode = replay.tracks.get(&base).map_or(track.former_mode, |left| left.former_mode);
+        taken.insert(base.clone());
+        let (hunks, live, directories, weave) =
+            (track.weave.hunks(), track.weave.live(), track.directories, track.weave);
+        files.push(OwnedFile { path, now, base, committed, hunks, directories, former_mode, weave, live, encoding });
+    }
+    files.sort_by(|one, other| one.path.cmp(&other.path));
+    files
+}

@@ -1,0 +1,211 @@
+//! The one change that the gate makes to the project's git state, and only when asked: an ordinary `git commit`.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::Path;
+use std::process::Command;
+
+use gix::index::entry::Flags;
+
+use super::committing::Committing;
+use super::git::run_git_with_hooks;
+use super::{Content, Project, ProjectPath, State, Version, run_git};
+use crate::base::error::{Error, IoContext, Result, SystemError};
+use crate::base::report::Warning;
+
+/// Files in the git directory, and the operation that each stands for.
+const CONCLUDED_BY_A_COMMIT: [(&str, &str); 4] =
+    [("MERGE_HEAD", "merge"), ("SQUASH_MSG", "merge"), ("REVERT_HEAD", "revert"), ("CHERRY_PICK_HEAD", "cherry-pick")];
+const ON_A_PASSING_HEAD: [(&str, &str); 3] =
+    [("rebase-merge", "rebase"), ("rebase-apply", "rebase"), ("BISECT_LOG", "bisect")];
+
+/// One file of a commit.
+#[derive(Clone)]
+pub(crate) struct ToCommit {
+    pub path: ProjectPath,
+    /// In the working tree's form. `None` removes the file.
+    pub content: Option<Content>,
+    /// In git's, if that is known.
+    pub as_stored: Option<Content>,
+    /// Whether it is all of the working file.
+    pub is_whole: bool,
+}
+
+/// A commit in the making. Git works on an index of its own, so that a failure leaves the real one as it was.
+pub(crate) struct Commit<'a> {
+    project: &'a Project,
+    scratch: tempfile::TempDir,
+    files: Vec<ToCommit>,
+}
+
+impl Project {
+    fn operation_in_progress(&self, markers: &[(&str, &'static str)]) -> Option<&'static str> {
+        let git = self.git.as_ref()?;
+        markers.iter().find(|(file, _)| git.own.join(file).exists()).map(|(_, operation)| *operation)
+    }
+
+    /// The operation, such as a rebase, whose abort would drop a commit made now.
+    pub fn passing_head(&self) -> Option<&'static str> {
+        self.operation_in_progress(&ON_A_PASSING_HEAD)
+    }
+
+    pub fn has_pre_commit_hook(&self) -> bool {
+        let path = run_git(self.git().args(["rev-parse", "--git-path", "hooks/pre-commit"]), b"").unwrap_or_default();
+        self.root.join(crate::base::platform::os_str(path.trim_ascii_end())).is_file()
+    }
+
+    /// Those of `paths` that a commit is not to take: untracked files that git ignores, files in submodules, and files whose
+    /// changes git has been told to overlook.
+    pub fn uncommittable(&self, paths: &[&ProjectPath]) -> Result<BTreeSet<ProjectPath>> {
+        let (commits, head, mut found) = (self.commits()?, self.head().commit, BTreeSet::new());
+        let (index, mut asked) = (self.index()?, Vec::new());
+        for path in paths {
+            let entry = index.as_ref().and_then(|index| index.entry_by_path(path.as_str().into()));
+            let is_overlooked =
+                entry.is_some_and(|entry| entry.flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID));
+            if is_overlooked || commits.is_in_submodule(head, path)? || self.is_in_another_repository(path) {
+                found.insert((*path).clone());
+            } else if commits.state(head, path)?.is_none() {
+                asked.extend(format!("./{path}\0").bytes());
+            }
+        }
+        if !asked.is_empty() {
+            // It exits with 1 when none is ignored. Any real fault shows again in the commit.
+            let ignored = run_git(self.git().args(["check-ignore", "-z", "--stdin"]), &asked).unwrap_or_default();
+            found.extend(
+                ignored
+                    .split(|byte| *byte == 0)
+                    .filter_map(|name| ProjectPath::new(str::from_utf8(name).ok()?.strip_prefix("./")?)),
+            );
+        }
+        Ok(found)
+    }
+
+    /// Writes a blob, through the filters of `path` if one is given.
+    pub(super) fn store(&self, bytes: &[u8], path: Option<&ProjectPath>) -> Result<Version> {
+        let filters = path.map_or("--no-filters".to_owned(), |path| format!("--path={path}"));
+        let id = run_git(self.git().args(["hash-object", "-w", "--stdin", &filters]), bytes)?;
+        let id = String::from_utf8_lossy(&id).trim().to_owned();
+        id.try_into().map_err(std::io::Error::other).cannot("store a file in git")
+    }
+
+    /// A line for `git update-index --index-info -z`.
+    pub(super) fn index_line(&self, path: &ProjectPath, state: Option<State>) -> Vec<u8> {
+        let state = state
+            .map_or(format!("0 {}", self.hash.null()), |state| format!("{} {}", state.mode.in_git(), state.version));
+        format!("{state}\t{path}\0").into_bytes()
+    }
+}
+
+impl<'a> Commit<'a> {
+    /// Starts from HEAD, so that other staged work stays out of it.
+    pub fn begin(project: &'a Project, git_dir: &Path) -> Result<Commit<'a>> {
+        if git_dir.join("index.lock").exists() {
+            return Err(SystemError::IndexLocked(git_dir.join("index.lock")).into());
+        }
+        if let Some(operation) = project.operation_in_progress(&CONCLUDED_BY_A_COMMIT) {
+            return Err(SystemError::GitUnderWay { operation, concludes: true }.into());
+        }
+        let scratch = tempfile::Builder::new().prefix("editgate-").tempdir().cannot("create a temporary directory")?;
+        // A copy, for what it knows of the working files and of a sparse checkout.
+        let copy = || {
+            let Some(mut real) = crate::base::disk::if_present(std::fs::File::open(git_dir.join("index")))? else {
+                return Ok(());
+            };
+            let mut copy = std::fs::File::create(scratch.path().join("index"))?;
+            std::io::copy(&mut real, &mut copy)?;
+            // Git distrusts entries as new as the index itself, so the copy must not look newer.
+            copy.set_modified(real.metadata()?.modified()?)
+        };
+        copy().cannot("copy the project's index")?;
+        let commit = Commit { project, scratch, files: Vec::new() };
+        let start: &[_] = if project.head().commit.is_some() { &["--reset", "HEAD"] } else { &["--empty"] };
+        run_git(commit.git().arg("read-tree").args(start), b"").map(|_| commit)
+    }
+
+    /// Adds groups of files that belong together. Gives those that git would not take, by their place, with why.
+    pub fn add(&mut self, groups: &[Vec<ToCommit>]) -> Vec<(usize, Error)> {
+        if self.try_to_add(&groups.concat()).is_ok() {
+            return Vec::new();
+        }
+        groups.iter().enumerate().filter_map(|(at, group)| Some((at, self.try_to_add(group).err()?))).collect()
+    }
+
+    fn try_to_add(&mut self, files: &[ToCommit]) -> Result<()> {
+        let (project, mut working, mut given, mut verbatim) = (self.project, Vec::new(), Vec::new(), Vec::new());
+        for ToCommit { path, content, as_stored, is_whole } in files {
+            match (content, as_stored) {
+                (None, _) => given.extend(project.index_line(path, None)),
+                (_, Some(content)) => {
+                    verbatim.push(content);
+                    given.extend(project.index_line(path, Some(content.state())));
+                }
+                // Only a file that git reads itself is converted by all of its rules.
+                (now, _) if *is_whole && project.load(path).is_ok_and(|found| found == *now) => {
+                    working.extend(format!("{path}\0").bytes())
+                }
+                (Some(content), _) => {
+                    let version = project.store(&content.bytes, Some(path).filter(|_| !content.mode.is_symlink()))?;
+                    given.extend(project.index_line(path, Some(State { version, mode: content.mode })));
+                }
+            }
+        }
+        self.store_verbatim(&verbatim)?;
+        for (how, input) in
+            [("--index-info", given), ("--stdin", working)].iter().filter(|(_, input)| !input.is_empty())
+        {
+            run_git(self.git().args(["update-index", "--add", "--replace", "-z", how]), input)?;
+        }
+        self.files.extend_from_slice(files);
+        Ok(())
+    }
+
+    /// Writes the blobs with one process, which takes them only as files.
+    fn store_verbatim(&self, contents: &[&Content]) -> Result<()> {
+        let mut names = Vec::new();
+        for content in contents {
+            let file = self.scratch.path().join(content.version.to_string());
+            std::fs::write(&file, &*content.bytes).cannot("write a temporary file")?;
+            names.extend([file.as_os_str().as_encoded_bytes(), b"\n"].concat());
+        }
+        let store = || run_git(self.git().args(["hash-object", "-w", "--no-filters", "--stdin-paths"]), &names);
+        (!contents.is_empty()).then(store).transpose().map(drop)
+    }
+
+    /// Commits with hooks and signing, and brings the real index in line. `for_hooks` is added to the environment.
+    /// `has_begun` is called once other requests wait.
+    pub fn finish(
+        self,
+        message: &str,
+        for_hooks: &[(&str, String)],
+        mut committing: Committing<'_>,
+        has_begun: impl FnOnce() -> Result<()>,
+    ) -> Result<Vec<Warning>> {
+        let file = self.scratch.path().join("message");
+        std::fs::File::create(&file)
+            .and_then(|mut file| file.write_all(message.replace('\0', " ").as_bytes()))
+            .cannot("write the message")?;
+        let parent = self.project.head().commit;
+        committing.announce(parent, &self.files)?;
+        let mut git = self.git();
+        git.envs(for_hooks.iter().cloned()).args(["commit", "--quiet", "--file"]).arg(&file);
+        let failure = has_begun().and_then(|()| run_git_with_hooks(&mut git, b"")).err();
+        let (is_made, updated) = (self.project.head().commit != parent, committing.conclude());
+        let mut warnings = Vec::new();
+        match failure {
+            Some(error) if !is_made => return Err(error),
+            Some(error) => warnings.push(format!("the commit was made, but git did not get to its end: {error}")),
+            None => {}
+        }
+        warnings.extend(updated.err().map(|error| {
+            format!("the commit was made, but the index still has the old files; the next editgate command tries again: {error}")
+        }));
+        Ok(warnings.into_iter().map(|message| Warning::new("git_failed", message)).collect())
+    }
+
+    fn git(&self) -> Command {
+        let mut git = self.project.git();
+        git.env("GIT_INDEX_FILE", self.scratch.path().join("index"));
+        git
+    }
+}

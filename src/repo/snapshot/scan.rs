@@ -1,0 +1,235 @@
+//! The one walk of the working tree. It applies git's ignore rules and stamps each file, in parallel, and reads none.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::rules::{Rules, user_excludes};
+use super::tracked::Tracked;
+use super::{LeftOut, Moment, Stamp};
+use crate::base::error::{IoContext, Result};
+use crate::base::platform::fs::{at, if_readable};
+use crate::base::platform::{FileKind, Listing};
+use crate::repo::project::{GitDirs, Project, ProjectPath};
+
+const MAX_THREADS: usize = 8;
+/// The walks recurse once a directory, and a path of 4,096 bytes can have 2,048 of them.
+pub(crate) const STACK_BYTES: usize = 64 << 20;
+
+/// How far a scan goes. Every scan takes the files that are tracked or not ignored, in the directories that it enters.
+pub(crate) trait Reach: Sync {
+    /// Whether submodules and other repositories inside the project are entered.
+    const ENTERS_REPOSITORIES: bool;
+    /// A directory without tracked files is left out if it has more than this many.
+    const MAX_UNTRACKED_FILES: Option<usize>;
+
+    /// `scope` is that of the directory's entries, before its own `.gitignore`.
+    fn enters(&self, dir: &Path, scope: &Scope) -> io::Result<bool>;
+
+    /// The same question, once the directory has been listed.
+    fn stays_in(&self, _dir: &Path, _listing: &Listing, _scope: &mut Scope) -> io::Result<bool> {
+        Ok(true)
+    }
+
+    /// Whether the directory is known to have tracked files, which spares reading the index.
+    fn knows_as_tracked(&self, _dir: &Path) -> bool {
+        false
+    }
+
+    fn takes_ignored(&self, _file: &Path, _kind: FileKind) -> bool {
+        false
+    }
+}
+
+/// The rules for the entries of one directory.
+#[derive(Clone)]
+pub(crate) struct Scope {
+    pub rules: Rules,
+    pub tracked: Arc<Tracked>,
+    /// Inside an untracked directory: how many files have been found in it.
+    untracked_files: Option<Arc<AtomicUsize>>,
+}
+
+pub(crate) struct Scanned {
+    pub scope: Scope,
+    /// Sorted by name.
+    pub entries: Vec<(OsString, Found)>,
+}
+
+pub(crate) enum Found {
+    /// A regular file or a link.
+    File(FileStat),
+    Directory(Box<Scanned>),
+    LeftOut(LeftOut),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct FileStat {
+    pub stamp: Stamp,
+    pub size: u64,
+    pub kind: FileKind,
+    /// Whether any later write is sure to change the stamp.
+    pub is_settled: bool,
+    pub is_ignored: bool,
+}
+
+struct Scan<'a, R> {
+    project: &'a Project,
+    reach: &'a R,
+    user_excludes: Vec<u8>,
+    no_rules: Rules,
+    began: Moment,
+}
+
+/// The threads in which to scan, and to go through what a scan gives.
+pub(crate) fn threads() -> Result<rayon::ThreadPool> {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    threads.map_err(io::Error::other).cannot("start threads")
+}
+
+pub(crate) fn scan(project: &Project, reach: &impl Reach) -> io::Result<Scanned> {
+    let scan = Scan {
+        project,
+        reach,
+        user_excludes: user_excludes(project),
+        no_rules: Rules::none_for(project),
+        began: Moment::now(),
+    };
+    let top = Path::new("");
+    match scan.contents(top, scan.scope_of_repository(project.git.clone(), top))? {
+        Found::Directory(scanned) => Ok(*scanned),
+        _ => Err(at(&project.root)(io::ErrorKind::PermissionDenied.into())),
+    }
+}
+
+impl Scope {
+    pub fn is_ignored(&self) -> bool {
+        matches!(self.rules, Rules::Everything)
+    }
+}
+
+impl<R: Reach> Scan<'_, R> {
+    fn directory(&self, dir: &Path, outer: &Scope) -> io::Result<Found> {
+        let mut scope = outer.clone();
+        if outer.rules.ignores(dir, FileKind::Directory) {
+            // A submodule is tracked as a whole, and has rules of its own.
+            scope.rules = if outer.tracked.has(dir)? { self.no_rules.clone() } else { Rules::Everything };
+        }
+        let is_internal = ProjectPath::new(&dir.to_string_lossy()).is_some_and(|path| self.project.is_internal(&path));
+        if is_internal || !self.reach.enters(dir, &scope)? {
+            return Ok(Found::LeftOut(LeftOut::Ignored));
+        }
+        if R::MAX_UNTRACKED_FILES.is_some()
+            && scope.untracked_files.is_none()
+            && !self.reach.knows_as_tracked(dir)
+            && !scope.tracked.has_any_under(dir)?
+        {
+            scope.untracked_files = Some(Arc::default());
+        }
+        let found = if self.is_crowded(&scope) { None } else { Some(self.contents(dir, scope.clone())?) };
+        Ok(found.filter(|_| !self.is_crowded(&scope)).unwrap_or(Found::LeftOut(LeftOut::Crowded)))
+    }
+
+    fn is_crowded(&self, scope: &Scope) -> bool {
+        let counted = scope.untracked_files.as_ref().zip(R::MAX_UNTRACKED_FILES);
+        counted.is_some_and(|(files, most)| files.load(Ordering::Relaxed) > most)
+    }
+
+    fn contents(&self, dir: &Path, mut scope: Scope) -> io::Result<Found> {
+        let full = self.project.root.join(dir);
+        let Some(mut listing) = if_readable(Listing::of(&full)).map_err(at(&full))? else {
+            return Ok(Found::LeftOut(LeftOut::Unreadable));
+        };
+        if !dir.as_os_str().is_empty()
+            && listing.kind(".git").is_some()
+            && !scope.is_ignored()
+            && !scope.tracked.has_any_under(dir)?
+            && let Some(git) = GitDirs::of_work_tree(&full)
+        {
+            if !R::ENTERS_REPOSITORIES {
+                return Ok(Found::LeftOut(LeftOut::Repository));
+            }
+            scope = self.scope_of_repository(Some(git), dir);
+        } else if !self.reach.stays_in(dir, &listing, &mut scope)? {
+            return Ok(Found::LeftOut(LeftOut::Ignored));
+        }
+        if listing.entries.iter().any(|(name, _)| !name.is_ascii()) {
+            for (name, _) in &mut listing.entries {
+                name.to_str()
+                    .and_then(|it| self.project.composed(&full, it))
+                    .into_iter()
+                    .for_each(|it| *name = it.into());
+            }
+            listing.entries.sort_by(|one, other| one.0.cmp(&other.0));
+        }
+        if listing.kind(".gitignore").is_some() {
+            scope.rules = scope.rules.with_file_of(&self.project.root, dir);
+        }
+
+        let (mut entries, mut dirs) = (Vec::with_capacity(listing.entries.len()), Vec::new());
+        let mut path = dir.to_owned();
+        for (name, kind) in std::mem::take(&mut listing.entries).into_iter().filter(|(name, _)| name != ".git") {
+            path.push(&name);
+            if kind == FileKind::Directory {
+                dirs.push((entries.len(), path.clone()));
+                entries.push((name, Found::LeftOut(LeftOut::Ignored)));
+            } else if let Some(found) = self.file(&listing, &name, &path, kind, &scope).map_err(at(&path))? {
+                entries.push((name, found));
+            }
+            if self.is_crowded(&scope) {
+                return Ok(Found::LeftOut(LeftOut::Crowded));
+            }
+            dir.clone_into(&mut path);
+        }
+        drop(listing);
+        let inner = dirs.into_par_iter().map(|(at, path)| Ok((at, self.directory(&path, &scope)?)));
+        for (at, found) in inner.collect::<io::Result<Vec<_>>>()? {
+            entries[at].1 = found;
+        }
+        Ok(Found::Directory(Scanned { scope, entries }.into()))
+    }
+
+    /// `None` for a pipe, a socket, a device, and what went away since it was listed.
+    fn file(
+        &self,
+        listing: &Listing,
+        name: &OsStr,
+        path: &Path,
+        kind: FileKind,
+        scope: &Scope,
+    ) -> io::Result<Option<Found>> {
+        let is_ignored = scope.rules.ignores(path, kind) && !scope.tracked.has(path)?;
+        if is_ignored && !self.reach.takes_ignored(path, kind) {
+            return Ok(Some(Found::LeftOut(LeftOut::Ignored)));
+        }
+        let stat = match listing.stat(name) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                return Ok(Some(Found::LeftOut(LeftOut::Unreadable)));
+            }
+            stat => stat?.filter(|stat| matches!(stat.kind(), FileKind::Regular | FileKind::Symlink)),
+        };
+        if let Some(files) = &scope.untracked_files {
+            files.fetch_add(1, Ordering::Relaxed);
+        }
+        Ok(stat.map(|stat| {
+            let is_settled = Moment::when_settled(&stat) < self.began;
+            Found::File(FileStat {
+                stamp: Stamp::of(&stat),
+                size: stat.size,
+                kind: stat.kind(),
+                is_settled,
+                is_ignored,
+            })
+        }))
+    }
+
+    fn scope_of_repository(&self, git: Option<GitDirs>, dir: &Path) -> Scope {
+        let rules = self.no_rules.of_repository(git.as_ref(), dir, &self.user_excludes);
+        Scope { rules, tracked: Arc::new(Tracked::new(git, dir)), untracked_files: None }
+    }
+}

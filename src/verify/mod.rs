@@ -1,0 +1,4 @@
+//! Running the project's verifiers on a tree, and which of them work has yet to pass.
+
+pub(crate) mod stage;
+pub(crate) mod unverified;

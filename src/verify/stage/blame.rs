@@ -1,0 +1,169 @@
+//! Whether a failure came with the changes: the verifier's second run, without them.
+
+use std::collections::{BTreeSet, HashMap};
+
+use gix::ObjectId;
+
+use super::memory::Memory;
+use super::run::{Run, Side};
+use super::tree::Tree;
+use super::trial::{Purpose, Trial};
+use super::{AlreadyFailing, GitTree, takes_files};
+use crate::base::error::{Fault, Result, StageError};
+use crate::base::report::{VerifierReport, VerifierStatus};
+use crate::base::words::{count, excerpt};
+use crate::content::findings::{self, Comparison, Finding, compare};
+use crate::repo::project::ProjectPath;
+use crate::repo::project::config::{OnFail, Verifier};
+
+/// What a tree is compared with.
+#[derive(Default)]
+pub(super) struct Base {
+    /// A git tree. Without one, it is the tree under judgement with the old side of the changes.
+    pub git_tree: Option<ObjectId>,
+    /// Old and new paths.
+    pub renames: Vec<(ProjectPath, ProjectPath)>,
+    pub allows_uncovered: bool,
+    /// The git_tree, once it has been needed.
+    pub tree: Option<Tree>,
+    /// Findings that verifiers are known to have had there, by the digest of their command.
+    pub known: HashMap<u64, findings::Run>,
+}
+
+impl Trial<'_, '_> {
+    /// Looks up what earlier requests found in the working tree. To be called before anything is laid over it.
+    pub fn recall(&mut self, verifiers: &[Verifier]) {
+        for verifier in verifiers.iter().filter(|verifier| verifier.only_new) {
+            if matches!(self.purpose, Purpose::Landing(_)) {
+                let kept =
+                    [Side::Before, Side::After].map(|side| Memory::of(self.stage, verifier, side).recall(&self.tree));
+                self.base.known.extend(kept.into_iter().flatten());
+            }
+        }
+    }
+
+    /// For a verifier without `only_new`, all that counts is whether it passes without the changes.
+    pub fn blame(&mut self, verifier: &Verifier, report: VerifierReport) -> Result<StageError> {
+        if !matches!(self.purpose, Purpose::Landing(_)) || self.on_fail(verifier) == OnFail::Warn {
+            return Ok(StageError::Failed { report, fault: Fault::Failed });
+        }
+        Ok(match self.run_on_base(verifier)?.map(|without| without.report.status) {
+            None | Some(VerifierStatus::Passed) => StageError::Failed { report, fault: Fault::Broken },
+            // The caller's deadline cut the run short, so it says nothing about the tree.
+            Some(VerifierStatus::Timeout) if self.stage.control.within(verifier.timeout).is_zero() => {
+                StageError::Failed { report, fault: Fault::Failed }
+            }
+            Some(_) => self.already_failing(report),
+        })
+    }
+
+    /// Cuts the report of a failed run down to what is new. `None` if nothing is.
+    pub fn blame_for_new(&mut self, verifier: &Verifier, run: &mut Run) -> Result<Option<StageError>> {
+        self.remember(verifier, run, Side::After);
+        let moves = self.changes.iter().filter_map(|change| Some((change.moved_from.as_ref()?, &change.path)));
+        let moves = moves.chain(self.base.renames.iter().map(|(from, to)| (from, to)));
+        let renames: Vec<_> = moves.map(|(from, to)| (from.to_string(), to.to_string())).collect();
+        // Tools and packages may have changed since it was known, so only a fresh run is grounds for a refusal.
+        let known = self.base.known.get(&run.command);
+        let mut comparison = known.map(|known| compare(known, &run.findings, &renames));
+        let is_settled = match comparison {
+            Some(Comparison::NothingNew) => true,
+            Some(Comparison::New { .. }) => {
+                let saw_all = !takes_files(verifier) && known.is_some_and(|known| !known.has_ended_early());
+                saw_all && self.on_fail(verifier) == OnFail::Hold
+            }
+            _ => false,
+        };
+        let (mut had_passed, mut had_ended_early) = (false, false);
+        if self.base.git_tree.is_none() && self.changes.is_empty() {
+            comparison = Some(compare(&run.findings, &run.findings, &[]));
+        } else if !is_settled {
+            // A tool that follows imports reports on more than its `{files}`, so the other run has to see those too.
+            let named = run.findings.findings.iter().filter_map(|finding| ProjectPath::new(&finding.path));
+            let wider = BTreeSet::from_iter(named.filter(|path| !path.is_root()).chain(self.paths.iter().cloned()));
+            let own = std::mem::replace(&mut self.paths, wider.into_iter().collect());
+            let without = self.run_on_base(verifier);
+            self.paths = own;
+            let without = without?;
+            had_ended_early = without.as_ref().is_some_and(|without| without.findings.has_ended_early());
+            had_passed = without.as_ref().is_none_or(|without| without.report.status == VerifierStatus::Passed);
+            comparison = Some(match without {
+                Some(without) if without.report.status == VerifierStatus::Timeout => {
+                    Comparison::InDoubt("ran out of time without the changes".to_owned())
+                }
+                Some(without) => {
+                    self.remember(verifier, &without, Side::Before);
+                    compare(&without.findings, &run.findings, &renames)
+                }
+                None => compare(&findings::Run::passed(), &run.findings, &renames),
+            });
+        }
+        let report = &mut run.report;
+        let fault = match comparison {
+            Some(Comparison::NothingNew) => {
+                (report.status, report.findings) = (VerifierStatus::NoNewFailures, Some(Vec::new()));
+                report.output.clear();
+                return Ok(None);
+            }
+            Some(Comparison::New { new, old }) => {
+                report.findings = Some(new.iter().map(Into::into).collect());
+                report.output = only(&new, old, &verifier.dir);
+                let is_uncovered = had_ended_early && !run.findings.has_ended_early();
+                if is_uncovered { Fault::Uncovered(new.len()) } else { Fault::New(new.len()) }
+            }
+            _ if had_passed => Fault::Failed,
+            Some(Comparison::InDoubt(why)) => {
+                report.findings = Some(Vec::new());
+                Fault::InDoubt(why)
+            }
+            Some(Comparison::Unreadable) | None => return Ok(Some(self.already_failing(report.clone()))),
+        };
+        Ok(Some(StageError::Failed { report: report.clone(), fault }))
+    }
+
+    fn already_failing(&self, report: VerifierReport) -> StageError {
+        match self.purpose {
+            Purpose::Landing(landing) => StageError::AlreadyFailing {
+                report,
+                is_liftable: landing.already_failing != AlreadyFailing::AlwaysRefuse,
+            },
+            _ => StageError::Failed { report, fault: Fault::Failed },
+        }
+    }
+
+    fn run_on_base(&mut self, verifier: &Verifier) -> Result<Option<Run>> {
+        let without = match self.base.git_tree {
+            None => self.run(verifier, Side::Before)?,
+            Some(id) => {
+                let tree = match self.base.tree.take() {
+                    Some(tree) => tree,
+                    None => self.stage.git_tree(GitTree::Tree(id), &self.paths, "base")?,
+                };
+                let (paths, purpose, base) = (self.paths.clone(), self.purpose, Base::default());
+                let mut trial = Trial { stage: self.stage, tree, changes: Vec::new(), paths, purpose, base };
+                let without = trial.run(verifier, Side::Before)?;
+                self.base.tree = Some(trial.tree);
+                without
+            }
+        };
+        // The changes may be what brings its directory.
+        Ok(without.filter(|_| self.stage.path().join(verifier.dir.as_str()).is_dir()))
+    }
+
+    fn remember(&self, verifier: &Verifier, run: &Run, side: Side) {
+        if matches!(self.purpose, Purpose::Landing(_))
+            && matches!(run.report.status, VerifierStatus::Failed | VerifierStatus::Passed)
+        {
+            let laid = self.changes.iter().map(|change| (&change.path, side.of(change)));
+            Memory::of(self.stage, verifier, side).keep(&self.tree, laid, run);
+        }
+    }
+}
+
+/// The output of a verifier, as far as it is about `new`.
+fn only(new: &[Finding], old: usize, dir: &ProjectPath) -> String {
+    let place = if dir.is_root() { String::new() } else { format!("In {dir}/:\n") };
+    let shown: String = new.iter().map(|finding| format!("{}\n", finding.text.trim_end())).collect();
+    let rest = if old == 0 { String::new() } else { format!("({} from before not shown)\n", count(old, "finding")) };
+    excerpt(&(place + &shown + &rest))
+}

@@ -1,0 +1,165 @@
+//! What a command changed in the stage, as changes to the project.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Mirror;
+use super::manifest::Key;
+use crate::base::error::{IoContext, Result, StageError};
+use crate::base::platform::fs::at;
+use crate::base::platform::{FileKind, Listing, Stat};
+use crate::content::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
+use crate::repo::project::{Change, Project, ProjectPath};
+use crate::repo::snapshot::Rules;
+use crate::repo::snapshot::Stamp;
+use crate::verify::stage::fs::ensure_dir;
+use crate::verify::stage::tree::{Folder, MountMode, Node, Role, Tree, is_cache};
+
+/// A path that may differ.
+enum Suspect {
+    At(PathBuf),
+    /// Its directory is gone. If a link took that one's place, the path may still lead to a file.
+    Gone(PathBuf),
+}
+
+impl Mirror {
+    /// Compares the stage with `tree`, which the last pass put there with `held` in it. Ignored files are left out.
+    pub fn harvest(&self, project: &Project, tree: &Tree, held: &[Change]) -> Result<Vec<Change>> {
+        self.paths.names.forget();
+        let mut suspects = Vec::new();
+        let outside = [self.paths.no_rules.clone(), self.paths.no_rules.clone()];
+        self.suspects(Path::new(""), Some(&tree.root), &outside, &mut suspects).cannot("read the stage")?;
+        suspects.retain(|suspect| !self.is_moved_stand_in(tree, suspect));
+        let held: HashMap<_, _> = held.iter().map(|held| (Path::new(held.path.as_str()), held)).collect();
+        let (mut changes, mut total_bytes) = (Vec::new(), 0);
+        for suspect in suspects {
+            let (Suspect::At(path) | Suspect::Gone(path)) = &suspect;
+            let change = match held.get(path.as_path()) {
+                Some(Change { path, after, .. }) => {
+                    Some(Change::new(path.clone(), after.clone(), self.read(project, path)?))
+                }
+                None => self.change_of(project, tree, &suspect)?,
+            };
+            let Some(change) = change.filter(|change| !change.is_noop()) else { continue };
+            total_bytes += change.after.as_ref().map_or(0, |content| content.bytes.len() as u64);
+            changes.push(change);
+            if changes.len() > MAX_REQUEST_FILES || total_bytes > MAX_REQUEST_BYTES {
+                return Err(StageError::ChangedTooMuch.into());
+            }
+        }
+        changes.sort_by(|one, other| one.path.cmp(&other.path));
+        Ok(changes)
+    }
+
+    /// Collects the paths that may differ. A new file is ignored if the rules from before the command say so, or those
+    /// from after it: neither old build output nor a new project's own should land.
+    fn suspects(
+        &self,
+        dir: &Path,
+        was: Option<&Folder>,
+        outer: &[Rules; 2],
+        found: &mut Vec<Suspect>,
+    ) -> io::Result<()> {
+        let full = self.paths.tree.join(dir).components().collect::<PathBuf>();
+        let listing = ensure_dir(&full).and_then(|()| Listing::of(&full)).map_err(at(&full))?;
+        if was.is_none() && is_cache(dir, &listing) {
+            return Ok(());
+        }
+        let is_repository = self.paths.root.join(dir).join(".git").exists();
+        let now = if is_repository { &self.paths.no_rules } else { &outer[1] }.inside(&self.paths.tree, dir);
+        let before = was.and_then(|folder| folder.rules.clone());
+        let rules = [before.unwrap_or_else(|| outer[0].inside(&self.paths.tree, dir)), now];
+
+        for (name, entry) in was.iter().flat_map(|folder| &folder.entries) {
+            match (&entry.node, listing.kind(name)) {
+                _ if entry.role != Role::Source => {}
+                (Node::Folder(inner), Some(FileKind::Directory)) => {
+                    self.suspects(&dir.join(name), Some(inner), &rules, found)?
+                }
+                (Node::Folder(inner), _) => sources_in(inner, &dir.join(name), found),
+                _ => found.push(Suspect::At(dir.join(name))),
+            }
+        }
+        for (name, kind) in listing.entries.iter().filter(|(name, _)| name != ".git") {
+            let (path, is_dir) = (dir.join(name), *kind == FileKind::Directory);
+            let entry = was.and_then(|folder| folder.entries.get(name));
+            let is_known = entry.is_some_and(|entry| entry.role != Role::Source || entry.folder().is_some() == is_dir);
+            // In a mount, pnpm cannot link to its store, and starts another one at the top of the project.
+            if is_known || path.as_os_str() == ".pnpm-store" || rules.iter().any(|rules| rules.ignores(&path, *kind)) {
+                continue;
+            }
+            match kind {
+                FileKind::Directory => self.suspects(&path, None, &rules, found)?,
+                FileKind::Regular | FileKind::Symlink => found.push(Suspect::At(path)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether it is the stage's own link to something shared, which the command moved or copied.
+    fn is_moved_stand_in(&self, tree: &Tree, suspect: &Suspect) -> bool {
+        let Suspect::At(path) = suspect else { return false };
+        let is_shared = |target: PathBuf| tree.shared.iter().any(|dir| target.starts_with(self.paths.root.join(dir)));
+        self.paths.mount == MountMode::Unmounted
+            && tree.leaf(path).is_none()
+            && self.paths.tree.join(path).read_link().is_ok_and(is_shared)
+    }
+
+    fn change_of(&self, project: &Project, tree: &Tree, suspect: &Suspect) -> Result<Option<Change>> {
+        let (Suspect::At(path) | Suspect::Gone(path)) = suspect;
+        let (was, real, staged) = (tree.leaf(path), self.paths.root.join(path), self.paths.tree.join(path));
+        let is_as_surveyed = || match was {
+            Some(Node::File(file)) => Stamp::at(&real) == file.stamp,
+            Some(Node::Link(target)) => real.read_link().is_ok_and(|now| now == *target),
+            // Whether something has appeared there is for the plan to find out.
+            _ => true,
+        };
+        let is_same =
+            || -> Result<bool> { Ok(self.holds(tree, path).cannot("read the stage")? && self.has_same_mode(path)) };
+        let record = self.manifest.as_ref().and_then(|manifest| manifest.get(Key::of(path)));
+        let is_untouched = match (suspect, was, record) {
+            // It could not be read, so it was never staged.
+            (_, Some(_), None) => Stamp::at(&staged) == Stamp::UNKNOWN,
+            (Suspect::Gone(_), ..) | (_, None, _) => false,
+            _ if self.paths.spells_otherwise(path) => false,
+            (_, Some(Node::File(_)), Some(record)) if record.staged == Stamp::at(&staged) => {
+                record.source != Stamp::UNKNOWN || is_same()? || !is_as_surveyed()
+            }
+            _ => is_same()?,
+        };
+        if is_untouched {
+            return Ok(None);
+        }
+        let path = path.to_str().and_then(ProjectPath::new).ok_or_else(|| StageError::ChangedMisnamed(path.into()))?;
+        let before = if was.is_some() { project.load(&path)? } else { None };
+        let mut after = self.read(project, &path)?;
+        if !is_as_surveyed() {
+            return Err(StageError::ChangedMeanwhile(path).into());
+        }
+        // The stage has no set-id bits, which is not the command's doing.
+        if let (Some(before), Some(after)) = (&before, &mut after)
+            && !before.mode.is_symlink()
+            && !after.mode.is_symlink()
+            && before.mode.permissions() & 0o777 == after.mode.permissions()
+        {
+            after.mode = before.mode;
+        }
+        Ok(Some(Change::new(path, before, after)))
+    }
+
+    fn has_same_mode(&self, path: &Path) -> bool {
+        let mode = |root: &Path| Some(Stat::at(&root.join(path)).ok()??.mode & 0o777);
+        mode(&self.paths.root) == mode(&self.paths.tree)
+    }
+}
+
+fn sources_in(folder: &Folder, dir: &Path, found: &mut Vec<Suspect>) {
+    for (name, entry) in folder.entries.iter().filter(|(_, entry)| entry.role == Role::Source) {
+        match entry.folder() {
+            Some(inner) => sources_in(inner, &dir.join(name), found),
+            None => found.push(Suspect::Gone(dir.join(name))),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Reading the bytes that a staged file should have: to compare them, or to copy them.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::time::SystemTime;
+
+use crate::base::platform::fs::{open_regular, permissions, write_options};
+use crate::base::platform::{self, Stat};
+use crate::repo::snapshot::Stamp;
+use crate::verify::stage::tree::{File, Origin};
+
+const PIECE_BYTES: u64 = 128 << 10;
+
+pub(super) struct Source<'a> {
+    wanted: &'a File,
+    bytes: Bytes<'a>,
+    size: u64,
+    permissions: u32,
+}
+
+enum Bytes<'a> {
+    OnDisk(fs::File),
+    InMemory(&'a [u8]),
+}
+
+impl<'a> Source<'a> {
+    /// `None` for a working file that has gone, or that this user may not read.
+    pub fn open(wanted: &'a File, root: &Path, path: &Path) -> io::Result<Option<Source<'a>>> {
+        let opened = match &wanted.origin {
+            Origin::Given(content) => {
+                let (bytes, size) = (Bytes::InMemory(&content.bytes), content.bytes.len() as u64);
+                return Ok(Some(Source { wanted, bytes, size, permissions: content.mode.permissions() & 0o777 }));
+            }
+            Origin::Working => match open_regular(&root.join(path)) {
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => None,
+                other => other?,
+            },
+            Origin::Pinned => Some(open_regular(&root.join(path))?.ok_or_else(moved)?),
+            Origin::Extracted(file) => Some(open_regular(file)?.ok_or_else(moved)?),
+        };
+        Ok(opened.map(|(file, stat)| Source {
+            wanted,
+            bytes: Bytes::OnDisk(file),
+            size: stat.size,
+            permissions: stat.permissions() & 0o777,
+        }))
+    }
+
+    /// Whether the file at `staged` has these bytes.
+    pub fn is_in(&self, staged: &Path) -> io::Result<bool> {
+        let Ok(Some((staged, stat))) = open_regular(staged) else { return Ok(false) };
+        match &self.bytes {
+            _ if stat.size != self.size => Ok(false),
+            Bytes::InMemory(bytes) => same_bytes(*bytes, staged),
+            Bytes::OnDisk(file) => same_bytes(file, staged),
+        }
+    }
+
+    pub fn has_mode_of(&self, staged: &Stat) -> bool {
+        staged.permissions() == self.permissions
+    }
+
+    /// Makes a new file, never a hard link, which a verifier could write through.
+    pub fn copy_to(&self, staged: &Path, mtime: SystemTime) -> io::Result<Stat> {
+        let mut copy = write_options(0o600).create_new(true).open(staged)?;
+        match &self.bytes {
+            Bytes::InMemory(bytes) => copy.write_all(bytes)?,
+            Bytes::OnDisk(file) => platform::fs::copy(file, &copy)?,
+        }
+        copy.set_permissions(permissions(self.permissions))?;
+        copy.set_modified(mtime)?;
+        Stat::of(&copy)
+    }
+
+    /// The stamp by which to recognise the bytes that were read, if there is one.
+    pub fn stamp_after_reading(&self) -> io::Result<Stamp> {
+        let has_moved = match &self.bytes {
+            Bytes::OnDisk(file) => Stamp::of(&Stat::of(file)?) != self.wanted.stamp,
+            Bytes::InMemory(_) => false,
+        };
+        match self.wanted.origin {
+            Origin::Pinned if has_moved => Err(moved()),
+            _ if has_moved || !self.wanted.is_settled => Ok(Stamp::UNKNOWN),
+            _ => Ok(self.wanted.stamp),
+        }
+    }
+}
+
+fn moved() -> io::Error {
+    io::Error::new(io::ErrorKind::Interrupted, "it changed while it was being staged")
+}
+
+fn same_bytes(mut one: impl Read, mut other: impl Read) -> io::Result<bool> {
+    let (mut piece, mut other_piece) = (Vec::new(), Vec::new());
+    loop {
+        piece.clear();
+        other_piece.clear();
+        one.by_ref().take(PIECE_BYTES).read_to_end(&mut piece)?;
+        other.by_ref().take(PIECE_BYTES).read_to_end(&mut other_piece)?;
+        if piece != other_piece || (piece.len() as u64) < PIECE_BYTES {
+            return Ok(piece == other_piece);
+        }
+    }
+}

@@ -1,0 +1,292 @@
+//! The isolated worktree in which verifiers run.
+//!
+//! `tree` decides what it should hold, `mirror` puts that on disk, `launch` starts a command there, `trial` runs a
+//! list of verifiers, and `blame` tells which failures are new.
+//!
+//! Nothing here writes to the project. It is no sandbox: a verifier has the user's rights.
+
+mod blame;
+mod command;
+mod fs;
+mod home;
+mod launch;
+mod memory;
+mod mirror;
+mod run;
+mod tree;
+mod trial;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use blame::Base;
+pub(crate) use command::Ran;
+use gix::ObjectId;
+use home::Home;
+pub(crate) use home::drop_idle;
+pub(crate) use launch::{Finished, SharedDirs, shell};
+use launch::{Launcher, PLACEHOLDER, STAGE_VARIABLE};
+use mirror::Mirror;
+use run::Side;
+pub(crate) use tree::GitTree;
+use tree::{MountMode, Tree};
+use trial::{Purpose, Trial};
+
+use crate::base::control::Control;
+use crate::base::disk::Lock;
+use crate::base::error::{Code, IoContext, Result, StageError};
+use crate::base::log::OrLog;
+use crate::base::platform::{Stat, variable};
+use crate::base::report::{VerifierReport, Warning};
+use crate::repo::project::config::{OnFail, Verifier};
+use crate::repo::project::{Change, Content, Mode, Project, ProjectPath};
+use crate::repo::snapshot;
+
+const PATIENCE: Duration = Duration::from_secs(30 * 60);
+const HOLDER: &str = "another change's verifiers";
+/// A syntax error in every language: its brackets, quotes and comment are all unbalanced.
+const SPOILED: &str = ")]} editgate doctor spoiled this file in the stage \" ' ` ([{ /*\n";
+
+/// Exclusive use of the project's stage, until dropped.
+pub(crate) struct Stage<'a> {
+    project: &'a Project,
+    control: &'a Control,
+    mirror: Mirror,
+    threads: rayon::ThreadPool,
+    home: Home,
+    _turn: Option<Lock>,
+}
+
+/// How failures are taken when changes are about to land.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Landing {
+    pub already_failing: AlreadyFailing,
+    /// What `on_fail = "hold"` comes to, since not every change can wait.
+    pub hold: OnFail,
+}
+
+/// A tree that need not be the working tree, and the git tree that it is compared with.
+#[derive(Clone, Copy)]
+pub(crate) struct Revised<'a> {
+    /// `None` for the working tree.
+    pub git_tree: Option<GitTree<'a>>,
+    /// Laid over it.
+    pub changes: &'a [Change],
+    /// More paths to judge. They need not exist.
+    pub paths: &'a [ProjectPath],
+    pub base: ObjectId,
+    /// Old and new paths.
+    pub renames: &'a [(ProjectPath, ProjectPath)],
+    /// Whether findings pass that the verifier does not get to at the base.
+    pub allows_uncovered: bool,
+}
+
+/// What becomes of a change whose verifier fails without it too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AlreadyFailing {
+    Refuse,
+    /// The same, and the project never lifts that.
+    AlwaysRefuse,
+    Allow,
+}
+
+/// Which files verifiers are chosen by and are run on, besides those of the changes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Scope<'a> {
+    /// Every verifier runs, and `{files}` is every file that it matches.
+    All,
+    /// These need not exist.
+    Paths(&'a [ProjectPath]),
+}
+
+/// The result when no verifier refused the change.
+#[derive(Debug, Default)]
+pub(crate) struct Verdict {
+    pub reports: Vec<VerifierReport>,
+    pub warnings: Vec<Warning>,
+    pub lifted_already_failing: bool,
+    /// The names of the verifiers that failed, and want the changes held.
+    pub holding: Vec<String>,
+    /// Those that found nothing new, but ended early on an old error. The changes stay unverified by them.
+    pub partial: Vec<String>,
+}
+
+/// Whether `verifier` would run on `changes`.
+pub(crate) fn applies(verifier: &Verifier, changes: &[Change]) -> bool {
+    let needs_files = takes_files(verifier);
+    changes
+        .iter()
+        .any(|change| change.names().any(|name| verifier.covers(name)) && (change.after.is_some() || !needs_files))
+}
+
+pub(crate) fn takes_files(verifier: &Verifier) -> bool {
+    verifier.run.contains(PLACEHOLDER)
+}
+
+/// Whether this process was started by a verifier or by `run`.
+pub(crate) fn is_inside(project: &Project) -> bool {
+    // Unit tests call the gate in their own process, and `cargo test` may be the verifier.
+    cfg!(not(test)) && variable(STAGE_VARIABLE).is_some()
+        || project.git.as_ref().is_some_and(|git| git.own.join(mirror::MARKER).exists())
+}
+
+impl<'a> Stage<'a> {
+    /// Waits until the stage is free. Nothing is copied yet.
+    pub fn enter(project: &'a Project, control: &'a Control) -> Result<Stage<'a>> {
+        if is_inside(project) {
+            return Err(StageError::VerifyFromInside.into());
+        }
+        // Callers with different caches have different stages, and meet only at the project's own directory. Some
+        // network file systems cannot lock one; there, only callers that share a cache take turns.
+        let turn = loop {
+            project.wait_for_commit(control)?;
+            match Lock::acquire(&project.root, HOLDER, PATIENCE, control) {
+                // The commit's hooks may need the stage.
+                Ok(_) if project.is_committing() => {}
+                Err(error) if error.code() == Code::Io => break None,
+                other => break Some(other?),
+            }
+        };
+        let home = Home::enter(project, HOLDER, PATIENCE, control)?;
+        let threads = snapshot::threads()?;
+        Ok(Stage { project, control, mirror: Mirror::open(project, &home), threads, home, _turn: turn })
+    }
+
+    /// Verifies changes that are about to land. A fixer's rewrite becomes part of them.
+    pub fn verify(&mut self, verifiers: &[Verifier], changes: &mut Vec<Change>, landing: Landing) -> Result<Verdict> {
+        let mut trial = self.trial(changes, Scope::Paths(&[]))?;
+        trial.purpose = Purpose::Landing(landing);
+        let verdict = trial.judge(verifiers)?;
+        *changes = trial.changes;
+        Ok(verdict)
+    }
+
+    /// Verifies the working tree as it is, with `changes` over it. Any failure is `verify_failed`, and a fixer only
+    /// warns of what it would rewrite. A finding is new if it is not there with the old side of `changes`.
+    pub fn verify_as_is(&mut self, verifiers: &[Verifier], changes: &[Change], scope: Scope) -> Result<Verdict> {
+        self.trial(changes, scope)?.judge(verifiers)
+    }
+
+    /// The same for a tree that is compared with one of git's.
+    pub fn verify_revised(&mut self, verifiers: &[Verifier], revised: Revised) -> Result<Verdict> {
+        let Revised { git_tree, changes, paths, base, renames, allows_uncovered } = revised;
+        let mut trial = self.trial(changes, Scope::Paths(paths))?;
+        trial.base = Base { git_tree: Some(base), renames: renames.to_vec(), allows_uncovered, ..Base::default() };
+        let (project, scratch) = (trial.stage.project, trial.stage.scratch());
+        let narrowed =
+            git_tree.map_or(Ok(()), |git_tree| trial.tree.narrow_to(project, git_tree, paths, &scratch.join("tree")));
+        let verdict = narrowed.and_then(|()| trial.judge(verifiers));
+        // The next git tree clears it in any case.
+        fs::remove(&scratch).or_log("remove the git tree's files");
+        verdict
+    }
+
+    /// Brings the stage in line with the working tree, and lists the files in it that are not ignored.
+    pub fn warm(&mut self) -> Result<Vec<ProjectPath>> {
+        let tree = self.survey(&[])?;
+        self.sync(&tree)?;
+        Ok(tree.files())
+    }
+
+    /// Runs one verifier on the working tree as it is. `None` if it has no file to run on.
+    pub fn run_on_all_files(&mut self, verifier: &Verifier) -> Result<Option<VerifierReport>> {
+        self.trial(&[], Scope::All)?.run(verifier, Side::After).map(|run| Some(run?.report))
+    }
+
+    /// Runs one verifier on the working tree with `paths` spoiled. `more` follows the line that spoils each.
+    pub fn run_on_spoiled_files(
+        &mut self,
+        verifier: &Verifier,
+        paths: &[ProjectPath],
+        more: &str,
+    ) -> Result<Option<VerifierReport>> {
+        self.run_on_files_with(verifier, paths, [SPOILED, more].concat().into())
+    }
+
+    /// Runs one verifier as for a change that writes `bytes` to each of `paths`. `None` if it matches none of them.
+    pub fn run_on_files_with(
+        &mut self,
+        verifier: &Verifier,
+        paths: &[ProjectPath],
+        bytes: Vec<u8>,
+    ) -> Result<Option<VerifierReport>> {
+        let project = self.project;
+        let content = project.content(bytes, Mode::of_new_file());
+        let mut trial = self.trial(&[], Scope::Paths(paths))?;
+        for path in paths {
+            // A script that lost its execute bit would fail whether or not it looks at the stage.
+            let mode = Stat::at(&project.root.join(path.as_str())).ok().flatten();
+            let mode = mode.map_or(content.mode, |stat| Mode::file(stat.permissions()));
+            trial.changes.push(Change::new(path.clone(), None, Some(Content { mode, ..content.clone() })));
+        }
+        trial.run(verifier, Side::After).map(|run| Some(run?.report))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.home.tree
+    }
+
+    pub fn is_mounted(&self) -> bool {
+        self.mirror.paths.mount == MountMode::Mounted
+    }
+
+    /// The cache directory that was asked for, if it could not be used.
+    pub fn passed_over(&self) -> Option<PathBuf> {
+        home::passed_over(self.project)
+    }
+
+    fn trial(&mut self, changes: &[Change], scope: Scope) -> Result<Trial<'_, 'a>> {
+        let mut paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
+        if let Scope::Paths(more) = scope {
+            paths.extend_from_slice(more);
+        }
+        let mut tree = self.survey(&paths)?;
+        let purpose = if matches!(scope, Scope::All) { Purpose::Everything } else { Purpose::Paths };
+        if purpose == Purpose::Everything {
+            paths.extend(tree.files());
+        } else {
+            // The host may have written an ignored file, which the survey leaves out.
+            let unlisted = paths[changes.len()..].iter().filter(|path| tree.leaf(Path::new(path.as_str())).is_none());
+            // A link to a directory was left out, or replaced, because it leads out of the stage.
+            let unlisted = unlisted.filter(|path| !self.project.root.join(path.as_str()).is_dir());
+            let loaded: Vec<_> = unlisted.filter_map(|path| Some((path, self.project.load(path).ok()??))).collect();
+            tree.lay(loaded.iter().map(|(path, content)| (*path, Some(content))));
+        }
+        paths.sort();
+        paths.dedup();
+        Ok(Trial { stage: self, tree, changes: changes.to_vec(), paths, purpose, base: Base::default() })
+    }
+
+    /// Where git checks out the files of git trees.
+    fn scratch(&self) -> PathBuf {
+        self.home.dir.join("snapshot")
+    }
+
+    fn git_tree(&self, git_tree: GitTree, changed: &[ProjectPath], name: &str) -> Result<Tree> {
+        let mut tree = self.survey(changed)?;
+        tree.narrow_to(self.project, git_tree, changed, &self.scratch().join(name)).map(|()| tree)
+    }
+
+    fn survey(&self, changed: &[ProjectPath]) -> Result<Tree> {
+        let surveyed = self.threads.install(|| Tree::survey(self.project, self.mirror.paths.mount, changed));
+        in_stage(surveyed, "read the working tree")
+    }
+
+    fn sync(&mut self, tree: &Tree) -> Result<()> {
+        let synced = self.threads.install(|| self.mirror.sync(self.project, &self.home, tree, self.control));
+        in_stage(synced, "update the stage")
+    }
+
+    fn launcher<'s>(&'s self, tree: &'s Tree) -> Launcher<'s> {
+        Launcher { project: self.project, paths: &self.mirror.paths, tree, control: self.control }
+    }
+}
+
+/// `doing` completes "cannot ...".
+fn in_stage<T>(result: io::Result<T>, doing: &str) -> Result<T> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::Interrupted => Err(StageError::Interrupted.into()),
+        other => other.cannot(doing),
+    }
+}

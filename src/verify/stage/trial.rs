@@ -1,0 +1,215 @@
+//! Running a list of verifiers on one tree: their order, fixers, and what comes of each failure.
+
+use std::path::Path;
+
+use super::blame::Base;
+use super::run::Side;
+use super::tree::Tree;
+use super::{AlreadyFailing, Landing, Stage, Verdict, in_stage};
+use crate::base::error::{Code, Error, Fault, Note, Result, StageError};
+use crate::base::report::{VerifierReport, VerifierStatus, Warning};
+use crate::base::words::{count, listed};
+use crate::repo::project::config::{OnFail, Verifier, When};
+use crate::repo::project::{Change, Content, ProjectPath};
+
+/// How often one fixer may rewrite the change before the fixers are taken to disagree.
+const MAX_REWRITES: usize = 3;
+
+pub(super) struct Trial<'s, 'a> {
+    pub stage: &'s mut Stage<'a>,
+    pub tree: Tree,
+    pub changes: Vec<Change>,
+    /// What the verifiers are chosen by and are run on. It includes the changes' paths.
+    pub paths: Vec<ProjectPath>,
+    pub purpose: Purpose,
+    pub base: Base,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// The changes will land: a fixer's rewrites are added to them, and a failed verifier runs again without them.
+    Landing(Landing),
+    /// The paths are judged as they are.
+    Paths,
+    /// Every file is judged as it is. A build may then update a lock file without failing.
+    Everything,
+}
+
+/// The progress and result of one verifier.
+#[derive(Default)]
+struct VerifierState {
+    report: Option<VerifierReport>,
+    warning: Option<Warning>,
+    /// Whether it has seen the changes as they are now.
+    is_done: bool,
+    is_lifted: bool,
+    is_holding: bool,
+    is_partial: bool,
+    rewrites: usize,
+}
+
+impl Trial<'_, '_> {
+    pub fn judge(&mut self, verifiers: &[Verifier]) -> Result<Verdict> {
+        self.recall(verifiers);
+        let mut states: Vec<VerifierState> = verifiers.iter().map(|_| VerifierState::default()).collect();
+        let mut reformatted = Vec::new();
+        while let Some(turn) = states.iter().position(|state| !state.is_done) {
+            let verifier = &verifiers[turn];
+            states[turn] = VerifierState { is_done: true, rewrites: states[turn].rewrites, ..VerifierState::default() };
+            let Some(mut run) = self.run(verifier, Side::After)? else { continue };
+            let mut failure = match run.report.status {
+                VerifierStatus::Timeout => {
+                    Some(StageError::TimedOut { report: run.report.clone(), timeout: verifier.timeout })
+                }
+                VerifierStatus::Unavailable => Some(StageError::Unavailable(run.report.clone())),
+                VerifierStatus::Failed if !verifier.only_new => Some(self.blame(verifier, run.report.clone())?),
+                _ => None,
+            };
+            if failure.is_none() {
+                // Before the run without the changes, which puts other bytes into the stage.
+                match self.take_rewrites(verifier, states[turn].rewrites)? {
+                    Err(fault) => {
+                        run.report.status = VerifierStatus::Failed;
+                        failure = Some(StageError::Failed { report: run.report.clone(), fault });
+                    }
+                    Ok(paths) if paths.is_empty() => {}
+                    Ok(paths) => {
+                        reformatted.push(self.reformatted(verifier, &paths));
+                        if matches!(self.purpose, Purpose::Landing(_)) {
+                            // The others have passed bytes that will not land.
+                            states.iter_mut().for_each(|state| state.is_done = false);
+                            states[turn].is_done = true;
+                            states[turn].rewrites += 1;
+                        }
+                    }
+                }
+            }
+            if failure.is_none() && run.report.status == VerifierStatus::Failed {
+                failure = self.blame_for_new(verifier, &mut run)?;
+            }
+            if run.report.status == VerifierStatus::NoNewFailures {
+                states[turn].warning = Some(nothing_new(verifier, run.findings.findings.len()));
+                states[turn].is_partial = run.findings.has_ended_early();
+            }
+            states[turn].report = Some(run.report);
+            if let Some(failure) = failure
+                && let Err(mut error) = self.weigh(verifier, failure, &mut states[turn])
+            {
+                let verdict = verdict(states.into_iter().take(turn + 1), reformatted);
+                (error.0.verifiers, error.0.warnings) = (verdict.reports, verdict.warnings);
+                return Err(error);
+            }
+        }
+        Ok(verdict(states.into_iter(), reformatted))
+    }
+
+    /// What `on_fail` comes to here.
+    pub fn on_fail(&self, verifier: &Verifier) -> OnFail {
+        match (verifier.on_fail, self.purpose) {
+            (OnFail::Hold, Purpose::Landing(landing)) => landing.hold,
+            (OnFail::Hold, _) => OnFail::Refuse,
+            (on_fail, _) => on_fail,
+        }
+    }
+
+    /// Refuses, holds or warns.
+    fn weigh(&self, verifier: &Verifier, failure: StageError, state: &mut VerifierState) -> Result<()> {
+        let is_for_later_changes = match &failure {
+            StageError::Failed { fault, .. } => fault.is_in_the_code(),
+            other => matches!(other, StageError::AlreadyFailing { .. }),
+        };
+        let may_be_old = matches!(
+            failure,
+            StageError::AlreadyFailing { .. } | StageError::Failed { fault: Fault::Uncovered(_), .. }
+        );
+        let error = Error::from(failure);
+        state.is_lifted = may_be_old
+            && self.on_fail(verifier) != OnFail::Warn
+            && (self.base.allows_uncovered
+                || matches!(self.purpose, Purpose::Landing(Landing { already_failing: AlreadyFailing::Allow, .. })));
+        let code = match self.on_fail(verifier) {
+            _ if state.is_lifted => Code::AlreadyFailing.name(),
+            OnFail::Warn if verifier.on_fail == OnFail::Hold => Warning::TO_MEND,
+            OnFail::Warn => Code::VerifyFailed.name(),
+            OnFail::Hold if is_for_later_changes => {
+                state.is_holding = true;
+                state.warning = may_be_old.then(|| Warning::new(Code::AlreadyFailing.name(), error.to_string()));
+                return Ok(());
+            }
+            _ if is_for_later_changes => return Err(self.naming_the_key(verifier, error)),
+            _ => return Err(error),
+        };
+        let output = state.report.as_ref().map_or("", |report| &report.output);
+        state.warning = Some(Warning::new(code, format!("{error}\n{output}").trim_end()));
+        Ok(())
+    }
+
+    /// A config that holds or defers anything has been thought about, and what still refuses there is meant to.
+    fn naming_the_key(&self, verifier: &Verifier, error: Error) -> Error {
+        let configured = &self.stage.project.config.verify;
+        let is_stepwise = |other: &Verifier| other.on_fail == OnFail::Hold || other.when == When::Finish;
+        match error.code() {
+            _ if !matches!(self.purpose, Purpose::Landing(_)) => error,
+            _ if !configured.iter().any(|other| other.run == verifier.run) => error,
+            Code::AlreadyFailing if !verifier.only_new => error.noting(Note::OnlyNewWouldHelp),
+            Code::VerifyFailed if !configured.iter().any(is_stepwise) => error.noting(Note::HoldWouldHelp),
+            _ => error,
+        }
+    }
+
+    /// The paths that a verifier has rewritten. Before a landing, the rewrites become part of the changes.
+    fn take_rewrites(&mut self, verifier: &Verifier, earlier: usize) -> Result<Result<Vec<ProjectPath>, Fault>> {
+        if self.purpose == Purpose::Everything && !verifier.fix {
+            return Ok(Ok(Vec::new()));
+        }
+        let (project, mirror) = (self.stage.project, &self.stage.mirror);
+        let mut rewritten = Vec::new();
+        for path in &self.paths {
+            if !in_stage(mirror.holds(&self.tree, Path::new(path.as_str())), "read the stage")? {
+                rewritten.push(path.clone());
+            }
+        }
+        match rewritten.first() {
+            Some(path) if !verifier.fix => return Ok(Err(Fault::Rewrote(path.clone()))),
+            Some(_) if earlier == MAX_REWRITES => return Ok(Err(Fault::Unsettled)),
+            _ if !matches!(self.purpose, Purpose::Landing(_)) => return Ok(Ok(rewritten)),
+            _ => {}
+        }
+        let mut changes = self.changes.clone();
+        for change in changes.iter_mut().filter(|change| rewritten.binary_search(&change.path).is_ok()) {
+            match (&mut change.after, mirror.read(project, &change.path)?) {
+                (Some(after), Some(fixed)) if !after.mode.is_symlink() && !fixed.mode.is_symlink() => {
+                    *after = Content { mode: after.mode, ..fixed };
+                }
+                _ => return Ok(Err(Fault::Replaced(change.path.clone()))),
+            }
+        }
+        self.changes = changes;
+        Ok(Ok(rewritten))
+    }
+
+    fn reformatted(&self, verifier: &Verifier, paths: &[ProjectPath]) -> Warning {
+        let names = listed(paths.iter().map(ProjectPath::as_str), 5);
+        let verb = if matches!(self.purpose, Purpose::Landing(_)) { "rewrote" } else { "would rewrite" };
+        Warning::new("reformatted", format!("`{}` {verb} {names}", verifier.name()))
+    }
+}
+
+fn verdict(states: impl Iterator<Item = VerifierState>, mut warnings: Vec<Warning>) -> Verdict {
+    warnings.dedup();
+    let mut verdict = Verdict { warnings, ..Verdict::default() };
+    for state in states {
+        verdict.holding.extend(state.report.iter().filter(|_| state.is_holding).map(|report| report.name.clone()));
+        verdict.partial.extend(state.report.iter().filter(|_| state.is_partial).map(|report| report.name.clone()));
+        verdict.reports.extend(state.report);
+        verdict.warnings.extend(state.warning);
+        verdict.lifted_already_failing |= state.is_lifted;
+    }
+    verdict
+}
+
+fn nothing_new(verifier: &Verifier, old: usize) -> Warning {
+    let message =
+        format!("`{}` still has {} from before, which may hide new ones", verifier.name(), count(old, "finding"));
+    Warning::new(Code::AlreadyFailing.name(), message)
+}
