@@ -19,8 +19,8 @@ mod repo;
 mod verify;
 
 pub use base::error::{Code, Error};
+pub use base::guard::Guard;
 pub use base::report::{VerifierFinding, VerifierReport, VerifierStatus, Warning};
-pub use content::guard::Guard;
 pub use front::api::{Change, ChangeResult, ChangedFile, Client, ReadResult};
 #[cfg(feature = "cli")]
 pub use front::cli::run;

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Result, SystemError};
+use crate::base::time::Tick;
 
 /// Shows what a request waits for. The library never prints; a front end brings this.
 pub(crate) trait Progress: Send + Sync + std::fmt::Debug + std::panic::RefUnwindSafe {
@@ -21,30 +22,6 @@ pub(crate) struct Control {
     pub progress: Option<Arc<dyn Progress>>,
     /// When the request came in, if it has waited in a front end's queue since.
     pub arrived: Option<Tick>,
-}
-
-/// A moment by the system's monotonic clock, which all processes share and which nobody sets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Tick(u64);
-
-impl Tick {
-    pub fn now() -> Tick {
-        Tick(crate::base::platform::monotonic_nanos())
-    }
-
-    /// A tick that seems to lie in the future is from before a restart, and so after nothing.
-    pub fn is_after(self, other: Tick) -> bool {
-        self > other && self <= Tick::now()
-    }
-
-    pub fn next(self) -> Tick {
-        Tick(self.0 + 1)
-    }
-
-    /// The later of the two. Only `self` may be from before a restart.
-    pub fn or_later(self, other: Tick) -> Tick {
-        if self.is_after(other) { self } else { other }
-    }
 }
 
 /// Ends the display of an activity when dropped.

@@ -1,9 +1,11 @@
 //! What came of a change that was not refused.
 
 use super::Plan;
+use crate::base::id::Revision;
+use crate::content::change::Change;
 use crate::content::text::Diff;
-use crate::repo::history::{FileChange, Record, Revision};
-use crate::repo::project::{Change, Project};
+use crate::repo::history::{FileChange, Record};
+use crate::repo::project::Project;
 
 #[derive(Debug)]
 pub(crate) struct Applied {

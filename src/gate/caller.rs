@@ -4,12 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Gate;
-use crate::base::control::{Control, Tick};
+use crate::base::control::Control;
 use crate::base::error::Result;
 use crate::base::log::log;
 use crate::base::report::Warning;
+use crate::base::session::SessionId;
+use crate::base::time::Tick;
 use crate::gate::incident::{self, Incident};
-use crate::repo::history::{SessionId, Upkeep};
+use crate::repo::history::Upkeep;
 use crate::repo::project::{Config, Project};
 
 /// Who asks, and from where. It holds nothing open: each request finds the project and reads its config anew.

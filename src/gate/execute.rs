@@ -18,9 +18,10 @@ use super::verified::{Judged, Turn, Verified};
 use super::{Applied, Gate, Plan, Planner, Status, keys};
 use crate::base::disk::Lock;
 use crate::base::error::{ChangeError, Code, Error, Result};
+use crate::base::id::fresh_id;
 use crate::base::report::VerifierReport;
 use crate::content::request::ChangeOptions;
-use crate::repo::history::{History, Key, Kind, Locked, Transaction, View, fresh_id};
+use crate::repo::history::{History, Key, Kind, Locked, Transaction, View};
 use crate::repo::project::config::{OnFail, When};
 use crate::verify::stage::Stage;
 

@@ -10,10 +10,12 @@ use super::planned::judge;
 use super::{Gate, Status};
 use crate::base::disk::Durability;
 use crate::base::error::{ChangeError, KeyOwner, Note, Result};
-use crate::content::guard::AtGate;
+use crate::base::guard::AtGate;
+use crate::base::path::ProjectPath;
+use crate::content::change::Change;
 use crate::content::request::MAX_REQUEST_FILES;
 use crate::repo::history::{Condition, Held, HeldKey, Key, Kind, Locked, Session, Transaction};
-use crate::repo::project::{Access, Change, Project, ProjectPath};
+use crate::repo::project::{Access, Project};
 
 /// A change that has passed its own guards, and the transaction with that change in it.
 pub(super) struct Joined {

@@ -2,9 +2,9 @@
 
 use super::{Applied, Gate, Status};
 use crate::base::error::{ChangeError, KeyOwner, Result};
+use crate::content::change::Change;
 use crate::content::request::{ChangeOptions, Keyed};
 use crate::repo::history::{History, Key, Record};
-use crate::repo::project::Change;
 
 const MAX_KEY_BYTES: usize = 4096;
 

@@ -23,8 +23,18 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-pub(crate) use applied::{Applied, Status};
+use crate::base::control::Control;
+use crate::base::error::{Code, Result, StageError};
+use crate::base::report::Warning;
+use crate::base::session::SessionId;
+use crate::base::time::Tick;
+use crate::gate::incident::Incident;
+use crate::repo::history::{History, Locked};
+use crate::repo::project::Project;
+use crate::verify::stage;
 use caller::FollowUp;
+
+pub(crate) use applied::{Applied, Status};
 pub(crate) use caller::{Answer, Caller};
 pub(crate) use execute::{ChangeContext, InTransaction, execute};
 pub(crate) use hold::{held_by, plan_commit, refuse_transaction, require_transaction};
@@ -32,14 +42,6 @@ pub(crate) use keys::{key_for, replay};
 pub(crate) use land::{observe, record, settle};
 pub(crate) use plan::{Exemption, Plan, Planner, carried, stale};
 pub(crate) use planned::guard_findings;
-
-use crate::base::control::{Control, Tick};
-use crate::base::error::{Code, Result, StageError};
-use crate::base::report::Warning;
-use crate::gate::incident::Incident;
-use crate::repo::history::{History, Locked, SessionId};
-use crate::repo::project::Project;
-use crate::verify::stage;
 
 /// How often a report is computed while changes keep landing under it.
 const REPORT_ATTEMPTS: usize = 3;

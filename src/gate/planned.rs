@@ -1,18 +1,21 @@
 //! A plan that has passed the guards.
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::land::Layout;
+use super::Gate;
+use super::land::{self, Layout};
 use super::plan::{Checks, Exemption, Plan, Planner};
-use super::{Gate, land};
 use crate::base::error::{Objection, Result};
+use crate::base::file::Content;
+use crate::base::guard::{AtGate, Finding, Guard};
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
-use crate::content::guard::{AtGate, Finding, Gained, Guard, Texts};
+use crate::content::change::Change;
+use crate::content::guard::{Gained, Texts};
 use crate::repo::history::{FileChange, Locked, Tense, summary};
+use crate::repo::project::Project;
 use crate::repo::project::config::{Verifier, When};
-use crate::repo::project::{Change, Content, Project, ProjectPath};
 use crate::verify::stage;
 
 #[must_use]

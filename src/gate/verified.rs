@@ -6,10 +6,10 @@ use super::plan::{Plan, carried};
 use super::planned::{Planned, enforce, judge, subject, texts_of};
 use super::{Gate, land};
 use crate::base::error::{Objection, Result};
-use crate::content::guard::{AtGate, Guard};
+use crate::base::guard::{AtGate, Guard};
+use crate::content::change::Change;
 use crate::content::text::AddedLines;
 use crate::repo::history::Locked;
-use crate::repo::project::Change;
 use crate::repo::project::config::OnFail;
 use crate::verify::stage::{AlreadyFailing, Landing, Stage};
 

@@ -3,14 +3,17 @@
 use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use crate::base::error::{HistoryError, Result};
+use crate::base::id::{Revision, fresh_id};
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
+use crate::base::session::{SessionId, is_under};
+use crate::base::time::now;
 use crate::base::words::{first_line, listed};
 use crate::commands::review::names::required_session;
 use crate::content::request::WhichTurn;
 use crate::gate::Gate;
 use crate::record::shell;
-use crate::repo::history::{History, Kind, Record, Revision, SessionId, Turn, fresh_id, is_under, now};
-use crate::repo::project::ProjectPath;
+use crate::repo::history::{History, Kind, Record, Turn};
 
 pub(crate) const ID_DIGITS: usize = 10;
 

@@ -3,10 +3,14 @@
 use std::collections::BTreeMap;
 
 use crate::base::error::Result;
+use crate::base::file::Content;
+use crate::base::path::ProjectPath;
+use crate::base::session::{SessionId, is_under};
+use crate::content::change::Change;
 use crate::content::text::{Merged, merge};
 use crate::gate::Gate;
-use crate::repo::history::{History, Session, SessionId, Step, is_under};
-use crate::repo::project::{Change, Content, Project, ProjectPath};
+use crate::repo::history::{History, Session, Step};
+use crate::repo::project::Project;
 
 #[derive(Default)]
 pub(crate) struct Unverified {

@@ -6,11 +6,11 @@ mod refusal;
 use std::fmt::Display;
 use std::io;
 
+use crate::base::path::ProjectPath;
+use crate::base::report::{Recovery, VerifierReport, Warning};
+
 pub use code::Code;
 pub(crate) use refusal::*;
-
-use crate::base::report::{Recovery, VerifierReport, Warning};
-use crate::repo::project::ProjectPath;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Code, Error};
+use crate::base::file::Version;
+use crate::base::guard::{Finding, Guard};
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
 use crate::base::report::VerifierReport;
-use crate::content::guard::{Finding, Guard};
-use crate::repo::history::{Revision, SessionId};
-use crate::repo::project::{ProjectPath, Version};
+use crate::base::session::SessionId;
 
 macro_rules! refusals {
     ($($area:ident($name:ident) { $(

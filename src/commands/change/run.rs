@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use super::{Changed, submit};
 use crate::base::error::{Error, Note, Result, StageError};
+use crate::base::id::fresh_id;
 use crate::base::report::Warning;
 use crate::base::words::{as_typed, listed, one_line};
 use crate::content::request::{ChangeOptions, Keyed};
 use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction};
 use crate::record::shell::{self, Command};
-use crate::repo::history::{Key, fresh_id};
+use crate::repo::history::Key;
 use crate::verify::stage::{Ran, SharedDirs, Stage};
 
 const NOT_HELD: &str = "a command can only have a dry run, which sees what it holds";

@@ -2,11 +2,13 @@
 
 use super::{Changed, submit};
 use crate::base::error::{ChangeError, KeyOwner, Note, Result};
+use crate::base::id::fresh_id;
+use crate::base::path::ProjectPath;
 use crate::content::request::{ChangeOptions, Keyed, TxAction};
 use crate::content::text::Diff;
 use crate::gate::{self, ChangeContext, Gate, InTransaction, require_transaction};
-use crate::repo::history::{FileChange, Held, SessionWriter, Transaction, fresh_id};
-use crate::repo::project::{Project, ProjectPath};
+use crate::repo::history::{FileChange, Held, SessionWriter, Transaction};
+use crate::repo::project::Project;
 
 pub(crate) enum TransactionReport {
     Begun,

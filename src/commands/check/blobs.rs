@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use crate::base::error::{Result, SystemError};
-use crate::repo::project::Version;
+use crate::base::file::Version;
 
 pub(super) struct Blobs {
     git: Child,

@@ -8,19 +8,21 @@ mod verifiers;
 
 use std::collections::BTreeSet;
 
+use crate::base::error::{Code, Error, Result, SystemError};
+use crate::base::file::Version;
+use crate::base::guard::Guard;
+use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
+use crate::base::report::{VerifierReport, Warning};
+use crate::base::words::one_line;
+use crate::content::guard::{Gained, Permits, Texts};
+use crate::gate::{Answer, Caller, Gate};
+use crate::repo::history::History;
+use crate::repo::project::{Access, Config, Project};
 use blobs::Blobs;
 use provenance::Provenance;
 use range::Range;
 use subject::{ChangedFile, Subject};
-
-use crate::base::error::{Code, Error, Result, SystemError};
-use crate::base::log::OrLog;
-use crate::base::report::{VerifierReport, Warning};
-use crate::base::words::one_line;
-use crate::content::guard::{Gained, Guard, Permits, Texts};
-use crate::gate::{Answer, Caller, Gate};
-use crate::repo::history::History;
-use crate::repo::project::{Access, Config, Project, ProjectPath, Version};
 
 #[derive(Clone, Debug)]
 pub(crate) struct CheckRequest {

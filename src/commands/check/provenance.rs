@@ -5,10 +5,13 @@ use std::collections::{BTreeMap, HashSet};
 use super::blobs::Blobs;
 use super::subject::{ChangedFile, Subject};
 use crate::base::error::Result;
-use crate::content::guard::{Guard, Text};
+use crate::base::file::{State, Version};
+use crate::base::guard::Guard;
+use crate::base::path::ProjectPath;
+use crate::content::guard::Text;
 use crate::content::text::{LineEndings, hunks};
 use crate::repo::history::{FileChange, History, Kind, Record};
-use crate::repo::project::{ProjectPath, State, Version, run_git};
+use crate::repo::project::run_git;
 
 /// How many of a file's latest versions are put through git's filters, a process each, to find the one committed.
 const FILTERED_TRIES: usize = 4;

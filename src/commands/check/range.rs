@@ -5,9 +5,10 @@ use std::path::Path;
 use gix::ObjectId;
 
 use crate::base::error::{Error, Note, ProjectError, Result, SystemError};
-use crate::content::guard::Guard;
+use crate::base::guard::Guard;
+use crate::base::path::ProjectPath;
 use crate::repo::history::unquoted;
-use crate::repo::project::{CONFIG_FILE, Config, ProjectPath, git_command, run_git};
+use crate::repo::project::{CONFIG_FILE, Config, git_command, run_git};
 
 #[derive(Clone, Debug)]
 pub(super) struct Range {

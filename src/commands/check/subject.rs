@@ -13,8 +13,10 @@ use tempfile::TempDir;
 use super::range::{Range, commit_named};
 use crate::base::disk::if_present;
 use crate::base::error::{IoContext, Result, SystemError};
+use crate::base::file::Version;
+use crate::base::path::ProjectPath;
 use crate::base::platform::os_str;
-use crate::repo::project::{GitDirs, Project, ProjectPath, Version, run_git};
+use crate::repo::project::{GitDirs, Project, run_git};
 
 pub(super) struct Subject<'a> {
     project: &'a Project,

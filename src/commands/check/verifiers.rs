@@ -4,9 +4,9 @@ use super::subject::Source;
 use super::{Audit, Finding, Severity};
 use crate::base::control::Control;
 use crate::base::error::{Code, Fault, Refusal, Result, StageError};
+use crate::base::guard::Guard;
+use crate::base::path::ProjectPath;
 use crate::base::report::{VerifierStatus, Warning};
-use crate::content::guard::Guard;
-use crate::repo::project::ProjectPath;
 use crate::repo::project::config::{OnFail, Verifier};
 use crate::verify::stage::{self, GitTree, Revised, Stage};
 

@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 
 use crate::base::error::{HistoryError, OtherWork, Result};
+use crate::base::file::{Content, State, Version};
+use crate::base::guard::Guard;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
+use crate::base::session::is_under;
 use crate::commands::review::names::required_session;
-use crate::content::guard::Guard;
 use crate::content::request::PromoteRequest;
-use crate::repo::history::{History, is_under};
+use crate::repo::history::History;
 use crate::repo::ownership::{self, Author, Hunk, OwnedFile};
-use crate::repo::project::{Commits, Content, Project, ProjectPath, State, ToCommit, Version, folded};
+use crate::repo::project::{Commits, Project, ToCommit, folded};
 
 #[derive(Default)]
 pub(super) struct Choice {

@@ -5,23 +5,26 @@ mod choose;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use choose::{Choice, Chosen, choose};
 use gix::ObjectId;
 
 use crate::base::disk::Lock;
 use crate::base::error::{HistoryError, Note, Refusal, Result, SystemError};
+use crate::base::file::Content;
+use crate::base::guard::Guard;
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::base::report::{VerifierReport, Warning};
 use crate::commands::review::names::select;
-use crate::content::guard::Guard;
+use crate::content::change::Change;
 use crate::content::request::PromoteRequest;
 use crate::gate::{self, Gate};
 use crate::repo::history::{FileChange, History, Record, quoted};
 use crate::repo::ownership;
 use crate::repo::project::config::Verifier;
-use crate::repo::project::{Change, Commit, Committing, Content, Head, PROMOTING, ProjectPath, ToCommit};
+use crate::repo::project::{Commit, Committing, Head, PROMOTING, ToCommit};
 use crate::verify::stage::{self, GitTree, Revised, Stage, Verdict};
 use crate::verify::unverified::Unverified;
+use choose::{Choice, Chosen, choose};
 
 /// Findings to lift, with commas between them, for a `check` that runs as a hook and so takes no flags.
 pub(crate) const ALLOW_VARIABLE: &str = "EDITGATE_ALLOW";

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::base::path::ProjectPath;
 use crate::base::words::one_line;
 use crate::repo::history::Transaction;
-use crate::repo::project::{Project, ProjectPath};
+use crate::repo::project::Project;
 
 const DEPTH: usize = 2;
 

@@ -4,13 +4,15 @@ mod listing;
 
 use crate::base::disk::Durability;
 use crate::base::error::{ChangeError, ProjectError, Result};
+use crate::base::file::{Content, Version};
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 use crate::commands::review::names::{Point, content_at, point};
 use crate::content::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES, ReadRequest};
 use crate::content::text::{Document, Listing, MAX_READ_BYTES, MAX_READ_LINES};
 use crate::gate::Gate;
 use crate::repo::history::{History, Locked, Seen, Transaction, View};
-use crate::repo::project::{Access, Content, DiskEntry, LastLink, ProjectPath, Version};
+use crate::repo::project::{Access, DiskEntry, LastLink};
 
 pub(crate) struct Shown {
     pub files: Vec<(ProjectPath, Body)>,

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use crate::base::error::{HistoryError, Result};
 use crate::base::report::RecoveryOutcome;
+use crate::base::time::now;
 use crate::gate::Gate;
 use crate::gate::incident::{self, Breaker, Incident, Review};
-use crate::repo::history::{History, now};
+use crate::repo::history::History;
 use crate::repo::project::Project;
 use crate::repo::project::config::RecoveryMode;
 

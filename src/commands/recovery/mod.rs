@@ -5,20 +5,24 @@ mod rule;
 
 use std::time::Instant;
 
-pub(crate) use breaker::{BreakerStatus, Incidents, Reset, breaker_status, incidents, reset_breaker};
-use rule::Replacement;
-
 use crate::base::disk::Durability;
 use crate::base::error::{ChangeError, Code, Error, Note, Refusal, Result};
+use crate::base::file::Content;
+use crate::base::id::digest;
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::base::report::{Evidence, Recovery, RecoveryOutcome, RecoveryReport, VerifierReport, name_of};
+use crate::base::time::now;
 use crate::commands::change::Changed;
+use crate::content::change::Change;
 use crate::content::request::{ChangeOptions, ChangeRequest, Expectation, Expected, Operation};
 use crate::gate::incident::{self, End, IncidentRecord, Origin};
 use crate::gate::{Gate, Status};
-use crate::repo::history::{digest, now};
 use crate::repo::project::config::RecoveryMode;
-use crate::repo::project::{Access, Change, Content, LastLink, Project, ProjectPath};
+use crate::repo::project::{Access, LastLink, Project};
+use rule::Replacement;
+
+pub(crate) use breaker::{BreakerStatus, Incidents, Reset, breaker_status, incidents, reset_breaker};
 
 const CLEAR: &str = "the old text is unique, and the outside change is clear of it";
 

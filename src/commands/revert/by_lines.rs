@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::reversal::Reversal;
 use crate::base::error::{HistoryError, Result};
-use crate::repo::history::{History, Kind, Record, Revision};
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
+use crate::repo::history::{History, Kind, Record};
 use crate::repo::ownership::{self, Author, Extent, Hunk, Made, OwnedFile};
-use crate::repo::project::{Project, ProjectPath};
+use crate::repo::project::Project;
 
 impl<'a> Reversal<'a> {
     /// The working files without `revisions`, which are newest first.

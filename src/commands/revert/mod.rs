@@ -10,15 +10,19 @@ mod undo;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gix::ObjectId;
-pub(crate) use restore::restore;
-pub(crate) use undo::undo;
 
 use crate::base::error::Result;
+use crate::base::file::Content;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 use crate::base::words::listed;
+use crate::content::change::Change;
 use crate::repo::history::{History, Kind, Record};
 use crate::repo::ownership;
-use crate::repo::project::{Access, Change, Commits, Content, DiskEntry, Project, ProjectPath};
+use crate::repo::project::{Access, Commits, DiskEntry, Project};
+
+pub(crate) use restore::restore;
+pub(crate) use undo::undo;
 
 /// The working file that would be replaced. A directory is none, and the landing decides whether it can go.
 /// A command has no regard for the path policy, so what it changed may be put back.

@@ -5,16 +5,19 @@ use std::collections::BTreeMap;
 use super::targets::{self, Target, Targets};
 use super::{reverts_commit, taken_from};
 use crate::base::error::{HistoryError, Result};
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 use crate::base::words::listed;
 use crate::commands::change::{Changed, submit};
 use crate::commands::review::names::{Point, Selection, point, revision, select};
+use crate::content::change::Change;
 use crate::content::request::{Keyed, RestoreRequest};
 use crate::gate::{self, ChangeContext, Exemption, Gate, InTransaction, Plan, Planner};
 use crate::record::checkpoint::Since;
-use crate::repo::history::{Kind, Revision};
+use crate::repo::history::Kind;
 use crate::repo::ownership;
-use crate::repo::project::{Access, Change, ProjectPath};
+use crate::repo::project::Access;
 
 pub(crate) fn restore(gate: &Gate, request: &RestoreRequest) -> Result<Changed> {
     let (options, in_transaction) = (&request.options, InTransaction::Refuse("it cannot restore"));

@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{moves_of, to_replace};
 use crate::base::error::Result;
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
+use crate::content::change::Change;
 use crate::content::text::{self, Merged};
-use crate::repo::history::{FileChange, History, Kind, Record, Revision};
-use crate::repo::project::{Change, Project, ProjectPath};
+use crate::repo::history::{FileChange, History, Kind, Record};
+use crate::repo::project::Project;
 
 /// The working files while revisions are taken out of them, newest first.
 pub(super) struct Reversal<'a> {
@@ -126,7 +129,7 @@ impl<'a> Reversal<'a> {
 
     fn take_out_of_file(&mut self, revision: Revision, file: &FileChange) -> Result<()> {
         let Some(change) = self.files.get_mut(&file.path) else { return Ok(()) };
-        let version = |state: Option<crate::repo::project::State>| state.map(|state| state.version);
+        let version = |state: Option<crate::base::file::State>| state.map(|state| state.version);
         let now = change.after.clone();
         let now_version = now.as_ref().map(|now| now.version);
         let mut clash = |why: String| self.conflicts.push((file.path.clone(), why));

@@ -6,10 +6,14 @@ use gix::ObjectId;
 
 use super::to_replace;
 use crate::base::error::Result;
+use crate::base::file::{Content, Mode, State};
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
 use crate::commands::review::names::Selection;
-use crate::repo::history::{Event, History, Kind, Revision};
+use crate::content::change::Change;
+use crate::repo::history::{Event, History, Kind};
 use crate::repo::ownership::{self, Made, OwnedFile};
-use crate::repo::project::{Change, Commits, Content, DiskEntry, Mode, Project, ProjectPath, State};
+use crate::repo::project::{Commits, DiskEntry, Project};
 
 #[derive(Default)]
 pub(super) struct Target {

@@ -2,13 +2,16 @@
 
 use super::reversal::Reversal;
 use crate::base::error::{HistoryError, Result};
+use crate::base::id::Revision;
+use crate::base::session::is_under;
 use crate::commands::review::names::{Selection, revision, select, session_by};
+use crate::content::change::Change;
 use crate::content::request::{UndoRequest, WhichTurn};
 use crate::gate::{Gate, Planner};
 use crate::record::turn::{self, Work};
-use crate::repo::history::{History, Kind, Record, Revision, Turn, is_under};
+use crate::repo::history::{History, Kind, Record, Turn};
 use crate::repo::ownership::Extent;
-use crate::repo::project::{Change, Project};
+use crate::repo::project::Project;
 
 type Revisions = Vec<(Revision, Record)>;
 

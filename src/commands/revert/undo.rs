@@ -6,16 +6,18 @@ use super::reversal::Reversal;
 use super::to_undo::{self, ToUndo};
 use super::{reverts_commit, taken_from};
 use crate::base::error::{Code, HistoryError, Result};
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
+use crate::base::session::is_under;
 use crate::base::words::{count, listed};
 use crate::commands::change::{Changed, submit};
 use crate::commands::review::names::select;
+use crate::content::change::Change;
 use crate::content::request::{Keyed, UndoRequest, WhichTurn};
 use crate::gate::{self, ChangeContext, Exemption, Gate, InTransaction, Plan, Planner};
 use crate::record::turn::left_out_as_uncertain;
-use crate::repo::history::{Kind, Turn, is_under};
+use crate::repo::history::{Kind, Turn};
 use crate::repo::ownership::{self, Hunk};
-use crate::repo::project::{Change, ProjectPath};
 
 pub(crate) fn undo(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
     let UndoRequest { rev, all, by, turn, touching, hunks, paths, pending, options, .. } = request;

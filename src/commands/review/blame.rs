@@ -1,9 +1,10 @@
 //! `blame`: who wrote each line of a file, and for which prompt.
 
 use crate::base::error::{ProjectError, Result};
+use crate::base::path::ProjectPath;
 use crate::gate::Gate;
 use crate::repo::ownership::{self, Author};
-use crate::repo::project::{Access, LastLink, ProjectPath};
+use crate::repo::project::{Access, LastLink};
 
 pub(crate) struct Blame {
     pub path: ProjectPath,

@@ -3,17 +3,21 @@
 use super::ShownHunk;
 use super::names::{Point, point, required_session, select};
 use crate::base::error::{Code, HistoryError, Result};
+use crate::base::file::{Content, Mode, State};
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
+use crate::base::session::is_under;
 use crate::base::words::listed;
+use crate::content::change::Change;
 use crate::content::request::{DiffRequest, WhichTurn};
 use crate::content::text::Diff;
 use crate::gate::Gate;
 use crate::record::checkpoint::Since;
 use crate::record::shell::NOT_RECORDED;
 use crate::record::turn;
-use crate::repo::history::{Event, Events, FileChange, History, Kind, Turn, is_under};
+use crate::repo::history::{Event, Events, FileChange, History, Kind, Turn};
 use crate::repo::ownership::{self, Hunk, Made, OwnedFile};
-use crate::repo::project::{Change, Commits, Content, Mode, Project, ProjectPath, State};
+use crate::repo::project::{Commits, Project};
 
 pub(crate) struct Difference {
     pub scope: Scope,

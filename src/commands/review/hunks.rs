@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::base::disk::Durability;
 use crate::base::error::Result;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 use crate::commands::change::Changed;
 use crate::commands::revert;
@@ -11,7 +12,6 @@ use crate::content::request::UndoRequest;
 use crate::gate::Gate;
 use crate::repo::history::{History, Turn};
 use crate::repo::ownership::{self, Hunk, OwnedFile, Part};
-use crate::repo::project::ProjectPath;
 
 const KEPT: &str = "kept";
 /// The oldest are forgotten. Those that are no longer pending stay, since they may come back out of a stash.

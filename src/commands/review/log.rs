@@ -2,13 +2,16 @@
 
 use super::names::{required_session, revision, select};
 use crate::base::error::{HistoryError, Result};
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
+use crate::base::session::is_under;
 use crate::content::request::LogRequest;
 use crate::content::text::Diff;
 use crate::gate::Gate;
 use crate::gate::incident::{self, IncidentRecord};
 use crate::record::turn::{self, Work};
-use crate::repo::history::{History, Record, Revision, is_under};
-use crate::repo::project::{Project, ProjectPath};
+use crate::repo::history::{History, Record};
+use crate::repo::project::Project;
 
 const DEFAULT_LIMIT: usize = 20;
 /// Counting lines means reading both sides, which a long list should not wait for.

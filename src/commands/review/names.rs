@@ -5,8 +5,12 @@ use std::collections::BTreeSet;
 use gix::ObjectId;
 
 use crate::base::error::{HistoryError, Result};
-use crate::repo::history::{Event, History, Revision, is_under};
-use crate::repo::project::{Access, Content, LastLink, Project, ProjectPath};
+use crate::base::file::Content;
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
+use crate::base::session::is_under;
+use crate::repo::history::{Event, History};
+use crate::repo::project::{Access, LastLink, Project};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Point {

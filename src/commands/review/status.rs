@@ -5,13 +5,16 @@ use std::path::PathBuf;
 
 use super::diff::pending_changes;
 use crate::base::error::Result;
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
+use crate::base::session::SessionId;
 use crate::commands::recovery::BreakerStatus;
 use crate::content::text::Diff;
 use crate::gate::Gate;
-use crate::repo::history::{Record, Revision, SessionId, View};
+use crate::repo::history::{Record, View};
 use crate::repo::ownership::{self, OwnedFile};
-use crate::repo::project::{DiskEntry, ProjectPath};
+use crate::repo::project::DiskEntry;
 use crate::verify::unverified::{Unverified, sessions_under};
 
 pub(crate) struct Status {

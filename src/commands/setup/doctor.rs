@@ -7,11 +7,13 @@ use super::init::has_config;
 use super::proof::{Proof, Prover};
 use super::propose::{is_in_other_repository, is_sample};
 use crate::base::error::Result;
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 use crate::gate::{self, Gate};
-use crate::repo::history::{History, Revision, Upkeep};
+use crate::repo::history::{History, Upkeep};
 use crate::repo::project::config::{Mount, Verifier};
-use crate::repo::project::{CONFIG_FILE, Project, ProjectPath};
+use crate::repo::project::{CONFIG_FILE, Project};
 use crate::verify::stage::Stage;
 
 pub(crate) struct Examination {

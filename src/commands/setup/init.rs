@@ -9,10 +9,12 @@ use super::propose::{Proposal, Proposals, Role, propose};
 use super::stepwise::Pace;
 use crate::base::disk;
 use crate::base::error::{IoContext, ProjectError, Result};
+use crate::base::file::{Mode, Version};
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::gate::Gate;
 use crate::repo::project::config::Verifier;
-use crate::repo::project::{CONFIG_FILE, Mode, Patterns, Project, ProjectPath, Version};
+use crate::repo::project::{CONFIG_FILE, Patterns, Project};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Style {

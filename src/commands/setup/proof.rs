@@ -5,10 +5,11 @@ use std::time::Duration;
 use super::bait::Bait;
 use super::propose::{is_sample, manifests};
 use crate::base::error::Result;
+use crate::base::path::ProjectPath;
 use crate::base::report::{VerifierReport, VerifierStatus};
 use crate::gate::Gate;
 use crate::repo::project::config::Verifier;
-use crate::repo::project::{Patterns, Project, ProjectPath};
+use crate::repo::project::{Patterns, Project};
 use crate::verify::stage::Stage;
 
 /// What tools print when they do not get to all of the code.

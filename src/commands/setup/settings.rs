@@ -7,13 +7,16 @@ use std::path::Path;
 use super::hosts::{Action, SettingsFile, Target, obstacles};
 use crate::base::disk::if_present;
 use crate::base::error::{ChangeError, Error, IoContext, Note, ProjectError, Result};
+use crate::base::file::{Content, Mode};
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
+use crate::content::change::Change;
 use crate::content::request::ChangeOptions;
 use crate::content::text::Document;
 use crate::gate::{self, Applied, ChangeContext, Exemption, Gate, InTransaction};
 use crate::record::hooks::host::Scope;
 use crate::repo::history::{FileChange, History, Kind};
-use crate::repo::project::{Access, Change, Content, LastLink, Mode, Project, ProjectPath, physical};
+use crate::repo::project::{Access, LastLink, Project, physical};
 
 const ADDED: &str = "set up ";
 

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use crate::base::error::Result;
+use crate::base::id::Revision;
 use crate::base::log::OrLog;
 use crate::base::platform::process::Priority;
-use crate::gate::Gate;
-use crate::gate::incident;
-use crate::repo::history::{History, Locked, Revision, Upkeep, now};
+use crate::base::time::now;
+use crate::gate::{Gate, incident};
+use crate::repo::history::{History, Locked, Upkeep};
 use crate::repo::ownership;
 use crate::verify::stage;
 

@@ -3,13 +3,15 @@
 use std::time::{Duration, SystemTime};
 
 use crate::base::error::Result;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 use crate::commands::change::{Changed, submit};
+use crate::content::change::Change;
 use crate::content::request::{ChangeOptions, Keyed, MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
 use crate::gate::{self, ChangeContext, Gate, InTransaction};
 use crate::repo::history::{FileChange, Kind, Tense, summary};
 use crate::repo::project::config::Sweep;
-use crate::repo::project::{Change, DiskEntry, Project, ProjectPath};
+use crate::repo::project::{DiskEntry, Project};
 
 const NOT_HELD: &str = "it cannot sweep";
 

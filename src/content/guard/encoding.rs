@@ -1,7 +1,8 @@
 //! A file that a tool saved in another encoding, or could not decode.
 
+use super::Texts;
 use super::texts::REPLACEMENT;
-use super::{Finding, Guard, Texts};
+use crate::base::guard::{Finding, Guard};
 use crate::content::text::line_at;
 
 pub(super) fn encoding_changed(texts: &Texts<'_>) -> Option<Finding> {

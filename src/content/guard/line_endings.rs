@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{Finding, Guard, Texts};
+use super::Texts;
+use crate::base::guard::{Finding, Guard};
 use crate::content::text::LineEndings;
 
 pub(super) fn line_endings_changed(texts: &Texts<'_>) -> Option<Finding> {

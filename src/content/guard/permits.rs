@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Guard;
 use crate::base::error::{Objection, Refusal, Result};
-use crate::repo::project::ProjectPath;
+use crate::base::guard::Guard;
+use crate::base::path::ProjectPath;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Permits {

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Finding, Guard, Texts};
+use super::Texts;
+use crate::base::guard::{Finding, Guard};
 use crate::content::text::Hunk;
 
 const MAX_COMMENT_BYTES: usize = 160;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 
-use super::{Finding, Guard, Texts};
+use super::Texts;
+use crate::base::guard::{Finding, Guard};
 
 const LONG_CHARS: usize = 2_000;
 

@@ -4,12 +4,12 @@ mod digest;
 
 use std::fmt;
 
-pub(crate) use digest::Keyed;
-
-use crate::content::guard::Guard;
+use crate::base::file::Version;
+use crate::base::guard::Guard;
 use crate::content::patch::{FilePatch, Patch};
 use crate::content::text::Encoding;
-use crate::repo::project::Version;
+
+pub(crate) use digest::Keyed;
 
 pub(crate) const MAX_REQUEST_BYTES: u64 = 128 << 20;
 pub(crate) const MAX_REQUEST_VALUES: usize = 1_000_000;

@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::call::Call;
 use super::operation::Request;
 use crate::base::error::{Error, Result};
+use crate::base::session::SessionId;
 use crate::commands::{change, read, revert, review, verify};
 use crate::front::render::{Frontend, Outcome, Render};
 use crate::gate::{Caller, Gate};
 use crate::record::{checkpoint, turn};
-use crate::repo::history::SessionId;
 
 /// Whether a request may name a session of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::fields::{FLAG, Field, Fields, Kind, OPTIONAL_TEXT, TEXT, TEXTS};
 use crate::base::error::{Error, Result};
-use crate::content::guard::Guard;
+use crate::base::guard::Guard;
 use crate::content::request::{ChangeOptions, Expectation, Expected};
 use crate::content::text::Encoding;
 

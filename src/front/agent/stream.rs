@@ -5,8 +5,8 @@ use std::io::{self, BufRead};
 use serde_json::Value;
 
 use super::{Input, json};
-use crate::base::control::Tick;
 use crate::base::error::{ChangeError, IoContext, Result};
+use crate::base::time::Tick;
 use crate::content::request::MAX_REQUEST_BYTES;
 
 /// Where serde_json gives up too.

@@ -6,8 +6,8 @@ use super::dialect::WAIT_FOR_PREVIOUS;
 use super::fields::{Field, Fields};
 use super::operation::{OPERATIONS, Request};
 use crate::base::error::Result;
+use crate::base::id::digest;
 use crate::record::hooks::announced::What;
-use crate::repo::history::digest;
 
 pub(super) const INSTRUCTIONS: &str = "Change this project's files with these tools: each change is checked, verified \
     and recorded, and can be undone. Read a file before you change it. Prefer `edit`, with a short exact match, to \

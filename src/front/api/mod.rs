@@ -9,8 +9,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-pub use request::Change;
-pub use result::{ChangeResult, ChangedFile, ReadResult};
 use serde_json::Value;
 
 use crate::base::control::Control;
@@ -18,12 +16,15 @@ use crate::base::error::{Error, Result};
 use crate::base::log::OrLog;
 use crate::base::platform::process::Priority;
 use crate::base::report::Warning;
+use crate::base::session::SessionId;
 use crate::commands::{change, read, revert, upkeep};
 use crate::content::request::{ChangeOptions, Lines, ReadRequest, TxAction, UndoRequest};
 use crate::front::agent::{self, SessionChoice};
 use crate::front::render::Outcome;
 use crate::gate::{Answer, Caller, Gate};
-use crate::repo::history::SessionId;
+
+pub use request::Change;
+pub use result::{ChangeResult, ChangedFile, ReadResult};
 
 /// One session's way into the project around a directory.
 ///

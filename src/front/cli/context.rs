@@ -12,11 +12,11 @@ use crate::base::control::Control;
 use crate::base::error::Result;
 use crate::base::log::OrLog;
 use crate::base::platform::{process, signals};
+use crate::base::session::SessionId;
 use crate::front::agent::SessionChoice;
 use crate::front::render::{Frontend, Render};
 use crate::gate::{Caller, Gate};
 use crate::record::hooks::announced::session_of_shell;
-use crate::repo::history::SessionId;
 
 pub(super) struct Context {
     /// The value of `--session`.

@@ -7,8 +7,8 @@ use super::context::Context;
 use super::input::Target;
 use super::output::Reply;
 use crate::base::error::Result;
+use crate::base::guard::Guard;
 use crate::commands::change;
-use crate::content::guard::Guard;
 use crate::content::request::{ChangeOptions, ChangeRequest, Expectation, Operation};
 use crate::content::text::Encoding;
 

@@ -2,13 +2,14 @@
 
 use super::{FileReport, Frontend, Outcome, Render, recovery};
 use crate::base::error::Code;
+use crate::base::id::Revision;
 use crate::base::report::{VerifierReport, VerifierStatus};
 use crate::base::words::count;
 use crate::commands::change::{Changed, TransactionReport};
 use crate::commands::promote::Promoted;
 use crate::commands::verify::Verification;
 use crate::gate::{Applied, Status};
-use crate::repo::history::{FileChange, Kind, Revision, Tense, summary};
+use crate::repo::history::{FileChange, Kind, Tense, summary};
 use crate::repo::project::CONFIG_FILE;
 
 impl Render for Applied {

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::{Block, Frontend, Outcome, Render, Tone};
 use crate::base::error::{Code, Error};
+use crate::base::guard::Guard;
 use crate::base::report::{Warning, name_of};
 use crate::base::words::{count, one_line, printable};
 use crate::commands::check::{Finding, Report, Severity};
 use crate::commands::promote::ALLOW_VARIABLE;
-use crate::content::guard::Guard;
 use crate::gate::Answer;
 use crate::repo::history::quoted;
 

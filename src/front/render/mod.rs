@@ -24,9 +24,9 @@ pub(crate) use review::ago;
 pub(crate) use shell::{about_a_command, about_a_turn};
 pub(crate) use terminal::Palette;
 
+use crate::base::session::SessionId;
 use crate::base::words::shell_quoted;
 use crate::gate::Answer;
-use crate::repo::history::SessionId;
 
 /// How the reader talks to editgate, which is how advice has to be spelled.
 #[derive(Clone, Copy, Debug)]

@@ -5,10 +5,11 @@ use serde_json::{Map, Value};
 
 use super::Palette;
 use crate::base::error::Code;
+use crate::base::file::Version;
+use crate::base::id::Revision;
 use crate::base::report::{VerifierReport, Warning};
 use crate::base::words::one_line;
-use crate::repo::history::{FileChange, Revision};
-use crate::repo::project::Version;
+use crate::repo::history::FileChange;
 
 /// What came of a request, in words for a model or a person.
 #[derive(Clone, Debug)]

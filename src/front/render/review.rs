@@ -5,11 +5,13 @@ use serde_json::{Value, json};
 use super::hunks::with_hunks;
 use super::recovery::breaker_field;
 use super::{Block, Frontend, Outcome, Render, Tone};
+use crate::base::id::Revision;
 use crate::base::report::name_of;
+use crate::base::time::now;
 use crate::base::words::{count, excerpt, listed, one_line, timestamp};
 use crate::commands::review::{Difference, Log, LogEntry, Scope, SessionSummary, Sessions, Shown, Status};
 use crate::content::text::Diff;
-use crate::repo::history::{Kind, Revision, Turn, now};
+use crate::repo::history::{Kind, Turn};
 
 /// `just now`, `5 minutes ago`.
 pub(crate) fn ago(seconds: i64) -> String {

@@ -6,19 +6,24 @@ mod evidence;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub(crate) use breaker::{Attempt, Breaker, End, Incident, Origin, Reason, Review};
-pub(crate) use evidence::{IncidentRecord, drop_shadow_evidence, id_in, sha256, uri};
 use serde_json::json;
 
 use crate::base::control::Control;
 use crate::base::disk::Durability;
 use crate::base::error::{ChangeError, Code, Error, Refusal, Result};
+use crate::base::id::digest;
+use crate::base::path::ProjectPath;
 use crate::base::report::{Evidence, RecoveryOutcome, RecoveryReport, Warning, name_of};
+use crate::base::session::SessionId;
+use crate::base::time::now;
 use crate::base::words::{json_line, one_line};
-use crate::repo::history::{History, Locked, SessionId, digest, now};
+use crate::repo::history::{History, Locked};
+use crate::repo::project::Project;
 use crate::repo::project::config::RecoveryMode;
-use crate::repo::project::{Project, ProjectPath};
 use crate::verify::stage;
+
+pub(crate) use breaker::{Attempt, Breaker, End, Incident, Origin, Reason, Review};
+pub(crate) use evidence::{IncidentRecord, drop_shadow_evidence, id_in, sha256, uri};
 
 const STATE: &str = "breaker";
 /// Apart from the breaker, since every stale edit writes it, and without a sync.

@@ -1,11 +1,12 @@
 //! Checks that nothing a plan rests on has changed since the plan was made.
 
 use crate::base::error::{ChangeError, HistoryError, Objection, Result};
+use crate::content::change::Change;
 use crate::content::guard::Permits;
 use crate::gate::Gate;
 use crate::gate::plan::{Checks, Plan, stale};
 use crate::repo::history::Locked;
-use crate::repo::project::{Change, DiskEntry, Project, WorkingFile};
+use crate::repo::project::{DiskEntry, Project, WorkingFile};
 
 pub(in crate::gate) fn confirm(gate: &Gate, locked: &Locked<'_>, plan: &mut Plan) -> Result<()> {
     if let Some(expected) = plan.head

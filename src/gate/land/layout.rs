@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::base::disk;
 use crate::base::error::{ChangeError, IoContext, Result};
+use crate::base::path::ProjectPath;
 use crate::base::platform::{FileKind, Stat};
+use crate::content::change::Change;
 use crate::repo::history::IntentFile;
-use crate::repo::project::{Change, Project, ProjectPath, folded};
+use crate::repo::project::{Project, folded};
 
 pub(crate) struct Layout {
     /// In the order of the changes.

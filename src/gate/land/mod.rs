@@ -16,23 +16,24 @@ mod tests;
 
 use std::collections::HashMap;
 
-pub(super) use confirm::{confirm, confirm_file};
-pub(super) use layout::Layout;
-pub(crate) use settle::settle;
-use swap::{Stopped, Swap};
-
 use super::plan::{Plan, stale};
 use super::verified::Verified;
 use super::{Applied, Gate, Status};
 use crate::base::error::{Code, IoContext, Result};
+use crate::base::id::{Revision, fresh_id};
+use crate::base::path::ProjectPath;
 use crate::base::platform::Stat;
 use crate::base::report::Warning;
+use crate::base::time::now_on_disk_ms;
 use crate::base::words::listed;
-use crate::repo::history::{
-    History, Intent, Journal, JournalEntry, Kind, Locked, Record, Revision, Step, Unmarked, View, fresh_id,
-    now_on_disk_ms,
-};
-use crate::repo::project::{Change, Head, Project, ProjectPath};
+use crate::content::change::Change;
+use crate::repo::history::{History, Intent, Journal, JournalEntry, Kind, Locked, Record, Step, Unmarked, View};
+use crate::repo::project::{Head, Project};
+use swap::{Stopped, Swap};
+
+pub(super) use confirm::{confirm, confirm_file};
+pub(super) use layout::Layout;
+pub(crate) use settle::settle;
 
 /// A change that is on disk and in the history, and durable.
 #[must_use]

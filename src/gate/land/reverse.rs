@@ -5,8 +5,9 @@ use std::io;
 use super::swap::{Swap, is};
 use crate::base::disk::{self, Syncs};
 use crate::base::error::{IoContext, LeftAlone, Result};
+use crate::base::file::Content;
 use crate::base::report::Warning;
-use crate::repo::project::{Content, DiskEntry};
+use crate::repo::project::DiskEntry;
 
 impl Swap<'_> {
     pub(super) fn reverse(&self, tell: impl Fn(Warning)) -> Result<Vec<LeftAlone>> {

@@ -3,12 +3,11 @@
 use super::swap::Swap;
 use crate::base::error::{ChangeError, Error, Result};
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 use crate::base::words::count;
-use crate::gate::Gate;
-use crate::gate::incident;
+use crate::gate::{Gate, incident};
 use crate::repo::history::{Journal, JournalEntry, Locked};
-use crate::repo::project::ProjectPath;
 
 /// Also repairs every recent revision from the journal.
 pub(crate) fn settle(gate: &Gate, locked: &Locked<'_>) -> Result<()> {

@@ -5,10 +5,13 @@ use std::fs::File;
 use std::io;
 
 use crate::base::disk::{self, MAX_AT_ONCE, Syncs};
+use crate::base::file::Content;
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::base::platform::fs::permissions;
+use crate::content::change::Change;
 use crate::repo::history::Intent;
-use crate::repo::project::{Change, Content, Project, ProjectPath};
+use crate::repo::project::Project;
 
 /// Files that are written and synced, and have no name yet, by their place in the intent.
 pub(super) type Unnamed = BTreeMap<usize, File>;

@@ -10,9 +10,12 @@ use std::io;
 use super::successor::{Unnamed, fill, predecessor};
 use crate::base::disk::{self, Dir, Syncs};
 use crate::base::error::{ChangeError, Error, IoContext, Result};
+use crate::base::file::Content;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
+use crate::content::change::Change;
 use crate::repo::history::{Intent, Locked};
-use crate::repo::project::{Change, Content, DiskEntry, Project, ProjectPath};
+use crate::repo::project::{DiskEntry, Project};
 
 pub(super) struct Swap<'a> {
     pub project: &'a Project,

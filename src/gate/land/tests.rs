@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use crate::base::control::Control;
 use crate::base::disk::fault::{self, Fault, Image, Survives};
 use crate::base::error::{Code, Result};
+use crate::base::guard::Guard;
+use crate::base::session::SessionId;
 use crate::commands::change::{change, transaction};
 use crate::commands::upkeep::empty_the_journal;
 use crate::commands::{read, review};
-use crate::content::guard::Guard;
 use crate::content::request::{ChangeOptions, ChangeRequest, LogRequest, Operation, ReadRequest, TxAction};
 use crate::front::agent::hook;
 use crate::front::render::{Frontend, Outcome, Render};
 use crate::gate::{Caller, Gate};
 use crate::record::hooks::host::Host;
-use crate::repo::history::SessionId;
 use crate::repo::history::Upkeep;
 
 const FILES: [&str; 7] = ["edited", "removed", "left", "right", "becomes_dir", "becomes_file/sub/x", "earlier"];

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::Draft;
 use crate::base::error::Result;
-use crate::repo::project::{Access, Change};
+use crate::content::change::Change;
+use crate::repo::project::Access;
 
 impl Draft<'_> {
     /// It needs no reads: each change's `before` is the version that was staged.

@@ -4,14 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Plan, Planner};
 use crate::base::error::{ChangeError, Objection, Result};
+use crate::base::file::Content;
+use crate::base::guard::Guard;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 use crate::base::words::spelled_out;
-use crate::content::guard::{Guard, Permits};
+use crate::content::change::Change;
+use crate::content::guard::Permits;
 use crate::content::request::{ChangeOptions, MAX_NEW_DEPTH, MAX_REQUEST_FILES};
 use crate::content::text::Encoding;
 use crate::gate::Gate;
 use crate::repo::history::{History, Kind, Seen, Session, Transaction, View};
-use crate::repo::project::{Access, Change, Content, DiskEntry, LastLink, Project, ProjectPath, Unlanded};
+use crate::repo::project::{Access, DiskEntry, LastLink, Project, Unlanded};
 
 pub(crate) struct Draft<'a> {
     pub(super) gate: &'a Gate,

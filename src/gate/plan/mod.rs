@@ -8,15 +8,18 @@ mod version;
 
 use std::collections::BTreeSet;
 
-use draft::Draft;
-pub(crate) use version::stale;
-
 use super::Gate;
+use crate::base::file::Content;
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
+use crate::content::change::Change;
 use crate::content::guard::Permits;
 use crate::content::request::ChangeOptions;
 use crate::content::text::{AddedLines, Document, Encoding};
-use crate::repo::history::{History, Kind, Record, Revision, Seen, Session, Transaction, View};
-use crate::repo::project::{Change, Content, ProjectPath};
+use crate::repo::history::{History, Kind, Record, Seen, Session, Transaction, View};
+use draft::Draft;
+
+pub(crate) use version::stale;
 
 /// What a command makes its plan from.
 pub(crate) struct Planner<'a> {

@@ -3,10 +3,12 @@
 use super::Draft;
 use super::draft::DraftFile;
 use crate::base::error::{ChangeError, Error, Note, Result};
+use crate::base::file::{Content, Mode};
+use crate::base::path::ProjectPath;
 use crate::content::request::Operation;
 use crate::content::text::{Document, Splice, as_utf8};
 use crate::repo::history::Seen;
-use crate::repo::project::{Content, LastLink, Mode, ProjectPath, folded};
+use crate::repo::project::{LastLink, folded};
 
 impl Draft<'_> {
     pub fn apply_all(&mut self, operations: &[Operation]) -> Result<()> {
@@ -192,9 +194,9 @@ impl Draft<'_> {
             return Err(super::stale(self.project, path, Some(before.cloned()), now.as_ref()));
         }
         self.require_writable(path)?;
-        let change = crate::repo::project::Change {
+        let change = crate::content::change::Change {
             encoding: self.options.encoding,
-            ..crate::repo::project::Change::new(path.clone(), now, after)
+            ..crate::content::change::Change::new(path.clone(), now, after)
         };
         let view = self.file(path).view.take().filter(|view| view.is_of(change.before.as_ref()));
         self.set(path, change.after.clone(), Seen::Whole)?;

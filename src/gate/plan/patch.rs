@@ -5,12 +5,15 @@ use std::collections::HashMap;
 use super::Draft;
 use super::draft::DraftFile;
 use crate::base::error::{ChangeError, Result, TextError};
+use crate::base::file::{Content, Mode, Version};
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 use crate::base::words::excerpt;
+use crate::content::change::Change;
 use crate::content::patch::{Action, FileKind, FilePatch, Patch, Target};
 use crate::content::text::AddedLines;
 use crate::repo::history::Seen;
-use crate::repo::project::{Access, Change, Content, LastLink, Mode, ProjectPath, Version};
+use crate::repo::project::{Access, LastLink};
 
 /// Where a patch's paths start: empty for the current directory, else the project's root and a slash.
 struct Base(String);

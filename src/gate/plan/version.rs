@@ -4,9 +4,12 @@ use std::collections::HashSet;
 
 use super::Draft;
 use crate::base::error::{ChangeError, Error, Objection, Result};
+use crate::base::file::{Content, Mode, Version};
+use crate::base::path::ProjectPath;
+use crate::content::change::Change;
 use crate::content::request::{Expectation, Expected};
 use crate::repo::history::{Seen, View};
-use crate::repo::project::{Access, Change, Content, LastLink, Mode, Project, ProjectPath, Version};
+use crate::repo::project::{Access, LastLink, Project};
 
 /// `read` is the file as it was read, where that is known: then the refusal shows what changed.
 pub(crate) fn stale(

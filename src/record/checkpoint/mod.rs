@@ -6,16 +6,20 @@
 mod since;
 
 use serde::{Deserialize, Serialize};
-pub(crate) use since::Since;
 
 use crate::base::disk::Durability;
 use crate::base::error::{HistoryError, Result};
+use crate::base::file::Content;
+use crate::base::id::{Revision, digest};
 use crate::base::report::Warning;
+use crate::base::time::now;
+use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::record::shell::Watcher;
-use crate::repo::history::{History, Revision, digest, now};
-use crate::repo::project::{Change, Content, DiskEntry};
+use crate::repo::history::History;
+use crate::repo::project::DiskEntry;
 use crate::repo::snapshot::{self, Entry, Snapshot};
+pub(crate) use since::Since;
 
 /// How often the snapshot is taken while changes keep landing under it.
 const ATTEMPTS: usize = 3;

@@ -1,8 +1,11 @@
 //! How the whole working tree differs from a checkpoint.
 
 use crate::base::error::{HistoryError, Result};
+use crate::base::file::Content;
+use crate::base::path::ProjectPath;
+use crate::content::change::Change;
 use crate::repo::history::History;
-use crate::repo::project::{Change, Content, DiskEntry, Project, ProjectPath};
+use crate::repo::project::{DiskEntry, Project};
 use crate::repo::snapshot::{self, Difference, Entry, LeftOut, Snapshot};
 
 pub(crate) struct Since {

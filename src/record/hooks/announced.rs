@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use super::host::{Host, Scope};
 use crate::base::disk::create_for_the_owner;
 use crate::base::platform::process;
-use crate::repo::history::{SessionId, is_under, now};
+use crate::base::session::{SessionId, is_under};
+use crate::base::time::now;
 use crate::repo::project::{Config, Project};
 
 const FILE: &str = "editgate-hooks";

@@ -11,19 +11,22 @@ mod stop;
 
 use std::path::Path;
 
-pub(crate) use judge::{judge_edit, judge_paths};
-pub(crate) use record::{record_edit, record_unreported};
 use serde::{Deserialize, Serialize};
-pub(crate) use stop::verify_edits;
 
 use crate::base::error::{Code, Result};
+use crate::base::file::State;
+use crate::base::guard::Guard;
+use crate::base::path::ProjectPath;
 use crate::base::report::{VerifierReport, Warning};
 use crate::commands::read::read;
-use crate::content::guard::Guard;
 use crate::content::request::ReadRequest;
 use crate::gate::Gate;
 use crate::repo::project::config::{HookMoment, Verifier, When};
-use crate::repo::project::{Config, Project, ProjectPath, State};
+use crate::repo::project::{Config, Project};
+
+pub(crate) use judge::{judge_edit, judge_paths};
+pub(crate) use record::{record_edit, record_unreported};
+pub(crate) use stop::verify_edits;
 
 /// A host also reads through its shell, which no hook sees, and has no way to lift a guard.
 const ALWAYS_LIFTED: [Guard; 3] = [Guard::NotRead, Guard::PartialRead, Guard::AlreadyFailing];

@@ -5,13 +5,15 @@ use std::collections::BTreeSet;
 use super::{Passed, UNREPORTED, Unreported, is_due_at_stop, passed_note};
 use crate::base::disk::Durability;
 use crate::base::error::Result;
+use crate::base::file::{Content, State};
+use crate::base::guard::Guard;
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 use crate::commands::promote;
-use crate::content::guard::Guard;
+use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::repo::history::{FileChange, Kind, Locked, Record, Seen, SessionWriter, Tense, View, summary};
-use crate::repo::project::{Change, Content, ProjectPath, State};
 use crate::verify::stage;
 
 /// `paths` are those that the edit named. Gives the warnings of the edit, which passed in silence.

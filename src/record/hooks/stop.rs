@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::is_due_at_stop;
 use crate::base::error::{ChangeError, HeldBy, Note, Result};
+use crate::base::id::digest;
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::gate::Gate;
 use crate::record::shell;
-use crate::repo::history::{History, Session, digest};
-use crate::repo::project::ProjectPath;
+use crate::repo::history::{History, Session};
 use crate::repo::snapshot::Snapshot;
 use crate::verify::stage::{self, Scope, Stage};
 use crate::verify::unverified::{Unverified, sessions_under};

@@ -9,7 +9,7 @@ use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use crate::repo::history::Revision;
+use crate::base::id::Revision;
 use crate::repo::project::{Project, run_git};
 
 /// Files in git's directory that show a merge or a rebase to have stopped half way.

@@ -12,11 +12,14 @@ use super::checkouts::Checkout;
 use super::judge;
 use super::watch::Running;
 use crate::base::error::Result;
+use crate::base::file::{Content, Mode, State};
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
+use crate::content::change::Change;
 use crate::content::text::{self, AddedLines, Merged};
 use crate::gate::{self, Gate};
 use crate::repo::history::{FileChange, History, View};
-use crate::repo::project::{Change, Commits, Content, DiskEntry, Mode, ProjectPath, State};
+use crate::repo::project::{Commits, DiskEntry};
 use crate::repo::snapshot::{self, Entry, LeftOut, SavedFile, Snapshot};
 
 #[derive(Default)]

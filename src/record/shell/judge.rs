@@ -6,11 +6,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::NOT_RECORDED;
 use super::watch::Running;
 use crate::base::error::Result;
+use crate::base::file::{Content, State};
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
+use crate::base::session::is_under;
 use crate::base::words::listed;
+use crate::content::change::Change;
 use crate::gate::{self, Gate};
-use crate::repo::history::{History, is_under};
-use crate::repo::project::{Access, Change, Commits, Content, Project, ProjectPath, State};
+use crate::repo::history::History;
+use crate::repo::project::{Access, Commits, Project};
 use crate::repo::snapshot::{Difference, Entry, LeftOut, MAX_COPIED_BYTES, MAX_UNTRACKED_FILES, Snapshot};
 
 const MAX_NAMED: usize = 10;

@@ -10,18 +10,19 @@ mod claim;
 mod judge;
 mod watch;
 
-use claim::Claim;
-pub(crate) use watch::{Watcher, as_last_known};
-
 use crate::base::disk::Durability;
 use crate::base::error::Result;
+use crate::base::id::Revision;
 use crate::base::log::OrLog;
 use crate::base::report::Warning;
 use crate::base::words::{first_line, shortened};
+use crate::content::change::Change;
 use crate::gate::{self, Gate};
-use crate::repo::history::{FileChange, History, Kind, Locked, Record, Revision, Tense, summary};
-use crate::repo::project::{Change, Config, Head};
+use crate::repo::history::{FileChange, History, Kind, Locked, Record, Tense, summary};
+use crate::repo::project::{Config, Head};
 use crate::verify::stage;
+use claim::Claim;
+pub(crate) use watch::{Watcher, as_last_known};
 
 /// The code of the warning that something cannot be brought back.
 pub(crate) const NOT_RECORDED: &str = "not_recorded";

@@ -10,10 +10,14 @@ use serde::{Deserialize, Serialize};
 use super::checkouts::GitState;
 use super::{Command, judge, observe_old_bytes};
 use crate::base::error::Result;
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
 use crate::base::platform::process;
+use crate::base::session::SessionId;
+use crate::base::time::now;
+use crate::content::change::Change;
 use crate::gate::Gate;
-use crate::repo::history::{History, Revision, SessionId, now};
-use crate::repo::project::{Change, ProjectPath};
+use crate::repo::history::History;
 use crate::repo::snapshot::{self, Difference, Entry, SavedFile, Snapshot, Source, Store};
 
 /// A host does not report the end of a command that the user declined. After this, it is not taken to be running.

@@ -9,10 +9,15 @@ use gix::objs::{self, Find, FindExt, Write as _};
 
 use super::journal::NewObjects;
 use super::objects::{Compressor, Loose};
-use super::{Fact, FileChange, History, Kind, Locked, Record, Revision, record};
+use super::{Fact, FileChange, History, Kind, Locked, Record, record};
 use crate::base::disk;
 use crate::base::error::Result;
-use crate::repo::project::{Change, Content, Head, Mode, Project, ProjectPath, State, Version};
+use crate::base::file::{Content, Mode, State, Version};
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
+use crate::base::time::now;
+use crate::content::change::Change;
+use crate::repo::project::{Head, Project};
 
 /// Below this, starting a thread costs more than it saves.
 const THREAD_FROM_BYTES: usize = 64 << 10;
@@ -180,8 +185,7 @@ impl Appender<'_> {
         }
         let files: Vec<_> = files.into_iter().map(|(file, _)| file).collect();
         self.tree = self.edited_tree(&files).map_err(|cause| history.damaged(cause))?;
-        let record =
-            Record { files, time: super::now(), parent: Some(self.head), project: self.project.clone(), ..record };
+        let record = Record { files, time: now(), parent: Some(self.head), project: self.project.clone(), ..record };
         let commit = record::commit(self.tree, record.parent, record.to_message(), record.time);
         self.head = Revision(self.odb.write(&commit).map_err(|cause| history.damaged(cause))?);
         self.facts.extend(Fact::of(self.head, &record));

@@ -4,9 +4,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::frame::{checksummed, parse_checksummed};
-use super::{History, Locked, SessionId, now};
+use super::{History, Locked};
 use crate::base::error::Result;
-use crate::repo::project::{ProjectPath, Version};
+use crate::base::file::Version;
+use crate::base::path::ProjectPath;
+use crate::base::session::SessionId;
+use crate::base::time::now;
 
 const FILE: &str = "gate/awaited";
 /// An edit that the user declines is never reported.

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use gix::objs::WriteTo;
 
 use super::objects::{Compressor, loose_name};
-use super::{FORMAT, digest, record};
+use super::{FORMAT, record};
 use crate::base::disk::{self, Dir, Durability, Syncs};
 use crate::base::error::{IoContext, Result};
+use crate::base::id::digest;
 use crate::base::log::OrLog;
 use crate::base::platform::fs::{check_writable, inode};
+use crate::base::time::now;
 use crate::repo::project::{GitDirs, Project};
 
 /// Says which work tree a history in a shared directory belongs to.
@@ -126,7 +128,7 @@ pub(super) fn history(project: &Project, path: &Path) -> Result<()> {
 fn fill(dir: &Dir, project: &Project) -> io::Result<()> {
     let (hash, mut compressor) = (project.hash, Compressor::new());
     let mut root = Vec::new();
-    record::commit(hash.empty_tree(), None, "start of the history\n".into(), super::now()).write_to(&mut root)?;
+    record::commit(hash.empty_tree(), None, "start of the history\n".into(), now()).write_to(&mut root)?;
     let root_id = gix::objs::compute_hash(hash, gix::objs::Kind::Commit, &root).map_err(io::Error::other)?;
     let (version, extensions) = match hash {
         gix::hash::Kind::Sha256 => (1, "[extensions]\n\tobjectformat = sha256\n"),

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use gix::ObjectId;
 
-use super::{History, Kind, Revision};
+use super::{History, Kind};
 use crate::base::error::{HistoryError, Result};
-use crate::repo::project::{ProjectPath, State};
+use crate::base::file::State;
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
 
 /// One revision's change to one file.
 #[derive(Clone, Debug, Default)]

@@ -11,12 +11,14 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::frame::{checksummed, parse_checksummed};
-use super::{History, Record, Revision, digest, in_directory};
+use super::{History, Record, in_directory};
 use crate::base::disk::{self, Durability};
 use crate::base::error::Result;
+use crate::base::file::{Mode, State, Version};
+use crate::base::guard::Guard;
+use crate::base::id::{Revision, digest};
 use crate::base::log::OrLog;
-use crate::content::guard::Guard;
-use crate::repo::project::{Mode, ProjectPath, State, Version};
+use crate::base::path::ProjectPath;
 
 const SHARDS: usize = 32;
 const DIRECTORY: &str = "gate/index";

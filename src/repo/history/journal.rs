@@ -14,12 +14,15 @@ use serde::{Deserialize, Serialize};
 use super::frame::{self, Frame, frame_bytes, frames};
 use super::objects::{Loose, Unpublished};
 use super::refs::BRANCH;
-use super::{Appender, Fact, History, Locked, Revision, SessionId, View};
+use super::{Appender, Fact, History, Locked, View};
 use crate::base::disk::{self, Dir, Durability, Syncs};
 use crate::base::error::Result;
+use crate::base::file::State;
+use crate::base::id::{Revision, digest};
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::base::platform::fs::read_at;
-use crate::repo::project::{ProjectPath, State};
+use crate::base::session::SessionId;
 
 pub(super) const FILE: &str = "gate/journal";
 const OBJECT: u8 = b'O';
@@ -303,7 +306,7 @@ impl NewObjects {
 }
 
 fn boot() -> String {
-    super::digest(disk::boot_id())
+    digest(disk::boot_id())
 }
 
 impl Frame<'_> {

@@ -26,25 +26,23 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use sha2::{Digest, Sha256};
+use crate::base::control::Control;
+use crate::base::disk::{self, Dir, Durability, Lock, Syncs};
+use crate::base::error::{Error, HistoryError, IoContext, Movable, Result};
+use crate::base::id::Revision;
+use crate::base::platform::Stat;
+use crate::repo::project::{Project, Trees};
 
 pub(crate) use append::Appender;
 pub(crate) use events::{Event, Events};
 pub(crate) use index::Fact;
 pub(crate) use journal::{Intent, IntentFile, Journal, JournalEntry, Unmarked};
-pub(crate) use record::{FileChange, Key, Kind, Record, Revision, Tense, Turn, quoted, summary, unquoted};
-pub(crate) use session::{Session, SessionId, SessionWriter, is_under};
+pub(crate) use record::{FileChange, Key, Kind, Record, Tense, Turn, quoted, summary, unquoted};
+pub(crate) use session::{Session, SessionWriter};
 pub(crate) use transaction::{Condition, Held, HeldKey, Transaction};
 pub(crate) use unverified::Step;
 pub(crate) use upkeep::Upkeep;
 pub(crate) use view::{Seen, View};
-
-use crate::base::control::Control;
-use crate::base::disk::{self, Dir, Durability, Lock, Syncs};
-use crate::base::error::{Error, HistoryError, IoContext, Movable, Result};
-use crate::base::platform::Stat;
-use crate::base::words::hex;
-use crate::repo::project::{Project, Trees};
 
 /// Raised when a release writes something that earlier ones would misread.
 const FORMAT: u32 = 1;
@@ -243,31 +241,4 @@ fn in_directory<T>(
         }
     }
     write()
-}
-
-/// A file name for any text.
-pub(crate) fn digest(text: impl AsRef<[u8]>) -> String {
-    hex(&Sha256::digest(text)[..16])
-}
-
-/// 32 hex digits that differ from call to call.
-pub(crate) fn fresh_id() -> String {
-    digest(format!("{:?} {}", std::time::SystemTime::now(), std::process::id()))
-}
-
-/// Seconds since 1970.
-pub(crate) fn now() -> i64 {
-    since_1970().as_secs() as i64
-}
-
-/// No file that is written from now on gets an earlier time. The disk's clock lags by up to a tick.
-pub(crate) fn now_on_disk_ms() -> i64 {
-    since_1970().as_millis() as i64 - 10
-}
-
-fn since_1970() -> std::time::Duration {
-    let time = std::time::SystemTime::now();
-    #[cfg(test)]
-    let time = disk::fault::time().unwrap_or(time);
-    time.duration_since(std::time::UNIX_EPOCH).unwrap_or_default()
 }

@@ -5,10 +5,13 @@ use std::io::{self, BufRead, Read, Write};
 use gix::objs::{self, Find};
 use gix::{ObjectId, zlib};
 
-use super::{History, Record, Revision, in_directory};
+use super::{History, Record, in_directory};
 use crate::base::disk::{Dir, Durability};
 use crate::base::error::Result;
-use crate::repo::project::{Change, Content, Mode, ProjectPath, State, Version};
+use crate::base::file::{Content, Mode, State, Version};
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
+use crate::content::change::Change;
 
 /// Plain copies of blobs that were found damaged. A new loose object is not enough: packs are read first, and
 /// `git repack` removes a loose object that any pack lists.

@@ -10,17 +10,17 @@ use std::fmt::{self, Write};
 use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
+use crate::base::file::State;
+use crate::base::guard::Guard;
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
 use crate::base::report::{VerifierReport, Warning};
+use crate::base::session::is_under;
 use crate::base::words::{count, json_line, one_line, printable};
-use crate::content::guard::Guard;
-use crate::repo::project::{Change, Head, ProjectPath, State};
+use crate::content::change::Change;
+use crate::repo::project::Head;
 
 const BODY_INDENT: &str = "  ";
-
-/// The id of a commit in the history.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub(crate) struct Revision(pub ObjectId);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -108,32 +108,6 @@ impl From<&Change> for FileChange {
     }
 }
 
-impl Revision {
-    pub fn short(self) -> String {
-        self.0.to_hex_with_len(10).to_string()
-    }
-}
-
-impl TryFrom<String> for Revision {
-    type Error = String;
-
-    fn try_from(hex: String) -> Result<Self, String> {
-        ObjectId::from_hex(hex.as_bytes()).map(Revision).map_err(|_| format!("`{hex}` is not a revision"))
-    }
-}
-
-impl From<Revision> for String {
-    fn from(revision: Revision) -> String {
-        revision.to_string()
-    }
-}
-
-impl fmt::Display for Revision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
 impl Kind {
     pub fn name(self) -> &'static str {
         match self {
@@ -174,7 +148,7 @@ impl Record {
 
     /// Whether every command that may have made the changes was one of `session`'s, or of its subagents'.
     pub fn is_surely_of(&self, session: &str) -> bool {
-        self.overlapped.iter().all(|other| super::is_under(other, session))
+        self.overlapped.iter().all(|other| is_under(other, session))
     }
 
     pub(super) fn to_message(&self) -> String {

@@ -2,9 +2,10 @@
 
 use gix::ObjectId;
 
-use super::{History, Locked, Revision, in_directory};
+use super::{History, Locked, in_directory};
 use crate::base::disk::Durability;
 use crate::base::error::{HistoryError, IoContext, Result};
+use crate::base::id::Revision;
 
 pub(super) const BRANCH: &str = "refs/heads/edits";
 const TAGS: &str = "refs/tags/";

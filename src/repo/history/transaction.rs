@@ -8,8 +8,10 @@ use super::frame::{checksummed, parse_checksummed};
 use super::{Key, Session, SessionWriter, View};
 use crate::base::disk::Durability;
 use crate::base::error::{Error, HistoryError, IoContext, Result};
-use crate::content::guard::Guard;
-use crate::repo::project::{Content, Project, ProjectPath, State, Unlanded, Version};
+use crate::base::file::{Content, State, Version};
+use crate::base::guard::Guard;
+use crate::base::path::ProjectPath;
+use crate::repo::project::{Project, Unlanded};
 
 pub(super) const FILE: &str = "tx";
 

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Record, Session, SessionWriter};
 use crate::base::error::Result;
-use crate::repo::project::{ProjectPath, State};
+use crate::base::file::State;
+use crate::base::path::ProjectPath;
 
 const NOTE: &str = "deferred";
 

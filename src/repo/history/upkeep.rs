@@ -12,13 +12,16 @@ use std::time::Duration;
 use super::objects::{Compressor, RESCUED, loose_name};
 use super::refs::BRANCH;
 use super::session::{BLOBS, SESSIONS, last_modified, views_in};
-use super::{History, Locked, Revision, Transaction, frame, journal, now, transaction};
+use super::{History, Locked, Transaction, frame, journal, transaction};
 use crate::base::control::Control;
 use crate::base::disk::{self, Dir, Durability, Lock};
 use crate::base::error::{HistoryError, IoContext, Refusal, Result, SystemError};
+use crate::base::file::{Content, Mode, Version};
+use crate::base::id::Revision;
 use crate::base::log::OrLog;
 use crate::base::platform::process::Priority;
-use crate::repo::project::{Project, Version, git_command, run_git};
+use crate::base::time::now;
+use crate::repo::project::{Project, git_command, run_git};
 
 const LOCK_FILE: &str = "gate/upkeep";
 
@@ -207,11 +210,7 @@ impl Upkeep {
     pub fn cut_before(&self, history: &Locked<'_>, oldest: Revision, collected: &Collected) -> Result<()> {
         for version in &collected.live {
             if let Some(bytes) = history.kept_bytes(*version) {
-                let content = crate::repo::project::Content {
-                    bytes: bytes.into(),
-                    version: *version,
-                    mode: crate::repo::project::Mode::file(0o600),
-                };
+                let content = Content { bytes: bytes.into(), version: *version, mode: Mode::file(0o600) };
                 history.keep_bytes(&content, Durability::Cached)?;
             }
         }

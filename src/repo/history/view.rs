@@ -6,9 +6,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::control::Tick;
+use crate::base::file::{Content, Version};
+use crate::base::path::ProjectPath;
+use crate::base::time::Tick;
 use crate::content::text::LineSet;
-use crate::repo::project::{Content, ProjectPath, Version};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct View {

@@ -8,8 +8,10 @@ use super::replay::{Followed, Replay};
 use super::saved::Saved;
 use super::{Subjects, add_if_uncommitted};
 use crate::base::error::Result;
+use crate::base::file::{Content, State, Version};
+use crate::base::path::ProjectPath;
 use crate::repo::history::{FileChange, History};
-use crate::repo::project::{Commits, Content, Project, ProjectPath, State, Version};
+use crate::repo::project::{Commits, Project};
 use crate::repo::snapshot::{MAX_UNTRACKED_FILES, Snapshot};
 
 /// A larger file that was not asked about is not searched for lines that were moved there.

@@ -8,9 +8,12 @@ use super::hunks::Hunk;
 use super::take_back::Extent;
 use super::text::{Joined, Part, Text, join};
 use super::weave::{Author, LineId, Weave};
+use crate::base::file::{Content, Mode, State};
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
 use crate::content::text::{self, Document, Encoding};
-use crate::repo::history::{History, Revision};
-use crate::repo::project::{Commits, Content, Mode, Project, ProjectPath, State, folded};
+use crate::repo::history::History;
+use crate::repo::project::{Commits, Project, folded};
 
 const CONTEXT_LINES: usize = 3;
 

@@ -8,8 +8,8 @@ use gix::diff::blob::{Algorithm, Diff, InternedInput};
 
 use super::text::{is_telling, key};
 use super::weave::{LineId, Weave};
+use crate::base::file::Version;
 use crate::repo::history::Kind;
-use crate::repo::project::Version;
 
 /// How many of the latest versions a text is compared with, to find the one that it came from.
 const RECENT_VERSIONS: usize = 16;

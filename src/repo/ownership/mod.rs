@@ -19,20 +19,22 @@ mod weave;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use crate::base::error::Result;
+use crate::base::file::{Content, State};
+use crate::base::path::ProjectPath;
+use crate::base::report::Warning;
+use crate::repo::history::{FileChange, History, Record};
+use crate::repo::project::{Commits, DiskEntry, Project};
 use by_hand::ByHand;
+use replay::{Followed, Replay};
+
 pub(crate) use file::{Made, OwnedFile};
 pub(crate) use hunks::Hunk;
 pub(crate) use moves::in_revision as moves_in;
-use replay::{Followed, Replay};
 pub(crate) use saved::{check_saved, save_before_cut};
 pub(crate) use take_back::Extent;
 pub(crate) use text::Part;
 pub(crate) use weave::Author;
-
-use crate::base::error::Result;
-use crate::base::report::Warning;
-use crate::repo::history::{FileChange, History, Record};
-use crate::repo::project::{Commits, Content, DiskEntry, Project, ProjectPath, State};
 
 /// The working files that are asked about.
 type Subjects = BTreeMap<ProjectPath, Option<Content>>;

@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::text::{is_telling, key};
 use crate::base::error::Result;
+use crate::base::file::{Content, State};
+use crate::base::path::ProjectPath;
 use crate::repo::history::{History, Record};
-use crate::repo::project::{Content, Project, ProjectPath, State};
+use crate::repo::project::Project;
 
 /// More removed files than this are not searched.
 const MAX_SOURCES: usize = 2_000;

@@ -11,9 +11,12 @@ use super::moves;
 use super::text::Text;
 use super::weave::{Author, Weave};
 use crate::base::error::Result;
+use crate::base::file::{Content, Mode, State, Version};
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
 use crate::content::text::Encoding;
-use crate::repo::history::{FileChange, History, Kind, Record, Revision};
-use crate::repo::project::{Commits, Content, Mode, Project, ProjectPath, State, Version};
+use crate::repo::history::{FileChange, History, Kind, Record};
+use crate::repo::project::{Commits, Project};
 
 /// One revision's part in the files that are followed.
 pub(super) struct Followed {

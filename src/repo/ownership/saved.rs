@@ -14,9 +14,12 @@ use super::text::Text;
 use super::weave::{Author, Weave};
 use crate::base::disk::Durability;
 use crate::base::error::Result;
-use crate::content::guard::Guard;
-use crate::repo::history::{FileChange, History, Kind, Locked, Record, Revision};
-use crate::repo::project::{Head, Project, ProjectPath, State};
+use crate::base::file::State;
+use crate::base::guard::Guard;
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
+use crate::repo::history::{FileChange, History, Kind, Locked, Record};
+use crate::repo::project::{Head, Project};
 use crate::repo::snapshot;
 
 const WEAVES: &str = "owners";

@@ -6,8 +6,9 @@
 
 use std::borrow::Cow;
 
+use crate::base::file::{Content, Mode, Version};
+use crate::base::path::ProjectPath;
 use crate::content::text::{self, Encoding};
-use crate::repo::project::{Content, Mode, ProjectPath, Version};
 
 pub(super) const HEADER_LINES: usize = 3;
 const NAME: &[u8] = b"\0name ";

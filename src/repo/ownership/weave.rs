@@ -8,9 +8,11 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::text::{HEADER_LINES, Part, Text, key, without_ending};
-use crate::content::guard::Guard;
-use crate::repo::history::{Kind, Revision, Turn};
-use crate::repo::project::{ProjectPath, Version};
+use crate::base::file::Version;
+use crate::base::guard::Guard;
+use crate::base::id::Revision;
+use crate::base::path::ProjectPath;
+use crate::repo::history::{Kind, Turn};
 
 pub(super) type LineId = usize;
 pub(super) type StepId = usize;

@@ -5,8 +5,10 @@ use std::sync::{Arc, PoisonError};
 
 use gix::glob::pattern::Case;
 
-use super::{Project, ProjectPath};
+use super::Project;
 use crate::base::error::{ProjectError, Result};
+use crate::base::path::ProjectPath;
+use crate::content::change::Change;
 use crate::content::text::Encoding;
 
 const ENCODING: &str = "working-tree-encoding";
@@ -29,7 +31,7 @@ impl Project {
     }
 
     /// For showing and judging a change, where a label that means nothing is no reason to stop.
-    pub fn encoding_of(&self, change: &super::Change) -> Option<Encoding> {
+    pub fn encoding_of(&self, change: &Change) -> Option<Encoding> {
         self.declared_encoding(&change.path, change.encoding).ok().flatten()
     }
 

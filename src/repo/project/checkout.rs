@@ -3,7 +3,9 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
-use super::{Project, ProjectPath, Version};
+use super::Project;
+use crate::base::file::Version;
+use crate::base::path::ProjectPath;
 
 pub(super) struct Checkout {
     git: Child,

@@ -9,8 +9,10 @@ use gix::index::entry::Flags;
 
 use super::committing::Committing;
 use super::git::run_git_with_hooks;
-use super::{Content, Project, ProjectPath, State, Version, run_git};
+use super::{Project, run_git};
 use crate::base::error::{Error, IoContext, Result, SystemError};
+use crate::base::file::{Content, State, Version};
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 
 /// Files in the git directory, and the operation that each stands for.

@@ -10,8 +10,10 @@ use gix::objs::tree::EntryKind;
 use gix::objs::{FindExt, FindHeader};
 
 use super::checkout::Checkout;
-use super::{Content, Mode, Project, ProjectPath, State, Trees, Version, folded, run_git};
+use super::{Project, Trees, folded, run_git};
 use crate::base::error::{IoContext, Result, SystemError};
+use crate::base::file::{Content, Mode, State, Version};
+use crate::base::path::ProjectPath;
 
 pub(crate) struct Commits<'a> {
     project: &'a Project,

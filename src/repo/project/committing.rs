@@ -11,11 +11,13 @@ use std::time::Duration;
 use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
-use super::{Project, ProjectPath, State, ToCommit, Version, run_git};
+use super::{Project, ToCommit, run_git};
 use crate::base::control::Control;
 use crate::base::disk::{Lock, create_for_the_owner};
 use crate::base::error::{IoContext, Result};
+use crate::base::file::{State, Version};
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::content::text::{Merged, merge};
 
 /// Set for git's hooks. Their own requests must not wait for the commit, nor start another.

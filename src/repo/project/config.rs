@@ -7,9 +7,11 @@ use std::time::Duration;
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::{CONFIG_FILE, Patterns, ProjectPath};
+use super::{CONFIG_FILE, Patterns};
 use crate::base::error::{Error, ProjectError, Result};
-use crate::content::guard::{Guard, Permits};
+use crate::base::guard::Guard;
+use crate::base::path::ProjectPath;
+use crate::content::guard::Permits;
 use crate::content::text::{Encoding, line_at};
 
 const MAX_CONFIG_BYTES: u64 = 1 << 20;

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Change, Content, Project};
+use super::Project;
+use crate::base::file::Content;
+use crate::content::change::Change;
 use crate::content::text::{self, Diff, Side};
 
 impl Project {

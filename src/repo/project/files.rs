@@ -4,9 +4,11 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::time::UNIX_EPOCH;
 
-use super::{Content, Mode, Project, ProjectPath};
+use super::Project;
 use crate::base::disk::{self, Dir};
 use crate::base::error::{Error, IoContext, ProjectError, Result};
+use crate::base::file::{Content, Mode};
+use crate::base::path::ProjectPath;
 use crate::base::platform::{self, FileKind, Stat};
 
 const PIECE_BYTES: usize = 128 << 10;

@@ -7,13 +7,12 @@ mod commit;
 mod commits;
 mod committing;
 pub(crate) mod config;
-mod content;
+
 mod diff;
 mod files;
 mod git;
 mod kept_config;
 mod names;
-mod path;
 mod patterns;
 mod policy;
 mod scratch;
@@ -25,21 +24,21 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
+use crate::base::disk::Dir;
+use crate::base::error::{IoContext, ProjectError, Result};
+use crate::base::file::{Content, Mode};
+use crate::base::path::ProjectPath;
+
 pub(crate) use commit::{Commit, ToCommit};
 pub(crate) use commits::Commits;
 pub(crate) use committing::{Committing, PROMOTING};
 pub(crate) use config::Config;
-pub(crate) use content::{Change, Content, Mode, State, Version};
 pub(crate) use files::{DiskEntry, WorkingFile};
 pub(crate) use git::{GIT_VARIABLES, GitDirs, Head, git_command, run_git};
 pub(crate) use names::{Names, Unlanded, folded};
-pub(crate) use path::ProjectPath;
 pub(crate) use patterns::Patterns;
 pub(crate) use policy::{Access, LastLink, from_home, physical};
 pub(crate) use trees::Trees;
-
-use crate::base::disk::Dir;
-use crate::base::error::{IoContext, ProjectError, Result};
 
 pub(crate) const CONFIG_FILE: &str = ".editgate.toml";
 /// Holds the history of a project outside git.

@@ -11,8 +11,9 @@ use std::sync::{Mutex, PoisonError};
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::{CONFIG_FILE, Project, ProjectPath};
+use super::{CONFIG_FILE, Project};
 use crate::base::error::{Error, Note};
+use crate::base::path::ProjectPath;
 use crate::base::platform::{Listing, Stat};
 
 #[derive(Debug, Default)]

@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::{CONFIG_FILE, Content, OWN_DIR, Project, ProjectPath, folded};
+use super::{CONFIG_FILE, OWN_DIR, Project, folded};
 use crate::base::error::{ProjectError, Protection, Result};
+use crate::base::file::Content;
+use crate::base::path::ProjectPath;
 use crate::base::platform::{self, os_str};
 
 /// The settings files that `setup` writes. An agent that could change them could switch the gate off.

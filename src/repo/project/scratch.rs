@@ -1,9 +1,10 @@
 //! Which files `[sweep]` takes for scratch, whatever their age.
 
 use super::config::Sweep;
-use super::{Access, Patterns, Project, ProjectPath};
+use super::{Access, Patterns, Project};
 use crate::base::error::Result;
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 
 impl Project {

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Stamp;
-use crate::repo::project::{Mode, State, Version};
+use crate::base::file::{Mode, State, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Entry {
@@ -101,7 +101,7 @@ mod raw_id {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serializer};
 
-    use crate::repo::project::Version;
+    use crate::base::file::Version;
 
     pub fn serialize<S: Serializer>(version: &Version, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_bytes(version.0.as_bytes())

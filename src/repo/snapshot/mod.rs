@@ -17,19 +17,20 @@ mod tracked;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::base::path::ProjectPath;
+use crate::base::words::hex;
+
 pub(crate) use entry::{Entry, LeftOut, SavedFile, Source};
 pub(crate) use in_git::lacks_lfs_object;
 pub(crate) use rules::Rules;
 pub(crate) use scan::{FileStat, Found, Reach, STACK_BYTES, Scanned, Scope, scan, threads};
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 pub(crate) use stamp::{Moment, Stamp, digest};
 pub(crate) use store::{Store, content, decode, encode, last};
 pub(crate) use take::{MAX_COPIED_BYTES, MAX_UNTRACKED_FILES};
 pub(crate) use tracked::read_index;
-
-use crate::base::words::hex;
-use crate::repo::project::ProjectPath;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Snapshot {

@@ -13,8 +13,9 @@ use super::{SavedFile, Snapshot, in_git};
 use crate::base::control::Control;
 use crate::base::disk::{self, Dir, Lock};
 use crate::base::error::{IoContext, Result};
+use crate::base::file::{Content, Version};
 use crate::repo::history::History;
-use crate::repo::project::{Commits, Content, Project, Version};
+use crate::repo::project::{Commits, Project};
 
 const DIRECTORY: &str = "snapshot";
 const LAST: &str = "last";

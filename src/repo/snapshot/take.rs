@@ -13,8 +13,10 @@ use super::{
 };
 use crate::base::disk::boot_id;
 use crate::base::error::{IoContext, Result};
+use crate::base::file::Version;
+use crate::base::path::ProjectPath;
 use crate::repo::history::History;
-use crate::repo::project::{Commits, DiskEntry, Project, ProjectPath, Version};
+use crate::repo::project::{Commits, DiskEntry, Project};
 
 pub(crate) const MAX_UNTRACKED_FILES: usize = 5_000;
 /// For all copies of untracked files together.

@@ -10,10 +10,10 @@ use super::tree::Tree;
 use super::trial::{Purpose, Trial};
 use super::{AlreadyFailing, GitTree, takes_files};
 use crate::base::error::{Fault, Result, StageError};
+use crate::base::path::ProjectPath;
 use crate::base::report::{VerifierReport, VerifierStatus};
 use crate::base::words::{count, excerpt};
 use crate::content::findings::{self, Comparison, Finding, compare};
-use crate::repo::project::ProjectPath;
 use crate::repo::project::config::{OnFail, Verifier};
 
 /// What a tree is compared with.

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use super::{Finished, SharedDirs, Stage, in_stage};
 use crate::base::error::{Result, StageError};
+use crate::base::file::Content;
 use crate::base::platform::mount::read_only_failure;
 use crate::base::report::Warning;
 use crate::base::words::{as_typed, listed};
-use crate::repo::project::{Change, Content};
+use crate::content::change::Change;
 
 pub(crate) struct Ran {
     pub finished: Finished,

@@ -14,12 +14,13 @@ use serde::{Deserialize, Serialize};
 use super::Stage;
 use super::run::{Run, Side};
 use super::tree::Tree;
+use crate::base::file::{Content, State};
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::base::platform::fs::read_regular;
+use crate::base::time::now;
 use crate::content::findings;
-use crate::repo::history::now;
 use crate::repo::project::config::Verifier;
-use crate::repo::project::{Content, ProjectPath, State};
 use crate::repo::snapshot::digest;
 
 /// Ignored files and installed tools are not watched, so a run is not trusted for long.

@@ -20,28 +20,32 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use blame::Base;
-pub(crate) use command::Ran;
 use gix::ObjectId;
-use home::Home;
-pub(crate) use home::drop_idle;
-pub(crate) use launch::{Finished, SharedDirs, shell};
-use launch::{Launcher, PLACEHOLDER, STAGE_VARIABLE};
-use mirror::Mirror;
-use run::Side;
-pub(crate) use tree::GitTree;
-use tree::{MountMode, Tree};
-use trial::{Purpose, Trial};
 
 use crate::base::control::Control;
 use crate::base::disk::Lock;
 use crate::base::error::{Code, IoContext, Result, StageError};
+use crate::base::file::{Content, Mode};
 use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
 use crate::base::platform::{Stat, variable};
 use crate::base::report::{VerifierReport, Warning};
+use crate::content::change::Change;
+use crate::repo::project::Project;
 use crate::repo::project::config::{OnFail, Verifier};
-use crate::repo::project::{Change, Content, Mode, Project, ProjectPath};
 use crate::repo::snapshot;
+use blame::Base;
+use home::Home;
+use launch::{Launcher, PLACEHOLDER, STAGE_VARIABLE};
+use mirror::Mirror;
+use run::Side;
+use tree::{MountMode, Tree};
+use trial::{Purpose, Trial};
+
+pub(crate) use command::Ran;
+pub(crate) use home::drop_idle;
+pub(crate) use launch::{Finished, SharedDirs, shell};
+pub(crate) use tree::GitTree;
 
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 const HOLDER: &str = "another change's verifiers";

@@ -9,11 +9,12 @@ use super::launch::{Finished, expand};
 use super::tree::MountMode;
 use super::trial::{Purpose, Trial};
 use crate::base::error::Result;
+use crate::base::file::Content;
 use crate::base::platform::fs::read_regular;
 use crate::base::report::{VerifierReport, VerifierStatus};
+use crate::content::change::Change;
 use crate::content::findings::{self, Source};
 use crate::repo::project::config::Verifier;
-use crate::repo::project::{Change, Content};
 use crate::repo::snapshot::digest;
 
 /// The content that a run sees at a changed path.

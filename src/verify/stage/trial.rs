@@ -7,10 +7,12 @@ use super::run::Side;
 use super::tree::Tree;
 use super::{AlreadyFailing, Landing, Stage, Verdict, in_stage};
 use crate::base::error::{Code, Error, Fault, Note, Result, StageError};
+use crate::base::file::Content;
+use crate::base::path::ProjectPath;
 use crate::base::report::{VerifierReport, VerifierStatus, Warning};
 use crate::base::words::{count, listed};
+use crate::content::change::Change;
 use crate::repo::project::config::{OnFail, Verifier, When};
-use crate::repo::project::{Change, Content, ProjectPath};
 
 /// How often one fixer may rewrite the change before the fixers are taken to disagree.
 const MAX_REWRITES: usize = 3;

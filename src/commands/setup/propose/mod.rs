@@ -9,9 +9,11 @@ mod typescript;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use crate::base::path::ProjectPath;
 use crate::base::words::shell_quoted;
-use crate::repo::project::{Patterns, ProjectPath};
+use crate::repo::project::Patterns;
 use survey::{Survey, upwards};
+
 pub(super) use survey::{is_in_other_repository, is_sample};
 
 /// Build output that stays in the stage from one run to the next. The tag makes it count as ignored in any project.

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::{Part, Proposal, Proposals, Tool};
-use crate::repo::project::{Patterns, ProjectPath};
+use crate::base::path::ProjectPath;
+use crate::repo::project::Patterns;
 
 /// Each part costs `init` three builds. More of one kind than this need a config written for them.
 const MAX_PARTS: usize = 12;

@@ -5,9 +5,9 @@ mod json;
 mod toml;
 mod yaml;
 
+use super::Texts;
+use crate::base::guard::{Finding, Guard};
 use dialect::{Format, Name, filled_in, is_statement};
-
-use super::{Finding, Guard, Texts};
 
 type Parse = fn(&str, Leniency) -> Result<(), Fault>;
 

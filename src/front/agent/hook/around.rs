@@ -5,12 +5,12 @@ use std::path::Path;
 use super::Handler;
 use super::event::Step;
 use crate::base::error::Error;
+use crate::base::id::digest;
 use crate::base::report::Warning;
 use crate::front::render::{Frontend, Render, about_a_command, about_a_turn};
 use crate::gate::Caller;
 use crate::record::shell::{self, NOT_RECORDED};
 use crate::record::turn;
-use crate::repo::history::digest;
 use crate::repo::project::{Config, Project};
 use crate::verify::stage;
 

@@ -7,11 +7,12 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::base::error::{Error, Result};
+use crate::base::id::digest;
+use crate::base::session::SessionId;
 use crate::front::agent::{operation, surrogates, tools};
 use crate::record::hooks::announced::What;
 use crate::record::hooks::host::Host;
 use crate::record::shell::Command;
-use crate::repo::history::{SessionId, digest};
 
 /// How the gate's reason for going on begins, which some hosts send back as a prompt.
 pub(super) const OWN_WORDS: &str = "editgate (";

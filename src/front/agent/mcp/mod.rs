@@ -21,17 +21,19 @@ use serde_json::{Map, Value};
 use tokio::sync::{Mutex as Queue, OwnedMutexGuard};
 
 use self::order::{InFlight, until_ended};
-pub(crate) use self::sender::OwnSession;
 use self::wire::{BadArguments, Stdio};
 use super::answer::{SessionChoice, echoing, perform};
 use super::call::Call;
 use super::operation::{self, Request};
 use super::tools::{self, Effect, Tool, ToolFormat};
-use crate::base::control::{Control, Progress, Tick};
+use crate::base::control::{Control, Progress};
 use crate::base::error::{Error, IoContext, Result};
+use crate::base::time::Tick;
 use crate::front::render::Outcome;
 use crate::gate::Caller;
 use crate::record::hooks::host::safe_read_bytes;
+
+pub(crate) use self::sender::OwnSession;
 
 const SIGNAL_POLL: Duration = Duration::from_millis(100);
 

@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio::sync::{Mutex as Queue, OwnedMutexGuard};
 
+use crate::base::path::ProjectPath;
 use crate::content::request::Operation;
 use crate::front::agent::operation::Request;
-use crate::repo::project::{Project, ProjectPath};
+use crate::repo::project::Project;
 
 #[derive(Default)]
 pub(super) struct InFlight(Mutex<Vec<InFlightChange>>);

@@ -2,10 +2,10 @@
 
 use serde_json::{Map, Value};
 
+use crate::base::session::SessionId;
 use crate::front::agent::tools;
 use crate::gate::Caller;
 use crate::record::hooks::announced::Announced;
-use crate::repo::history::SessionId;
 use crate::repo::project::{Config, Project};
 
 /// The server's own session gives way to what is known of a call, unless the user has named it.

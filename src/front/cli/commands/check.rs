@@ -1,10 +1,10 @@
 //! `editgate check`.
 
 use crate::base::error::{Error, Result};
+use crate::base::guard::Guard;
 use crate::base::words::json_line;
 use crate::commands::check::{self, CheckRequest, GitDiff};
 use crate::commands::promote::ALLOW_VARIABLE;
-use crate::content::guard::Guard;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 use crate::front::render::{self, Frontend, Outcome, Render};

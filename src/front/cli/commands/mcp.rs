@@ -1,11 +1,11 @@
 //! `editgate mcp`.
 
 use crate::base::error::{Code, Result};
+use crate::base::session::SessionId;
 use crate::front::agent::mcp::{self, Offer, OwnSession};
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 use crate::gate::Caller;
-use crate::repo::history::SessionId;
 
 /// Serve the operations as MCP tools over stdio
 ///
@@ -24,7 +24,7 @@ pub(crate) struct Mcp {
 
 impl Mcp {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let fresh = || SessionId::new(format!("mcp-{}", &crate::repo::history::fresh_id()[..12]));
+        let fresh = || SessionId::new(format!("mcp-{}", &crate::base::id::fresh_id()[..12]));
         let (session, own) =
             context.named_session().map_or_else(|| (fresh(), OwnSession::Fallback), |it| (it, OwnSession::Named));
         let (offer, control) = (Offer { is_read_only: self.read_only, is_lean: self.lean }, context.control());

@@ -1,8 +1,8 @@
 //! `editgate promote`.
 
 use crate::base::error::Result;
+use crate::base::guard::Guard;
 use crate::commands::promote;
-use crate::content::guard::Guard;
 use crate::content::request::PromoteRequest;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;

@@ -6,6 +6,7 @@ use std::process;
 
 use crate::base::control::Control;
 use crate::base::error::{Code, Error, Result};
+use crate::base::id::fresh_id;
 use crate::base::platform::signals;
 use crate::base::report::Warning;
 use crate::base::words::as_typed;
@@ -13,7 +14,6 @@ use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 use crate::front::render::{Frontend, Render};
 use crate::record::shell::{self, Command, NOT_RECORDED, Recorded};
-use crate::repo::history::fresh_id;
 use crate::repo::project::{Config, Project};
 
 /// Run a command in the project, and record what it changed

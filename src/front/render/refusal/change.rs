@@ -3,10 +3,10 @@
 use super::say;
 use crate::base::error::ChangeError::{self, *};
 use crate::base::error::{KeyOwner, Objection};
+use crate::base::path::ProjectPath;
 use crate::base::words::one_line;
 use crate::content::request::{MAX_NEW_DEPTH, MAX_REQUEST_BYTES, MAX_REQUEST_FILES, MAX_REQUEST_VALUES};
 use crate::front::render::{FileReport, Frontend, Outcome, Way};
-use crate::repo::project::ProjectPath;
 
 /// Released wrappers match on this, also for a file that was never read.
 pub(super) fn stale(path: &ProjectPath) -> String {

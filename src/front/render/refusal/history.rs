@@ -230,6 +230,6 @@ fn moving_aside(history: &Path) -> String {
     format!("`mv {path} {path}.damaged`; your working files stay as they are.")
 }
 
-fn names<T>(files: &[(crate::repo::project::ProjectPath, T)]) -> String {
+fn names<T>(files: &[(crate::base::path::ProjectPath, T)]) -> String {
     files.iter().map(|(path, _)| path.as_str()).collect::<Vec<_>>().join(", ")
 }

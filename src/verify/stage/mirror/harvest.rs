@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use super::Mirror;
 use super::manifest::Key;
 use crate::base::error::{IoContext, Result, StageError};
+use crate::base::path::ProjectPath;
 use crate::base::platform::fs::at;
 use crate::base::platform::{FileKind, Listing, Stat};
+use crate::content::change::Change;
 use crate::content::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
-use crate::repo::project::{Change, Project, ProjectPath};
-use crate::repo::snapshot::Rules;
-use crate::repo::snapshot::Stamp;
+use crate::repo::project::Project;
+use crate::repo::snapshot::{Rules, Stamp};
 use crate::verify::stage::fs::ensure_dir;
 use crate::verify::stage::tree::{Folder, MountMode, Node, Role, Tree, is_cache};
 

@@ -13,9 +13,6 @@ mod strays;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub(super) use git_dir::MARKER;
-use manifest::{Key, Manifest};
-use source::Source;
 use unicode_normalization::UnicodeNormalization;
 
 use super::fs::remove;
@@ -24,13 +21,18 @@ use super::tree::{MountMode, Node, Origin, Role, Tree};
 use crate::base::control::Control;
 use crate::base::disk::{Dir, if_present};
 use crate::base::error::{IoContext, Result};
+use crate::base::file::Content;
+use crate::base::path::ProjectPath;
 use crate::base::platform::fs::inode;
 use crate::base::platform::mount::{Access, Bind, can_bind};
-use crate::base::platform::variable;
-use crate::base::platform::{FileKind, Stat, os_str};
+use crate::base::platform::{FileKind, Stat, os_str, variable};
 use crate::repo::project::config::Mount;
-use crate::repo::project::{Content, DiskEntry, Names, Project, ProjectPath, folded};
+use crate::repo::project::{DiskEntry, Names, Project, folded};
 use crate::repo::snapshot::{Rules, Stamp};
+use manifest::{Key, Manifest};
+use source::Source;
+
+pub(super) use git_dir::MARKER;
 
 pub(super) struct Mirror {
     pub paths: StagePaths,

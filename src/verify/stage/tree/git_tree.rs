@@ -12,8 +12,10 @@ use gix::index::entry::Flags;
 
 use super::{File, Folder, Node, Origin, Role, Tree, TreeEntry};
 use crate::base::error::{Error, IoContext, Refusal, Result, StageError, SystemError};
+use crate::base::file::Version;
+use crate::base::path::ProjectPath;
 use crate::base::platform::{Stat, os_str};
-use crate::repo::project::{Project, ProjectPath, Version, run_git};
+use crate::repo::project::{Project, run_git};
 use crate::repo::snapshot::{Moment, Stamp, lacks_lfs_object, read_index};
 use crate::verify::stage::fs::remove;
 

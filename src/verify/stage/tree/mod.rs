@@ -8,12 +8,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use crate::base::file::Content;
+use crate::base::path::ProjectPath;
+use crate::base::platform::os_str;
+use crate::repo::project::folded;
+use crate::repo::snapshot::{Rules, STACK_BYTES, Stamp, digest};
+
 pub(crate) use git_tree::GitTree;
 pub(super) use survey::is_cache;
-
-use crate::base::platform::os_str;
-use crate::repo::project::{Content, ProjectPath, folded};
-use crate::repo::snapshot::{Rules, STACK_BYTES, Stamp, digest};
 
 pub(super) struct Tree {
     pub root: Folder,

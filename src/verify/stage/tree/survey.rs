@@ -8,9 +8,10 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::{File, Folder, MountMode, Node, Origin, Role, Tree, TreeEntry, shared};
+use crate::base::path::ProjectPath;
 use crate::base::platform::fs::{at, if_present, if_readable, read_regular};
 use crate::base::platform::{FileKind, Listing, variable};
-use crate::repo::project::{Patterns, Project, ProjectPath};
+use crate::repo::project::{Patterns, Project};
 use crate::repo::snapshot::{FileStat, Found, Reach, Rules, Scanned, Scope, scan};
 
 const LINKED_BY_DEFAULT: [&str; 2] = ["node_modules", ".venv"];
