@@ -38,7 +38,7 @@ pub(crate) fn verify(gate: &Gate) -> Result<Verification> {
     let verdict = stage.verify_as_is(verifiers, &changes, Scope::All)?;
     // What is on disk may pass only because of what is held.
     if held_files == 0 && verdict.partial.is_empty() {
-        unverified.mark_verified(gate, &history)?;
+        unverified.mark_verified(|| gate.lock(&history))?;
     }
     Ok(Verification { verdict: Some(verdict), held_files, has_work: !changes.is_empty() })
 }

@@ -1,4 +1,6 @@
-//! A change to one file.
+//! A change to one file, and which of several changes are renames. No I/O.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use crate::base::disk::Attributes;
 use crate::base::file::{Content, State};
@@ -37,4 +39,21 @@ impl Change {
     pub fn states(&self) -> (Option<State>, Option<State>) {
         (self.before.as_ref().map(Content::state), self.after.as_ref().map(Content::state))
     }
+}
+
+/// The files that were created with the very bytes of one that was removed, each with that one, by their places in
+/// `files`. No removed file is given twice.
+pub(crate) fn exact_renames<T>(
+    files: &[T],
+    states: impl Fn(&T) -> (Option<State>, Option<State>),
+) -> BTreeMap<usize, usize> {
+    let (mut removed, mut created) = (HashMap::<_, VecDeque<_>>::new(), Vec::new());
+    for (at, file) in files.iter().enumerate() {
+        match states(file) {
+            (Some(before), None) => removed.entry(before.version).or_default().push_back(at),
+            (None, Some(after)) => created.push((at, after.version)),
+            _ => {}
+        }
+    }
+    created.into_iter().filter_map(|(at, version)| Some((at, removed.get_mut(&version)?.pop_front()?))).collect()
 }

@@ -6,17 +6,14 @@
 //! A change that has lost one race holds the writers' lock while it plans again, so that a stream of other changes
 //! cannot starve it. Reads do not take that lock.
 //!
-//! A change with verifiers keeps its turn in the stage until it has landed. The order is always stage, writers,
-//! history, so they cannot deadlock.
-
-use std::time::Duration;
+//! A change with verifiers keeps its turn in the stage until it has landed.
 
 use super::hold::{Joined, belongs_in, refuse_transaction};
 use super::land::{self, Landed};
 use super::planned::Planned;
-use super::verified::{Judged, Turn, Verified};
+use super::verified::{Judged, LazyStage, Verified};
 use super::{Applied, Gate, Plan, Planner, Status, keys};
-use crate::base::disk::Lock;
+use crate::base::disk::{Lock, Right};
 use crate::base::error::{ChangeError, Code, Error, Result};
 use crate::base::id::fresh_id;
 use crate::base::report::VerifierReport;
@@ -25,7 +22,6 @@ use crate::repo::history::{History, Key, Kind, Locked, Transaction, View};
 use crate::repo::project::config::{OnFail, When};
 use crate::verify::stage::Stage;
 
-const PATIENCE: Duration = Duration::from_secs(60);
 const MAX_ATTEMPTS: usize = 5;
 
 pub(crate) struct ChangeContext<'a> {
@@ -79,11 +75,11 @@ pub(crate) fn execute<'a>(
     }
     let history = History::open(&gate.project, &gate.control)?;
     let mut execution = Execution { gate, history: &history, options, key, in_transaction, reports: Vec::new() };
-    let (mut turn, mut attempts, mut overtaken) = (Turn { gate, stage }, 0, None);
+    let (mut stage, mut attempts, mut overtaken) = (LazyStage { gate, entered: stage }, 0, None);
     let end = loop {
         attempts += 1;
         let writers = if attempts > 1 { execution.lock_writers()? } else { None };
-        match execution.attempt(writers, &mut turn, &mut make_plan) {
+        match execution.attempt(writers, &mut stage, &mut make_plan) {
             Ok(Attempt::Overtaken(error)) if attempts < MAX_ATTEMPTS => overtaken = Some(error),
             // The path was fine when it was sent, so the news is that a link has taken the file's place.
             Err(error) if error.code() == Code::OutsideProject => break Err(overtaken.unwrap_or(error)),
@@ -91,7 +87,7 @@ pub(crate) fn execute<'a>(
         }
     };
     // The diff of a large file takes a while, which the next change need not wait for.
-    drop(turn);
+    drop(stage);
     match end {
         Ok(Attempt::Done(status, plan)) => Ok(Applied::of_plan(&gate.project, status, *plan)),
         Ok(Attempt::Landed(landed)) => Ok(landed.into_applied(&gate.project)),
@@ -109,7 +105,7 @@ impl<'a> Execution<'a> {
     fn attempt(
         &mut self,
         mut writers: Option<Lock>,
-        turn: &mut Turn<'_>,
+        stage: &mut LazyStage<'_>,
         make_plan: &mut impl FnMut(&Planner<'_>) -> Result<Plan>,
     ) -> Result<Attempt> {
         let (gate, history, options) = (self.gate, self.history, self.options);
@@ -144,8 +140,8 @@ impl<'a> Execution<'a> {
         let mut planned = Planned::new(&planner, plan, moment)?;
         if planned.needs_the_stage() {
             drop(writers.take());
-            let known = turn.stage.is_none().then(|| self.views_of(&own));
-            turn.stage()?;
+            let known = stage.entered.is_none().then(|| self.views_of(&own));
+            stage.enter()?;
             // Others may have landed while it waited, and a verifier's run is dear.
             let locked = gate.lock(history)?;
             if let Some(end) = self.recheck(&locked, open.as_ref())? {
@@ -157,7 +153,7 @@ impl<'a> Execution<'a> {
                 return Ok(Attempt::Overtaken(ChangeError::TransactionChanged.into()));
             }
         }
-        let verified = match Verified::judge(planned, turn, self.hold_comes_to(&own))? {
+        let verified = match Verified::judge(planned, stage, self.hold_comes_to(&own))? {
             Judged::Passed(verified) => verified,
             Judged::Failing(judged) => {
                 let fresh = Transaction { id: fresh_id(), ..Transaction::default() };
@@ -213,7 +209,7 @@ impl<'a> Execution<'a> {
 
     /// The lock is on a directory, and is only there for fairness. If it cannot be had, the history's own lock has the better explanation.
     fn lock_writers(&self) -> Result<Option<Lock>> {
-        match Lock::acquire(&self.history.path().join("gate"), "another change to land", PATIENCE, &self.gate.control) {
+        match Lock::acquire(Right::Writers, &self.history.path().join("gate"), &self.gate.control) {
             Err(error) if error.code() == Code::Io => Ok(None),
             other => other.map(Some),
         }

@@ -13,16 +13,16 @@ use crate::repo::history::Locked;
 use crate::repo::project::config::OnFail;
 use crate::verify::stage::{AlreadyFailing, Landing, Stage};
 
-/// A change's turn in the stage, which it waits for only if it needs it.
-pub(super) struct Turn<'a> {
+/// The stage, which a change waits for only if it needs it.
+pub(super) struct LazyStage<'a> {
     pub gate: &'a Gate,
-    pub stage: Option<Stage<'a>>,
+    pub entered: Option<Stage<'a>>,
 }
 
-impl<'a> Turn<'a> {
-    pub fn stage(&mut self) -> Result<&mut Stage<'a>> {
-        let stage = self.stage.take().map_or_else(|| Stage::enter(&self.gate.project, &self.gate.control), Ok)?;
-        Ok(self.stage.insert(stage))
+impl<'a> LazyStage<'a> {
+    pub fn enter(&mut self) -> Result<&mut Stage<'a>> {
+        let stage = self.entered.take().map_or_else(|| Stage::enter(&self.gate.project, &self.gate.control), Ok)?;
+        Ok(self.entered.insert(stage))
     }
 }
 
@@ -37,13 +37,13 @@ pub(super) enum Judged {
 
 impl Verified {
     /// `hold` is what `on_fail = "hold"` comes to.
-    pub fn judge(planned: Planned, turn: &mut Turn<'_>, hold: OnFail) -> Result<Judged> {
-        let (gate, needs_the_stage) = (turn.gate, planned.needs_the_stage());
+    pub fn judge(planned: Planned, stage: &mut LazyStage<'_>, hold: OnFail) -> Result<Judged> {
+        let (gate, needs_the_stage) = (stage.gate, planned.needs_the_stage());
         let (mut plan, verifiers) = planned.into_parts();
         if needs_the_stage {
             let proposed = plan.changes.clone();
             let landing = Landing { already_failing: already_failing(&plan), hold };
-            let verdict = turn.stage()?.verify(&verifiers, &mut plan.changes, landing)?;
+            let verdict = stage.enter()?.verify(&verifiers, &mut plan.changes, landing)?;
             plan.record.verifiers = verdict.reports;
             plan.record.warnings.extend(verdict.warnings);
             if !verdict.holding.is_empty() {

@@ -9,11 +9,10 @@ use crate::base::report::Warning;
 use crate::base::session::{SessionId, is_under};
 use crate::base::time::now;
 use crate::base::words::{first_line, listed};
-use crate::commands::review::names::required_session;
 use crate::content::request::WhichTurn;
 use crate::gate::Gate;
 use crate::record::shell;
-use crate::repo::history::{History, Kind, Record, Turn};
+use crate::repo::history::{History, Kind, Record, Turn, required_session};
 
 pub(crate) const ID_DIGITS: usize = 10;
 

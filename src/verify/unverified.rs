@@ -8,14 +8,13 @@ use crate::base::path::ProjectPath;
 use crate::base::session::{SessionId, is_under};
 use crate::content::change::Change;
 use crate::content::text::{Merged, merge};
-use crate::gate::Gate;
-use crate::repo::history::{History, Session, Step};
+use crate::repo::history::{Deferred, History, Locked, Session};
 use crate::repo::project::Project;
 
 #[derive(Default)]
 pub(crate) struct Unverified {
     /// Each file's oldest first.
-    steps: BTreeMap<ProjectPath, Vec<(SessionId, Step)>>,
+    steps: BTreeMap<ProjectPath, Vec<(SessionId, Deferred)>>,
 }
 
 /// The session and its subagents. The default session is a person's, who answers for all.
@@ -57,13 +56,13 @@ impl Unverified {
     }
 
     /// Leaves out each file that has a step which is not wanted.
-    pub fn retain(&mut self, is_wanted: impl Fn(&Step) -> bool) {
+    pub fn retain(&mut self, is_wanted: impl Fn(&Deferred) -> bool) {
         self.steps.retain(|_, steps| steps.iter().all(|(_, step)| is_wanted(step)));
     }
 
     /// From each file as it would be without the work, to what it is now. Work that has been taken back is left out.
     pub fn changes(&self, project: &Project, history: &History) -> Vec<Change> {
-        let change = |(path, steps): (&ProjectPath, &Vec<(SessionId, Step)>)| {
+        let change = |(path, steps): (&ProjectPath, &Vec<(SessionId, Deferred)>)| {
             let now = project.load(path).ok()?;
             let before = steps.iter().rev().fold(now.clone(), |then, (_, step)| without(project, history, step, then));
             let moved_from = steps.iter().find_map(|(_, step)| step.moved_from.clone());
@@ -73,21 +72,22 @@ impl Unverified {
     }
 
     /// What has landed since this was read stays unverified.
-    pub fn mark_verified(&self, gate: &Gate, history: &History) -> Result<()> {
+    pub fn mark_verified<'h>(&self, lock: impl FnOnce() -> Result<Locked<'h>>) -> Result<()> {
         let mut sessions: Vec<_> = self.steps.values().flatten().map(|(id, _)| id).collect();
         sessions.sort_by_key(|id| id.as_str());
         sessions.dedup();
         if sessions.is_empty() {
             return Ok(());
         }
-        let locked = gate.lock(history)?;
-        let is_verified = |step: &Step| self.steps.get(&step.path).into_iter().flatten().any(|(_, seen)| seen == step);
+        let locked = lock()?;
+        let is_verified =
+            |step: &Deferred| self.steps.get(&step.path).into_iter().flatten().any(|(_, seen)| seen == step);
         sessions.into_iter().try_for_each(|id| locked.session_writer(id).forget_unverified(is_verified))
     }
 }
 
 /// Where others' later changes are in the way they go too, so that what they brought counts as new.
-fn without(project: &Project, history: &History, step: &Step, now: Option<Content>) -> Option<Content> {
+fn without(project: &Project, history: &History, step: &Deferred, now: Option<Content>) -> Option<Content> {
     let [before, after] = [step.before, step.after].map(|state| history.content(state).ok().flatten());
     let (Some(older), Some(after), Some(now)) = (&before, after, now) else { return before };
     let declared = project.declared_encoding(&step.path, None).ok().flatten();

@@ -17,7 +17,7 @@ use std::path::Path;
 
 #[cfg(test)]
 use fault::{flush, step};
-pub(crate) use lock::Lock;
+pub(crate) use lock::{Lock, Right};
 pub(crate) use syncs::{MAX_AT_ONCE, Syncs};
 
 pub(crate) use crate::base::platform::Attributes;

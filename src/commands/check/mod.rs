@@ -1,6 +1,5 @@
 //! `check`: judging a git diff, whoever made it, by the gate's guards and verifiers. It changes nothing.
 
-mod blobs;
 mod provenance;
 mod range;
 mod subject;
@@ -17,9 +16,9 @@ use crate::base::report::{VerifierReport, Warning};
 use crate::base::words::one_line;
 use crate::content::guard::{Gained, Permits, Texts};
 use crate::gate::{Answer, Caller, Gate};
+use crate::repo::git::Blobs;
 use crate::repo::history::History;
 use crate::repo::project::{Access, Config, Project};
-use blobs::Blobs;
 use provenance::Provenance;
 use range::Range;
 use subject::{ChangedFile, Subject};
@@ -150,11 +149,13 @@ enum Consult {
 
 impl Audit<'_> {
     fn judge_files(&mut self) -> Result<()> {
-        let mut blobs = self.blobs()?;
+        let mut blobs = Blobs::as_stored(self.subject.git())?;
         for file in &self.subject.files {
             self.report.findings.extend(protected(self.project, file));
             let Some(after) = file.new_content() else { continue };
-            let mut read = |version: Option<Version>| version.map(|version| blobs.read(version)).transpose();
+            let mut read = |version: Option<Version>| {
+                version.map(|version| blobs.read(version, self.project.config.max_file_bytes)).transpose()
+            };
             match (read(file.before)?, read(Some(after))?.flatten()) {
                 (Some(None), _) | (_, None) => {
                     let message = format!("{} is over max_file_bytes, so its content was not judged", file.path);
@@ -187,7 +188,9 @@ impl Audit<'_> {
         let mut cut: BTreeSet<_> = self.report.findings.iter().filter(is_cut).map(|it| it.path.clone()).collect();
         let (files, mut gained) = (if cut.is_empty() { &[][..] } else { &self.subject.files }, Gained::default());
         let mut with_texts = |file: &ChangedFile, act: &mut dyn FnMut(&Texts<'_>)| {
-            let mut read = |version: Option<Version>| version.map_or(Ok(None), |version| blobs.read(version));
+            let mut read = |version: Option<Version>| {
+                version.map_or(Ok(None), |version| blobs.read(version, self.project.config.max_file_bytes))
+            };
             let (before, after) =
                 (read(file.before.filter(|_| file.new_content().is_some()))?, read(file.new_content())?);
             let (name, config) = (file.path.as_str(), &self.project.config);
@@ -208,14 +211,19 @@ impl Audit<'_> {
 
     /// Learns the overrides that the history recorded.
     fn consult(&mut self, history: History, purpose: Consult) -> Result<()> {
-        let (provenance, mut blobs) = (Provenance::read(history)?, self.blobs()?);
+        let (provenance, mut blobs) = (Provenance::read(history)?, Blobs::as_stored(self.subject.git())?);
         for file in self.subject.files.iter().filter(|file| file.new_content().is_some()) {
             let lineage = provenance.lineage(&self.subject, file)?;
             self.permits.add(&file.path, lineage.iter().flat_map(|lineage| lineage.lifted.clone()));
             let message = match &lineage {
                 _ if purpose == Consult::ForOverrides => continue,
                 None => format!("the new content of {} did not come through the gate", file.path),
-                Some(lineage) => match provenance.carries_outside_work(&mut blobs, file, lineage)? {
+                Some(lineage) => match provenance.carries_outside_work(
+                    &mut blobs,
+                    self.project.config.max_file_bytes,
+                    file,
+                    lineage,
+                )? {
                     Some(false) => continue,
                     Some(true) => {
                         format!("{} has a change that did not come through the gate, besides those that did", file.path)
@@ -254,10 +262,6 @@ impl Audit<'_> {
         self.report.findings.retain(|finding| !self.permits.lifts(finding.guard, &finding.path));
         self.report.lifted += found - self.report.findings.len();
         self.report.never_allowed.clone_from(&self.project.config.guard.never_allow);
-    }
-
-    fn blobs(&self) -> Result<Blobs> {
-        Blobs::open(self.subject.git(), self.project.config.max_file_bytes)
     }
 }
 

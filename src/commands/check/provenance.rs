@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::blobs::Blobs;
 use super::subject::{ChangedFile, Subject};
 use crate::base::error::Result;
 use crate::base::file::{State, Version};
 use crate::base::guard::Guard;
 use crate::base::path::ProjectPath;
+use crate::content::change::exact_renames;
 use crate::content::guard::Text;
 use crate::content::text::{LineEndings, hunks};
+use crate::repo::git::{Blobs, hash_object};
 use crate::repo::history::{FileChange, History, Kind, Record};
-use crate::repo::project::run_git;
 
 /// How many of a file's latest versions are put through git's filters, a process each, to find the one committed.
 const FILTERED_TRIES: usize = 4;
@@ -24,7 +24,7 @@ pub(super) struct Lineage {
 }
 
 /// One revision's part in a file.
-struct Step {
+struct Link {
     /// Counted from the newest revision.
     age: usize,
     kind: Kind,
@@ -35,7 +35,7 @@ struct Step {
     lifted: Vec<Guard>,
 }
 
-impl Step {
+impl Link {
     fn has_passed_the_gate(&self) -> bool {
         !matches!(self.kind, Kind::Observed | Kind::Shell)
     }
@@ -44,7 +44,7 @@ impl Step {
 pub(super) struct Provenance {
     history: History,
     /// Newest first.
-    steps: BTreeMap<ProjectPath, Vec<Step>>,
+    steps: BTreeMap<ProjectPath, Vec<Link>>,
 }
 
 impl Provenance {
@@ -65,7 +65,7 @@ impl Provenance {
         while let Some(before) = step.before.filter(|before| Some(before.version) != file.before) {
             let steps = self.steps.get(&step.from).map_or(&[][..], Vec::as_slice);
             let earlier = steps.get(steps.partition_point(|other| other.age <= step.age));
-            let leads_here = |earlier: &&Step| {
+            let leads_here = |earlier: &&Link| {
                 earlier.has_passed_the_gate() && earlier.after.map(|after| after.version) == Some(before.version)
             };
             let Some(earlier) = earlier.filter(leads_here) else { break };
@@ -76,7 +76,7 @@ impl Provenance {
     }
 
     /// An undo or a restore lifts nothing itself, but may bring back a version that was let through earlier.
-    fn lifted_for(&self, path: &ProjectPath, step: &Step) -> Result<Vec<Guard>> {
+    fn lifted_for(&self, path: &ProjectPath, step: &Link) -> Result<Vec<Guard>> {
         let mut lifted = step.lifted.clone();
         if let Some(after) = step.after.filter(|_| step.kind != Kind::Edit) {
             for guard in Guard::of_the_gate() {
@@ -87,7 +87,7 @@ impl Provenance {
     }
 
     /// The history has working bytes and git has filtered ones, so under `autocrlf` one content has two ids.
-    fn step_that_wrote(&self, subject: &Subject<'_>, file: &ChangedFile) -> Result<Option<&Step>> {
+    fn step_that_wrote(&self, subject: &Subject<'_>, file: &ChangedFile) -> Result<Option<&Link>> {
         let steps = [&file.path, &file.old_path].into_iter().filter_map(|path| self.steps.get(path)).flatten();
         let written = steps.filter(|step| step.has_passed_the_gate() && step.after.is_some());
         if let Some(step) = written.clone().find(|step| step.after.map(|after| after.version) == file.after) {
@@ -95,9 +95,7 @@ impl Provenance {
         }
         for step in written.take(FILTERED_TRIES) {
             let Some(content) = self.history.content(step.after)? else { continue };
-            let id =
-                run_git(subject.git().args(["hash-object", "--stdin", "--path", file.path.as_str()]), &content.bytes)?;
-            if Version::try_from(String::from_utf8_lossy(&id).trim().to_owned()).ok() == file.after {
+            if Some(hash_object(subject.git(), &[], Some(&file.path), &content.bytes)?) == file.after {
                 return Ok(Some(step));
             }
         }
@@ -109,6 +107,7 @@ impl Provenance {
     pub fn carries_outside_work(
         &self,
         blobs: &mut Blobs,
+        max_bytes: u64,
         file: &ChangedFile,
         lineage: &Lineage,
     ) -> Result<Option<bool>> {
@@ -118,7 +117,9 @@ impl Provenance {
         }
         let Some(start) = self.history.content(start)? else { return Ok(Some(false)) };
         let mut read = |version: Option<Version>| {
-            Result::<_>::Ok(version.map(|version| blobs.read(version)).transpose()?.flatten().unwrap_or_default())
+            Result::<_>::Ok(
+                version.map(|version| blobs.read(version, max_bytes)).transpose()?.flatten().unwrap_or_default(),
+            )
         };
         let (base, now): (Vec<u8>, Vec<u8>) = (read(file.before)?, read(file.after)?);
         let texts = [&base, &*start.bytes, &now]
@@ -137,19 +138,13 @@ impl Provenance {
     }
 }
 
-fn steps_of(age: usize, record: &Record) -> Vec<(ProjectPath, Step)> {
-    let gone: BTreeMap<_, _> = record
-        .files
-        .iter()
-        .filter(|file| file.after.is_none())
-        .filter_map(|file| Some((file.before?.version, file)))
-        .collect();
-    let lifted = record.lifted_by_path();
-    let step = |file: &FileChange| {
-        let moved_here = file.after.filter(|_| file.before.is_none()).and_then(|after| gone.get(&after.version));
-        let source = moved_here.copied().unwrap_or(file);
+fn steps_of(age: usize, record: &Record) -> Vec<(ProjectPath, Link)> {
+    let (lifted, sources) = (record.lifted_by_path(), exact_renames(&record.files, |file| (file.before, file.after)));
+    let step = |(at, file): (usize, &FileChange)| {
+        let source = sources.get(&at).map_or(file, |from| &record.files[*from]);
         let lifted = lifted.get(&file.path).cloned().unwrap_or_default();
-        Step { age, kind: record.kind, after: file.after, before: source.before, from: source.path.clone(), lifted }
+        let (kind, from) = (record.kind, source.path.clone());
+        (file.path.clone(), Link { age, kind, after: file.after, before: source.before, from, lifted })
     };
-    record.files.iter().map(|file| (file.path.clone(), step(file))).collect()
+    record.files.iter().enumerate().map(step).collect()
 }

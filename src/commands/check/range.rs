@@ -7,8 +7,9 @@ use gix::ObjectId;
 use crate::base::error::{Error, Note, ProjectError, Result, SystemError};
 use crate::base::guard::Guard;
 use crate::base::path::ProjectPath;
+use crate::repo::git::{Run, ask, commit_named, git_command};
 use crate::repo::history::unquoted;
-use crate::repo::project::{CONFIG_FILE, Config, git_command, run_git};
+use crate::repo::project::{CONFIG_FILE, Config};
 
 #[derive(Clone, Debug)]
 pub(super) struct Range {
@@ -26,7 +27,7 @@ impl Range {
             .ok_or_else(|| SystemError::NotARange(given.into()))?;
         let (base, head) = (commit(root, base)?, commit(root, head)?);
         let merge_base = ask(root, &["merge-base", &base.to_string(), &head.to_string()])?
-            .and_then(parse_id)
+            .and_then(|hex| hex.parse().ok())
             .ok_or_else(|| SystemError::NoMergeBase { range: given.into(), is_shallow: is_shallow(root) })?;
         Ok(Range { base, head, merge_base })
     }
@@ -34,7 +35,7 @@ impl Range {
     /// A change under review must not be able to switch off its own checks.
     pub fn config(&self, root: &Path) -> Result<Config> {
         let query = format!("{}:{CONFIG_FILE}\n", self.base);
-        let answer = run_git(git_command(root).args(["cat-file", "--batch", "--follow-symlinks"]), query.as_bytes())?;
+        let answer = git_command(root).args(["cat-file", "--batch", "--follow-symlinks"]).run_with(query.as_bytes())?;
         let (header, rest) = answer.split_at(memchr::memchr(b'\n', &answer).map_or(0, |end| end + 1));
         let in_base = |error: Error| error.noting(Note::BaseConfig);
         match String::from_utf8_lossy(header).split_whitespace().nth(1) {
@@ -48,7 +49,7 @@ impl Range {
     pub fn overrides(&self, root: &Path) -> Result<Vec<(Guard, ProjectPath)>> {
         let format = "--format=%(trailers:key=Editgate-Allow,valueonly,unfold)";
         let commits = format!("{}..{}", self.base, self.head);
-        let values = run_git(git_command(root).args(["rev-list", "--encoding=UTF-8", format, &commits, "--"]), b"")?;
+        let values = git_command(root).args(["rev-list", "--encoding=UTF-8", format, &commits, "--"]).run()?;
         let parse = |value: &str| {
             let (code, path) = value.trim().split_once(' ')?;
             Some((Guard::from_name(code)?, ProjectPath::new(&unquoted(path.trim_start())?)?))
@@ -61,23 +62,6 @@ fn commit(root: &Path, name: &str) -> Result<ObjectId> {
     let name = if name.is_empty() { "HEAD" } else { name };
     commit_named(root, name)?
         .ok_or_else(|| SystemError::UnknownCommit { name: name.into(), is_shallow: is_shallow(root) }.into())
-}
-
-pub(super) fn commit_named(root: &Path, name: &str) -> Result<Option<ObjectId>> {
-    let commit = format!("{name}^{{commit}}");
-    Ok(ask(root, &["rev-parse", "--quiet", "--verify", "--end-of-options", &commit])?.and_then(parse_id))
-}
-
-fn parse_id(hex: String) -> Option<ObjectId> {
-    ObjectId::from_hex(hex.as_bytes()).ok()
-}
-
-/// The one line that git answers, or nothing if the answer is no. A repository that git cannot use is an error.
-fn ask(root: &Path, arguments: &[&str]) -> Result<Option<String>> {
-    match run_git(git_command(root).args(arguments), b"") {
-        Ok(line) => Ok(Some(String::from_utf8_lossy(&line).trim().to_owned())),
-        Err(_) => run_git(git_command(root).args(["rev-parse", "--git-dir"]), b"").map(|_| None),
-    }
 }
 
 fn is_shallow(root: &Path) -> bool {

@@ -8,28 +8,27 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gix::ObjectId;
-use tempfile::TempDir;
 
-use super::range::{Range, commit_named};
-use crate::base::disk::if_present;
+use super::range::Range;
 use crate::base::error::{IoContext, Result, SystemError};
 use crate::base::file::Version;
 use crate::base::path::ProjectPath;
 use crate::base::platform::os_str;
-use crate::repo::project::{GitDirs, Project, run_git};
+use crate::repo::git::{self, GitDirs, Run, ScratchIndex, commit_named};
+use crate::repo::project::Project;
 
 pub(super) struct Subject<'a> {
     project: &'a Project,
     /// Holds an index, and the objects that the project lacks.
-    scratch: Option<TempDir>,
+    scratch: Option<ScratchIndex>,
     /// The commit to compare with, or the empty tree.
     pub base: ObjectId,
-    pub source: Source,
+    pub source: Judged,
     pub files: Vec<ChangedFile>,
 }
 
 /// What is under judgement.
-pub(super) enum Source {
+pub(super) enum Judged {
     Commit(ObjectId),
     Index(PathBuf),
     WorkingTree,
@@ -52,7 +51,7 @@ pub(super) struct ChangedFile {
 
 impl<'a> Subject<'a> {
     pub fn of_range(project: &'a Project, range: &Range) -> Result<Subject<'a>> {
-        let (base, source) = (range.merge_base, Source::Commit(range.head));
+        let (base, source) = (range.merge_base, Judged::Commit(range.head));
         let mut subject = Subject { project, scratch: None, base, source, files: Vec::new() };
         subject.files = subject.changes(base, &range.head.to_string())?;
         Ok(subject)
@@ -62,49 +61,38 @@ impl<'a> Subject<'a> {
         // A hook for `git commit -a` or `git commit PATH` is given a temporary index.
         let named = std::env::var_os("GIT_INDEX_FILE").filter(|file| !file.is_empty());
         let index = named.map_or_else(|| git.own.join("index"), |file| project.root.join(file));
-        let subject = Subject::with_copy_of(project, git, &index, Source::Index(index.clone()))?;
+        let subject = Subject::with_copy_of(project, git, &index, Judged::Index(index.clone()))?;
         subject.refuse_unmerged()?;
         subject.against_head()
     }
 
     /// As `git add --all` would stage it: with untracked files, and through the project's filters.
     pub fn of_working_tree(project: &'a Project, git: &GitDirs) -> Result<Subject<'a>> {
-        let subject = Subject::with_copy_of(project, git, &git.own.join("index"), Source::WorkingTree)?;
+        let subject = Subject::with_copy_of(project, git, &git.own.join("index"), Judged::WorkingTree)?;
         let settings = ["-c", "core.safecrlf=false", "-c", "core.looseCompression=0", "-c", "core.fsync=none"];
         let mut add = subject.git();
         add.args(settings).args(["add", "--all", "--", "."]);
         // Git lists another repository in the work tree with a final slash, and cannot add one without a commit.
-        let untracked = run_git(subject.git().args(["ls-files", "-z", "--others", "--exclude-standard"]), b"")?;
-        for nested in untracked.split(|byte| *byte == 0).filter(|path| path.ends_with(b"/")) {
+        let untracked = subject.git().args(["ls-files", "-z", "--others", "--exclude-standard"]).run()?;
+        for nested in git::fields(&untracked).filter(|path| path.ends_with(b"/")) {
             add.arg(os_str(&[b":(exclude,literal)", nested].concat()));
         }
-        run_git(add.env_remove("GIT_LITERAL_PATHSPECS"), b"")?;
+        add.env_remove("GIT_LITERAL_PATHSPECS").run()?;
         subject.against_head()
     }
 
-    fn with_copy_of(project: &'a Project, git: &GitDirs, index: &Path, source: Source) -> Result<Subject<'a>> {
-        let prepare = || {
-            let scratch = tempfile::Builder::new().prefix("editgate-check-").tempdir()?;
-            fs::create_dir_all(scratch.path().join("objects/info"))?;
-            fs::write(
-                scratch.path().join("objects/info/alternates"),
-                git.common.join("objects").as_os_str().as_encoded_bytes(),
-            )?;
-            if let Some(mut original) = if_present(fs::File::open(index))? {
-                let mut copy = fs::File::create(scratch.path().join("index"))?;
-                std::io::copy(&mut original, &mut copy)?;
-                // Git distrusts entries as new as the index; a newer copy would make it trust them.
-                copy.set_modified(original.metadata()?.modified()?)?;
-            }
-            Ok::<_, std::io::Error>(scratch)
-        };
-        let scratch = prepare().cannot("copy the index to a temporary directory")?;
+    fn with_copy_of(project: &'a Project, git: &GitDirs, index: &Path, source: Judged) -> Result<Subject<'a>> {
+        let scratch = ScratchIndex::copy_of(index)?;
+        let (info, objects) = (scratch.dir().join("objects/info"), git.common.join("objects"));
+        fs::create_dir_all(&info)
+            .and_then(|()| fs::write(info.join("alternates"), objects.as_os_str().as_encoded_bytes()))
+            .cannot("write to a temporary directory")?;
         let base = commit_named(&project.root, "HEAD")?.unwrap_or(ObjectId::empty_tree(project.hash));
         Ok(Subject { project, scratch: Some(scratch), base, source, files: Vec::new() })
     }
 
     fn refuse_unmerged(&self) -> Result<()> {
-        let unmerged = run_git(self.git().args(["ls-files", "--unmerged", "-z"]), b"")?;
+        let unmerged = self.git().args(["ls-files", "--unmerged", "-z"]).run()?;
         let unmerged = String::from_utf8_lossy(&unmerged);
         let Some((_, path)) = unmerged.split('\0').next().and_then(|entry| entry.split_once('\t')) else {
             return Ok(());
@@ -113,8 +101,7 @@ impl<'a> Subject<'a> {
     }
 
     fn against_head(mut self) -> Result<Subject<'a>> {
-        let tree = run_git(self.git().args(["write-tree", "--missing-ok"]), b"")?;
-        let tree = String::from_utf8_lossy(tree.trim_ascii());
+        let tree = self.git().args(["write-tree", "--missing-ok"]).line()?;
         self.files = self.changes(self.base, &tree)?;
         // What a merge takes unchanged from the other side is not this commit's doing.
         if let Some(other) = commit_named(&self.project.root, "MERGE_HEAD")? {
@@ -128,13 +115,9 @@ impl<'a> Subject<'a> {
 
     /// Git, with the objects of both trees at hand.
     pub fn git(&self) -> Command {
-        let mut git = self.project.git();
-        if let Some(scratch) = &self.scratch {
-            git.env("GIT_INDEX_FILE", scratch.path().join("index"));
-            git.env("GIT_OBJECT_DIRECTORY", scratch.path().join("objects"));
-            // Writing an index would otherwise run a hook, and put half of a split one into the project.
-            git.args(["-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null"]);
-        }
+        let Some(scratch) = &self.scratch else { return self.project.git() };
+        let mut git = git::on_index(self.project, &scratch.file());
+        git.env("GIT_OBJECT_DIRECTORY", scratch.dir().join("objects"));
         git
     }
 
@@ -144,20 +127,20 @@ impl<'a> Subject<'a> {
         let options = ["-z", "--raw", "--ignore-submodules=none"];
         match &self.source {
             _ if !self.project.root.join(".gitmodules").exists() => return Ok(Vec::new()),
-            Source::WorkingTree => return Ok(Vec::new()),
-            Source::Commit(commit) => git.arg("diff-index").args(options).args([&commit.to_string(), "--"]),
-            Source::Index(_) => git.arg("diff-files").args(options),
+            Judged::WorkingTree => return Ok(Vec::new()),
+            Judged::Commit(commit) => git.arg("diff-index").args(options).args([&commit.to_string(), "--"]),
+            Judged::Index(_) => git.arg("diff-files").args(options),
         };
-        let listing = run_git(&mut git, b"")?;
-        let fields: Vec<_> = listing.split(|byte| *byte == 0).map(String::from_utf8_lossy).collect();
+        let listing = git.run()?;
+        let fields: Vec<_> = git::fields(&listing).map(String::from_utf8_lossy).collect();
         let records = fields.chunks(2).filter(|record| record[0].starts_with(":160000"));
         Ok(records.filter_map(|record| Some(record.get(1)?.to_string())).collect())
     }
 
     fn changes(&self, base: ObjectId, tree: &str) -> Result<Vec<ChangedFile>> {
         let options = ["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--find-renames"];
-        let listing = run_git(self.git().args(options).args([&base.to_string(), tree, "--"]), b"")?;
-        let mut fields = listing.split(|byte| *byte == 0).map(String::from_utf8_lossy);
+        let listing = self.git().args(options).args([&base.to_string(), tree, "--"]).run()?;
+        let mut fields = git::fields(&listing).map(String::from_utf8_lossy);
         let mut files = Vec::new();
         while let (Some(header), Some(old_path)) = (fields.next(), fields.next()) {
             let words: Vec<_> = header.trim_start_matches(':').split(' ').collect();

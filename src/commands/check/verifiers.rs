@@ -1,6 +1,6 @@
 //! Running the project's verifiers on the tree under judgement, and turning a failure into a finding.
 
-use super::subject::Source;
+use super::subject::Judged;
 use super::{Audit, Finding, Severity};
 use crate::base::control::Control;
 use crate::base::error::{Code, Fault, Refusal, Result, StageError};
@@ -21,7 +21,7 @@ impl Audit<'_> {
         let project = self.project;
         let mut paths: Vec<_> =
             self.subject.files.iter().flat_map(|file| [file.path.clone(), file.old_path.clone()]).collect();
-        if matches!(self.subject.source, Source::WorkingTree) {
+        if matches!(self.subject.source, Judged::WorkingTree) {
             paths.iter_mut().for_each(|path| *path = project.as_stored(path));
         }
         paths.dedup();
@@ -120,9 +120,9 @@ impl Audit<'_> {
 
     fn subject_tree(&self) -> Option<GitTree<'_>> {
         match &self.subject.source {
-            Source::Commit(commit) => Some(GitTree::Tree(*commit)),
-            Source::Index(index) => Some(GitTree::Index(index)),
-            Source::WorkingTree => None,
+            Judged::Commit(commit) => Some(GitTree::Tree(*commit)),
+            Judged::Index(index) => Some(GitTree::Index(index)),
+            Judged::WorkingTree => None,
         }
     }
 }

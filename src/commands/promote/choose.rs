@@ -8,9 +8,8 @@ use crate::base::guard::Guard;
 use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
 use crate::base::session::is_under;
-use crate::commands::review::names::required_session;
 use crate::content::request::PromoteRequest;
-use crate::repo::history::History;
+use crate::repo::history::{History, required_session};
 use crate::repo::ownership::{self, Author, Hunk, OwnedFile};
 use crate::repo::project::{Commits, Project, ToCommit, folded};
 

@@ -3,11 +3,10 @@
 mod choose;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use gix::ObjectId;
 
-use crate::base::disk::Lock;
+use crate::base::disk::{Lock, Right};
 use crate::base::error::{HistoryError, Note, Refusal, Result, SystemError};
 use crate::base::file::Content;
 use crate::base::guard::Guard;
@@ -18,10 +17,11 @@ use crate::commands::review::names::select;
 use crate::content::change::Change;
 use crate::content::request::PromoteRequest;
 use crate::gate::{self, Gate};
+use crate::repo::git::Head;
 use crate::repo::history::{FileChange, History, Record, quoted};
 use crate::repo::ownership;
 use crate::repo::project::config::Verifier;
-use crate::repo::project::{Commit, Committing, Head, PROMOTING, ToCommit};
+use crate::repo::project::{Commit, Committing, PROMOTING, ToCommit};
 use crate::verify::stage::{self, GitTree, Revised, Stage, Verdict};
 use crate::verify::unverified::Unverified;
 use choose::{Choice, Chosen, choose};
@@ -77,13 +77,12 @@ pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted>
 pub(crate) fn autocommit(gate: &Gate, landed: &Record) -> Option<Result<Promoted>> {
     let project = &gate.project;
     let is_wanted = project.config.autocommit && project.git.is_some() && std::env::var_os(PROMOTING).is_none();
-    (is_wanted && landed.is_by_the_gate()).then(|| {
+    (is_wanted && landed.is_by_a_session()).then(|| {
         if let Some(operation) = project.passing_head() {
             return Err(SystemError::GitUnderWay { operation, concludes: false }.into());
         }
-        // Two commits at once would race for the branch, and one would fail.
-        let turn = History::path_of(project).join("gate/autocommit");
-        let _turn = Lock::acquire(&turn, "another change's commit", Duration::from_secs(600), &gate.control)?;
+        let _lock =
+            Lock::acquire(Right::Autocommit, &History::path_of(project).join("gate/autocommit"), &gate.control)?;
         let request = PromoteRequest { message: landed.message.clone(), ..PromoteRequest::default() };
         let is_deferred = |verifier: &&Verifier| landed.deferred.iter().any(|name| name == verifier.name());
         let has_skipped = project.config.verify.iter().filter(is_deferred).any(Verifier::runs_at_finish);
@@ -168,7 +167,7 @@ fn commit_pending(
         let has_run =
             |name: &String| due.iter().any(|verifier| verifier.name() == name) && !verdict.partial.contains(name);
         unverified.retain(|step| whole.contains(&step.path) && step.deferred.iter().all(has_run));
-        unverified.mark_verified(gate, &history).or_log("note the promoted files as verified");
+        unverified.mark_verified(|| gate.lock(&history)).or_log("note the promoted files as verified");
     }
     let mut files: Vec<_> = files.iter().flat_map(Chosen::changes).collect();
     files.sort_by(|one, other| one.path.cmp(&other.path));

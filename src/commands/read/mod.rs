@@ -3,7 +3,7 @@
 mod listing;
 
 use crate::base::disk::Durability;
-use crate::base::error::{ChangeError, ProjectError, Result};
+use crate::base::error::{ChangeError, Code, ProjectError, Result};
 use crate::base::file::{Content, Version};
 use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
@@ -205,4 +205,14 @@ impl<'a> Reading<'a> {
 fn is_directory(entry: &DiskEntry, path: &ProjectPath, open: Option<&Transaction>) -> bool {
     let mut held = open.iter().flat_map(|open| &open.files);
     matches!(entry, DiskEntry::Directory) || held.any(|(file, held)| held.after.is_some() && file.is_within(path))
+}
+
+/// A host shows images and text in any encoding, which the gate can only take as bytes.
+pub(crate) fn note_hosts_read(gate: &Gate, request: &ReadRequest) -> Result<()> {
+    match read(gate, request) {
+        Err(error) if matches!(error.code(), Code::Binary | Code::Encoding) => {
+            read(gate, &ReadRequest { raw: true, ..request.clone() }).map(drop)
+        }
+        other => other.map(drop),
+    }
 }

@@ -45,7 +45,7 @@ pub(super) fn in_history(
 ) -> Result<Targets> {
     let mut events = history.events(Some(revision), |path| selection.covers(path))?;
     if selection.0.is_empty() {
-        events.retain(|_, events| events.iter().any(Event::is_by_the_gate));
+        events.retain(|_, events| events.iter().any(Event::is_by_a_session));
     } else {
         for path in history.known_paths()?.into_iter().filter(|path| selection.covers(path)) {
             events.entry(path).or_default();
@@ -53,7 +53,7 @@ pub(super) fn in_history(
     }
     let (head_then, mut targets) = (history.record(revision)?.project.commit, Targets::new());
     // A move may have brought changes from outside along.
-    let has_moves = events.values().flatten().any(|event| event.is_by_the_gate() && event.after.is_none());
+    let has_moves = events.values().flatten().any(|event| event.is_by_a_session() && event.after.is_none());
     for (path, events) in events {
         let (known, first) = (history.known_state(&path)?, events.first());
         let state = first.map_or(known, Event::start);
@@ -61,7 +61,11 @@ pub(super) fn in_history(
         // A file that was absent then, and that the gate has not touched since, is not the gate's to remove.
         let stays = now.as_ref().map(Content::state) == state || (state.is_none() && events.is_empty());
         let is_outside = |(at, event): (usize, &Event)| {
-            if event.is_by_the_gate() { has_moves && event.before.is_none() } else { at > 0 || !event.is_first_sight() }
+            if event.is_by_a_session() {
+                has_moves && event.before.is_none()
+            } else {
+                at > 0 || !event.is_first_sight()
+            }
         };
         let target = Target {
             content: if stays { now.clone() } else { history.content(state)? },

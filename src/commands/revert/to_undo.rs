@@ -4,12 +4,12 @@ use super::reversal::Reversal;
 use crate::base::error::{HistoryError, Result};
 use crate::base::id::Revision;
 use crate::base::session::is_under;
-use crate::commands::review::names::{Selection, revision, select, session_by};
+use crate::commands::review::names::{Selection, revision, select};
 use crate::content::change::Change;
 use crate::content::request::{UndoRequest, WhichTurn};
 use crate::gate::{Gate, Planner};
 use crate::record::turn::{self, Work};
-use crate::repo::history::{History, Kind, Record, Turn};
+use crate::repo::history::{History, Kind, Record, Turn, session_by};
 use crate::repo::ownership::Extent;
 use crate::repo::project::Project;
 
@@ -83,7 +83,7 @@ pub(super) fn session_of(gate: &Gate, history: &History, request: &UndoRequest) 
 fn named_for_undo(project: &Project, history: &History, name: &str) -> Result<(Revision, Record)> {
     let revision = revision(project, history, name)?;
     let record = history.record(revision)?;
-    if !record.is_by_the_gate() {
+    if !record.is_by_a_session() {
         Err(HistoryError::UndoObserved(revision).into())
     } else if history.is_undone(revision)? {
         Err(HistoryError::AlreadyUndone(revision).into())
@@ -134,7 +134,7 @@ impl Search<'_> {
         for step in walk {
             let step = step?;
             let (revision, record) = &step;
-            let is_wanted = record.is_by_the_gate()
+            let is_wanted = record.is_by_a_session()
                 && record.kind != Kind::Undo
                 && record.session.iter().any(|id| is_under(id, &session))
                 && Some(*revision) != boundary

@@ -1,7 +1,7 @@
 //! `diff`: the sessions' changes without anybody else's, one turn's, or the whole tree's since a checkpoint.
 
 use super::ShownHunk;
-use super::names::{Point, point, required_session, select};
+use super::names::{Point, point, select};
 use crate::base::error::{Code, HistoryError, Result};
 use crate::base::file::{Content, Mode, State};
 use crate::base::path::ProjectPath;
@@ -15,7 +15,7 @@ use crate::gate::Gate;
 use crate::record::checkpoint::Since;
 use crate::record::shell::NOT_RECORDED;
 use crate::record::turn;
-use crate::repo::history::{Event, Events, FileChange, History, Kind, Turn};
+use crate::repo::history::{Event, Events, FileChange, History, Kind, Turn, required_session};
 use crate::repo::ownership::{self, Hunk, Made, OwnedFile};
 use crate::repo::project::{Commits, Project};
 
@@ -238,7 +238,7 @@ fn stretches(
 /// The states before and after each unbroken run of the gate's events, unless they are the same.
 fn runs(events: Vec<&Event>) -> Vec<(Option<State>, Option<State>)> {
     let mut runs: Vec<(_, _)> = Vec::new();
-    for event in events.into_iter().filter(|event| event.is_by_the_gate()) {
+    for event in events.into_iter().filter(|event| event.is_by_a_session()) {
         match runs.last_mut() {
             Some((_, after)) if *after == event.before => *after = event.after,
             _ => runs.push((event.before, event.after)),

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use crate::base::error::{HistoryError, Result};
 use crate::gate::Gate;
-use crate::repo::project::git_command;
+use crate::repo::git::git_command;
 
 /// Listed rather than their opposite, since git gains commands and users define aliases.
 const READING: &[&str] = &[

@@ -1,6 +1,6 @@
 //! `log` and `show`.
 
-use super::names::{required_session, revision, select};
+use super::names::{revision, select};
 use crate::base::error::{HistoryError, Result};
 use crate::base::id::Revision;
 use crate::base::path::ProjectPath;
@@ -10,7 +10,7 @@ use crate::content::text::Diff;
 use crate::gate::Gate;
 use crate::gate::incident::{self, IncidentRecord};
 use crate::record::turn::{self, Work};
-use crate::repo::history::{History, Record};
+use crate::repo::history::{History, Record, required_session};
 use crate::repo::project::Project;
 
 const DEFAULT_LIMIT: usize = 20;
@@ -69,7 +69,7 @@ pub(crate) fn log(gate: &Gate, request: &LogRequest) -> Result<Log> {
     let page = wanted.take(limit.saturating_add(1)).collect::<Result<Vec<_>>>()?;
     let (next, tags) = ((page.len() > limit).then(|| page[limit - 1].0), history.checkpoints()?);
     let entry = |(revision, record): (Revision, Record)| {
-        let is_first_sight = !record.is_by_the_gate() && record.files.iter().all(|file| file.before.is_none());
+        let is_first_sight = !record.is_by_a_session() && record.files.iter().all(|file| file.before.is_none());
         let is_counted = record.files.len() <= MAX_COUNTED_FILES && !is_first_sight;
         let diff = is_counted.then(|| visible_diff(project, &history, &record).ok()).flatten();
         let checkpoints = tags.iter().filter(|(_, at)| *at == revision).map(|(name, _)| name.clone()).collect();

@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 
 use super::drift::{self, Origin};
-use super::hunk::{Hunk, Kind, NeedsEmpty, Next};
+use super::hunk::{Hunk, LineKind, NeedsEmpty, Next};
 use super::locate::{self, Cause, Miss, Placed};
 use super::search::{Haystack, Leniency};
 use super::source::{BOM, bad_patch_at};
@@ -228,9 +228,9 @@ impl FilePatch {
 fn changes_bom(hunk: &Hunk, file: &[u8]) -> bool {
     let first =
         |other_side| hunk.rows.iter().find(|row| row.kind != other_side).filter(|row| row.text.starts_with(BOM));
-    match (first(Kind::Added), first(Kind::Removed)) {
-        (Some(old), None) => old.kind == Kind::Removed,
-        (None, Some(new)) => new.kind == Kind::Added && !file.starts_with(BOM),
+    match (first(LineKind::Added), first(LineKind::Removed)) {
+        (Some(old), None) => old.kind == LineKind::Removed,
+        (None, Some(new)) => new.kind == LineKind::Added && !file.starts_with(BOM),
         _ => false,
     }
 }
@@ -238,7 +238,7 @@ fn changes_bom(hunk: &Hunk, file: &[u8]) -> bool {
 /// Whether a line comes back with the other ending. A CR that only some new lines have, or lack, is a slip.
 fn changes_endings(hunk: &Hunk) -> bool {
     let of = |kind| hunk.rows.iter().filter(move |row| row.kind == kind).map(|row| row.text.as_slice());
-    let (removed, added): (HashSet<_>, HashSet<_>) = (of(Kind::Removed).collect(), of(Kind::Added).collect());
+    let (removed, added): (HashSet<_>, HashSet<_>) = (of(LineKind::Removed).collect(), of(LineKind::Added).collect());
     let loses_cr = |from: &HashSet<&[u8]>, to: &HashSet<&[u8]>| {
         from.difference(to).filter_map(|line| line.strip_suffix(b"\r")).any(|line| to.contains(line))
     };
@@ -249,7 +249,7 @@ fn changes_endings(hunk: &Hunk) -> bool {
 fn without_bom(hunk: &Hunk, file: &[u8]) -> Hunk {
     let is_at_top = hunk.stated_start == Some(0) || hunk.old_lines().first().is_some_and(|line| file.starts_with(line));
     let mut hunk = hunk.clone();
-    for other_side in [Kind::Added, Kind::Removed] {
+    for other_side in [LineKind::Added, LineKind::Removed] {
         if let Some(row) = hunk.rows.iter_mut().find(|row| row.kind != other_side && is_at_top)
             && row.text.starts_with(BOM)
         {
@@ -291,7 +291,7 @@ fn joined(lines: &[&[u8]]) -> String {
 fn refusal(Miss { hunk, cause }: Miss, name: &str, document: &Document, file: &Haystack) -> Error {
     let old = hunk.old_lines();
     let ends_in_half_a_line = || {
-        hunk.rows.last().is_some_and(|row| row.kind == Kind::Kept)
+        hunk.rows.last().is_some_and(|row| row.kind == LineKind::Kept)
             && joined(&old)
                 .strip_suffix('\n')
                 .is_some_and(|old| !old.is_empty() && document.matches(old).next().is_some())
@@ -305,7 +305,7 @@ fn refusal(Miss { hunk, cause }: Miss, name: &str, document: &Document, file: &H
         }
         Cause::NoMatch => {
             // Context alone would be found, and pass for a change that is already applied.
-            let adds = hunk.rows.iter().any(|row| row.kind == Kind::Added);
+            let adds = hunk.rows.iter().any(|row| row.kind == LineKind::Added);
             let (old, new) = (joined(&old), if adds { joined(&hunk.new_lines()) } else { String::new() });
             let error = document.no_match(old.trim_end_matches(['\r', '\n']), new.trim_end_matches(['\r', '\n']), true);
             (error, HunkMiss::OldLines)

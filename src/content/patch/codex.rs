@@ -1,6 +1,6 @@
 //! The parser of Codex's `*** Begin Patch` format.
 
-use super::hunk::{Hunk, Kind, Row};
+use super::hunk::{Hunk, LineKind, Row};
 use super::prose::{self, Position};
 use super::source::{Line, bad_patch, cut_off};
 use super::{Action, Body, FilePatch, Format, Patch};
@@ -90,7 +90,7 @@ fn sections(begin: &Line, mut lines: &[Line]) -> Result<Vec<FilePatch>> {
 fn added(path: String, header: &Line, lines: &[Line]) -> Result<FilePatch> {
     let length = lines.iter().rposition(|line| !line.is_blank()).map_or(0, |last| last + 1);
     let row = |line: &Line| {
-        Row::parse(line.content(header)).filter(|row| row.kind == Kind::Added).ok_or_else(|| {
+        Row::parse(line.content(header)).filter(|row| row.kind == LineKind::Added).ok_or_else(|| {
             bad_patch(line, "a line of a new file does not start with `+`", "Start each with `+`, empty ones too.")
         })
     };

@@ -4,7 +4,7 @@
 //! line 1 its start. Git holds every hunk to that. Models leave context out, and make line numbers up, so here it counts only
 //! for a diff that shows that a tool has made it.
 
-use super::hunk::{Hunk, Kind};
+use super::hunk::{Hunk, LineKind};
 use super::locate::{self, Cause, Miss, Placed};
 use super::search::{Haystack, Leniency};
 
@@ -41,7 +41,7 @@ fn place_one<'h>(hunk: &'h Hunk, file: &Haystack, leniency: Leniency, origin: Or
         return anywhere();
     }
     let (old, is_true) = (hunk.old_lines(), hunk.has_right_counts && origin.is_by_a_tool);
-    let has_context = hunk.rows.iter().any(|row| row.kind == Kind::Kept);
+    let has_context = hunk.rows.iter().any(|row| row.kind == LineKind::Kept);
     let (at_start, at_end) = match has_context {
         true => (is_true && hunk.stated_start == Some(0), is_true && hunk.context().1 == 0),
         false => (origin.is_whole_file, origin.is_whole_file),
@@ -91,8 +91,8 @@ pub(super) fn reversed(hunks: &[Hunk], file: &Haystack) -> Option<Vec<u8>> {
 /// A hunk that only adds lines above or below all of its context still matches once it has landed.
 fn is_applied(Placed { hunk, start, leniency }: &Placed, file: &Haystack) -> bool {
     let (old, new) = (hunk.old_lines(), hunk.new_lines());
-    let above = hunk.rows.iter().take_while(|row| row.kind == Kind::Added && !old.is_empty()).count();
-    let has_text = hunk.rows.iter().any(|row| row.kind == Kind::Added && !row.text.trim_ascii().is_empty());
+    let above = hunk.rows.iter().take_while(|row| row.kind == LineKind::Added && !old.is_empty()).count();
+    let has_text = hunk.rows.iter().any(|row| row.kind == LineKind::Added && !row.text.trim_ascii().is_empty());
     has_text
         && new.len() > old.len()
         && new[above..].starts_with(&old)

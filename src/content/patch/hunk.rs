@@ -50,14 +50,14 @@ pub(super) enum NeedsEmpty {
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Row {
     #[serde(rename = "kind")]
-    pub kind: Kind,
+    pub kind: LineKind,
     /// Without its LF.
     #[serde(rename = "text")]
     pub text: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub(super) enum Kind {
+pub(super) enum LineKind {
     #[serde(rename = "Kept")]
     Kept,
     #[serde(rename = "Removed")]
@@ -105,10 +105,10 @@ impl Row {
     /// A line that starts with a space, `-` or `+`. An empty one is kept: editors and models drop its lone space.
     pub fn parse(content: &[u8]) -> Option<Row> {
         let (kind, text) = match content {
-            [] | [b'\r'] => (Kind::Kept, content),
-            [b' ', text @ ..] => (Kind::Kept, text),
-            [b'-', text @ ..] => (Kind::Removed, text),
-            [b'+', text @ ..] => (Kind::Added, text),
+            [] | [b'\r'] => (LineKind::Kept, content),
+            [b' ', text @ ..] => (LineKind::Kept, text),
+            [b'-', text @ ..] => (LineKind::Removed, text),
+            [b'+', text @ ..] => (LineKind::Added, text),
             _ => return None,
         };
         Some(Row { kind, text: text.to_vec() })
@@ -117,20 +117,20 @@ impl Row {
 
 impl Hunk {
     pub fn old_lines(&self) -> Vec<&[u8]> {
-        self.without(Kind::Added)
+        self.without(LineKind::Added)
     }
 
     pub fn new_lines(&self) -> Vec<&[u8]> {
-        self.without(Kind::Removed)
+        self.without(LineKind::Removed)
     }
 
-    fn without(&self, kind: Kind) -> Vec<&[u8]> {
+    fn without(&self, kind: LineKind) -> Vec<&[u8]> {
         self.rows.iter().filter(|row| row.kind != kind).map(|row| row.text.as_slice()).collect()
     }
 
     /// How many unchanged lines it has before its changes, and after them.
     pub fn context(&self) -> (usize, usize) {
-        let is_kept = |row: &&Row| row.kind == Kind::Kept;
+        let is_kept = |row: &&Row| row.kind == LineKind::Kept;
         (self.rows.iter().take_while(is_kept).count(), self.rows.iter().rev().take_while(is_kept).count())
     }
 
@@ -148,10 +148,10 @@ impl Hunk {
         let slip = 2 + self.rows.len() / 4;
         match self.rows.last().map(|row| row.kind) {
             _ if old_missing == 0 && new_missing == 0 => false,
-            Some(Kind::Removed) if next != Next::Nothing => promised > 0,
+            Some(LineKind::Removed) if next != Next::Nothing => promised > 0,
             _ if next == Next::Header || next == Next::ClosingFence && promised <= slip => false,
-            Some(Kind::Removed) => fits || mid_line || new_missing > old_missing,
-            Some(Kind::Added) => fits && (before > 0 || self.stated_start == Some(0) || new_missing > old_missing),
+            Some(LineKind::Removed) => fits || mid_line || new_missing > old_missing,
+            Some(LineKind::Added) => fits && (before > 0 || self.stated_start == Some(0) || new_missing > old_missing),
             _ => fits && (after < before || (after >= USUAL_CONTEXT && old_missing >= USUAL_CONTEXT.min(spare).max(1))),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::hunk::{Hunk, Kind};
+use super::hunk::{Hunk, LineKind};
 use super::search::{Haystack, Leniency};
 
 /// A hunk and the line, counted from 0, at which its old lines start.
@@ -90,7 +90,8 @@ fn next_in_order<'h>(hunk: &'h Hunk, file: &Haystack, cursor: &mut usize) -> Res
     };
     let (mut found, mut leniency) = seek(&old, *cursor);
     // A blank line at a chunk's end often only sets it off from the next, or stands for the final newline.
-    let blanks = hunk.rows.iter().rev().take_while(|row| row.kind == Kind::Kept && row.text.trim_ascii().is_empty());
+    let blanks =
+        hunk.rows.iter().rev().take_while(|row| row.kind == LineKind::Kept && row.text.trim_ascii().is_empty());
     let length = old.len() - blanks.count();
     if found.is_empty() && length < old.len() {
         old.truncate(length);
@@ -137,9 +138,9 @@ pub(super) fn replacements<'h>(placed: &[Placed<'h>], file: &Haystack) -> Result
     let mut rows = Vec::new();
     for Placed { hunk, start, .. } in placed {
         let mut at = *start;
-        for run in hunk.rows.chunk_by(|left, right| (left.kind == Kind::Kept) == (right.kind == Kind::Kept)) {
-            let end = at + run.iter().filter(|row| row.kind != Kind::Added).count();
-            if run[0].kind != Kind::Kept {
+        for run in hunk.rows.chunk_by(|left, right| (left.kind == LineKind::Kept) == (right.kind == LineKind::Kept)) {
+            let end = at + run.iter().filter(|row| row.kind != LineKind::Added).count();
+            if run[0].kind != LineKind::Kept {
                 rows.push((at..end, run, *hunk));
             }
             at = end;
@@ -150,7 +151,7 @@ pub(super) fn replacements<'h>(placed: &[Placed<'h>], file: &Haystack) -> Result
     let mut final_newline = None;
     for (lines, run, hunk) in rows {
         let range = file.offset(lines.start)..file.offset(lines.end);
-        let text = run.iter().filter(|row| row.kind == Kind::Added).flat_map(|row| row.text.iter().chain(b"\n"));
+        let text = run.iter().filter(|row| row.kind == LineKind::Added).flat_map(|row| row.text.iter().chain(b"\n"));
         match replacements.last_mut() {
             Some((last, _)) if range.start < last.end => return Err(Miss { hunk, cause: Cause::Overlap }),
             Some((last, joined)) if range.start == last.end => {

@@ -23,7 +23,7 @@ mod unified;
 
 pub(crate) use apply::Target;
 use binary::BinaryPatch;
-use hunk::{Hunk, Kind, NeedsEmpty, Row};
+use hunk::{Hunk, LineKind, NeedsEmpty, Row};
 use source::Line;
 pub(crate) use source::as_written;
 #[cfg(test)]
@@ -166,7 +166,7 @@ impl Patch {
 
     /// Fills a file that must be missing or empty.
     pub fn creating(path: String, text: &str) -> Patch {
-        let row = |line: &str| Row { kind: Kind::Added, text: line.into() };
+        let row = |line: &str| Row { kind: LineKind::Added, text: line.into() };
         let rows = text.split_terminator('\n').map(row).collect();
         let hunk = Hunk {
             rows,

@@ -1,6 +1,6 @@
 //! The parser of `SEARCH`/`REPLACE` blocks, as aider has models write them.
 
-use super::hunk::{Hunk, Kind, NeedsEmpty, Row};
+use super::hunk::{Hunk, LineKind, NeedsEmpty, Row};
 use super::prose::{self, Position};
 use super::source::{Line, bad_patch, bad_patch_at, cut_off, is_fence, is_tag_fence};
 use super::{Action, Body, FilePatch, Format, Patch, block_name};
@@ -79,8 +79,8 @@ fn block(opener: &Line, lines: &[Line]) -> Result<(Hunk, usize)> {
             Row { kind, text: text.strip_prefix(margin).filter(|_| has_margin).unwrap_or(text).to_vec() }
         }
     };
-    let old = lines[..divider].iter().map(row(Kind::Removed));
-    let rows = old.chain(lines[divider + 1..end].iter().map(row(Kind::Added))).collect();
+    let old = lines[..divider].iter().map(row(LineKind::Removed));
+    let rows = old.chain(lines[divider + 1..end].iter().map(row(LineKind::Added))).collect();
     let needs_empty = dividers.get(1).filter(|_| is_closed).map(|at| NeedsEmpty::SecondDivider(lines[*at].number));
     Ok((Hunk { line: opener.number, rows, needs_empty, ..Hunk::default() }, end + 1))
 }

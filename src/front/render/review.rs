@@ -73,7 +73,7 @@ impl Render for Log {
                 (Tone::Id, entry.revision.short()),
                 (Tone::Faint, format!("  {:age_width$}  {:8}  ", ago(record.time), record.kind.name())),
                 (Tone::Plain, format!("{:session_width$.session_width$}  ", session_of(entry))),
-                (if record.is_by_the_gate() { Tone::Strong } else { Tone::Faint }, record.subject().to_owned()),
+                (if record.is_by_a_session() { Tone::Strong } else { Tone::Faint }, record.subject().to_owned()),
             ];
             line.extend(entry.diff.iter().flat_map(size));
             line.extend(entry.checkpoints.iter().map(|name| (Tone::Id, format!("  [{name}]"))));

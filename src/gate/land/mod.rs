@@ -27,8 +27,9 @@ use crate::base::report::Warning;
 use crate::base::time::now_on_disk_ms;
 use crate::base::words::listed;
 use crate::content::change::Change;
-use crate::repo::history::{History, Intent, Journal, JournalEntry, Kind, Locked, Record, Step, Unmarked, View};
-use crate::repo::project::{Head, Project};
+use crate::repo::git::Head;
+use crate::repo::history::{Deferred, History, Intent, Journal, JournalEntry, Kind, Locked, Record, Unmarked, View};
+use crate::repo::project::Project;
 use swap::{Stopped, Swap};
 
 pub(super) use confirm::{confirm, confirm_file};
@@ -140,7 +141,7 @@ fn append(
         let made = |change: &Change| gate.project.made_ms(&change.path).unwrap_or_else(now_on_disk_ms);
         record.made_ms = created.map(made).min();
         *record = revisions.change(std::mem::take(record), changes)?;
-        intent.unverified = Step::all_of(record);
+        intent.unverified = Deferred::all_of(record);
     }
     let revision = revisions.head;
     if revisions.is_empty() {

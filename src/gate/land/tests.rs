@@ -94,7 +94,7 @@ impl Bench {
 
     #[track_caller]
     fn fsck(&self) {
-        let mut git = crate::repo::project::git_command(&self.root.join(".editgate/main.git"));
+        let mut git = crate::repo::git::git_command(&self.root.join(".editgate/main.git"));
         let done = git.args(["--git-dir=.", "fsck", "--strict"]).output().unwrap();
         assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
     }

@@ -13,14 +13,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::{Code, Result};
+use crate::base::error::Result;
 use crate::base::file::State;
 use crate::base::guard::Guard;
 use crate::base::path::ProjectPath;
 use crate::base::report::{VerifierReport, Warning};
-use crate::commands::read::read;
-use crate::content::request::ReadRequest;
-use crate::gate::Gate;
 use crate::repo::project::config::{HookMoment, Verifier, When};
 use crate::repo::project::{Config, Project};
 
@@ -71,14 +68,4 @@ pub(crate) fn project_at(cwd: &Path, is_before_edit: bool) -> Result<Project> {
         config.verify.retain(|verifier| !(is_before_edit && waits_for_stop(verifier)));
         Ok(config)
     })
-}
-
-/// A host shows images and text in any encoding, which the gate can only take as bytes.
-pub(crate) fn note_read(gate: &Gate, request: &ReadRequest) -> Result<()> {
-    match read(gate, request) {
-        Err(error) if matches!(error.code(), Code::Binary | Code::Encoding) => {
-            read(gate, &ReadRequest { raw: true, ..request.clone() }).map(drop)
-        }
-        other => other.map(drop),
-    }
 }

@@ -7,17 +7,23 @@ use crate::base::disk::Durability;
 use crate::base::error::Result;
 use crate::base::file::{Content, State};
 use crate::base::guard::Guard;
-use crate::base::log::OrLog;
 use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
-use crate::commands::promote;
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::repo::history::{FileChange, Kind, Locked, Record, Seen, SessionWriter, Tense, View, summary};
 use crate::verify::stage;
 
+/// What is done with the revision of an edit that was written as it passed, once no lock is held.
+type AfterEdit = fn(&Gate, &Record);
+
 /// `paths` are those that the edit named. Gives the warnings of the edit, which passed in silence.
-pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) -> Result<Vec<Warning>> {
+pub(crate) fn record_edit(
+    gate: &Gate,
+    paths: &[String],
+    call_id: Option<&str>,
+    then: AfterEdit,
+) -> Result<Vec<Warning>> {
     let unlocked = gate.history()?;
     let history = gate.lock(&unlocked)?;
     let session = history.session_writer(&gate.session);
@@ -77,7 +83,7 @@ pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) 
     gate::record(gate, &history, &mut record, &changes, views)?;
     drop(history);
     if is_as_passed {
-        promote::autocommit(gate, &record).transpose().or_log("commit the host's edit");
+        then(gate, &record);
     }
     let is_to_mend = |warning: &Warning| {
         warning.code == Warning::TO_MEND
@@ -89,7 +95,7 @@ pub(crate) fn record_edit(gate: &Gate, paths: &[String], call_id: Option<&str>) 
 
 /// Records the edits that the host will not report, once their files have changed. At the end of a turn, `is_last`, the
 /// rest are given up.
-pub(crate) fn record_unreported(gate: &Gate, is_last: bool) -> Result<()> {
+pub(crate) fn record_unreported(gate: &Gate, is_last: bool, then: AfterEdit) -> Result<()> {
     let Some(history) = gate.history_if_any()? else { return Ok(()) };
     let mut unreported: Unreported = history.session(&gate.session).note(UNREPORTED).unwrap_or_default();
     if unreported.is_empty() {
@@ -104,7 +110,7 @@ pub(crate) fn record_unreported(gate: &Gate, is_last: bool) -> Result<()> {
     gate.lock(&history)?.session_writer(&gate.session).set_note(UNREPORTED, &unreported)?;
     written.into_iter().rev().try_for_each(|(call_id, paths)| {
         let full = |path: &ProjectPath| gate.project.root.join(path.as_str()).to_string_lossy().into_owned();
-        record_edit(gate, &Vec::from_iter(paths.iter().map(full)), call_id.as_deref()).map(drop)
+        record_edit(gate, &Vec::from_iter(paths.iter().map(full)), call_id.as_deref(), then).map(drop)
     })
 }
 
@@ -113,7 +119,7 @@ fn before_it_was_found(history: &Locked<'_>, path: &ProjectPath) -> Result<Optio
     for step in history.walk(history.head()?)? {
         let (_, record) = step?;
         if let Some(file) = record.files.iter().find(|file| file.path == *path) {
-            return Ok((!record.is_by_the_gate()).then_some(file.before));
+            return Ok((!record.is_by_a_session()).then_some(file.before));
         }
     }
     Ok(None)

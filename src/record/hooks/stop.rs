@@ -74,7 +74,7 @@ fn verify_landed(gate: &Gate, history: &History, sessions: &[Session<'_>], noted
     if !of_old_release.is_empty() {
         update(gate, history, |noted| noted.paths.clear())?;
     }
-    if is_whole { unverified.mark_verified(gate, history) } else { Ok(()) }
+    if is_whole { unverified.mark_verified(|| gate.lock(history)) } else { Ok(()) }
 }
 
 /// Of the working tree, and of the `changed` files, which a snapshot may leave out.

@@ -10,7 +10,8 @@ use gix::bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use crate::base::id::Revision;
-use crate::repo::project::{Project, run_git};
+use crate::repo::git::Run;
+use crate::repo::project::Project;
 
 /// Files in git's directory that show a merge or a rebase to have stopped half way.
 const UNDER_WAY: [&str; 2] = ["MERGE_HEAD", "rebase-merge"];
@@ -138,5 +139,5 @@ fn merged(project: &Project) -> Option<ObjectId> {
 
 /// Nothing where git cannot tell. All that changed then counts as the command's, which loses nothing.
 fn ask(project: &Project, args: &[&str]) -> Vec<u8> {
-    project.git.as_ref().and_then(|_| run_git(project.git().args(args), b"").ok()).unwrap_or_default()
+    project.git.as_ref().and_then(|_| project.git().args(args).run().ok()).unwrap_or_default()
 }

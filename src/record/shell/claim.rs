@@ -276,7 +276,7 @@ fn landed_since(gate: &Gate, history: &History, running: &Running) -> Result<BTr
             break;
         }
         let (is_by_the_session, is_work) =
-            (record.session.as_deref() == Some(gate.session.as_str()), record.is_by_the_gate());
+            (record.session.as_deref() == Some(gate.session.as_str()), record.is_by_a_session());
         for file in record.files.into_iter().filter(|_| is_work) {
             landed.entry(file.path.clone()).or_default().insert(0, Landed { file, is_by_the_session });
         }

@@ -130,7 +130,7 @@ fn before_own_work<'c>(
     }
     let mut walk = history.walk(history.head()?)?;
     while let Some((_, record)) = (!open.is_empty()).then(|| walk.next()).flatten().transpose()? {
-        let is_own = record.is_by_the_gate() && record.session.iter().any(|id| is_under(id, gate.session.as_str()));
+        let is_own = record.is_by_a_session() && record.session.iter().any(|id| is_under(id, gate.session.as_str()));
         for file in &record.files {
             let Some((path, ())) = open.remove_entry(&file.path) else { continue };
             if is_own {

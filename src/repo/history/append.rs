@@ -16,8 +16,9 @@ use crate::base::file::{Content, Mode, State, Version};
 use crate::base::id::Revision;
 use crate::base::path::ProjectPath;
 use crate::base::time::now;
-use crate::content::change::Change;
-use crate::repo::project::{Head, Project};
+use crate::content::change::{Change, exact_renames};
+use crate::repo::git::Head;
+use crate::repo::project::Project;
 
 /// Below this, starting a thread costs more than it saves.
 const THREAD_FROM_BYTES: usize = 64 << 10;
@@ -60,15 +61,13 @@ impl Locked<'_> {
 
 /// Those that were asked for, and those that show: a file removed here, and the same bytes created there.
 fn moves_in(changes: &[Change]) -> Vec<(ProjectPath, ProjectPath)> {
-    let removed = changes.iter().filter(|change| change.after.is_none());
-    let removed: HashMap<_, _> =
-        removed.filter_map(|change| Some((change.before.as_ref()?.version, &change.path))).collect();
-    let source = |change: &Change| {
-        let alike =
-            change.after.as_ref().filter(|_| change.before.is_none()).and_then(|after| removed.get(&after.version));
-        Some((change.moved_from.as_ref().or(alike.copied())?.clone(), change.path.clone()))
-    };
-    changes.iter().filter_map(source).collect()
+    let asked = changes.iter().filter_map(|change| Some((change.moved_from.clone()?, change.path.clone())));
+    let mut moves = Vec::from_iter(asked);
+    let named = HashSet::<_>::from_iter(moves.iter().flat_map(|(from, to)| [from, to]));
+    let others = Vec::from_iter(changes.iter().filter(|change| !named.contains(&change.path)));
+    let shown = exact_renames(&others, |change| change.states());
+    moves.extend(shown.into_iter().map(|(to, from)| (others[from].path.clone(), others[to].path.clone())));
+    moves
 }
 
 impl Appender<'_> {

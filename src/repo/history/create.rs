@@ -13,7 +13,8 @@ use crate::base::id::digest;
 use crate::base::log::OrLog;
 use crate::base::platform::fs::{check_writable, inode};
 use crate::base::time::now;
-use crate::repo::project::{GitDirs, Project};
+use crate::repo::git::GitDirs;
+use crate::repo::project::Project;
 
 /// Says which work tree a history in a shared directory belongs to.
 const OWNER_FILE: &str = "gate/project";

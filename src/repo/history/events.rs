@@ -58,12 +58,12 @@ impl History {
 }
 
 impl Event {
-    pub fn is_by_the_gate(&self) -> bool {
+    pub fn is_by_a_session(&self) -> bool {
         self.kind != Kind::Observed
     }
 
     pub fn is_first_sight(&self) -> bool {
-        !self.is_by_the_gate() && self.before.is_none()
+        !self.is_by_a_session() && self.before.is_none()
     }
 
     /// What the file was before. For its first sight, that is the state in which it was found.

@@ -65,7 +65,7 @@ impl Fact {
         let mut point_here = |name: String| facts.push(Fact(name, revision.to_string()));
         record.keys.iter().for_each(|key| point_here(key_name(&key.name)));
         record.undoes.iter().for_each(|undone| point_here(format!("undone {undone}")));
-        if let Some(session) = record.session.as_ref().filter(|_| record.is_by_the_gate()) {
+        if let Some(session) = record.session.as_ref().filter(|_| record.is_by_a_session()) {
             point_here(session_name(session));
         }
         for file in record.files.iter().filter(|file| file.after.is_none()) {

@@ -50,7 +50,7 @@ pub(crate) struct Intent {
     /// The id of the transaction that it commits.
     pub closes: Option<String>,
     #[serde(default)]
-    pub unverified: Vec<super::Step>,
+    pub unverified: Vec<super::Deferred>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

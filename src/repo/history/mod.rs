@@ -15,6 +15,7 @@ mod objects;
 mod record;
 mod refs;
 mod session;
+mod session_names;
 mod transaction;
 mod unverified;
 mod upkeep;
@@ -24,10 +25,9 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Display;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use crate::base::control::Control;
-use crate::base::disk::{self, Dir, Durability, Lock, Syncs};
+use crate::base::disk::{self, Dir, Durability, Lock, Right, Syncs};
 use crate::base::error::{Error, HistoryError, IoContext, Movable, Result};
 use crate::base::id::Revision;
 use crate::base::platform::Stat;
@@ -39,14 +39,14 @@ pub(crate) use index::Fact;
 pub(crate) use journal::{Intent, IntentFile, Journal, JournalEntry, Unmarked};
 pub(crate) use record::{FileChange, Key, Kind, Record, Tense, Turn, quoted, summary, unquoted};
 pub(crate) use session::{Session, SessionWriter};
+pub(crate) use session_names::{required_session, session_by};
 pub(crate) use transaction::{Condition, Held, HeldKey, Transaction};
-pub(crate) use unverified::Step;
+pub(crate) use unverified::Deferred;
 pub(crate) use upkeep::Upkeep;
 pub(crate) use view::{Seen, View};
 
 /// Raised when a release writes something that earlier ones would misread.
 const FORMAT: u32 = 1;
-const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(crate) struct History {
     path: PathBuf,
@@ -207,7 +207,7 @@ impl Drop for Locked<'_> {
 }
 
 fn take_lock(history: &Path, control: &Control) -> Result<Lock> {
-    Lock::acquire(&history.with_extension("turn"), "another change to land", PATIENCE, control)
+    Lock::acquire(Right::History, &history.with_extension("turn"), control)
         .map_err(|error| with_advice_if_unwritable(history, error))
 }
 

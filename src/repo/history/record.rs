@@ -18,7 +18,7 @@ use crate::base::report::{VerifierReport, Warning};
 use crate::base::session::is_under;
 use crate::base::words::{count, json_line, one_line, printable};
 use crate::content::change::Change;
-use crate::repo::project::Head;
+use crate::repo::git::Head;
 
 const BODY_INDENT: &str = "  ";
 
@@ -126,13 +126,13 @@ impl Record {
         self.message.lines().next().unwrap_or_default()
     }
 
-    pub fn is_by_the_gate(&self) -> bool {
+    pub fn is_by_a_session(&self) -> bool {
         self.kind != Kind::Observed
     }
 
     /// When a session made `file`, if it is new.
     pub fn created_ms(&self, file: &FileChange) -> Option<i64> {
-        self.made_ms.filter(|_| self.is_by_the_gate() && file.before.is_none())
+        self.made_ms.filter(|_| self.is_by_a_session() && file.before.is_none())
     }
 
     /// Those that it created.

@@ -6,6 +6,7 @@ use super::{History, Locked, in_directory};
 use crate::base::disk::Durability;
 use crate::base::error::{HistoryError, IoContext, Result};
 use crate::base::id::Revision;
+use crate::repo::git::Run;
 
 pub(super) const BRANCH: &str = "refs/heads/edits";
 const TAGS: &str = "refs/tags/";
@@ -108,10 +109,6 @@ impl Locked<'_> {
 
     pub fn remove_checkpoint(&self, name: &str) -> Result<()> {
         // Git does it, since a plain `git gc` may have moved the tag into `packed-refs`.
-        crate::repo::project::run_git(
-            super::upkeep::git(&self.path).args(["update-ref", "-d", &format!("{TAGS}{name}")]),
-            b"",
-        )
-        .map(drop)
+        super::upkeep::git(&self.path).args(["update-ref", "-d", &format!("{TAGS}{name}")]).run().map(drop)
     }
 }

@@ -13,7 +13,7 @@ const NOTE: &str = "deferred";
 
 /// One or more changes of a file, with nobody else's between them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Step {
+pub(crate) struct Deferred {
     pub path: ProjectPath,
     pub before: Option<State>,
     pub after: Option<State>,
@@ -24,12 +24,12 @@ pub(crate) struct Step {
     pub time: i64,
 }
 
-impl Step {
+impl Deferred {
     /// None if the revision was verified in full.
-    pub fn all_of(record: &Record) -> Vec<Step> {
+    pub fn all_of(record: &Record) -> Vec<Deferred> {
         let sources: BTreeMap<_, _> = record.moves.iter().map(|(from, to)| (to, from)).collect();
         let files = record.files.iter().filter(|_| !record.deferred.is_empty());
-        let steps = files.map(|file| Step {
+        let steps = files.map(|file| Deferred {
             path: file.path.clone(),
             before: file.before,
             after: file.after,
@@ -43,13 +43,13 @@ impl Step {
 
 impl Session<'_> {
     /// Each file's oldest first.
-    pub fn unverified(&self) -> Result<Vec<Step>> {
+    pub fn unverified(&self) -> Result<Vec<Deferred>> {
         match self.note(NOTE) {
             Some(steps) => Ok(steps),
             // The note is damaged, so it is not known what has been verified since.
             None if self.has_note(NOTE) => {
                 let records = self.history.walk_session(self.id.as_str())?.collect::<Result<Vec<_>>>()?;
-                Ok(records.iter().rev().flat_map(|(_, record)| Step::all_of(record)).collect())
+                Ok(records.iter().rev().flat_map(|(_, record)| Deferred::all_of(record)).collect())
             }
             None => Ok(Vec::new()),
         }
@@ -58,7 +58,7 @@ impl Session<'_> {
 
 impl SessionWriter<'_> {
     /// Adding the same steps twice is harmless.
-    pub(super) fn add_unverified(&self, added: &[Step]) -> Result<()> {
+    pub(super) fn add_unverified(&self, added: &[Deferred]) -> Result<()> {
         if added.is_empty() {
             return Ok(());
         }
@@ -78,7 +78,7 @@ impl SessionWriter<'_> {
         self.set_note(NOTE, &steps)
     }
 
-    pub fn forget_unverified(&self, is_verified: impl Fn(&Step) -> bool) -> Result<()> {
+    pub fn forget_unverified(&self, is_verified: impl Fn(&Deferred) -> bool) -> Result<()> {
         let mut steps = self.unverified()?;
         let any = steps.extract_if(.., |step| is_verified(step)).count() > 0;
         if any { self.set_note(NOTE, &steps) } else { Ok(()) }

@@ -14,14 +14,15 @@ use super::refs::BRANCH;
 use super::session::{BLOBS, SESSIONS, last_modified, views_in};
 use super::{History, Locked, Transaction, frame, journal, transaction};
 use crate::base::control::Control;
-use crate::base::disk::{self, Dir, Durability, Lock};
+use crate::base::disk::{self, Dir, Durability, Lock, Right};
 use crate::base::error::{HistoryError, IoContext, Refusal, Result, SystemError};
 use crate::base::file::{Content, Mode, Version};
 use crate::base::id::Revision;
 use crate::base::log::OrLog;
 use crate::base::platform::process::Priority;
 use crate::base::time::now;
-use crate::repo::project::{Project, git_command, run_git};
+use crate::repo::git::{Run, git_command};
+use crate::repo::project::Project;
 
 const LOCK_FILE: &str = "gate/upkeep";
 
@@ -59,21 +60,21 @@ pub(super) fn git(history: &Path) -> Command {
 impl History {
     /// Has git read every object and follow every link between them.
     pub fn check_objects(&self) -> Result<()> {
-        run_git(git(&self.path).args(["fsck", "--no-dangling", "--no-progress"]), b"").map(drop).map_err(|failure| {
-            match failure.refusal() {
+        git(&self.path).args(["fsck", "--no-dangling", "--no-progress"]).run().map(drop).map_err(
+            |failure| match failure.refusal() {
                 Refusal::System(SystemError::GitFailed { output, .. }) => {
                     HistoryError::BeyondRepair { history: self.path.clone(), findings: output.clone() }.into()
                 }
                 _ => failure,
-            }
-        })
+            },
+        )
     }
 }
 
 impl Upkeep {
     pub fn if_free(project: &Project) -> Result<Option<Upkeep>> {
         let path = History::path_of(project);
-        Lock::if_free(&path.join(LOCK_FILE))
+        Lock::if_free(Right::Upkeep, &path.join(LOCK_FILE))
             .cannot("lock the history for upkeep")?
             .map(|lock| Upkeep::new(project, lock))
             .transpose()
@@ -81,7 +82,7 @@ impl Upkeep {
 
     pub fn wait_for(project: &Project, control: &Control) -> Result<Upkeep> {
         let lock = History::path_of(project).join(LOCK_FILE);
-        Upkeep::new(project, Lock::acquire(&lock, "the history to be packed", Duration::from_secs(600), control)?)
+        Upkeep::new(project, Lock::acquire(Right::Upkeep, &lock, control)?)
     }
 
     fn new(project: &Project, lock: Lock) -> Result<Upkeep> {
@@ -98,7 +99,7 @@ impl Upkeep {
     pub fn pack_new_objects(&self, priority: Priority) -> Result<()> {
         let mut git = git(&self.path);
         git.args(["repack", "-d", "-q", "--geometric=2", "--threads=1", "--no-write-bitmap-index"]);
-        run_git(priority.of(&mut git), b"").map(drop)
+        priority.of(&mut git).run().map(drop)
     }
 
     /// Packs all that is reachable into one pack.
@@ -109,12 +110,12 @@ impl Upkeep {
             Compressor::new().blob(Version::of(self.hash, &bytes), &bytes)?.write(&self.dir)
         };
         self.dir.list(RESCUED).and_then(|names| names.iter().try_for_each(unpack)).cannot("repair the history")?;
-        run_git(git(&self.path).args(["repack", "-a", "-d", "-f", "-q", "--no-write-bitmap-index"]), b"").map(drop)
+        git(&self.path).args(["repack", "-a", "-d", "-f", "-q", "--no-write-bitmap-index"]).run().map(drop)
     }
 
     /// Removes unreachable loose objects. With the history locked, none of them is part of a landing.
     pub fn prune(&self, _locked: &Locked<'_>) -> Result<()> {
-        run_git(git(&self.path).args(["prune", "--expire=now"]), b"").map(drop)
+        git(&self.path).args(["prune", "--expire=now"]).run().map(drop)
     }
 
     /// Syncs all that `journal` vouches for: its objects, loose or packed, and the removal of its temporary files.

@@ -61,7 +61,7 @@ impl<'a> ByHand<'a> {
     /// Takes a file for gone if its name has been given to another since.
     pub fn note_replaced(&mut self, steps: &[Followed], now: &Subjects) {
         let mut replaced = BTreeMap::new();
-        for step in steps.iter().filter(|step| !step.record.is_by_the_gate()) {
+        for step in steps.iter().filter(|step| !step.record.is_by_a_session()) {
             for file in step.record.files.iter().filter(|file| file.before != file.after) {
                 let (Some(Some(last)), Some(old)) = (now.get(&file.path), self.bytes(file.before)) else { continue };
                 let new = self.content(step, file, now);
@@ -228,7 +228,7 @@ pub(super) fn keep_leading_to(steps: &mut [Followed], subjects: &Subjects) {
 
 fn turning_up(step: &Followed) -> impl Iterator<Item = &FileChange> {
     let is_new = |file: &&FileChange| file.after.is_some() && file.before != file.after;
-    step.record.files.iter().filter(|_| !step.record.is_by_the_gate()).filter(is_new)
+    step.record.files.iter().filter(|_| !step.record.is_by_a_session()).filter(is_new)
 }
 
 /// `name` and those before it.

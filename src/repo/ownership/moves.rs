@@ -49,7 +49,7 @@ pub(super) fn vanished(
         let mut last = history.known_state(path)?;
         if let Some(revision) = last.is_none().then(|| history.removal_of(path)).transpose()?.flatten() {
             let observed = removals.entry(revision).or_insert_with(|| {
-                let record = history.find_record(revision).ok().flatten().filter(|record| !record.is_by_the_gate());
+                let record = history.find_record(revision).ok().flatten().filter(|record| !record.is_by_a_session());
                 HashMap::<_, _>::from_iter(
                     record.into_iter().flat_map(|it| it.files).map(|file| (file.path, file.before)),
                 )

@@ -103,8 +103,8 @@ impl Replay<'_> {
         let (record, head) = (&step.record, step.record.project.commit);
         let lifted = record.lifted_by_path();
         let author = |path: &ProjectPath, committed: Option<Version>| Author {
-            session: record.session.clone().filter(|_| record.is_by_the_gate()),
-            turn: record.turn.clone().filter(|_| record.is_by_the_gate()),
+            session: record.session.clone().filter(|_| record.is_by_a_session()),
+            turn: record.turn.clone().filter(|_| record.is_by_a_session()),
             revision: step.revision,
             kind: record.kind,
             lifted: lifted.get(path).cloned().unwrap_or_default(),
@@ -112,7 +112,7 @@ impl Replay<'_> {
             path: path.to_string(),
             committed,
         };
-        for file in record.files.iter().filter(|file| record.is_by_the_gate() || file.before.is_some()) {
+        for file in record.files.iter().filter(|file| record.is_by_a_session() || file.before.is_some()) {
             if self.tracks.get(&file.path).and_then(|track| track.state) != file.before {
                 // The revisions before this one are not followed, or have been dropped.
                 let found = self.in_commit(head, file).or_else(|| self.content(file.before, &file.path));

@@ -18,8 +18,9 @@ use crate::base::file::State;
 use crate::base::guard::Guard;
 use crate::base::id::Revision;
 use crate::base::path::ProjectPath;
+use crate::repo::git::Head;
 use crate::repo::history::{FileChange, History, Kind, Locked, Record};
-use crate::repo::project::{Head, Project};
+use crate::repo::project::Project;
 use crate::repo::snapshot;
 
 const WEAVES: &str = "owners";
@@ -131,7 +132,7 @@ pub(crate) fn save_before_cut(project: &Project, history: &Locked<'_>, oldest: R
             by_hand.place(&replay, &mut steps, &BTreeMap::new());
         }
         // A file that has gone from a commit may have been moved to one that the history has yet to see.
-        for step in steps.iter_mut().filter(|step| !step.record.is_by_the_gate()) {
+        for step in steps.iter_mut().filter(|step| !step.record.is_by_a_session()) {
             let is_in_git = |state: State| commits.blob(state.version).is_some();
             let is_placed = |path: &ProjectPath| step.moves.values().any(|from| from == path);
             let head = step.record.project.commit;

@@ -7,13 +7,13 @@ use std::process::Command;
 
 use gix::index::entry::Flags;
 
+use super::Project;
 use super::committing::Committing;
-use super::git::run_git_with_hooks;
-use super::{Project, run_git};
 use crate::base::error::{Error, IoContext, Result, SystemError};
 use crate::base::file::{Content, State, Version};
 use crate::base::path::ProjectPath;
 use crate::base::report::Warning;
+use crate::repo::git::{self, Run, ScratchIndex, run_with_hooks};
 
 /// Files in the git directory, and the operation that each stands for.
 const CONCLUDED_BY_A_COMMIT: [(&str, &str); 4] =
@@ -36,7 +36,7 @@ pub(crate) struct ToCommit {
 /// A commit in the making. Git works on an index of its own, so that a failure leaves the real one as it was.
 pub(crate) struct Commit<'a> {
     project: &'a Project,
-    scratch: tempfile::TempDir,
+    scratch: ScratchIndex,
     files: Vec<ToCommit>,
 }
 
@@ -52,7 +52,7 @@ impl Project {
     }
 
     pub fn has_pre_commit_hook(&self) -> bool {
-        let path = run_git(self.git().args(["rev-parse", "--git-path", "hooks/pre-commit"]), b"").unwrap_or_default();
+        let path = self.git().args(["rev-parse", "--git-path", "hooks/pre-commit"]).run().unwrap_or_default();
         self.root.join(crate::base::platform::os_str(path.trim_ascii_end())).is_file()
     }
 
@@ -73,10 +73,9 @@ impl Project {
         }
         if !asked.is_empty() {
             // It exits with 1 when none is ignored. Any real fault shows again in the commit.
-            let ignored = run_git(self.git().args(["check-ignore", "-z", "--stdin"]), &asked).unwrap_or_default();
+            let ignored = self.git().args(["check-ignore", "-z", "--stdin"]).run_with(&asked).unwrap_or_default();
             found.extend(
-                ignored
-                    .split(|byte| *byte == 0)
+                git::fields(&ignored)
                     .filter_map(|name| ProjectPath::new(str::from_utf8(name).ok()?.strip_prefix("./")?)),
             );
         }
@@ -85,10 +84,7 @@ impl Project {
 
     /// Writes a blob, through the filters of `path` if one is given.
     pub(super) fn store(&self, bytes: &[u8], path: Option<&ProjectPath>) -> Result<Version> {
-        let filters = path.map_or("--no-filters".to_owned(), |path| format!("--path={path}"));
-        let id = run_git(self.git().args(["hash-object", "-w", "--stdin", &filters]), bytes)?;
-        let id = String::from_utf8_lossy(&id).trim().to_owned();
-        id.try_into().map_err(std::io::Error::other).cannot("store a file in git")
+        git::hash_object(self.git(), &["-w"], path, bytes)
     }
 
     /// A line for `git update-index --index-info -z`.
@@ -108,21 +104,9 @@ impl<'a> Commit<'a> {
         if let Some(operation) = project.operation_in_progress(&CONCLUDED_BY_A_COMMIT) {
             return Err(SystemError::GitUnderWay { operation, concludes: true }.into());
         }
-        let scratch = tempfile::Builder::new().prefix("editgate-").tempdir().cannot("create a temporary directory")?;
-        // A copy, for what it knows of the working files and of a sparse checkout.
-        let copy = || {
-            let Some(mut real) = crate::base::disk::if_present(std::fs::File::open(git_dir.join("index")))? else {
-                return Ok(());
-            };
-            let mut copy = std::fs::File::create(scratch.path().join("index"))?;
-            std::io::copy(&mut real, &mut copy)?;
-            // Git distrusts entries as new as the index itself, so the copy must not look newer.
-            copy.set_modified(real.metadata()?.modified()?)
-        };
-        copy().cannot("copy the project's index")?;
-        let commit = Commit { project, scratch, files: Vec::new() };
+        let commit = Commit { project, scratch: ScratchIndex::copy_of(&git_dir.join("index"))?, files: Vec::new() };
         let start: &[_] = if project.head().commit.is_some() { &["--reset", "HEAD"] } else { &["--empty"] };
-        run_git(commit.git().arg("read-tree").args(start), b"").map(|_| commit)
+        commit.git().arg("read-tree").args(start).run().map(|_| commit)
     }
 
     /// Adds groups of files that belong together. Gives those that git would not take, by their place, with why.
@@ -156,7 +140,7 @@ impl<'a> Commit<'a> {
         for (how, input) in
             [("--index-info", given), ("--stdin", working)].iter().filter(|(_, input)| !input.is_empty())
         {
-            run_git(self.git().args(["update-index", "--add", "--replace", "-z", how]), input)?;
+            self.git().args(["update-index", "--add", "--replace", "-z", how]).run_with(input)?;
         }
         self.files.extend_from_slice(files);
         Ok(())
@@ -166,11 +150,11 @@ impl<'a> Commit<'a> {
     fn store_verbatim(&self, contents: &[&Content]) -> Result<()> {
         let mut names = Vec::new();
         for content in contents {
-            let file = self.scratch.path().join(content.version.to_string());
+            let file = self.scratch.dir().join(content.version.to_string());
             std::fs::write(&file, &*content.bytes).cannot("write a temporary file")?;
             names.extend([file.as_os_str().as_encoded_bytes(), b"\n"].concat());
         }
-        let store = || run_git(self.git().args(["hash-object", "-w", "--no-filters", "--stdin-paths"]), &names);
+        let store = || self.git().args(["hash-object", "-w", "--no-filters", "--stdin-paths"]).run_with(&names);
         (!contents.is_empty()).then(store).transpose().map(drop)
     }
 
@@ -183,15 +167,18 @@ impl<'a> Commit<'a> {
         mut committing: Committing<'_>,
         has_begun: impl FnOnce() -> Result<()>,
     ) -> Result<Vec<Warning>> {
-        let file = self.scratch.path().join("message");
+        let file = self.scratch.dir().join("message");
         std::fs::File::create(&file)
             .and_then(|mut file| file.write_all(message.replace('\0', " ").as_bytes()))
             .cannot("write the message")?;
         let parent = self.project.head().commit;
         committing.announce(parent, &self.files)?;
-        let mut git = self.git();
-        git.envs(for_hooks.iter().cloned()).args(["commit", "--quiet", "--file"]).arg(&file);
-        let failure = has_begun().and_then(|()| run_git_with_hooks(&mut git, b"")).err();
+        let mut git = self.project.git();
+        git.env("GIT_INDEX_FILE", self.scratch.file())
+            .envs(for_hooks.iter().cloned())
+            .args(["commit", "--quiet", "--file"])
+            .arg(&file);
+        let failure = has_begun().and_then(|()| run_with_hooks(&mut git)).err();
         let (is_made, updated) = (self.project.head().commit != parent, committing.conclude());
         let mut warnings = Vec::new();
         match failure {
@@ -206,8 +193,6 @@ impl<'a> Commit<'a> {
     }
 
     fn git(&self) -> Command {
-        let mut git = self.project.git();
-        git.env("GIT_INDEX_FILE", self.scratch.path().join("index"));
-        git
+        git::on_index(self.project, &self.scratch.file())
     }
 }

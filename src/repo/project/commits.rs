@@ -9,11 +9,11 @@ use gix::bstr::ByteSlice;
 use gix::objs::tree::EntryKind;
 use gix::objs::{FindExt, FindHeader};
 
-use super::checkout::Checkout;
-use super::{Project, Trees, folded, run_git};
+use super::{Project, Trees, folded};
 use crate::base::error::{IoContext, Result, SystemError};
 use crate::base::file::{Content, Mode, State, Version};
 use crate::base::path::ProjectPath;
+use crate::repo::git::{self, Blobs, GitDirs, Run};
 
 pub(crate) struct Commits<'a> {
     project: &'a Project,
@@ -25,7 +25,7 @@ pub(crate) struct Commits<'a> {
     /// What `git add` makes of a path's version, where that is known.
     cleaned: RefCell<HashMap<(ProjectPath, Version), Version>>,
     trees: Trees,
-    checkout: RefCell<Option<Checkout>>,
+    checkout: RefCell<Option<Blobs>>,
     /// For some trees, their names by their folded ones.
     spellings: RefCell<HashMap<ObjectId, HashMap<String, String>>>,
 }
@@ -66,9 +66,8 @@ impl Project {
     }
 
     pub(super) fn index(&self) -> Result<Option<gix::index::File>> {
-        let read = |git: &super::GitDirs| {
-            gix::index::File::at_or_default(git.own.join("index"), self.hash, true, Default::default())
-        };
+        let read =
+            |git: &GitDirs| gix::index::File::at_or_default(git.own.join("index"), self.hash, true, Default::default());
         self.git.as_ref().map(read).transpose().map_err(|cause| SystemError::IndexUnreadable(cause.to_string()).into())
     }
 
@@ -83,34 +82,20 @@ impl Project {
     }
 
     pub(super) fn is_in_another_repository(&self, path: &ProjectPath) -> bool {
-        path.ancestors().any(|above| super::GitDirs::of_work_tree(&self.root.join(above.as_str())).is_some())
+        path.ancestors().any(|above| GitDirs::of_work_tree(&self.root.join(above.as_str())).is_some())
     }
 
     /// `commit`, and what HEAD has gained since.
     pub fn commits_since(&self, commit: ObjectId) -> Result<HashSet<ObjectId>> {
-        let later = run_git(self.git().args(["rev-list", &format!("{commit}..HEAD")]), b"")?;
+        let later = self.git().args(["rev-list", &format!("{commit}..HEAD")]).run()?;
         Ok(later.split(|byte| *byte == b'\n').filter_map(|id| ObjectId::from_hex(id).ok()).chain([commit]).collect())
     }
 
     /// The files that git calls changed or untracked.
     pub fn dirty_files(&self) -> Result<Vec<ProjectPath>> {
         let status = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules"];
-        let lines = run_git(self.git().args(status), b"")?;
-        Ok(lines
-            .split(|byte| *byte == 0)
-            .filter_map(|line| ProjectPath::new(str::from_utf8(line.get(3..)?).ok()?))
-            .collect())
-    }
-
-    /// The commit that git takes `name` for, if any.
-    pub fn resolve_commit(&self, name: &str) -> Option<ObjectId> {
-        self.git.as_ref()?;
-        let rev_parse = |name: &str| {
-            let id =
-                run_git(self.git().args(["rev-parse", "--verify", "--quiet", "--end-of-options", name]), b"").ok()?;
-            ObjectId::from_hex(id.trim_ascii()).ok()
-        };
-        rev_parse(&format!("{}^{{commit}}", rev_parse(name)?))
+        let lines = self.git().args(status).run()?;
+        Ok(git::fields(&lines).filter_map(|line| ProjectPath::new(str::from_utf8(line.get(3..)?).ok()?)).collect())
     }
 }
 
@@ -177,18 +162,13 @@ impl Commits<'_> {
         }
         let args =
             ["--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", &commit.to_string(), "--", &path.to_string()];
-        let names = run_git(self.project.git().args(args), b"")?;
-        Ok(names
-            .split(|byte| *byte == 0)
-            .filter_map(|name| ProjectPath::new(str::from_utf8(name).ok()?))
-            .filter(|path| !path.is_root())
-            .collect())
+        self.project.git().args(args).paths()
     }
 
     /// A stored file as a checkout would write it.
     pub fn checked_out(&self, path: &ProjectPath, stored: State) -> Result<Content> {
         let id = stored.version.to_string();
-        let git = |args: &[&str]| run_git(self.project.git().arg("cat-file").args(args).arg(&id), b"");
+        let git = |args: &[&str]| self.project.git().arg("cat-file").args(args).arg(&id).run();
         let size = match self.odb.as_ref().and_then(|odb| odb.try_header(&stored.version.0).ok()?) {
             Some(header) => header.size,
             // A partial clone has yet to fetch it.
@@ -209,9 +189,8 @@ impl Commits<'_> {
     }
 
     fn converted(&self, path: &ProjectPath, blob: Version) -> Option<Vec<u8>> {
-        let start = || self.checkout.take().or_else(|| Checkout::start(self.project));
-        let mut checkout = Checkout::takes(path).then(start)??;
-        checkout.convert(path, blob).inspect(|_| drop(self.checkout.replace(Some(checkout))))
+        let mut blobs = self.checkout.take().or_else(|| Blobs::filtered(self.project.git()).ok())?;
+        blobs.check_out(blob, path).inspect(|_| drop(self.checkout.replace(Some(blobs))))
     }
 
     /// Whether a working file is a stored one, with no filter between them.
@@ -232,9 +211,7 @@ impl Commits<'_> {
         if let Some(cleaned) = self.cleaned.borrow().get(&(path.clone(), working.version)) {
             return Ok(*cleaned == stored.version);
         }
-        let id =
-            run_git(self.project.git().args(["hash-object", "--stdin", &format!("--path={path}")]), &working.bytes)?;
-        Ok(id.trim_ascii() == stored.version.to_string().as_bytes())
+        Ok(git::hash_object(self.project.git(), &[], Some(path), &working.bytes)? == stored.version)
     }
 
     /// Under `autocrlf` every working file differs from its stored one, and [`Self::cleans_to`] would start a process
@@ -247,7 +224,7 @@ impl Commits<'_> {
             return;
         }
         let names: String = with_crlf.iter().map(|(path, _)| format!("./{path}\n")).collect();
-        let ids = run_git(self.project.git().args(["hash-object", "--stdin-paths"]), names.as_bytes());
+        let ids = self.project.git().args(["hash-object", "--stdin-paths"]).run_with(names.as_bytes());
         for ((path, content), id) in with_crlf.into_iter().zip(ids.unwrap_or_default().lines()) {
             let with_lf = self.project.content(content.bytes.replace("\r\n", "\n"), content.mode).version;
             if with_lf.to_string().as_bytes() == id {

@@ -6,25 +6,23 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
-use super::{Project, ToCommit, run_git};
+use super::{Project, ToCommit};
 use crate::base::control::Control;
-use crate::base::disk::{Lock, create_for_the_owner};
+use crate::base::disk::{Lock, Right, create_for_the_owner};
 use crate::base::error::{IoContext, Result};
 use crate::base::file::{State, Version};
 use crate::base::log::OrLog;
 use crate::base::path::ProjectPath;
 use crate::content::text::{Merged, merge};
+use crate::repo::git::Run;
 
 /// Set for git's hooks. Their own requests must not wait for the commit, nor start another.
 pub(crate) const PROMOTING: &str = "EDITGATE_PROMOTING";
 const FILE: &str = "editgate-commit";
-const HOLDER: &str = "a commit and its hooks";
-const PATIENCE: Duration = Duration::from_secs(600);
 
 /// The right to commit.
 pub(crate) struct Committing<'a> {
@@ -48,7 +46,7 @@ impl Project {
     }
 
     pub fn is_committing(&self) -> bool {
-        self.announced().is_some_and(|file| matches!(Lock::if_free(&file), Ok(None)))
+        self.announced().is_some_and(|file| matches!(Lock::if_free(Right::Commit, &file), Ok(None)))
     }
 
     pub fn wait_for_commit(&self, control: &Control) -> Result<()> {
@@ -65,7 +63,7 @@ impl<'a> Committing<'a> {
     }
 
     fn at(project: &'a Project, file: PathBuf, control: &Control) -> Result<Committing<'a>> {
-        let committing = Committing { _lock: Lock::acquire(&file, HOLDER, PATIENCE, control)?, project, file };
+        let committing = Committing { _lock: Lock::acquire(Right::Commit, &file, control)?, project, file };
         committing.update_index().or_log("bring the index in line with an interrupted commit");
         Ok(committing)
     }
@@ -95,9 +93,7 @@ impl<'a> Committing<'a> {
         };
         let (parent, commits) = (parent.map(|parent| parent.0), project.commits()?);
         let from = parent.unwrap_or(ObjectId::empty_tree(project.hash)).to_string();
-        let names = run_git(project.git().args(["diff-tree", "-r", "-z", "--name-only", &from, "HEAD", "--"]), b"")?;
-        let names = names.split(|byte| *byte == 0).filter_map(|name| ProjectPath::new(str::from_utf8(name).ok()?));
-        let changed: Vec<_> = names.filter(|path| !path.is_root()).collect();
+        let changed = project.git().args(["diff-tree", "-r", "-z", "--name-only", &from, "HEAD", "--"]).paths()?;
         let asked: HashMap<_, _> = files.iter().map(|(path, staged, is_whole)| (path, (*staged, *is_whole))).collect();
         let mut lines = Vec::new();
         for (path, staged) in changed.iter().zip(project.staged(&Vec::from_iter(&changed))?) {
@@ -116,9 +112,9 @@ impl<'a> Committing<'a> {
                 project.index_line(path, (!is_whole && staged != old).then(with_staged_lines).flatten().or(new)),
             );
         }
-        run_git(project.git().args(["update-index", "--add", "--replace", "-z", "--index-info"]), &lines)?;
+        project.git().args(["update-index", "--add", "--replace", "-z", "--index-info"]).run_with(&lines)?;
         // Without this, tools that do not refresh the index take the files for modified. It fails if any really is.
-        let _ = run_git(project.git().args(["update-index", "-q", "--unmerged", "--refresh"]), b"");
+        let _ = project.git().args(["update-index", "-q", "--unmerged", "--refresh"]).run();
         self.write(b"")
     }
 }

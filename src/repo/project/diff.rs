@@ -4,25 +4,17 @@ use std::collections::HashMap;
 
 use super::Project;
 use crate::base::file::Content;
-use crate::content::change::Change;
+use crate::content::change::{Change, exact_renames};
 use crate::content::text::{self, Diff, Side};
 
 impl Project {
     /// A file that moved unchanged takes two lines.
     pub fn diff(&self, changes: &[Change]) -> Diff {
-        let mut removed: HashMap<_, Vec<_>> = HashMap::new();
-        for change in changes.iter().rev().filter(|change| change.after.is_none()) {
-            removed
-                .entry(change.before.as_ref().map(|before| (before.version, before.mode)))
-                .or_default()
-                .push(&change.path);
-        }
         let mut moves = HashMap::new();
-        for change in changes.iter().filter(|change| change.before.is_none()) {
-            if let Some(from) =
-                removed.get_mut(&change.after.as_ref().map(|after| (after.version, after.mode))).and_then(Vec::pop)
-            {
-                moves.extend([(from, None), (&change.path, Some(from))]);
+        for (to, from) in exact_renames(changes, Change::states) {
+            let (to, from) = (&changes[to], &changes[from]);
+            if to.after == from.before {
+                moves.extend([(&from.path, None), (&to.path, Some(&from.path))]);
             }
         }
         let mut all = Diff::default();

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{CONFIG_FILE, Config, GitDirs};
+use super::{CONFIG_FILE, Config};
 use crate::base::disk::if_present;
 use crate::base::error::Result;
+use crate::repo::git::GitDirs;
 
 impl Config {
     /// Keeps a copy in git's directory, since a command may remove or break the file, as `git clean` does before it is

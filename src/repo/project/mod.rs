@@ -2,7 +2,6 @@
 //! Nothing here writes a working file.
 
 mod attributes;
-mod checkout;
 mod commit;
 mod commits;
 mod committing;
@@ -10,7 +9,6 @@ pub(crate) mod config;
 
 mod diff;
 mod files;
-mod git;
 mod kept_config;
 mod names;
 mod patterns;
@@ -28,13 +26,13 @@ use crate::base::disk::Dir;
 use crate::base::error::{IoContext, ProjectError, Result};
 use crate::base::file::{Content, Mode};
 use crate::base::path::ProjectPath;
+use crate::repo::git::GitDirs;
 
 pub(crate) use commit::{Commit, ToCommit};
 pub(crate) use commits::Commits;
 pub(crate) use committing::{Committing, PROMOTING};
 pub(crate) use config::Config;
 pub(crate) use files::{DiskEntry, WorkingFile};
-pub(crate) use git::{GIT_VARIABLES, GitDirs, Head, git_command, run_git};
 pub(crate) use names::{Names, Unlanded, folded};
 pub(crate) use patterns::Patterns;
 pub(crate) use policy::{Access, LastLink, from_home, physical};

@@ -7,8 +7,9 @@ use gix::bstr::ByteSlice;
 use gix::config::file::{Metadata, includes, init};
 use gix::config::{File, Source};
 
-use super::{GitDirs, Project, run_git};
+use super::Project;
 use crate::base::platform::{os_str, variable};
+use crate::repo::git::{GitDirs, Run, fields};
 
 impl Project {
     /// `None` outside git, and where git could not read them either.
@@ -27,8 +28,8 @@ impl Project {
 
     /// Only git knows all the conditions of an include, and what `git -c` hands down.
     fn core_settings_from_git(&self) -> Option<File> {
-        let (listed, mut settings) = (run_git(self.git().args(["config", "-z", "--list"]), b"").ok()?, File::default());
-        for setting in listed.split(|byte| *byte == 0).filter(|setting| setting.starts_with(b"core.")) {
+        let (listed, mut settings) = (self.git().args(["config", "-z", "--list"]).run().ok()?, File::default());
+        for setting in fields(&listed).filter(|setting| setting.starts_with(b"core.")) {
             let (key, value) = setting.split_once_str("\n").unwrap_or((setting, b"true"));
             settings.set_raw_value(key.as_bstr(), value.as_bstr()).ok()?;
         }
@@ -56,7 +57,7 @@ impl Project {
     }
 }
 
-/// gix's own way of finding the files starts git, which would take a quarter of an edit's time.
+/// gix's own way of finding the files starts git, which an edit does not otherwise do.
 fn read(git: &GitDirs) -> Option<File> {
     let home = variable("HOME");
     let places = gix::config::path::interpolate::Context { home_dir: home.as_deref(), ..Default::default() };

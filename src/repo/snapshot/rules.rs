@@ -8,7 +8,8 @@ use gix::ignore::Search;
 
 use crate::base::platform::FileKind;
 use crate::base::platform::fs::read_regular;
-use crate::repo::project::{GitDirs, Project};
+use crate::repo::git::GitDirs;
+use crate::repo::project::Project;
 
 #[derive(Clone)]
 pub(crate) enum Rules {

@@ -15,7 +15,8 @@ use crate::base::error::{IoContext, Result};
 use crate::base::path::ProjectPath;
 use crate::base::platform::fs::{at, if_readable};
 use crate::base::platform::{FileKind, Listing};
-use crate::repo::project::{GitDirs, Project};
+use crate::repo::git::GitDirs;
+use crate::repo::project::Project;
 
 const MAX_THREADS: usize = 8;
 /// The walks recurse once a directory, and a path of 4,096 bytes can have 2,048 of them.

@@ -4,14 +4,13 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{SavedFile, Snapshot, in_git};
 use crate::base::control::Control;
-use crate::base::disk::{self, Dir, Lock};
+use crate::base::disk::{self, Dir, Lock, Right};
 use crate::base::error::{IoContext, Result};
 use crate::base::file::{Content, Version};
 use crate::repo::history::History;
@@ -21,7 +20,6 @@ const DIRECTORY: &str = "snapshot";
 const LAST: &str = "last";
 const COPIES: &str = "copies";
 const FORMAT: &[u8] = b"editgate snapshot 1\n";
-const PATIENCE: Duration = Duration::from_secs(30);
 const SAVING: &str = "save a snapshot of the working tree";
 
 /// The right to take the next snapshot. It is a lock of its own, so a scan holds up no edit.
@@ -35,7 +33,7 @@ impl Store {
         let dir = history.state_directory(DIRECTORY)?;
         dir.make_dir(COPIES, 0o700).cannot(SAVING)?;
         let path = history.path().join("gate").join(DIRECTORY).join("lock");
-        Ok(Store { dir, _lock: Lock::acquire(&path, "another snapshot of the working tree", PATIENCE, control)? })
+        Ok(Store { dir, _lock: Lock::acquire(Right::Snapshot, &path, control)? })
     }
 
     /// Replaces the last snapshot. `with` is saved in the same step, so that the two always agree.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::repo::project::GitDirs;
+use crate::repo::git::GitDirs;
 
 pub(crate) struct Tracked {
     git: Option<GitDirs>,

@@ -1,20 +1,17 @@
 //! Where stages live: one private directory a project, under the user's cache directory.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use sha2::{Digest, Sha256};
 
 use super::fs::remove;
 use crate::base::control::Control;
-use crate::base::disk::{Lock, if_present};
+use crate::base::disk::{Lock, Right, if_present};
 use crate::base::error::{Error, IoContext, Movable, Result};
-use crate::base::platform::fs::read_regular;
-use crate::base::platform::fs::{check_writable, create_dir_all, permissions};
-use crate::base::platform::variable;
-use crate::base::platform::{self, FileKind, Stat, current_user, os_str};
+use crate::base::platform::fs::{check_writable, create_dir_all, permissions, read_regular};
+use crate::base::platform::{self, FileKind, Stat, current_user, os_str, variable};
 use crate::repo::project::{Project, physical};
 
 const STAGES: &str = "stages";
@@ -30,13 +27,13 @@ pub(super) struct Home {
 }
 
 impl Home {
-    pub fn enter(project: &Project, holder: &str, patience: Duration, control: &Control) -> Result<Home> {
+    pub fn enter(project: &Project, control: &Control) -> Result<Home> {
         let dir = stages_dir(project)?.join(name_for(&project.root));
         let doing = format_args!("use the stage in {}", dir.display());
         let owner = dir.join(OWNER);
         let lock = loop {
             private_dir(&dir).cannot(doing)?;
-            let lock = Lock::acquire(&owner, holder, patience, control)?;
+            let lock = Lock::acquire(Right::Stage, &owner, control)?;
             // `gc` may have dropped the stage, lock file and all, during the wait.
             if owner.exists() {
                 break lock;
@@ -79,7 +76,7 @@ pub(crate) fn drop_idle(project: &Project, idle: Duration) -> Result<usize> {
             let is_idle = unused.is_some_and(|since| since.elapsed().unwrap_or_default() >= idle);
             let is_gone = matches!(if_present(root.metadata()), Ok(None));
             if (is_gone || root == project.root && is_idle)
-                && let Ok(Some(_lock)) = Lock::if_free(&owner)
+                && let Ok(Some(_lock)) = Lock::if_free(Right::Stage, &owner)
             {
                 // One rename, so that nobody enters a stage that is half deleted.
                 let doomed = tempfile::Builder::new().prefix("dropped").tempdir_in(&stages).cannot(doing)?.keep();

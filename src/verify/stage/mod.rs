@@ -18,12 +18,11 @@ mod trial;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use gix::ObjectId;
 
 use crate::base::control::Control;
-use crate::base::disk::Lock;
+use crate::base::disk::{Lock, Right};
 use crate::base::error::{Code, IoContext, Result, StageError};
 use crate::base::file::{Content, Mode};
 use crate::base::log::OrLog;
@@ -47,8 +46,6 @@ pub(crate) use home::drop_idle;
 pub(crate) use launch::{Finished, SharedDirs, shell};
 pub(crate) use tree::GitTree;
 
-const PATIENCE: Duration = Duration::from_secs(30 * 60);
-const HOLDER: &str = "another change's verifiers";
 /// A syntax error in every language: its brackets, quotes and comment are all unbalanced.
 const SPOILED: &str = ")]} editgate doctor spoiled this file in the stage \" ' ` ([{ /*\n";
 
@@ -141,18 +138,17 @@ impl<'a> Stage<'a> {
         if is_inside(project) {
             return Err(StageError::VerifyFromInside.into());
         }
-        // Callers with different caches have different stages, and meet only at the project's own directory. Some
-        // network file systems cannot lock one; there, only callers that share a cache take turns.
+        // Some network file systems cannot lock a directory. There, only callers that share a cache take turns.
         let turn = loop {
             project.wait_for_commit(control)?;
-            match Lock::acquire(&project.root, HOLDER, PATIENCE, control) {
+            match Lock::acquire(Right::Verify, &project.root, control) {
                 // The commit's hooks may need the stage.
                 Ok(_) if project.is_committing() => {}
                 Err(error) if error.code() == Code::Io => break None,
                 other => break Some(other?),
             }
         };
-        let home = Home::enter(project, HOLDER, PATIENCE, control)?;
+        let home = Home::enter(project, control)?;
         let threads = snapshot::threads()?;
         Ok(Stage { project, control, mirror: Mirror::open(project, &home), threads, home, _turn: turn })
     }

@@ -2,7 +2,7 @@
 
 use super::names::{self, Side};
 use crate::base::error::{Error, Result};
-use crate::content::patch::hunk::{Hunk, Kind};
+use crate::content::patch::hunk::{Hunk, LineKind};
 use crate::content::patch::source::{Line, bad_patch, bad_patch_at, cut_off, is_fence};
 use crate::content::patch::{Action, Body, FileKind, FilePatch, GitHeader};
 
@@ -239,7 +239,7 @@ impl<'a> Header<'a> {
 }
 
 fn check_only_adds(hunk: &Hunk) -> Result<()> {
-    let Some(at) = hunk.rows.iter().position(|row| row.kind != Kind::Added) else { return Ok(()) };
+    let Some(at) = hunk.rows.iter().position(|row| row.kind != LineKind::Added) else { return Ok(()) };
     Err(bad_patch_at(
         hunk.line + 1 + at,
         "a line of a new file does not start with `+`",

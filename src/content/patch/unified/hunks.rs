@@ -2,7 +2,7 @@
 
 use super::{opens, opens_commit};
 use crate::base::error::Result;
-use crate::content::patch::hunk::{Hunk, Kind, Next, OpenEnd, Row};
+use crate::content::patch::hunk::{Hunk, LineKind, Next, OpenEnd, Row};
 use crate::content::patch::source::{Line, bad_patch, cut_off, is_fence};
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ pub(super) fn parse(lines: &mut &[Line], around: Surroundings) -> Result<Hunk> {
             .iter_mut()
             .zip(lines)
             .filter(|(_, line)| line.text().is_empty())
-            .for_each(|(row, _)| row.kind = Kind::Added);
+            .for_each(|(row, _)| row.kind = LineKind::Added);
     }
     let (old, new) = (hunk.old_lines().len(), hunk.new_lines().len());
     let missing = stated.and_then(|stated| stated.old.checked_sub(old).zip(stated.new.checked_sub(new)));
@@ -47,7 +47,7 @@ pub(super) fn parse(lines: &mut &[Line], around: Surroundings) -> Result<Hunk> {
         new_missing,
         next: next(rest, around),
     };
-    let changes_nothing = hunk.rows.iter().all(|row| row.kind == Kind::Kept);
+    let changes_nothing = hunk.rows.iter().all(|row| row.kind == LineKind::Kept);
     if is_last && around.in_fence && stated.is_none() || is_last && changes_nothing {
         return Err(cut_off(last, "the end of this hunk"));
     }
@@ -179,11 +179,12 @@ fn check_nothing_is_left(rest: &[Line], end: OpenEnd, around: Surroundings) -> R
 fn rows(header: &Line, body: &[Line]) -> Hunk {
     let mut hunk = Hunk { line: header.number, ..Hunk::default() };
     for line in body {
-        hunk.lacks_old_newline |= line.starts_with("\\") && hunk.rows.last().is_some_and(|row| row.kind != Kind::Added);
+        hunk.lacks_old_newline |=
+            line.starts_with("\\") && hunk.rows.last().is_some_and(|row| row.kind != LineKind::Added);
         match (Row::parse(line.content(header)), hunk.rows.last().map(|row| row.kind)) {
             (Some(row), _) => hunk.rows.push(row),
             // The rest are `\ No newline at end of file`, in any language, which is about the row above.
-            (None, Some(Kind::Removed)) => {
+            (None, Some(LineKind::Removed)) => {
                 (hunk.at_end, hunk.final_newline) = (true, hunk.final_newline.or(Some(true)))
             }
             (None, Some(_)) => (hunk.at_end, hunk.final_newline) = (true, Some(false)),

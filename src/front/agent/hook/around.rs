@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Handler;
-use super::event::Step;
+use super::event::Moment;
 use crate::base::error::Error;
 use crate::base::id::digest;
 use crate::base::report::Warning;
@@ -15,13 +15,13 @@ use crate::repo::project::{Config, Project};
 use crate::verify::stage;
 
 impl Handler<'_> {
-    pub(super) fn around(&mut self, step: Step) {
+    pub(super) fn around(&mut self, step: Moment) {
         let (caller, event) = (&self.caller, self.event);
         for project in self.projects.iter().filter(|project| !stage::is_inside(project)) {
-            let config = if step == Step::AfterCommand { Config::before_command } else { Config::load };
+            let config = if step == Moment::AfterCommand { Config::before_command } else { Config::load };
             let answer = caller.ask_in(Project::discover_with(&project.cwd, config), |gate| match step {
-                Step::BeforeCommand => shell::begin(gate, &event.command()).map(|()| Vec::new()),
-                Step::AfterCommand => shell::end(gate, &event.command()).map(|recorded| about_a_command(&recorded)),
+                Moment::BeforeCommand => shell::begin(gate, &event.command()).map(|()| Vec::new()),
+                Moment::AfterCommand => shell::end(gate, &event.command()).map(|recorded| about_a_command(&recorded)),
                 _ => turn::begin(gate, event.rest["prompt"].as_str()).map(|begun| about_a_turn(&begun)),
             });
             self.news.for_user.extend(answer.warnings);

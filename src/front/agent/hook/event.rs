@@ -33,7 +33,7 @@ pub(super) struct Event {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum Moment {
     BeforeEdit,
     AfterEdit,
     FailedEdit,
@@ -102,24 +102,24 @@ impl Event {
         Ok(event)
     }
 
-    pub fn step(&self) -> Option<Step> {
+    pub fn step(&self) -> Option<Moment> {
         let (host, name, tool) = (self.host.conventions(), self.name.as_str(), self.tool.as_str());
         let (is_before, is_after, has_failed) =
             (name == host.before_tool, name == host.after_tool, host.after_failure == Some(name));
         let is_command = tool == host.shell_tool && self.patch_in_command().is_none();
         let is_edit = host.edit_tools.contains(&tool) || tool == host.shell_tool;
         match () {
-            () if host.stops.contains(&name) => self.is_finished().then_some(Step::Stop),
-            () if name == host.prompt => self.is_the_users_prompt().then_some(Step::Prompt),
-            () if is_command && is_before => Some(Step::BeforeCommand),
-            () if is_command => (is_after || has_failed).then_some(Step::AfterCommand),
-            () if is_edit && is_before => Some(Step::BeforeEdit),
-            () if is_edit && has_failed => Some(Step::FailedEdit),
-            () if is_edit => is_after.then_some(Step::AfterEdit),
+            () if host.stops.contains(&name) => self.is_finished().then_some(Moment::Stop),
+            () if name == host.prompt => self.is_the_users_prompt().then_some(Moment::Prompt),
+            () if is_command && is_before => Some(Moment::BeforeCommand),
+            () if is_command => (is_after || has_failed).then_some(Moment::AfterCommand),
+            () if is_edit && is_before => Some(Moment::BeforeEdit),
+            () if is_edit && has_failed => Some(Moment::FailedEdit),
+            () if is_edit => is_after.then_some(Moment::AfterEdit),
             () if host.read_tools.contains(&tool) => {
-                (is_after && self.rest["tool_response"]["error"].is_null()).then_some(Step::AfterRead)
+                (is_after && self.rest["tool_response"]["error"].is_null()).then_some(Moment::AfterRead)
             }
-            () => (is_before && self.own_tool().is_some()).then_some(Step::BeforeOwnTool),
+            () => (is_before && self.own_tool().is_some()).then_some(Moment::BeforeOwnTool),
         }
     }
 

@@ -9,22 +9,25 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use event::{Event, Step};
-use reply::News;
-pub(crate) use reply::Reply;
-use subject::Subject;
-
 use crate::base::control::Control;
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::log::OrLog;
+use crate::commands::promote::autocommit;
+use crate::commands::read::note_hosts_read;
 use crate::commands::setup::hosts::configured_timeout;
 use crate::front::render::{Frontend, Render, Way};
-use crate::gate::Caller;
+use crate::gate::{Caller, Gate};
 use crate::record::hooks::announced::{Announced, Call};
 use crate::record::hooks::host::{Host, Scope};
 use crate::record::{hooks, turn};
+use crate::repo::history::Record;
 use crate::repo::project::{Config, Project};
 use crate::verify::stage;
+use event::{Event, Moment};
+use reply::News;
+use subject::Subject;
+
+pub(crate) use reply::Reply;
 
 /// What is kept of the host's timeout, at most, for ending a verifier and answering.
 const MARGIN: Duration = Duration::from_secs(10);
@@ -57,7 +60,7 @@ pub(crate) fn answer(caller: &Caller, through: (Host, Scope), event: &[u8]) -> R
 }
 
 impl Handler<'_> {
-    fn handle(&mut self, step: Step) -> Result<()> {
+    fn handle(&mut self, step: Moment) -> Result<()> {
         let directory = self.caller.directory.join(self.event.directory.as_deref().unwrap_or(Path::new(".")));
         self.directory = std::path::absolute(directory).cannot("find the current directory")?;
         self.projects = projects_around(self.event.host, &self.directory)?;
@@ -65,44 +68,44 @@ impl Handler<'_> {
             return Ok(());
         }
         if self.event.host == Host::Codex {
-            self.record_unreported_edits(matches!(step, Step::Prompt | Step::Stop));
+            self.record_unreported_edits(matches!(step, Moment::Prompt | Moment::Stop));
         }
-        if matches!(step, Step::BeforeEdit | Step::AfterEdit | Step::FailedEdit | Step::AfterRead) {
+        if matches!(step, Moment::BeforeEdit | Moment::AfterEdit | Moment::FailedEdit | Moment::AfterRead) {
             self.add_worktrees(Subject::of(self.event, step, &self.directory).0);
         }
-        if matches!(step, Step::BeforeEdit | Step::BeforeCommand | Step::BeforeOwnTool) {
+        if matches!(step, Moment::BeforeEdit | Moment::BeforeCommand | Moment::BeforeOwnTool) {
             self.carry_turn().or_log("carry the turn into another work tree");
         }
         match step {
-            Step::BeforeOwnTool => {}
-            Step::BeforeCommand | Step::AfterCommand | Step::Prompt => self.around(step),
-            Step::Stop => self.in_each_project(step, Subject::default(), true)?,
+            Moment::BeforeOwnTool => {}
+            Moment::BeforeCommand | Moment::AfterCommand | Moment::Prompt => self.around(step),
+            Moment::Stop => self.in_each_project(step, Subject::default(), true)?,
             _ => match (Subject::of(self.event, step, &self.directory), step) {
-                ((_, true), Step::FailedEdit) | ((_, false), Step::AfterRead) => {}
+                ((_, true), Moment::FailedEdit) | ((_, false), Moment::AfterRead) => {}
                 ((subject, true), _) => self.in_each_project(step, subject, true)?,
                 // What cannot be made out passes, and is recorded as a command is.
-                ((named, false), Step::BeforeEdit) => {
+                ((named, false), Moment::BeforeEdit) => {
                     self.in_each_project(step, named, false)?;
-                    self.around(Step::BeforeCommand);
+                    self.around(Moment::BeforeCommand);
                 }
-                ((_, false), _) => self.around(Step::AfterCommand),
+                ((_, false), _) => self.around(Moment::AfterCommand),
             },
         }
         Ok(())
     }
 
     /// Says whether the event is still to be handled: a host sends it to each hook that it has been given.
-    fn announce(&self, step: Step) -> bool {
+    fn announce(&self, step: Moment) -> bool {
         let (event, session, project) = (self.event, &self.caller.session, &self.projects[0]);
         let call = || Call::new(event.host, session, &project.root, event.call_id.as_deref(), event.what());
         let note = |announced: &mut Announced| {
-            let may_recur = matches!(step, Step::Prompt | Step::Stop);
+            let may_recur = matches!(step, Moment::Prompt | Moment::Stop);
             let is_new = announced.note_event((event.host, session), event.digest(), self.through, may_recur);
             match step {
                 _ if !is_new => {}
-                Step::BeforeCommand | Step::BeforeOwnTool => announced.begin(call()),
-                Step::AfterCommand => announced.end(&call()),
-                Step::Prompt | Step::Stop => announced.end_all(session),
+                Moment::BeforeCommand | Moment::BeforeOwnTool => announced.begin(call()),
+                Moment::AfterCommand => announced.end(&call()),
+                Moment::Prompt | Moment::Stop => announced.end_all(session),
                 _ => {}
             }
             is_new
@@ -140,23 +143,23 @@ impl Handler<'_> {
 
     fn record_unreported_edits(&mut self, is_last: bool) {
         for project in &self.projects {
-            let answer = self
-                .caller
-                .ask_in(hooks::project_at(&project.cwd, false), |gate| hooks::record_unreported(gate, is_last));
+            let answer = self.caller.ask_in(hooks::project_at(&project.cwd, false), |gate| {
+                hooks::record_unreported(gate, is_last, commit_edit)
+            });
             self.news.for_user.extend(answer.warnings);
             answer.result.or_log("record an edit that the host has not reported");
         }
     }
 
-    fn in_each_project(&mut self, step: Step, mut rest: Subject, is_understood: bool) -> Result<()> {
+    fn in_each_project(&mut self, step: Moment, mut rest: Subject, is_understood: bool) -> Result<()> {
         let event = self.event;
         for project in &self.projects {
             let mut subject = rest.take_within(project);
             let paths: Vec<_> = subject.paths_mut().map(|path| path.clone()).collect();
-            if step != Step::Stop && paths.is_empty() {
+            if step != Moment::Stop && paths.is_empty() {
                 continue;
             }
-            if step == Step::BeforeEdit && event.host == Host::Claude {
+            if step == Moment::BeforeEdit && event.host == Host::Claude {
                 subject.edit_as_claude_does(project);
             }
             let tool = Some(event.tool.as_str()).filter(|tool| !tool.is_empty());
@@ -165,15 +168,16 @@ impl Handler<'_> {
             let deadline = self.began.checked_add(timeout - MARGIN.min(timeout / 3));
             let caller = Caller { control: Control { deadline, ..self.caller.control.clone() }, ..self.caller.clone() };
             let (call_id, is_reported) = (event.call_id.as_deref(), event.patch_in_command().is_none());
-            let answer = caller.ask_in(hooks::project_at(&project.cwd, step == Step::BeforeEdit), |gate| {
+            let answer = caller.ask_in(hooks::project_at(&project.cwd, step == Moment::BeforeEdit), |gate| {
                 match (step, &subject.read) {
-                    (Step::Stop, _) => hooks::verify_edits(gate),
-                    (_, Some(read)) => hooks::note_read(gate, read),
+                    (Moment::Stop, _) => hooks::verify_edits(gate),
+                    (_, Some(read)) => note_hosts_read(gate, read),
                     _ if !is_understood => hooks::judge_paths(gate, &paths),
-                    (Step::BeforeEdit, _) => {
+                    (Moment::BeforeEdit, _) => {
                         hooks::judge_edit(gate, &subject.operations, &subject.opaque, call_id, is_reported)
                     }
-                    _ => hooks::record_edit(gate, &paths, call_id).map(|warnings| self.news.for_agent.extend(warnings)),
+                    _ => hooks::record_edit(gate, &paths, call_id, commit_edit)
+                        .map(|warnings| self.news.for_agent.extend(warnings)),
                 }
             });
             self.news.for_user.extend(answer.warnings);
@@ -182,7 +186,7 @@ impl Handler<'_> {
         Ok(())
     }
 
-    fn reply(mut self, step: Step, result: Result<()>) -> Reply {
+    fn reply(mut self, step: Moment, result: Result<()>) -> Reply {
         let (Err(error), host) = (result, self.event.host) else { return Reply::pass(self.event, &self.news) };
         // Codex's sandbox keeps `editgate` in the shell from writing.
         let (way, to) = match host {
@@ -190,8 +194,8 @@ impl Handler<'_> {
             _ => (Way::Shell(&self.caller.session), Frontend::Shell),
         };
         let reason = match (step, error.code()) {
-            (Step::BeforeEdit, _) => error.render(Frontend::Hook(way)),
-            (Step::Stop, code @ (Code::VerifyFailed | Code::VerifyTimeout | Code::VerifyUnavailable)) => {
+            (Moment::BeforeEdit, _) => error.render(Frontend::Hook(way)),
+            (Moment::Stop, code @ (Code::VerifyFailed | Code::VerifyTimeout | Code::VerifyUnavailable)) => {
                 let outcome = error.render(to).text("This session's edits are on disk.");
                 if code == Code::VerifyFailed {
                     outcome.next("Mend what the output reports before you finish.")
@@ -199,13 +203,13 @@ impl Handler<'_> {
                     outcome
                 }
             }
-            (Step::Stop, Code::TxOpen) => error.render(to),
-            (Step::BeforeCommand | Step::AfterCommand | Step::BeforeOwnTool | Step::Prompt, _) => {
+            (Moment::Stop, Code::TxOpen) => error.render(to),
+            (Moment::BeforeCommand | Moment::AfterCommand | Moment::BeforeOwnTool | Moment::Prompt, _) => {
                 self.news.for_user.extend(around::failure(&self.caller, &self.directory, &error));
                 return Reply::pass(self.event, &self.news);
             }
             // The gate need not be able to read all that the host can.
-            (Step::AfterRead, code) if !code.is_failure() => return Reply::pass(self.event, &self.news),
+            (Moment::AfterRead, code) if !code.is_failure() => return Reply::pass(self.event, &self.news),
             _ => return Reply::complain(host, &error.render(Frontend::Shell).with_reports(&[], &self.news.for_user)),
         };
         Reply::block(host, step, &reason.with_reports(&[], &self.news.for_user))
@@ -225,4 +229,8 @@ fn projects_around(host: Host, cwd: &Path) -> Result<Vec<Project>> {
     }
     projects.dedup_by(|left, right| left.root == right.root);
     Ok(projects)
+}
+
+fn commit_edit(gate: &Gate, record: &Record) {
+    autocommit(gate, record).transpose().or_log("commit the host's edit");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::event::{Event, OWN_WORDS, Step};
+use super::event::{Event, Moment, OWN_WORDS};
 use crate::base::report::Warning;
 use crate::base::words::{json_line, printable};
 use crate::front::render::{Outcome, Palette};
@@ -52,14 +52,14 @@ impl Reply {
     }
 
     /// The host holds the edit back, or keeps the agent working, and shows it the reason.
-    pub(super) fn block(host: Host, step: Step, reason: &Outcome) -> Reply {
+    pub(super) fn block(host: Host, step: Moment, reason: &Outcome) -> Reply {
         let text = words(reason);
         match (host, step) {
-            (Host::Cursor, Step::Stop) => Reply::saying([json!({"followup_message": text})]),
+            (Host::Cursor, Moment::Stop) => Reply::saying([json!({"followup_message": text})]),
             (Host::Cursor, _) => {
                 Reply::saying([json!({"permission": "deny", "user_message": text, "agent_message": text})])
             }
-            (Host::Copilot, Step::Stop) => Reply::saying([json!({"decision": "block", "reason": text})]),
+            (Host::Copilot, Moment::Stop) => Reply::saying([json!({"decision": "block", "reason": text})]),
             (Host::Copilot, _) => {
                 let Reply { stdout, .. } =
                     Reply::saying([json!({"permissionDecision": "deny", "permissionDecisionReason": text})]);

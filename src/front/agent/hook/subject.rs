@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::event::{Event, Step};
+use super::event::{Event, Moment};
 use crate::base::error::Code;
 use crate::content::request::{Operation, ReadRequest};
 use crate::content::text::Document;
@@ -42,7 +42,7 @@ impl Subject {
     ///
     /// Fields that the gate does not know are the host's business, and so are options: a model must not lift a guard
     /// through a field that its host would ignore. Paths are made absolute.
-    pub fn of(event: &Event, step: Step, directory: &Path) -> (Subject, bool) {
+    pub fn of(event: &Event, step: Moment, directory: &Path) -> (Subject, bool) {
         let (mut subject, mut directory, mut is_understood) = (Subject::default(), directory.to_owned(), true);
         let input = match (event.patch_in_command(), &event.input) {
             (Some((within, patch)), _) => {
@@ -81,7 +81,7 @@ impl Subject {
         }
         // Gemini CLI may have searched for the name.
         let written = event.rest["tool_response"]["returnDisplay"]["filePath"].as_str();
-        subject.opaque.extend(written.filter(|_| step == Step::AfterEdit).map(str::to_owned));
+        subject.opaque.extend(written.filter(|_| step == Moment::AfterEdit).map(str::to_owned));
         (subject, is_understood)
     }
 
@@ -134,10 +134,10 @@ fn with_usual_names(input: &Value) -> Value {
 }
 
 /// The fields tell, since hosts give one name to different tools.
-fn usual_tool(input: &Value, step: Step) -> &'static str {
+fn usual_tool(input: &Value, step: Moment) -> &'static str {
     let tools = [("edits", "MultiEdit"), ("old_string", "replace"), ("content", "Write")];
     match tools.into_iter().find(|(field, _)| !input[field].is_null()) {
-        _ if step == Step::AfterRead => "Read",
+        _ if step == Moment::AfterRead => "Read",
         Some((_, tool)) => tool,
         None => "apply_patch",
     }

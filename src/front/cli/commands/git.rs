@@ -6,7 +6,7 @@ use crate::commands::review;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 use crate::front::render::Outcome;
-use crate::repo::project::run_git;
+use crate::repo::git::Run;
 
 /// Run a git command that reads the history
 ///
@@ -23,7 +23,7 @@ impl Git {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         if context.output.json {
             return context.ask(|gate| {
-                let printed = run_git(&mut review::git_on_history(gate, &self.args)?, b"")?;
+                let printed = review::git_on_history(gate, &self.args)?.run()?;
                 Ok(Outcome::ok(format!("git {}", self.args.join(" ")))
                     .text(excerpt(&String::from_utf8_lossy(&printed))))
             });

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::quoting::protect;
-use crate::repo::project::GIT_VARIABLES;
+use crate::repo::git::GIT_VARIABLES;
 use crate::verify::stage::fs::{ensure_dir, ensure_file};
 use crate::verify::stage::mirror::StagePaths;
 use crate::verify::stage::tree::{MountMode, Tree};

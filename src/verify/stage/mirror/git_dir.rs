@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use super::StagePaths;
 use crate::base::platform::fs::read_regular;
 use crate::base::platform::{FileKind, Listing};
-use crate::repo::project::{GitDirs, Head, Project, run_git};
+use crate::repo::git::{GitDirs, Head, Run};
+use crate::repo::project::Project;
 use crate::repo::snapshot::{Stamp, digest};
 use crate::verify::stage::fs::{ensure_dir, ensure_file, remove};
 use crate::verify::stage::tree::{MountMode, Tree};
@@ -75,7 +76,7 @@ fn contents(
     head: &Head,
 ) -> (Vec<(PathBuf, Vec<u8>)>, bool) {
     // Where git is missing or will not answer, verifiers cannot use it either.
-    let ask = |args: &[&str]| run_git(project.git().args(args), b"");
+    let ask = |args: &[&str]| project.git().args(args).run();
     let settings = ask(&["config", "--local", "--includes", "-z", "--get-regexp", INHERITED]).unwrap_or_default();
     let refs = ask(&["for-each-ref", "--format=%(objectname) %(refname)"]);
     let is_whole = refs.is_ok();

@@ -30,7 +30,7 @@ use crate::repo::project::config::Mount;
 use crate::repo::project::{DiskEntry, Names, Project, folded};
 use crate::repo::snapshot::{Rules, Stamp};
 use manifest::{Key, Manifest};
-use source::Source;
+use source::Original;
 
 pub(super) use git_dir::MARKER;
 
@@ -118,7 +118,7 @@ impl Mirror {
                 if is_copy && record.is_some_and(|r| r.source != Stamp::UNKNOWN && r.staged == Stamp::at(&staged)) {
                     return Ok(true);
                 }
-                Source::open(file, &self.paths.root, path)?.map_or(Ok(true), |source| source.is_in(&staged))
+                Original::open(file, &self.paths.root, path)?.map_or(Ok(true), |source| source.is_in(&staged))
             }
             Some(Node::Link(target)) => {
                 Ok(staged.read_link().is_ok_and(|found| found == self.paths.link_target(target, Role::Source)))

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::StagePaths;
 use super::manifest::{Key, Manifest, Record};
-use super::source::Source;
+use super::source::Original;
 use crate::base::platform::fs::at;
 use crate::base::platform::{FileKind, Listing, Stat};
 use crate::repo::snapshot::Rules;
@@ -135,7 +135,7 @@ impl Pass<'_> {
 
     fn file(&self, path: &Path, key: Key, wanted: &File, present: Option<Stat>) -> io::Result<Option<Placed>> {
         let staged = self.paths.tree.join(path);
-        let Some(source) = Source::open(wanted, &self.paths.root, path)? else {
+        let Some(source) = Original::open(wanted, &self.paths.root, path)? else {
             return remove(&staged).map(|()| None);
         };
         // A copy that nobody touched keeps its mtime, so a change that has landed is not built a second time.

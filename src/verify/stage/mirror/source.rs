@@ -12,7 +12,7 @@ use crate::verify::stage::tree::{File, Origin};
 
 const PIECE_BYTES: u64 = 128 << 10;
 
-pub(super) struct Source<'a> {
+pub(super) struct Original<'a> {
     wanted: &'a File,
     bytes: Bytes<'a>,
     size: u64,
@@ -24,13 +24,13 @@ enum Bytes<'a> {
     InMemory(&'a [u8]),
 }
 
-impl<'a> Source<'a> {
+impl<'a> Original<'a> {
     /// `None` for a working file that has gone, or that this user may not read.
-    pub fn open(wanted: &'a File, root: &Path, path: &Path) -> io::Result<Option<Source<'a>>> {
+    pub fn open(wanted: &'a File, root: &Path, path: &Path) -> io::Result<Option<Original<'a>>> {
         let opened = match &wanted.origin {
             Origin::Given(content) => {
                 let (bytes, size) = (Bytes::InMemory(&content.bytes), content.bytes.len() as u64);
-                return Ok(Some(Source { wanted, bytes, size, permissions: content.mode.permissions() & 0o777 }));
+                return Ok(Some(Original { wanted, bytes, size, permissions: content.mode.permissions() & 0o777 }));
             }
             Origin::Working => match open_regular(&root.join(path)) {
                 Err(error) if error.kind() == io::ErrorKind::PermissionDenied => None,
@@ -39,7 +39,7 @@ impl<'a> Source<'a> {
             Origin::Pinned => Some(open_regular(&root.join(path))?.ok_or_else(moved)?),
             Origin::Extracted(file) => Some(open_regular(file)?.ok_or_else(moved)?),
         };
-        Ok(opened.map(|(file, stat)| Source {
+        Ok(opened.map(|(file, stat)| Original {
             wanted,
             bytes: Bytes::OnDisk(file),
             size: stat.size,

@@ -15,7 +15,8 @@ use crate::base::error::{Error, IoContext, Refusal, Result, StageError, SystemEr
 use crate::base::file::Version;
 use crate::base::path::ProjectPath;
 use crate::base::platform::{Stat, os_str};
-use crate::repo::project::{Project, run_git};
+use crate::repo::git::{Run, on_index};
+use crate::repo::project::Project;
 use crate::repo::snapshot::{Moment, Stamp, lacks_lfs_object, read_index};
 use crate::verify::stage::fs::remove;
 
@@ -51,12 +52,12 @@ impl Tree {
             GitTree::Index(index) => (index.to_owned(), index.to_owned()),
             GitTree::Tree(tree) => {
                 let index = scratch.join("index");
-                run_git(git_on(project, &index).arg("read-tree").arg(tree.to_string()), b"")?;
+                git_on(project, &index).arg("read-tree").arg(tree.to_string()).run()?;
                 (index, self.index.take().unwrap_or_default())
             }
         };
         let known = read_index(&with_stats, project.hash).cannot("read the index")?;
-        let output = run_git(git_on(project, &index).args(["ls-files", "--stage", "-z"]), b"")?;
+        let output = git_on(project, &index).args(["ls-files", "--stage", "-z"]).run()?;
         let mut listed = output.split(|byte| *byte == 0).filter_map(Listed::parse).collect::<Result<Vec<_>>>()?;
         if matches!(git_tree, GitTree::Index(_)) {
             // `git add -N` leaves an empty placeholder that no commit would have.
@@ -105,7 +106,7 @@ impl Tree {
             let check_out = |more: &[&str]| {
                 let mut git = git_on(project, &index);
                 git.envs(skips).arg("checkout-index").args(more).args(["-z", "--stdin", "--prefix"]);
-                run_git(git.arg(scratch.join("files/")), &names)
+                git.arg(scratch.join("files/")).run_with(&names)
             };
             if !files.is_empty() {
                 // Git before 2.36 does not have this option, and does not need it.
@@ -180,12 +181,8 @@ impl<'a> Listed<'a> {
     }
 }
 
-/// Git on `index`, set to write nothing into the project and to run none of its hooks.
 fn git_on(project: &Project, index: &Path) -> Command {
-    let mut git = project.git();
-    for setting in ["core.splitIndex=false", "core.fsmonitor=false", "core.hooksPath=/dev/null", "index.sparse=false"] {
-        git.args(["-c", setting]);
-    }
-    git.env("GIT_INDEX_FILE", index);
+    let mut git = on_index(project, index);
+    git.args(["-c", "index.sparse=false"]);
     git
 }
