@@ -7,6 +7,7 @@ pub(crate) mod file;
 pub(crate) mod guard;
 pub(crate) mod id;
 pub(crate) mod log;
+pub(crate) mod notice;
 pub(crate) mod path;
 pub(crate) mod platform;
 pub(crate) mod report;

@@ -107,15 +107,6 @@ pub(crate) struct Recovery {
     pub timeout: std::time::Duration,
 }
 
-impl Warning {
-    /// The code of what a `hold` verifier finds in an edit that cannot be held.
-    pub(crate) const TO_MEND: &str = "to_mend";
-
-    pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
-        Warning { code: code.to_owned(), message: message.into() }
-    }
-}
-
 impl VerifierReport {
     /// How long it ran, for people.
     pub(crate) fn duration(&self) -> String {

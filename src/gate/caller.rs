@@ -7,7 +7,7 @@ use super::Gate;
 use crate::base::control::Control;
 use crate::base::error::Result;
 use crate::base::log::log;
-use crate::base::report::Warning;
+use crate::base::notice::Notice;
 use crate::base::session::SessionId;
 use crate::base::time::Tick;
 use crate::gate::incident::{self, Incident};
@@ -28,12 +28,12 @@ pub(crate) struct Caller {
 pub(crate) struct Answer<T> {
     pub result: Result<T>,
     /// What was found on the way, such as an interrupted landing. The result has the request's own.
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 #[derive(Default)]
 pub(super) struct FollowUp {
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
     pub incidents: Vec<Incident>,
     pub is_packing_due: bool,
 }
@@ -74,7 +74,7 @@ impl Caller {
         let FollowUp { mut warnings, incidents, .. } = gate.follow_up.take();
         warnings.extend(incidents.iter().flat_map(|incident| incident::tell(&gate.project, &gate.control, incident)));
         // Nobody may be listening, as when this is the packing in the background.
-        warnings.iter().for_each(|warning| log(format_args!("{}: {}", warning.code, warning.message)));
+        warnings.iter().for_each(|warning| log(format_args!("{}: {warning}", warning.code())));
         if let Some(error) = result.as_ref().err().filter(|error| error.code().is_failure()) {
             log(format_args!("{}: {error}", error.code()));
         }

@@ -25,7 +25,7 @@ use std::time::Instant;
 
 use crate::base::control::Control;
 use crate::base::error::{Code, Result, StageError};
-use crate::base::report::Warning;
+use crate::base::notice::Notice;
 use crate::base::session::SessionId;
 use crate::base::time::Tick;
 use crate::gate::incident::Incident;
@@ -122,7 +122,7 @@ impl Gate {
     }
 
     /// Adds a warning to the answer, whatever that turns out to be.
-    pub fn warn(&self, warning: Warning) {
+    pub fn warn(&self, warning: Notice) {
         self.follow_up.borrow_mut().warnings.push(warning);
     }
 

@@ -9,8 +9,8 @@ use super::plan::{Checks, Exemption, Plan, Planner};
 use crate::base::error::{Objection, Result};
 use crate::base::file::Content;
 use crate::base::guard::{AtGate, Finding, Guard};
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::content::change::Change;
 use crate::content::guard::{Gained, Texts};
 use crate::repo::history::{FileChange, Locked, Tense, summary};
@@ -95,9 +95,7 @@ pub(super) fn judge(project: &Project, plan: &mut Plan, wanted: impl Fn(AtGate) 
             && plan.checks == Checks::Step
             && !plan.permits.lifts(finding.guard, &path)
         {
-            let message =
-                format!("{}. The commit is refused unless another file has gained that text by then.", finding.message);
-            plan.record.warnings.push(Warning::new(finding.guard.name(), message));
+            plan.record.warnings.push(Notice::CutWhileHeld(finding));
             plan.cut.insert(path);
         } else {
             enforce(plan, finding, &path, Objection::Content)?;
@@ -140,14 +138,10 @@ fn findings_in_all(
 pub(crate) fn guard_findings<'a>(
     project: &'a Project,
     changes: impl Iterator<Item = &'a Change>,
-) -> impl Iterator<Item = Warning> {
+) -> impl Iterator<Item = Notice> {
     let (permits, changes) = (project.config.permits(&[]), Vec::from_iter(changes.map(|it| (it, it.before.clone()))));
     let findings = findings_in_all(project, &changes, |guard, path| !permits.lifts(guard, path));
-    findings.into_iter().map(|(finding, _)| warning_of(&finding))
-}
-
-fn warning_of(finding: &Finding) -> Warning {
-    Warning::new(finding.guard.name(), format!("{}, which `check` may refuse. {}", finding.message, finding.mend))
+    findings.into_iter().map(|(finding, _)| Notice::Guard(finding))
 }
 
 /// Refuses, warns, or notes that the guard was lifted.
@@ -158,7 +152,7 @@ pub(super) fn enforce(
     objection: fn(Finding) -> Objection,
 ) -> Result<()> {
     if finding.guard.definition().at_gate == AtGate::Warns && !plan.permits.lifts(finding.guard, path) {
-        plan.record.warnings.push(warning_of(&finding));
+        plan.record.warnings.push(Notice::Guard(finding));
     } else {
         plan.record.lifted.push(plan.permits.overrule(objection(finding), path)?);
     }

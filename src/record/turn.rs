@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use crate::base::error::{HistoryError, Result};
 use crate::base::id::{Revision, fresh_id};
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::base::session::{SessionId, is_under};
 use crate::base::time::now;
-use crate::base::words::{first_line, listed};
+use crate::base::words::first_line;
 use crate::content::request::WhichTurn;
 use crate::gate::Gate;
 use crate::record::shell;
@@ -124,14 +124,9 @@ pub(crate) fn find(
     Err(HistoryError::NoTurnLeft(session.clone()).into())
 }
 
-pub(crate) fn left_out_as_uncertain(revision: Revision, record: &Record) -> Warning {
-    let (revision, files) = (revision.short(), listed(record.files.iter().map(|file| &file.path), 5));
-    let sessions = listed(record.session.iter().chain(&record.overlapped).collect::<Vec<_>>().into_iter(), 5);
-    let message = format!(
-        "revision {revision} ({files}) is left out: commands of the sessions {sessions} overlapped, and any of them may \
-         have made it; `undo` takes it when it is named"
-    );
-    Warning::new("uncertain", message)
+pub(crate) fn left_out_as_uncertain(revision: Revision, record: &Record) -> Notice {
+    let paths = record.files.iter().map(|file| file.path.clone()).collect();
+    Notice::Uncertain { revision, paths, sessions: record.session.iter().chain(&record.overlapped).cloned().collect() }
 }
 
 impl Work {

@@ -124,15 +124,7 @@ impl<R: Into<Refusal>> From<R> for Error {
 
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        match self.refusal() {
-            Refusal::System(
-                SystemError::Io { cause, .. } | SystemError::GitMissing(cause) | SystemError::BlobUnreadable(cause),
-            )
-            | Refusal::Stage(StageError::NotReadOnly { cause, .. })
-            | Refusal::Project(ProjectError::Unresolvable { cause, .. }) => Some(cause),
-            Refusal::Change(ChangeError::RollbackFailed(cause)) => Some(cause),
-            _ => None,
-        }
+        self.refusal().source()
     }
 }
 

@@ -16,9 +16,10 @@ macro_rules! refusals {
     ($($area:ident($name:ident) { $(
         $(#[$doc:meta])* $variant:ident $(($($tuple:tt)*))? $({ $($fields:tt)* })? => $code:ident,
     )* })*) => {
-        #[derive(Debug)]
+        #[derive(Debug, thiserror::Error)]
+        #[error("{}", self.code())]
         pub(crate) enum Refusal {
-            $($area($name),)*
+            $(#[error(transparent)] $area(#[from] $name),)*
             /// A guard that can be lifted, unless `is_liftable` says that the project forbids it.
             Guard { objection: Objection, is_liftable: bool },
             Usage(Usage),
@@ -35,15 +36,10 @@ macro_rules! refusals {
         }
 
         $(
-            #[derive(Debug)]
+            #[derive(Debug, thiserror::Error)]
+            #[error("{}", stringify!($name))]
             pub(crate) enum $name {
                 $($(#[$doc])* $variant $(($($tuple)*))? $({ $($fields)* })?,)*
-            }
-
-            impl From<$name> for Refusal {
-                fn from(error: $name) -> Refusal {
-                    Refusal::$area(error)
-                }
             }
         )*
     };
@@ -61,7 +57,7 @@ refusals! {
         NoUserSettings { is_of_a_host: bool } => BadRequest,
         /// Completes "the path ...".
         BadPath(&'static str) => BadRequest,
-        Unresolvable { given: String, cause: io::Error } => NotAFile,
+        Unresolvable { given: String, #[source] cause: io::Error } => NotAFile,
         Outside { given: String, root: PathBuf } => OutsideProject,
         NameNotUtf8(String) => BadRequest,
         Protected { path: ProjectPath, by: Protection } => Protected,
@@ -77,18 +73,18 @@ refusals! {
     }
 
     System(SystemError) {
-        Io { doing: String, cause: io::Error, place: Option<Movable> } => Io,
+        Io { doing: String, #[source] cause: io::Error, place: Option<Movable> } => Io,
         /// `holder` completes "waiting for ...".
         Busy { holder: String, waited: Duration } => Busy,
         Cancelled => Busy,
         PastDeadline => Busy,
         BadLockTimeout { value: String, why: String } => BadRequest,
-        GitMissing(io::Error) => GitFailed,
+        GitMissing(#[source] io::Error) => GitFailed,
         GitFailed { verb: String, status: std::process::ExitStatus, output: String } => GitFailed,
         IndexUnreadable(String) => GitFailed,
         IndexLocked(PathBuf) => GitFailed,
         CommitUnreadable { path: ProjectPath, commit: gix::ObjectId, why: String } => GitFailed,
-        BlobUnreadable(io::Error) => GitFailed,
+        BlobUnreadable(#[source] io::Error) => GitFailed,
         /// A merge, rebase or the like, which a commit would conclude (`concludes`) or be dropped by.
         GitUnderWay { operation: &'static str, concludes: bool } => GitFailed,
         NothingToCommitTo => BadRequest,
@@ -181,7 +177,7 @@ refusals! {
         TransactionEnded => BadRequest,
         TransactionChanged => TxOpen,
         NotHeld(String) => NotFound,
-        RollbackFailed(Error) => RollbackFailed,
+        RollbackFailed(#[source] Error) => RollbackFailed,
         RollbackLeftFiles(Vec<LeftAlone>) => RollbackFailed,
     }
 
@@ -197,7 +193,7 @@ refusals! {
         Unmerged(PathBuf) => BadRequest,
         IgnoredDirectory(PathBuf) => BadRequest,
         ArgumentReachesProject(PathBuf) => BadRequest,
-        NotReadOnly { shared: Vec<PathBuf>, cause: io::Error } => Io,
+        NotReadOnly { shared: Vec<PathBuf>, #[source] cause: io::Error } => Io,
         ChangedOutside(Vec<PathBuf>) => BadRequest,
         ChangedPackages { command: String, packages: Vec<PathBuf> } => BadRequest,
         ChangedTooMuch => TooLarge,

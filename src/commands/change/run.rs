@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::{Changed, submit};
 use crate::base::error::{Error, Note, Result, StageError};
 use crate::base::id::fresh_id;
-use crate::base::report::Warning;
-use crate::base::words::{as_typed, listed, one_line};
+use crate::base::notice::Notice;
+use crate::base::words::{as_typed, one_line};
 use crate::content::request::{ChangeOptions, Keyed};
 use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction};
 use crate::record::shell::{self, Command};
@@ -72,14 +72,8 @@ fn begin_watching(gate: &Gate, text: &str) -> Result<Command> {
 fn end_watching(gate: &Gate, command: &Command) -> Result<()> {
     let (changes, revision) = shell::end_unclaimed(gate, command)?;
     if !changes.is_empty() {
-        let (files, revision) = (listed(changes.iter().map(|change| &change.path), 5), revision.short());
-        let mut message =
-            format!("{files} changed in the project itself while the command ran, and passed no verifier");
-        if changes.iter().any(|change| change.before.is_some()) {
-            message +=
-                &format!(". If that was the command, `editgate restore {revision} --force PATH` puts a file back");
-        }
-        gate.warn(Warning::new("project_changed", message));
+        let old_bytes = changes.iter().any(|change| change.before.is_some()).then_some(revision);
+        gate.warn(Notice::ProjectChanged { paths: changes.into_iter().map(|change| change.path).collect(), old_bytes });
     }
     Ok(())
 }

@@ -7,12 +7,13 @@ mod verifiers;
 
 use std::collections::BTreeSet;
 
-use crate::base::error::{Code, Error, Result, SystemError};
+use crate::base::error::{Error, Result, SystemError};
 use crate::base::file::Version;
 use crate::base::guard::Guard;
 use crate::base::log::OrLog;
+use crate::base::notice::{Notice, Optional};
 use crate::base::path::ProjectPath;
-use crate::base::report::{VerifierReport, Warning};
+use crate::base::report::VerifierReport;
 use crate::base::words::one_line;
 use crate::content::guard::{Gained, Permits, Texts};
 use crate::gate::{Answer, Caller, Gate};
@@ -37,7 +38,7 @@ pub(crate) struct Report {
     pub findings: Vec<Finding>,
     pub lifted: usize,
     pub verifiers: Vec<VerifierReport>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
     /// Why the verifiers gave no answer.
     pub unfinished: Option<Error>,
     /// So that no override is proposed that would not count.
@@ -157,17 +158,13 @@ impl Audit<'_> {
                 version.map(|version| blobs.read(version, self.project.config.max_file_bytes)).transpose()
             };
             match (read(file.before)?, read(Some(after))?.flatten()) {
-                (Some(None), _) | (_, None) => {
-                    let message = format!("{} is over max_file_bytes, so its content was not judged", file.path);
-                    self.report.warnings.push(Warning::new(Code::TooLarge.name(), message));
-                }
+                (Some(None), _) | (_, None) => self.report.warnings.push(Notice::TooLargeToJudge(file.path.clone())),
                 (before, Some(after)) => {
                     // `working-tree-encoding` does not count here: git stores such a file as UTF-8.
                     let declared = self.project.config.encoding_of(file.path.as_str());
                     let before = before.flatten();
                     if before.as_ref().is_some_and(|before| Texts::became_binary(before, &after, declared)) {
-                        let message = format!("{} was text and now has NUL bytes, so it was not judged", file.path);
-                        self.report.warnings.push(Warning::new(Code::Binary.name(), message));
+                        self.report.warnings.push(Notice::BecameBinary(file.path.clone()));
                     }
                     let mut found = judge(&file.path, before.as_deref(), &after, declared);
                     // A merge answers only for what neither side had.
@@ -229,12 +226,7 @@ impl Audit<'_> {
                         format!("{} has a change that did not come through the gate, besides those that did", file.path)
                     }
                     None => {
-                        let message = format!(
-                            "`gc --keep` has dropped the earlier changes to {}, so it is not known whether they all came \
-                             through the gate",
-                            file.path
-                        );
-                        self.report.warnings.push(Warning::new(&Guard::Ungated.to_string(), message));
+                        self.report.warnings.push(Notice::LineageDropped(file.path.clone()));
                         continue;
                     }
                 },
@@ -248,8 +240,7 @@ impl Audit<'_> {
         let consult =
             |history: Option<History>| history.map_or(Ok(()), |history| self.consult(history, Consult::ForOverrides));
         if let Err(error) = gate.history_if_any().and_then(consult) {
-            let message = format!("overrides recorded in the history do not count: {error}");
-            self.report.warnings.push(Warning::new(error.code().name(), message));
+            self.report.warnings.push(Notice::failed(Optional::ReadOverrides, error));
         }
     }
 

@@ -5,8 +5,9 @@ use super::{Audit, Finding, Severity};
 use crate::base::control::Control;
 use crate::base::error::{Code, Fault, Refusal, Result, StageError};
 use crate::base::guard::Guard;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::{VerifierStatus, Warning};
+use crate::base::report::VerifierStatus;
 use crate::repo::project::config::{OnFail, Verifier};
 use crate::verify::stage::{self, GitTree, Revised, Stage};
 
@@ -32,8 +33,7 @@ impl Audit<'_> {
         }
         if stage::is_inside(project) {
             // The turn that this would wait for is held by whoever started it.
-            let message = "no verifiers were run, since this check was itself started inside the stage";
-            self.report.warnings.push(Warning::new("skipped", message));
+            self.report.warnings.push(Notice::CheckInsideStage);
             return Ok(());
         }
         self.warn_of_what_verifiers_miss()?;
@@ -101,18 +101,13 @@ impl Audit<'_> {
     }
 
     fn warn_of_what_verifiers_miss(&mut self) -> Result<()> {
-        for path in self.subject.differing_submodules()? {
-            let message = format!(
-                "verifiers see the working files of submodule {path}, which are not those of the recorded commit; \
-                 check that commit out there to verify it"
-            );
-            self.report.warnings.push(Warning::new("submodule_differs", message));
-        }
+        self.report.warnings.extend(self.subject.differing_submodules()?.into_iter().map(Notice::SubmoduleDiffers));
         for file in self.subject.files.iter().filter(|file| file.is_misnamed && file.after.is_some()) {
             let takes = |verifier: &&Verifier| stage::takes_files(verifier) && verifier.covers(file.path.as_str());
             for verifier in self.project.config.verify.iter().filter(takes) {
-                let message = format!("`{}` was not run on {}, whose name is not UTF-8", verifier.name(), file.path);
-                self.report.warnings.push(Warning::new("skipped", message));
+                self.report
+                    .warnings
+                    .push(Notice::Misnamed { verifier: verifier.name().into(), path: file.path.clone() });
             }
         }
         Ok(())

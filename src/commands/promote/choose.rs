@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::base::error::{HistoryError, OtherWork, Result};
 use crate::base::file::{Content, State, Version};
 use crate::base::guard::Guard;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::base::session::is_under;
 use crate::content::request::PromoteRequest;
 use crate::repo::history::{History, required_session};
@@ -16,7 +16,7 @@ use crate::repo::project::{Commits, Project, ToCommit, folded};
 #[derive(Default)]
 pub(super) struct Choice {
     pub files: Vec<Chosen>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 pub(super) struct Chosen {

@@ -11,8 +11,9 @@ use crate::base::error::{HistoryError, Note, Refusal, Result, SystemError};
 use crate::base::file::Content;
 use crate::base::guard::Guard;
 use crate::base::log::OrLog;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::{VerifierReport, Warning};
+use crate::base::report::VerifierReport;
 use crate::commands::review::names::select;
 use crate::content::change::Change;
 use crate::content::request::PromoteRequest;
@@ -37,7 +38,7 @@ pub(crate) struct Promoted {
     /// Where the commit went. `None` if none was made.
     pub head: Option<Head>,
     pub verifiers: Vec<VerifierReport>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted> {
@@ -114,8 +115,7 @@ fn commit_pending(
     let Choice { mut files, mut warnings } = gate.report(|history| choose(project, history, &wanted, request))?;
     let left_out = project.uncommittable(&Vec::from_iter(files.iter().map(|file| &file.to_commit.path)))?;
     files.retain(|file| !left_out.contains(&file.to_commit.path));
-    let why = "is ignored by git, lies in a submodule, or is marked skip-worktree or assume-unchanged";
-    warnings.extend(left_out.iter().map(|path| Warning::new("skipped", format!("{path} {why}"))));
+    warnings.extend(left_out.into_iter().map(Notice::Uncommittable));
     let shared = Vec::from_iter(
         files.iter_mut().filter_map(|file| Some((file.to_commit.path.clone(), file.other_work.take()?))),
     );
@@ -136,10 +136,7 @@ fn commit_pending(
             } else {
                 ""
             };
-            warnings.push(Warning::new(
-                "skipped",
-                format!("git would not take {}: {said}", files.remove(at).to_commit.path),
-            ));
+            warnings.push(Notice::GitRefused { path: files.remove(at).to_commit.path, said: said.into() });
         }
     }
 

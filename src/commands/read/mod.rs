@@ -5,8 +5,8 @@ mod listing;
 use crate::base::disk::Durability;
 use crate::base::error::{ChangeError, Code, ProjectError, Result};
 use crate::base::file::{Content, Version};
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::commands::review::names::{Point, content_at, point};
 use crate::content::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES, ReadRequest};
 use crate::content::text::{Document, Listing, MAX_READ_BYTES, MAX_READ_LINES};
@@ -18,7 +18,7 @@ pub(crate) struct Shown {
     pub files: Vec<(ProjectPath, Body)>,
     /// The files' exact bytes, if those were asked for.
     pub raw: Option<Vec<u8>>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 pub(crate) enum Body {

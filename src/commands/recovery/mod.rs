@@ -10,6 +10,7 @@ use crate::base::error::{ChangeError, Code, Error, Note, Refusal, Result};
 use crate::base::file::Content;
 use crate::base::id::digest;
 use crate::base::log::OrLog;
+use crate::base::notice::{Notice, Optional};
 use crate::base::path::ProjectPath;
 use crate::base::report::{Evidence, Recovery, RecoveryOutcome, RecoveryReport, VerifierReport, name_of};
 use crate::base::time::now;
@@ -84,7 +85,7 @@ pub(crate) fn with_recovery(
     let record = record_of(gate, &case, &result, outcome, reason);
     let code = result.as_ref().map_or_else(Error::code, |_| Code::Ok);
     keep(gate, &case, &record, end, &request.options, code)
-        .unwrap_or_else(|error| gate.warn(incident::not_kept(error)));
+        .unwrap_or_else(|error| gate.warn(Notice::failed(Optional::KeepIncident, error)));
     let recovery = explanation(&gate.project, record, rule.mode == RecoveryMode::Shadow);
     match result {
         Ok(changed) => Ok(Changed { recovery: Some(recovery), ..changed }),

@@ -13,9 +13,8 @@ use gix::ObjectId;
 
 use crate::base::error::Result;
 use crate::base::file::Content;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
-use crate::base::words::listed;
 use crate::content::change::Change;
 use crate::repo::history::{History, Kind, Record};
 use crate::repo::ownership;
@@ -66,7 +65,7 @@ fn reverts_commit(
     project: &Project,
     changes: &[Change],
     head_then: impl Fn(&ProjectPath) -> Option<ObjectId>,
-) -> Result<Option<Warning>> {
+) -> Result<Option<Notice>> {
     let (commits, head, mut paths) = (project.commits()?, project.head().commit, Vec::new());
     for change in changes {
         let stored =
@@ -85,9 +84,7 @@ fn reverts_commit(
         let is_taken_back = |[then, committed, before, after]: &[isize; 4]| {
             (after - before) * (committed - then) < 0 && (after - committed) * (committed - then) < 0
         };
-        paths.extend(counts.values().any(is_taken_back).then_some(&change.path));
+        paths.extend(counts.values().any(is_taken_back).then(|| change.path.clone()));
     }
-    let message =
-        format!("this takes back lines that are committed, in {}; the commit stays as it is", listed(paths.iter(), 10));
-    Ok((!paths.is_empty()).then(|| Warning::new("reverts_commit", message)))
+    Ok((!paths.is_empty()).then_some(Notice::RevertsCommit(paths)))
 }

@@ -6,9 +6,8 @@ use super::targets::{self, Target, Targets};
 use super::{reverts_commit, taken_from};
 use crate::base::error::{HistoryError, Result};
 use crate::base::id::Revision;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
-use crate::base::words::listed;
 use crate::commands::change::{Changed, submit};
 use crate::commands::review::names::{Point, Selection, point, revision, select};
 use crate::content::change::Change;
@@ -75,12 +74,7 @@ fn plan(planner: &Planner<'_>, request: &RestoreRequest) -> Result<Plan> {
     plan.record.taken_from = taken_from(&plan.changes, work);
     plan.record.warnings.extend(reverts_commit(project, &plan.changes, |path| targets.get(path)?.head_then)?);
     if !left.is_empty() {
-        let why = match request.all {
-            true => "they are protected, or one side is not saved",
-            false => "only what sessions changed is put back, unless the whole tree is asked for",
-        };
-        let message = format!("these still differ from the checkpoint, since {why}: {}", listed(left.iter(), 20));
-        plan.record.warnings.push(Warning::new("not_restored", message));
+        plan.record.warnings.push(Notice::NotRestored { paths: left, is_whole_tree: request.all });
     }
     Ok(plan)
 }

@@ -6,8 +6,8 @@ use super::reversal::Reversal;
 use super::to_undo::{self, ToUndo};
 use super::{reverts_commit, taken_from};
 use crate::base::error::{Code, HistoryError, Result};
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::base::session::is_under;
 use crate::base::words::{count, listed};
 use crate::commands::change::{Changed, submit};
@@ -138,11 +138,7 @@ fn plan_hunks(planner: &Planner<'_>, request: &UndoRequest, hunks: &[String]) ->
     plan.record.message =
         format!("reject {} in {}", count(taken.values().map(Vec::len).sum(), "hunk"), listed(taken.keys(), 3));
     if !ids.is_empty() {
-        let message = format!(
-            "left alone, since its lines have changed or been committed meanwhile: hunk {}",
-            listed(ids.iter(), 10)
-        );
-        plan.record.warnings.push(Warning::new("hunk_changed", message));
+        plan.record.warnings.push(Notice::HunksChanged(ids.iter().map(ToString::to_string).collect()));
     }
     Ok(plan)
 }
@@ -157,7 +153,6 @@ fn plan_of(planner: &Planner<'_>, reversal: Reversal<'_>, request: &UndoRequest)
     }
     let mut plan = planner.plan(Kind::Undo, files.into_values().collect()).exempt(Exemption::Revert);
     plan.prune = prune;
-    plan.record.warnings =
-        conflicts.iter().map(|(path, why)| Warning::new("conflict", format!("{path}: {why}"))).collect();
+    plan.record.warnings = conflicts.into_iter().map(|(path, why)| Notice::Conflict { path, why }).collect();
     Ok(plan)
 }

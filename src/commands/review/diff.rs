@@ -4,16 +4,14 @@ use super::ShownHunk;
 use super::names::{Point, point, select};
 use crate::base::error::{Code, HistoryError, Result};
 use crate::base::file::{Content, Mode, State};
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::base::session::is_under;
-use crate::base::words::listed;
 use crate::content::change::Change;
 use crate::content::request::{DiffRequest, WhichTurn};
 use crate::content::text::Diff;
 use crate::gate::Gate;
 use crate::record::checkpoint::Since;
-use crate::record::shell::NOT_RECORDED;
 use crate::record::turn;
 use crate::repo::history::{Event, Events, FileChange, History, Kind, Turn, required_session};
 use crate::repo::ownership::{self, Hunk, Made, OwnedFile};
@@ -26,7 +24,7 @@ pub(crate) struct Difference {
     pub diff: Diff,
     /// The pending ones, where the request is about those.
     pub hunks: Option<Vec<ShownHunk>>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 pub(crate) enum Scope {
@@ -79,8 +77,7 @@ fn of_turn(gate: &Gate, history: &History, which: &WhichTurn, request: &DiffRequ
 fn of_whole_tree(project: &Project, history: &History, name: &str, request: &DiffRequest) -> Result<Difference> {
     let selection = select(project, history, &request.paths)?;
     let loaded = Since::required(project, history, name, |path| selection.covers(path))?.load(project, history)?;
-    let unsaved = listed(loaded.out_of_reach.iter(), 10);
-    let unsaved = Warning::new(NOT_RECORDED, format!("{unsaved} changed too, but is not saved, so there is no diff"));
+    let unsaved = Notice::NoDiff(loaded.out_of_reach.clone());
     Ok(Difference {
         scope: Scope::Since(name.into()),
         by: None,

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use crate::base::disk::Durability;
 use crate::base::error::Result;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::commands::change::Changed;
 use crate::commands::revert;
 use crate::content::request::UndoRequest;
@@ -37,7 +37,7 @@ pub(crate) struct ToReview {
     pub hunks: Vec<ShownHunk>,
     /// How many more have been kept already.
     pub kept: usize,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 /// Hunks' ids.

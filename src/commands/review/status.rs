@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use super::diff::pending_changes;
 use crate::base::error::Result;
 use crate::base::id::Revision;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::base::session::SessionId;
 use crate::commands::recovery::BreakerStatus;
 use crate::content::text::Diff;
@@ -31,7 +31,7 @@ pub(crate) struct Status {
     pub details: Vec<PendingDetails>,
     /// Files that have changed since the session read them.
     pub stale: Vec<ProjectPath>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 pub(crate) struct PendingDetails {

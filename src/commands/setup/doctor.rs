@@ -8,8 +8,8 @@ use super::proof::{Proof, Prover};
 use super::propose::{is_in_other_repository, is_sample};
 use crate::base::error::Result;
 use crate::base::id::Revision;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::gate::{self, Gate};
 use crate::repo::history::{History, Upkeep};
 use crate::repo::project::config::{Mount, Verifier};
@@ -30,7 +30,7 @@ pub(crate) struct Examination {
     pub unread_configs: Vec<ProjectPath>,
     pub hosts: Vec<HostState>,
     /// What keeps hooks from running.
-    pub obstacles: Vec<Warning>,
+    pub obstacles: Vec<Notice>,
     pub is_in_subdirectory: bool,
 }
 

@@ -8,8 +8,8 @@ use super::hosts::{Action, SettingsFile, Target, obstacles};
 use crate::base::disk::if_present;
 use crate::base::error::{ChangeError, Error, IoContext, Note, ProjectError, Result};
 use crate::base::file::{Content, Mode};
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::content::change::Change;
 use crate::content::request::ChangeOptions;
 use crate::content::text::Document;
@@ -37,7 +37,7 @@ pub(crate) enum Settings {
         /// What the user has left to do.
         afterwards: &'static str,
         lacks_config: bool,
-        warnings: Vec<Warning>,
+        warnings: Vec<Notice>,
     },
     /// Each file's name, its change if it is the project's, and the text that it would have.
     Shown(Vec<(String, Option<FileChange>, String)>),
@@ -126,7 +126,7 @@ fn names(files: &[SettingsFile]) -> String {
 }
 
 /// `texts` are what the files hold afterwards.
-fn warnings(request: SetupRequest, root: Option<&Path>, files: &[SettingsFile], texts: &[String]) -> Vec<Warning> {
+fn warnings(request: SetupRequest, root: Option<&Path>, files: &[SettingsFile], texts: &[String]) -> Vec<Notice> {
     match request.action {
         // A workflow installs its own.
         Action::Add if request.target == Target::Github => Vec::new(),
@@ -136,15 +136,8 @@ fn warnings(request: SetupRequest, root: Option<&Path>, files: &[SettingsFile], 
                 ["editgate hook", "editgate check", "\"mcp\""].iter().any(|it| text.contains(it))
                     && text.contains("editgate")
             };
-            let message = |file: &SettingsFile| {
-                format!("{} still runs editgate, by an entry that `setup` did not write so", file.path.display())
-            };
-            files
-                .iter()
-                .zip(texts)
-                .filter(|(_, text)| still_runs_it(text))
-                .map(|(file, _)| Warning::new("entry_kept", message(file)))
-                .collect()
+            let kept = files.iter().zip(texts).filter(|(_, text)| still_runs_it(text));
+            kept.map(|(file, _)| Notice::EntryKept(file.path.clone())).collect()
         }
     }
 }

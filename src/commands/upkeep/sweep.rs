@@ -3,8 +3,8 @@
 use std::time::{Duration, SystemTime};
 
 use crate::base::error::Result;
+use crate::base::notice::{Notice, Unswept};
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::commands::change::{Changed, submit};
 use crate::content::change::Change;
 use crate::content::request::{ChangeOptions, Keyed, MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
@@ -21,7 +21,7 @@ pub(crate) enum Swept {
     Listed {
         files: Vec<Change>,
         older_than: Duration,
-        warnings: Vec<Warning>,
+        warnings: Vec<Notice>,
     },
     Removed(Box<Changed>),
 }
@@ -70,11 +70,11 @@ fn is_old(project: &Project, rule: &Sweep, path: &ProjectPath) -> bool {
 }
 
 /// As many of `listed` as one request may hold, less those that have changed since.
-fn removals(project: &Project, rule: &Sweep, listed: &[ProjectPath]) -> (Vec<Change>, Vec<Warning>) {
+fn removals(project: &Project, rule: &Sweep, listed: &[ProjectPath]) -> (Vec<Change>, Vec<Notice>) {
     let (mut changes, mut warnings, mut bytes) = (Vec::new(), Vec::new(), 0);
     for path in listed {
         if changes.len() == MAX_REQUEST_FILES || bytes >= MAX_REQUEST_BYTES {
-            warnings.push(Warning::new("too_large", "there is more than one sweep can take; sweep again for the rest"));
+            warnings.push(Notice::SweepFull);
             break;
         }
         let why = match project.inspect(path) {
@@ -86,12 +86,12 @@ fn removals(project: &Project, rule: &Sweep, listed: &[ProjectPath]) -> (Vec<Cha
                 changes.push(Change::new(path.clone(), Some(file.content), None));
                 continue;
             }
-            Ok(DiskEntry::File(file)) if file.read_only.is_some() => "it is read-only".to_owned(),
-            Ok(DiskEntry::TooLarge(_)) => "it is over max_file_bytes, so its removal could not be undone".to_owned(),
+            Ok(DiskEntry::File(file)) if file.read_only.is_some() => Unswept::ReadOnly,
+            Ok(DiskEntry::TooLarge(_)) => Unswept::TooLarge,
             Ok(_) => continue,
-            Err(error) => error.to_string(),
+            Err(error) => Unswept::Unreadable(error.into()),
         };
-        warnings.push(Warning::new("skipped", format!("{path} stays: {why}")));
+        warnings.push(Notice::NotSwept(path.clone(), why));
     }
     (changes, warnings)
 }

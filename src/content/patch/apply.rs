@@ -13,7 +13,7 @@ use super::search::{Haystack, Leniency};
 use super::source::{BOM, bad_patch_at};
 use super::{Action, Body, FileKind, FilePatch, search_replace};
 use crate::base::error::{Error, HunkMiss, Note, Result, TextError};
-use crate::base::report::Warning;
+use crate::base::notice::Notice;
 use crate::content::text::{Document, Encoding, Splice};
 
 /// The file that a patch is applied to. A missing one has no bytes.
@@ -29,7 +29,7 @@ pub(crate) struct Target<'a> {
 #[derive(Debug)]
 pub(crate) struct Applied {
     pub bytes: Vec<u8>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 impl FilePatch {
@@ -134,7 +134,7 @@ impl FilePatch {
         Origin { is_by_a_tool, is_of_this_file: is_old(target.bytes), is_whole_file }
     }
 
-    fn on_bytes(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Warning>) -> Result<Option<Vec<u8>>> {
+    fn on_bytes(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Notice>) -> Result<Option<Vec<u8>>> {
         let git = self.git.clone().unwrap_or_default();
         let lines = || hunks.iter().flat_map(|hunk| &hunk.rows).map(|row| row.text.as_slice());
         let is_foreign = |bytes: &[u8]| str::from_utf8(bytes).is_err();
@@ -171,11 +171,7 @@ impl FilePatch {
             if let Some(end) = ends.find(|end| end.mid_line || end.is_short() && is_open(end.next)) {
                 return Err(cut_off(end.last_line));
             }
-            let message = format!(
-                "{} does not end up as the patch's index line says: the patch was edited, or lost its last hunks",
-                target.name
-            );
-            warnings.push(Warning::new("index_mismatch", message));
+            warnings.push(Notice::IndexMismatch(target.name.to_string()));
         }
         // Foreign bytes in a UTF-8 file are more likely a patch that was saved in the wrong encoding.
         let would_spoil = !target.bytes.is_empty() && is_foreign(&bytes) && !is_foreign(target.bytes);
@@ -187,7 +183,7 @@ impl FilePatch {
         self.check_nothing_stays(target.name, &bytes, &file).map(|()| Some(bytes))
     }
 
-    fn on_text(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Warning>) -> Result<Vec<u8>> {
+    fn on_text(&self, hunks: &[Hunk], target: &Target, warnings: &mut Vec<Notice>) -> Result<Vec<u8>> {
         let document = Document::decode(target.name, target.bytes, target.encoding)?;
         if let Some(hunk) = hunks.iter().find(|hunk| hunk.rows.iter().any(|row| str::from_utf8(&row.text).is_err())) {
             return Err(TextError::HunkEncoding { name: target.name.into(), line: hunk.line }.into());
@@ -272,16 +268,14 @@ fn cut_off(line: usize) -> Error {
     )
 }
 
-fn loose_match(placed: &Placed, name: &str) -> Option<Warning> {
+fn loose_match(placed: &Placed, name: &str) -> Option<Notice> {
     let ignored = match placed.leniency {
         Leniency::Nothing | Leniency::LineEnding => return None,
         Leniency::TrailingSpace => "trailing space",
         Leniency::Indentation => "indentation",
         Leniency::Punctuation => "typographic dashes, quotes and spaces",
     };
-    let (chunk, line) = (placed.hunk.line, placed.start + 1);
-    let message = format!("the chunk at patch line {chunk} matched {name} at line {line} only by ignoring {ignored}");
-    Some(Warning::new("loose_match", message))
+    Some(Notice::LooseMatch { name: name.into(), patch_line: placed.hunk.line, line: placed.start + 1, ignored })
 }
 
 fn joined(lines: &[&[u8]]) -> String {

@@ -20,7 +20,7 @@ fn patched(file: &str, patch: &str) -> String {
     let apply = |(bytes, mut codes): (Vec<u8>, String), part: &FilePatch| {
         let target = Target { name: "f", bytes: &bytes, encoding: None, max_bytes: 1 << 20, id_of: &|_| String::new() };
         let applied = part.apply(&target)?;
-        codes.extend(applied.warnings.iter().map(|warning| format!("[{}]", warning.code)));
+        codes.extend(applied.warnings.iter().map(|warning| format!("[{}]", warning.code())));
         Ok((applied.bytes, codes))
     };
     match files(patch.as_bytes()).and_then(|parts| parts.iter().try_fold((file.into(), String::new()), apply)) {

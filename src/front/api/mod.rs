@@ -130,6 +130,7 @@ impl Client {
 }
 
 fn answered<T>(Answer { result, warnings }: Answer<T>) -> Result<(T, Vec<Warning>)> {
+    let warnings = warnings.into_iter().map(Warning::from).collect();
     match result {
         Ok(result) => Ok((result, warnings)),
         Err(mut error) => {

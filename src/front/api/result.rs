@@ -1,6 +1,7 @@
 //! What the library's callers get back.
 
 use crate::base::error::Code;
+use crate::base::notice::Notice;
 use crate::base::report::{VerifierReport, Warning};
 use crate::commands::change::Changed;
 use crate::commands::read::Shown;
@@ -59,7 +60,7 @@ pub struct ChangedFile {
 }
 
 fn in_words(result: impl Render, warnings: Vec<Warning>) -> Outcome {
-    Answer { result: Ok(result), warnings }.render(Frontend::Json)
+    Answer { result: Ok(result), warnings: warnings.into_iter().map(Notice::Worded).collect() }.render(Frontend::Json)
 }
 
 impl ReadResult {
@@ -70,7 +71,7 @@ impl ReadResult {
             content: outcome.content(),
             version: file.and_then(|file| file.version).map(Into::into),
             is_truncated: file.is_some_and(|file| file.truncated == Some(true)),
-            warnings: outcome.warnings,
+            warnings: outcome.warnings.into_iter().map(Into::into).collect(),
         }
     }
 }
@@ -97,7 +98,7 @@ impl ChangeResult {
             diff,
             verifiers: outcome.verifiers,
             deferred,
-            warnings: outcome.warnings,
+            warnings: outcome.warnings.into_iter().map(Into::into).collect(),
         }
     }
 }

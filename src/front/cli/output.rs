@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use clap::ColorChoice;
 
 use crate::base::error::Code;
-use crate::base::report::Warning;
+use crate::base::notice::Notice;
 use crate::base::words::json_line;
 use crate::front::render::{Layout, Outcome, Palette};
 
@@ -62,7 +62,7 @@ impl Output {
     }
 
     /// On stderr, for when stdout is not the result's to use.
-    pub fn print_warnings(self, warnings: &[Warning]) {
+    pub fn print_warnings(self, warnings: &[Notice]) {
         let warnings = Outcome { layout: Layout::BodyOnly, ..Outcome::ok("") }.with_reports(&[], warnings);
         let _ = write_all(io::stderr(), self.render(&warnings, &io::stderr()).as_bytes());
     }

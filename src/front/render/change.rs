@@ -3,6 +3,7 @@
 use super::{FileReport, Frontend, Outcome, Render, recovery};
 use crate::base::error::Code;
 use crate::base::id::Revision;
+use crate::base::notice::Notice;
 use crate::base::report::{VerifierReport, VerifierStatus};
 use crate::base::words::count;
 use crate::commands::change::{Changed, TransactionReport};
@@ -67,8 +68,12 @@ fn waiting(Applied { record, failing, .. }: &Applied, what: &str, to: Frontend<'
     let reports = || record.verifiers.iter().filter(|report| failing.contains(&report.name));
     let names: Vec<_> = failing.iter().map(|name| format!("`{name}`")).collect();
     let complete = "Send the changes that complete it, not this one again. All land together as soon as they pass;";
-    let mut of_old = record.warnings.iter().filter(|warning| warning.code == Code::AlreadyFailing.name());
-    let is_old = of_old.any(|warning| names.iter().any(|name| warning.message.contains(name)));
+    let is_old = record.warnings.iter().any(|warning| match warning {
+        Notice::VerifierFailed { code, verifier, .. } => {
+            *code == Code::AlreadyFailing.name() && failing.contains(verifier)
+        }
+        _ => false,
+    });
     let [for_shell, for_json] = match is_old {
         true => [
             "if the failure is not from your work, `editgate tx commit --allow already_failing` lands them now.",

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::{Block, Frontend, Outcome, Render, Tone};
 use crate::base::error::{Code, Error};
 use crate::base::guard::Guard;
-use crate::base::report::{Warning, name_of};
+use crate::base::notice::Notice;
+use crate::base::report::name_of;
 use crate::base::words::{count, one_line, printable};
 use crate::commands::check::{Finding, Report, Severity};
 use crate::commands::promote::ALLOW_VARIABLE;
@@ -85,7 +86,7 @@ fn failure(checked: &Answer<Report>) -> Option<&Error> {
     checked.result.as_ref().map_or_else(Some, |report| report.unfinished.as_ref())
 }
 
-fn warnings(checked: &Answer<Report>) -> impl Iterator<Item = &Warning> {
+fn warnings(checked: &Answer<Report>) -> impl Iterator<Item = &Notice> {
     checked.result.iter().flat_map(|report| &report.warnings).chain(&checked.warnings)
 }
 
@@ -110,7 +111,7 @@ pub(crate) fn github(checked: &Answer<Report>) -> String {
         );
     }
     for warning in warnings(checked) {
-        let _ = writeln!(page, "::warning title=editgate {}::{}", warning.code, data(&warning.message));
+        let _ = writeln!(page, "::warning title=editgate {}::{}", warning.code(), data(&warning.to_string()));
     }
     page + &report.summary() + "\n"
 }
@@ -120,7 +121,7 @@ pub(crate) fn sarif(checked: &Answer<Report>) -> Value {
     let rules = Guard::of_check()
         .map(|guard| json!({"id": guard, "shortDescription": {"text": guard.definition().summary.trim()}}));
     let note = |level: &str, text: &str| json!({"level": level, "message": sarif_message(text)});
-    let warnings = warnings(checked).map(|warning| note("warning", &warning.message));
+    let warnings = warnings(checked).map(|warning| note("warning", &warning.to_string()));
     let error = failure(checked).map(|error| note("error", &error.render(Frontend::Shell).content()));
     let notes: Vec<_> = warnings.chain(error).collect();
     let mut run = json!({

@@ -6,6 +6,7 @@ mod check;
 mod hosts;
 mod hunks;
 mod json;
+mod notice;
 mod outcome;
 mod read;
 mod recovery;
@@ -72,14 +73,8 @@ impl Frontend<'_> {
 
 impl<T: Render> Render for Answer<T> {
     fn render(&self, to: Frontend<'_>) -> Outcome {
-        let mut outcome = self.result.as_ref().map_or_else(|error| error.render(to), |result| result.render(to));
-        for mut warning in self.warnings.iter().cloned() {
-            if warning.code == crate::gate::incident::RAISED {
-                warning.message += "; `editgate incidents` lists it";
-            }
-            outcome.warnings.push(warning);
-        }
-        outcome
+        let outcome = self.result.as_ref().map_or_else(|error| error.render(to), |result| result.render(to));
+        outcome.with_reports(&[], &self.warnings)
     }
 }
 

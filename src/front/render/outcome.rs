@@ -7,7 +7,8 @@ use super::Palette;
 use crate::base::error::Code;
 use crate::base::file::Version;
 use crate::base::id::Revision;
-use crate::base::report::{VerifierReport, Warning};
+use crate::base::notice::Notice;
+use crate::base::report::VerifierReport;
 use crate::base::words::one_line;
 use crate::repo::history::FileChange;
 
@@ -26,7 +27,7 @@ pub struct Outcome {
     pub(crate) rev: Option<Revision>,
     pub(crate) files: Vec<FileReport>,
     pub(crate) verifiers: Vec<VerifierReport>,
-    pub(crate) warnings: Vec<Warning>,
+    pub(crate) warnings: Vec<Notice>,
     /// JSON fields that only some commands have.
     pub(crate) fields: Map<String, Value>,
     /// Exact bytes that stand in for the whole text form, as for `read --raw`.
@@ -159,7 +160,7 @@ impl Outcome {
         self
     }
 
-    pub(crate) fn with_reports(mut self, verifiers: &[VerifierReport], warnings: &[Warning]) -> Self {
+    pub(crate) fn with_reports(mut self, verifiers: &[VerifierReport], warnings: &[Notice]) -> Self {
         self.verifiers.extend_from_slice(verifiers);
         self.warnings.extend_from_slice(warnings);
         self
@@ -171,7 +172,7 @@ impl Outcome {
     }
 
     pub(crate) fn warn(mut self, code: &str, message: impl Into<String>) -> Self {
-        self.warnings.push(Warning::new(code, message));
+        self.warnings.push(Notice::worded(code, message));
         self
     }
 }

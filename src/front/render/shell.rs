@@ -5,7 +5,7 @@ use serde_json::json;
 use super::review::ago;
 use super::{Block, Frontend, Outcome, Render, Tone};
 use crate::base::error::Code;
-use crate::base::report::Warning;
+use crate::base::notice::Notice;
 use crate::base::words::{count, listed, one_line, timestamp};
 use crate::commands::review::Turns;
 use crate::record::shell::Recorded;
@@ -13,13 +13,14 @@ use crate::record::turn::Begun;
 use crate::repo::history::{Tense, Turn, summary};
 
 /// What the agent has to know, with the way back.
-pub(crate) fn about_a_command(recorded: &Recorded) -> Vec<Warning> {
+pub(crate) fn about_a_command(recorded: &Recorded) -> Vec<Notice> {
     let mut all = recorded.warnings.clone();
     for (revision, record) in &recorded.revisions {
         all.extend(record.warnings.iter().cloned());
         let Some(last) = all.last_mut().filter(|_| !record.warnings.is_empty()) else { continue };
-        let stop = if last.message.ends_with('.') { "" } else { "." };
-        last.message += &match record.overlapped.is_empty() {
+        let message = last.to_string();
+        let stop = if message.ends_with('.') { "" } else { "." };
+        let way_back = match record.overlapped.is_empty() {
             true => format!("{stop} `editgate undo {}` takes back all that the command changed.", revision.short()),
             false => format!(
                 "{stop} Another session's command ran at the same time, and may have done this. `editgate undo {}` \
@@ -27,6 +28,7 @@ pub(crate) fn about_a_command(recorded: &Recorded) -> Vec<Warning> {
                 revision.short()
             ),
         };
+        *last = Notice::worded(last.code(), message + &way_back);
     }
     all
 }
@@ -46,7 +48,7 @@ impl Render for Recorded {
 }
 
 /// What the agent has to know before it goes on.
-pub(crate) fn about_a_turn(begun: &Begun) -> Vec<Warning> {
+pub(crate) fn about_a_turn(begun: &Begun) -> Vec<Notice> {
     let each = begun.taken_back.iter().map(|(revision, record, paths)| {
         format!("in {} (revision {}: {})", listed(paths.iter(), 10), revision.short(), record.subject())
     });
@@ -55,7 +57,7 @@ pub(crate) fn about_a_turn(begun: &Begun) -> Vec<Warning> {
          are asked to. `editgate show REVISION` shows what went.",
         listed(each, 10)
     );
-    Vec::from_iter((!begun.taken_back.is_empty()).then(|| Warning::new("taken_back", message)))
+    Vec::from_iter((!begun.taken_back.is_empty()).then(|| Notice::worded("taken_back", message)))
 }
 
 impl Render for Begun {

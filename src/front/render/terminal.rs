@@ -33,8 +33,8 @@ impl Outcome {
             }
         }
         for warning in &self.warnings {
-            let label = format!("warning ({}): ", warning.code);
-            page.line(&[(AnsiColor::Yellow.on_default(), &label), (Style::new(), warning.message.trim_end())]);
+            let label = format!("warning ({}): ", warning.code());
+            page.line(&[(AnsiColor::Yellow.on_default(), &label), (Style::new(), warning.to_string().trim_end())]);
         }
         if let Some(action) = &self.next_action {
             page.line(&[(AnsiColor::Cyan.on_default(), "next: "), (Style::new(), action)]);

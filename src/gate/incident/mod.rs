@@ -12,11 +12,12 @@ use crate::base::control::Control;
 use crate::base::disk::Durability;
 use crate::base::error::{ChangeError, Code, Error, Refusal, Result};
 use crate::base::id::digest;
+use crate::base::notice::{CommandFault, Notice};
 use crate::base::path::ProjectPath;
-use crate::base::report::{Evidence, RecoveryOutcome, RecoveryReport, Warning, name_of};
+use crate::base::report::{Evidence, RecoveryOutcome, RecoveryReport, name_of};
 use crate::base::session::SessionId;
 use crate::base::time::now;
-use crate::base::words::{json_line, one_line};
+use crate::base::words::json_line;
 use crate::repo::history::{History, Locked};
 use crate::repo::project::Project;
 use crate::repo::project::config::RecoveryMode;
@@ -106,26 +107,17 @@ pub(crate) fn note_failed_rollback(
     counted.and(record.save(locked, Durability::Synced))
 }
 
-/// The code of the warning that an incident was raised.
-pub(crate) const RAISED: &str = "incident";
-
 /// Runs `incident_command`, and gives the warnings for the caller.
-pub(crate) fn tell(project: &Project, control: &Control, incident: &Incident) -> Vec<Warning> {
-    let message = format!("raised an incident ({})", name_of(incident.reason));
-    let (rule, mut warnings) = (&project.config.recovery, vec![Warning::new(RAISED, message)]);
+pub(crate) fn tell(project: &Project, control: &Control, incident: &Incident) -> Vec<Notice> {
+    let (rule, mut warnings) = (&project.config.recovery, vec![Notice::Incident(name_of(incident.reason))]);
     let Some(command) = &rule.incident_command else { return warnings };
     let patience = COMMAND_PATIENCE.min(rule.timeout);
     let fault = match stage::shell(command, &project.root, json_line(&json!(incident)).as_bytes(), patience, control) {
         Ok(finished) if finished.exit_code == Some(0) => return warnings,
-        Ok(finished) if finished.timed_out => format!("was ended after {}", humantime::format_duration(patience)),
-        Ok(finished) => format!("failed: {}", one_line(finished.output.trim())),
-        Err(cause) => format!("could not be started: {cause}"),
+        Ok(finished) if finished.timed_out => CommandFault::TimedOut(patience),
+        Ok(finished) => CommandFault::Failed(finished.output),
+        Err(cause) => CommandFault::NotStarted(cause.into()),
     };
+    warnings.push(Notice::IncidentCommand(fault));
     warnings
-        .push(Warning::new("incident_command_failed", format!("the incident is kept, but incident_command {fault}")));
-    warnings
-}
-
-pub(crate) fn not_kept(error: Error) -> Warning {
-    Warning::new(error.code().name(), format!("recovery's records could not be kept: {error}"))
 }

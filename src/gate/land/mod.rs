@@ -19,13 +19,12 @@ use std::collections::HashMap;
 use super::plan::{Plan, stale};
 use super::verified::Verified;
 use super::{Applied, Gate, Status};
-use crate::base::error::{Code, IoContext, Result};
+use crate::base::error::{IoContext, Result};
 use crate::base::id::{Revision, fresh_id};
+use crate::base::notice::{Notice, Optional};
 use crate::base::path::ProjectPath;
 use crate::base::platform::Stat;
-use crate::base::report::Warning;
 use crate::base::time::now_on_disk_ms;
-use crate::base::words::listed;
 use crate::content::change::Change;
 use crate::repo::git::Head;
 use crate::repo::history::{Deferred, History, Intent, Journal, JournalEntry, Kind, Locked, Record, Unmarked, View};
@@ -72,11 +71,9 @@ pub(super) fn land(gate: &Gate, locked: &Locked<'_>, verified: Verified) -> Resu
     let has_lost = |(change, group): &(&Change, Option<u32>)| {
         group.is_some() && group_with_rights(&gate.project, &change.path).is_some_and(|now| Some(now) != *group)
     };
-    let lost = Vec::from_iter(plan.changes.iter().zip(groups).filter(has_lost).map(|(change, _)| &change.path));
+    let lost = Vec::from_iter(plan.changes.iter().zip(groups).filter(has_lost).map(|(change, _)| change.path.clone()));
     if !lost.is_empty() {
-        let message =
-            format!("another group now has {}, since this user is not in the former one", listed(lost.iter(), 5));
-        gate.warn(Warning::new("group_changed", message));
+        gate.warn(Notice::GroupChanged(lost));
     }
     Ok(Landed { revision, plan })
 }
@@ -130,12 +127,7 @@ fn append(
     let (head, earlier) = (gate.project.head(), record.as_ref().and_then(|record| record.project.commit));
     let mut revisions = locked.appender(Head { commit: earlier.or(head.commit), ..head })?;
     revisions.observe(&gate.project, changes, record.is_some())?;
-    for path in &revisions.rescued {
-        let message = format!(
-            "the history's copy of {path} was damaged, and has been saved again; `editgate doctor` checks the rest"
-        );
-        gate.warn(Warning::new(Code::HistoryDamaged.name(), message));
-    }
+    revisions.rescued.drain(..).for_each(|path| gate.warn(Notice::Rescued(path)));
     if let Some(record) = record {
         let created = changes.iter().filter(|change| change.before.is_none());
         let made = |change: &Change| gate.project.made_ms(&change.path).unwrap_or_else(now_on_disk_ms);
@@ -171,8 +163,7 @@ fn conclude(
     let stopped = match swapped.map(|()| journal.commit(entry)) {
         Ok(Ok(())) => None,
         Ok(Err(Unmarked::Unsynced(error))) => {
-            let message = format!("the change has landed, but may not survive a power cut: {error}");
-            gate.warn(Warning::new("not_durable", message));
+            gate.warn(Notice::failed(Optional::SyncLanding, error));
             return Ok(());
         }
         Ok(Err(Unmarked::Absent(error))) => Some(Stopped::Failed(error)),
@@ -189,8 +180,7 @@ fn conclude(
         });
     }
     if let Err(error) = tidy_up(gate, journal, entry, swap) {
-        let message = format!("the change has landed; the next command will finish recording it: {error}");
-        gate.warn(Warning::new(error.code().name(), message));
+        gate.warn(Notice::failed(Optional::FinishLanding, error));
     }
     gate.follow_up.borrow_mut().is_packing_due = journal.is_due_for_packing();
     Ok(())

@@ -6,11 +6,11 @@ use super::swap::{Swap, is};
 use crate::base::disk::{self, Syncs};
 use crate::base::error::{IoContext, LeftAlone, Result};
 use crate::base::file::Content;
-use crate::base::report::Warning;
+use crate::base::notice::Notice;
 use crate::repo::project::DiskEntry;
 
 impl Swap<'_> {
-    pub(super) fn reverse(&self, tell: impl Fn(Warning)) -> Result<Vec<LeftAlone>> {
+    pub(super) fn reverse(&self, tell: impl Fn(Notice)) -> Result<Vec<LeftAlone>> {
         self.project.forget_the_disk();
         let touched =
             (0..self.changes.len()).filter(|index| self.swapped.as_ref().is_none_or(|swapped| swapped.contains(index)));

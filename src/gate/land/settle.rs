@@ -3,9 +3,8 @@
 use super::swap::Swap;
 use crate::base::error::{ChangeError, Error, Result};
 use crate::base::log::OrLog;
+use crate::base::notice::{Notice, Optional};
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
-use crate::base::words::count;
 use crate::gate::{Gate, incident};
 use crate::repo::history::{Journal, JournalEntry, Locked};
 
@@ -18,7 +17,7 @@ pub(crate) fn settle(gate: &Gate, locked: &Locked<'_>) -> Result<()> {
         if let Err(error) =
             Swap::new(&gate.project, locked, &entry.intent, &[]).remove_temporaries(|warning| gate.warn(warning))
         {
-            gate.warn(Warning::new(error.code().name(), error.to_string()));
+            gate.warn(Notice::failed(Optional::RemoveTemporaries, error));
         }
     }
     let Some(entry) = replayed.interrupted else { return journal.close() };
@@ -26,9 +25,7 @@ pub(crate) fn settle(gate: &Gate, locked: &Locked<'_>) -> Result<()> {
     let changes = changes.collect::<Result<Vec<_>>>()?;
     take_back(gate, &mut journal, &entry, &Swap::new(&gate.project, locked, &entry.intent, &changes))?;
     if !changes.is_empty() {
-        let (files, session) = (count(changes.len(), "file"), &entry.intent.session);
-        let message = format!("a change to {files} by session {session} was interrupted, and has been taken back");
-        gate.warn(Warning::new("rolled_back", message));
+        gate.warn(Notice::RolledBack { files: changes.len(), session: entry.intent.session.clone() });
     }
     Ok(())
 }
@@ -42,7 +39,7 @@ pub(super) fn take_back(gate: &Gate, journal: &mut Journal<'_>, entry: &JournalE
             incident::note_failed_rollback(&gate.project, swap.history, &gate.session, origin, &error, |raised| {
                 gate.raise(raised)
             });
-        noted.unwrap_or_else(|cause| gate.warn(incident::not_kept(cause)));
+        noted.unwrap_or_else(|cause| gate.warn(Notice::failed(Optional::KeepIncident, cause)));
         error
     };
     let left_alone = swap.reverse(|warning| gate.warn(warning)).map_err(|cause| {

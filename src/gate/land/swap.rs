@@ -11,8 +11,8 @@ use super::successor::{Unnamed, fill, predecessor};
 use crate::base::disk::{self, Dir, Syncs};
 use crate::base::error::{ChangeError, Error, IoContext, Result};
 use crate::base::file::Content;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::content::change::Change;
 use crate::repo::history::{Intent, Locked};
 use crate::repo::project::{DiskEntry, Project};
@@ -169,7 +169,7 @@ impl<'a> Swap<'a> {
     }
 
     /// Removes what is under the temporary names. Bytes there that someone else wrote are kept, and `tell` says where.
-    pub fn remove_temporaries(&self, tell: impl Fn(Warning)) -> Result<()> {
+    pub fn remove_temporaries(&self, tell: impl Fn(Notice)) -> Result<()> {
         for (index, file) in self.intent.files.iter().enumerate() {
             let removing = format_args!("remove a temporary file in {}", file.holding);
             let Some(temporary) = disk::if_present(self.temporary(index)).cannot(removing)? else { continue };
@@ -180,20 +180,13 @@ impl<'a> Swap<'a> {
                 // What cannot be copied stays where it is.
                 _ => {
                     let place = self.project.root.join(file.holding.as_str()).join(&temporary.name);
-                    tell(Warning::new(
-                        "displaced",
-                        format!("what another program put at {} is now at {}", file.path, place.display()),
-                    ));
+                    tell(Notice::Displaced { path: file.path.clone(), place, is_a_copy: false });
                     continue;
                 }
             };
             temporary.dir.remove_file(&temporary.name).cannot(removing)?;
             if let Some(kept) = kept {
-                let message = format!(
-                    "another program wrote to {} while it was being replaced; its version is kept at {kept}",
-                    file.path
-                );
-                tell(Warning::new("displaced", message));
+                tell(Notice::Displaced { path: file.path.clone(), place: kept.into(), is_a_copy: true });
             }
         }
         Ok(())

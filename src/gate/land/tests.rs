@@ -154,7 +154,7 @@ fn both_ends(bench: &Bench, prepare: impl Fn(), act: impl Fn() -> Outcome) -> [(
 }
 
 fn promised_durable(outcome: &Outcome) -> bool {
-    !outcome.is_error() && !outcome.warnings.iter().any(|warning| warning.code == "not_durable")
+    !outcome.is_error() && !outcome.warnings.iter().any(|warning| warning.code() == "not_durable")
 }
 
 fn power_cuts(bench: &Bench, step: usize) -> Vec<Image> {
@@ -381,8 +381,11 @@ fn bytes_written_through_a_handle_to_the_displaced_file_are_kept() {
         || bench.warm_up(),
         || bench.ask(|gate| change(gate, &request(vec![edit("edited")], None))),
         |_, outcome| {
-            if let Some(warning) = outcome.warnings.iter().find(|warning| warning.code == "displaced") {
-                assert_eq!(std::fs::read(warning.message.rsplit(' ').next().unwrap()).unwrap(), b"edited 1\ntyped\n");
+            if let Some(warning) = outcome.warnings.iter().find(|warning| warning.code() == "displaced") {
+                assert_eq!(
+                    std::fs::read(warning.to_string().rsplit(' ').next().unwrap()).unwrap(),
+                    b"edited 1\ntyped\n"
+                );
                 kept += 1;
             }
         },

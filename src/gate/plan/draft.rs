@@ -6,8 +6,8 @@ use super::{Plan, Planner};
 use crate::base::error::{ChangeError, Objection, Result};
 use crate::base::file::Content;
 use crate::base::guard::Guard;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::base::words::spelled_out;
 use crate::content::change::Change;
 use crate::content::guard::Permits;
@@ -29,7 +29,7 @@ pub(crate) struct Draft<'a> {
     names: Unlanded,
     permits: Permits,
     lifted: BTreeSet<(Guard, ProjectPath)>,
-    pub(super) warnings: Vec<Warning>,
+    pub(super) warnings: Vec<Notice>,
 }
 
 #[derive(Clone, Default)]
@@ -225,7 +225,7 @@ impl<'a> Draft<'a> {
                 && files.get(&twin).is_none_or(|twin| twin.now.is_some())
             {
                 let message = format!("{path} is a new file, though it looks like {}", spelled_out(twin.as_str()));
-                self.warnings.push(Warning::new("lookalike", message));
+                self.warnings.push(Notice::worded("lookalike", message));
             }
             views.extend(file.view.clone().filter(|view| view.is_of(file.now.as_ref())));
             changes.push(change);

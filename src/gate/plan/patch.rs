@@ -6,8 +6,8 @@ use super::Draft;
 use super::draft::DraftFile;
 use crate::base::error::{ChangeError, Result, TextError};
 use crate::base::file::{Content, Mode, Version};
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::base::words::excerpt;
 use crate::content::change::Change;
 use crate::content::patch::{Action, FileKind, FilePatch, Patch, Target};
@@ -30,7 +30,7 @@ impl Draft<'_> {
         let mut files = patch.files.as_slice();
         if let Some(left_out) = files.iter().map(|file| &file.left_out).find(|lines| !lines.is_empty()) {
             let message = format!("this is left out, since the diff only names it:\n{}", left_out.join("\n"));
-            self.warnings.push(Warning::new("skipped", excerpt(&message)));
+            self.warnings.push(Notice::worded("skipped", excerpt(&message)));
         }
         while !files.is_empty() {
             let together;

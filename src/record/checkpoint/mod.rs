@@ -11,7 +11,7 @@ use crate::base::disk::Durability;
 use crate::base::error::{HistoryError, Result};
 use crate::base::file::Content;
 use crate::base::id::{Revision, digest};
-use crate::base::report::Warning;
+use crate::base::notice::{Notice, Optional};
 use crate::base::time::now;
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
@@ -19,6 +19,7 @@ use crate::record::shell::Watcher;
 use crate::repo::history::History;
 use crate::repo::project::DiskEntry;
 use crate::repo::snapshot::{self, Entry, Snapshot};
+
 pub(crate) use since::Since;
 
 /// How often the snapshot is taken while changes keep landing under it.
@@ -77,7 +78,7 @@ pub(crate) fn add(gate: &Gate, name: &str) -> Result<Checkpoint> {
 }
 
 /// The uncommitted files, and those that the history knows, where it has them otherwise. The latter may be ignored ones.
-fn not_in_the_history(gate: &Gate, history: &History, snapshot: &Snapshot) -> Result<(Vec<Change>, Vec<Warning>)> {
+fn not_in_the_history(gate: &Gate, history: &History, snapshot: &Snapshot) -> Result<(Vec<Change>, Vec<Notice>)> {
     let (project, commits) = (&gate.project, gate.project.commits()?);
     let (mut paths, mut found, mut warnings) = (history.known_paths()?, Vec::new(), Vec::new());
     paths.extend(snapshot.uncommitted().map(|(path, _)| path));
@@ -93,8 +94,7 @@ fn not_in_the_history(gate: &Gate, history: &History, snapshot: &Snapshot) -> Re
         let now = match saved.is_none().then(|| project.inspect(&path)).transpose()? {
             Some(DiskEntry::File(file)) => Some(file.content),
             Some(DiskEntry::TooLarge(size)) => {
-                let message = format!("{}, so the checkpoint has it as last seen", project.too_large(&path, size));
-                warnings.push(Warning::new("too_large", message));
+                warnings.push(Notice::failed(Optional::ReadForCheckpoint, project.too_large(&path, size)));
                 continue;
             }
             _ => saved,

@@ -16,8 +16,9 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::Result;
 use crate::base::file::State;
 use crate::base::guard::Guard;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::{VerifierReport, Warning};
+use crate::base::report::VerifierReport;
 use crate::repo::project::config::{HookMoment, Verifier, When};
 use crate::repo::project::{Config, Project};
 
@@ -36,7 +37,7 @@ struct Passed {
     after: Option<State>,
     lifted: Vec<Guard>,
     verifiers: Vec<VerifierReport>,
-    warnings: Vec<Warning>,
+    warnings: Vec<Notice>,
 }
 
 /// The edits that have passed, and that the host will not report: each call's id and files.

@@ -7,8 +7,8 @@ use crate::base::disk::Durability;
 use crate::base::error::Result;
 use crate::base::file::{Content, State};
 use crate::base::guard::Guard;
+use crate::base::notice::{Notice, TO_MEND};
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::repo::history::{FileChange, Kind, Locked, Record, Seen, SessionWriter, Tense, View, summary};
@@ -23,7 +23,7 @@ pub(crate) fn record_edit(
     paths: &[String],
     call_id: Option<&str>,
     then: AfterEdit,
-) -> Result<Vec<Warning>> {
+) -> Result<Vec<Notice>> {
     let unlocked = gate.history()?;
     let history = gate.lock(&unlocked)?;
     let session = history.session_writer(&gate.session);
@@ -58,7 +58,7 @@ pub(crate) fn record_edit(
             record.lifted.extend(passed.lifted.iter().map(|code| (*code, path.clone())));
             record.verifiers.extend(passed.verifiers);
             record.warnings.extend(passed.warnings.iter().cloned());
-            advice.extend(passed.warnings.into_iter().filter(|warning| warning.code == Warning::TO_MEND));
+            advice.extend(passed.warnings.into_iter().filter(|warning| warning.code() == TO_MEND));
         }
         // From what is known now: another edit of the file may have been recorded since this one passed.
         changes.push(Change::new(path, history.content(known)?, now));
@@ -85,9 +85,9 @@ pub(crate) fn record_edit(
     if is_as_passed {
         then(gate, &record);
     }
-    let is_to_mend = |warning: &Warning| {
-        warning.code == Warning::TO_MEND
-            || Guard::from_name(&warning.code).is_some_and(|guard| guard != Guard::AlreadyFailing)
+    let is_to_mend = |warning: &Notice| {
+        warning.code() == TO_MEND
+            || Guard::from_name(warning.code()).is_some_and(|guard| guard != Guard::AlreadyFailing)
     };
     record.warnings.retain(is_to_mend);
     Ok(record.warnings)

@@ -13,8 +13,8 @@ use super::judge;
 use super::watch::Running;
 use crate::base::error::Result;
 use crate::base::file::{Content, Mode, State};
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::content::change::Change;
 use crate::content::text::{self, AddedLines, Merged};
 use crate::gate::{self, Gate};
@@ -45,7 +45,7 @@ pub(super) struct Claim {
 pub(super) struct Part {
     pub changes: Vec<Change>,
     pub overlapped: BTreeSet<String>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 struct Claiming<'a> {

@@ -3,14 +3,12 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::NOT_RECORDED;
 use super::watch::Running;
 use crate::base::error::Result;
 use crate::base::file::{Content, State};
+use crate::base::notice::{Limit, Notice};
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::base::session::is_under;
-use crate::base::words::listed;
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::repo::history::History;
@@ -30,7 +28,7 @@ pub(super) fn warnings(
     now: &Snapshot,
     own: &BTreeSet<ProjectPath>,
     changes: &[Change],
-) -> Result<Vec<Warning>> {
+) -> Result<Vec<Notice>> {
     let (project, mut warnings) = (&gate.project, Vec::new());
     let is_committed =
         |entry: Option<Entry>| entry.as_ref().and_then(Entry::file).is_some_and(|it| it.blob().is_some());
@@ -41,20 +39,10 @@ pub(super) fn warnings(
     };
     let uncommitted = changes.iter().filter(|change| change.before.is_some() && !was_committed(change));
     let discarded = discarded_work(gate, history, commits, running, changes, uncommitted)?;
-    if !discarded.is_empty() {
-        let message =
-            format!("the command took uncommitted work that is not this session's out of {}", named(&discarded));
-        warnings.push(Warning::new("discarded_work", message));
-    }
-    let refusals: Vec<_> = changes
-        .iter()
-        .filter_map(|change| Some((&change.path, project.permit(&change.path, Access::Write).err()?)))
-        .collect();
-    if let Some((_, refusal)) = refusals.first() {
-        let paths = listed(refusals.iter().map(|(path, _)| path), MAX_NAMED);
-        let message = format!("the command changed {paths}, which the project does not let agents change");
-        warnings.push(Warning::new(refusal.code().name(), message));
-    }
+    warnings.extend((!discarded.is_empty()).then_some(Notice::DiscardedWork(discarded)));
+    let protected = changes.iter().filter(|change| project.permit(&change.path, Access::Write).is_err());
+    let protected = Vec::from_iter(protected.map(|change| change.path.clone()));
+    warnings.extend((!protected.is_empty()).then_some(Notice::ChangedProtected(protected)));
     // Going back to what is committed is no mistake, however much text it takes away.
     let is_reset = |change: &Change| {
         now.get(&change.path).as_ref().and_then(Entry::file).and_then(|file| file.blob()).is_some_and(|blob| {
@@ -149,39 +137,25 @@ fn words<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> Words<'a> {
     words
 }
 
-pub(super) fn not_recorded(lost: &[ProjectPath]) -> Option<Warning> {
-    let message =
-        format!("the command changed or removed {}, which `undo` cannot bring back: it was not saved", named(lost));
-    (!lost.is_empty()).then(|| Warning::new(NOT_RECORDED, message))
-}
-
 /// Tells once of what is too large to be saved.
-pub(super) fn newly_left_out(project: &Project, differences: &[Difference]) -> Option<Warning> {
+pub(super) fn newly_left_out(project: &Project, differences: &[Difference]) -> Option<Notice> {
     let kind = |entry: Option<Entry>| {
         if let Some(Entry::LeftOut(why)) = entry { Some(std::mem::discriminant(&why)) } else { None }
     };
     let new = differences.iter().filter(|it| kind(it.before) != kind(it.after));
-    let mut named: Vec<(&ProjectPath, String)> = Vec::new();
+    let mut named: Vec<(ProjectPath, Limit)> = Vec::new();
     for Difference { path, after, .. } in new {
         let why = match after {
             Some(Entry::LeftOut(LeftOut::Crowded)) if named.iter().any(|(above, _)| path.is_within(above)) => continue,
-            Some(Entry::LeftOut(LeftOut::Crowded)) => format!("over {MAX_UNTRACKED_FILES} untracked files"),
+            Some(Entry::LeftOut(LeftOut::Crowded)) => Limit::UntrackedFiles(MAX_UNTRACKED_FILES),
             Some(Entry::LeftOut(LeftOut::TooLarge { size, .. })) if *size > project.config.max_file_bytes => {
-                "over max_file_bytes".to_owned()
+                Limit::FileBytes
             }
-            Some(Entry::LeftOut(LeftOut::TooLarge { .. })) => "untracked, and over [record] max_file_bytes".to_owned(),
-            Some(Entry::LeftOut(LeftOut::NoRoom { .. })) => {
-                format!("untracked files take over {} MiB in all", MAX_COPIED_BYTES >> 20)
-            }
+            Some(Entry::LeftOut(LeftOut::TooLarge { .. })) => Limit::UntrackedFileBytes,
+            Some(Entry::LeftOut(LeftOut::NoRoom { .. })) => Limit::CopiedBytes(MAX_COPIED_BYTES),
             _ => continue,
         };
-        named.push((path, why));
+        named.push((path.clone(), why));
     }
-    let names = listed(named.iter().map(|(path, why)| format!("{path} ({why})")), MAX_NAMED);
-    let message = format!("too large to save, so no undo or checkpoint covers it: {names}");
-    (!named.is_empty()).then(|| Warning::new(NOT_RECORDED, message))
-}
-
-fn named(paths: &[ProjectPath]) -> String {
-    listed(paths.iter(), MAX_NAMED)
+    (!named.is_empty()).then_some(Notice::OverLimit(named))
 }

@@ -14,7 +14,7 @@ use crate::base::disk::Durability;
 use crate::base::error::Result;
 use crate::base::id::Revision;
 use crate::base::log::OrLog;
-use crate::base::report::Warning;
+use crate::base::notice::Notice;
 use crate::base::words::{first_line, shortened};
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
@@ -25,8 +25,6 @@ use crate::verify::stage;
 use claim::Claim;
 pub(crate) use watch::{Watcher, as_last_known};
 
-/// The code of the warning that something cannot be brought back.
-pub(crate) const NOT_RECORDED: &str = "not_recorded";
 /// A command may hold a whole file.
 const MAX_COMMAND_CHARS: usize = 2_000;
 
@@ -43,7 +41,7 @@ pub(crate) struct Recorded {
     /// One, or none if nothing changed. What another command may have done is in one of its own.
     pub revisions: Vec<(Revision, Record)>,
     /// Those that belong to no revision.
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 pub(crate) fn begin(gate: &Gate, command: &Command) -> Result<()> {
@@ -73,10 +71,9 @@ pub(crate) fn end(gate: &Gate, command: &Command) -> Result<Recorded> {
             recorded.revisions = add_revisions(gate, &locked, command, &mut claim)?;
         }
         watcher.take_as_seen(&gate.session, command, &running, &claim.own);
-        recorded.warnings.extend(judge::not_recorded(&claim.lost));
+        recorded.warnings.extend((!claim.lost.is_empty()).then_some(Notice::Lost(claim.lost)));
     } else if watcher.finish_unknown(gate, &history)? {
-        let message = "there is no snapshot from before this command, so what it changed cannot be undone";
-        recorded.warnings.push(Warning::new(NOT_RECORDED, message));
+        recorded.warnings.push(Notice::NoSnapshot);
     }
     watcher.save(gate, &history).map(|()| recorded)
 }

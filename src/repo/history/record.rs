@@ -13,8 +13,9 @@ use serde::{Deserialize, Serialize};
 use crate::base::file::State;
 use crate::base::guard::Guard;
 use crate::base::id::Revision;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::{VerifierReport, Warning};
+use crate::base::report::VerifierReport;
 use crate::base::session::is_under;
 use crate::base::words::{count, json_line, one_line, printable};
 use crate::content::change::Change;
@@ -72,7 +73,7 @@ pub(crate) struct Record {
     pub verifiers: Vec<VerifierReport>,
     /// The names of verifiers that were left for when the work is complete.
     pub deferred: Vec<String>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

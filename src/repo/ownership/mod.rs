@@ -21,8 +21,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::base::error::Result;
 use crate::base::file::{Content, State};
+use crate::base::notice::{Notice, Optional};
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::repo::history::{FileChange, History, Record};
 use crate::repo::project::{Commits, DiskEntry, Project};
 use by_hand::ByHand;
@@ -44,7 +44,7 @@ pub(crate) struct Uncommitted {
     /// In the order of their paths. Some may hold no session's work.
     pub files: Vec<OwnedFile>,
     /// About files that sessions have changed, and that cannot be read now.
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
 }
 
 /// The `wanted` files that the history knows, or that were moved from one that it knows, and that differ from HEAD.
@@ -95,7 +95,7 @@ fn add_if_uncommitted<'a>(
     commits: &Commits<'_>,
     paths: impl Iterator<Item = &'a ProjectPath>,
     subjects: &mut Subjects,
-    warnings: &mut Vec<Warning>,
+    warnings: &mut Vec<Notice>,
 ) -> Result<()> {
     let (head, mut differing) = (project.head().commit, Vec::new());
     for path in paths.filter(|path| project.may_read(path)) {
@@ -109,10 +109,7 @@ fn add_if_uncommitted<'a>(
             (Ok(now), stored) if commits.is_verbatim(now.as_ref().map(Content::state), stored) => {}
             (Ok(None), _) if project.is_left_out(path) => {}
             (Ok(now), stored) => differing.push((path, now, stored)),
-            (Err(error), _) => warnings.push(Warning::new(
-                error.code().name(),
-                format!("{error}, so it is left out, though it may hold pending work"),
-            )),
+            (Err(error), _) => warnings.push(Notice::failed(Optional::ReadPending, error)),
         }
     }
     commits.learn_line_endings(differing.iter().filter_map(|(path, now, _)| Some((*path, now.as_ref()?))));

@@ -11,8 +11,8 @@ use super::Project;
 use super::committing::Committing;
 use crate::base::error::{Error, IoContext, Result, SystemError};
 use crate::base::file::{Content, State, Version};
+use crate::base::notice::{Notice, Optional};
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 use crate::repo::git::{self, Run, ScratchIndex, run_with_hooks};
 
 /// Files in the git directory, and the operation that each stands for.
@@ -166,7 +166,7 @@ impl<'a> Commit<'a> {
         for_hooks: &[(&str, String)],
         mut committing: Committing<'_>,
         has_begun: impl FnOnce() -> Result<()>,
-    ) -> Result<Vec<Warning>> {
+    ) -> Result<Vec<Notice>> {
         let file = self.scratch.dir().join("message");
         std::fs::File::create(&file)
             .and_then(|mut file| file.write_all(message.replace('\0', " ").as_bytes()))
@@ -180,16 +180,14 @@ impl<'a> Commit<'a> {
             .arg(&file);
         let failure = has_begun().and_then(|()| run_with_hooks(&mut git)).err();
         let (is_made, updated) = (self.project.head().commit != parent, committing.conclude());
-        let mut warnings = Vec::new();
-        match failure {
+        let unfinished = match failure {
             Some(error) if !is_made => return Err(error),
-            Some(error) => warnings.push(format!("the commit was made, but git did not get to its end: {error}")),
-            None => {}
-        }
-        warnings.extend(updated.err().map(|error| {
-            format!("the commit was made, but the index still has the old files; the next editgate command tries again: {error}")
-        }));
-        Ok(warnings.into_iter().map(|message| Warning::new("git_failed", message)).collect())
+            failure => failure.map(|error| Notice::failed(Optional::FinishCommit, error)),
+        };
+        Ok(unfinished
+            .into_iter()
+            .chain(updated.err().map(|error| Notice::failed(Optional::UpdateIndex, error)))
+            .collect())
     }
 
     fn git(&self) -> Command {

@@ -4,8 +4,8 @@ use super::config::Sweep;
 use super::{Access, Patterns, Project};
 use crate::base::error::Result;
 use crate::base::log::OrLog;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
-use crate::base::report::Warning;
 
 impl Project {
     /// Those of `paths` that the rule covers.
@@ -28,13 +28,10 @@ impl Project {
     }
 
     /// A warning for each of the files that a sweep could one day take.
-    pub fn sweepable<'a>(&self, paths: impl IntoIterator<Item = &'a ProjectPath>) -> Vec<Warning> {
+    pub fn sweepable<'a>(&self, paths: impl IntoIterator<Item = &'a ProjectPath>) -> Vec<Notice> {
         let Some(rule) = &self.config.sweep else { return Vec::new() };
-        let age = humantime::format_duration(rule.older_than);
-        let warning = |path| {
-            Warning::new("sweepable", format!("{path} is scratch: a sweep removes it once it is unmodified for {age}"))
-        };
+
         let scratch = self.scratch(rule, paths.into_iter().cloned().collect()).or_log("tell which files are scratch");
-        scratch.into_iter().flatten().map(warning).collect()
+        scratch.into_iter().flatten().map(|path| Notice::Sweepable(path, rule.older_than)).collect()
     }
 }

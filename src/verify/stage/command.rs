@@ -7,16 +7,16 @@ use std::time::Duration;
 use super::{Finished, SharedDirs, Stage, in_stage};
 use crate::base::error::{Result, StageError};
 use crate::base::file::Content;
+use crate::base::notice::Notice;
 use crate::base::platform::mount::read_only_failure;
-use crate::base::report::Warning;
-use crate::base::words::{as_typed, listed};
+use crate::base::words::as_typed;
 use crate::content::change::Change;
 
 pub(crate) struct Ran {
     pub finished: Finished,
     /// What it did to files that are not ignored, if it succeeded.
     pub changes: Vec<Change>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
     /// Whether it wrote to a shared directory, or its output names one.
     pub involves_shared: bool,
 }
@@ -63,8 +63,7 @@ impl Stage<'_> {
         let is_change = |path: &str| changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok();
         swept.files.retain(|path| !path.to_str().is_some_and(is_change));
         if has_succeeded && !swept.files.is_empty() {
-            let message = format!("what the command did to ignored files does not land: {}", named(&swept.files));
-            warnings.push(Warning::new("not_landed", message));
+            warnings.push(Notice::IgnoredNotLanded(swept.files));
         }
         let stage_path = self.mirror.paths.tree.as_os_str().as_encoded_bytes();
         let names_the_stage = |content: &Option<Content>| {
@@ -72,34 +71,15 @@ impl Stage<'_> {
         };
         let naming = changes.iter().filter(|change| names_the_stage(&change.after) && !names_the_stage(&change.before));
         let naming: Vec<PathBuf> = naming.map(|change| change.path.as_str().into()).collect();
-        if !naming.is_empty() {
-            let message = format!(
-                "the command wrote the stage's own path into {}: the stage is not mounted here",
-                named(&naming)
-            );
-            warnings.push(Warning::new("stage_path", message));
-        }
+        warnings.extend((!naming.is_empty()).then_some(Notice::StagePathWritten(naming)));
         let is_written = |dir: &&PathBuf| writes.iter().any(|write| write.path.starts_with(dir));
         let written: Vec<_> = tree.shared.iter().filter(is_written).cloned().collect();
         if !written.is_empty() {
-            let message = format!(
-                "what the command wrote to {} is discarded; if the project needs it, use `editgate record -- {}`",
-                named(&written),
-                as_typed(words)
-            );
-            warnings.push(Warning::new("shared_changed", message));
+            warnings.push(Notice::SharedDiscarded { dirs: written, command: as_typed(words) });
         }
-        if !swept.shared.is_empty() {
-            let message =
-                format!("{} changed in the project itself, which `undo` does not reverse", named(&swept.shared));
-            warnings.push(Warning::new("shared_changed", message));
-        }
+        warnings.extend((!swept.shared.is_empty()).then_some(Notice::SharedChanged(swept.shared)));
         let mut names = tree.shared.iter().filter_map(|dir| dir.file_name()?.to_str());
         let involves_shared = !writes.is_empty() || names.any(|name| finished.output.contains(name));
         Ok(Ran { finished, changes, warnings, involves_shared })
     }
-}
-
-fn named(paths: &[PathBuf]) -> String {
-    listed(paths.iter().map(|path| path.display()), 5)
 }

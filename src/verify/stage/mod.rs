@@ -26,9 +26,10 @@ use crate::base::disk::{Lock, Right};
 use crate::base::error::{Code, IoContext, Result, StageError};
 use crate::base::file::{Content, Mode};
 use crate::base::log::OrLog;
+use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
 use crate::base::platform::{Stat, variable};
-use crate::base::report::{VerifierReport, Warning};
+use crate::base::report::VerifierReport;
 use crate::content::change::Change;
 use crate::repo::project::Project;
 use crate::repo::project::config::{OnFail, Verifier};
@@ -105,7 +106,7 @@ pub(crate) enum Scope<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Verdict {
     pub reports: Vec<VerifierReport>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Notice>,
     pub lifted_already_failing: bool,
     /// The names of the verifiers that failed, and want the changes held.
     pub holding: Vec<String>,

@@ -8,9 +8,9 @@ use super::tree::Tree;
 use super::{AlreadyFailing, Landing, Stage, Verdict, in_stage};
 use crate::base::error::{Code, Error, Fault, Note, Result, StageError};
 use crate::base::file::Content;
+use crate::base::notice::{Notice, TO_MEND};
 use crate::base::path::ProjectPath;
-use crate::base::report::{VerifierReport, VerifierStatus, Warning};
-use crate::base::words::{count, listed};
+use crate::base::report::{VerifierReport, VerifierStatus};
 use crate::content::change::Change;
 use crate::repo::project::config::{OnFail, Verifier, When};
 
@@ -41,7 +41,7 @@ pub(super) enum Purpose {
 #[derive(Default)]
 struct VerifierState {
     report: Option<VerifierReport>,
-    warning: Option<Warning>,
+    warning: Option<Notice>,
     /// Whether it has seen the changes as they are now.
     is_done: bool,
     is_lifted: bool,
@@ -54,7 +54,7 @@ impl Trial<'_, '_> {
     pub fn judge(&mut self, verifiers: &[Verifier]) -> Result<Verdict> {
         self.recall(verifiers);
         let mut states: Vec<VerifierState> = verifiers.iter().map(|_| VerifierState::default()).collect();
-        let mut reformatted = Vec::new();
+        let (mut warnings, mut last_rewrite) = (Vec::new(), None);
         while let Some(turn) = states.iter().position(|state| !state.is_done) {
             let verifier = &verifiers[turn];
             states[turn] = VerifierState { is_done: true, rewrites: states[turn].rewrites, ..VerifierState::default() };
@@ -76,8 +76,11 @@ impl Trial<'_, '_> {
                     }
                     Ok(paths) if paths.is_empty() => {}
                     Ok(paths) => {
-                        reformatted.push(self.reformatted(verifier, &paths));
-                        if matches!(self.purpose, Purpose::Landing(_)) {
+                        let has_landed = matches!(self.purpose, Purpose::Landing(_));
+                        if last_rewrite.replace((turn, paths.clone())) != Some((turn, paths.clone())) {
+                            warnings.push(Notice::Reformatted { verifier: verifier.name().into(), paths, has_landed });
+                        }
+                        if has_landed {
                             // The others have passed bytes that will not land.
                             states.iter_mut().for_each(|state| state.is_done = false);
                             states[turn].is_done = true;
@@ -90,19 +93,21 @@ impl Trial<'_, '_> {
                 failure = self.blame_for_new(verifier, &mut run)?;
             }
             if run.report.status == VerifierStatus::NoNewFailures {
-                states[turn].warning = Some(nothing_new(verifier, run.findings.findings.len()));
+                states[turn].warning =
+                    Some(Notice::OldFindings { verifier: verifier.name().into(), count: run.findings.findings.len() });
                 states[turn].is_partial = run.findings.has_ended_early();
             }
             states[turn].report = Some(run.report);
             if let Some(failure) = failure
                 && let Err(mut error) = self.weigh(verifier, failure, &mut states[turn])
             {
-                let verdict = verdict(states.into_iter().take(turn + 1), reformatted);
-                (error.0.verifiers, error.0.warnings) = (verdict.reports, verdict.warnings);
+                let verdict = verdict(states.into_iter().take(turn + 1), warnings);
+                error.0.verifiers = verdict.reports;
+                error.0.warnings = verdict.warnings.into_iter().map(Into::into).collect();
                 return Err(error);
             }
         }
-        Ok(verdict(states.into_iter(), reformatted))
+        Ok(verdict(states.into_iter(), warnings))
     }
 
     /// What `on_fail` comes to here.
@@ -129,20 +134,26 @@ impl Trial<'_, '_> {
             && self.on_fail(verifier) != OnFail::Warn
             && (self.base.allows_uncovered
                 || matches!(self.purpose, Purpose::Landing(Landing { already_failing: AlreadyFailing::Allow, .. })));
+        let warning = |code, cause: Error, output: &str| Notice::VerifierFailed {
+            code,
+            verifier: verifier.name().into(),
+            cause: cause.into(),
+            output: output.into(),
+        };
         let code = match self.on_fail(verifier) {
             _ if state.is_lifted => Code::AlreadyFailing.name(),
-            OnFail::Warn if verifier.on_fail == OnFail::Hold => Warning::TO_MEND,
+            OnFail::Warn if verifier.on_fail == OnFail::Hold => TO_MEND,
             OnFail::Warn => Code::VerifyFailed.name(),
             OnFail::Hold if is_for_later_changes => {
                 state.is_holding = true;
-                state.warning = may_be_old.then(|| Warning::new(Code::AlreadyFailing.name(), error.to_string()));
+                state.warning = may_be_old.then(|| warning(Code::AlreadyFailing.name(), error, ""));
                 return Ok(());
             }
             _ if is_for_later_changes => return Err(self.naming_the_key(verifier, error)),
             _ => return Err(error),
         };
         let output = state.report.as_ref().map_or("", |report| &report.output);
-        state.warning = Some(Warning::new(code, format!("{error}\n{output}").trim_end()));
+        state.warning = Some(warning(code, error, output));
         Ok(())
     }
 
@@ -189,16 +200,9 @@ impl Trial<'_, '_> {
         self.changes = changes;
         Ok(Ok(rewritten))
     }
-
-    fn reformatted(&self, verifier: &Verifier, paths: &[ProjectPath]) -> Warning {
-        let names = listed(paths.iter().map(ProjectPath::as_str), 5);
-        let verb = if matches!(self.purpose, Purpose::Landing(_)) { "rewrote" } else { "would rewrite" };
-        Warning::new("reformatted", format!("`{}` {verb} {names}", verifier.name()))
-    }
 }
 
-fn verdict(states: impl Iterator<Item = VerifierState>, mut warnings: Vec<Warning>) -> Verdict {
-    warnings.dedup();
+fn verdict(states: impl Iterator<Item = VerifierState>, warnings: Vec<Notice>) -> Verdict {
     let mut verdict = Verdict { warnings, ..Verdict::default() };
     for state in states {
         verdict.holding.extend(state.report.iter().filter(|_| state.is_holding).map(|report| report.name.clone()));
@@ -208,10 +212,4 @@ fn verdict(states: impl Iterator<Item = VerifierState>, mut warnings: Vec<Warnin
         verdict.lifted_already_failing |= state.is_lifted;
     }
     verdict
-}
-
-fn nothing_new(verifier: &Verifier, old: usize) -> Warning {
-    let message =
-        format!("`{}` still has {} from before, which may hide new ones", verifier.name(), count(old, "finding"));
-    Warning::new(Code::AlreadyFailing.name(), message)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::hooks::{Hooks, TIMEOUT};
 use super::{Action, SettingsFile, agents, json};
-use crate::base::report::Warning;
+use crate::base::notice::Notice;
 use crate::content::text::Document;
 use crate::record::hooks::announced::Announced;
 use crate::record::hooks::host::{Host, Scope};
@@ -78,19 +78,17 @@ pub(crate) fn examine(project: &Project) -> Vec<HostState> {
 }
 
 /// What keeps the hooks of a host that is set up from running. `host` is `None` for pre-commit.
-pub(crate) fn obstacles(host: Option<Host>, root: Option<&Path>) -> Vec<Warning> {
+pub(crate) fn obstacles(host: Option<Host>, root: Option<&Path>) -> Vec<Notice> {
     let mut warnings = Vec::new();
     let flag = |file: std::path::PathBuf| {
         Some((settings_in(&root.unwrap_or(Path::new("/")).join(&file))?.flag("disableAllHooks")?, file))
     };
     if let Some((true, file)) = claude_settings(root.is_some()).filter(|_| host == Some(Host::Claude)).find_map(flag) {
-        let message = format!("no hook runs until \"disableAllHooks\" is taken out of {}", file.display());
-        warnings.push(Warning::new("hooks_disabled", message));
+        warnings.push(Notice::HooksDisabled(file));
     }
     let is_on_path = |path| std::env::split_paths(&path).any(|dir| dir.join("editgate").is_file());
     if !std::env::var_os("PATH").is_some_and(is_on_path) {
-        let message = "`editgate` is not on PATH, and nothing is guarded until the host finds it there";
-        warnings.push(Warning::new("not_on_path", message));
+        warnings.push(Notice::NotOnPath);
     }
     warnings
 }

@@ -6,11 +6,10 @@ use super::Handler;
 use super::event::Moment;
 use crate::base::error::Error;
 use crate::base::id::digest;
-use crate::base::report::Warning;
+use crate::base::notice::{NOT_RECORDED, Notice};
 use crate::front::render::{Frontend, Render, about_a_command, about_a_turn};
 use crate::gate::Caller;
-use crate::record::shell::{self, NOT_RECORDED};
-use crate::record::turn;
+use crate::record::{shell, turn};
 use crate::repo::project::{Config, Project};
 use crate::verify::stage;
 
@@ -34,11 +33,11 @@ impl Handler<'_> {
 }
 
 /// A session is told once of each kind of failure. That is noted outside the history, which may be what is failing.
-pub(super) fn failure(caller: &Caller, root: &Path, error: &Error) -> Option<Warning> {
+pub(super) fn failure(caller: &Caller, root: &Path, error: &Error) -> Option<Notice> {
     let name = format!("editgate-told-{}", digest(format!("{} {} {}", root.display(), caller.session, error.code())));
     let told = std::fs::File::create_new(std::env::temp_dir().join(name));
     let why = error.render(Frontend::Shell).content();
     let message = format!("while this lasts, shell commands are not recorded and cannot be undone: {}", why.trim_end());
     (!told.is_err_and(|cause| cause.kind() == std::io::ErrorKind::AlreadyExists))
-        .then(|| Warning::new(NOT_RECORDED, message))
+        .then(|| Notice::worded(NOT_RECORDED, message))
 }

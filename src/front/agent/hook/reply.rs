@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::event::{Event, Moment, OWN_WORDS};
-use crate::base::report::Warning;
+use crate::base::notice::Notice;
 use crate::base::words::{json_line, printable};
 use crate::front::render::{Outcome, Palette};
 use crate::record::hooks::host::Host;
@@ -21,13 +21,13 @@ pub(crate) struct Reply {
 /// What there is to tell, whatever the verdict.
 #[derive(Default)]
 pub(super) struct News {
-    pub for_user: Vec<Warning>,
-    pub for_agent: Vec<Warning>,
+    pub for_user: Vec<Notice>,
+    pub for_agent: Vec<Notice>,
 }
 
 impl Reply {
     pub(super) fn pass(event: &Event, news: &News) -> Reply {
-        let line = |warning: &Warning| format!("{OWN_WORDS}{}): {}\n", warning.code, warning.message);
+        let line = |warning: &Notice| format!("{OWN_WORDS}{}): {warning}\n", warning.code());
         let [for_user, for_agent] = [&news.for_user, &news.for_agent].map(|warnings| {
             (!warnings.is_empty()).then(|| printable(&warnings.iter().map(line).collect::<String>()).to_string())
         });

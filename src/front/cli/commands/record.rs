@@ -7,13 +7,13 @@ use std::process;
 use crate::base::control::Control;
 use crate::base::error::{Code, Error, Result};
 use crate::base::id::fresh_id;
+use crate::base::notice::{NOT_RECORDED, Notice};
 use crate::base::platform::signals;
-use crate::base::report::Warning;
 use crate::base::words::as_typed;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 use crate::front::render::{Frontend, Render};
-use crate::record::shell::{self, Command, NOT_RECORDED, Recorded};
+use crate::record::shell::{self, Command, Recorded};
 use crate::repo::project::{Config, Project};
 
 /// Run a command in the project, and record what it changed
@@ -69,7 +69,7 @@ impl Record {
     }
 }
 
-fn not_recorded(error: &Error) -> Warning {
+fn not_recorded(error: &Error) -> Notice {
     let why = error.render(Frontend::Shell).content();
-    Warning::new(NOT_RECORDED, format!("this command is not recorded, and cannot be undone: {}", why.trim_end()))
+    Notice::worded(NOT_RECORDED, format!("this command is not recorded, and cannot be undone: {}", why.trim_end()))
 }

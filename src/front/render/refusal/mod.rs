@@ -11,6 +11,7 @@ use std::fmt;
 
 use super::{FileReport, Frontend, Outcome, Render, recovery};
 use crate::base::error::{Code, Error, Fault, FileVersion, HunkMiss, Note, Refusal, StageError, Usage};
+use crate::base::notice::Notice;
 use crate::base::words::{one_line, shell_quoted, spelled_out};
 use crate::repo::project::CONFIG_FILE;
 
@@ -40,7 +41,8 @@ impl Render for Refusal {
 
 impl Render for Error {
     fn render(&self, to: Frontend<'_>) -> Outcome {
-        let mut outcome = self.refusal().render(to).with_reports(self.verifiers(), self.warnings());
+        let warnings = Vec::from_iter(self.warnings().iter().cloned().map(Notice::Worded));
+        let mut outcome = self.refusal().render(to).with_reports(self.verifiers(), &warnings);
         for note in &self.0.notes {
             outcome = noted(outcome, self.refusal(), note, to);
         }
