@@ -4,4 +4,4 @@ pub(crate) mod git;
 pub(crate) mod history;
 pub(crate) mod ownership;
 pub(crate) mod project;
-pub(crate) mod snapshot;
+pub(crate) mod tree;

@@ -18,7 +18,7 @@ use crate::gate::{self, Gate};
 use crate::record::shell::Watcher;
 use crate::repo::history::History;
 use crate::repo::project::DiskEntry;
-use crate::repo::snapshot::{self, Entry, Snapshot};
+use crate::repo::tree::{self, Entry, Snapshot};
 
 pub(crate) use since::Since;
 
@@ -64,7 +64,7 @@ pub(crate) fn add(gate: &Gate, name: &str) -> Result<Checkpoint> {
         }
         locked.check_checkpoint_name(name)?;
         let revision = gate::observe(gate, &locked, &found)?;
-        let file = snapshot::encode(&(Header { revision, time: now() }, &watcher.snapshot))?;
+        let file = tree::encode(&(Header { revision, time: now() }, &watcher.snapshot))?;
         locked.write_state(&file_of(name), &file, Durability::Synced)?;
         locked.add_checkpoint(name, revision)?;
         drop(locked);
@@ -88,7 +88,7 @@ fn not_in_the_history(gate: &Gate, history: &History, snapshot: &Snapshot) -> Re
         let known = history.known_state(&path)?;
         let saved = match snapshot.get(&path) {
             Some(Entry::File(file)) if known == Some(file.state()) => continue,
-            Some(Entry::File(file)) => snapshot::content(project, history, &commits, &file),
+            Some(Entry::File(file)) => tree::content(project, history, &commits, &file),
             _ => None,
         };
         let now = match saved.is_none().then(|| project.inspect(&path)).transpose()? {
@@ -134,7 +134,7 @@ fn load<T: for<'de> Deserialize<'de>>(
     name: &str,
     revision: Revision,
 ) -> Result<Option<(Header, T)>> {
-    let saved = history.read_state(&file_of(name))?.and_then(|bytes| snapshot::decode::<(Header, T)>(&bytes));
+    let saved = history.read_state(&file_of(name))?.and_then(|bytes| tree::decode::<(Header, T)>(&bytes));
     Ok(saved.filter(|(header, _)| header.revision == revision))
 }
 

@@ -6,7 +6,7 @@ use crate::base::path::ProjectPath;
 use crate::content::change::Change;
 use crate::repo::history::History;
 use crate::repo::project::{DiskEntry, Project};
-use crate::repo::snapshot::{self, Difference, Entry, LeftOut, Snapshot};
+use crate::repo::tree::{self, Difference, Entry, LeftOut, Snapshot};
 
 pub(crate) struct Since {
     then: Snapshot,
@@ -84,7 +84,7 @@ impl Since {
                 loaded.new_directories.push(path.clone());
             }
             let then = match (before, after) {
-                (Some(Entry::File(file)), _) => snapshot::content(project, history, &commits, file).map(Some),
+                (Some(Entry::File(file)), _) => tree::content(project, history, &commits, file).map(Some),
                 (Some(Entry::LeftOut(_)), _) | (_, Some(Entry::LeftOut(_))) => None,
                 _ => Some(None),
             };

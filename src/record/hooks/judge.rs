@@ -11,7 +11,7 @@ use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction, Planner};
 use crate::record::shell;
 use crate::repo::history::{Seen, View};
 use crate::repo::project::{Access, LastLink};
-use crate::repo::snapshot;
+use crate::repo::tree;
 
 /// Edits that pass and are never written, as when the user declines them, are forgotten beyond this many a file.
 const MAX_AWAITED: usize = 8;
@@ -73,7 +73,7 @@ fn require_unchanged_since_the_shell(planner: &Planner<'_>, path: &str) -> Resul
         return Ok(());
     }
     let read = match known {
-        Some(known) => snapshot::content(project, history, &project.commits()?, &known).map(Some),
+        Some(known) => tree::content(project, history, &project.commits()?, &known).map(Some),
         None => Some(None),
     };
     Err(gate::stale(project, &path, read, Some(&now)))

@@ -12,7 +12,7 @@ use crate::base::path::ProjectPath;
 use crate::gate::Gate;
 use crate::record::shell;
 use crate::repo::history::{History, Session};
-use crate::repo::snapshot::Snapshot;
+use crate::repo::tree::Snapshot;
 use crate::verify::stage::{self, Scope, Stage};
 use crate::verify::unverified::{Unverified, sessions_under};
 

@@ -20,7 +20,7 @@ use crate::content::text::{self, AddedLines, Merged};
 use crate::gate::{self, Gate};
 use crate::repo::history::{FileChange, History, View};
 use crate::repo::project::{Commits, DiskEntry};
-use crate::repo::snapshot::{self, Entry, LeftOut, SavedFile, Snapshot};
+use crate::repo::tree::{self, Entry, LeftOut, SavedFile, Snapshot};
 
 #[derive(Default)]
 pub(super) struct Claim {
@@ -138,7 +138,7 @@ impl Claiming<'_> {
         if landed.is_empty() && view.is_none() && self.is_only_checked_out(path, before, after) {
             return Ok(());
         }
-        let start = before.and_then(|file| snapshot::content(project, self.history, &self.commits, file));
+        let start = before.and_then(|file| tree::content(project, self.history, &self.commits, file));
         let is_uncommitted = before.is_some_and(|file| file.blob().is_none());
         let save = || is_uncommitted.then(|| Change::new(path.clone(), start.clone(), start.clone()));
         let now = match project.inspect(path) {
@@ -184,7 +184,7 @@ impl Claiming<'_> {
     /// Keeps old bytes that no commit and no revision has.
     fn save(&mut self, path: &ProjectPath, before: Option<&SavedFile>) {
         let only_here = before.filter(|file| file.blob().is_none() && !self.history.has_blob(file.version));
-        let old = only_here.and_then(|file| snapshot::content(&self.gate.project, self.history, &self.commits, file));
+        let old = only_here.and_then(|file| tree::content(&self.gate.project, self.history, &self.commits, file));
         self.claim.to_save.extend(old.map(|old| Change::new(path.clone(), Some(old.clone()), Some(old))));
     }
 

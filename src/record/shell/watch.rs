@@ -18,7 +18,7 @@ use crate::base::time::now;
 use crate::content::change::Change;
 use crate::gate::Gate;
 use crate::repo::history::History;
-use crate::repo::snapshot::{self, Difference, Entry, SavedFile, Snapshot, Source, Store};
+use crate::repo::tree::{self, Difference, Entry, SavedFile, Snapshot, Source, Store};
 
 /// A host does not report the end of a command that the user declined. After this, it is not taken to be running.
 const LONGEST_COMMAND_SECONDS: i64 = 15 * 60;
@@ -80,7 +80,7 @@ struct Unseen {
 impl Watcher {
     pub fn look(gate: &Gate, history: &History) -> Result<Watcher> {
         let store = Store::lock(history, &gate.control)?;
-        let saved = snapshot::last(history);
+        let saved = tree::last(history);
         let (is_first, (last, mut watched)): (_, (Snapshot, Watched)) = (saved.is_none(), saved.unwrap_or_default());
         let snapshot = Snapshot::take(&gate.project, &last, Some(&store))?;
         let mut differences = last.differences(&snapshot);
@@ -222,7 +222,7 @@ fn save_old_bytes<'a>(
     let (project, commits) = (&gate.project, gate.project.commits()?);
     let only_here = old_files.filter(|(_, file)| file.source == Source::Copy && !history.has_blob(file.version));
     let found = only_here.filter_map(|(path, file)| {
-        let content = snapshot::content(project, history, &commits, file)?;
+        let content = tree::content(project, history, &commits, file)?;
         Some(Change::new(path.clone(), Some(content.clone()), Some(content)))
     });
     let found: Vec<_> = found.collect();
@@ -230,14 +230,14 @@ fn save_old_bytes<'a>(
 }
 
 pub(super) fn is_announced(history: &History, session: &SessionId) -> bool {
-    snapshot::last::<Watched>(history)
+    tree::last::<Watched>(history)
         .is_some_and(|(_, watched)| watched.running.iter().any(|running| running.is_announced_by(session)))
 }
 
 /// The file as a session may have read it through its shell. The outer `None`: it has run no command, or the file is
 /// left out of snapshots.
 pub(crate) fn as_last_known(history: &History, session: &SessionId, path: &ProjectPath) -> Option<Option<SavedFile>> {
-    let (snapshot, watched) = snapshot::last::<Watched>(history)?;
+    let (snapshot, watched) = tree::last::<Watched>(history)?;
     let unseen = watched.sessions.into_iter().find(|unseen| unseen.session == *session)?;
     match (unseen.files.into_iter().find(|(other, _)| other == path), snapshot.get(path)) {
         (Some((_, file)), _) => Some(file),

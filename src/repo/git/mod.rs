@@ -3,6 +3,7 @@
 mod blobs;
 mod dirs;
 mod scratch;
+mod trees;
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
@@ -17,6 +18,7 @@ use crate::base::path::ProjectPath;
 pub(crate) use blobs::Blobs;
 pub(crate) use dirs::{GitDirs, Head};
 pub(crate) use scratch::{ScratchIndex, on_index};
+pub(crate) use trees::Trees;
 
 /// `GIT_DIR` and its kin: what ties a git process to one repository. Config that is given through the environment is not
 /// among them: CI systems pass `safe.directory` and identities that way.

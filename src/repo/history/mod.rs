@@ -31,7 +31,8 @@ use crate::base::disk::{self, Dir, Durability, Lock, Right, Syncs};
 use crate::base::error::{Error, HistoryError, IoContext, Movable, Result};
 use crate::base::id::Revision;
 use crate::base::platform::Stat;
-use crate::repo::project::{Project, Trees};
+use crate::repo::git::Trees;
+use crate::repo::project::Project;
 
 pub(crate) use append::Appender;
 pub(crate) use events::{Event, Events};

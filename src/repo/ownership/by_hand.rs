@@ -12,7 +12,7 @@ use crate::base::file::{Content, State, Version};
 use crate::base::path::ProjectPath;
 use crate::repo::history::{FileChange, History};
 use crate::repo::project::{Commits, Project};
-use crate::repo::snapshot::{MAX_UNTRACKED_FILES, Snapshot};
+use crate::repo::tree::{MAX_UNTRACKED_FILES, Snapshot};
 
 /// A larger file that was not asked about is not searched for lines that were moved there.
 const MAX_STRANGER_BYTES: u64 = 1 << 20;

@@ -21,7 +21,7 @@ use crate::base::path::ProjectPath;
 use crate::repo::git::Head;
 use crate::repo::history::{FileChange, History, Kind, Locked, Record};
 use crate::repo::project::Project;
-use crate::repo::snapshot;
+use crate::repo::tree;
 
 const WEAVES: &str = "owners";
 /// What the first release wrote in their place, and has to find: who had changed each pending file.
@@ -56,7 +56,7 @@ pub(super) fn load(history: &History) -> Result<Saved> {
     // To take either for empty would make pending work vanish from `status` and `promote`.
     let unreadable = |name| history.damaged(format_args!("gate/{name} is missing or corrupt"));
     if let Some(bytes) = history.read_state(WEAVES)? {
-        let (until, tracks) = snapshot::decode(&bytes).ok_or_else(|| unreadable(WEAVES))?;
+        let (until, tracks) = tree::decode(&bytes).ok_or_else(|| unreadable(WEAVES))?;
         // If not, the first release has cut the history again.
         if until == boundary || history.reaches(until, boundary) {
             return Ok(Saved { until: Some(until), tracks, ..Saved::default() });
@@ -147,7 +147,7 @@ pub(crate) fn save_before_cut(project: &Project, history: &Locked<'_>, oldest: R
         });
         let unfinished: HashSet<_> = pending.iter().flat_map(|file| file.weave.names()).collect();
         replay.tracks.iter_mut().for_each(|(path, track)| track.weave.forget_text(unfinished.contains(path)));
-        history.write_state(WEAVES, &snapshot::encode(&(oldest, &replay.tracks))?, Durability::Synced)?;
+        history.write_state(WEAVES, &tree::encode(&(oldest, &replay.tracks))?, Durability::Synced)?;
     }
     history.write_state(SUMMARIES, encode(&summaries).as_bytes(), Durability::Synced).map(drop)
 }

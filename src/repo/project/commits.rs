@@ -9,11 +9,11 @@ use gix::bstr::ByteSlice;
 use gix::objs::tree::EntryKind;
 use gix::objs::{FindExt, FindHeader};
 
-use super::{Project, Trees, folded};
+use super::{Project, folded};
 use crate::base::error::{IoContext, Result, SystemError};
 use crate::base::file::{Content, Mode, State, Version};
 use crate::base::path::ProjectPath;
-use crate::repo::git::{self, Blobs, GitDirs, Run};
+use crate::repo::git::{self, Blobs, GitDirs, Run, Trees};
 
 pub(crate) struct Commits<'a> {
     project: &'a Project,

@@ -16,7 +16,6 @@ mod policy;
 mod scratch;
 mod settings;
 mod sparse;
-mod trees;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -36,7 +35,6 @@ pub(crate) use files::{DiskEntry, WorkingFile};
 pub(crate) use names::{Names, Unlanded, folded};
 pub(crate) use patterns::Patterns;
 pub(crate) use policy::{Access, LastLink, from_home, physical};
-pub(crate) use trees::Trees;
 
 pub(crate) const CONFIG_FILE: &str = ".editgate.toml";
 /// Holds the history of a project outside git.

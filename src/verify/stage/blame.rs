@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use gix::ObjectId;
 
+use super::contents::Tree;
 use super::memory::Memory;
 use super::run::{Run, Side};
-use super::tree::Tree;
 use super::trial::{Purpose, Trial};
 use super::{AlreadyFailing, GitTree, takes_files};
 use crate::base::error::{Fault, Result, StageError};

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Stage;
+use super::contents::Tree;
 use super::run::{Run, Side};
-use super::tree::Tree;
 use crate::base::file::{Content, State};
 use crate::base::log::OrLog;
 use crate::base::path::ProjectPath;
@@ -21,7 +21,7 @@ use crate::base::platform::fs::read_regular;
 use crate::base::time::now;
 use crate::content::findings;
 use crate::repo::project::config::Verifier;
-use crate::repo::snapshot::digest;
+use crate::repo::tree::digest;
 
 /// Ignored files and installed tools are not watched, so a run is not trusted for long.
 const MAX_AGE_SECONDS: u64 = 600;

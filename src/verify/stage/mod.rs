@@ -7,13 +7,13 @@
 
 mod blame;
 mod command;
+mod contents;
 mod fs;
 mod home;
 mod launch;
 mod memory;
 mod mirror;
 mod run;
-mod tree;
 mod trial;
 
 use std::io;
@@ -33,19 +33,19 @@ use crate::base::report::VerifierReport;
 use crate::content::change::Change;
 use crate::repo::project::Project;
 use crate::repo::project::config::{OnFail, Verifier};
-use crate::repo::snapshot;
+use crate::repo::tree;
 use blame::Base;
+use contents::{MountMode, Tree};
 use home::Home;
 use launch::{Launcher, PLACEHOLDER, STAGE_VARIABLE};
 use mirror::Mirror;
 use run::Side;
-use tree::{MountMode, Tree};
 use trial::{Purpose, Trial};
 
 pub(crate) use command::Ran;
+pub(crate) use contents::GitTree;
 pub(crate) use home::drop_idle;
 pub(crate) use launch::{Finished, SharedDirs, shell};
-pub(crate) use tree::GitTree;
 
 /// A syntax error in every language: its brackets, quotes and comment are all unbalanced.
 const SPOILED: &str = ")]} editgate doctor spoiled this file in the stage \" ' ` ([{ /*\n";
@@ -150,7 +150,7 @@ impl<'a> Stage<'a> {
             }
         };
         let home = Home::enter(project, control)?;
-        let threads = snapshot::threads()?;
+        let threads = tree::threads()?;
         Ok(Stage { project, control, mirror: Mirror::open(project, &home), threads, home, _turn: turn })
     }
 

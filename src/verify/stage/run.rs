@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Instant;
 
+use super::contents::MountMode;
 use super::in_stage;
 use super::launch::{Finished, expand};
-use super::tree::MountMode;
 use super::trial::{Purpose, Trial};
 use crate::base::error::Result;
 use crate::base::file::Content;
@@ -15,7 +15,7 @@ use crate::base::report::{VerifierReport, VerifierStatus};
 use crate::content::change::Change;
 use crate::content::findings::{self, Source};
 use crate::repo::project::config::Verifier;
-use crate::repo::snapshot::digest;
+use crate::repo::tree::digest;
 
 /// The content that a run sees at a changed path.
 #[derive(Clone, Copy, Hash)]

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::blame::Base;
+use super::contents::Tree;
 use super::run::Side;
-use super::tree::Tree;
 use super::{AlreadyFailing, Landing, Stage, Verdict, in_stage};
 use crate::base::error::{Code, Error, Fault, Note, Result, StageError};
 use crate::base::file::Content;

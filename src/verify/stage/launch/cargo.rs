@@ -4,8 +4,8 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use crate::base::platform::variable;
+use crate::verify::stage::contents::{MountMode, Tree};
 use crate::verify::stage::mirror::StagePaths;
-use crate::verify::stage::tree::{MountMode, Tree};
 
 pub(super) fn keep_output_apart(command: &mut Command, paths: &StagePaths, tree: &Tree) {
     let inside = tree.folders_with(".cargo");

@@ -7,9 +7,9 @@ use std::process::Command;
 
 use super::quoting::protect;
 use crate::repo::git::GIT_VARIABLES;
+use crate::verify::stage::contents::{MountMode, Tree};
 use crate::verify::stage::fs::{ensure_dir, ensure_file};
 use crate::verify::stage::mirror::StagePaths;
-use crate::verify::stage::tree::{MountMode, Tree};
 
 pub(in crate::verify::stage) const STAGE_VARIABLE: &str = "EDITGATE_STAGE";
 

@@ -18,8 +18,8 @@ pub(super) use files::{PLACEHOLDER, Script, expand};
 use process::Leftovers;
 pub(crate) use process::{Finished, shell};
 
+use super::contents::{MountMode, Tree};
 use super::mirror::{StagePaths, is_same_directory};
-use super::tree::{MountMode, Tree};
 use crate::base::control::Control;
 use crate::base::platform::mount::{Access, Bind, bind_for};
 use crate::base::platform::process::sh;

@@ -13,9 +13,9 @@ use super::private::is_copied;
 use crate::base::control::Control;
 use crate::base::platform::fs::{at, if_readable, read_regular};
 use crate::base::platform::{self, FileKind, Listing, Stat};
-use crate::repo::snapshot::digest;
+use crate::repo::tree::digest;
+use crate::verify::stage::contents::{MountMode, Role};
 use crate::verify::stage::fs::{ensure_dir, ensure_link, remove};
-use crate::verify::stage::tree::{MountMode, Role};
 
 /// Larger files in a `bin` are programs, not scripts that an installer wrote.
 const MAX_SCRIPT_BYTES: u64 = 64 << 10;

@@ -10,9 +10,9 @@ use crate::base::platform::fs::read_regular;
 use crate::base::platform::{FileKind, Listing};
 use crate::repo::git::{GitDirs, Head, Run};
 use crate::repo::project::Project;
-use crate::repo::snapshot::{Stamp, digest};
+use crate::repo::tree::{Stamp, digest};
+use crate::verify::stage::contents::{MountMode, Tree};
 use crate::verify::stage::fs::{ensure_dir, ensure_file, remove};
-use crate::verify::stage::tree::{MountMode, Tree};
 
 /// A file in the stage's `.git` by which a stage is known, even to a process whose environment was cleared.
 pub(in crate::verify::stage) const MARKER: &str = "editgate-stage";

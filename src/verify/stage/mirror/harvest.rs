@@ -13,9 +13,9 @@ use crate::base::platform::{FileKind, Listing, Stat};
 use crate::content::change::Change;
 use crate::content::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
 use crate::repo::project::Project;
-use crate::repo::snapshot::{Rules, Stamp};
+use crate::repo::tree::{Rules, Stamp};
+use crate::verify::stage::contents::{Folder, MountMode, Node, Role, Tree, is_cache};
 use crate::verify::stage::fs::ensure_dir;
-use crate::verify::stage::tree::{Folder, MountMode, Node, Role, Tree, is_cache};
 
 /// A path that may differ.
 enum Suspect {

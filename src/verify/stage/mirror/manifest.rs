@@ -10,8 +10,8 @@ use std::path::Path;
 
 use crate::base::disk::boot_id;
 use crate::base::platform::fs::read_regular;
-use crate::repo::snapshot::{Stamp, digest};
-use crate::verify::stage::tree::MountMode;
+use crate::repo::tree::{Stamp, digest};
+use crate::verify::stage::contents::MountMode;
 
 const FORMAT: u32 = 1;
 const WORD_BYTES: usize = 8;

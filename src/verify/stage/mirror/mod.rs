@@ -15,9 +15,9 @@ use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::contents::{MountMode, Node, Origin, Role, Tree};
 use super::fs::remove;
 use super::home::Home;
-use super::tree::{MountMode, Node, Origin, Role, Tree};
 use crate::base::control::Control;
 use crate::base::disk::{Dir, if_present};
 use crate::base::error::{IoContext, Result};
@@ -28,7 +28,7 @@ use crate::base::platform::mount::{Access, Bind, can_bind};
 use crate::base::platform::{FileKind, Stat, os_str, variable};
 use crate::repo::project::config::Mount;
 use crate::repo::project::{DiskEntry, Names, Project, folded};
-use crate::repo::snapshot::{Rules, Stamp};
+use crate::repo::tree::{Rules, Stamp};
 use manifest::{Key, Manifest};
 use source::Original;
 

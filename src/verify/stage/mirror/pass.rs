@@ -12,10 +12,10 @@ use super::manifest::{Key, Manifest, Record};
 use super::source::Original;
 use crate::base::platform::fs::at;
 use crate::base::platform::{FileKind, Listing, Stat};
-use crate::repo::snapshot::Rules;
-use crate::repo::snapshot::{Moment, Stamp, digest};
+use crate::repo::tree::Rules;
+use crate::repo::tree::{Moment, Stamp, digest};
+use crate::verify::stage::contents::{File, Folder, Node, is_cache};
 use crate::verify::stage::fs::{ensure_dir, ensure_link, remove};
-use crate::verify::stage::tree::{File, Folder, Node, is_cache};
 
 /// Sources whose caches (bytecode, mypy's, bootsnap's) take equal size and equal whole seconds for no change.
 const CACHED_BY_THE_SECOND: [&str; 3] = ["py", "pyi", "rb"];

@@ -17,10 +17,10 @@ use crate::base::log::OrLog;
 use crate::base::platform::fs::at;
 use crate::base::platform::mount::{Access, Bind, can_bind};
 use crate::base::platform::{FileKind, Listing, Stat};
-use crate::repo::snapshot::Moment;
+use crate::repo::tree::Moment;
 use crate::verify::stage::SharedDirs;
+use crate::verify::stage::contents::{MountMode, Role, Tree};
 use crate::verify::stage::fs::{ensure_dir, remove};
-use crate::verify::stage::tree::{MountMode, Role, Tree};
 
 /// Writes under these names are discarded without a warning.
 const CACHES: [&str; 7] = ["__pycache__", ".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".lock"];

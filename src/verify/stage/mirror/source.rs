@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use crate::base::platform::fs::{open_regular, permissions, write_options};
 use crate::base::platform::{self, Stat};
-use crate::repo::snapshot::Stamp;
-use crate::verify::stage::tree::{File, Origin};
+use crate::repo::tree::Stamp;
+use crate::verify::stage::contents::{File, Origin};
 
 const PIECE_BYTES: u64 = 128 << 10;
 

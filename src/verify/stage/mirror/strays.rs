@@ -8,9 +8,9 @@ use rayon::prelude::*;
 
 use super::{Mirror, siblings};
 use crate::base::platform::{FileKind, Listing};
-use crate::repo::snapshot::Stamp;
+use crate::repo::tree::Stamp;
+use crate::verify::stage::contents::{Folder, MountMode, Role, Tree, is_cache};
 use crate::verify::stage::fs::remove;
-use crate::verify::stage::tree::{Folder, MountMode, Role, Tree, is_cache};
 
 /// The state before a command.
 pub(in crate::verify::stage) struct Baseline {

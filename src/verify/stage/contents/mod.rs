@@ -12,7 +12,7 @@ use crate::base::file::Content;
 use crate::base::path::ProjectPath;
 use crate::base::platform::os_str;
 use crate::repo::project::folded;
-use crate::repo::snapshot::{Rules, STACK_BYTES, Stamp, digest};
+use crate::repo::tree::{Rules, STACK_BYTES, Stamp, digest};
 
 pub(crate) use git_tree::GitTree;
 pub(super) use survey::is_cache;

@@ -12,7 +12,7 @@ use crate::base::path::ProjectPath;
 use crate::base::platform::fs::{at, if_present, if_readable, read_regular};
 use crate::base::platform::{FileKind, Listing, variable};
 use crate::repo::project::{Patterns, Project};
-use crate::repo::snapshot::{FileStat, Found, Reach, Rules, Scanned, Scope, scan};
+use crate::repo::tree::{FileStat, Found, Reach, Rules, Scanned, Scope, scan};
 
 const LINKED_BY_DEFAULT: [&str; 2] = ["node_modules", ".venv"];
 /// Variables that name the tools in use. If those are installed in the project, the stage needs them too.

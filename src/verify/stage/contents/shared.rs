@@ -7,8 +7,8 @@ use std::path::Path;
 use super::{File, Folder, MountMode, Node, Origin, Role, TreeEntry};
 use crate::base::platform::{FileKind, Listing};
 use crate::repo::project::physical;
-use crate::repo::snapshot::Rules;
-use crate::repo::snapshot::{Moment, Stamp};
+use crate::repo::tree::Rules;
+use crate::repo::tree::{Moment, Stamp};
 
 /// Directories that are copied because their real path matters: pnpm's scripts find their package from it, and `tsc` will not write a declaration
 /// that names a type from outside the project.

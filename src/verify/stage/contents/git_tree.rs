@@ -17,7 +17,7 @@ use crate::base::path::ProjectPath;
 use crate::base::platform::{Stat, os_str};
 use crate::repo::git::{Run, on_index};
 use crate::repo::project::Project;
-use crate::repo::snapshot::{Moment, Stamp, lacks_lfs_object, read_index};
+use crate::repo::tree::{Moment, Stamp, lacks_lfs_object, read_index};
 use crate::verify::stage::fs::remove;
 
 #[derive(Clone, Copy, Debug)]
