@@ -12,5 +12,6 @@ pub(crate) mod path;
 pub(crate) mod platform;
 pub(crate) mod report;
 pub(crate) mod session;
+pub(crate) mod stored;
 pub(crate) mod time;
 pub(crate) mod words;

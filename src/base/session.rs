@@ -4,11 +4,15 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::stored::stored;
+
 const DEFAULT: &str = "default";
 
 /// Whose reads count. Any string.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SessionId(String);
+
+stored!(SessionId, "session 1");
 
 impl SessionId {
     pub fn new(id: impl Into<String>) -> SessionId {

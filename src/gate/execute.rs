@@ -104,7 +104,7 @@ pub(crate) fn execute<'a>(
 impl<'a> Execution<'a> {
     fn attempt(
         &mut self,
-        mut writers: Option<Lock>,
+        writers: Option<Lock>,
         stage: &mut LazyStage<'_>,
         make_plan: &mut impl FnMut(&Planner<'_>) -> Result<Plan>,
     ) -> Result<Attempt> {
@@ -120,56 +120,84 @@ impl<'a> Execution<'a> {
             Err(error) if history.generation() != generation => return Ok(Attempt::Overtaken(error)),
             plan => plan?,
         };
-        let joins = open.as_ref().filter(|open| {
-            self.in_transaction == InTransaction::Join
-                && (own.changes.is_empty() || belongs_in(&gate.project, open, &own))
-        });
-        let (mut plan, joined) = match joins {
+        let joined = match self.transaction_for(&own, open.as_ref()) {
             Some(_) if own.changes.is_empty() => return Ok(Attempt::Done(Status::Unchanged, own.into())),
-            Some(open) => {
-                let joined = Joined::new(&planner, open, own.clone(), self.key.as_ref())?;
-                if open.failing.is_empty() && !options.dry_run {
-                    return self.hold(writers, joined, Some(open));
-                }
-                (joined.whole(&planner)?, Some(joined))
-            }
-            None => (own.clone(), None),
+            Some(open) => Some(Joined::new(&planner, open, own.clone(), self.key.as_ref())?),
+            None => None,
         };
+        match joined {
+            // One that was begun by hand is verified only at its commit.
+            Some(joined) if open.as_ref().is_some_and(|open| open.failing.is_empty()) && !options.dry_run => {
+                self.hold(writers, joined, open.as_ref())
+            }
+            joined => self.verify_and_land(&planner, (own, joined), writers, stage),
+        }
+    }
+
+    /// The open transaction, if the change joins it.
+    fn transaction_for<'t>(&self, own: &Plan, open: Option<&'t Transaction>) -> Option<&'t Transaction> {
+        let belongs = |open: &&Transaction| own.changes.is_empty() || belongs_in(&self.gate.project, open, own);
+        open.filter(|_| self.in_transaction == InTransaction::Join).filter(belongs)
+    }
+
+    /// A change that has `joined` others is verified together with them.
+    fn verify_and_land(
+        &mut self,
+        planner: &Planner<'_>,
+        (own, joined): (Plan, Option<Joined>),
+        mut writers: Option<Lock>,
+        stage: &mut LazyStage<'_>,
+    ) -> Result<Attempt> {
+        let open = planner.transaction;
+        let mut plan = joined.as_ref().map_or_else(|| Ok(own.clone()), |joined| joined.whole(planner))?;
         plan.record.keys.extend(self.key.clone().filter(|key| !plan.record.keys.contains(key)));
         let moment = if self.in_transaction == InTransaction::Commit { When::Finish } else { When::Edit };
-        let mut planned = Planned::new(&planner, plan, moment)?;
+        let mut planned = Planned::new(planner, plan, moment)?;
         if planned.needs_the_stage() {
             drop(writers.take());
-            let known = stage.entered.is_none().then(|| self.views_of(&own));
-            stage.enter()?;
-            // Others may have landed while it waited, and a verifier's run is dear.
-            let locked = gate.lock(history)?;
-            if let Some(end) = self.recheck(&locked, open.as_ref())? {
+            if let Some(end) = self.wait_for_stage(stage, &mut planned, &own, open)? {
                 return Ok(end);
-            } else if let Err(error) = planned.confirm(gate, &locked) {
-                return overtaken(error);
-            } else if known.is_some_and(|known| known != self.views_of(&own)) {
-                // Landing this plan would make the session forget what it has read meanwhile.
-                return Ok(Attempt::Overtaken(ChangeError::TransactionChanged.into()));
             }
         }
         let verified = match Verified::judge(planned, stage, self.hold_comes_to(&own))? {
             Judged::Passed(verified) => verified,
             Judged::Failing(judged) => {
                 let fresh = Transaction { id: fresh_id(), ..Transaction::default() };
-                let target = open.as_ref().unwrap_or(&fresh);
+                let target = open.unwrap_or(&fresh);
                 let still_failing = if joined.is_some() { &[] } else { target.failing.as_slice() };
-                let mut joined = joined.map_or_else(|| Joined::new(&planner, target, own, self.key.as_ref()), Ok)?;
+                let mut joined = joined.map_or_else(|| Joined::new(planner, target, own, self.key.as_ref()), Ok)?;
                 joined.wait_for(judged, still_failing);
-                return self.hold(writers, joined, open.as_ref());
+                return self.hold(writers, joined, open);
             }
         };
         self.reports.clone_from(&verified.plan().record.verifiers);
         let (_writers, locked) = self.lock(writers)?;
-        if let Some(end) = self.recheck(&locked, open.as_ref())? {
+        if let Some(end) = self.recheck(&locked, open)? {
             return Ok(end);
         }
         self.commit(&locked, verified).or_else(overtaken)
+    }
+
+    /// Others may land while it waits, and a verifier's run is dear. So that ends the attempt at once.
+    fn wait_for_stage(
+        &self,
+        stage: &mut LazyStage<'_>,
+        planned: &mut Planned,
+        own: &Plan,
+        open: Option<&Transaction>,
+    ) -> Result<Option<Attempt>> {
+        let known = stage.entered.is_none().then(|| self.views_of(own));
+        stage.enter()?;
+        let locked = self.gate.lock(self.history)?;
+        if let Some(end) = self.recheck(&locked, open)? {
+            return Ok(Some(end));
+        }
+        if let Err(error) = planned.confirm(self.gate, &locked) {
+            return overtaken(error).map(Some);
+        }
+        // Landing this plan would make the session forget what it has read meanwhile.
+        let has_read = known.is_some_and(|known| known != self.views_of(own));
+        Ok(has_read.then(|| Attempt::Overtaken(ChangeError::TransactionChanged.into())))
     }
 
     /// Only an edit that the session means to make can wait for its next ones.

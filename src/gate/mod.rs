@@ -79,7 +79,7 @@ impl Gate {
                 break locked;
             }
         };
-        if locked.settled_generation().is_none() {
+        if locked.settled_generation().is_none() && !locked.journal()?.is_read_only_and_closed() {
             settle(self, &locked)?;
         }
         Ok(locked)

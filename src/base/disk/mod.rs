@@ -58,6 +58,15 @@ impl Dir {
         Dir(DirHandle { new_owner: self.owner_if_root(), ..self.0 })
     }
 
+    /// Every write through this handle then fails with `why`.
+    pub fn refusing_writes(self, why: io::ErrorKind) -> Dir {
+        Dir(DirHandle { refusal: Some(why), ..self.0 })
+    }
+
+    fn step(&self) -> io::Result<()> {
+        self.0.refusal.map_or_else(step, |why| Err(why.into()))
+    }
+
     fn owner_if_root(&self) -> Option<platform::Owner> {
         Some(platform::is_root().then(|| Stat::of(&self.0.file).ok())??.owner).filter(|owner| owner.user != 0)
     }
@@ -103,7 +112,7 @@ impl Dir {
     }
 
     pub fn create_new(&self, name: &str, mode: u32) -> io::Result<File> {
-        step()?;
+        self.step()?;
         self.0.open_file(name, Open::CreateNew(mode))
     }
 
@@ -111,25 +120,31 @@ impl Dir {
     pub fn create_unnamed(&self, mode: u32) -> io::Result<File> {
         #[cfg(test)]
         fault::allow_unnamed()?;
-        step()?;
+        self.step()?;
         self.0.create_unnamed(mode)
     }
 
     pub fn link(&self, unnamed: &File, name: &str) -> io::Result<()> {
-        step()?;
+        self.step()?;
         self.0.link(unnamed, name)
+    }
+
+    /// Gives the file the same name in another directory too.
+    pub fn hard_link(&self, name: &str, other: &Dir) -> io::Result<()> {
+        other.step()?;
+        self.0.hard_link(name, &other.0)
     }
 
     /// Opens one of the gate's own files to read and append, creating it if need be.
     pub fn open_to_append(&self, name: &str) -> io::Result<File> {
-        step()?;
+        self.step()?;
         self.0.open_file(name, Open::ReadAndAppend(0o600))
     }
 
     /// Writes over the start of one of the gate's own files. It neither truncates nor renames, since ext4 answers
     /// both with a flush; the reader has to know where the content ends.
     pub fn overwrite(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        step()?;
+        self.step()?;
         write_all(&self.0.open_file(name, Open::Write(0o600))?, bytes)
     }
 
@@ -162,24 +177,22 @@ impl Dir {
     /// the new one out.
     pub fn swap_in(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let temporary = format!("{name}.lock");
-        self.remove_file(&temporary)?;
-        let swapped = write_all(&self.create_new(&temporary, 0o600)?, bytes).and_then(|()| {
-            match if_present(self.exchange(&temporary, self, name))? {
-                Some(true) => Ok(()),
-                _ => self.rename(&temporary, self, name),
-            }
+        self.write_temporary(&temporary, bytes, Durability::Cached)?;
+        let swapped = if_present(self.exchange(&temporary, self, name)).and_then(|exchanged| match exchanged {
+            Some(true) => Ok(()),
+            _ => self.rename(&temporary, self, name),
         });
         swapped.and(self.remove_file(&temporary))
     }
 
     pub fn symlink(&self, name: &str, target: &[u8]) -> io::Result<()> {
-        step()?;
+        self.step()?;
         self.0.symlink(name, target)
     }
 
     /// Succeeds if the name already exists, even if it is not a directory.
     pub fn make_dir(&self, name: &str, mode: u32) -> io::Result<()> {
-        step()?;
+        self.step()?;
         match self.0.make_dir(name, mode) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
             other => other,
@@ -188,24 +201,24 @@ impl Dir {
 
     /// Succeeds if the file is already gone.
     pub fn remove_file(&self, name: &str) -> io::Result<()> {
-        step()?;
+        self.step()?;
         if_present(self.0.remove(name, FileKind::Regular)).map(drop)
     }
 
     /// Removes an empty directory; succeeds if it is already gone.
     pub fn remove_dir(&self, name: &str) -> io::Result<()> {
-        step()?;
+        self.step()?;
         if_present(self.0.remove(name, FileKind::Directory)).map(drop)
     }
 
     pub fn rename(&self, name: &str, to: &Dir, to_name: &str) -> io::Result<()> {
-        step()?;
+        self.step()?;
         self.0.rename(name, &to.0, to_name)
     }
 
     /// Renames, but fails with `AlreadyExists` rather than replace anything.
     pub fn rename_new(&self, name: &str, to: &Dir, to_name: &str) -> io::Result<()> {
-        step()?;
+        self.step()?;
         if self.0.try_rename(name, &to.0, to_name, Rename::NoReplace)? {
             return Ok(());
         }
@@ -217,7 +230,7 @@ impl Dir {
 
     /// Swaps two names in one step. Returns false, having done nothing, where the file system cannot.
     pub fn exchange(&self, name: &str, with: &Dir, with_name: &str) -> io::Result<bool> {
-        step()?;
+        self.step()?;
         self.0.try_rename(name, &with.0, with_name, Rename::Exchange)
     }
 

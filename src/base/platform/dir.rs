@@ -18,6 +18,8 @@ pub(crate) struct DirHandle {
     pub file: File,
     /// Who gets the files and directories that are created through it, if not this process's user.
     pub new_owner: Option<Owner>,
+    /// Why nothing may be written through it.
+    pub refusal: Option<io::ErrorKind>,
 }
 
 /// How to open a file. The number is the permissions that it gets if it is created.
@@ -38,7 +40,7 @@ pub(crate) enum Rename {
 
 impl DirHandle {
     pub fn open(path: &Path) -> io::Result<DirHandle> {
-        Ok(DirHandle { file: fs::open(path, DIRECTORY, mode(0))?.into(), new_owner: None })
+        Ok(DirHandle { file: fs::open(path, DIRECTORY, mode(0))?.into(), new_owner: None, refusal: None })
     }
 
     pub fn open_dir(&self, name: &str) -> io::Result<DirHandle> {
@@ -112,6 +114,10 @@ impl DirHandle {
 
     pub fn symlink(&self, name: &str, target: &[u8]) -> io::Result<()> {
         Ok(fs::symlinkat(target, &self.file, name).map(|()| self.give_away(name))?)
+    }
+
+    pub fn hard_link(&self, name: &str, other: &DirHandle) -> io::Result<()> {
+        Ok(fs::linkat(&self.file, name, &other.file, name, AtFlags::empty())?)
     }
 
     pub fn make_dir(&self, name: &str, permissions: u32) -> io::Result<()> {

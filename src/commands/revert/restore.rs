@@ -20,9 +20,7 @@ use crate::repo::project::Access;
 
 pub(crate) fn restore(gate: &Gate, request: &RestoreRequest) -> Result<Changed> {
     let (options, in_transaction) = (&request.options, InTransaction::Refuse("it cannot restore"));
-    let (rev, paths) = (&request.rev, &request.paths);
-    let keyed = if request.all { Keyed::RestoreAll { rev, paths } } else { Keyed::Restore { rev, paths } };
-    let key = gate::key_for(gate, options, keyed)?;
+    let key = gate::key_for(gate, options, Keyed::Restore(request))?;
     submit(gate, ChangeContext { options, key, in_transaction, stage: None }, |planner| plan(planner, request))
 }
 

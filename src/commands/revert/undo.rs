@@ -20,7 +20,7 @@ use crate::repo::history::{Kind, Turn};
 use crate::repo::ownership::{self, Hunk};
 
 pub(crate) fn undo(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
-    let UndoRequest { rev, all, by, turn, touching, hunks, paths, pending, options, .. } = request;
+    let UndoRequest { rev, all, by, turn, hunks, pending, options, .. } = request;
     let asked = [("a revision", rev.is_some()), ("all of a session's changes", *all), ("a turn", turn.is_some())];
     let asked = asked.into_iter().chain([("hunks", !hunks.is_empty())]).filter(|(_, is_asked)| *is_asked);
     match Vec::from_iter(asked.map(|(what, _)| what))[..] {
@@ -30,12 +30,7 @@ pub(crate) fn undo(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
         _ if *all && by.is_none() && gate.session.is_default() => return Err(HistoryError::UndoAllOfDefault.into()),
         _ => {}
     }
-    let (rev, by) = (rev.as_deref(), by.as_deref().or(rev.is_none().then(|| gate.session.as_str())));
-    let turn = turn.as_ref().map(|turn| if let WhichTurn::Id(id) = turn { id } else { WhichTurn::LAST });
-    let keyed = match (turn, hunks.len() + paths.len(), pending) {
-        (None, 0, false) => Keyed::Undo { rev, all: *all, by, path: touching.as_deref() },
-        _ => Keyed::UndoPart { rev, all: *all, by, turn, hunks, paths, pending: *pending },
-    };
+    let keyed = Keyed::Undo(request, by.as_deref().or(rev.is_none().then(|| gate.session.as_str())));
     let (key, in_transaction) = (gate::key_for(gate, options, keyed)?, InTransaction::Refuse("it cannot undo"));
     submit(gate, ChangeContext { options, key, in_transaction, stage: None }, |planner| {
         if !hunks.is_empty() {

@@ -6,6 +6,7 @@ use crate::base::disk::Durability;
 use crate::base::error::Result;
 use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
+use crate::base::stored::{self, stored};
 use crate::commands::change::Changed;
 use crate::commands::revert;
 use crate::content::request::UndoRequest;
@@ -111,7 +112,7 @@ fn notes(old: &[Part<'_>], new: &[Part<'_>], hunk: &Hunk) -> Vec<String> {
 pub(crate) fn to_review(gate: &Gate, all: bool) -> Result<ToReview> {
     gate.report(|history| {
         let (pending, kept) =
-            (ownership::pending(&gate.project, history, |_| true)?, HashSet::<_>::from_iter(kept(history)?));
+            (ownership::pending(&gate.project, history, |_| true)?, HashSet::<_>::from_iter(kept(history)));
         let mut hunks: Vec<_> = pending.files.iter().flat_map(|file| ShownHunk::all_in(file, |_| true)).collect();
         let kept = hunks.extract_if(.., |hunk| !all && kept.contains(&hunk.id)).count();
         Ok(ToReview { hunks, kept, warnings: pending.warnings })
@@ -125,10 +126,10 @@ pub(crate) fn decide(gate: &Gate, decisions: Decisions) -> Result<Reviewed> {
     let history = gate.history()?;
     if !decisions.kept.is_empty() {
         let locked = gate.lock(&history)?;
-        let all = [kept(&locked)?, decisions.kept.clone()].concat();
+        let all = [kept(&locked), decisions.kept.clone()].concat();
         locked.write_state(
             KEPT,
-            all[all.len().saturating_sub(MAX_KEPT)..].join("\n").as_bytes(),
+            &stored::encode(&Kept(all[all.len().saturating_sub(MAX_KEPT)..].into())),
             Durability::Synced,
         )?;
     }
@@ -137,6 +138,12 @@ pub(crate) fn decide(gate: &Gate, decisions: Decisions) -> Result<Reviewed> {
     Ok(Reviewed { kept: decisions.kept.len(), rejected })
 }
 
-fn kept(history: &History) -> Result<Vec<String>> {
-    Ok(String::from_utf8_lossy(&history.read_state(KEPT)?.unwrap_or_default()).lines().map(Into::into).collect())
+/// The ids of the hunks that were kept, oldest first.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+struct Kept(Vec<String>);
+
+stored!(Kept, "kept 1");
+
+fn kept(history: &History) -> Vec<String> {
+    history.state::<Kept>(KEPT).unwrap_or_default().0
 }

@@ -10,21 +10,15 @@ const MAKE_AGAIN: &str = "Make the patch again with `git diff --binary`, and pas
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct BinaryPatch {
-    #[serde(rename = "line")]
     line: usize,
-    #[serde(rename = "form")]
     form: Form,
-    #[serde(rename = "inflated_bytes")]
     inflated_bytes: usize,
-    #[serde(rename = "deflated")]
     deflated: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 enum Form {
-    #[serde(rename = "Literal")]
     Literal,
-    #[serde(rename = "Delta")]
     Delta,
 }
 

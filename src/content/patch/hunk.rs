@@ -7,28 +7,19 @@ const USUAL_CONTEXT: usize = 3;
 #[derive(Clone, Debug, Default, Serialize)]
 pub(super) struct Hunk {
     /// Where it starts in the patch.
-    #[serde(rename = "line")]
     pub line: usize,
-    #[serde(rename = "rows")]
     pub rows: Vec<Row>,
     /// How many lines of the file are said to come before it.
-    #[serde(rename = "stated_start")]
     pub stated_start: Option<usize>,
     /// Lines to be passed, one after the other, before it.
-    #[serde(rename = "anchors")]
     pub anchors: Vec<Vec<u8>>,
     /// It is said to reach the end of the file.
-    #[serde(rename = "at_end")]
     pub at_end: bool,
     /// Whether the file ends in a newline afterwards, if the hunk says.
-    #[serde(rename = "final_newline")]
     pub final_newline: Option<bool>,
-    #[serde(rename = "open_end")]
     pub open_end: Option<OpenEnd>,
     /// How many of its last rows were wholly empty lines, which may only set it off from what follows.
-    #[serde(rename = "spacing")]
     pub spacing: usize,
-    #[serde(rename = "needs_empty")]
     pub needs_empty: Option<NeedsEmpty>,
     #[serde(skip)]
     pub has_right_counts: bool,
@@ -40,45 +31,33 @@ pub(super) struct Hunk {
 /// Why a hunk is only for a file that is missing or empty.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(super) enum NeedsEmpty {
-    #[serde(rename = "Creation")]
     Creation,
     /// The block starts with a divider and has another at this line, so it may as well search for the first.
-    #[serde(rename = "SecondDivider")]
     SecondDivider(usize),
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Row {
-    #[serde(rename = "kind")]
     pub kind: LineKind,
     /// Without its LF.
-    #[serde(rename = "text")]
     pub text: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(super) enum LineKind {
-    #[serde(rename = "Kept")]
     Kept,
-    #[serde(rename = "Removed")]
     Removed,
-    #[serde(rename = "Added")]
     Added,
 }
 
 /// How a hunk of a unified diff ends, which has no mark to show that it was meant to.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(super) struct OpenEnd {
-    #[serde(rename = "last_line")]
     pub last_line: usize,
-    #[serde(rename = "mid_line")]
     pub mid_line: bool,
     /// How many more lines the header promises. Both are 0 if it is right, or evidently miscounted.
-    #[serde(rename = "old_missing")]
     pub old_missing: usize,
-    #[serde(rename = "new_missing")]
     pub new_missing: usize,
-    #[serde(rename = "next")]
     pub next: Next,
 }
 
@@ -86,12 +65,9 @@ pub(super) struct OpenEnd {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(super) enum Next {
     /// The end of the input, or prose, which may be a note that the rest was dropped.
-    #[serde(rename = "Nothing")]
     Nothing,
-    #[serde(rename = "ClosingFence")]
     ClosingFence,
     /// That of another hunk or file.
-    #[serde(rename = "Header")]
     Header,
 }
 

@@ -44,21 +44,16 @@ pub(crate) enum Format {
 /// it was before any of them, which is how two files swap names.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Patch {
-    #[serde(rename = "files")]
     pub files: Vec<FilePatch>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct FilePatch {
     /// The file that it starts from, or creates.
-    #[serde(rename = "path")]
     pub path: String,
     /// What else the header could mean, should `path` not exist: `diff -u f.orig f` has two names for one file.
-    #[serde(rename = "other_paths")]
     pub other_paths: Vec<String>,
-    #[serde(rename = "action")]
     pub action: Action,
-    #[serde(rename = "git")]
     pub git: Option<GitHeader>,
     /// What the diff only names, as `diff -r` does a file that one side lacks. The first file of the diff carries it.
     #[serde(skip)]
@@ -69,40 +64,28 @@ pub(crate) struct FilePatch {
     /// Its header has a timestamp, or a revision in that place.
     #[serde(skip)]
     is_stamped: bool,
-    #[serde(rename = "body")]
     body: Body,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum Action {
-    #[serde(rename = "Update")]
     Update,
     /// The file must not exist.
-    #[serde(rename = "Create")]
     Create,
     /// Creates the file, or replaces it.
-    #[serde(rename = "Write")]
     Write,
     /// Creates the file, or adds to its end.
-    #[serde(rename = "Append")]
     Append,
-    #[serde(rename = "Delete")]
     Delete,
     /// `to` must not exist.
-    #[serde(rename = "Rename")]
     Rename {
-        #[serde(rename = "to")]
         to: String,
     },
     /// `to` may be replaced.
-    #[serde(rename = "Move")]
     Move {
-        #[serde(rename = "to")]
         to: String,
     },
-    #[serde(rename = "Copy")]
     Copy {
-        #[serde(rename = "to")]
         to: String,
     },
 }
@@ -111,36 +94,25 @@ pub(crate) enum Action {
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct GitHeader {
     /// The start of the blob's id, from the `index` line.
-    #[serde(rename = "old_id")]
     pub old_id: Option<String>,
-    #[serde(rename = "new_id")]
     pub new_id: Option<String>,
     /// The patch is of a symlink itself.
-    #[serde(rename = "of_link")]
     pub of_link: bool,
-    #[serde(rename = "new_kind")]
     pub new_kind: Option<FileKind>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum FileKind {
-    #[serde(rename = "Plain")]
     Plain,
-    #[serde(rename = "Executable")]
     Executable,
-    #[serde(rename = "Link")]
     Link,
 }
 
 #[derive(Clone, Debug, Serialize)]
 enum Body {
-    #[serde(rename = "Unified")]
     Unified(Vec<Hunk>),
-    #[serde(rename = "Codex")]
     Codex(Vec<Hunk>),
-    #[serde(rename = "SearchReplace")]
     SearchReplace(Hunk),
-    #[serde(rename = "Binary")]
     Binary(BinaryPatch),
 }
 

@@ -1,7 +1,7 @@
 //! The digest that tells requests under one idempotency key apart. `docs/reference/format.md` states its format.
 //!
-//! Histories store digests, so the format must not change. Every name in it is a literal: here, or in a `serde(rename)`
-//! on [`Operation`] and the types of `patch`. The order and types of those fields are part of the format too. A new
+//! Histories store digests, so the format must not change. It has the names, the order and the types of the
+//! fields of [`Operation`] and of the types of `patch`; `tests/cli/keys.rs` fails if one of those changes. A new
 //! field has to be skipped whenever it has its default value.
 
 use std::ffi::OsString;
@@ -10,35 +10,15 @@ use std::io::{self, BufWriter};
 use serde::{Serialize, Serializer};
 use sha2::{Digest, Sha256};
 
-use super::Operation;
+use super::{Operation, RestoreRequest, UndoRequest, WhichTurn};
 
 /// The part of a request that its key stands for. Options are left out, since a retry may well come with another
 /// `--expect` or `--allow`.
 pub(crate) enum Keyed<'a> {
     Change(&'a [Operation]),
-    Undo {
-        rev: Option<&'a str>,
-        all: bool,
-        by: Option<&'a str>,
-        path: Option<&'a str>,
-    },
-    Restore {
-        rev: &'a str,
-        paths: &'a [String],
-    },
-    UndoPart {
-        rev: Option<&'a str>,
-        all: bool,
-        by: Option<&'a str>,
-        turn: Option<&'a str>,
-        hunks: &'a [String],
-        paths: &'a [String],
-        pending: bool,
-    },
-    RestoreAll {
-        rev: &'a str,
-        paths: &'a [String],
-    },
+    /// With the session whose work it takes back.
+    Undo(&'a UndoRequest, Option<&'a str>),
+    Restore(&'a RestoreRequest),
     Run(&'a [OsString]),
     Commit {
         session: &'a str,
@@ -60,12 +40,16 @@ impl Serialize for Keyed<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Keyed::Change(operations) => operations.serialize(serializer),
-            Keyed::Undo { rev, all, by, path } => ("undo", rev, all, by, path).serialize(serializer),
-            Keyed::Restore { rev, paths } => ("restore", rev, paths).serialize(serializer),
-            Keyed::UndoPart { rev, all, by, turn, hunks, paths, pending } => {
-                ("undo part", rev, all, by, turn, hunks, paths, pending).serialize(serializer)
+            Keyed::Undo(UndoRequest { rev, all, turn, touching, hunks, paths, pending, .. }, by) => {
+                let turn = turn.as_ref().map(|turn| if let WhichTurn::Id(id) = turn { id } else { WhichTurn::LAST });
+                match (turn, hunks.len() + paths.len(), pending) {
+                    (None, 0, false) => ("undo", rev, all, by, touching).serialize(serializer),
+                    _ => ("undo part", rev, all, by, turn, hunks, paths, pending).serialize(serializer),
+                }
             }
-            Keyed::RestoreAll { rev, paths } => ("restore all", rev, paths).serialize(serializer),
+            Keyed::Restore(RestoreRequest { rev, paths, all, .. }) => {
+                (if *all { "restore all" } else { "restore" }, rev, paths).serialize(serializer)
+            }
             Keyed::Run(words) => {
                 let words: Vec<_> = words.iter().map(|word| Word { bytes: word.as_encoded_bytes() }).collect();
                 ("run", words).serialize(serializer)

@@ -49,54 +49,33 @@ pub(crate) struct ChangeRequest {
 /// The `serde` names and the order of the fields are a stored format: see [`digest`].
 #[derive(Clone, Debug, serde::Serialize)]
 pub(crate) enum Operation {
-    #[serde(rename = "Edit")]
     Edit {
-        #[serde(rename = "path")]
         path: String,
-        #[serde(rename = "old")]
         old: String,
-        #[serde(rename = "new")]
         new: String,
-        #[serde(rename = "all")]
         all: bool,
     },
     /// `content` is UTF-8, or a file's bytes as they were saved.
-    #[serde(rename = "Write")]
     Write {
-        #[serde(rename = "path")]
         path: String,
-        #[serde(rename = "content")]
         content: Vec<u8>,
     },
-    #[serde(rename = "Insert")]
     Insert {
-        #[serde(rename = "path")]
         path: String,
-        #[serde(rename = "after_line")]
         after_line: usize,
-        #[serde(rename = "text")]
         text: String,
     },
-    #[serde(rename = "Append")]
     Append {
-        #[serde(rename = "path")]
         path: String,
-        #[serde(rename = "text")]
         text: String,
     },
-    #[serde(rename = "Remove")]
     Remove {
-        #[serde(rename = "path")]
         path: String,
     },
-    #[serde(rename = "Move")]
     Move {
-        #[serde(rename = "from")]
         from: String,
-        #[serde(rename = "to")]
         to: String,
     },
-    #[serde(rename = "Patch")]
     Patch(Patch),
 }
 

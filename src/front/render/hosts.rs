@@ -63,9 +63,8 @@ pub(super) fn examined(mut outcome: Outcome, examination: &Examination) -> Outco
         }
         for (scope, _) in scopes.iter().filter(|(_, is_current)| !is_current) {
             let flag = if *scope == Scope::User { " --user" } else { "" };
-            let message = format!(
-                "the entries for {title} are incomplete, unreadable or an earlier release's. Run `editgate setup {name}{flag}`."
-            );
+            let message =
+                format!("the entries for {title} are incomplete or unreadable. Run `editgate setup {name}{flag}`.");
             outcome = outcome.warn("setup_outdated", message);
         }
         let is_root_only = matches!((host, &scopes[..]), (Host::Claude | Host::Gemini, [(Scope::Project, _)]));

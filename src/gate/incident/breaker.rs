@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::base::report::RecoveryOutcome;
+use crate::base::stored::stored;
 
 const VERIFICATION_FAILURES: usize = 2;
 const VERIFICATION_WINDOW_SECONDS: i64 = 10 * 60;
@@ -29,6 +30,8 @@ pub(crate) struct Breaker {
     recovered_fingerprints: Vec<String>,
     failed_attempts: Vec<String>,
 }
+
+stored!(Breaker, "breaker 1");
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Opened {

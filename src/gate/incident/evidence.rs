@@ -7,6 +7,7 @@ use super::{Attempt, End};
 use crate::base::disk::Durability;
 use crate::base::error::Result;
 use crate::base::report::{RecoveryOutcome, RecoveryReport, VerifierReport};
+use crate::base::stored::{self, stored};
 use crate::base::words::hex;
 use crate::repo::history::{History, Locked};
 
@@ -26,6 +27,8 @@ pub(crate) struct IncidentRecord {
     pub verifiers: Vec<VerifierReport>,
 }
 
+stored!(IncidentRecord, "evidence 1");
+
 pub(crate) fn sha256(bytes: &[u8]) -> String {
     format!("sha256:{}", hex(&Sha256::digest(bytes)))
 }
@@ -42,12 +45,12 @@ pub(crate) fn id_in(name: &str) -> Option<&str> {
 impl IncidentRecord {
     pub fn save(&self, locked: &Locked<'_>, durability: Durability) -> Result<()> {
         let name = format!("{DIRECTORY}/{}", self.recovery.evidence.diff_uri.trim_start_matches(SCHEME));
-        locked.write_state(&name, &serde_json::to_vec(self).unwrap_or_default(), durability).map(drop)
+        locked.write_state(&name, &stored::encode(self), durability).map(drop)
     }
 
     pub fn load(history: &History, id: &str) -> Option<IncidentRecord> {
         let id = Some(id).filter(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()))?;
-        serde_json::from_slice(&history.read_state(&format!("{DIRECTORY}/{id}")).ok()??).ok()
+        history.state(&format!("{DIRECTORY}/{id}"))
     }
 
     /// As the breaker counts it.

@@ -16,6 +16,7 @@ use crate::base::notice::{CommandFault, Notice};
 use crate::base::path::ProjectPath;
 use crate::base::report::{Evidence, RecoveryOutcome, RecoveryReport, name_of};
 use crate::base::session::SessionId;
+use crate::base::stored::{self, stored};
 use crate::base::time::now;
 use crate::base::words::json_line;
 use crate::repo::history::{History, Locked};
@@ -32,8 +33,10 @@ const SHADOW: &str = "shadow";
 /// The caller's result waits for `incident_command`.
 const COMMAND_PATIENCE: Duration = Duration::from_secs(10);
 
+stored!(BTreeMap<RecoveryOutcome, u64>, "shadow 1");
+
 pub(crate) fn load(history: &History) -> Result<Breaker> {
-    let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).unwrap_or_else(|_| Breaker::unreadable());
+    let parse = |bytes: Vec<u8>| stored::decode(&bytes).unwrap_or_else(Breaker::unreadable);
     Ok(history.read_state(STATE)?.map_or_else(Breaker::default, parse))
 }
 
@@ -45,15 +48,14 @@ pub(crate) fn update(
 ) -> Result<()> {
     let mut breaker = load(locked)?;
     let raised = update(&mut breaker);
-    let saved = locked.write_state(STATE, &serde_json::to_vec(&breaker).unwrap_or_default(), Durability::Synced);
+    let saved = locked.write_state(STATE, &stored::encode(&breaker), Durability::Synced);
     raise(raised);
     saved.map(drop)
 }
 
 pub(crate) fn shadow_outcomes(history: &History) -> BTreeMap<RecoveryOutcome, u64> {
     let mut counts = BTreeMap::from([(RecoveryOutcome::WouldRecover, 0), (RecoveryOutcome::Declined, 0)]);
-    let saved = history.read_state(SHADOW).ok().flatten().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    counts.append(&mut saved.unwrap_or_default());
+    counts.append(&mut history.state(SHADOW).unwrap_or_default());
     counts
 }
 
@@ -61,7 +63,7 @@ pub(crate) fn count_in_shadow(locked: &Locked<'_>, outcome: RecoveryOutcome) -> 
     let mut counts = shadow_outcomes(locked);
     let count = counts.entry(outcome).or_default();
     *count = count.saturating_add(1);
-    locked.write_state(SHADOW, &serde_json::to_vec(&counts).unwrap_or_default(), Durability::Cached).map(drop)
+    locked.write_state(SHADOW, &stored::encode(&counts), Durability::Cached).map(drop)
 }
 
 impl Origin {

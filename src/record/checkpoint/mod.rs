@@ -12,13 +12,14 @@ use crate::base::error::{HistoryError, Result};
 use crate::base::file::Content;
 use crate::base::id::{Revision, digest};
 use crate::base::notice::{Notice, Optional};
+use crate::base::stored::{self, stored};
 use crate::base::time::now;
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::record::shell::Watcher;
 use crate::repo::history::History;
 use crate::repo::project::DiskEntry;
-use crate::repo::tree::{self, Entry, Snapshot};
+use crate::repo::tree::{self, Entry, Tree};
 
 pub(crate) use since::Since;
 
@@ -47,6 +48,8 @@ struct Header {
     time: i64,
 }
 
+stored!(Header, "checkpoint 1");
+
 pub(crate) fn add(gate: &Gate, name: &str) -> Result<Checkpoint> {
     gate.refuse_inside_the_stage()?;
     let history = gate.history()?;
@@ -64,7 +67,7 @@ pub(crate) fn add(gate: &Gate, name: &str) -> Result<Checkpoint> {
         }
         locked.check_checkpoint_name(name)?;
         let revision = gate::observe(gate, &locked, &found)?;
-        let file = tree::encode(&(Header { revision, time: now() }, &watcher.snapshot))?;
+        let file = [stored::encode(&Header { revision, time: now() }), stored::encode(&watcher.snapshot)].concat();
         locked.write_state(&file_of(name), &file, Durability::Synced)?;
         locked.add_checkpoint(name, revision)?;
         drop(locked);
@@ -78,7 +81,7 @@ pub(crate) fn add(gate: &Gate, name: &str) -> Result<Checkpoint> {
 }
 
 /// The uncommitted files, and those that the history knows, where it has them otherwise. The latter may be ignored ones.
-fn not_in_the_history(gate: &Gate, history: &History, snapshot: &Snapshot) -> Result<(Vec<Change>, Vec<Notice>)> {
+fn not_in_the_history(gate: &Gate, history: &History, snapshot: &Tree) -> Result<(Vec<Change>, Vec<Notice>)> {
     let (project, commits) = (&gate.project, gate.project.commits()?);
     let (mut paths, mut found, mut warnings) = (history.known_paths()?, Vec::new(), Vec::new());
     paths.extend(snapshot.uncommitted().map(|(path, _)| path));
@@ -119,7 +122,7 @@ pub(crate) fn list(gate: &Gate) -> Result<Checkpoint> {
     let Some(history) = gate.history_if_any()? else { return Ok(Checkpoint::Listed(Vec::new())) };
     let mut all = Vec::new();
     for (name, revision) in history.checkpoints()? {
-        let header = load::<()>(&history, &name, revision)?.map(|(header, ())| header);
+        let header = history.state::<Header>(&file_of(&name)).filter(|header| header.revision == revision);
         let time =
             header.map_or_else(|| history.record(revision).map(|record| record.time), |header| Ok(header.time))?;
         all.push((name, revision, time));
@@ -128,14 +131,11 @@ pub(crate) fn list(gate: &Gate) -> Result<Checkpoint> {
     Ok(Checkpoint::Listed(all))
 }
 
-/// `None` for a checkpoint of an earlier release, which is only a tag.
-fn load<T: for<'de> Deserialize<'de>>(
-    history: &History,
-    name: &str,
-    revision: Revision,
-) -> Result<Option<(Header, T)>> {
-    let saved = history.read_state(&file_of(name))?.and_then(|bytes| tree::decode::<(Header, T)>(&bytes));
-    Ok(saved.filter(|(header, _)| header.revision == revision))
+/// `None` for a tag that has no tree beside it.
+fn tree_of(history: &History, name: &str, revision: Revision) -> Result<Option<Tree>> {
+    let bytes = history.read_state(&file_of(name))?.unwrap_or_default();
+    let header = stored::decode_first::<Header>(&bytes).filter(|(header, _)| header.revision == revision);
+    Ok(header.and_then(|(_, rest)| stored::decode(rest)))
 }
 
 fn file_of(name: &str) -> String {

@@ -6,10 +6,10 @@ use crate::base::path::ProjectPath;
 use crate::content::change::Change;
 use crate::repo::history::History;
 use crate::repo::project::{DiskEntry, Project};
-use crate::repo::tree::{self, Difference, Entry, LeftOut, Snapshot};
+use crate::repo::tree::{self, Difference, Entry, LeftOut, Tree};
 
 pub(crate) struct Since {
-    then: Snapshot,
+    then: Tree,
     /// From the checkpoint to now.
     differences: Vec<Difference>,
 }
@@ -35,8 +35,8 @@ impl Since {
         let Some((_, revision)) = history.checkpoints()?.into_iter().find(|(other, _)| other == name) else {
             return Ok(None);
         };
-        let Some((_, then)) = super::load::<Snapshot>(history, name, revision)? else { return Ok(None) };
-        let mut differences = then.differences(&Snapshot::now(project, history)?);
+        let Some(then) = super::tree_of(history, name, revision)? else { return Ok(None) };
+        let mut differences = then.differences(&Tree::now(project, history)?);
         differences.retain(|it| {
             wanted(&it.path) && project.may_read(&it.path) && it.before != Some(Entry::LeftOut(LeftOut::Ignored))
         });

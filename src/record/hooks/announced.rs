@@ -6,15 +6,19 @@
 //! The file is shared by a repository's worktrees. If it is lost, the ids that hosts pass on stand in.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::host::{Host, Scope};
-use crate::base::disk::create_for_the_owner;
+use crate::base::control::Control;
+use crate::base::disk::{Lock, Right, create_for_the_owner};
+use crate::base::error::{IoContext, Result};
+use crate::base::platform::fs::read_regular;
 use crate::base::platform::process;
 use crate::base::session::{SessionId, is_under};
+use crate::base::stored::{self, stored};
 use crate::base::time::now;
 use crate::repo::project::{Config, Project};
 
@@ -35,6 +39,8 @@ pub(crate) struct Announced {
     /// The latest.
     events: Vec<Sent>,
 }
+
+stored!(Announced, "calls 1");
 
 #[derive(Serialize, Deserialize)]
 struct Sent {
@@ -97,27 +103,24 @@ impl Announced {
     }
 
     pub fn read(project: &Project) -> Announced {
-        let read = || {
-            let mut file = File::open(Announced::path(project))?;
-            file.lock_shared()?;
-            parse(&mut file)
-        };
-        read().unwrap_or_default()
+        let file = Announced::path(project);
+        let _lock = file.exists().then(|| Lock::acquire(Right::Calls, &file, &Control::default()));
+        Announced::read_locked(project)
     }
 
-    pub fn update<T>(project: &Project, change: impl FnOnce(&mut Announced) -> T) -> io::Result<T> {
+    fn read_locked(project: &Project) -> Announced {
+        read_regular(&Announced::path(project)).and_then(|bytes| stored::decode(&bytes)).unwrap_or_default()
+    }
+
+    pub fn update<T>(project: &Project, change: impl FnOnce(&mut Announced) -> T) -> Result<T> {
         Announced::path(project).parent().into_iter().for_each(|dir| create_for_the_owner(dir, FILE));
-        let mut file =
-            File::options().read(true).write(true).create(true).truncate(false).open(Announced::path(project))?;
-        file.lock()?;
-        let mut announced = parse(&mut file)?;
+        let _lock = Lock::acquire(Right::Calls, &Announced::path(project), &Control::default())?;
+        let mut announced = Announced::read_locked(project);
         let result = change(&mut announced);
         announced.calls.drain(..announced.calls.len().saturating_sub(MAX_CALLS));
         announced.events.drain(..announced.events.len().saturating_sub(MAX_EVENTS));
-        let bytes = serde_json::to_vec(&announced)?;
-        file.rewind()?;
-        file.write_all(&bytes)?;
-        file.set_len(bytes.len() as u64).map(|()| result)
+        let file = File::options().write(true).open(Announced::path(project));
+        file.and_then(|mut file| file.write_all(&stored::encode(&announced))).cannot("announce a call").map(|()| result)
     }
 
     /// Says whether the event is new. One that has come through another hook, and not yet through this one, is not.
@@ -214,9 +217,4 @@ pub(crate) fn session_of_shell(directory: &Path) -> Option<SessionId> {
 
 fn project_at(directory: &Path) -> Option<Project> {
     Project::discover_with(directory, |_| Ok(Config::default())).ok()
-}
-
-fn parse(file: &mut File) -> io::Result<Announced> {
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).map(|_| serde_json::from_slice(&bytes).unwrap_or_default())
 }

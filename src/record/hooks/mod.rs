@@ -19,6 +19,7 @@ use crate::base::guard::Guard;
 use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
 use crate::base::report::VerifierReport;
+use crate::base::stored::stored;
 use crate::repo::project::config::{HookMoment, Verifier, When};
 use crate::repo::project::{Config, Project};
 
@@ -40,8 +41,12 @@ struct Passed {
     warnings: Vec<Notice>,
 }
 
+stored!(Vec<Passed>, "passed 1");
+
 /// The edits that have passed, and that the host will not report: each call's id and files.
 type Unreported = Vec<(Option<String>, Vec<ProjectPath>)>;
+
+stored!(Unreported, "unreported 1");
 const UNREPORTED: &str = "unreported";
 
 fn passed_note(path: &ProjectPath) -> String {

@@ -20,7 +20,7 @@ use crate::content::text::{self, AddedLines, Merged};
 use crate::gate::{self, Gate};
 use crate::repo::history::{FileChange, History, View};
 use crate::repo::project::{Commits, DiskEntry};
-use crate::repo::tree::{self, Entry, LeftOut, SavedFile, Snapshot};
+use crate::repo::tree::{self, Entry, LeftOut, SavedFile, Tree};
 
 #[derive(Default)]
 pub(super) struct Claim {
@@ -63,7 +63,7 @@ struct Landed {
 }
 
 impl Claim {
-    pub fn of(gate: &Gate, history: &History, running: &Running, now: &Snapshot) -> Result<Claim> {
+    pub fn of(gate: &Gate, history: &History, running: &Running, now: &Tree) -> Result<Claim> {
         let landed = landed_since(gate, history, running)?;
         // A command may also have put a file back as it was before someone's revision.
         let paths: BTreeSet<_> = running.changed.keys().chain(landed.keys()).collect();

@@ -13,7 +13,7 @@ use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::repo::history::History;
 use crate::repo::project::{Access, Commits, Project};
-use crate::repo::tree::{Difference, Entry, LeftOut, MAX_COPIED_BYTES, MAX_UNTRACKED_FILES, Snapshot};
+use crate::repo::tree::{Difference, Entry, LeftOut, MAX_COPIED_BYTES, MAX_UNTRACKED_FILES, Tree};
 
 const MAX_NAMED: usize = 10;
 
@@ -25,7 +25,7 @@ pub(super) fn warnings(
     history: &History,
     commits: &Commits<'_>,
     running: &Running,
-    now: &Snapshot,
+    now: &Tree,
     own: &BTreeSet<ProjectPath>,
     changes: &[Change],
 ) -> Result<Vec<Notice>> {

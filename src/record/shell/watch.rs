@@ -14,11 +14,12 @@ use crate::base::id::Revision;
 use crate::base::path::ProjectPath;
 use crate::base::platform::process;
 use crate::base::session::SessionId;
+use crate::base::stored::stored;
 use crate::base::time::now;
 use crate::content::change::Change;
 use crate::gate::Gate;
 use crate::repo::history::History;
-use crate::repo::tree::{self, Difference, Entry, SavedFile, Snapshot, Source, Store};
+use crate::repo::tree::{self, Difference, Entry, SavedFile, Source, Store, Tree};
 
 /// A host does not report the end of a command that the user declined. After this, it is not taken to be running.
 const LONGEST_COMMAND_SECONDS: i64 = 15 * 60;
@@ -30,7 +31,7 @@ const MAX_UNSEEN_FILES: usize = 128;
 
 /// The working tree as it is now, with the right to note that.
 pub(crate) struct Watcher {
-    pub snapshot: Snapshot,
+    pub snapshot: Tree,
     /// There was no snapshot before this one.
     is_first: bool,
     /// From that one.
@@ -46,6 +47,8 @@ struct Watched {
     running: Vec<Running>,
     sessions: Vec<Unseen>,
 }
+
+stored!(Watched, "watched 1", is_binary = true);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Running {
@@ -81,8 +84,8 @@ impl Watcher {
     pub fn look(gate: &Gate, history: &History) -> Result<Watcher> {
         let store = Store::lock(history, &gate.control)?;
         let saved = tree::last(history);
-        let (is_first, (last, mut watched)): (_, (Snapshot, Watched)) = (saved.is_none(), saved.unwrap_or_default());
-        let snapshot = Snapshot::take(&gate.project, &last, Some(&store))?;
+        let (is_first, (last, mut watched)): (_, (Tree, Watched)) = (saved.is_none(), saved.unwrap_or_default());
+        let snapshot = Tree::snapshot(&gate.project, &last, Some(history.copies()))?;
         let mut differences = last.differences(&snapshot);
         judge::newly_left_out(&gate.project, &differences).into_iter().for_each(|warning| gate.warn(warning));
         watched.tell_commands(&differences);
@@ -163,7 +166,7 @@ impl Watcher {
         let needed = (self.snapshot.uncommitted().map(|(_, file)| file.version))
             .chain(of_commands)
             .chain(of_sessions.filter_map(|(_, file)| Some(file.as_ref()?.version)));
-        self.store.keep_only(&needed.collect())
+        self.store.keep_only(history, &needed.collect())
     }
 }
 

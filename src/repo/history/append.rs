@@ -7,8 +7,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use gix::ObjectId;
 use gix::objs::{self, Find, FindExt, Write as _};
 
-use super::journal::NewObjects;
-use super::objects::{Compressor, Loose};
+use super::objects::{Compressor, Loose, NewObjects};
 use super::{Fact, FileChange, History, Kind, Locked, Record, record};
 use crate::base::disk;
 use crate::base::error::Result;

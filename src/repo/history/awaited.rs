@@ -3,12 +3,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::frame::{checksummed, parse_checksummed};
 use super::{History, Locked};
 use crate::base::error::Result;
 use crate::base::file::Version;
 use crate::base::path::ProjectPath;
 use crate::base::session::SessionId;
+use crate::base::stored::{self, stored};
 use crate::base::time::now;
 
 const FILE: &str = "gate/awaited";
@@ -29,6 +29,8 @@ struct Awaited {
     edits: Vec<AwaitedEdit>,
 }
 
+stored!(Awaited, "awaited 1");
+
 impl AwaitedEdit {
     pub fn is_by_another(&self, session: &SessionId, path: &ProjectPath, written: Option<Version>) -> bool {
         self.session != *session && self.path == *path && self.after == written
@@ -38,7 +40,7 @@ impl AwaitedEdit {
 impl History {
     pub fn awaited_edits(&self) -> Vec<AwaitedEdit> {
         let saved = self.dir.read(FILE).ok().flatten();
-        let Awaited { mut edits } = saved.and_then(|bytes| parse_checksummed(&bytes)).unwrap_or_default();
+        let Awaited { mut edits } = saved.and_then(|bytes| stored::decode(&bytes)).unwrap_or_default();
         edits.retain(|edit| now() - edit.time < PATIENCE_SECONDS);
         edits
     }
@@ -53,12 +55,12 @@ impl Locked<'_> {
         let mut edits = self.awaited_edits();
         edits.extend(files.map(|(path, after)| AwaitedEdit { session: session.clone(), path, after, time: now() }));
         edits.drain(..edits.len().saturating_sub(MAX_EDITS));
-        self.written(self.dir.overwrite(FILE, &checksummed(&Awaited { edits })))
+        self.written(self.dir.overwrite(FILE, &stored::encode(&Awaited { edits })))
     }
 
     pub fn stop_awaiting(&self, session: &SessionId, is_reported: impl Fn(&ProjectPath) -> bool) -> Result<()> {
         let mut edits = self.awaited_edits();
         edits.retain(|edit| edit.session != *session || !is_reported(&edit.path));
-        self.written(self.dir.overwrite(FILE, &checksummed(&Awaited { edits })))
+        self.written(self.dir.overwrite(FILE, &stored::encode(&Awaited { edits })))
     }
 }

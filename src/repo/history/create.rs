@@ -63,8 +63,12 @@ fn identity(directory: &Path) -> Option<String> {
     Some(format!("{} {}\n", inode(&root), root.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos()))
 }
 
-/// The history that this project had in a shared directory under its former path.
+/// The history that this project had in a shared directory under its former path, or that an upgrade has moved aside.
 pub(super) fn left_behind_by_a_move(project: &Project) -> Option<PathBuf> {
+    let aside = super::upgrade::aside(&location(project));
+    if aside.exists() {
+        return Some(aside);
+    }
     let identity = identity(&project.root).filter(|_| is_shared(project))?;
     let histories = project.store_parent.read_dir().ok()?.flatten().map(|entry| entry.path());
     histories
@@ -146,7 +150,6 @@ fn fill(dir: &Dir, project: &Project) -> io::Result<()> {
         (loose_name(&root_id), compressor.loose(gix::objs::Kind::Commit, &root)?),
         ("gate/format".to_owned(), format!("{FORMAT}\n").into_bytes()),
         (OWNER_FILE.to_owned(), identity(&project.root).unwrap_or_default().into_bytes()),
-        (super::index::WHOLE.to_owned(), Vec::new()),
     ];
     let mut directories = vec!["refs", "refs/tags", "objects", "objects/pack", "objects/info", "gate", "gate/index"];
     directories.extend(files.iter().filter_map(|(name, _)| Some(name.rsplit_once('/')?.0)));

@@ -1,15 +1,11 @@
 //! The journal's frames: a tag byte, a 64-bit length, the payload, and a CRC-32 of those three, all little-endian.
-//! Also the checksum of small JSON files.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
-use serde::{Serialize, de::DeserializeOwned};
-
 use crate::base::disk;
 
 const HEADER_BYTES: usize = 9;
-const CHECKSUM_FIELD: &str = "{\"crc\":\"";
 
 pub(super) struct Frame<'a> {
     pub tag: u8,
@@ -63,21 +59,6 @@ pub(super) fn append(file: &File, frames: &[(u8, [&[u8]; 2])]) -> io::Result<u64
     // Dropping the writer would try a failed write once more.
     drop(out.into_parts());
     written.map(|()| length)
-}
-
-/// A struct as a line of JSON whose first field is a CRC-32 of the rest. Earlier releases ignore that field.
-pub(super) fn checksummed(value: &impl Serialize) -> Vec<u8> {
-    let rest = serde_json::to_string(value).unwrap_or_default().replacen('{', "\",", 1);
-    format!("{CHECKSUM_FIELD}{:08x}{rest}\n", crc32fast::hash(rest.as_bytes())).into_bytes()
-}
-
-/// Parses the first line, unless its checksum is wrong. Earlier releases wrote none.
-pub(super) fn parse_checksummed<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    let line = bytes.split(|byte| *byte == b'\n').next()?;
-    let is_sound = line.strip_prefix(CHECKSUM_FIELD.as_bytes()).is_none_or(|line| {
-        line.split_at_checked(8).is_some_and(|(sum, rest)| sum == format!("{:08x}", crc32fast::hash(rest)).as_bytes())
-    });
-    serde_json::from_slice(line).ok().filter(|_| is_sound)
 }
 
 struct ThroughSeam<'a>(&'a File);

@@ -10,7 +10,6 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::frame::{checksummed, parse_checksummed};
 use super::{History, Record, in_directory};
 use crate::base::disk::{self, Durability};
 use crate::base::error::Result;
@@ -19,19 +18,29 @@ use crate::base::guard::Guard;
 use crate::base::id::{Revision, digest};
 use crate::base::log::OrLog;
 use crate::base::path::ProjectPath;
+use crate::base::stored::{self, stored};
 
 const SHARDS: usize = 32;
 const DIRECTORY: &str = "gate/index";
-/// Earlier releases take every name without a dot for a shard.
-const MANIFEST: &str = "gate/index/manifest.json";
-/// Earlier releases rebuild the index if this file is missing.
-pub(super) const WHOLE: &str = "gate/index/is.whole";
+const MANIFEST: &str = "gate/index/manifest";
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     head: Revision,
     /// Each shard's length and CRC-32. Bytes after that length do not count: a landing may be appending them.
     shards: [(usize, u32); SHARDS],
+}
+
+stored!(Manifest, "index 1");
+
+/// The files that were pending when `gc --keep` last cut the history.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct PendingAtCut(pub Vec<ProjectPath>);
+
+stored!(PendingAtCut, "pending 1");
+
+impl PendingAtCut {
+    pub const FILE: &str = "pending";
 }
 
 /// The shards that have been read or rebuilt, each with the revision that it is of.
@@ -126,7 +135,7 @@ fn facts_in(shard: &str) -> impl DoubleEndedIterator<Item = (&str, &str)> {
 
 impl History {
     fn manifest(&self) -> Option<Manifest> {
-        parse_checksummed(&self.dir.read(MANIFEST).ok()??)
+        stored::decode(&self.dir.read(MANIFEST).ok()??)
     }
 
     /// The newest revision, if the branch has gone back to an older one, as when its file is lost and git falls back
@@ -270,7 +279,7 @@ impl History {
             hasher.update(lines.as_bytes());
             manifest.shards[shard] = (length + lines.len(), hasher.finalize());
         }
-        self.written(self.dir.overwrite(MANIFEST, &checksummed(&Manifest { head, ..manifest })))
+        self.written(self.dir.overwrite(MANIFEST, &stored::encode(&Manifest { head, ..manifest })))
     }
 
     /// Makes the index durable, dropping lines that no longer hold from files where they are the most.
@@ -308,8 +317,8 @@ impl History {
                     self.dir.replace(&file, text.as_bytes(), Durability::Synced)?;
                 }
             }
-            self.dir.overwrite(WHOLE, b"")?;
-            self.dir.overwrite(MANIFEST, &checksummed(&manifest))
+
+            self.dir.overwrite(MANIFEST, &stored::encode(&manifest))
         }))
     }
 
@@ -340,9 +349,8 @@ impl History {
         if is_shallow {
             self.files_in(head)?.iter().for_each(|(path, mode)| offer(path_name(path), mode.to_string()));
             // A file whose removal is pending is in no tree.
-            let pending = serde_json::from_slice(&self.read_state("pending")?.unwrap_or_default());
-            let pending: BTreeMap<ProjectPath, serde::de::IgnoredAny> = pending.unwrap_or_default();
-            pending.keys().for_each(|path| offer(path_name(path), Mode::file(0o644).to_string()));
+            let PendingAtCut(pending) = self.state(PendingAtCut::FILE).unwrap_or_default();
+            pending.iter().for_each(|path| offer(path_name(path), Mode::file(0o644).to_string()));
         }
         let mut shards = vec![String::new(); SHARDS];
         facts.iter().for_each(|(name, value)| shards[shard_of(name)].push_str(&line(name, value)));

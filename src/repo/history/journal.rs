@@ -12,7 +12,7 @@ use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use super::frame::{self, Frame, frame_bytes, frames};
-use super::objects::{Loose, Unpublished};
+use super::objects::{Loose, NewObjects};
 use super::refs::BRANCH;
 use super::{Appender, Fact, History, Locked, View};
 use crate::base::disk::{self, Dir, Durability, Syncs};
@@ -128,13 +128,21 @@ impl Locked<'_> {
 
 /// The number of landings, if the journal ends in this boot's closing mark.
 fn closed_after(file: &File, length: u64) -> Option<u32> {
+    Some(u32::from_le_bytes(closing_mark(file, length)?.strip_prefix(boot().as_bytes())?.try_into().ok()?))
+}
+
+fn closing_mark(file: &File, length: u64) -> Option<Vec<u8>> {
     let mut tail = [0; CLOSE_BYTES];
     read_at(file, &mut tail, length.checked_sub(CLOSE_BYTES as u64)?).ok().filter(|read| *read == CLOSE_BYTES)?;
-    let mark = frames(&tail).next().filter(|frame| frame.tag == CLOSE)?;
-    Some(u32::from_le_bytes(mark.payload.strip_prefix(boot().as_bytes())?.try_into().ok()?))
+    frames(&tail).next().filter(|frame| frame.tag == CLOSE).map(|mark| mark.payload.to_vec())
 }
 
 impl Journal<'_> {
+    /// Whether it cannot be written, and no landing was under way when it last was. That may have been before a restart.
+    pub fn is_read_only_and_closed(&self) -> bool {
+        self.refused.is_some() && closing_mark(&self.file, self.length).is_some()
+    }
+
     pub fn is_due_for_packing(&self) -> bool {
         self.landings >= Some(PACK_AFTER_LANDINGS) || self.length >= PACK_AFTER_BYTES
     }
@@ -283,25 +291,6 @@ impl Journal<'_> {
     fn shorten(&mut self, length: u64) -> io::Result<()> {
         self.refused.map_or(Ok(()), Err)?;
         disk::truncate(&self.file, length).map(|()| self.length = length)
-    }
-}
-
-/// The objects of the revisions that are about to land.
-pub(crate) struct NewObjects(pub(super) Vec<Loose>);
-
-impl NewObjects {
-    /// Writes their files while `land` waits for the disk. It is given the function that shows them to git, which it may
-    /// call once the journal has them: before that, a power cut could leave one empty for good.
-    pub fn write_during<T>(
-        &self,
-        history: &History,
-        land: impl FnOnce(Box<dyn FnOnce() -> Result<()> + '_>) -> T,
-    ) -> T {
-        let dir = &history.dir;
-        disk::in_background(
-            || Unpublished::write(dir, &self.0),
-            |written| land(Box::new(|| history.written(written().and_then(Unpublished::publish)))),
-        )
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod append;
 mod awaited;
+mod copies;
 mod create;
 mod events;
 mod frame;
@@ -18,6 +19,7 @@ mod session;
 mod session_names;
 mod transaction;
 mod unverified;
+mod upgrade;
 mod upkeep;
 mod view;
 
@@ -31,12 +33,14 @@ use crate::base::disk::{self, Dir, Durability, Lock, Right, Syncs};
 use crate::base::error::{Error, HistoryError, IoContext, Movable, Result};
 use crate::base::id::Revision;
 use crate::base::platform::Stat;
+use crate::base::stored::{self, Stored};
 use crate::repo::git::Trees;
 use crate::repo::project::Project;
 
 pub(crate) use append::Appender;
+pub(crate) use copies::{Copies, Keep};
 pub(crate) use events::{Event, Events};
-pub(crate) use index::Fact;
+pub(crate) use index::{Fact, PendingAtCut};
 pub(crate) use journal::{Intent, IntentFile, Journal, JournalEntry, Unmarked};
 pub(crate) use record::{FileChange, Key, Kind, Record, Tense, Turn, quoted, summary, unquoted};
 pub(crate) use session::{Session, SessionWriter};
@@ -47,7 +51,7 @@ pub(crate) use upkeep::Upkeep;
 pub(crate) use view::{Seen, View};
 
 /// Raised when a release writes something that earlier ones would misread.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 pub(crate) struct History {
     path: PathBuf,
@@ -63,6 +67,8 @@ pub(crate) struct History {
     shards: RefCell<index::Shards>,
     control: Control,
     is_locked: Cell<bool>,
+    /// What `dir` is, if it is not the directory at `path`.
+    stand_in: Option<tempfile::TempDir>,
 }
 
 /// The right to write to the history and to working files, and to see no landing half done.
@@ -91,20 +97,48 @@ impl History {
                 create::history(project, &path).map_err(|error| with_advice_if_unwritable(&path, error))?;
             }
         }
-        let dir = open(&path).cannot(format_args!("open the history {}", path.display()))?;
-        let (odb, trees, known_head, is_steady, last_tree, shards, is_locked) = Default::default();
-        let (hash, control) = (project.hash, control.clone());
-        let history =
-            History { path, dir, hash, odb, trees, known_head, is_steady, last_tree, shards, control, is_locked };
-        history.check_format()?;
-        Ok(history)
+        loop {
+            let dir = open(&path).cannot(format_args!("open the history {}", path.display()))?;
+            let history = History::at(path.clone(), dir, project, control);
+            match history.format() {
+                Ok(FORMAT) => return Ok(history),
+                Ok(_) => {
+                    if let Some(stand_in) = upgrade::upgrade(&history, project)? {
+                        return Ok(stand_in);
+                    }
+                }
+                Err(_) if history.is_replaced() => {}
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    fn at(path: PathBuf, dir: Dir, project: &Project, control: &Control) -> History {
+        History {
+            path,
+            dir,
+            hash: project.hash,
+            odb: OnceCell::new(),
+            trees: Trees::default(),
+            known_head: Cell::new(None),
+            is_steady: Cell::new(false),
+            last_tree: Cell::new(None),
+            shards: RefCell::default(),
+            control: control.clone(),
+            is_locked: Cell::new(false),
+            stand_in: None,
+        }
+    }
+
+    fn is_replaced(&self) -> bool {
+        let inode = |stat: std::io::Result<Option<Stat>>| Some(stat.ok()??.inode);
+        self.stand_in.is_none() && inode(Stat::at(&self.path.join("."))) != inode(self.dir.stat("."))
     }
 
     pub fn lock(&self) -> Result<Locked<'_>> {
         let lock = take_lock(&self.path, &self.control)?;
         // Some of it is reached by its path and some by its handle, so writing now would split a change between two.
-        let inode = |stat: std::io::Result<Option<Stat>>| Some(stat.ok()??.inode);
-        if inode(Stat::at(&self.path.join("."))) != inode(self.dir.stat(".")) {
+        if self.is_replaced() {
             return Err(HistoryError::Replaced(self.path.clone()).into());
         }
         self.known_head.take();
@@ -127,14 +161,14 @@ impl History {
         &self.path
     }
 
-    fn check_format(&self) -> Result<()> {
+    fn format(&self) -> Result<u32> {
         let text = self
             .dir
             .read("gate/format")
             .cannot(format_args!("read the history {}", self.path.display()))?
             .unwrap_or_default();
         match String::from_utf8_lossy(&text).trim().parse::<u32>() {
-            Ok(FORMAT) => Ok(()),
+            Ok(format @ 1..=FORMAT) => Ok(format),
             Ok(format) if format > FORMAT => {
                 Err(HistoryError::TooNew { history: self.path.clone(), format, known: FORMAT }.into())
             }
@@ -164,6 +198,11 @@ impl History {
     /// A small file of the gate's own, such as the breaker's state.
     pub fn read_state(&self, name: &str) -> Result<Option<Vec<u8>>> {
         self.dir.read(&format!("gate/{name}")).cannot(format_args!("read {name} in the history"))
+    }
+
+    /// `None` if it is missing or damaged.
+    pub fn state<T: Stored>(&self, name: &str) -> Option<T> {
+        stored::decode(&self.read_state(name).ok()??)
     }
 
     /// A directory for such files, for a writer who has a lock of its own.

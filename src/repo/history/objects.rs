@@ -5,17 +5,13 @@ use std::io::{self, BufRead, Read, Write};
 use gix::objs::{self, Find};
 use gix::{ObjectId, zlib};
 
-use super::{History, Record, in_directory};
-use crate::base::disk::{Dir, Durability};
+use super::{History, Keep, Record, in_directory};
+use crate::base::disk::{self, Dir, Durability};
 use crate::base::error::Result;
 use crate::base::file::{Content, Mode, State, Version};
 use crate::base::id::Revision;
 use crate::base::path::ProjectPath;
 use crate::content::change::Change;
-
-/// Plain copies of blobs that were found damaged. A new loose object is not enough: packs are read first, and
-/// `git repack` removes a loose object that any pack lists.
-pub(super) const RESCUED: &str = "gate/rescued";
 
 /// An object as its loose file has it.
 pub(super) struct Loose {
@@ -207,8 +203,7 @@ impl History {
             Ok(Some(_)) => Err(self.damaged(format_args!("the blob {version} is corrupt"))),
             other => other,
         };
-        let rescued = self.dir.read(&format!("{RESCUED}/{version}")).ok().flatten();
-        rescued.filter(is_sound).map_or(fault, |bytes| Ok(Some(bytes)))
+        self.copies().get(Keep::Rescued, version).map_or(fault, |bytes| Ok(Some(bytes)))
     }
 
     pub fn has_blob(&self, version: Version) -> bool {
@@ -233,9 +228,7 @@ impl History {
 
     /// Durably stores bytes whose blob is missing or damaged.
     pub(super) fn rescue(&self, content: &Content) -> Result<()> {
-        let name = format!("{RESCUED}/{}", content.version);
-        let write = || self.dir.replace(&name, &content.bytes, Durability::Synced);
-        self.written(in_directory(&self.dir, &name, Durability::Synced, write))?;
+        self.written(self.copies().put(Keep::Rescued, content.version, &content.bytes, Durability::Synced))?;
         self.written(Compressor::new().blob(content.version, &content.bytes).and_then(|blob| blob.write(&self.dir)))
     }
 
@@ -307,5 +300,24 @@ pub(super) fn remove_unpublished(history: &Dir) -> io::Result<()> {
 impl Drop for Unpublished<'_> {
     fn drop(&mut self) {
         self.files.iter().for_each(|(temporary, _)| drop(self.history.remove_file(temporary)));
+    }
+}
+
+/// The objects of the revisions that are about to land.
+pub(crate) struct NewObjects(pub(super) Vec<Loose>);
+
+impl NewObjects {
+    /// Writes their files while `land` waits for the disk. It is given the function that shows them to git, which it may
+    /// call once the journal has them: before that, a power cut could leave one empty for good.
+    pub fn write_during<T>(
+        &self,
+        history: &History,
+        land: impl FnOnce(Box<dyn FnOnce() -> Result<()> + '_>) -> T,
+    ) -> T {
+        let dir = &history.dir;
+        disk::in_background(
+            || Unpublished::write(dir, &self.0),
+            |written| land(Box::new(|| history.written(written().and_then(Unpublished::publish)))),
+        )
     }
 }

@@ -17,6 +17,7 @@ use crate::base::notice::Notice;
 use crate::base::path::ProjectPath;
 use crate::base::report::VerifierReport;
 use crate::base::session::is_under;
+use crate::base::stored::stored;
 use crate::base::words::{count, json_line, one_line, printable};
 use crate::content::change::Change;
 use crate::repo::git::Head;
@@ -94,6 +95,8 @@ pub(crate) struct Turn {
     /// The newest revision then.
     pub after: Revision,
 }
+
+stored!(Turn, "turn 1");
 
 /// An idempotency key, with a digest of the request that it was given for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

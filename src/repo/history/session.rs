@@ -1,21 +1,17 @@
 //! What each session has read.
 //!
 //! A session is a directory with a file per path, so a read costs the same however many came before. The files are
-//! not synced: one that is lost or torn only makes the session read again. The bytes that were read are kept outside
-//! git's objects, where no `git gc` prunes them.
-
-use serde::{Deserialize, Serialize};
+//! not synced: one that is lost or torn only makes the session read again.
 
 use super::{History, Intent, Locked, Turn, View, in_directory};
 use crate::base::disk::{Dir, Durability};
 use crate::base::error::{IoContext, Result};
-use crate::base::file::{Content, Version};
 use crate::base::id::digest;
 use crate::base::path::ProjectPath;
 use crate::base::session::SessionId;
+use crate::base::stored::{self, Stored};
 
 pub(super) const SESSIONS: &str = "gate/sessions";
-pub(super) const BLOBS: &str = "gate/blobs";
 const ID_FILE: &str = "id";
 const TURN_NOTE: &str = "turn";
 
@@ -50,26 +46,8 @@ impl History {
     /// Every session that has read or changed something, and that `gc` has not dropped.
     pub fn sessions(&self) -> Result<Vec<Session<'_>>> {
         let directories = self.dir.list(SESSIONS).cannot("list the sessions")?;
-        let ids = directories.iter().filter_map(|name| read_json(&self.dir, &format!("{SESSIONS}/{name}/{ID_FILE}")));
+        let ids = directories.iter().filter_map(|name| read(&self.dir, &format!("{SESSIONS}/{name}/{ID_FILE}")));
         Ok(ids.map(|id| self.session(&id)).collect())
-    }
-
-    /// Keeps bytes that a session has read or holds.
-    pub fn keep_bytes(&self, content: &Content, durability: Durability) -> Result<()> {
-        let name = format!("{BLOBS}/{}", content.version);
-        let is_kept = || matches!(self.dir.read(&name), Ok(Some(kept)) if kept == *content.bytes);
-        if durability == Durability::Cached && is_kept() {
-            return Ok(());
-        }
-        self.written(in_directory(&self.dir, &name, Durability::Synced, || {
-            self.dir.replace(&name, &content.bytes, durability)
-        }))
-    }
-
-    /// The bytes of a version that was read, held or landed, if they are still there.
-    pub fn kept_bytes(&self, version: Version) -> Option<Vec<u8>> {
-        let kept = self.dir.read(&format!("{BLOBS}/{version}")).ok().flatten();
-        kept.filter(|bytes| Version::of(self.hash, bytes) == version).or_else(|| self.find_blob(version).ok().flatten())
     }
 }
 
@@ -91,7 +69,7 @@ impl Session<'_> {
     }
 
     /// What one of a host's hooks has left for the next.
-    pub fn note<T: for<'de> Deserialize<'de>>(&self, name: &str) -> Option<T> {
+    pub fn note<T: Stored>(&self, name: &str) -> Option<T> {
         read_untorn(self.history, &self.note_file(name))
     }
 
@@ -122,17 +100,16 @@ impl SessionWriter<'_> {
         self.set_note(TURN_NOTE, turn)
     }
 
-    pub fn set_note(&self, name: &str, note: &impl Serialize) -> Result<()> {
+    pub fn set_note(&self, name: &str, note: &impl Stored) -> Result<()> {
         self.put(self.note_file(name), note)
     }
 
-    fn put(&self, name: String, value: &impl Serialize) -> Result<()> {
-        let (history, mut line) = (self.history, json_line(value));
-        line.extend(checksum_line(&line));
-        match history.dir.overwrite(&name, &line) {
+    fn put(&self, name: String, value: &impl Stored) -> Result<()> {
+        let (history, bytes) = (self.history, stored::encode(value));
+        match history.dir.overwrite(&name, &bytes) {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
                 self.create(Durability::Cached)?;
-                history.written(history.dir.overwrite(&name, &line))
+                history.written(history.dir.overwrite(&name, &bytes))
             }
             other => history.written(other),
         }
@@ -160,7 +137,7 @@ impl SessionWriter<'_> {
     pub(super) fn create(&self, durability: Durability) -> Result<()> {
         let (dir, name) = (&self.history.dir, format!("{}/{ID_FILE}", self.directory));
         self.history.written(in_directory(dir, &name, Durability::Cached, || {
-            dir.replace(&name, &json_line(&self.id), durability)
+            dir.replace(&name, &stored::encode(&self.id), durability)
         }))?;
         match durability {
             Durability::Synced => {
@@ -172,7 +149,7 @@ impl SessionWriter<'_> {
 }
 
 pub(super) fn views_in(dir: &Dir, session: &str) -> std::io::Result<Vec<View>> {
-    Ok(dir.list(session)?.iter().filter_map(|name| read_json(dir, &format!("{session}/{name}"))).collect())
+    Ok(dir.list(session)?.iter().filter_map(|name| read(dir, &format!("{session}/{name}"))).collect())
 }
 
 pub(super) fn last_modified(dir: &Dir, session: &str) -> i64 {
@@ -180,30 +157,12 @@ pub(super) fn last_modified(dir: &Dir, session: &str) -> i64 {
     names.iter().filter_map(|name| Some(dir.stat(&format!("{session}/{name}")).ok()??.mtime.0)).max().unwrap_or(0)
 }
 
-pub(super) fn json_line(value: &impl Serialize) -> Vec<u8> {
-    let mut line = serde_json::to_vec(value).unwrap_or_default();
-    line.push(b'\n');
-    line
+fn read<T: Stored>(dir: &Dir, name: &str) -> Option<T> {
+    stored::decode(&dir.read(name).ok()??)
 }
 
-/// The first line counts; what follows it is a checksum, or left over from a longer one.
-fn read_json<T: for<'de> Deserialize<'de>>(dir: &Dir, name: &str) -> Option<T> {
-    serde_json::from_slice(dir.read(name).ok()??.split(|byte| *byte == b'\n').next()?).ok()
-}
-
-/// Reads a file that `put` may be overwriting. Unless the checksum shows that it is whole, it is read again under the lock.
-fn read_untorn<T: for<'de> Deserialize<'de>>(history: &History, name: &str) -> Option<T> {
+/// Reads a file that `put` may be overwriting. Unless it is whole, it is read again under the lock.
+fn read_untorn<T: Stored>(history: &History, name: &str) -> Option<T> {
     let bytes = history.dir.read(name).ok()??;
-    let mut lines = bytes.split_inclusive(|byte| *byte == b'\n');
-    if let (Some(line), Some(sum)) = (lines.next(), lines.next())
-        && sum == checksum_line(line)
-    {
-        return serde_json::from_slice(line).ok();
-    }
-    let read = || read_json(&history.dir, name);
-    history.exclusively(|| Ok(read())).unwrap_or_else(|_| read())
-}
-
-fn checksum_line(line: &[u8]) -> Vec<u8> {
-    format!("{:08x}\n", crc32fast::hash(line)).into_bytes()
+    stored::decode(&bytes).or_else(|| history.exclusively(|| Ok(read(&history.dir, name))).ok()?)
 }

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::frame::{checksummed, parse_checksummed};
 use super::{Key, Session, SessionWriter, View};
 use crate::base::disk::Durability;
 use crate::base::error::{Error, HistoryError, IoContext, Result};
 use crate::base::file::{Content, State, Version};
 use crate::base::guard::Guard;
 use crate::base::path::ProjectPath;
+use crate::base::stored::{self, stored};
 use crate::repo::project::{Project, Unlanded};
 
 pub(super) const FILE: &str = "tx";
@@ -26,6 +26,8 @@ pub(crate) struct Transaction {
     #[serde(default)]
     pub failing: Vec<String>,
 }
+
+stored!(Transaction, "transaction 1");
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Held {
@@ -91,7 +93,7 @@ impl Session<'_> {
         let Some(bytes) = self.history.dir.read(&self.transaction_file()).cannot("read the open transaction")? else {
             return Ok(None);
         };
-        parse_checksummed(&bytes).map(Some).ok_or_else(|| damaged("its file is corrupt"))
+        stored::decode(&bytes).map(Some).ok_or_else(|| damaged("its file is corrupt"))
     }
 
     /// The overlay by which paths are resolved in a transaction.
@@ -117,7 +119,7 @@ impl SessionWriter<'_> {
         }
         self.history.written(self.history.dir.replace(
             &self.transaction_file(),
-            &checksummed(transaction),
+            &stored::encode(transaction),
             Durability::Synced,
         ))
     }

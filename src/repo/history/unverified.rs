@@ -8,6 +8,7 @@ use super::{Record, Session, SessionWriter};
 use crate::base::error::Result;
 use crate::base::file::State;
 use crate::base::path::ProjectPath;
+use crate::base::stored::stored;
 
 const NOTE: &str = "deferred";
 
@@ -23,6 +24,8 @@ pub(crate) struct Deferred {
     /// Of the last change, in seconds since 1970.
     pub time: i64,
 }
+
+stored!(Vec<Deferred>, "deferred 1");
 
 impl Deferred {
     /// None if the revision was verified in full.

@@ -9,17 +9,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::objects::{Compressor, RESCUED, loose_name};
+use super::objects::{Compressor, loose_name};
 use super::refs::BRANCH;
-use super::session::{BLOBS, SESSIONS, last_modified, views_in};
-use super::{History, Locked, Transaction, frame, journal, transaction};
+use super::session::{SESSIONS, last_modified, views_in};
+use super::{Copies, History, Keep, Locked, Transaction, frame, journal, transaction};
 use crate::base::control::Control;
 use crate::base::disk::{self, Dir, Durability, Lock, Right};
 use crate::base::error::{HistoryError, IoContext, Refusal, Result, SystemError};
-use crate::base::file::{Content, Mode, Version};
+use crate::base::file::Version;
 use crate::base::id::Revision;
 use crate::base::log::OrLog;
+use crate::base::platform::Stat;
 use crate::base::platform::process::Priority;
+use crate::base::stored;
 use crate::base::time::now;
 use crate::repo::git::{Run, git_command};
 use crate::repo::project::Project;
@@ -39,7 +41,8 @@ pub(crate) struct Collected {
     time: i64,
     idle_since: i64,
     sessions: Vec<String>,
-    blobs: Vec<String>,
+    /// Any kept bytes may be the only copy of what such a one holds.
+    has_damaged_transaction: bool,
     live: HashSet<Version>,
 }
 
@@ -105,11 +108,15 @@ impl Upkeep {
     /// Packs all that is reachable into one pack.
     pub fn pack_all(&self) -> Result<()> {
         // Git takes a loose object in place of a damaged packed one, so this repairs the pack.
-        let unpack = |name: &String| {
-            let bytes = self.dir.read(&format!("{RESCUED}/{name}"))?.unwrap_or_default();
-            Compressor::new().blob(Version::of(self.hash, &bytes), &bytes)?.write(&self.dir)
+        let copies = Copies { history: &self.dir, hash: self.hash };
+        let unpack = |version| {
+            let Some(bytes) = copies.get(Keep::Rescued, version) else { return Ok(()) };
+            Compressor::new().blob(version, &bytes)?.write(&self.dir)
         };
-        self.dir.list(RESCUED).and_then(|names| names.iter().try_for_each(unpack)).cannot("repair the history")?;
+        copies
+            .versions(Keep::Rescued)
+            .and_then(|all| all.into_iter().try_for_each(unpack))
+            .cannot("repair the history")?;
         git(&self.path).args(["repack", "-a", "-d", "-f", "-q", "--no-write-bitmap-index"]).run().map(drop)
     }
 
@@ -150,6 +157,7 @@ impl Upkeep {
         history.set_ref(BRANCH, history.head()?, Durability::Synced)?;
         history.compact_index()?;
         super::objects::remove_unpublished(&self.dir).or_log("remove temporary objects");
+        super::upgrade::tidy_up(&self.path).or_log("remove what an upgrade has left");
         let current = self.journal(history)?;
         let Some(rest) = current.strip_prefix(journal) else { return Ok(()) };
         history.written(self.dir.replace(journal::FILE, rest, Durability::Synced))?;
@@ -169,7 +177,7 @@ impl Upkeep {
                 }
                 live.extend(views_in(&self.dir, &session)?.iter().filter_map(|view| view.version));
                 let file = self.dir.read(&format!("{session}/{}", transaction::FILE))?;
-                let open: Option<Transaction> = file.as_deref().and_then(frame::parse_checksummed);
+                let open: Option<Transaction> = file.as_deref().and_then(stored::decode);
                 has_damaged_transaction |= file.is_some() && open.is_none();
                 for open in open.iter() {
                     let held = open.files.values().flat_map(|held| [held.before, held.after]);
@@ -178,10 +186,7 @@ impl Upkeep {
                     live.extend(held.chain(keyed).flatten().map(|state| state.version));
                 }
             }
-            // Any of them may be the only copy of what a damaged transaction holds.
-            let mut blobs = if has_damaged_transaction { Vec::new() } else { self.dir.list(BLOBS)? };
-            blobs.retain(|name| !Version::try_from(name.clone()).is_ok_and(|version| live.contains(&version)));
-            io::Result::Ok(Collected { time, idle_since, sessions, blobs, live })
+            io::Result::Ok(Collected { time, idle_since, sessions, has_damaged_transaction, live })
         };
         collect().cannot("look through the sessions")
     }
@@ -198,12 +203,9 @@ impl Upkeep {
         for session in &idle {
             history.written(std::fs::remove_dir_all(self.path.join(session)))?;
         }
-        for name in collected.blobs.iter().map(|name| format!("{BLOBS}/{name}")) {
-            // A file's time comes from a coarser clock than `time` did, and may lag behind it.
-            if matches!(self.dir.stat(&name), Ok(Some(stat)) if stat.mtime.0 < collected.time - 1) {
-                history.written(self.dir.remove_file(&name))?;
-            }
-        }
+        // A file's time comes from a coarser clock than `time` did, and may lag behind it.
+        let is_too_new = |stat: Stat| collected.has_damaged_transaction || stat.mtime.0 >= collected.time - 1;
+        history.written(history.copies().drop_others(Keep::ForSession, &collected.live, is_too_new))?;
         Ok(idle.len())
     }
 
@@ -211,8 +213,7 @@ impl Upkeep {
     pub fn cut_before(&self, history: &Locked<'_>, oldest: Revision, collected: &Collected) -> Result<()> {
         for version in &collected.live {
             if let Some(bytes) = history.kept_bytes(*version) {
-                let content = Content { bytes: bytes.into(), version: *version, mode: Mode::file(0o600) };
-                history.keep_bytes(&content, Durability::Cached)?;
+                history.written(history.copies().put(Keep::ForSession, *version, &bytes, Durability::Cached))?;
             }
         }
         history.written(self.dir.replace("shallow", format!("{oldest}\n").as_bytes(), Durability::Synced))
@@ -221,6 +222,6 @@ impl Upkeep {
     /// Bytes on disk.
     pub fn size(&self) -> u64 {
         let entries = ignore::WalkBuilder::new(&self.path).standard_filters(false).build().flatten();
-        entries.filter_map(|entry| Some(crate::base::platform::Stat::at(entry.path()).ok()??.bytes_on_disk)).sum()
+        entries.filter_map(|entry| Some(Stat::at(entry.path()).ok()??.bytes_on_disk)).sum()
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::file::{Content, Version};
 use crate::base::path::ProjectPath;
+use crate::base::stored::stored;
 use crate::base::time::Tick;
 use crate::content::text::LineSet;
 
@@ -36,6 +37,8 @@ pub(crate) struct View {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     removed: Option<(Version, Seen)>,
 }
+
+stored!(View, "view 1");
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -12,7 +12,7 @@ use crate::base::file::{Content, State, Version};
 use crate::base::path::ProjectPath;
 use crate::repo::history::{FileChange, History};
 use crate::repo::project::{Commits, Project};
-use crate::repo::tree::{MAX_UNTRACKED_FILES, Snapshot};
+use crate::repo::tree::{MAX_UNTRACKED_FILES, Tree};
 
 /// A larger file that was not asked about is not searched for lines that were moved there.
 const MAX_STRANGER_BYTES: u64 = 1 << 20;
@@ -188,7 +188,7 @@ impl<'a> ByHand<'a> {
         if self.dirty.is_none() {
             let mut paths = match self.project.git {
                 Some(_) => self.project.dirty_files()?,
-                None => Snapshot::now(self.project, self.history)?.uncommitted().map(|(path, _)| path).collect(),
+                None => Tree::now(self.project, self.history)?.uncommitted().map(|(path, _)| path).collect(),
             };
             // Git does not list a file's new name if only its case differs.
             let respelled = paths.iter().map(|path| self.project.as_stored(path)).collect::<Vec<_>>();

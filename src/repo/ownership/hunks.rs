@@ -27,7 +27,7 @@ pub(crate) struct Hunk {
 }
 
 /// The step that stands in a removed line's place now.
-pub(super) struct Heir {
+pub(in crate::repo) struct Heir {
     pub step: StepId,
     /// Whether other sessions' lines stood there in between.
     is_indirect: bool,

@@ -11,8 +11,8 @@ mod file;
 mod hunks;
 mod locate;
 mod moves;
-mod replay;
-mod saved;
+pub(super) mod replay;
+pub(super) mod saved;
 mod take_back;
 mod text;
 mod weave;
@@ -173,7 +173,7 @@ fn trace(
             .map(|file| &file.path)
             .filter(|path| !explained.contains(path)),
     );
-    saved.start(&mut replay, &needed, &steps)?;
+    saved.start(&mut replay, &needed);
     if has_moves {
         by_hand.place(&replay, &mut steps, &subjects);
         by_hand::keep_leading_to(&mut steps, &subjects);

@@ -19,7 +19,7 @@ use crate::repo::history::{FileChange, History, Kind, Record};
 use crate::repo::project::{Commits, Project};
 
 /// One revision's part in the files that are followed.
-pub(super) struct Followed {
+pub(in crate::repo) struct Followed {
     pub revision: Option<Revision>,
     pub record: Record,
     /// From each new name to the old.
@@ -29,7 +29,7 @@ pub(super) struct Followed {
 
 /// What has been under one name.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Track {
+pub(in crate::repo) struct Track {
     pub weave: Weave,
     pub state: Option<State>,
     /// The mode that the file had when it last went away.
@@ -42,7 +42,7 @@ pub(super) struct Track {
     pub marked: Option<(ProjectPath, Option<Committed>)>,
 }
 
-pub(super) struct Replay<'a> {
+pub(in crate::repo) struct Replay<'a> {
     pub project: &'a Project,
     pub history: &'a History,
     pub commits: &'a Commits<'a>,

@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
 
 use super::by_hand::ByHand;
 use super::replay::{self, Followed, Replay, Track};
@@ -15,56 +14,30 @@ use super::weave::{Author, Weave};
 use crate::base::disk::Durability;
 use crate::base::error::Result;
 use crate::base::file::State;
-use crate::base::guard::Guard;
 use crate::base::id::Revision;
 use crate::base::path::ProjectPath;
-use crate::repo::git::Head;
-use crate::repo::history::{FileChange, History, Kind, Locked, Record};
+use crate::base::stored::{self, stored};
+use crate::repo::history::{History, Kind, Locked, PendingAtCut};
 use crate::repo::project::Project;
-use crate::repo::tree;
 
 const WEAVES: &str = "owners";
-/// What the first release wrote in their place, and has to find: who had changed each pending file.
-const SUMMARIES: &str = "pending";
-/// A field of each summary: a CRC-32 of all of the file without these fields. The first release wrote none, and ignores
-/// it there, whereas it would refuse it anywhere else.
-const CHECKSUM: &str = "crc";
 
-#[derive(Default)]
-pub(super) struct Saved {
+#[derive(Default, Serialize, Deserialize)]
+pub(in crate::repo) struct Saved {
     /// The newest revision that it covers.
     pub until: Option<Revision>,
-    tracks: BTreeMap<ProjectPath, Track>,
-    summaries: BTreeMap<ProjectPath, Summary>,
+    pub tracks: BTreeMap<ProjectPath, Track>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Summary {
-    committed: Option<State>,
-    project_head: Option<Revision>,
-    session: Option<String>,
-    has_outside_changes: bool,
-    #[serde(default)]
-    lifted: BTreeSet<Guard>,
-    /// A session made the file out of nothing, so removing it takes nobody's work.
-    #[serde(default)]
-    is_a_creation: bool,
-}
+stored!(Saved, "owners 1", is_binary = true);
 
 pub(super) fn load(history: &History) -> Result<Saved> {
-    let Some(boundary) = history.boundary()? else { return Ok(Saved::default()) };
-    // To take either for empty would make pending work vanish from `status` and `promote`.
-    let unreadable = |name| history.damaged(format_args!("gate/{name} is missing or corrupt"));
-    if let Some(bytes) = history.read_state(WEAVES)? {
-        let (until, tracks) = tree::decode(&bytes).ok_or_else(|| unreadable(WEAVES))?;
-        // If not, the first release has cut the history again.
-        if until == boundary || history.reaches(until, boundary) {
-            return Ok(Saved { until: Some(until), tracks, ..Saved::default() });
-        }
+    if history.boundary()?.is_none() {
+        return Ok(Saved::default());
     }
-    let summaries =
-        history.read_state(SUMMARIES)?.and_then(|bytes| decode(&bytes)).ok_or_else(|| unreadable(SUMMARIES))?;
-    Ok(Saved { summaries, ..Saved::default() })
+    // To take it for empty would make pending work vanish from `status` and `promote`.
+    let saved = history.read_state(WEAVES)?.and_then(|bytes| stored::decode(&bytes));
+    saved.ok_or_else(|| history.damaged(format_args!("gate/{WEAVES} is missing or corrupt")))
 }
 
 pub(crate) fn check_saved(history: &History) -> Result<()> {
@@ -83,8 +56,8 @@ impl Saved {
             && !steps.iter().flat_map(|step| &step.record.files).any(|file| file.path == *path)
     }
 
-    /// Gives `replay` the `needed` files as they were before `steps`.
-    pub fn start(self, replay: &mut Replay<'_>, needed: &BTreeSet<&ProjectPath>, steps: &[Followed]) -> Result<()> {
+    /// Gives `replay` the `needed` files as they were at the cut.
+    pub fn start(self, replay: &mut Replay<'_>, needed: &BTreeSet<&ProjectPath>) {
         for (path, mut track) in self.tracks.into_iter().filter(|(path, _)| needed.contains(path)) {
             if let Some(content) = replay.content(track.state, &path) {
                 let text = Text::of(&path, &content, replay.commits.mode_in_git(content.mode), replay.encoding(&path));
@@ -92,24 +65,6 @@ impl Saved {
             }
             replay.tracks.insert(path, track);
         }
-        for (path, summary) in self.summaries.into_iter().filter(|(path, _)| needed.contains(path)) {
-            let first = steps.iter().flat_map(|step| &step.record.files).find(|file| file.path == path);
-            let after = first.map_or_else(|| replay.history.known_state(&path), |first| Ok(first.before))?;
-            let content = replay.content(after, &path);
-            let record = Record {
-                kind: Kind::Edit,
-                session: summary.session,
-                project: Head { branch: None, commit: summary.project_head.map(|commit| commit.0) },
-                lifted: summary.lifted.into_iter().map(|guard| (guard, path.clone())).collect(),
-                files: vec![FileChange { path, before: summary.committed, after }],
-                ..Record::default()
-            };
-            let is_mixed = summary.has_outside_changes || summary.committed.is_none() && !summary.is_a_creation;
-            replay.apply(&Followed { revision: None, record, moves: BTreeMap::new(), is_mixed }, |_| {
-                Ok(content.clone())
-            })?;
-        }
-        Ok(())
     }
 }
 
@@ -117,7 +72,7 @@ impl Saved {
 pub(crate) fn save_before_cut(project: &Project, history: &Locked<'_>, oldest: Revision) -> Result<()> {
     let (saved, commits, known) = (load(history)?, project.commits()?, history.known_paths()?);
     let pending = super::pending(project, history, |_| true)?.files;
-    let summaries: BTreeMap<_, _> = pending.iter().flat_map(|file| summaries_of(project, file)).collect();
+
     // An interrupted `gc` may have saved more than this one drops.
     if saved.until.is_none_or(|until| !history.reaches(until, oldest)) {
         let (mut steps, _) =
@@ -127,7 +82,7 @@ pub(crate) fn save_before_cut(project: &Project, history: &Locked<'_>, oldest: R
         let mut replay =
             Replay { project, history, commits: &commits, tracks: BTreeMap::new(), encodings: HashMap::new() };
         let mut by_hand = ByHand::new(project, history, &commits, &known, &saved)?;
-        saved.start(&mut replay, &known.iter().collect(), &steps)?;
+        saved.start(&mut replay, &known.iter().collect());
         if by_hand.may_explain(&steps, &known, &BTreeMap::new())? {
             by_hand.place(&replay, &mut steps, &BTreeMap::new());
         }
@@ -147,9 +102,14 @@ pub(crate) fn save_before_cut(project: &Project, history: &Locked<'_>, oldest: R
         });
         let unfinished: HashSet<_> = pending.iter().flat_map(|file| file.weave.names()).collect();
         replay.tracks.iter_mut().for_each(|(path, track)| track.weave.forget_text(unfinished.contains(path)));
-        history.write_state(WEAVES, &tree::encode(&(oldest, &replay.tracks))?, Durability::Synced)?;
+        history.write_state(
+            WEAVES,
+            &stored::encode(&Saved { until: Some(oldest), tracks: replay.tracks }),
+            Durability::Synced,
+        )?;
     }
-    history.write_state(SUMMARIES, encode(&summaries).as_bytes(), Durability::Synced).map(drop)
+    let names = PendingAtCut(pending.iter().flat_map(|file| file.names().cloned()).collect());
+    history.write_state(PendingAtCut::FILE, &stored::encode(&names), Durability::Synced).map(drop)
 }
 
 impl Weave {
@@ -185,43 +145,4 @@ impl Weave {
             self.note_version(version, live);
         }
     }
-}
-
-fn summaries_of<'a>(project: &'a Project, file: &'a super::OwnedFile) -> impl Iterator<Item = (ProjectPath, Summary)> {
-    let authors = || file.hunks.iter().flat_map(|hunk| &hunk.authors);
-    file.names().map(move |name| {
-        let summary = Summary {
-            committed: file.committed.as_ref().filter(|_| *name == file.base).map(|committed| committed.stored),
-            project_head: project.head().commit.map(Revision),
-            session: authors().find_map(|author| author.session.clone()),
-            has_outside_changes: file.has_outside_changes(),
-            lifted: authors().flat_map(|author| author.lifted.clone()).collect(),
-            is_a_creation: file.committed.is_none() && !file.has_outside_changes(),
-        };
-        (name.clone(), summary)
-    })
-}
-
-fn encode(summaries: &BTreeMap<ProjectPath, Summary>) -> String {
-    let mut file = json!(summaries);
-    let sum = checksum(&file);
-    for entry in entries(&mut file) {
-        entry.insert(CHECKSUM.into(), sum.clone());
-    }
-    file.to_string()
-}
-
-fn decode(bytes: &[u8]) -> Option<BTreeMap<ProjectPath, Summary>> {
-    let mut file: Value = serde_json::from_slice(bytes).ok()?;
-    let stated: Vec<_> = entries(&mut file).filter_map(|entry| entry.shift_remove(CHECKSUM)).collect();
-    let sum = checksum(&file);
-    serde_json::from_value(file).ok().filter(|_| stated.iter().all(|stated| *stated == sum))
-}
-
-fn entries(file: &mut Value) -> impl Iterator<Item = &mut Map<String, Value>> {
-    file.as_object_mut().into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut)
-}
-
-fn checksum(file: &Value) -> Value {
-    crc32fast::hash(file.to_string().as_bytes()).into()
 }

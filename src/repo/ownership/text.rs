@@ -18,7 +18,7 @@ const BYTES: &[u8] = b"\0bytes ";
 
 /// Empty for a missing file.
 #[derive(Default)]
-pub(super) struct Text<'a> {
+pub(in crate::repo) struct Text<'a> {
     header: Vec<Vec<u8>>,
     body: Cow<'a, [u8]>,
     pub version: Option<Version>,

@@ -36,7 +36,7 @@ pub(crate) struct Author {
 
 /// One run of lines that an author replaced.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Step {
+pub(in crate::repo) struct Step {
     pub author: usize,
     /// Among the author's steps.
     pub number: usize,
@@ -45,7 +45,7 @@ pub(super) struct Step {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Line {
+pub(in crate::repo) struct Line {
     /// Empty once `gc --keep` has dropped it.
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
@@ -66,7 +66,7 @@ pub(super) struct Line {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Weave {
+pub(in crate::repo) struct Weave {
     pub lines: Vec<Line>,
     pub order: Vec<LineId>,
     pub steps: Vec<Step>,

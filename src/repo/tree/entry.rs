@@ -1,11 +1,39 @@
-//! What a snapshot knows of one name. No I/O.
+//! What a tree knows of one name. No I/O.
 //!
-//! Checkpoints store these types by the position of each field and variant, so new variants go at the end.
+//! Trees store these types by the position of each field and variant, so new variants go at the end.
 
+use std::ffi::{OsStr, OsString};
+
+use LeftOut::*;
 use serde::{Deserialize, Serialize};
 
 use super::Stamp;
-use crate::base::file::{Mode, State, Version};
+use crate::base::file::{Content, Mode, State, Version};
+use crate::base::platform::os_str;
+
+/// What a copy counts for at least, so that their number has a limit too.
+pub(super) const MIN_COPY_BYTES: u64 = 8 << 10;
+
+/// A name or a path as the disk has it, which need not be UTF-8.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Name(pub OsString);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Item {
+    pub name: Name,
+    pub role: Role,
+    pub entry: Entry,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Role {
+    /// Tracked, or not ignored.
+    Source,
+    /// In the tree although git ignores it.
+    Ignored,
+    /// Stands in the stage for something that is shared with the project.
+    Shared,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Entry {
@@ -56,15 +84,39 @@ pub(crate) enum LeftOut {
     NoRoom {
         stamp: Stamp,
     },
-    /// Its name is not UTF-8.
-    Misnamed {
+    /// It is known only by its stamp, as when its name is not UTF-8.
+    Unread {
         stamp: Stamp,
     },
+}
+
+impl Item {
+    pub fn is_link(&self) -> bool {
+        self.entry.file().is_some_and(|file| file.mode == Mode::SYMLINK.bits())
+    }
 }
 
 impl Entry {
     pub fn file(&self) -> Option<&SavedFile> {
         if let Entry::File(file) = self { Some(file) } else { None }
+    }
+
+    /// A file's.
+    pub fn stamp(&self) -> Option<Stamp> {
+        match self {
+            Entry::File(SavedFile { stamp, .. })
+            | Entry::LeftOut(TooLarge { stamp, .. } | NoRoom { stamp } | Unread { stamp }) => Some(*stamp),
+            _ => None,
+        }
+    }
+
+    /// Whether a copy of the tree has it.
+    pub fn is_present(&self) -> bool {
+        *self == Entry::Directory || self.stamp().is_some()
+    }
+
+    pub(super) fn copied_bytes(&self) -> u64 {
+        self.file().filter(|file| file.source == Source::Copy).map_or(0, |file| file.size.max(MIN_COPY_BYTES))
     }
 
     /// Whether nothing has happened to the name between two snapshots, as far as they tell.
@@ -78,6 +130,16 @@ impl Entry {
 }
 
 impl SavedFile {
+    pub(super) fn of(content: &Content, source: Source, stamp: Stamp) -> SavedFile {
+        SavedFile {
+            version: content.version,
+            mode: content.mode.bits(),
+            size: content.bytes.len() as u64,
+            source,
+            stamp,
+        }
+    }
+
     pub fn state(&self) -> State {
         State { version: self.version, mode: Mode::from_bits(self.mode) }
     }
@@ -93,6 +155,38 @@ impl SavedFile {
             Source::Blob => Some(self.version),
             Source::BlobWithLf(blob) | Source::Lfs(blob) => Some(blob),
         }
+    }
+}
+
+impl std::ops::Deref for Name {
+    type Target = OsStr;
+
+    fn deref(&self) -> &OsStr {
+        &self.0
+    }
+}
+
+impl std::borrow::Borrow<OsStr> for Name {
+    fn borrow(&self) -> &OsStr {
+        self
+    }
+}
+
+impl AsRef<std::path::Path> for Name {
+    fn as_ref(&self) -> &std::path::Path {
+        self.0.as_ref()
+    }
+}
+
+impl Serialize for Name {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.as_encoded_bytes())
+    }
+}
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Name, D::Error> {
+        Ok(Name(os_str(<&[u8]>::deserialize(deserializer)?).into()))
     }
 }
 

@@ -1,12 +1,13 @@
-//! The working tree at one moment.
+//! The files of a project at one moment. Snapshots, checkpoints, the stage and verdicts all have this one [`Tree`].
 //!
-//! `scan` walks it and stamps each file; the stage is filled from that. A [`Snapshot`] adds each file's version, and
-//! where its bytes can be had again. It reads only the files whose stamps differ from the last snapshot's.
+//! `scan` walks the working tree and stamps each file. `take` adds each file's version, and where its bytes can be had
+//! again; it reads only the files whose stamps differ from an earlier tree's. `overlay` lays changes over a tree.
 //!
 //! Nothing here writes to the project, nor refreshes its index.
 
 mod entry;
 mod in_git;
+mod overlay;
 mod rules;
 mod scan;
 mod stamp;
@@ -14,47 +15,70 @@ mod store;
 mod take;
 mod tracked;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::base::path::ProjectPath;
+use crate::base::stored::stored;
 use crate::base::words::hex;
 
-pub(crate) use entry::{Entry, LeftOut, SavedFile, Source};
+pub(crate) use entry::{Entry, Item, LeftOut, Name, Role, SavedFile, Source};
 pub(crate) use in_git::lacks_lfs_object;
+pub(crate) use overlay::Laid;
 pub(crate) use rules::Rules;
-pub(crate) use scan::{FileStat, Found, Reach, STACK_BYTES, Scanned, Scope, scan, threads};
-pub(crate) use stamp::{Moment, Stamp, digest};
-pub(crate) use store::{Store, content, decode, encode, last};
+pub(crate) use scan::{Reach, Scope, threads};
+pub(crate) use stamp::{Moment, Stamp, quick_hash};
+pub(crate) use store::{Store, content, last};
 pub(crate) use take::{MAX_COPIED_BYTES, MAX_UNTRACKED_FILES};
 pub(crate) use tracked::read_index;
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Snapshot {
-    /// A digest of HEAD and the settings, on which it depends where a file's bytes are, and whether they are saved.
+pub(crate) struct Tree {
+    /// A hash of HEAD and the settings, on which it depends where a file's bytes are, and whether they are saved.
     basis: u64,
-    /// A digest of the boot's id. The copies are not synced, so a power cut may have emptied them.
+    /// A hash of the boot's id. The copies are not synced, so a power cut may have emptied them.
     boot: u64,
-    directories: BTreeMap<ProjectPath, Directory>,
+    /// By their paths from the root.
+    directories: BTreeMap<Name, Directory>,
+    /// The bytes of the files that are not the working tree's. A tree that has any is not stored.
+    #[serde(skip)]
+    laid: HashMap<PathBuf, Laid>,
+    /// Whether it knows anything that the tree from which it was taken did not.
+    #[serde(skip)]
+    pub has_news: bool,
 }
 
-/// A directory's entries. They stay encoded until they are needed, since most directories have not changed.
+stored!(Tree, "tree 1", is_binary = true);
+
+/// A directory's items. They stay encoded until they are needed, since most directories have not changed.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Directory {
-    /// A digest of the names and stamps; 0 if equal stamps would not prove equal bytes.
+pub(crate) struct Directory {
+    /// A hash of the names and stamps; 0 if equal stamps would not prove equal bytes.
     stamps: u64,
     copied_bytes: u64,
     has_committed: bool,
+    /// Of its own files. `None` once something has been laid over it.
+    id: Option<TreeId>,
     #[serde(with = "serde_bytes")]
     encoded: Vec<u8>,
     #[serde(skip)]
-    decoded: OnceLock<Vec<(String, Entry)>>,
+    decoded: OnceLock<Vec<Item>>,
+    /// What is ignored in it, if it has just been scanned.
+    #[serde(skip)]
+    pub rules: Option<Rules>,
 }
 
-/// A name that two snapshots have differently.
+/// The same for two trees that have the same files with the same modes. A file that was not read counts by its stamp.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct TreeId([u8; 16]);
+
+/// A name that two trees have differently.
 pub(crate) struct Difference {
     pub path: ProjectPath,
     pub before: Option<Entry>,
@@ -62,35 +86,67 @@ pub(crate) struct Difference {
 }
 
 impl Directory {
+    fn of(items: Vec<Item>) -> Directory {
+        Directory {
+            copied_bytes: items.iter().map(|item| item.entry.copied_bytes()).sum(),
+            has_committed: items.iter().filter_map(|item| item.entry.file()).any(|file| file.blob().is_some()),
+            id: Some(TreeId::of_files(&items)),
+            encoded: postcard::to_stdvec(&items).expect("an item has only plain fields"),
+            ..Directory::default()
+        }
+    }
+
     /// Sorted by name.
-    fn entries(&self) -> &[(String, Entry)] {
+    fn items(&self) -> &[Item] {
         self.decoded.get_or_init(|| postcard::from_bytes(&self.encoded).unwrap_or_default())
     }
 
-    fn get(&self, name: &str) -> Option<Entry> {
-        let entries = self.entries();
-        entries.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok().map(|at| entries[at].1)
+    fn item(&self, name: &OsStr) -> Option<&Item> {
+        let items = self.items();
+        items.binary_search_by(|item| (*item.name).cmp(name)).ok().map(|at| &items[at])
+    }
+
+    /// The items that a copy of the tree has, sorted by name.
+    pub fn present(&self) -> impl Iterator<Item = &Item> {
+        self.items().iter().filter(|item| item.entry.is_present())
+    }
+
+    pub fn find(&self, name: impl AsRef<OsStr>) -> Option<&Item> {
+        self.item(name.as_ref()).filter(|item| item.entry.is_present())
     }
 }
 
-impl Snapshot {
+impl Tree {
+    /// For directories that were stored in another form. Each file's stamp still spares reading it.
+    pub(super) fn of(boot: u64, directories: Vec<(Name, Vec<Item>)>) -> Tree {
+        let directories = directories.into_iter().map(|(path, items)| (path, Directory::of(items))).collect();
+        Tree { boot, directories, ..Tree::default() }
+    }
+
     /// What lies in a directory that is left out is left out too.
     pub fn get(&self, path: &ProjectPath) -> Option<Entry> {
-        let mut at = path.clone();
-        while !at.is_root() {
-            let parent = at.parent();
-            if let Some(directory) = self.directories.get(&parent) {
-                return directory.get(at.name()).filter(|entry| at == *path || matches!(entry, Entry::LeftOut(_)));
-            }
-            at = parent;
-        }
-        None
+        let path = Path::new(path.as_str());
+        let (at, directory) = path.ancestors().find_map(|at| Some((at, self.directory(at.parent()?)?)))?;
+        Some(directory.item(at.file_name()?)?.entry).filter(|entry| at == path || matches!(entry, Entry::LeftOut(_)))
+    }
+
+    pub fn directory(&self, path: &Path) -> Option<&Directory> {
+        self.directories.get(path.as_os_str())
+    }
+
+    pub fn directories(&self) -> impl Iterator<Item = (&Path, &Directory)> {
+        self.directories.iter().map(|(path, directory)| (Path::new(&**path), directory))
+    }
+
+    /// The file or link that a copy of the tree has at `path`.
+    pub fn leaf(&self, path: &Path) -> Option<&Item> {
+        self.directory(path.parent()?)?.find(path.file_name()?).filter(|item| item.entry != Entry::Directory)
     }
 
     /// Whether there are more than an untracked directory may have.
     pub fn has_many_files_under(&self, dir: &ProjectPath) -> bool {
-        let under = self.directories.iter().filter(|(other, _)| other.is_within(dir));
-        let files = under.flat_map(|(_, directory)| directory.entries()).map(|(_, entry)| match entry {
+        let under = self.directories().filter(|(other, _)| other.starts_with(dir.as_str()));
+        let files = under.flat_map(|(_, directory)| directory.items()).map(|item| match item.entry {
             Entry::Directory => 0,
             Entry::LeftOut(LeftOut::Crowded) => MAX_UNTRACKED_FILES + 1,
             _ => 1,
@@ -99,18 +155,23 @@ impl Snapshot {
     }
 
     /// From `self` to `later`. Of a directory that `self` left out, only the directory is listed.
-    pub fn differences(&self, later: &Snapshot) -> Vec<Difference> {
+    pub fn differences(&self, later: &Tree) -> Vec<Difference> {
         let mut found = Vec::new();
         for dir in self.directories.keys().chain(later.directories.keys()).collect::<BTreeSet<_>>() {
-            let sides = [self, later].map(|snapshot| snapshot.directories.get(dir));
+            let sides = [self, later].map(|tree| tree.directories.get(dir));
+            let Some(dir) = dir.to_str().and_then(ProjectPath::new) else { continue };
             match sides {
                 [Some(before), Some(after)] if before.encoded == after.encoded => continue,
-                [None, _] if matches!(self.get(dir), Some(Entry::LeftOut(_))) => continue,
+                [None, _] if matches!(self.get(&dir), Some(Entry::LeftOut(_))) => continue,
                 _ => {}
             }
-            let names = sides.into_iter().flatten().flat_map(Directory::entries).map(|(name, _)| name);
-            for path in names.collect::<BTreeSet<_>>().into_iter().filter_map(|name| dir.join(name)) {
-                let (before, after) = (self.get(&path), later.get(&path));
+            let names = sides.into_iter().flatten().flat_map(Directory::items).map(|item| &item.name);
+            for name in names.collect::<BTreeSet<_>>() {
+                let Some(path) = dir.join(&name.to_string_lossy()) else { continue };
+                let entry = |tree: &Tree, side: Option<&Directory>| {
+                    side.map_or_else(|| tree.get(&path), |side| Some(side.item(name)?.entry))
+                };
+                let (before, after) = (entry(self, sides[0]), entry(later, sides[1]));
                 if !Entry::is_same(before.as_ref(), after.as_ref()) {
                     found.push(Difference { path, before, after });
                 }
@@ -121,26 +182,49 @@ impl Snapshot {
 
     /// The files whose bytes no commit has.
     pub fn uncommitted(&self) -> impl Iterator<Item = (ProjectPath, SavedFile)> {
-        let directories = self.directories.iter().filter(|(_, directory)| directory.copied_bytes > 0);
-        directories.flat_map(|(dir, directory)| {
-            directory.entries().iter().filter_map(|(name, entry)| {
-                Some((dir.join(name)?, *entry.file().filter(|file| file.source == Source::Copy)?))
+        self.directories().filter(|(_, directory)| directory.copied_bytes > 0).flat_map(|(dir, directory)| {
+            directory.items().iter().filter_map(move |item| {
+                let file = item.entry.file().filter(|file| file.source == Source::Copy)?;
+                Some((ProjectPath::new(dir.join(&item.name).to_str()?)?, *file))
             })
         })
     }
 
-    /// The same for two trees that have the same files. One that is left out counts by its stamp.
-    pub fn id(&self) -> String {
-        let mut id = Sha256::new();
+    pub fn id(&self) -> TreeId {
+        let (mut id, empty) = (Sha256::new(), TreeId::of_files(&[]));
         for (dir, directory) in &self.directories {
-            for (name, entry) in directory.entries() {
-                match entry {
-                    Entry::File(file) => id.update(format!("{dir}/{name}\0{} {}\0", file.version, file.mode)),
-                    Entry::Directory | Entry::LeftOut(LeftOut::Ignored) => {}
-                    Entry::LeftOut(why) => id.update(format!("{dir}/{name}\0{why:?}\0")),
-                }
+            let own = directory.id.unwrap_or_else(|| TreeId::of_files(directory.items()));
+            if own != empty {
+                [dir.as_encoded_bytes(), b"\0", &own.0].iter().for_each(|part| id.update(part));
             }
         }
-        hex(&id.finalize())
+        TreeId::of(id)
+    }
+}
+
+impl TreeId {
+    fn of(hasher: Sha256) -> TreeId {
+        TreeId(*hasher.finalize().first_chunk().expect("SHA-256 has 32 bytes"))
+    }
+
+    fn of_files(items: &[Item]) -> TreeId {
+        let mut id = Sha256::new();
+        for Item { name, entry, .. } in items {
+            let (number, version) = match entry {
+                Entry::Directory | Entry::LeftOut(LeftOut::Ignored) => continue,
+                Entry::File(file) => (file.mode.into(), file.version.0.as_bytes()),
+                Entry::LeftOut(why) => (quick_hash(why), &[][..]),
+            };
+            [name.as_encoded_bytes(), b"\0", &u64::to_le_bytes(number), version]
+                .iter()
+                .for_each(|part| id.update(part));
+        }
+        TreeId::of(id)
+    }
+}
+
+impl fmt::Display for TreeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex(&self.0))
     }
 }

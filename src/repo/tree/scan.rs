@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::rules::{Rules, user_excludes};
 use super::tracked::Tracked;
-use super::{LeftOut, Moment, Stamp};
+use super::{LeftOut, MAX_UNTRACKED_FILES, Moment, Stamp};
 use crate::base::error::{IoContext, Result};
 use crate::base::path::ProjectPath;
 use crate::base::platform::fs::{at, if_readable};
@@ -20,14 +20,14 @@ use crate::repo::project::Project;
 
 const MAX_THREADS: usize = 8;
 /// The walks recurse once a directory, and a path of 4,096 bytes can have 2,048 of them.
-pub(crate) const STACK_BYTES: usize = 64 << 20;
+const STACK_BYTES: usize = 64 << 20;
 
-/// How far a scan goes. Every scan takes the files that are tracked or not ignored, in the directories that it enters.
+/// How far a scan goes.
 pub(crate) trait Reach: Sync {
     /// Whether submodules and other repositories inside the project are entered.
     const ENTERS_REPOSITORIES: bool;
-    /// A directory without tracked files is left out if it has more than this many.
-    const MAX_UNTRACKED_FILES: Option<usize>;
+    /// Whether it is for saving the files. Hidden ones are then left out, and untracked ones are limited in size and number.
+    const IS_FOR_SAVING: bool;
 
     /// `scope` is that of the directory's entries, before its own `.gitignore`.
     fn enters(&self, dir: &Path, scope: &Scope) -> io::Result<bool>;
@@ -42,8 +42,14 @@ pub(crate) trait Reach: Sync {
         false
     }
 
-    fn takes_ignored(&self, _file: &Path, _kind: FileKind) -> bool {
-        false
+    /// Whether a file or a link belongs to the tree.
+    fn takes(&self, _file: &Path, _kind: FileKind, is_ignored: bool, _scope: &Scope) -> io::Result<bool> {
+        Ok(!is_ignored)
+    }
+
+    /// Whether an ignored directory belongs to it even if nothing in it does.
+    fn takes_empty(&self, _dir: &Path) -> bool {
+        true
     }
 }
 
@@ -56,13 +62,13 @@ pub(crate) struct Scope {
     untracked_files: Option<Arc<AtomicUsize>>,
 }
 
-pub(crate) struct Scanned {
+pub(super) struct Scanned {
     pub scope: Scope,
     /// Sorted by name.
     pub entries: Vec<(OsString, Found)>,
 }
 
-pub(crate) enum Found {
+pub(super) enum Found {
     /// A regular file or a link.
     File(FileStat),
     Directory(Box<Scanned>),
@@ -70,10 +76,10 @@ pub(crate) enum Found {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct FileStat {
+pub(super) struct FileStat {
     pub stamp: Stamp,
     pub size: u64,
-    pub kind: FileKind,
+
     /// Whether any later write is sure to change the stamp.
     pub is_settled: bool,
     pub is_ignored: bool,
@@ -94,7 +100,7 @@ pub(crate) fn threads() -> Result<rayon::ThreadPool> {
     threads.map_err(io::Error::other).cannot("start threads")
 }
 
-pub(crate) fn scan(project: &Project, reach: &impl Reach) -> io::Result<Scanned> {
+pub(super) fn scan(project: &Project, reach: &impl Reach) -> io::Result<Scanned> {
     let scan = Scan {
         project,
         reach,
@@ -126,7 +132,7 @@ impl<R: Reach> Scan<'_, R> {
         if is_internal || !self.reach.enters(dir, &scope)? {
             return Ok(Found::LeftOut(LeftOut::Ignored));
         }
-        if R::MAX_UNTRACKED_FILES.is_some()
+        if R::IS_FOR_SAVING
             && scope.untracked_files.is_none()
             && !self.reach.knows_as_tracked(dir)
             && !scope.tracked.has_any_under(dir)?
@@ -138,8 +144,7 @@ impl<R: Reach> Scan<'_, R> {
     }
 
     fn is_crowded(&self, scope: &Scope) -> bool {
-        let counted = scope.untracked_files.as_ref().zip(R::MAX_UNTRACKED_FILES);
-        counted.is_some_and(|(files, most)| files.load(Ordering::Relaxed) > most)
+        scope.untracked_files.as_ref().is_some_and(|files| files.load(Ordering::Relaxed) > MAX_UNTRACKED_FILES)
     }
 
     fn contents(&self, dir: &Path, mut scope: Scope) -> io::Result<Found> {
@@ -193,6 +198,10 @@ impl<R: Reach> Scan<'_, R> {
         for (at, found) in inner.collect::<io::Result<Vec<_>>>()? {
             entries[at].1 = found;
         }
+        let is_empty = || entries.iter().all(|(_, found)| matches!(found, Found::LeftOut(_)));
+        if scope.is_ignored() && is_empty() && !self.reach.takes_empty(dir) {
+            return Ok(Found::LeftOut(LeftOut::Ignored));
+        }
         Ok(Found::Directory(Scanned { scope, entries }.into()))
     }
 
@@ -206,7 +215,7 @@ impl<R: Reach> Scan<'_, R> {
         scope: &Scope,
     ) -> io::Result<Option<Found>> {
         let is_ignored = scope.rules.ignores(path, kind) && !scope.tracked.has(path)?;
-        if is_ignored && !self.reach.takes_ignored(path, kind) {
+        if !self.reach.takes(path, kind, is_ignored, scope)? {
             return Ok(Some(Found::LeftOut(LeftOut::Ignored)));
         }
         let stat = match listing.stat(name) {
@@ -220,13 +229,7 @@ impl<R: Reach> Scan<'_, R> {
         }
         Ok(stat.map(|stat| {
             let is_settled = Moment::when_settled(&stat) < self.began;
-            Found::File(FileStat {
-                stamp: Stamp::of(&stat),
-                size: stat.size,
-                kind: stat.kind(),
-                is_settled,
-                is_ignored,
-            })
+            Found::File(FileStat { stamp: Stamp::of(&stat), size: stat.size, is_settled, is_ignored })
         }))
     }
 

@@ -20,7 +20,7 @@ impl Stamp {
 
     pub fn of(stat: &Stat) -> Stamp {
         let times = [stat.mtime.0, stat.mtime.1, stat.ctime.0, stat.ctime.1];
-        Stamp(digest((stat.inode, stat.size, stat.mode, times)))
+        Stamp(quick_hash((stat.inode, stat.size, stat.mode, times)))
     }
 
     pub fn at(path: &Path) -> Stamp {
@@ -45,6 +45,6 @@ impl Moment {
 }
 
 /// The same in every process of one build. It is only for caches, where another build's value is merely a miss.
-pub(crate) fn digest(value: impl Hash) -> u64 {
+pub(crate) fn quick_hash(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
 }

@@ -1,28 +1,28 @@
-//! From a scan to a snapshot: which files have to be read, and which of those are saved.
+//! From a scan to a tree: which files have to be read, and which of those are saved.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::entry::MIN_COPY_BYTES;
+use super::scan::{FileStat, Found, Scanned, scan};
 use super::{
-    Directory, Entry, FileStat, Found, LeftOut, Reach, SavedFile, Scanned, Scope, Snapshot, Source, Stamp, Store,
-    digest, in_git, scan, threads,
+    Directory, Entry, Item, LeftOut, Name, Reach, Role, Rules, SavedFile, Scope, Source, Stamp, Tree, in_git,
+    quick_hash, threads,
 };
-use crate::base::disk::boot_id;
+use crate::base::disk::{Durability, boot_id};
 use crate::base::error::{IoContext, Result};
 use crate::base::file::Version;
 use crate::base::path::ProjectPath;
-use crate::repo::history::History;
-use crate::repo::project::{Commits, DiskEntry, Project};
+use crate::repo::history::{Copies, History, Keep};
+use crate::repo::project::{DiskEntry, Project};
 
 pub(crate) const MAX_UNTRACKED_FILES: usize = 5_000;
 /// For all copies of untracked files together.
 pub(crate) const MAX_COPIED_BYTES: u64 = 512 << 20;
-/// What a copy counts for at least, so that their number has a limit too.
-const MIN_COPY_BYTES: u64 = 8 << 10;
 
 /// The files that are tracked or not ignored, and not hidden.
 struct Visible<'a> {
@@ -33,7 +33,7 @@ struct Visible<'a> {
 
 impl Reach for Visible<'_> {
     const ENTERS_REPOSITORIES: bool = false;
-    const MAX_UNTRACKED_FILES: Option<usize> = Some(MAX_UNTRACKED_FILES);
+    const IS_FOR_SAVING: bool = true;
 
     fn enters(&self, dir: &Path, scope: &Scope) -> io::Result<bool> {
         Ok(!self.project.config.paths.hide.covers_dir(&dir.to_string_lossy())
@@ -47,9 +47,10 @@ impl Reach for Visible<'_> {
 
 /// A directory in which something has changed.
 struct Changed {
-    dir: ProjectPath,
+    dir: PathBuf,
     stamps: u64,
-    entries: Vec<(String, Slot)>,
+    rules: Rules,
+    slots: Vec<(OsString, Role, Slot)>,
 }
 
 enum Slot {
@@ -57,66 +58,78 @@ enum Slot {
     Unread(Unread),
 }
 
-#[derive(Clone, Copy)]
 struct Unread {
+    path: ProjectPath,
     stat: FileStat,
     in_head: Option<Version>,
-    is_tracked: bool,
+    /// It is untracked, and is to be saved.
+    is_limited: bool,
 }
 
 struct Taking<'a> {
     project: &'a Project,
-    last: &'a Snapshot,
-    next: Snapshot,
-    changed: Vec<(ProjectPath, u64, Scanned)>,
+    last: &'a Tree,
+    next: Tree,
+    changed: Vec<(PathBuf, u64, Scanned)>,
+    is_for_saving: bool,
 }
 
-impl Snapshot {
+impl Tree {
     /// Only tells what is there. It saves no bytes, and takes no lock.
-    pub fn now(project: &Project, history: &History) -> Result<Snapshot> {
-        Snapshot::take(project, &super::last(history).map(|(last, ())| last).unwrap_or_default(), None)
+    pub fn now(project: &Project, history: &History) -> Result<Tree> {
+        Tree::snapshot(project, &history.state(super::store::LAST).unwrap_or_default(), None)
     }
 
-    /// The working tree as it is. `last` spares reading the files that have not changed.
-    pub fn take(project: &Project, last: &Snapshot, store: Option<&Store>) -> Result<Snapshot> {
-        project.forget_the_disk();
+    /// The working tree as it is, as far as it is saved. The bytes that no commit has go to `copies`.
+    pub fn snapshot(project: &Project, last: &Tree, copies: Option<Copies<'_>>) -> Result<Tree> {
         let (config, head) = (&project.config, project.head().commit);
-        let basis = digest((head, config.paths.hide.lines(), config.record.max_file_bytes, config.max_file_bytes));
-        let next = Snapshot { basis, boot: digest(boot_id()), directories: BTreeMap::new() };
-        let mut taking = Taking { project, last, next, changed: Vec::new() };
-        let committed = last.directories.iter().filter(|(_, directory)| directory.has_committed && last.basis == basis);
-        let visible = Visible {
-            project,
-            committed: committed
-                .flat_map(|(dir, _)| Path::new(dir.as_str()).ancestors())
-                .map(Path::as_os_str)
-                .collect(),
-        };
-        threads()?.install(|| {
-            taking.sort_out(scan(project, &visible).cannot("read the working tree")?);
-            if taking.changed.is_empty() {
-                return Ok(taking.next);
-            }
-            let (commits, mut changed) = (project.commits()?, Vec::new());
-            for (dir, stamps, scanned) in std::mem::take(&mut taking.changed) {
-                let slot = |(name, found): &(OsString, Found)| {
-                    let in_head = |path: &ProjectPath| in_head(&commits, head, path);
-                    Ok((name.to_string_lossy().into_owned(), taking.slot(&dir, name, found, &scanned.scope, in_head)?))
-                };
-                let entries = scanned.entries.iter().map(slot).collect::<io::Result<_>>().cannot("read the index")?;
-                changed.push(Changed { dir, stamps, entries });
-            }
-            taking.share_out_room(&mut changed);
-            let finished = changed.into_par_iter().map(|changed| changed.finish(project, store));
-            taking.next.directories.extend(finished.collect::<Result<Vec<_>>>()?);
-            Ok(taking.next)
-        })
+        let basis = quick_hash((head, config.paths.hide.lines(), config.record.max_file_bytes, config.max_file_bytes));
+        let committed = last.directories().filter(|(_, directory)| directory.has_committed && last.basis == basis);
+        let committed = committed.flat_map(|(dir, _)| dir.ancestors()).map(Path::as_os_str).collect();
+        threads()?.install(|| last.next(project, &Visible { project, committed }, (basis, head), copies))
     }
-}
 
-/// Where HEAD cannot be read, the file is saved like an untracked one.
-fn in_head(commits: &Commits<'_>, head: Option<gix::ObjectId>, path: &ProjectPath) -> Option<Version> {
-    Some(commits.state(head, path).ok()??.version)
+    /// The working tree as it is, as far as `reach` goes. It saves no bytes. To be called in [`threads`].
+    pub fn survey(project: &Project, last: &Tree, reach: &impl Reach) -> Result<Tree> {
+        last.next(project, reach, (quick_hash(project.config.max_file_bytes), None), None)
+    }
+
+    /// `self` spares reading the files that have not changed.
+    fn next<R: Reach>(
+        &self,
+        project: &Project,
+        reach: &R,
+        (basis, head): (u64, Option<gix::ObjectId>),
+        copies: Option<Copies<'_>>,
+    ) -> Result<Tree> {
+        project.forget_the_disk();
+        let next = Tree { basis, boot: quick_hash(boot_id()), ..Tree::default() };
+        let mut taking = Taking { project, last: self, next, changed: Vec::new(), is_for_saving: R::IS_FOR_SAVING };
+        taking.sort_out(scan(project, reach).cannot("read the working tree")?);
+        if taking.changed.is_empty() {
+            return Ok(taking.next);
+        }
+        let (commits, mut changed) = (head.map(|_| project.commits()).transpose()?, Vec::new());
+        // Where HEAD cannot be read, the file is saved like an untracked one.
+        let in_head = |path: &ProjectPath| Some(commits.as_ref()?.state(head, path).ok()??.version);
+        for (dir, stamps, Scanned { scope, entries }) in std::mem::take(&mut taking.changed) {
+            let slot = |(name, found): (OsString, Found)| {
+                let role = if matches!(found, Found::File(FileStat { is_ignored: true, .. })) {
+                    Role::Ignored
+                } else {
+                    Role::Source
+                };
+                taking.slot(&dir, &name, &found, &scope, in_head).map(|slot| (name, role, slot))
+            };
+            let slots = entries.into_iter().map(slot).collect::<io::Result<_>>().cannot("read the index")?;
+            changed.push(Changed { dir, stamps, rules: scope.rules, slots });
+        }
+        taking.share_out_room(&mut changed);
+        let finished =
+            changed.into_par_iter().map(|changed| changed.finish(&taking, copies)).collect::<Result<Vec<_>>>()?;
+        taking.next.directories.extend(finished);
+        Ok(Tree { has_news: true, ..taking.next })
+    }
 }
 
 impl Taking<'_> {
@@ -126,26 +139,29 @@ impl Taking<'_> {
 
     /// Takes over the directories that are as they were, and lists the others.
     fn sort_out(&mut self, root: Scanned) {
-        let (mut left, mut done) = (vec![(ProjectPath::root(), root)], Vec::new());
+        let (mut left, mut done) = (vec![(PathBuf::new(), root)], Vec::new());
         while let Some((dir, mut scanned)) = left.pop() {
             let (mut stamps, mut is_settled) = (1, true);
             for (name, found) in &mut scanned.entries {
                 stamps = match found {
                     Found::File(file) => {
                         is_settled &= file.is_settled;
-                        digest((stamps, &*name, file.stamp))
+                        quick_hash((stamps, &*name, file.stamp, file.is_ignored))
                     }
-                    Found::LeftOut(why) => digest((stamps, &*name, *why)),
+                    Found::LeftOut(why) => quick_hash((stamps, &*name, *why)),
                     Found::Directory(inner) => {
                         let taken = Scanned { scope: inner.scope.clone(), entries: std::mem::take(&mut inner.entries) };
-                        left.extend(name.to_str().and_then(|name| dir.join(name)).map(|path| (path, taken)));
-                        digest((stamps, &*name))
+                        if !self.is_for_saving || name.to_str().is_some() {
+                            left.push((dir.join(&*name), taken));
+                        }
+                        quick_hash((stamps, &*name))
                     }
                 };
             }
-            match self.last.directories.get(&dir).filter(|last| last.stamps == stamps && self.has_same_basis()) {
+            match self.last.directory(&dir).filter(|last| last.stamps == stamps && self.has_same_basis()) {
                 Some(last) => {
-                    self.next.directories.insert(dir, last.clone());
+                    let rules = Some(scanned.scope.rules.clone());
+                    self.next.directories.insert(Name(dir.into()), Directory { rules, ..last.clone() });
                     done.push(scanned);
                 }
                 None => self.changed.push((dir, if is_settled { stamps } else { 0 }, scanned)),
@@ -157,38 +173,42 @@ impl Taking<'_> {
 
     fn slot(
         &self,
-        dir: &ProjectPath,
-        name: &OsString,
+        dir: &Path,
+        name: &OsStr,
         found: &Found,
         scope: &Scope,
         in_head: impl Fn(&ProjectPath) -> Option<Version>,
     ) -> io::Result<Slot> {
         let left_out = |why| Ok(Slot::Known(Entry::LeftOut(why)));
-        let (stat, path) = match (found, name.to_str().and_then(|name| dir.join(name))) {
-            (Found::LeftOut(why), _) => return left_out(*why),
-            (Found::File(stat), None) => return left_out(LeftOut::Misnamed { stamp: stat.stamp }),
-            (Found::Directory(_), None) => return left_out(LeftOut::Misnamed { stamp: Stamp::UNKNOWN }),
-            (Found::Directory(_), Some(_)) => return Ok(Slot::Known(Entry::Directory)),
-            (Found::File(stat), Some(path)) => (*stat, path),
+        let stat = match found {
+            Found::LeftOut(why) => return left_out(*why),
+            Found::Directory(_) if self.is_for_saving && name.to_str().is_none() => {
+                return left_out(LeftOut::Unread { stamp: Stamp::UNKNOWN });
+            }
+            Found::Directory(_) => return Ok(Slot::Known(Entry::Directory)),
+            Found::File(stat) => *stat,
         };
-        let last = self.last.directories.get(dir).and_then(|last| last.get(path.name()));
-        let last = last.as_ref().and_then(Entry::file).filter(|last| last.stamp == stat.stamp).copied();
+        let last = self.last.directory(dir).and_then(|last| last.item(name)?.entry.file().copied());
+        let last = last.filter(|last| last.stamp == stat.stamp);
         if let Some(last) = last.filter(|_| self.has_same_basis()) {
             return Ok(Slot::Known(Entry::File(last)));
         }
-        if !self.project.may_read(&path) || path.is_temporary() {
+        let Some(path) = dir.join(name).to_str().and_then(ProjectPath::new) else {
+            return left_out(LeftOut::Unread { stamp: stat.stamp });
+        };
+        if self.is_for_saving && !self.project.may_read(&path) || path.is_temporary() {
             return left_out(LeftOut::Ignored);
         }
         let (in_head, config) = (in_head(&path), &self.project.config);
-        let is_tracked = in_head.is_some() || scope.tracked.has(Path::new(path.as_str()))?;
-        if stat.size > config.max_file_bytes || !is_tracked && stat.size > config.record.max_file_bytes {
+        let is_limited = self.is_for_saving && in_head.is_none() && !scope.tracked.has(Path::new(path.as_str()))?;
+        if stat.size > config.max_file_bytes || is_limited && stat.size > config.record.max_file_bytes {
             return left_out(LeftOut::TooLarge { size: stat.size, stamp: stat.stamp });
         }
         Ok(match last {
             Some(last) if last.blob() == in_head && (in_head.is_some() || self.last.boot == self.next.boot) => {
                 Slot::Known(Entry::File(last))
             }
-            _ => Slot::Unread(Unread { stat, in_head, is_tracked }),
+            _ => Slot::Unread(Unread { path, stat, in_head, is_limited }),
         })
     }
 
@@ -196,10 +216,10 @@ impl Taking<'_> {
     fn share_out_room(&self, changed: &mut [Changed]) {
         let mut used: u64 = self.next.directories.values().map(|directory| directory.copied_bytes).sum();
         let mut wanting = Vec::new();
-        for (_, slot) in changed.iter_mut().flat_map(|changed| &mut changed.entries) {
+        for (.., slot) in changed.iter_mut().flat_map(|changed| &mut changed.slots) {
             match slot {
-                Slot::Known(entry) => used += copied_bytes(entry),
-                Slot::Unread(Unread { stat, is_tracked: false, .. }) => wanting.push((*stat, slot)),
+                Slot::Known(entry) => used += entry.copied_bytes(),
+                Slot::Unread(Unread { stat, is_limited: true, .. }) => wanting.push((*stat, slot)),
                 Slot::Unread(_) => {}
             }
         }
@@ -213,47 +233,41 @@ impl Taking<'_> {
     }
 }
 
-fn copied_bytes(entry: &Entry) -> u64 {
-    entry.file().filter(|file| file.source == Source::Copy).map_or(0, |file| file.size.max(MIN_COPY_BYTES))
-}
-
 impl Changed {
-    fn finish(self, project: &Project, store: Option<&Store>) -> Result<(ProjectPath, Directory)> {
-        let entries = self.entries.into_par_iter().map(|(name, slot)| {
-            let entry = match (slot, self.dir.join(&name)) {
-                (Slot::Known(entry), _) => Some(entry),
-                (Slot::Unread(unread), Some(path)) => unread.read(project, &path, store)?,
-                (Slot::Unread(_), None) => None,
+    fn finish(self, taking: &Taking<'_>, copies: Option<Copies<'_>>) -> Result<(Name, Directory)> {
+        let items = self.slots.into_par_iter().map(|(name, role, slot)| {
+            let entry = match slot {
+                Slot::Known(entry) => Some(entry),
+                Slot::Unread(unread) => unread.read(taking, copies)?,
             };
-            Ok(entry.map(|entry| (name, entry)))
+            Ok(entry.map(|entry| Item { name: Name(name), role, entry }))
         });
-        let mut entries: Vec<_> = entries.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        // Names that are not UTF-8 have lost their order.
-        entries.sort_by(|(one, _), (other, _)| one.cmp(other));
-        let encoded = postcard::to_stdvec(&entries).map_err(io::Error::other).cannot("encode a snapshot")?;
-        let copied_bytes = entries.iter().map(|(_, entry)| copied_bytes(entry)).sum();
-        let has_committed = entries.iter().filter_map(|(_, entry)| entry.file()).any(|file| file.blob().is_some());
-        Ok((self.dir, Directory { stamps: self.stamps, copied_bytes, has_committed, encoded, ..Directory::default() }))
+        let items = items.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        Ok((Name(self.dir.into()), Directory { stamps: self.stamps, rules: Some(self.rules), ..Directory::of(items) }))
     }
 }
 
 impl Unread {
     /// A file that changes after the scan keeps the stamp that it had, so the next snapshot reads it again.
-    fn read(self, project: &Project, path: &ProjectPath, store: Option<&Store>) -> Result<Option<Entry>> {
-        let content = match project.inspect(path) {
+    fn read(self, taking: &Taking<'_>, copies: Option<Copies<'_>>) -> Result<Option<Entry>> {
+        let project = taking.project;
+        let content = match project.inspect(&self.path) {
             Ok(DiskEntry::File(file)) => file.content,
             Ok(DiskEntry::Missing | DiskEntry::Directory | DiskEntry::Special) => return Ok(None),
             Ok(DiskEntry::TooLarge(size)) => {
                 return Ok(Some(Entry::LeftOut(LeftOut::TooLarge { size, stamp: self.stat.stamp })));
             }
-            Err(_) => return Ok(Some(Entry::LeftOut(LeftOut::Unreadable))),
+            Err(_) if taking.is_for_saving => return Ok(Some(Entry::LeftOut(LeftOut::Unreadable))),
+            // Whoever copies it finds out why.
+            Err(_) => return Ok(Some(Entry::LeftOut(LeftOut::Unread { stamp: self.stat.stamp }))),
         };
         let source = self.in_head.and_then(|blob| in_git::source(project, &content, blob)).unwrap_or(Source::Copy);
-        if let Some(store) = store.filter(|_| source == Source::Copy) {
-            store.copy(&content)?;
+        if let Some(copies) = copies.filter(|_| source == Source::Copy) {
+            copies
+                .put(Keep::ForSnapshot, content.version, &content.bytes, Durability::Cached)
+                .cannot(super::store::SAVING)?;
         }
         let stamp = if self.stat.is_settled { self.stat.stamp } else { Stamp::UNKNOWN };
-        let (version, mode, size) = (content.version, content.mode.bits(), content.bytes.len() as u64);
-        Ok(Some(Entry::File(SavedFile { version, mode, size, source, stamp })))
+        Ok(Some(Entry::File(SavedFile::of(&content, source, stamp))))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use gix::ObjectId;
 
-use super::contents::Tree;
+use super::contents::Contents;
 use super::memory::Memory;
 use super::run::{Run, Side};
 use super::trial::{Purpose, Trial};
@@ -25,25 +25,25 @@ pub(super) struct Base {
     pub renames: Vec<(ProjectPath, ProjectPath)>,
     pub allows_uncovered: bool,
     /// The git_tree, once it has been needed.
-    pub tree: Option<Tree>,
+    pub tree: Option<Contents>,
     /// Findings that verifiers are known to have had there, by the digest of their command.
     pub known: HashMap<u64, findings::Run>,
 }
 
 impl Trial<'_, '_> {
     /// Looks up what earlier requests found in the working tree. To be called before anything is laid over it.
-    pub fn recall(&mut self, verifiers: &[Verifier]) {
+    pub(super) fn recall(&mut self, verifiers: &[Verifier]) {
         for verifier in verifiers.iter().filter(|verifier| verifier.only_new) {
             if matches!(self.purpose, Purpose::Landing(_)) {
-                let kept =
-                    [Side::Before, Side::After].map(|side| Memory::of(self.stage, verifier, side).recall(&self.tree));
+                let kept = [Side::Before, Side::After]
+                    .map(|side| Memory::of(self.stage, verifier, side).recall(self.tree.id()));
                 self.base.known.extend(kept.into_iter().flatten());
             }
         }
     }
 
     /// For a verifier without `only_new`, all that counts is whether it passes without the changes.
-    pub fn blame(&mut self, verifier: &Verifier, report: VerifierReport) -> Result<StageError> {
+    pub(super) fn blame(&mut self, verifier: &Verifier, report: VerifierReport) -> Result<StageError> {
         if !matches!(self.purpose, Purpose::Landing(_)) || self.on_fail(verifier) == OnFail::Warn {
             return Ok(StageError::Failed { report, fault: Fault::Failed });
         }
@@ -58,7 +58,7 @@ impl Trial<'_, '_> {
     }
 
     /// Cuts the report of a failed run down to what is new. `None` if nothing is.
-    pub fn blame_for_new(&mut self, verifier: &Verifier, run: &mut Run) -> Result<Option<StageError>> {
+    pub(super) fn blame_for_new(&mut self, verifier: &Verifier, run: &mut Run) -> Result<Option<StageError>> {
         self.remember(verifier, run, Side::After);
         let moves = self.changes.iter().filter_map(|change| Some((change.moved_from.as_ref()?, &change.path)));
         let moves = moves.chain(self.base.renames.iter().map(|(from, to)| (from, to)));
@@ -152,10 +152,10 @@ impl Trial<'_, '_> {
 
     fn remember(&self, verifier: &Verifier, run: &Run, side: Side) {
         if matches!(self.purpose, Purpose::Landing(_))
+            && self.stage.mirror.is_exact
             && matches!(run.report.status, VerifierStatus::Failed | VerifierStatus::Passed)
         {
-            let laid = self.changes.iter().map(|change| (&change.path, side.of(change)));
-            Memory::of(self.stage, verifier, side).keep(&self.tree, laid, run);
+            Memory::of(self.stage, verifier, side).keep(self.tree.id(), run);
         }
     }
 }

@@ -1,8 +1,7 @@
 //! File operations that the stage shares. None follows a link at the end of its path.
 
-use std::fs;
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use crate::base::platform::fs::{if_present, permissions, read_regular, symlink};
 use crate::base::platform::{FileKind, Listing, Stat};

@@ -1,6 +1,6 @@
 //! The isolated worktree in which verifiers run.
 //!
-//! `tree` decides what it should hold, `mirror` puts that on disk, `launch` starts a command there, `trial` runs a
+//! `contents` decides what it should hold, `mirror` puts that on disk, `launch` starts a command there, `trial` runs a
 //! list of verifiers, and `blame` tells which failures are new.
 //!
 //! Nothing here writes to the project. It is no sandbox: a verifier has the user's rights.
@@ -35,7 +35,7 @@ use crate::repo::project::Project;
 use crate::repo::project::config::{OnFail, Verifier};
 use crate::repo::tree;
 use blame::Base;
-use contents::{MountMode, Tree};
+use contents::{Contents, MountMode};
 use home::Home;
 use launch::{Launcher, PLACEHOLDER, STAGE_VARIABLE};
 use mirror::Mirror;
@@ -237,7 +237,8 @@ impl<'a> Stage<'a> {
         home::passed_over(self.project)
     }
 
-    fn trial(&mut self, changes: &[Change], scope: Scope) -> Result<Trial<'_, 'a>> {
+    /// Surveys the working tree, on which verifiers can then be run.
+    pub fn trial(&mut self, changes: &[Change], scope: Scope) -> Result<Trial<'_, 'a>> {
         let mut paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
         if let Scope::Paths(more) = scope {
             paths.extend_from_slice(more);
@@ -264,22 +265,22 @@ impl<'a> Stage<'a> {
         self.home.dir.join("snapshot")
     }
 
-    fn git_tree(&self, git_tree: GitTree, changed: &[ProjectPath], name: &str) -> Result<Tree> {
+    fn git_tree(&self, git_tree: GitTree, changed: &[ProjectPath], name: &str) -> Result<Contents> {
         let mut tree = self.survey(changed)?;
         tree.narrow_to(self.project, git_tree, changed, &self.scratch().join(name)).map(|()| tree)
     }
 
-    fn survey(&self, changed: &[ProjectPath]) -> Result<Tree> {
-        let surveyed = self.threads.install(|| Tree::survey(self.project, self.mirror.paths.mount, changed));
-        in_stage(surveyed, "read the working tree")
+    fn survey(&self, changed: &[ProjectPath]) -> Result<Contents> {
+        let (mount, cache) = (self.mirror.paths.mount, self.home.dir.join("tree"));
+        self.threads.install(|| Contents::survey(self.project, mount, changed, &cache))
     }
 
-    fn sync(&mut self, tree: &Tree) -> Result<()> {
+    fn sync(&mut self, tree: &Contents) -> Result<()> {
         let synced = self.threads.install(|| self.mirror.sync(self.project, &self.home, tree, self.control));
         in_stage(synced, "update the stage")
     }
 
-    fn launcher<'s>(&'s self, tree: &'s Tree) -> Launcher<'s> {
+    fn launcher<'s>(&'s self, tree: &'s Contents) -> Launcher<'s> {
         Launcher { project: self.project, paths: &self.mirror.paths, tree, control: self.control }
     }
 }

@@ -15,7 +15,7 @@ use crate::base::report::{VerifierReport, VerifierStatus};
 use crate::content::change::Change;
 use crate::content::findings::{self, Source};
 use crate::repo::project::config::Verifier;
-use crate::repo::tree::digest;
+use crate::repo::tree::quick_hash;
 
 /// The content that a run sees at a changed path.
 #[derive(Clone, Copy, Hash)]
@@ -45,7 +45,7 @@ impl Trial<'_, '_> {
     /// Runs a verifier on the tree with one side of the changes. `None` if it has nothing to run on.
     ///
     /// The stage is synced before each run, so no verifier passes because of files that an earlier one left.
-    pub fn run(&mut self, verifier: &Verifier, side: Side) -> Result<Option<Run>> {
+    pub(super) fn run(&mut self, verifier: &Verifier, side: Side) -> Result<Option<Run>> {
         self.tree.lay(self.changes.iter().map(|change| (&change.path, side.of(change))));
         let linked: HashSet<_> = self
             .changes
@@ -71,7 +71,7 @@ impl Trial<'_, '_> {
         }
 
         let _running = self.stage.control.activity(&format!("running {}", verifier.name()));
-        let (launcher, began, command) = (self.stage.launcher(&self.tree), Instant::now(), digest((&scripts, dir)));
+        let (launcher, began, command) = (self.stage.launcher(&self.tree), Instant::now(), quick_hash((&scripts, dir)));
         let mut all = match has_dir {
             true => Finished::at_once(0, ""),
             false => Finished::at_once(127, &format!("its dir, {}, is missing or ignored by git", verifier.dir)),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::blame::Base;
-use super::contents::Tree;
+use super::contents::Contents;
 use super::run::Side;
 use super::{AlreadyFailing, Landing, Stage, Verdict, in_stage};
 use crate::base::error::{Code, Error, Fault, Note, Result, StageError};
@@ -13,18 +13,19 @@ use crate::base::path::ProjectPath;
 use crate::base::report::{VerifierReport, VerifierStatus};
 use crate::content::change::Change;
 use crate::repo::project::config::{OnFail, Verifier, When};
+use crate::repo::tree::TreeId;
 
 /// How often one fixer may rewrite the change before the fixers are taken to disagree.
 const MAX_REWRITES: usize = 3;
 
-pub(super) struct Trial<'s, 'a> {
-    pub stage: &'s mut Stage<'a>,
-    pub tree: Tree,
-    pub changes: Vec<Change>,
+pub(crate) struct Trial<'s, 'a> {
+    pub(super) stage: &'s mut Stage<'a>,
+    pub(super) tree: Contents,
+    pub(super) changes: Vec<Change>,
     /// What the verifiers are chosen by and are run on. It includes the changes' paths.
-    pub paths: Vec<ProjectPath>,
-    pub purpose: Purpose,
-    pub base: Base,
+    pub(super) paths: Vec<ProjectPath>,
+    pub(super) purpose: Purpose,
+    pub(super) base: Base,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +52,12 @@ struct VerifierState {
 }
 
 impl Trial<'_, '_> {
+    /// Of the tree with the changes.
+    pub fn tree_id(&mut self) -> TreeId {
+        self.tree.lay(self.changes.iter().map(|change| (&change.path, change.after.as_ref())));
+        self.tree.id()
+    }
+
     pub fn judge(&mut self, verifiers: &[Verifier]) -> Result<Verdict> {
         self.recall(verifiers);
         let mut states: Vec<VerifierState> = verifiers.iter().map(|_| VerifierState::default()).collect();
@@ -111,7 +118,7 @@ impl Trial<'_, '_> {
     }
 
     /// What `on_fail` comes to here.
-    pub fn on_fail(&self, verifier: &Verifier) -> OnFail {
+    pub(super) fn on_fail(&self, verifier: &Verifier) -> OnFail {
         match (verifier.on_fail, self.purpose) {
             (OnFail::Hold, Purpose::Landing(landing)) => landing.hold,
             (OnFail::Hold, _) => OnFail::Refuse,

@@ -25,9 +25,7 @@ impl Hooks {
         if self.is_flat() {
             settings.add_version();
         }
-        for handler in settings.handlers()?.iter().filter(|handler| self.is_bare(handler)) {
-            handler.set_command(&self.command(&handler.event));
-        }
+
         let before = [host.edit_tools, &[host.shell_tool]].concat();
         let groups = [
             (host.before_tool, before.clone()),
@@ -52,7 +50,7 @@ impl Hooks {
 
     /// A hook that the user has written, or has given another command, stays.
     pub fn remove(self, settings: &Settings) -> Result<(), String> {
-        let is_added = |it: &Handler| self.is_bare(it) || it.command() == self.command(&it.event);
+        let is_added = |it: &Handler| it.command() == self.command(&it.event);
         let added: Vec<_> = settings.handlers()?.into_iter().filter(is_added).collect();
         if !added.is_empty() {
             added.into_iter().for_each(Handler::remove);
@@ -86,11 +84,6 @@ impl Hooks {
         let handler = json!({"type": "command", command_field: self.command(event), self.timeout_field(): timeout});
         json::extend(&mut entry, if self.is_flat() { handler } else { json!({"hooks": [handler]}) });
         entry
-    }
-
-    /// As the first release wrote it.
-    fn is_bare(self, handler: &Handler) -> bool {
-        handler.command() == Hooks { scope: Scope::Project, ..self }.bare_command()
     }
 
     fn bare_command(self) -> String {

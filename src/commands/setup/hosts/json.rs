@@ -103,19 +103,11 @@ impl Settings {
             .try_for_each(|event| check_once(&hooks, &event))
     }
 
-    /// One of that name that has been adjusted stays as it is. The first release's gets the flag that it lacks.
+    /// One of that name that has been adjusted stays as it is.
     pub fn add_server(&self, server: &Value) -> Result<(), String> {
         let servers = section(&self.top, "mcpServers")?;
-        match self.own_server(server).and_then(|own| own.object_value()?.array_value("args")) {
-            Some(args) if args.to_serde_value().as_ref() != Some(&server["args"]) => {
-                servers
-                    .object_value_or_set("editgate")
-                    .get("args")
-                    .into_iter()
-                    .for_each(|it| it.set_value(input(server["args"].clone())));
-            }
-            None if servers.get("editgate").is_none() => drop(servers.append("editgate", input(server.clone()))),
-            _ => {}
+        if servers.get("editgate").is_none() {
+            servers.append("editgate", input(server.clone()));
         }
         Ok(())
     }
@@ -129,9 +121,8 @@ impl Settings {
 
     fn own_server(&self, server: &Value) -> Option<CstObjectProp> {
         let own = self.top.object_value("mcpServers")?.get("editgate")?;
-        let (found, args) = (own.to_serde_value()?, server["args"].as_array()?);
-        let is_added = |found: &Vec<Value>| found == args || found[..] == args[..args.len() - 1];
-        (found["command"] == server["command"] && found["args"].as_array().is_some_and(is_added)).then_some(own)
+        let found = own.to_serde_value()?;
+        ["command", "args"].iter().all(|field| found[field] == server[field]).then_some(own)
     }
 
     /// Gives no text if the change has taken out all that there was.
@@ -153,11 +144,6 @@ impl Handler {
         let [command, bash, args] = ["command", "bash", "args"].map(|name| self.field(name));
         let words = [&command, &bash].into_iter().chain(args.as_array().into_iter().flatten());
         words.filter_map(Value::as_str).collect::<Vec<_>>().join(" ")
-    }
-
-    pub fn set_command(&self, command: &str) {
-        let plain = self.own.get("command").or(self.own.get("bash")).filter(|_| self.own.get("args").is_none());
-        plain.into_iter().for_each(|property| property.set_value(input(command.into())));
     }
 
     pub fn field(&self, name: &str) -> Value {

@@ -9,7 +9,7 @@ use crate::front::render::{Frontend, Render};
 
 /// Add editgate to the settings of an agent, pre-commit or GitHub
 ///
-/// All else in the settings stays as it is, and twice is the same as once. An earlier release's entries are upgraded.
+/// All else in the settings stays as it is, and twice is the same as once.  Entries that are missing are added.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  editgate setup claude")]
 pub(crate) struct Setup {

@@ -1,23 +1,23 @@
 //! A tree that holds exactly a git tree or an index, for judging what is staged or committed.
 //!
-//! Working files stand in for the blobs that the index knows them to equal, so the stage stays warm. Git checks out
+//! Working files stand in for the blobs that they are known to equal, so the stage stays warm. Git checks out
 //! the rest, through the project's filters. Submodules, included files and shared directories are the working tree's.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use gix::ObjectId;
 use gix::index::entry::Flags;
 
-use super::{File, Folder, Node, Origin, Role, Tree, TreeEntry};
+use super::Contents;
 use crate::base::error::{Error, IoContext, Refusal, Result, StageError, SystemError};
-use crate::base::file::Version;
+use crate::base::file::{Mode, State, Version};
 use crate::base::path::ProjectPath;
 use crate::base::platform::{Stat, os_str};
 use crate::repo::git::{Run, on_index};
 use crate::repo::project::Project;
-use crate::repo::tree::{Moment, Stamp, lacks_lfs_object, read_index};
+use crate::repo::tree::{Item, Laid, Role, Stamp, lacks_lfs_object, read_index};
 use crate::verify::stage::fs::remove;
 
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ struct Listed<'a> {
     path: &'a Path,
 }
 
-impl Tree {
+impl Contents {
     /// Turns a survey of the working tree into `git_tree`. `scratch` is a directory for this call to fill.
     /// Only what `changed` needs is fetched: another blob that a partial clone lacks is left out, and another Git LFS object
     /// stays a pointer.
@@ -67,20 +67,14 @@ impl Tree {
         listed.retain(|file| !self.shared.iter().any(|dir| file.path.starts_with(dir) && file.path != dir));
 
         let submodules: Vec<_> = listed.iter().filter(|file| file.mode == "160000").map(|file| file.path).collect();
-        self.root.keep_extras(Path::new(""), &submodules);
-        let (began, mut missing) = (Moment::now(), Vec::new());
-        for file in listed.iter().filter(|file| file.mode != "160000") {
-            match Stat::at(&project.root.join(file.path)).ok().flatten().filter(|stat| file.equals(stat, &known)) {
-                Some(stat) => {
-                    let is_settled = Moment::when_settled(&stat) < began;
-                    self.put(
-                        file.path,
-                        Node::File(File { origin: Origin::Pinned, stamp: Stamp::of(&stat), is_settled }),
-                    );
-                }
-                None => missing.push(file),
-            }
-        }
+        listed.retain(|file| file.mode != "160000");
+        let has_stand_in =
+            |file: &&Listed| self.leaf(file.path).is_some_and(|item| file.is(item, &project.root, &known));
+        let (kept, mut missing): (Vec<_>, Vec<_>) = listed.iter().partition(has_stand_in);
+        let kept = HashSet::<_>::from_iter(kept.into_iter().map(|file| file.path));
+        self.tree.retain(|path, item| {
+            item.role != Role::Source || kept.contains(path) || submodules.iter().any(|dir| path.starts_with(dir))
+        });
         let (commits, changed) = (project.commits()?, HashSet::<_>::from_iter(changed.iter().map(ProjectPath::as_str)));
         let is_changed = |file: &Listed| file.path.to_str().is_some_and(|path| changed.contains(path));
         let blob = |file: &Listed| Version::try_from(file.id.to_owned()).ok();
@@ -117,34 +111,20 @@ impl Tree {
         }
         for path in missing.into_iter().map(|file| file.path) {
             let extracted = scratch.join("files").join(path);
-            let file =
-                |at| Node::File(File { origin: Origin::Extracted(at), stamp: Stamp::UNKNOWN, is_settled: false });
-            self.put(path, extracted.read_link().map_or_else(|_| file(extracted.clone()), Node::Link));
+            let (bytes, mode) = match (extracted.read_link(), Stat::at(&extracted).cannot(doing)?) {
+                (Ok(target), _) => (target.into_os_string().into_encoded_bytes(), Mode::SYMLINK),
+                (_, stat) => {
+                    (std::fs::read(&extracted).cannot(doing)?, Mode::file(stat.map_or(0, |it| it.permissions())))
+                }
+            };
+            self.tree.put_file(path, Role::Source, &project.content(bytes, mode), Laid::File(extracted));
         }
         // A file of the git tree may have taken the place of a shared directory, or of one above it.
-        self.shared.retain(|dir| self.root.get(dir).is_some_and(|entry| entry.role == Role::Shared));
-        self.index = Some(index);
+        let is_there =
+            |dir: &Path| Some(self.tree.directory(dir.parent()?)?.find(dir.file_name()?)?.role == Role::Shared);
+        self.shared.retain(|dir| is_there(dir) == Some(true));
+        (self.index, self.is_of_git) = (Some(index), true);
         Ok(())
-    }
-
-    fn put(&mut self, path: &Path, node: Node) {
-        self.root.insert(path, TreeEntry { node, role: Role::Source });
-    }
-}
-
-impl Folder {
-    fn keep_extras(&mut self, dir: &Path, submodules: &[&Path]) {
-        self.entries.retain(|name, entry| match &mut entry.node {
-            _ if entry.role != Role::Source => true,
-            Node::Folder(inner) => {
-                let path: PathBuf = dir.join(name);
-                submodules.contains(&path.as_path()) || {
-                    inner.keep_extras(&path, submodules);
-                    !inner.entries.is_empty()
-                }
-            }
-            _ => false,
-        });
     }
 }
 
@@ -162,6 +142,15 @@ impl<'a> Listed<'a> {
 
     fn in_index<'i>(&self, index: &'i gix::index::File) -> Option<&'i gix::index::Entry> {
         index.entry_by_path(self.path.as_os_str().as_encoded_bytes().into())
+    }
+
+    /// Whether the working tree's `item` is what a checkout of it would give.
+    fn is(&self, item: &Item, root: &Path, index: &gix::index::File) -> bool {
+        let is_verbatim = |State { version, mode }| version.0 == self.id && mode.in_git().to_string() == self.mode;
+        let is_vouched_for = |stat: Stat| item.entry.stamp() == Some(Stamp::of(&stat)) && self.equals(&stat, index);
+        item.role == Role::Source
+            && (item.entry.file().is_some_and(|file| is_verbatim(file.state()))
+                || Stat::at(&root.join(self.path)).is_ok_and(|stat| stat.is_some_and(is_vouched_for)))
     }
 
     /// Whether the index vouches that the working file with `stat` is this regular file. As in git, it cannot for a

@@ -2,16 +2,16 @@
 
 use std::ffi::OsStr;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{File, Folder, MountMode, Node, Origin, Role, TreeEntry};
+use super::MountMode;
+use crate::base::file::Mode;
 use crate::base::platform::{FileKind, Listing};
-use crate::repo::project::physical;
-use crate::repo::tree::Rules;
-use crate::repo::tree::{Moment, Stamp};
+use crate::repo::project::{Project, physical};
+use crate::repo::tree::{Entry, Laid, LeftOut, Role, Rules, Stamp, Tree};
 
-/// Directories that are copied because their real path matters: pnpm's scripts find their package from it, and `tsc` will not write a declaration
-/// that names a type from outside the project.
+/// Directories that are copied because their real path matters: pnpm's scripts find their package from it, and `tsc`
+/// will not write a declaration that names a type from outside the project.
 const COPIED: [&str; 2] = [".bin", "@types"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,41 +20,68 @@ enum Packages {
     Copied,
 }
 
-pub(super) fn stand_in(root: &Path, dir: &Path, mount: MountMode) -> io::Result<TreeEntry> {
-    let real = root.join(dir);
-    let node = match mount {
-        MountMode::Mounted => Node::Folder(Folder { rules: Some(Rules::Everything), ..Folder::default() }),
+struct StandIn<'a> {
+    project: &'a Project,
+    tree: &'a mut Tree,
+    /// The directory that is shared, if the project has only a link to it.
+    elsewhere: Option<&'a Path>,
+}
+
+pub(super) fn put_stand_in(project: &Project, tree: &mut Tree, dir: &Path, mount: MountMode) -> io::Result<()> {
+    let (real, mut stand_in) = (project.root.join(dir), StandIn { project, tree, elsewhere: None });
+    match mount {
+        MountMode::Mounted => stand_in.tree.put_directory(dir, Role::Shared, Some(Rules::Everything)),
         // Behind one link to the whole directory, a workspace's links would lead back to the project's sources.
-        MountMode::Unmounted if leads_to_sources(root, &real, &real)? => {
-            Node::Folder(entry_by_entry(&real, Packages::Linked)?)
+        MountMode::Unmounted if leads_to_sources(&project.root, &real, &real)? => {
+            stand_in.entry_by_entry(dir, &real, Packages::Linked)?
         }
-        MountMode::Unmounted => Node::Link(real),
-    };
-    Ok(TreeEntry { node, role: Role::Shared })
-}
-
-/// Like `stand_in`, for a `link` to such a directory in an unmounted stage. `None` if the link can be copied as is.
-pub(super) fn stand_in_for_link(root: &Path, link: &Path) -> io::Result<Option<TreeEntry>> {
-    let Some(real) = root.join(link).canonicalize().ok().filter(|real| real.is_dir()) else { return Ok(None) };
-    if !leads_to_sources(root, &real, &real)? {
-        return Ok(None);
+        MountMode::Unmounted => stand_in.link(dir, real, Role::Shared),
     }
-    let mut folder = entry_by_entry(&real, Packages::Linked)?;
-    resolve_links(&mut folder, &real, &|target| target.starts_with(root) && !target.starts_with(&real));
-    Ok(Some(TreeEntry { node: Node::Folder(folder), role: Role::Shared }))
+    Ok(())
 }
 
-/// Relative links were written for `dir`, which is not where the stage has them.
-fn resolve_links(folder: &mut Folder, dir: &Path, is_source: &dyn Fn(&Path) -> bool) {
-    for (name, entry) in &mut folder.entries {
-        match &mut entry.node {
-            Node::Folder(inner) => resolve_links(inner, &dir.join(name), is_source),
-            Node::Link(target) if entry.role == Role::Included => {
-                *target = physical(dir, Path::new(name)).unwrap_or_else(|_| dir.join(name));
-                entry.role = if is_source(target) { Role::Included } else { Role::Shared };
+/// The directory that `link` leads to, if an unmounted stage cannot have the link as it is.
+pub(super) fn behind_link(root: &Path, link: &Path) -> io::Result<Option<PathBuf>> {
+    let Some(real) = root.join(link).canonicalize().ok().filter(|real| real.is_dir()) else { return Ok(None) };
+    Ok(leads_to_sources(root, &real, &real)?.then_some(real))
+}
+
+pub(super) fn put_stand_in_for_link(project: &Project, tree: &mut Tree, link: &Path, real: &Path) -> io::Result<()> {
+    StandIn { project, tree, elsewhere: Some(real) }.entry_by_entry(link, real, Packages::Linked)
+}
+
+impl StandIn<'_> {
+    /// Links are made again as they are, so relative ones now lead into the stage. Packages are linked to the project's.
+    fn entry_by_entry(&mut self, dir: &Path, real: &Path, packages: Packages) -> io::Result<()> {
+        self.tree.put_directory(dir, Role::Shared, Some(Rules::Everything));
+        for (name, kind) in Listing::of(real)?.entries {
+            let (path, inner) = (dir.join(&name), real.join(&name));
+            match (kind, self.elsewhere) {
+                (FileKind::Symlink, None) => self.link(&path, inner.read_link()?, Role::Ignored),
+                // Relative links were written for a place that is not where the stage has them.
+                (FileKind::Symlink, Some(shared)) => {
+                    let target = physical(real, Path::new(&name)).unwrap_or(inner);
+                    let is_source = target.starts_with(&self.project.root) && !target.starts_with(shared);
+                    self.link(&path, target, if is_source { Role::Ignored } else { Role::Shared });
+                }
+                (FileKind::Directory, _)
+                    if packages == Packages::Copied || COPIED.iter().any(|copied| name == *copied) =>
+                {
+                    self.entry_by_entry(&path, &inner, Packages::Copied)?
+                }
+                _ if may_hold_links(&name, kind) => self.entry_by_entry(&path, &inner, packages)?,
+                (FileKind::Regular, _) if packages == Packages::Copied => {
+                    self.tree.put(&path, Role::Ignored, Entry::LeftOut(LeftOut::Unread { stamp: Stamp::at(&inner) }))
+                }
+                _ => self.link(&path, inner, Role::Shared),
             }
-            _ => {}
         }
+        Ok(())
+    }
+
+    fn link(&mut self, path: &Path, target: PathBuf, role: Role) {
+        let content = self.project.content(target.into_os_string().into_encoded_bytes(), Mode::SYMLINK);
+        self.tree.put_file(path, role, &content, Laid::Bytes(content.clone()));
     }
 }
 
@@ -73,28 +100,4 @@ fn leads_to_sources(root: &Path, shared: &Path, dir: &Path) -> io::Result<bool> 
         }
     }
     Ok(false)
-}
-
-/// Links are made again as they are, so relative ones now lead into the stage. Packages are linked to the project's.
-fn entry_by_entry(dir: &Path, packages: Packages) -> io::Result<Folder> {
-    let (listing, now) = (Listing::of(dir)?, Moment::now());
-    let mut folder = Folder { rules: Some(Rules::Everything), ..Folder::default() };
-    for (name, kind) in &listing.entries {
-        let real = dir.join(name);
-        let (node, role) = match *kind {
-            FileKind::Symlink => (Node::Link(real.read_link()?), Role::Included),
-            FileKind::Directory if packages == Packages::Copied || COPIED.iter().any(|copied| name == copied) => {
-                (Node::Folder(entry_by_entry(&real, Packages::Copied)?), Role::Shared)
-            }
-            _ if may_hold_links(name, *kind) => (Node::Folder(entry_by_entry(&real, packages)?), Role::Shared),
-            FileKind::Regular if packages == Packages::Copied => {
-                let Some(stat) = listing.stat(name)? else { continue };
-                let is_settled = Moment::when_settled(&stat) < now;
-                (Node::File(File { origin: Origin::Working, stamp: Stamp::of(&stat), is_settled }), Role::Included)
-            }
-            _ => (Node::Link(real), Role::Shared),
-        };
-        folder.entries.insert(name.clone(), TreeEntry { node, role });
-    }
-    Ok(folder)
 }

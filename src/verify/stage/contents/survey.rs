@@ -1,18 +1,20 @@
-//! From a scan of the working tree to what belongs in the stage: its sources, what is included, and what is shared.
+//! What of the working tree belongs in the stage: its sources, what is included, and what is shared.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use rayon::prelude::*;
-
-use super::{File, Folder, MountMode, Node, Origin, Role, Tree, TreeEntry, shared};
+use super::{Contents, MountMode, shared};
+use crate::base::error::{IoContext, Result};
+use crate::base::log::OrLog;
 use crate::base::path::ProjectPath;
-use crate::base::platform::fs::{at, if_present, if_readable, read_regular};
+use crate::base::platform::fs::{at, if_readable, read_regular};
 use crate::base::platform::{FileKind, Listing, variable};
+use crate::base::stored;
 use crate::repo::project::{Patterns, Project};
-use crate::repo::tree::{FileStat, Found, Reach, Rules, Scanned, Scope, scan};
+use crate::repo::tree::{Reach, Rules, Scope, Tree};
+use crate::verify::stage::fs::remove;
 
 const LINKED_BY_DEFAULT: [&str; 2] = ["node_modules", ".venv"];
 /// Variables that name the tools in use. If those are installed in the project, the stage needs them too.
@@ -25,13 +27,14 @@ struct Survey<'a> {
     tool_homes: Vec<PathBuf>,
     /// Directories that would be shared, but hold a changed file.
     copied: BTreeSet<PathBuf>,
-    shared: Mutex<BTreeSet<PathBuf>>,
+    /// What needs a stand-in: shared directories, and links to one, each with where it leads.
+    shared: Mutex<BTreeMap<PathBuf, Option<PathBuf>>>,
 }
 
-impl Tree {
+impl Contents {
     /// The working tree as it is. A directory that holds one of `changed` is copied rather than shared, since laying
-    /// the change there would put it into the project.
-    pub fn survey(project: &Project, mount: MountMode, changed: &[ProjectPath]) -> io::Result<Tree> {
+    /// the change there would put it into the project. The file `cache` has the last survey.
+    pub fn survey(project: &Project, mount: MountMode, changed: &[ProjectPath], cache: &Path) -> Result<Contents> {
         let listed = read_regular(&project.root.join(".worktreeinclude")).unwrap_or_default();
         let (listed, ..) = encoding_rs::UTF_8.decode(&listed);
         let listed = listed.lines().filter(|line| !line.starts_with('#') && !line.trim().is_empty());
@@ -48,17 +51,28 @@ impl Tree {
         let holding = changed.iter().flat_map(|path| Path::new(path.as_str()).ancestors());
         survey.copied =
             holding.filter(|dir| !dir.as_os_str().is_empty() && survey.is_linked(dir)).map(Path::to_owned).collect();
-        let scanned = scan(project, &survey)?;
-        let shared = std::mem::take(survey.shared.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner()));
-        let root = survey.folder(Path::new(""), scanned, &shared)?;
+        let last = read_regular(cache).and_then(|bytes| stored::decode(&bytes)).unwrap_or_default();
+        let mut tree = Tree::survey(project, &last, &survey)?;
+        if tree.has_news {
+            remove(cache).and_then(|()| std::fs::write(cache, stored::encode(&tree))).or_log("keep the stage's tree");
+        }
+        let mut shared = Vec::new();
+        for (path, behind) in survey.shared.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner()) {
+            let put = match &behind {
+                Some(real) => shared::put_stand_in_for_link(project, &mut tree, &path, real),
+                None => shared::put_stand_in(project, &mut tree, &path, mount),
+            };
+            put.map_err(at(&path)).cannot("read the working tree")?;
+            shared.extend(behind.is_none().then_some(path));
+        }
         let index = project.git.as_ref().map(|git| git.own.join("index"));
-        Ok(Tree { root, shared: shared.into_iter().collect(), index, removed: Vec::new() })
+        Ok(Contents { tree, shared, index, removed: Vec::new(), is_of_git: false })
     }
 }
 
 impl Reach for Survey<'_> {
     const ENTERS_REPOSITORIES: bool = true;
-    const MAX_UNTRACKED_FILES: Option<usize> = None;
+    const IS_FOR_SAVING: bool = false;
 
     fn enters(&self, dir: &Path, scope: &Scope) -> io::Result<bool> {
         if self.is_linked(dir)
@@ -66,7 +80,7 @@ impl Reach for Survey<'_> {
             && !scope.tracked.has(dir)?
             && (scope.is_ignored() || !scope.tracked.has_any_under(dir)?)
         {
-            self.shared.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).insert(dir.to_owned());
+            self.share(dir, None);
             return Ok(false);
         }
         Ok(!scope.is_ignored()
@@ -85,61 +99,31 @@ impl Reach for Survey<'_> {
             || scope.tracked.has_any_under(dir)?)
     }
 
-    fn takes_ignored(&self, file: &Path, kind: FileKind) -> bool {
-        self.is_wanted(file, kind) || kind == FileKind::Symlink && self.is_linked(file)
+    fn takes(&self, file: &Path, kind: FileKind, is_ignored: bool, scope: &Scope) -> io::Result<bool> {
+        let is_link = kind == FileKind::Symlink;
+        let is_wanted = !is_ignored || self.is_wanted(file, kind) || is_link && self.is_linked(file);
+        if !is_wanted || !is_link {
+            return Ok(is_wanted);
+        }
+        // A dependency directory that is itself a link may lead back to the project's sources.
+        if self.mount == MountMode::Unmounted
+            && self.is_linked(file)
+            && let Some(real) = if_readable(shared::behind_link(&self.project.root, file))?.flatten()
+            && !scope.tracked.has(file)?
+        {
+            self.share(file, Some(real));
+        }
+        Ok(!self.leads_to_output(file) || scope.tracked.has(file)?)
+    }
+
+    fn takes_empty(&self, dir: &Path) -> bool {
+        self.is_wanted(dir, FileKind::Directory)
     }
 }
 
 impl Survey<'_> {
-    fn folder(&self, dir: &Path, scanned: Scanned, shared: &BTreeSet<PathBuf>) -> io::Result<Folder> {
-        let Scanned { scope, entries: found } = scanned;
-        let (mut entries, mut dirs) = (Vec::with_capacity(found.len()), Vec::new());
-        for (name, found) in found {
-            let entry = match found {
-                Found::File(file) if file.kind == FileKind::Symlink => {
-                    self.link(&dir.join(&name), file, &scope).map_err(at(&dir.join(&name)))?
-                }
-                Found::File(file @ FileStat { stamp, is_settled, .. }) => {
-                    let node = Node::File(File { origin: Origin::Working, stamp, is_settled });
-                    Some(TreeEntry { node, role: role_of(file) })
-                }
-                Found::Directory(inner) => {
-                    dirs.push((name, inner));
-                    continue;
-                }
-                Found::LeftOut(_) => {
-                    let stand_in =
-                        |dir: &PathBuf| shared::stand_in(&self.project.root, dir, self.mount).map_err(at(dir));
-                    shared.get(&dir.join(&name)).map(stand_in).transpose()?
-                }
-            };
-            entries.extend(entry.map(|entry| (name, entry)));
-        }
-        let folders = dirs.into_par_iter().map(|(name, inner)| {
-            let path = dir.join(&name);
-            let was_only_searched = inner.scope.is_ignored() && !self.is_wanted(&path, FileKind::Directory);
-            let folder = self.folder(&path, *inner, shared)?;
-            let is_wanted = !was_only_searched || !folder.entries.is_empty();
-            Ok(is_wanted.then_some((name, TreeEntry { node: Node::Folder(folder), role: Role::Source })))
-        });
-        entries.extend(folders.collect::<io::Result<Vec<_>>>()?.into_iter().flatten());
-        Ok(Folder { entries: entries.into_iter().collect(), rules: Some(scope.rules) })
-    }
-
-    fn link(&self, path: &Path, link: FileStat, scope: &Scope) -> io::Result<Option<TreeEntry>> {
-        // A dependency directory that is itself a link may lead back to the project's sources.
-        if self.mount == MountMode::Unmounted
-            && self.is_linked(path)
-            && let Some(entry) = if_readable(shared::stand_in_for_link(&self.project.root, path))?.flatten()
-            && !scope.tracked.has(path)?
-        {
-            return Ok(Some(entry));
-        }
-        if self.leads_to_output(path) && !scope.tracked.has(path)? {
-            return Ok(None);
-        }
-        let target = if_present(self.project.root.join(path).read_link())?;
-        Ok(target.map(|target| TreeEntry { node: Node::Link(target), role: role_of(link) }))
+    fn share(&self, path: &Path, behind: Option<PathBuf>) {
+        self.shared.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).insert(path.to_owned(), behind);
     }
 
     /// Whether a link leads to build output, which the stage would then share with the project. Cargo does not tag a
@@ -201,8 +185,4 @@ fn names_something_under(patterns: &Patterns, dir: &Path) -> bool {
 /// so it counts as ignored even where no rule says so.
 pub(in crate::verify::stage) fn is_cache(dir: &Path, listing: &Listing) -> bool {
     dir.file_name().is_some_and(|name| name == "__pycache__" || listing.kind("CACHEDIR.TAG").is_some())
-}
-
-fn role_of(file: FileStat) -> Role {
-    if file.is_ignored { Role::Included } else { Role::Source }
 }

@@ -4,11 +4,12 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use crate::base::platform::variable;
-use crate::verify::stage::contents::{MountMode, Tree};
+use crate::verify::stage::contents::{Contents, MountMode};
 use crate::verify::stage::mirror::StagePaths;
 
-pub(super) fn keep_output_apart(command: &mut Command, paths: &StagePaths, tree: &Tree) {
-    let inside = tree.folders_with(".cargo");
+pub(super) fn keep_output_apart(command: &mut Command, paths: &StagePaths, tree: &Contents) {
+    let inside =
+        Vec::from_iter(tree.directories().filter(|(_, it)| it.find(".cargo").is_some()).map(|(dir, _)| dir.to_owned()));
     for (key, name) in [("target-dir", "CARGO_TARGET_DIR"), ("build-dir", "CARGO_BUILD_BUILD_DIR")] {
         let own = |dir: &Path| setting(&paths.tree.join(dir).join(".cargo"), key);
         let is_set_above = own(Path::new("")).is_none() && above(&paths.root).any(|dir| setting(&dir, key).is_some());

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use super::quoting::protect;
 use crate::repo::git::GIT_VARIABLES;
-use crate::verify::stage::contents::{MountMode, Tree};
+use crate::verify::stage::contents::{Contents, MountMode};
 use crate::verify::stage::fs::{ensure_dir, ensure_file};
 use crate::verify::stage::mirror::StagePaths;
 
@@ -20,7 +20,7 @@ const SHARED_OUTPUT: [&str; 4] =
     ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "PYTHONPYCACHEPREFIX"];
 
 /// `cwd` is as the command will see it.
-pub(super) fn prepare(command: &mut Command, paths: &StagePaths, tree: &Tree, cwd: &Path) -> io::Result<()> {
+pub(super) fn prepare(command: &mut Command, paths: &StagePaths, tree: &Contents, cwd: &Path) -> io::Result<()> {
     if paths.mount == MountMode::Unmounted {
         redirect_paths(command, paths, tree)?;
         // Outside git there is no `.git` in the stage to stop the search for one.
@@ -35,7 +35,7 @@ pub(super) fn prepare(command: &mut Command, paths: &StagePaths, tree: &Tree, cw
 }
 
 /// Points every variable that names something of the project's, such as `PATH` or `GOWORK`, at the stage's copy.
-fn redirect_paths(command: &mut Command, paths: &StagePaths, tree: &Tree) -> io::Result<()> {
+fn redirect_paths(command: &mut Command, paths: &StagePaths, tree: &Contents) -> io::Result<()> {
     let python = paths.home.join("python");
     ensure_dir(&python)?;
     ensure_file(&python.join("sitecustomize.py"), include_bytes!("sitecustomize.py"))?;

@@ -13,18 +13,18 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-pub(super) use environment::STAGE_VARIABLE;
-pub(super) use files::{PLACEHOLDER, Script, expand};
-use process::Leftovers;
-pub(crate) use process::{Finished, shell};
-
-use super::contents::{MountMode, Tree};
+use super::contents::{Contents, MountMode};
 use super::mirror::{StagePaths, is_same_directory};
 use crate::base::control::Control;
 use crate::base::platform::mount::{Access, Bind, bind_for};
 use crate::base::platform::process::sh;
 use crate::base::words::excerpt;
 use crate::repo::project::Project;
+use process::Leftovers;
+
+pub(super) use environment::STAGE_VARIABLE;
+pub(super) use files::{PLACEHOLDER, Script, expand};
+pub(crate) use process::{Finished, shell};
 
 /// How far into a text another name of the project's root is looked for.
 const MAX_ROOT_CHARS: usize = 512;
@@ -41,7 +41,7 @@ pub(crate) enum SharedDirs {
 pub(super) struct Launcher<'a> {
     pub project: &'a Project,
     pub paths: &'a StagePaths,
-    pub tree: &'a Tree,
+    pub tree: &'a Contents,
     pub control: &'a Control,
 }
 

@@ -13,8 +13,8 @@ use super::private::is_copied;
 use crate::base::control::Control;
 use crate::base::platform::fs::{at, if_readable, read_regular};
 use crate::base::platform::{self, FileKind, Listing, Stat};
-use crate::repo::tree::digest;
-use crate::verify::stage::contents::{MountMode, Role};
+use crate::repo::tree::{Role, quick_hash};
+use crate::verify::stage::contents::MountMode;
 use crate::verify::stage::fs::{ensure_dir, ensure_link, remove};
 
 /// Larger files in a `bin` are programs, not scripts that an installer wrote.
@@ -39,7 +39,7 @@ impl Lent {
 impl Mirror {
     pub(super) fn lend_copies(&self, dirs: &[PathBuf], control: &Control) -> io::Result<Vec<Lent>> {
         let copies = self.paths.home.join("copies");
-        let kept = |dir: &PathBuf| copies.join(format!("{:016x}", digest((dir, self.paths.mount))));
+        let kept = |dir: &PathBuf| copies.join(format!("{:016x}", quick_hash((dir, self.paths.mount))));
         ensure_dir(&copies)?;
         let wanted: Vec<_> = dirs.iter().map(kept).collect();
         let present = Listing::of(&copies)?.entries.into_iter().map(|(name, _)| copies.join(name));
@@ -96,9 +96,7 @@ impl Mirror {
         for (name, kind) in wanted.entries.iter().filter(|(_, kind)| is_copied(*kind)) {
             let (from, to) = (real.join(name), copy.join(name));
             let update = || match (*kind, wanted.stat(name)?, present.stat(name)?) {
-                (FileKind::Symlink, ..) => {
-                    ensure_link(&to, &self.paths.link_target(&from.read_link()?, Role::Included))
-                }
+                (FileKind::Symlink, ..) => ensure_link(&to, &self.paths.link_target(&from.read_link()?, Role::Ignored)),
                 (_, Some(from), Some(to)) if is_current(&from, &to) => Ok(()),
                 (_, Some(stat), _) => self.copy_file(dir, &from, &to, &stat),
                 (_, None, _) => remove(&to),

@@ -10,8 +10,8 @@ use crate::base::platform::fs::read_regular;
 use crate::base::platform::{FileKind, Listing};
 use crate::repo::git::{GitDirs, Head, Run};
 use crate::repo::project::Project;
-use crate::repo::tree::{Stamp, digest};
-use crate::verify::stage::contents::{MountMode, Tree};
+use crate::repo::tree::{Stamp, quick_hash};
+use crate::verify::stage::contents::{Contents, MountMode};
 use crate::verify::stage::fs::{ensure_dir, ensure_file, remove};
 
 /// A file in the stage's `.git` by which a stage is known, even to a process whose environment was cleared.
@@ -32,16 +32,16 @@ pub(super) fn borrowed_objects(paths: &StagePaths) -> PathBuf {
     paths.home.join("objects")
 }
 
-pub(super) fn refresh(project: &Project, git: &GitDirs, paths: &StagePaths, tree: &Tree) -> io::Result<()> {
+pub(super) fn refresh(project: &Project, git: &GitDirs, paths: &StagePaths, tree: &Contents) -> io::Result<()> {
     let (dir, note) = (paths.tree.join(".git"), paths.home.join("git-state"));
     let head = project.head();
-    let inputs = digest((
+    let inputs = quick_hash((
         (&head.branch, head.commit, &tree.shared, &git.common),
         tree.index.as_deref().map(Stamp::at),
         WATCHED.map(|name| Stamp::at(&git.common.join(name))),
         stamps_of_directories(&git.common.join("refs")),
     ));
-    let state = || Some(digest((inputs, fingerprint(&dir).ok()?)).to_le_bytes().to_vec());
+    let state = || Some(quick_hash((inputs, fingerprint(&dir).ok()?)).to_le_bytes().to_vec());
     ensure_dir(&borrowed_objects(paths))?;
     if read_regular(&note).is_some_and(|noted| Some(noted) == state()) {
         return Ok(());
@@ -64,7 +64,7 @@ pub(super) fn refresh(project: &Project, git: &GitDirs, paths: &StagePaths, tree
 fn stamps_of_directories(dir: &Path) -> u64 {
     let inner = Listing::of(dir).map(|listing| listing.entries).unwrap_or_default();
     let inner = inner.iter().filter(|(_, kind)| *kind == FileKind::Directory);
-    inner.fold(Stamp::at(dir).0, |sum, (name, _)| digest((sum, stamps_of_directories(&dir.join(name)))))
+    inner.fold(Stamp::at(dir).0, |sum, (name, _)| quick_hash((sum, stamps_of_directories(&dir.join(name)))))
 }
 
 /// Also says whether git has answered.
@@ -72,7 +72,7 @@ fn contents(
     project: &Project,
     git: &GitDirs,
     paths: &StagePaths,
-    tree: &Tree,
+    tree: &Contents,
     head: &Head,
 ) -> (Vec<(PathBuf, Vec<u8>)>, bool) {
     // Where git is missing or will not answer, verifiers cannot use it either.
@@ -139,7 +139,7 @@ fn config(project: &Project, inherited: &[u8]) -> Vec<u8> {
 fn fingerprint(dir: &Path) -> io::Result<u64> {
     Listing::of(dir)?.entries.iter().try_fold(0, |sum, (name, kind)| {
         let path = dir.join(name);
-        Ok(digest((sum, name, if *kind == FileKind::Directory { fingerprint(&path)? } else { Stamp::at(&path).0 })))
+        Ok(quick_hash((sum, name, if *kind == FileKind::Directory { fingerprint(&path)? } else { Stamp::at(&path).0 })))
     })
 }
 

@@ -13,8 +13,8 @@ use crate::base::platform::{FileKind, Listing, Stat};
 use crate::content::change::Change;
 use crate::content::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
 use crate::repo::project::Project;
-use crate::repo::tree::{Rules, Stamp};
-use crate::verify::stage::contents::{Folder, MountMode, Node, Role, Tree, is_cache};
+use crate::repo::tree::{Entry, Role, Rules, Stamp};
+use crate::verify::stage::contents::{Contents, MountMode, is_cache};
 use crate::verify::stage::fs::ensure_dir;
 
 /// A path that may differ.
@@ -26,11 +26,11 @@ enum Suspect {
 
 impl Mirror {
     /// Compares the stage with `tree`, which the last pass put there with `held` in it. Ignored files are left out.
-    pub fn harvest(&self, project: &Project, tree: &Tree, held: &[Change]) -> Result<Vec<Change>> {
+    pub fn harvest(&self, project: &Project, tree: &Contents, held: &[Change]) -> Result<Vec<Change>> {
         self.paths.names.forget();
         let mut suspects = Vec::new();
         let outside = [self.paths.no_rules.clone(), self.paths.no_rules.clone()];
-        self.suspects(Path::new(""), Some(&tree.root), &outside, &mut suspects).cannot("read the stage")?;
+        self.suspects(tree, Path::new(""), &outside, &mut suspects).cannot("read the stage")?;
         suspects.retain(|suspect| !self.is_moved_stand_in(tree, suspect));
         let held: HashMap<_, _> = held.iter().map(|held| (Path::new(held.path.as_str()), held)).collect();
         let (mut changes, mut total_bytes) = (Vec::new(), 0);
@@ -55,14 +55,8 @@ impl Mirror {
 
     /// Collects the paths that may differ. A new file is ignored if the rules from before the command say so, or those
     /// from after it: neither old build output nor a new project's own should land.
-    fn suspects(
-        &self,
-        dir: &Path,
-        was: Option<&Folder>,
-        outer: &[Rules; 2],
-        found: &mut Vec<Suspect>,
-    ) -> io::Result<()> {
-        let full = self.paths.tree.join(dir).components().collect::<PathBuf>();
+    fn suspects(&self, tree: &Contents, dir: &Path, outer: &[Rules; 2], found: &mut Vec<Suspect>) -> io::Result<()> {
+        let (full, was) = (self.paths.tree.join(dir).components().collect::<PathBuf>(), tree.directory(dir));
         let listing = ensure_dir(&full).and_then(|()| Listing::of(&full)).map_err(at(&full))?;
         if was.is_none() && is_cache(dir, &listing) {
             return Ok(());
@@ -72,26 +66,25 @@ impl Mirror {
         let before = was.and_then(|folder| folder.rules.clone());
         let rules = [before.unwrap_or_else(|| outer[0].inside(&self.paths.tree, dir)), now];
 
-        for (name, entry) in was.iter().flat_map(|folder| &folder.entries) {
-            match (&entry.node, listing.kind(name)) {
-                _ if entry.role != Role::Source => {}
-                (Node::Folder(inner), Some(FileKind::Directory)) => {
-                    self.suspects(&dir.join(name), Some(inner), &rules, found)?
-                }
-                (Node::Folder(inner), _) => sources_in(inner, &dir.join(name), found),
-                _ => found.push(Suspect::At(dir.join(name))),
+        for item in was.iter().flat_map(|folder| folder.present()).filter(|item| item.role == Role::Source) {
+            let path = dir.join(&item.name);
+            match (item.entry, listing.kind(&*item.name)) {
+                (Entry::Directory, Some(FileKind::Directory)) => self.suspects(tree, &path, &rules, found)?,
+                (Entry::Directory, _) => sources_in(tree, &path, found),
+                _ => found.push(Suspect::At(path)),
             }
         }
         for (name, kind) in listing.entries.iter().filter(|(name, _)| name != ".git") {
             let (path, is_dir) = (dir.join(name), *kind == FileKind::Directory);
-            let entry = was.and_then(|folder| folder.entries.get(name));
-            let is_known = entry.is_some_and(|entry| entry.role != Role::Source || entry.folder().is_some() == is_dir);
+            let item = was.and_then(|folder| folder.find(name));
+            let is_known =
+                item.is_some_and(|item| item.role != Role::Source || (item.entry == Entry::Directory) == is_dir);
             // In a mount, pnpm cannot link to its store, and starts another one at the top of the project.
             if is_known || path.as_os_str() == ".pnpm-store" || rules.iter().any(|rules| rules.ignores(&path, *kind)) {
                 continue;
             }
             match kind {
-                FileKind::Directory => self.suspects(&path, None, &rules, found)?,
+                FileKind::Directory => self.suspects(tree, &path, &rules, found)?,
                 FileKind::Regular | FileKind::Symlink => found.push(Suspect::At(path)),
                 _ => {}
             }
@@ -100,7 +93,7 @@ impl Mirror {
     }
 
     /// Whether it is the stage's own link to something shared, which the command moved or copied.
-    fn is_moved_stand_in(&self, tree: &Tree, suspect: &Suspect) -> bool {
+    fn is_moved_stand_in(&self, tree: &Contents, suspect: &Suspect) -> bool {
         let Suspect::At(path) = suspect else { return false };
         let is_shared = |target: PathBuf| tree.shared.iter().any(|dir| target.starts_with(self.paths.root.join(dir)));
         self.paths.mount == MountMode::Unmounted
@@ -108,14 +101,16 @@ impl Mirror {
             && self.paths.tree.join(path).read_link().is_ok_and(is_shared)
     }
 
-    fn change_of(&self, project: &Project, tree: &Tree, suspect: &Suspect) -> Result<Option<Change>> {
+    fn change_of(&self, project: &Project, tree: &Contents, suspect: &Suspect) -> Result<Option<Change>> {
         let (Suspect::At(path) | Suspect::Gone(path)) = suspect;
         let (was, real, staged) = (tree.leaf(path), self.paths.root.join(path), self.paths.tree.join(path));
-        let is_as_surveyed = || match was {
-            Some(Node::File(file)) => Stamp::at(&real) == file.stamp,
-            Some(Node::Link(target)) => real.read_link().is_ok_and(|now| now == *target),
-            // Whether something has appeared there is for the plan to find out.
-            _ => true,
+        // Whether something has appeared there is for the plan to find out.
+        let is_as_surveyed = || {
+            was.is_none_or(|item| {
+                let now = || Some(project.load(&ProjectPath::new(path.to_str()?)?).ok()??.state());
+                item.entry.stamp() == Some(Stamp::at(&real))
+                    || item.entry.file().is_some_and(|file| Some(file.state()) == now())
+            })
         };
         let is_same =
             || -> Result<bool> { Ok(self.holds(tree, path).cannot("read the stage")? && self.has_same_mode(path)) };
@@ -125,7 +120,7 @@ impl Mirror {
             (_, Some(_), None) => Stamp::at(&staged) == Stamp::UNKNOWN,
             (Suspect::Gone(_), ..) | (_, None, _) => false,
             _ if self.paths.spells_otherwise(path) => false,
-            (_, Some(Node::File(_)), Some(record)) if record.staged == Stamp::at(&staged) => {
+            (_, Some(_), Some(record)) if record.staged != Stamp::UNKNOWN && record.staged == Stamp::at(&staged) => {
                 record.source != Stamp::UNKNOWN || is_same()? || !is_as_surveyed()
             }
             _ => is_same()?,
@@ -156,11 +151,11 @@ impl Mirror {
     }
 }
 
-fn sources_in(folder: &Folder, dir: &Path, found: &mut Vec<Suspect>) {
-    for (name, entry) in folder.entries.iter().filter(|(_, entry)| entry.role == Role::Source) {
-        match entry.folder() {
-            Some(inner) => sources_in(inner, &dir.join(name), found),
-            None => found.push(Suspect::Gone(dir.join(name))),
+fn sources_in(tree: &Contents, dir: &Path, found: &mut Vec<Suspect>) {
+    for item in tree.directory(dir).iter().flat_map(|it| it.present()).filter(|item| item.role == Role::Source) {
+        match item.entry {
+            Entry::Directory => sources_in(tree, &dir.join(&item.name), found),
+            _ => found.push(Suspect::Gone(dir.join(&item.name))),
         }
     }
 }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::contents::{MountMode, Node, Origin, Role, Tree};
+use super::contents::{Contents, MountMode};
 use super::fs::remove;
 use super::home::Home;
 use crate::base::control::Control;
@@ -28,7 +28,7 @@ use crate::base::platform::mount::{Access, Bind, can_bind};
 use crate::base::platform::{FileKind, Stat, os_str, variable};
 use crate::repo::project::config::Mount;
 use crate::repo::project::{DiskEntry, Names, Project, folded};
-use crate::repo::tree::{Rules, Stamp};
+use crate::repo::tree::{Laid, Role, Rules, Stamp};
 use manifest::{Key, Manifest};
 use source::Original;
 
@@ -38,6 +38,8 @@ pub(super) struct Mirror {
     pub paths: StagePaths,
     /// `None` until a pass has checked what is on disk.
     manifest: Option<Manifest>,
+    /// The last pass has put just the bytes there that its tree names.
+    pub is_exact: bool,
 }
 
 /// The stage's paths, and how they relate to the project's.
@@ -69,10 +71,10 @@ impl Mirror {
             no_rules: Rules::none_for(project),
             names: Names::default(),
         };
-        Mirror { manifest: Manifest::load(&paths.manifest_file(), mount), paths }
+        Mirror { manifest: Manifest::load(&paths.manifest_file(), mount), paths, is_exact: false }
     }
 
-    pub fn sync(&mut self, project: &Project, home: &Home, tree: &Tree, control: &Control) -> io::Result<()> {
+    pub fn sync(&mut self, project: &Project, home: &Home, tree: &Contents, control: &Control) -> io::Result<()> {
         let paths = &self.paths;
         let folds_case = || paths.names.respelled(&paths.home, Path::new("../../STAGES")).ends_with("stages");
         if let Some([one, other]) =
@@ -89,18 +91,19 @@ impl Mirror {
         let is_in_place = paths.tree.canonicalize().is_ok_and(|found| found == paths.tree);
         // A warm pass is short, and ending it early would cost all build output; so only a cold one can be cancelled.
         let warm =
-            self.manifest.take().filter(|_| is_in_place).map(|before| pass::run(paths, &tree.root, &before, &|| false));
-        let manifest = match warm {
-            Some(Ok(manifest)) => manifest,
+            self.manifest.take().filter(|_| is_in_place).map(|before| pass::run(paths, tree, &before, &|| false));
+        let (manifest, is_exact) = match warm {
+            Some(Ok(passed)) => passed,
             _ => {
                 let _copying = control.activity("copying the project into the stage");
                 home.clear()?;
                 let is_cancelled = || control.is_cancelled() || control.within(std::time::Duration::MAX).is_zero();
-                pass::run(paths, &tree.root, &Manifest::default(), &is_cancelled)?
+                pass::run(paths, tree, &Manifest::default(), &is_cancelled)?
             }
         };
+        self.is_exact = is_exact;
         paths.names.forget();
-        self.manifest.insert(manifest).save(&paths.manifest_file(), paths.mount)?;
+        self.manifest.insert(manifest).save(&paths.manifest_file())?;
         if paths.mount == MountMode::Unmounted {
             siblings::link(&paths.root, &paths.tree)?;
         }
@@ -108,22 +111,23 @@ impl Mirror {
     }
 
     /// Whether the stage still has the bytes that `tree` has at `path`, or still no file if that has none.
-    pub fn holds(&self, tree: &Tree, path: &Path) -> io::Result<bool> {
+    pub fn holds(&self, tree: &Contents, path: &Path) -> io::Result<bool> {
         let staged = self.paths.tree.join(path);
         let record = self.manifest.as_ref().and_then(|manifest| manifest.get(Key::of(path)));
-        match tree.leaf(path) {
-            Some(Node::File(file)) => {
+        match tree.leaf(path).map(|item| (item, tree.link_target(&self.paths.root, path, item))) {
+            Some((item, None)) => {
                 // The working file may have changed meanwhile, which is not the verifier's doing.
-                let is_copy = !matches!(file.origin, Origin::Given(_));
+                let is_copy = !matches!(tree.laid_at(path), Some(Laid::Bytes(_)));
                 if is_copy && record.is_some_and(|r| r.source != Stamp::UNKNOWN && r.staged == Stamp::at(&staged)) {
                     return Ok(true);
                 }
-                Original::open(file, &self.paths.root, path)?.map_or(Ok(true), |source| source.is_in(&staged))
+                Original::open(tree, &self.paths.root, path, item.entry)?
+                    .map_or(Ok(true), |source| source.is_in(&staged))
             }
-            Some(Node::Link(target)) => {
-                Ok(staged.read_link().is_ok_and(|found| found == self.paths.link_target(target, Role::Source)))
+            Some((_, Some(target))) => {
+                Ok(staged.read_link().is_ok_and(|found| found == self.paths.link_target(&target, Role::Source)))
             }
-            _ => {
+            None => {
                 // Through a link that took a directory's place, the path may lead to some other file.
                 let is_direct = staged.parent().is_some_and(|dir| dir.canonicalize().is_ok_and(|found| found == dir));
                 Ok(!is_direct
@@ -170,7 +174,7 @@ impl StagePaths {
     }
 
     /// The project's shared directories, each at its place in the stage.
-    pub fn shared_binds(&self, tree: &Tree, access: &Access) -> Vec<Bind> {
+    pub fn shared_binds(&self, tree: &Contents, access: &Access) -> Vec<Bind> {
         let bind = |dir| Bind { from: self.root.join(dir), onto: self.tree.join(dir), access: access.clone() };
         tree.shared.iter().map(bind).collect()
     }

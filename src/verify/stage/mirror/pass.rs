@@ -12,9 +12,8 @@ use super::manifest::{Key, Manifest, Record};
 use super::source::Original;
 use crate::base::platform::fs::at;
 use crate::base::platform::{FileKind, Listing, Stat};
-use crate::repo::tree::Rules;
-use crate::repo::tree::{Moment, Stamp, digest};
-use crate::verify::stage::contents::{File, Folder, Node, is_cache};
+use crate::repo::tree::{Directory, Entry, Item, Moment, Role, Rules, Stamp, quick_hash};
+use crate::verify::stage::contents::{Contents, is_cache};
 use crate::verify::stage::fs::{ensure_dir, ensure_link, remove};
 
 /// Sources whose caches (bytecode, mypy's, bootsnap's) take equal size and equal whole seconds for no change.
@@ -22,6 +21,10 @@ const CACHED_BY_THE_SECOND: [&str; 3] = ["py", "pyi", "rb"];
 
 struct Pass<'a> {
     paths: &'a StagePaths,
+    tree: &'a Contents,
+    began: Moment,
+    /// No file has changed between the survey and its copy.
+    is_exact: AtomicBool,
     before: &'a Manifest,
     own_second: u64,
     used_own_second: AtomicBool,
@@ -29,34 +32,44 @@ struct Pass<'a> {
 }
 
 /// A record, and the time after which any write to its staged file changes the stamp.
-type Placed = (Record, Moment);
+type Placed = (Key, Record, Moment);
 
+/// Also says whether the stage has just the bytes that `tree` names.
 pub(super) fn run(
     paths: &StagePaths,
-    wanted: &Folder,
+    tree: &Contents,
     before: &Manifest,
     is_cancelled: &(dyn Fn() -> bool + Sync),
-) -> io::Result<Manifest> {
-    let own_second = since_epoch().as_secs().max(before.last_second + 1);
-    let pass = Pass { paths, before, own_second, used_own_second: AtomicBool::new(false), is_cancelled };
-    let placed = pass.folder(Path::new(""), Key::ROOT, Some(wanted), &paths.no_rules)?;
+) -> io::Result<(Manifest, bool)> {
+    let (own_second, began) = (since_epoch().as_secs().max(before.last_second + 1), Moment::now());
+    let pass = Pass {
+        paths,
+        tree,
+        began,
+        is_exact: true.into(),
+        before,
+        own_second,
+        used_own_second: false.into(),
+        is_cancelled,
+    };
+    let placed = pass.folder(Path::new(""), Key::ROOT, &paths.no_rules)?;
     let ended = Moment::now();
-    let records = placed.into_iter().map(|(record, settled)| match settled < ended {
-        true => record,
-        false => Record { source: Stamp::UNKNOWN, ..record },
+    let records = placed.into_iter().map(|(key, record, settled)| match settled < ended {
+        true => (key, record),
+        false => (key, Record { source: Stamp::UNKNOWN, ..record }),
     });
     let last_second = if pass.used_own_second.into_inner() { own_second } else { before.last_second };
-    Ok(Manifest::new(records, last_second))
+    Ok((Manifest::new(records, last_second, paths.mount), pass.is_exact.into_inner()))
 }
 
 impl Pass<'_> {
-    /// With no `wanted`, a verifier made the directory, and it is kept only if it has ignored files.
-    fn folder(&self, dir: &Path, key: Key, wanted: Option<&Folder>, outer: &Rules) -> io::Result<Vec<Placed>> {
+    /// A directory that the tree does not have was made by a verifier, and is kept only if it has ignored files.
+    fn folder(&self, dir: &Path, key: Key, outer: &Rules) -> io::Result<Vec<Placed>> {
         if (self.is_cancelled)() {
             return Err(io::ErrorKind::Interrupted.into());
         }
         let full = self.paths.tree.join(dir).components().collect::<std::path::PathBuf>();
-        let nothing = Folder::default();
+        let (wanted, nothing) = (self.tree.directory(dir), Directory::default());
         let folder = wanted.unwrap_or(&nothing);
         let (listing, own) = self.open(&full, key, folder).map_err(at(&full))?;
         if wanted.is_none() && self.before.get(key).is_none() && is_cache(dir, &listing) {
@@ -65,43 +78,37 @@ impl Pass<'_> {
         let rules = folder.rules.clone().unwrap_or_else(|| outer.inside(&self.paths.tree, dir));
 
         let mut dirs = Vec::new();
-        for (name, kind) in listing.entries.iter().filter(|(name, _)| !folder.entries.contains_key(name)) {
+        for (name, kind) in listing.entries.iter().filter(|(name, _)| folder.find(name).is_none()) {
             let (path, key) = (dir.join(name), key.join(name));
             let (was_placed, is_ignored) = (self.before.get(key).is_some(), rules.ignores(&path, *kind));
             match *kind {
                 _ if self.paths.has_git && path.as_os_str() == ".git" => {}
                 _ if is_ignored && !was_placed => {}
                 // A directory that the project no longer has goes whole, or Python would import what is left of it.
-                FileKind::Directory if name != ".git" && is_ignored == was_placed => dirs.push((path, key, None)),
+                FileKind::Directory if name != ".git" && is_ignored == was_placed => dirs.push((path, key)),
                 _ => remove(&full.join(name)).map_err(at(&full.join(name)))?,
             }
         }
 
-        let mut placed = Vec::with_capacity(folder.entries.len() + 1);
-        placed.extend(wanted.map(|_| (own, Moment::default())));
-        for (name, entry) in &folder.entries {
-            let key = key.join(name);
-            match &entry.node {
-                Node::File(file) => {
-                    let present = listing.stat(name)?;
-                    match self.unchanged(key, file, present.as_ref()) {
-                        Some(record) => placed.push((record, Moment::default())),
-                        None => {
-                            placed.extend(self.file(&dir.join(name), key, file, present).map_err(at(&dir.join(name)))?)
-                        }
-                    }
+        let mut placed = Vec::from_iter(wanted.map(|_| (key, own, Moment::default())));
+        for item in folder.present() {
+            let key = key.join(&item.name);
+            if item.entry == Entry::Directory {
+                dirs.push((dir.join(&item.name), key));
+                continue;
+            }
+            let present = listing.stat(&item.name)?;
+            match self.unchanged(key, item.entry, present.as_ref()) {
+                Some(record) => placed.push((key, record, Moment::default())),
+                None => {
+                    let path = dir.join(&item.name);
+                    placed.extend(self.leaf(&path, key, item, present).map_err(at(&path))?)
                 }
-                Node::Link(target) => {
-                    let link = full.join(name);
-                    ensure_link(&link, &self.paths.link_target(target, entry.role)).map_err(at(&link))?;
-                    placed.push((Record { key, source: Stamp::UNKNOWN, staged: Stamp::UNKNOWN }, Moment::default()));
-                }
-                Node::Folder(inner) => dirs.push((dir.join(name), key, Some(inner))),
             }
         }
         drop(listing);
 
-        let inner = dirs.into_par_iter().map(|(path, key, wanted)| self.folder(&path, key, wanted, &rules));
+        let inner = dirs.into_par_iter().map(|(path, key)| self.folder(&path, key, &rules));
         for records in inner.collect::<io::Result<Vec<_>>>()? {
             placed.extend(records);
         }
@@ -113,45 +120,61 @@ impl Pass<'_> {
     }
 
     /// Lists the directory only if it may have unexpected entries. Adding or removing one changes its stamp.
-    fn open(&self, full: &Path, key: Key, wanted: &Folder) -> io::Result<(Listing, Record)> {
-        let names = Stamp(wanted.entries.keys().fold(1, |sum, name| digest((sum, name.as_encoded_bytes()))));
+    fn open(&self, full: &Path, key: Key, wanted: &Directory) -> io::Result<(Listing, Record)> {
+        let names = Stamp(wanted.present().fold(1, |sum, item| quick_hash((sum, item.name.as_encoded_bytes()))));
         let (now, found) = (Moment::now(), Stat::at(full)?);
-        let record = Record { key, source: names, staged: found.as_ref().map_or(Stamp::UNKNOWN, Stamp::of) };
+        let record = Record { source: names, staged: found.as_ref().map_or(Stamp::UNKNOWN, Stamp::of) };
         if self.before.get(key) == Some(&record) {
             return Ok((Listing::unread(full)?, record));
         }
         ensure_dir(full)?;
         let listing = Listing::of(full)?;
         let is_known = found.is_some_and(|found| Moment::when_settled(&found) < now)
-            && listing.entries.iter().map(|(name, _)| name).eq(wanted.entries.keys());
+            && listing.entries.iter().map(|(name, _)| name).eq(wanted.present().map(|item| &item.name.0));
         Ok((listing, if is_known { record } else { Record { source: Stamp::UNKNOWN, ..record } }))
     }
 
-    fn unchanged(&self, key: Key, wanted: &File, present: Option<&Stat>) -> Option<Record> {
+    fn unchanged(&self, key: Key, wanted: Entry, present: Option<&Stat>) -> Option<Record> {
         let record = *self.before.get(key)?;
-        let is_known = record.source != Stamp::UNKNOWN && record.source == wanted.stamp;
+        let is_known = record.source != Stamp::UNKNOWN && record.source == source_of(wanted);
         (is_known && record.staged == Stamp::of(present?)).then_some(record)
     }
 
-    fn file(&self, path: &Path, key: Key, wanted: &File, present: Option<Stat>) -> io::Result<Option<Placed>> {
+    fn leaf(&self, path: &Path, key: Key, wanted: &Item, present: Option<Stat>) -> io::Result<Option<Placed>> {
         let staged = self.paths.tree.join(path);
-        let Some(source) = Original::open(wanted, &self.paths.root, path)? else {
-            return remove(&staged).map(|()| None);
+        if let Some(target) = self.tree.link_target(&self.paths.root, path, wanted) {
+            ensure_link(&staged, &self.paths.link_target(&target, wanted.role))?;
+            return Ok(Some((key, Record { source: Stamp::UNKNOWN, staged: Stamp::UNKNOWN }, Moment::default())));
+        }
+        let Some(original) = Original::open(self.tree, &self.paths.root, path, wanted.entry)? else {
+            return remove(&staged).and_then(|()| self.note_changed(wanted)).map(|()| None);
         };
         // A copy that nobody touched keeps its mtime, so a change that has landed is not built a second time.
         let untouched =
             present.filter(|stat| self.before.get(key).is_some_and(|record| record.staged == Stamp::of(stat)));
         let stat = match untouched {
-            Some(stat) if source.has_mode_of(&stat) && source.is_in(&staged)? => stat,
+            Some(stat) if original.has_mode_of(&stat) && original.is_in(&staged)? => stat,
             _ => {
                 if present.is_some() {
                     remove(&staged)?;
                 }
-                source.copy_to(&staged, self.mtime_for(path))?
+                original.copy_to(&staged, self.mtime_for(path))?
             }
         };
-        let record = Record { key, source: source.stamp_after_reading()?, staged: Stamp::of(&stat) };
-        Ok(Some((record, Moment::when_settled(&stat))))
+        let source = match original.was_as_wanted(&staged, self.began)? {
+            true => source_of(wanted.entry),
+            false => self.note_changed(wanted).map(|()| Stamp::UNKNOWN)?,
+        };
+        Ok(Some((key, Record { source, staged: Stamp::of(&stat) }, Moment::when_settled(&stat))))
+    }
+
+    /// A working file may have changed since the survey.
+    fn note_changed(&self, item: &Item) -> io::Result<()> {
+        self.is_exact.store(false, Ordering::Relaxed);
+        match self.tree.is_of_git && item.role == Role::Source {
+            true => Err(io::Error::new(io::ErrorKind::Interrupted, "it changed while it was being staged")),
+            false => Ok(()),
+        }
     }
 
     /// The precise time, since the kernel's coarse one could equal that of output built from the previous bytes. Where
@@ -169,4 +192,11 @@ impl Pass<'_> {
 
 fn since_epoch() -> Duration {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
+fn source_of(entry: Entry) -> Stamp {
+    match entry {
+        Entry::File(file) => Stamp(quick_hash((file.version, file.state().mode))),
+        unread => unread.stamp().unwrap_or(Stamp::UNKNOWN),
+    }
 }

@@ -4,9 +4,8 @@
 //! repairing the project afterwards, which a SIGKILL prevents and which would also undo what others did meanwhile.
 
 use std::ffi::OsStr;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use rayon::prelude::*;
 
@@ -17,9 +16,9 @@ use crate::base::log::OrLog;
 use crate::base::platform::fs::at;
 use crate::base::platform::mount::{Access, Bind, can_bind};
 use crate::base::platform::{FileKind, Listing, Stat};
-use crate::repo::tree::Moment;
+use crate::repo::tree::{Moment, Role};
 use crate::verify::stage::SharedDirs;
-use crate::verify::stage::contents::{MountMode, Role, Tree};
+use crate::verify::stage::contents::{Contents, MountMode};
 use crate::verify::stage::fs::{ensure_dir, remove};
 
 /// Writes under these names are discarded without a warning.
@@ -71,7 +70,7 @@ enum Layer {
 
 impl Mirror {
     /// Uses overlays, which cost nothing, where the system has them, and copies elsewhere.
-    pub fn make_private(&self, tree: &Tree, shared: SharedDirs, control: &Control) -> io::Result<Private> {
+    pub fn make_private(&self, tree: &Contents, shared: SharedDirs, control: &Control) -> io::Result<Private> {
         let mut private = Private { binds: Vec::new(), overlays: Vec::new(), copies: Vec::new(), began: Moment::now() };
         let is_mounted = self.paths.mount == MountMode::Mounted;
         if is_mounted && shared == SharedDirs::ReadOnly {
@@ -147,7 +146,7 @@ impl Mirror {
                 (_, Some(was)) if was.is_none_or(|was| was.kind() != *kind) => note(name, true),
                 (FileKind::Directory, _) => dirs.push(name.clone()),
                 (FileKind::Symlink, Some(_)) => {
-                    let target = real.join(name).read_link().map(|to| self.paths.link_target(&to, Role::Included));
+                    let target = real.join(name).read_link().map(|to| self.paths.link_target(&to, Role::Ignored));
                     if target.ok() != own.join(name).read_link().ok() {
                         note(name, true);
                     }

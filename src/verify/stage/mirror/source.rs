@@ -5,15 +5,16 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::base::platform::fs::{open_regular, permissions, write_options};
+use crate::base::file::Version;
+use crate::base::platform::fs::{if_readable, open_regular, permissions, write_options};
 use crate::base::platform::{self, Stat};
-use crate::repo::tree::Stamp;
-use crate::verify::stage::contents::{File, Origin};
+use crate::repo::tree::{Entry, Laid, Moment, Stamp};
+use crate::verify::stage::contents::Contents;
 
 const PIECE_BYTES: u64 = 128 << 10;
 
 pub(super) struct Original<'a> {
-    wanted: &'a File,
+    wanted: Entry,
     bytes: Bytes<'a>,
     size: u64,
     permissions: u32,
@@ -26,18 +27,14 @@ enum Bytes<'a> {
 
 impl<'a> Original<'a> {
     /// `None` for a working file that has gone, or that this user may not read.
-    pub fn open(wanted: &'a File, root: &Path, path: &Path) -> io::Result<Option<Original<'a>>> {
-        let opened = match &wanted.origin {
-            Origin::Given(content) => {
+    pub fn open(tree: &'a Contents, root: &Path, path: &Path, wanted: Entry) -> io::Result<Option<Original<'a>>> {
+        let opened = match tree.laid_at(path) {
+            Some(Laid::Bytes(content)) => {
                 let (bytes, size) = (Bytes::InMemory(&content.bytes), content.bytes.len() as u64);
                 return Ok(Some(Original { wanted, bytes, size, permissions: content.mode.permissions() & 0o777 }));
             }
-            Origin::Working => match open_regular(&root.join(path)) {
-                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => None,
-                other => other?,
-            },
-            Origin::Pinned => Some(open_regular(&root.join(path))?.ok_or_else(moved)?),
-            Origin::Extracted(file) => Some(open_regular(file)?.ok_or_else(moved)?),
+            Some(Laid::File(file)) => open_regular(file)?,
+            None => if_readable(open_regular(&root.join(path)))?.flatten(),
         };
         Ok(opened.map(|(file, stat)| Original {
             wanted,
@@ -73,22 +70,16 @@ impl<'a> Original<'a> {
         Stat::of(&copy)
     }
 
-    /// The stamp by which to recognise the bytes that were read, if there is one.
-    pub fn stamp_after_reading(&self) -> io::Result<Stamp> {
-        let has_moved = match &self.bytes {
-            Bytes::OnDisk(file) => Stamp::of(&Stat::of(file)?) != self.wanted.stamp,
-            Bytes::InMemory(_) => false,
-        };
-        match self.wanted.origin {
-            Origin::Pinned if has_moved => Err(moved()),
-            _ if has_moved || !self.wanted.is_settled => Ok(Stamp::UNKNOWN),
-            _ => Ok(self.wanted.stamp),
-        }
+    /// Whether the bytes that have been read into `staged` since `began` are those that the tree has.
+    pub fn was_as_wanted(&self, staged: &Path, began: Moment) -> io::Result<bool> {
+        let Bytes::OnDisk(file) = &self.bytes else { return Ok(true) };
+        let stat = Stat::of(file)?;
+        let has_same_stamp = self.wanted.stamp() == Some(Stamp::of(&stat));
+        Ok(match self.wanted.file() {
+            Some(file) => has_same_stamp || Version::of(file.version.0.kind(), &fs::read(staged)?) == file.version,
+            None => has_same_stamp && Moment::when_settled(&stat) < began,
+        })
     }
-}
-
-fn moved() -> io::Error {
-    io::Error::new(io::ErrorKind::Interrupted, "it changed while it was being staged")
 }
 
 fn same_bytes(mut one: impl Read, mut other: impl Read) -> io::Result<bool> {

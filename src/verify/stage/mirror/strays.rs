@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::{Mirror, siblings};
 use crate::base::platform::{FileKind, Listing};
-use crate::repo::tree::Stamp;
-use crate::verify::stage::contents::{Folder, MountMode, Role, Tree, is_cache};
+use crate::repo::tree::{Entry, Role, Stamp};
+use crate::verify::stage::contents::{Contents, MountMode, is_cache};
 use crate::verify::stage::fs::remove;
 
 /// The state before a command.
@@ -40,16 +40,16 @@ enum Stray {
 
 impl Mirror {
     /// Until `sweep`, the stage has no manifest on disk, so it is rebuilt if editgate is killed in between.
-    pub fn baseline(&self, tree: &Tree) -> io::Result<Baseline> {
+    pub fn baseline(&self, tree: &Contents) -> io::Result<Baseline> {
         remove(&self.paths.manifest_file())?;
         let shared = tree.shared.iter().map(|dir| Stamp::at(&self.paths.root.join(dir))).collect();
         Ok(Baseline { strays: self.strays(tree), above: self.above(), shared })
     }
 
     /// Removes what the command made or rewrote outside `tree`. Older build output stays.
-    pub fn sweep(&mut self, tree: &Tree, before: &Baseline) -> io::Result<Swept> {
+    pub fn sweep(&mut self, tree: &Contents, before: &Baseline) -> io::Result<Swept> {
         let mut swept = Swept::default();
-        self.changed_includes(tree, Path::new(""), &tree.root, &mut swept.files)?;
+        self.changed_includes(tree, Path::new(""), &mut swept.files)?;
         let mut is_clean = true;
         for (path, stray) in self.strays(tree).into_iter().filter(|(path, now)| before.strays.get(path) != Some(now)) {
             is_clean &= remove(&self.paths.tree.join(&path)).is_ok();
@@ -68,7 +68,7 @@ impl Mirror {
         let touched = shared.filter(|(dir, stamp)| Stamp::at(&self.paths.root.join(dir)) != **stamp);
         swept.shared = touched.map(|(dir, _)| dir.clone()).collect();
         match &self.manifest {
-            Some(manifest) if is_clean => manifest.save(&self.paths.manifest_file(), self.paths.mount)?,
+            Some(manifest) if is_clean => manifest.save(&self.paths.manifest_file())?,
             _ => self.manifest = None,
         }
         Ok(swept)
@@ -81,38 +81,37 @@ impl Mirror {
         }
     }
 
-    fn strays(&self, tree: &Tree) -> BTreeMap<PathBuf, Stray> {
-        self.strays_in(Path::new(""), Some(&tree.root), Stray::File).into_iter().collect()
+    fn strays(&self, tree: &Contents) -> BTreeMap<PathBuf, Stray> {
+        self.strays_in(tree, Path::new(""), Stray::File).into_iter().collect()
     }
 
-    fn strays_in(&self, dir: &Path, wanted: Option<&Folder>, file: fn(Stamp) -> Stray) -> Vec<(PathBuf, Stray)> {
-        let full = self.paths.tree.join(dir).components().collect::<PathBuf>();
+    fn strays_in(&self, tree: &Contents, dir: &Path, file: fn(Stamp) -> Stray) -> Vec<(PathBuf, Stray)> {
+        let (full, wanted) = (self.paths.tree.join(dir).components().collect::<PathBuf>(), tree.directory(dir));
         // If it cannot be listed here, a verifier cannot list it either.
         let Ok(listing) = Listing::of(&full) else { return Vec::new() };
         let file = if wanted.is_none() && is_cache(dir, &listing) { Stray::Cached } else { file };
         let (mut found, mut dirs) = (Vec::new(), Vec::new());
         for (name, kind) in &listing.entries {
-            let entry = wanted.and_then(|folder| folder.entries.get(name));
-            match (*kind, entry.and_then(|entry| entry.folder())) {
+            match (*kind, wanted.and_then(|folder| Some(folder.find(name)?.entry == Entry::Directory))) {
                 _ if self.paths.has_git && dir.as_os_str().is_empty() && name == ".git" => {}
-                (FileKind::Directory, inner) => {
-                    found.extend(inner.is_none().then(|| (dir.join(name), Stray::Directory)));
-                    dirs.push((dir.join(name), inner));
+                (FileKind::Directory, is_directory) => {
+                    found.extend((is_directory != Some(true)).then(|| (dir.join(name), Stray::Directory)));
+                    dirs.push(dir.join(name));
                 }
-                (_, None) if entry.is_some() => {}
+                (_, Some(false)) => {}
                 _ => found.push((dir.join(name), file(Stamp::at(&full.join(name))))),
             }
         }
         drop(listing);
-        found.par_extend(dirs.into_par_iter().flat_map_iter(|(path, inner)| self.strays_in(&path, inner, file)));
+        found.par_extend(dirs.into_par_iter().flat_map_iter(|path| self.strays_in(tree, &path, file)));
         found
     }
 
-    fn changed_includes(&self, tree: &Tree, dir: &Path, folder: &Folder, found: &mut Vec<PathBuf>) -> io::Result<()> {
-        for (name, entry) in &folder.entries {
-            match (entry.role, entry.folder()) {
-                (Role::Source, Some(inner)) => self.changed_includes(tree, &dir.join(name), inner, found)?,
-                (Role::Included, None) if !self.holds(tree, &dir.join(name))? => found.push(dir.join(name)),
+    fn changed_includes(&self, tree: &Contents, dir: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
+        for item in tree.directory(dir).iter().flat_map(|directory| directory.present()) {
+            match (item.role, item.entry) {
+                (Role::Source, Entry::Directory) => self.changed_includes(tree, &dir.join(&item.name), found)?,
+                (Role::Ignored, _) if !self.holds(tree, &dir.join(&item.name))? => found.push(dir.join(&item.name)),
                 _ => {}
             }
         }

@@ -1,0 +1,265 @@
+//! Opening a history in format 1. No other module knows of an earlier format.
+//!
+//! The git repository is the same in both; the files under `gate/` differ. So a twin of the history is built beside it, with
+//! those files converted and all others hard-linked, and then takes its place in one step. A kill leaves one or the other
+//! whole. A process that still has the old directory open finds it replaced when it takes the lock, and writes nothing.
+//!
+//! A history that cannot be written is converted into a temporary directory, and can then only be read.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::{FORMAT, FileChange, History, Kind, PendingAtCut, Record};
+use crate::base::disk::{self, Dir, Durability, Lock, Right, Syncs};
+use crate::base::error::{HistoryError, IoContext, Refusal, Result, SystemError};
+use crate::base::file::State;
+use crate::base::guard::Guard;
+use crate::base::id::{Revision, digest};
+use crate::base::log::OrLog;
+use crate::base::path::ProjectPath;
+use crate::base::platform::FileKind;
+use crate::base::stored::{self, framed};
+use crate::repo::git::Head;
+use crate::repo::ownership::replay::{Followed, Replay};
+use crate::repo::ownership::saved::Saved;
+use crate::repo::project::Project;
+use crate::repo::tree::{Entry, Item, Name, Role, Tree};
+
+/// Gives a stand-in if the history could not be upgraded. Otherwise it is to be opened again.
+pub(super) fn upgrade(old: &History, project: &Project) -> Result<Option<History>> {
+    let Err(error) = replace(old, project) else { return Ok(None) };
+    match error.refusal() {
+        Refusal::History(HistoryError::Replaced(_)) => Ok(None),
+        Refusal::System(SystemError::Io { .. }) if old.is_replaced() => Ok(None),
+        Refusal::System(SystemError::Io { cause, .. }) => {
+            stand_in(old, project, cause.kind()).map(Some).map_err(|_| error)
+        }
+        _ => Err(error),
+    }
+}
+
+/// Where the history is for a moment, on a disk that cannot swap two directories. After a kill it is moved back.
+pub(super) fn aside(history: &Path) -> PathBuf {
+    history.with_extension("aside")
+}
+
+/// Removes what a kill has left beside an upgraded history.
+pub(super) fn tidy_up(history: &Path) -> io::Result<()> {
+    let history = history.canonicalize()?;
+    [twin(&history), aside(&history)]
+        .iter()
+        .try_for_each(|dir| disk::if_present(std::fs::remove_dir_all(dir)).map(drop))
+}
+
+fn twin(history: &Path) -> PathBuf {
+    history.with_extension("upgrade")
+}
+
+fn replace(old: &History, project: &Project) -> Result<()> {
+    let doing = format_args!("upgrade the history {}", old.path.display());
+    let lock = |right, name| Lock::acquire(right, &old.path.join(name), &old.control);
+    let _upkeep = lock(Right::Upkeep, "gate/upkeep")?;
+    let _snapshot =
+        old.path.join("gate/snapshot").is_dir().then(|| lock(Right::Snapshot, "gate/snapshot/lock")).transpose()?;
+    let (_locked, _upgrading) = (old.lock()?, old.control.activity("upgrading the history"));
+
+    let path = old.path.canonicalize().cannot(doing)?;
+    let names = [&path, &twin(&path), &aside(&path)]
+        .map(|it| it.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    let ([name, twin_name, aside_name], mut syncs) = (&names, Syncs::default());
+    let parent = Dir::open(path.parent().unwrap_or(&path)).cannot(doing)?.on_behalf_of(&old.dir);
+    let remove_twin = || disk::if_present(std::fs::remove_dir_all(twin(&path)));
+    let swap = || {
+        let new =
+            remove_twin().and_then(|_| parent.make_dir(twin_name, 0o700)).and_then(|()| parent.descend(twin_name));
+        fill(old, project, new.cannot(doing)?, Some(&mut syncs))?;
+        syncs.finish().cannot(doing)?;
+        if !parent.exchange(twin_name, &parent, name).cannot(doing)? {
+            parent
+                .rename(name, &parent, aside_name)
+                .and_then(|()| parent.rename(twin_name, &parent, name))
+                .cannot(doing)?;
+        }
+        Result::<_>::Ok(())
+    };
+    swap().inspect_err(|_| drop(remove_twin()))?;
+    parent.sync().and_then(|()| tidy_up(&path)).or_log("remove the history in its old format");
+    Ok(())
+}
+
+fn stand_in(old: &History, project: &Project, why: io::ErrorKind) -> Result<History> {
+    let temporary = tempfile::Builder::new().prefix("editgate-").tempdir().cannot("create a temporary directory")?;
+    let open = || Dir::open(temporary.path()).cannot("open a temporary directory");
+    fill(old, project, open()?, None)?;
+    let dir = open()?.refusing_writes(why);
+    Ok(History { stand_in: Some(temporary), ..History::at(old.path.clone(), dir, project, &old.control) })
+}
+
+/// With `syncs`, the new directory is to last.
+fn fill(old: &History, project: &Project, new: Dir, mut syncs: Option<&mut Syncs>) -> Result<()> {
+    let doing = format_args!("upgrade the history {}", old.path.display());
+    carry(old, &new, "", &mut syncs).cannot(doing)?;
+    let new = History::at(old.path.clone(), new, project, &old.control);
+    new.is_locked.set(true);
+    // If this fails, `status` says that the owners are missing, as it would have of the old files.
+    if let Some(owners) = owners(old, &new, project).or_log("convert the lines' owners").flatten() {
+        new.dir.replace("gate/owners", &owners, Durability::Synced).cannot(doing)?;
+    }
+    Ok(())
+}
+
+fn carry(old: &History, new: &Dir, directory: &str, syncs: &mut Option<&mut Syncs>) -> io::Result<()> {
+    for name in old.dir.list(directory)? {
+        let name = if directory.is_empty() { name } else { format!("{directory}/{name}") };
+        let Some(stat) = old.dir.stat(&name)? else { continue };
+        let parts = Vec::from_iter(name.split('/'));
+        let is_converted = matches!(parts[..], ["gate", ..])
+            && !parts.iter().any(|it| ["blobs", "copies", "rescued", "displaced"].contains(it));
+        match stat.kind() {
+            FileKind::Directory if syncs.is_none() && !is_converted => {
+                new.symlink(&name, old.path.join(&name).as_os_str().as_encoded_bytes())?
+            }
+            FileKind::Directory => {
+                new.make_dir(&name, stat.permissions()).and_then(|()| carry(old, new, &name, syncs))?
+            }
+            FileKind::Symlink => new.symlink(&name, &old.dir.read_link(&name)?)?,
+            FileKind::Regular if !["gate/owners", "gate/index/is.whole"].contains(&name.as_str()) => {
+                let Some(original) = disk::if_present(old.dir.open_to_read(&name))? else { continue };
+                let bytes = (is_converted && name != super::journal::FILE).then(|| old.dir.read(&name)).transpose()?;
+                // A file that cannot be read stays as it is, and so is still damaged.
+                let bytes = bytes.flatten().and_then(|bytes| converted(&parts[1..], &bytes));
+                if bytes.is_none() && syncs.is_some() && old.dir.hard_link(&name, new).is_ok() {
+                    continue;
+                }
+                let file = new.create_new(name.trim_end_matches(".json"), stat.permissions())?;
+                bytes.map_or_else(
+                    || crate::base::platform::fs::copy(&original, &file),
+                    |bytes| disk::write_all(&file, &bytes),
+                )?;
+                // It tells how long a session has been idle.
+                file.set_modified(original.metadata()?.modified()?)?;
+                syncs.as_mut().map(|syncs| syncs.add(file)).transpose()?;
+            }
+            _ => {}
+        }
+    }
+    syncs.as_mut().map_or(Ok(()), |syncs| syncs.add_dir(new.descend(directory)?))
+}
+
+/// A file under `gate/`, unless it stays as it is.
+fn converted(name: &[&str], bytes: &[u8]) -> Option<Vec<u8>> {
+    let kind = match name {
+        ["format"] => return Some(format!("{FORMAT}\n").into()),
+        ["kept"] => {
+            return Some(framed(
+                "kept 1",
+                json!(Vec::from_iter(str::from_utf8(bytes).ok()?.lines())).to_string().as_bytes(),
+            ));
+        }
+        ["pending"] => return Some(stored::encode(&PendingAtCut(summaries(bytes)?.into_keys().collect()))),
+        ["snapshot", "last"] => {
+            return tree(binary(bytes)?).map(|(tree, rest)| [tree, framed("watched 1", rest)].concat());
+        }
+        ["checkpoints", _] => {
+            let ((revision, time), rest) = postcard::take_from_bytes::<(Revision, i64)>(binary(bytes)?).ok()?;
+            let header = json!({"revision": revision, "time": time}).to_string();
+            return Some([framed("checkpoint 1", header.as_bytes()), tree(rest)?.0].concat());
+        }
+        [kind @ ("awaited" | "breaker" | "shadow")] | [kind @ "evidence", _] => kind,
+        ["index", "manifest.json"] => "index",
+        ["sessions", _, "id"] => "session",
+        ["sessions", _, "tx"] => "transaction",
+        ["sessions", _, name] => match name.strip_prefix("note-") {
+            Some(note) => {
+                ["turn", "deferred", "unreported"].into_iter().find(|it| digest(it) == note).unwrap_or("passed")
+            }
+            None if name.ends_with(".lock") => return None,
+            None => "view",
+        },
+        _ => return None,
+    };
+    // JSON on the first line. Its first field may be a checksum of the rest.
+    let line = bytes.split(|byte| *byte == b'\n').next()?;
+    let is_sound = line.strip_prefix(b"{\"crc\":\"").is_none_or(|line| {
+        line.split_at_checked(8).is_some_and(|(sum, rest)| sum == format!("{:08x}", crc32fast::hash(rest)).as_bytes())
+    });
+    (is_sound && serde_json::from_slice::<IgnoredAny>(line).is_ok()).then(|| framed(&format!("{kind} 1"), line))
+}
+
+/// What is between a binary file's first line and its checksum.
+fn binary(bytes: &[u8]) -> Option<&[u8]> {
+    let (body, _) = bytes.split_last_chunk().filter(|(body, sum)| crc32fast::hash(body).to_le_bytes() == **sum)?;
+    body.strip_prefix(b"editgate snapshot 1\n")
+}
+
+/// The snapshot at the start of `bytes`, and what follows it.
+fn tree(bytes: &[u8]) -> Option<(Vec<u8>, &[u8])> {
+    type Directory<'a> = (u64, u64, bool, &'a [u8]);
+    let ((_, boot, old), rest) = postcard::take_from_bytes::<(u64, u64, Vec<(&str, Directory<'_>)>)>(bytes).ok()?;
+    let directories = old.into_iter().map(|(path, (.., entries))| {
+        let entries = postcard::from_bytes::<Vec<(&str, Entry)>>(entries).ok()?;
+        let items =
+            entries.into_iter().map(|(name, entry)| Item { name: Name(name.into()), role: Role::Source, entry });
+        Some((Name(path.into()), items.collect()))
+    });
+    Some((stored::encode(&Tree::of(boot, directories.collect::<Option<Vec<_>>>()?)), rest))
+}
+
+/// Who had changed a file that was pending when the history was cut.
+#[derive(Deserialize)]
+struct Summary {
+    committed: Option<State>,
+    project_head: Option<Revision>,
+    session: Option<String>,
+    has_outside_changes: bool,
+    #[serde(default)]
+    lifted: BTreeSet<Guard>,
+    #[serde(default)]
+    is_a_creation: bool,
+}
+
+/// Each may have a checksum of all of the file without the checksums.
+fn summaries(bytes: &[u8]) -> Option<BTreeMap<ProjectPath, Summary>> {
+    let mut file: Value = serde_json::from_slice(bytes).ok()?;
+    let stated =
+        Vec::from_iter(file.as_object_mut()?.values_mut().filter_map(|it| it.as_object_mut()?.shift_remove("crc")));
+    let sum = crc32fast::hash(file.to_string().as_bytes());
+    serde_json::from_value(file).ok().filter(|_| stated.iter().all(|stated| *stated == sum))
+}
+
+/// From the lines' owners if they are of the last cut, and else from the summaries, each as one edit.
+fn owners(old: &History, new: &History, project: &Project) -> Result<Option<Vec<u8>>> {
+    let Some(boundary) = new.boundary()? else { return Ok(None) };
+    if let Some(bytes) = old.read_state("owners")? {
+        let converted = binary(&bytes).map(|body| framed("owners 1", &[&[1], body].concat()));
+        let until = converted.as_ref().and_then(|bytes| stored::decode::<Saved>(bytes)?.until);
+        if until.is_none_or(|until| new.reaches(until, boundary)) {
+            return Ok(converted.or(Some(bytes)));
+        }
+    }
+    let Some(summaries) = old.read_state("pending")?.and_then(|bytes| summaries(&bytes)) else { return Ok(None) };
+    let (commits, events) = (project.commits()?, new.events(None, |path| summaries.contains_key(path))?);
+    let mut replay =
+        Replay { project, history: new, commits: &commits, tracks: BTreeMap::new(), encodings: HashMap::new() };
+    for (path, summary) in summaries {
+        let after = events.get(&path).map_or_else(|| new.known_state(&path), |events| Ok(events[0].before))?;
+        let content = replay.content(after, &path);
+        let record = Record {
+            kind: Kind::Edit,
+            session: summary.session,
+            project: Head { branch: None, commit: summary.project_head.map(|commit| commit.0) },
+            lifted: summary.lifted.into_iter().map(|guard| (guard, path.clone())).collect(),
+            files: vec![FileChange { path, before: summary.committed, after }],
+            ..Record::default()
+        };
+        let is_mixed = summary.has_outside_changes || summary.committed.is_none() && !summary.is_a_creation;
+        replay
+            .apply(&Followed { revision: None, record, moves: BTreeMap::new(), is_mixed }, |_| Ok(content.clone()))?;
+    }
+    Ok(Some(stored::encode(&Saved { until: None, tracks: replay.tracks })))
+}
