@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use memchr::memchr;
 
 use super::Encoding;
-use super::encoding::Scheme;
 use super::hunks::{Hunk, common_prefix, hunks};
 use super::lines::{back_lines, byte_lines, line_count, skip_lines};
 use crate::base::words::EXCERPT_BYTES;
@@ -80,7 +79,7 @@ fn form(bytes: &[u8], declared: Option<Encoding>) -> String {
 fn readable(bytes: &[u8], declared: Option<Encoding>) -> Option<Cow<'_, [u8]>> {
     let (encoding, bom_bytes) = Encoding::of(bytes, declared);
     let body = &bytes[bom_bytes..];
-    let decoded = if encoding.scheme == Scheme::Utf8 { None } else { encoding.decode(body).ok() };
+    let decoded = if encoding.scheme == Encoding::UTF_8.scheme { None } else { encoding.decode(body).ok() };
     let text = decoded.map_or(Cow::Borrowed(body), |text| text.into_owned().into_bytes().into());
     memchr(0, &text).is_none().then_some(text)
 }

@@ -1,8 +1,13 @@
 //! The encodings in which files can be read and written: their names, their BOMs, and strict conversion both ways.
+//!
+//! gix converts Unicode, ASCII and Latin-1. encoding_rs converts the rest, because gix follows iconv there: it refuses
+//! files that editors write, such as EUC-JP with `①`, and reads a backslash in Shift_JIS as `¥`.
 
 use std::borrow::Cow;
 
-use encoding_rs::{DecoderResult, EncoderResult};
+use encoding_rs::DecoderResult;
+use gix::filter::plumbing::encoding::Encoding::{Ascii, Iso8859_1, Utf8, Utf16Be, Utf16Le, Utf32Be, Utf32Le};
+use gix::filter::plumbing::encoding::{self as gix_encoding, convert, convert::ConversionError};
 
 use super::subset::Subset;
 
@@ -17,48 +22,43 @@ pub(crate) struct Encoding {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scheme {
-    Utf8,
-    Utf16(Endian),
-    Utf32(Endian),
-    /// encoding_rs follows browsers in taking these two for windows-1252, and would put a `€` into them.
-    Ascii,
-    Latin1,
+    /// Every character has one spelling, and no state is kept between characters.
+    Simple(gix_encoding::Encoding),
     Legacy(&'static encoding_rs::Encoding, Option<&'static Subset>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Endian {
-    Little,
-    Big,
-}
-
 impl Encoding {
-    pub const UTF_8: Encoding = Encoding { scheme: Scheme::Utf8, starts_with_bom: false };
-    pub const LATIN_1: Encoding = Encoding { scheme: Scheme::Latin1, starts_with_bom: false };
+    pub const UTF_8: Encoding = Encoding { scheme: Scheme::Simple(Utf8), starts_with_bom: false };
+    pub const LATIN_1: Encoding = Encoding { scheme: Scheme::Simple(Iso8859_1), starts_with_bom: false };
 
     /// Takes the names of the WHATWG standard and of iconv, which git uses. The error says which names there are.
     pub fn for_label(label: &str) -> Result<Encoding, String> {
-        use Endian::*;
         let mut key = label.trim().to_ascii_lowercase();
         key.retain(|character| !matches!(character, '-' | '_' | ' '));
-        let (scheme, starts_with_bom) = match key.as_str() {
-            "utf8" => (Scheme::Utf8, false),
-            "utf8bom" | "utf8sig" => (Scheme::Utf8, true),
-            "utf16" | "utf16lebom" | "ucs2" | "unicode" => (Scheme::Utf16(Little), true),
-            "utf16le" | "ucs2le" => (Scheme::Utf16(Little), false),
-            "utf16bebom" => (Scheme::Utf16(Big), true),
-            "utf16be" | "ucs2be" => (Scheme::Utf16(Big), false),
-            "utf32" | "utf32lebom" => (Scheme::Utf32(Little), true),
-            "utf32le" => (Scheme::Utf32(Little), false),
-            "utf32bebom" => (Scheme::Utf32(Big), true),
-            "utf32be" => (Scheme::Utf32(Big), false),
-            "ascii" | "usascii" => (Scheme::Ascii, false),
-            "latin1" | "l1" | "iso88591" | "cp819" => (Scheme::Latin1, false),
+        let (simple, starts_with_bom) = match key.as_str() {
+            "utf8" => (Utf8, false),
+            "utf8bom" | "utf8sig" => (Utf8, true),
+            "utf16" | "utf16lebom" | "ucs2" | "unicode" => (Utf16Le, true),
+            "utf16le" | "ucs2le" => (Utf16Le, false),
+            "utf16bebom" => (Utf16Be, true),
+            "utf16be" | "ucs2be" => (Utf16Be, false),
+            "utf32" | "utf32lebom" => (Utf32Le, true),
+            "utf32le" => (Utf32Le, false),
+            "utf32bebom" => (Utf32Be, true),
+            "utf32be" => (Utf32Be, false),
+            // encoding_rs follows browsers in taking these two for windows-1252, and would put a `€` into them.
+            "ascii" | "usascii" => (Ascii, false),
+            "latin1" | "l1" | "iso88591" | "cp819" => (Iso8859_1, false),
             _ => match legacy(label, &key) {
-                Some(found) if found == encoding_rs::UTF_8 => (Scheme::Utf8, false),
-                Some(found) if found == encoding_rs::UTF_16LE => (Scheme::Utf16(Little), false),
-                Some(found) if found == encoding_rs::UTF_16BE => (Scheme::Utf16(Big), false),
-                Some(found) => (Scheme::Legacy(found, Subset::for_key(&key)), false),
+                Some(found) if found == encoding_rs::UTF_8 => (Utf8, false),
+                Some(found) if found == encoding_rs::UTF_16LE => (Utf16Le, false),
+                Some(found) if found == encoding_rs::UTF_16BE => (Utf16Be, false),
+                Some(found) => {
+                    return Ok(Encoding {
+                        scheme: Scheme::Legacy(found, Subset::for_key(&key)),
+                        starts_with_bom: false,
+                    });
+                }
                 None => {
                     return Err(format!(
                         "unknown encoding `{label}`; known ones include utf-8, utf-16le, utf-32be, latin1, \
@@ -67,31 +67,29 @@ impl Encoding {
                 }
             },
         };
-        Ok(Encoding { scheme, starts_with_bom })
+        Ok(Encoding { scheme: Scheme::Simple(simple), starts_with_bom })
     }
 
     /// [`Encoding::for_label`] turns it back into this encoding.
     pub fn name(self) -> &'static str {
-        let (plain, with_bom) = match self.scheme {
-            Scheme::Utf8 => ("UTF-8", "UTF-8-BOM"),
-            Scheme::Utf16(Endian::Little) => ("UTF-16LE", "UTF-16LE-BOM"),
-            Scheme::Utf16(Endian::Big) => ("UTF-16BE", "UTF-16BE-BOM"),
-            Scheme::Utf32(Endian::Little) => ("UTF-32LE", "UTF-32LE-BOM"),
-            Scheme::Utf32(Endian::Big) => ("UTF-32BE", "UTF-32BE-BOM"),
-            Scheme::Ascii => return "US-ASCII",
-            Scheme::Latin1 => return "ISO-8859-1",
-            Scheme::Legacy(_, Some(subset)) => return subset.name,
-            Scheme::Legacy(encoding, None) => return Subset::name_of_whole(encoding),
-        };
-        if self.starts_with_bom { with_bom } else { plain }
+        match (self.scheme, self.starts_with_bom) {
+            (Scheme::Simple(Utf8), true) => "UTF-8-BOM",
+            (Scheme::Simple(Utf16Le), true) => "UTF-16LE-BOM",
+            (Scheme::Simple(Utf16Be), true) => "UTF-16BE-BOM",
+            (Scheme::Simple(Utf32Le), true) => "UTF-32LE-BOM",
+            (Scheme::Simple(Utf32Be), true) => "UTF-32BE-BOM",
+            (Scheme::Simple(Ascii), _) => "US-ASCII",
+            (Scheme::Simple(simple), _) => simple.name(),
+            (Scheme::Legacy(_, Some(subset)), _) => subset.name,
+            (Scheme::Legacy(encoding, None), _) => Subset::name_of_whole(encoding),
+        }
     }
 
     /// The encoding of a file and the length of its BOM, which wins over a declaration.
     pub fn of(bytes: &[u8], declared: Option<Encoding>) -> (Encoding, usize) {
-        use Endian::*;
         // UTF-32LE comes before UTF-16LE, whose BOM it starts with.
-        [Scheme::Utf8, Scheme::Utf32(Little), Scheme::Utf32(Big), Scheme::Utf16(Little), Scheme::Utf16(Big)]
-            .map(|scheme| Encoding { scheme, starts_with_bom: false })
+        [Utf8, Utf32Le, Utf32Be, Utf16Le, Utf16Be]
+            .map(|simple| Encoding { scheme: Scheme::Simple(simple), starts_with_bom: false })
             .into_iter()
             .find(|encoding| bytes.starts_with(encoding.bom()))
             .map_or((declared.unwrap_or(Encoding::UTF_8), 0), |encoding| (encoding, encoding.bom().len()))
@@ -100,38 +98,27 @@ impl Encoding {
     /// Empty for an encoding that has none.
     pub(super) fn bom(self) -> &'static [u8] {
         match self.scheme {
-            Scheme::Utf8 => b"\xef\xbb\xbf",
-            Scheme::Utf16(Endian::Little) => b"\xff\xfe",
-            Scheme::Utf16(Endian::Big) => b"\xfe\xff",
-            Scheme::Utf32(Endian::Little) => b"\xff\xfe\0\0",
-            Scheme::Utf32(Endian::Big) => b"\0\0\xfe\xff",
-            Scheme::Ascii | Scheme::Latin1 | Scheme::Legacy(..) => b"",
+            Scheme::Simple(Utf8) => b"\xef\xbb\xbf",
+            Scheme::Simple(Utf16Le) => b"\xff\xfe",
+            Scheme::Simple(Utf16Be) => b"\xfe\xff",
+            Scheme::Simple(Utf32Le) => b"\xff\xfe\0\0",
+            Scheme::Simple(Utf32Be) => b"\0\0\xfe\xff",
+            _ => b"",
         }
     }
 
     /// Whether ASCII takes more than one byte, so that zero bytes are ordinary.
     pub(super) fn is_wide(self) -> bool {
-        matches!(self.scheme, Scheme::Utf16(_) | Scheme::Utf32(_))
+        matches!(self.scheme, Scheme::Simple(Utf16Le | Utf16Be | Utf32Le | Utf32Be))
     }
 
     /// The error is the offset of the first bad byte.
     pub(super) fn decode(self, bytes: &[u8]) -> Result<Cow<'_, str>, usize> {
         match self.scheme {
-            Scheme::Utf8 => str::from_utf8(bytes).map(Cow::Borrowed).map_err(|error| error.valid_up_to()),
-            Scheme::Utf16(Endian::Little) => decode_with(encoding_rs::UTF_16LE, bytes),
-            Scheme::Utf16(Endian::Big) => decode_with(encoding_rs::UTF_16BE, bytes),
-            Scheme::Utf32(endian) => (bytes.chunks(4).enumerate())
-                .map(|(index, unit)| {
-                    let read = if endian == Endian::Little { u32::from_le_bytes } else { u32::from_be_bytes };
-                    unit.try_into().ok().map(read).and_then(char::from_u32).ok_or(index * 4)
-                })
-                .collect::<Result<String, usize>>()
-                .map(Cow::Owned),
-            Scheme::Ascii => match bytes.iter().position(|byte| !byte.is_ascii()) {
-                Some(offset) => Err(offset),
-                None => Encoding::UTF_8.decode(bytes),
-            },
-            Scheme::Latin1 => Ok(encoding_rs::mem::decode_latin1(bytes)),
+            Scheme::Simple(Utf8) => str::from_utf8(bytes).map(Cow::Borrowed).map_err(|error| error.valid_up_to()),
+            Scheme::Simple(simple) => convert(bytes, simple, Utf8)
+                .map(|text| String::from_utf8(text).expect("it was converted to UTF-8").into())
+                .map_err(|error| error.downcast_any_ref::<ConversionError>().map_or(0, |cause| cause.offset as usize)),
             Scheme::Legacy(encoding, _) => decode_with(encoding, bytes),
         }
     }
@@ -140,21 +127,23 @@ impl Encoding {
     pub(super) fn encode(self, text: &str) -> Result<Cow<'_, [u8]>, char> {
         let narrow = |highest: u8| {
             text.chars()
-                .map(move |character| u8::try_from(character).ok().filter(|byte| *byte <= highest).ok_or(character))
+                .map(|character| u8::try_from(character).ok().filter(|byte| *byte <= highest).ok_or(character))
+                .collect()
         };
-        Ok(Cow::Owned(match self.scheme {
-            Scheme::Utf8 => return Ok(text.as_bytes().into()),
-            Scheme::Utf16(Endian::Little) => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Scheme::Utf16(Endian::Big) => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            Scheme::Utf32(Endian::Little) => text.chars().map(u32::from).flat_map(u32::to_le_bytes).collect(),
-            Scheme::Utf32(Endian::Big) => text.chars().map(u32::from).flat_map(u32::to_be_bytes).collect(),
-            Scheme::Ascii => narrow(0x7f).collect::<Result<_, _>>()?,
-            Scheme::Latin1 => narrow(0xff).collect::<Result<_, _>>()?,
+        match self.scheme {
+            Scheme::Simple(Utf8) => Ok(text.as_bytes().into()),
+            // gix, like iconv, would silently drop tag characters (U+E0000 and on) from these two.
+            Scheme::Simple(Ascii) => narrow(0x7f),
+            Scheme::Simple(Iso8859_1) => narrow(0xff),
+            Scheme::Simple(wide) => Ok(convert(text.as_bytes(), Utf8, wide).expect("it holds all of Unicode").into()),
             Scheme::Legacy(encoding, subset) => {
-                let bytes = encode_with(encoding, text)?;
-                subset.and_then(|subset| subset.first_beyond(encoding, text)).map_or(Ok(bytes), Err)?
+                // What does not fit comes back as something else: `&#26085;` for `日`, or in Shift_JIS a backslash for `¥`.
+                let bytes = encoding.encode(text).0;
+                let back = encoding.decode_without_bom_handling(&bytes).0;
+                let lost = text.chars().zip(back.chars()).find_map(|(given, held)| (given != held).then_some(given));
+                lost.or_else(|| subset?.first_beyond(encoding, text)).map_or(Ok(bytes), Err)
             }
-        }))
+        }
     }
 }
 
@@ -191,26 +180,5 @@ fn decode_with<'a>(encoding: &'static encoding_rs::Encoding, bytes: &[u8]) -> Re
                 return Err(done.saturating_sub(usize::from(bad) + usize::from(after)));
             }
         }
-    }
-}
-
-fn encode_with(encoding: &'static encoding_rs::Encoding, text: &str) -> Result<Vec<u8>, char> {
-    let mut encoder = encoding.new_encoder();
-    let (mut bytes, mut done) = (Vec::new(), 0);
-    loop {
-        bytes.reserve(text.len() - done + 16);
-        let (result, read) = encoder.encode_from_utf8_to_vec_without_replacement(&text[done..], &mut bytes, true);
-        done += read;
-        match result {
-            EncoderResult::InputEmpty => break,
-            EncoderResult::OutputFull => {}
-            EncoderResult::Unmappable(character) => return Err(character),
-        }
-    }
-    // Some encoders write a look-alike without saying so: Shift_JIS turns `¥` into a backslash.
-    let back = encoding.decode_without_bom_handling(&bytes).0;
-    match text.chars().zip(back.chars()).find(|(given, held)| given != held) {
-        Some((character, _)) => Err(character),
-        None => Ok(bytes),
     }
 }

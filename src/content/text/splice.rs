@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use gix::filter::plumbing::encoding::Encoding::{Iso8859_1, Utf16Be, Utf16Le, Utf32Be, Utf32Le};
 use memchr::{memchr, memrchr};
 
 use super::encoding::{BOM, Scheme};
@@ -97,9 +98,9 @@ impl Document<'_> {
     fn encoded_len(&self, range: Range<usize>) -> usize {
         let text = &self.text()[range];
         match self.encoding.scheme {
-            Scheme::Utf16(_) => text.encode_utf16().count() * 2,
-            Scheme::Utf32(_) => text.chars().count() * 4,
-            Scheme::Latin1 => text.chars().count(),
+            Scheme::Simple(Utf16Le | Utf16Be) => text.encode_utf16().count() * 2,
+            Scheme::Simple(Utf32Le | Utf32Be) => text.chars().count() * 4,
+            Scheme::Simple(Iso8859_1) => text.chars().count(),
             _ => text.len(),
         }
     }

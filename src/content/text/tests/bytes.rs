@@ -45,6 +45,22 @@ fn undeclared_bytes_are_refused_by_the_first_bad_one() {
 }
 
 #[test]
+fn a_failed_conversion_names_the_place_or_the_character() {
+    for (label, bytes, offset) in [
+        ("utf-16le", &b"a\0\0\xd8b\0"[..], 2),
+        ("utf-16be", b"\0a\xdc\0", 2),
+        ("utf-32le", b"a\0\0\0\0\0\x11\0", 4),
+        ("utf-32be", b"\0\0\0a\0", 4),
+        ("ascii", b"abc\xe9", 3),
+    ] {
+        assert_eq!(encoding(label).unwrap().decode(bytes), Err(offset), "{label}");
+    }
+    for (label, bad) in [("latin1", '€'), ("latin1", '\u{e0041}'), ("cp1252", '日')] {
+        assert_eq!(encoding(label).unwrap().encode(&format!("{}{bad}é", "é&".repeat(99))), Err(bad));
+    }
+}
+
+#[test]
 fn a_nul_character_is_binary_in_any_encoding_and_in_new_text() {
     for bytes in [b"\x89PNG\0".to_vec(), utf16("\u{feff}a\0")] {
         assert_eq!(Document::decode("f", &bytes, None).unwrap_err().code(), Code::Binary);
