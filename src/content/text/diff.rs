@@ -64,7 +64,7 @@ pub(crate) fn label(prefix: &str, name: Option<&str>) -> String {
     let Some(name) = name else { return "/dev/null".into() };
     let label = format!("{prefix}/{name}");
     if label.contains(|character: char| character.is_control() || matches!(character, '"' | '\\')) {
-        serde_json::Value::from(label).to_string()
+        gix::quote::ansi_c::quote(label.as_str().into()).to_string()
     } else {
         label
     }

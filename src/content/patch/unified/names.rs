@@ -49,23 +49,9 @@ pub(super) fn whole(line: &Line, text: &[u8]) -> Result<String> {
 
 /// A name in C's quotes, and what follows it.
 fn quoted<'a>(line: &Line, text: &'a [u8]) -> Result<(String, &'a [u8])> {
-    let wrong = || bad_patch(line, "the quoted name is malformed", "Quote it as git does, or not at all.");
-    let mut name = Vec::new();
-    let mut rest = text.get(1..).unwrap_or_default();
-    loop {
-        let (byte, length) = match *rest {
-            [b'"', ..] => return Ok((line.path(&name)?, &rest[1..])),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4),
-            [b'\\', letter, ..] => {
-                let at = memchr::memchr(letter, b"abtnvfr\"\\").ok_or_else(wrong)?;
-                (b"\x07\x08\t\n\x0b\x0c\r\"\\"[at], 2)
-            }
-            [byte, ..] => (byte, 1),
-            [] => return Err(wrong()),
-        };
-        name.push(byte);
-        rest = &rest[length..];
-    }
+    let (name, length) = gix::quote::ansi_c::undo(text.into())
+        .map_err(|_| bad_patch(line, "the quoted name is malformed", "Quote it as git does, or not at all."))?;
+    Ok((line.path(&name)?, &text[length..]))
 }
 
 /// The two names after `diff --git`, if they can be told apart. They can when they are of one file.

@@ -23,6 +23,12 @@ fn git(dir: &Path, arguments: &[&str]) -> Output {
 }
 
 #[test]
+fn an_odd_name_is_quoted_as_git_reads_it() {
+    let label = |name| crate::content::text::diff_label("a", Some(name));
+    assert_eq!(["é f", "\t\"", "\x1bé"].map(label), ["a/é f", r#""a/\t\"""#, r#""a/\033\303\251""#]);
+}
+
+#[test]
 fn a_diff_shows_new_binary_and_wide_files() {
     let new = diff(None, Some(Side { name: "a\nb", bytes: b"x" }), None);
     assert_eq!(new.text, "--- /dev/null\n+++ \"b/a\\nb\"\n@@ -0,0 +1 @@\n+x\n\\ No newline at end of file\n");
