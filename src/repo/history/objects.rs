@@ -19,8 +19,9 @@ pub(super) struct Loose {
     pub bytes: Vec<u8>,
 }
 
-/// Setting up zlib takes a twentieth of an edit's time. So the first few bytes of a revision are left uncompressed until the
-/// history is packed, and one zlib serves all the rest.
+/// Setting up zlib costs more than compressing a small object. So the first few bytes of a revision are left uncompressed
+/// until the history is packed, and one zlib serves all the rest. gix's `deflate::Write` would set one up for each object:
+/// it gives up its output only when it is consumed.
 pub(super) struct Compressor {
     plain_bytes_left: u16,
     zlib: Option<zlib::stream::deflate::Compress>,
