@@ -161,7 +161,7 @@ fn text_goes_to_stdout_refusals_to_stderr_and_paths_are_from_the_root() {
     p.refused("no_project", &["-C", "..", "read", "f"]).says("editgate init");
 }
 
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 #[test]
 fn a_result_that_cannot_be_printed_is_exit_5_and_the_key_tells() {
     let p = Project::new(&[("f", "")]);
@@ -193,18 +193,6 @@ fn it_needs_no_identity_and_no_commit_and_ignores_foreign_git_variables() {
     p.ok(&["read", "f"]);
     p.edit("f", "1", "2", &["--verify", "test -z \"$GIT_DIR\""]);
     assert!(p.history_path().starts_with(p.root.join(".git")) && !p.exists("../other/.git/editgate"));
-}
-
-#[test]
-fn a_sha256_project_with_a_reftable_works() {
-    let p = Project::in_newest_formats(&[("f", "1\n")]);
-    p.ok(&["read", "f"]);
-    let edit = p.edit("f", "1", "2", &["--verify", "grep -q 2 f"]);
-    assert_eq!(edit["files"][0]["version"], p.version("f"));
-    p.ok(&["show", &edit.rev()]).says(&format!("main at {}", &p.git(&["rev-parse", "HEAD"])[..10]));
-    p.git(&["gc", "-q", "--prune=now"]);
-    p.ok(&["restore", "HEAD"]);
-    assert_eq!(p.text("f"), "1\n");
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! Large and extreme input: the limits, and costs that can be counted without a clock.
 
-use std::os::unix::fs::MetadataExt;
-
 use serde_json::json;
 
 use crate::support::{Agent, Project, Reply, finish};
@@ -37,20 +35,6 @@ fn a_hosts_edit_is_recorded_however_long_the_hosts_report_of_it() {
     after["tool_response"] = json!({"structuredPatch": [{"lines": vec![0; 1_000_001]}]});
     assert!(finish(agent.hook(), after.to_string()).status.success());
     assert_eq!(p.ok(&["status"])["pending"], json!(["f"]));
-}
-
-#[test]
-fn a_file_with_holes_takes_no_room_in_the_stage() {
-    let mut p = Project::new(&[("f", "x\n")]);
-    p.env.insert("EDITGATE_CACHE_DIR".into(), p.scratch.join("stages").into());
-    p.sh("printf start > disk.img; dd if=/dev/zero of=disk.img bs=1 count=0 seek=60000000 2> /dev/null; printf end >> disk.img");
-    if p.root.join("disk.img").metadata().unwrap().blocks() > 2_000 {
-        return eprintln!("skipped: this disk has no holes");
-    }
-    let sum = String::from_utf8(finish(p.program("cksum", &["disk.img"]), "").stdout).unwrap();
-    let verifier =
-        format!("test \"$(cksum disk.img)\" = '{}' && test $(du -k disk.img | cut -f1) -lt 1000", sum.trim());
-    p.ok(&["append", "f", "--text", "y", "--verify", &verifier]);
 }
 
 #[test]

@@ -14,7 +14,6 @@ mod hosts;
 mod hunks;
 mod keys;
 mod layouts;
-mod library;
 mod manual;
 mod mcp;
 mod model;

@@ -190,20 +190,6 @@ fn a_lost_index_is_rebuilt() {
 }
 
 #[test]
-fn what_root_writes_in_a_users_history_stays_that_users() {
-    use std::os::unix::fs::MetadataExt;
-    let p = Project::unread(&[("f", "")]);
-    if crate::support::is_root() {
-        std::os::unix::fs::chown(&p.root, Some(65534), Some(65534)).unwrap();
-    }
-    let history = p.root.join(".git/editgate/main.git");
-    p.ok(&["append", "f", "--text", "x\n"]);
-    let user = p.root.metadata().unwrap().uid().to_string();
-    let foreign = finish(p.program("find", &[history.to_str().unwrap(), "!", "-user", &user]), "");
-    assert_eq!((foreign.status.code(), String::from_utf8(foreign.stdout).unwrap()), (Some(0), String::new()));
-}
-
-#[test]
 fn a_failure_that_no_result_carries_goes_to_the_log() {
     let mut p = Project::new(&[("f", "")]);
     let log = p.scratch.join("log");

@@ -1,22 +1,8 @@
 //! Repositories of every make.
 
 use super::{NONE, errors};
-use crate::support::{Project, REJECTS_BAD, numbered};
-
-fn finds_truncation_and_verifies(project: &Project) {
-    project.put("plan.md", "x\n");
-    project.put("f.txt", "BAD\n");
-    let expected = ["truncation plan.md", "verify_failed f.txt"];
-    assert_eq!(errors(project, &["--worktree"]), expected);
-    project.git(&["add", "-A"]);
-    assert_eq!(errors(project, &[]), expected);
-    project.commit();
-    assert_eq!(errors(project, &["--range", "HEAD~1...HEAD"]), expected);
-}
-
-fn made_with(options: &[&str]) -> Project {
-    Project::plain().init(options, &[("plan.md", &numbered(200)), (".editgate.toml", REJECTS_BAD)])
-}
+use crate::support::check::{finds_truncation_and_verifies, made_with};
+use crate::support::{Project, REJECTS_BAD};
 
 #[test]
 fn it_works_with_sha256_and_with_a_split_index() {
@@ -25,15 +11,6 @@ fn it_works_with_sha256_and_with_a_split_index() {
     split.git(&["config", "core.splitIndex", "true"]);
     split.git(&["update-index", "--split-index"]);
     finds_truncation_and_verifies(&split);
-}
-
-#[test]
-fn it_works_with_reftables() {
-    let probe = Project::plain();
-    // They came with git 2.45.
-    if probe.program("git", &["init", "--ref-format=reftable"]).output().unwrap().status.success() {
-        finds_truncation_and_verifies(&made_with(&["--ref-format=reftable"]));
-    }
 }
 
 #[test]

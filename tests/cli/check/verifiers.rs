@@ -100,7 +100,7 @@ fn a_submodule_whose_working_files_are_not_the_recorded_ones_is_reported() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_name_that_cannot_be_given_to_a_verifier_is_reported() {
     use std::os::unix::ffi::OsStrExt;
     let project = Project::unread(&[]).configured("[[verify]]\nrun = \"! grep BAD {files}\"\n");

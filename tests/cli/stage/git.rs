@@ -29,7 +29,6 @@ fn git_works_in_every_kind_of_repository() {
         let head = project.git(&["rev-parse", "HEAD"]);
         project.in_stage(&format!("git log | grep {head}; test \"$(git status --porcelain)\" = '?? probe'"));
     };
-    at_head(&Project::in_newest_formats(&[("f", "")]));
     both_ways(&[("f", "")], "", |mut project| {
         project.shell("git update-index --split-index; git worktree add -q --detach ../linked");
         project.shell("git clone -q --depth 1 \"file://$PWD\" ../shallow");

@@ -144,7 +144,7 @@ fn a_change_inside_a_linked_directory_stays_out_of_the_project_until_it_passes()
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn odd_names_are_copied_and_pipes_are_not() {
     both_ways(&[], "", |project| {
         project.shell("mkdir \"$(printf 'd\\377')\"; echo odd > \"$(printf 'd\\377/f\\376')\"; mkfifo pipe; ln -s nowhere dangling");

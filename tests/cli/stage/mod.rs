@@ -29,12 +29,6 @@ fn verifier(command: &str) -> String {
 }
 
 impl Project {
-    /// Runs `script` as the verifier of a change that does not land, and expects it to pass.
-    #[track_caller]
-    fn in_stage(&self, script: &str) -> Reply {
-        self.ok(&["write", "probe", "--text", "probe\n", "--dry-run", "--verify", &format!("set -ex; {script}")])
-    }
-
     /// Runs `script` in the project itself.
     #[track_caller]
     fn shell(&self, script: &str) {

@@ -72,7 +72,7 @@ fn what_a_verifier_leaves_in_its_group_is_ended() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_daemon_neither_hangs_the_gate_nor_keeps_its_turn() {
     both_ways(&[("f", "1\n")], "", |project| {
         let daemon = Barrier::new(&project, "daemon");

@@ -1,7 +1,7 @@
 //! `run`: a command's changes get the guards, the verifiers and the undo of any other.
 
 use super::both_ways;
-use crate::support::{BINARY, Barrier, Project, REJECTS_BAD, Reply, finish, numbered};
+use crate::support::{Barrier, Project, REJECTS_BAD, Reply, finish, numbered};
 
 pub(super) fn run(script: &str) -> [&str; 5] {
     ["run", "--", "sh", "-ec", script]
@@ -150,45 +150,6 @@ fn a_shared_directory_never_lands_and_a_write_to_it_is_reported() {
         project.ok(&run("mv web front"));
         assert!(project.exists("front/f") && !project.exists("front/node_modules"));
     });
-}
-
-/// Runs `script`, with editgate as `$0`, in a user and mount namespace of its own. `None` where the system has none.
-pub(super) fn with_own_mounts(project: &Project, script: &str) -> Option<Reply> {
-    let unshared = |script| project.program("unshare", &["-Urm", "sh", "-ec", script, BINARY]);
-    let probe = unshared("mount -t tmpfs none .; setpriv unshare -Ur true").output();
-    probe.is_ok_and(|probe| probe.status.success()).then(|| Reply::of(finish(unshared(script), b"")))
-}
-
-#[test]
-fn a_dry_run_cannot_write_to_mounts_in_a_shared_directory_whatever_their_flags() {
-    let project = Project::new(&[(".gitignore", "node_modules/\n")]);
-    // The second user namespace locks the flags of these mounts.
-    let script = r#"
-        mkdir node_modules; mount -t tmpfs -o nosuid,nodev,noexec,noatime none node_modules
-        mkdir -p 'node_modules/a b/hidden'; mount -t tmpfs none 'node_modules/a b/hidden'
-        mount -t tmpfs -o strictatime,nodiratime none 'node_modules/a b'
-        touch node_modules/file; mount --bind .gitignore node_modules/file
-        unshare -Ur "$0" --json run --dry-run -- sh -c '
-            ! touch node_modules/new && ! touch "node_modules/a b/new" && ! touch node_modules/file'
-    "#;
-    if let Some(reply) = with_own_mounts(&project, script) {
-        reply.succeeded();
-    }
-}
-
-#[test]
-fn a_dry_run_does_not_start_if_a_shared_directory_cannot_be_made_read_only() {
-    let project = Project::new(&[(".gitignore", "node_modules/\n")]);
-    let script = r#"
-        mkdir -p node_modules/closed/inner; mount -t tmpfs none node_modules/closed/inner
-        chmod 0 node_modules/closed; trap 'chmod 700 node_modules/closed' EXIT
-        setpriv --bounding-set -dac_override,-dac_read_search "$0" --json run --dry-run touch "$HOME/started"
-    "#;
-    if let Some(reply) = with_own_mounts(&project, script) {
-        assert_eq!(reply.code(), "io");
-        reply.says("node_modules read-only").says("Permission denied").says("mount = \"never\"");
-        assert!(!project.exists("../home/started"));
-    }
 }
 
 #[test]

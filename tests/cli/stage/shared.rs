@@ -1,7 +1,7 @@
 //! `run` and the directories that the stage shares with the project: no command changes the project's own.
 
 use super::both_ways;
-use super::run::{run, with_own_mounts};
+use super::run::run;
 use crate::support::{Barrier, Project, REJECTS_BAD};
 
 /// Does what pnpm does when it cannot link to its store: starts one in the project, and installs anew from that.
@@ -118,17 +118,4 @@ fn a_script_that_names_its_environment_by_an_absolute_path_stays_in_the_stage() 
         project.refused("bad_request", &["run", "sh", ".venv/bin/pip"]).says("dep.py");
         assert!(project.exists(".venv/lib/site-packages/dep.py"));
     });
-}
-
-#[test]
-fn a_directory_that_cannot_have_an_overlay_is_copied() {
-    let project = Project::new(&[(".gitignore", "node_modules/\n")]);
-    let script = r#"
-        mkdir -p node_modules/inner; mount -t tmpfs none node_modules/inner; echo 1 > node_modules/inner/f
-        "$0" --json run -- sh -ec 'grep -q 1 node_modules/inner/f; echo 2 > node_modules/inner/f'
-        grep -q 1 node_modules/inner/f || echo changed
-    "#;
-    if let Some(reply) = with_own_mounts(&project, script) {
-        assert!(reply.succeeded().warned("shared_changed"));
-    }
 }

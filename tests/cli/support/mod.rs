@@ -2,6 +2,7 @@
 
 mod agent;
 mod barrier;
+pub mod check;
 mod reply;
 mod server;
 
@@ -72,14 +73,6 @@ impl Project {
             project.ok(&["read", &format!("./{path}")]);
         }
         project
-    }
-
-    /// With SHA-256, and with a reftable if git has those.
-    pub fn in_newest_formats(files: &[(&str, &str)]) -> Project {
-        let project = Project::plain();
-        let flags = ["--object-format=sha256", "--ref-format=reftable"];
-        let has_both = finish(project.program("git", &["init", flags[1], "../probe"]), "").status.success();
-        project.init(&flags[..1 + usize::from(has_both)], files)
     }
 
     pub fn init(self, git_init: &[&str], files: &[(&str, &str)]) -> Project {
@@ -249,6 +242,12 @@ impl Project {
     #[track_caller]
     pub fn no_edit(&self, code: &str, path: &str, old: &str, new: &str, more: &[&str]) -> Reply {
         self.refused(code, &[&["edit", path, "--old", old, "--new", new], more].concat())
+    }
+
+    /// Runs `script` as the verifier of a change that does not land, and expects it to pass.
+    #[track_caller]
+    pub fn in_stage(&self, script: &str) -> Reply {
+        self.ok(&["write", "probe", "--text", "probe\n", "--dry-run", "--verify", &format!("set -ex; {script}")])
     }
 
     /// The ids of the revisions of one kind, newest first.

@@ -1,18 +1,30 @@
-//! A disk that ignores case: the temporary directory on a Mac, or else `EDITGATE_FOLDING_DIR`. Without one, these skip.
+//! A disk that ignores case: the temporary directory on a Mac, or else `EDITGATE_FOLDING_DIR`.
 
+use libtest_mimic::Trial;
 use serde_json::json;
 
+use crate::need::{ACCENT_FOLDING, CASE_FOLDING, CASE_SENSITIVE_TMP, on_folding_disk};
 use crate::support::{Agent, Project, numbered};
 
-fn project(files: &[(&str, &str)]) -> Option<Project> {
-    let named = std::env::var_os("EDITGATE_FOLDING_DIR");
-    let project = Project::plain_in(&named.clone().map_or_else(std::env::temp_dir, Into::into));
-    let folds = project.exists("../HOME");
-    assert!(folds || named.is_none(), "EDITGATE_FOLDING_DIR tells names apart");
-    if !folds {
-        eprintln!("skipped: it needs a disk that ignores case");
+pub fn tests() -> Vec<Trial> {
+    tests! {
+        every_spelling_is_one_file_for_the_session_the_history_and_git: [CASE_FOLDING],
+        two_spellings_in_one_request_or_transaction_are_one_file: [CASE_FOLDING],
+        the_policy_covers_every_spelling_also_of_a_file_that_is_not_there: [CASE_FOLDING],
+        the_verifier_sees_the_change_on_either_kind_of_stage: [CASE_FOLDING],
+        a_change_of_case_lands_can_be_taken_back_and_committed_however_it_is_made: [CASE_FOLDING],
+        a_directory_gets_its_old_spelling_back: [CASE_FOLDING],
+        an_undo_does_not_write_over_a_file_that_has_taken_the_name_in_another_spelling: [CASE_FOLDING],
+        names_that_git_spells_otherwise_than_the_disk_are_no_change: [CASE_FOLDING],
+        moves_and_removals_are_committed_under_the_names_that_git_has: [CASE_FOLDING],
+        no_second_spelling_of_a_directory_lands: [CASE_FOLDING],
+        a_stage_that_cannot_hold_two_of_the_projects_names_is_not_used: [CASE_FOLDING, CASE_SENSITIVE_TMP],
+        an_accent_is_the_same_whether_or_not_it_is_stored_apart: [CASE_FOLDING, ACCENT_FOLDING],
     }
-    folds.then(|| project.init(&[], files))
+}
+
+fn project(files: &[(&str, &str)]) -> Project {
+    on_folding_disk().init(&[], files)
 }
 
 fn names(project: &Project) -> Vec<String> {
@@ -23,9 +35,8 @@ fn committed(project: &Project) -> String {
     project.git(&["ls-tree", "-r", "--name-only", "HEAD"]).replace('\n', " ")
 }
 
-#[test]
 fn every_spelling_is_one_file_for_the_session_the_history_and_git() {
-    let Some(p) = project(&[("src/Lib.py", "a\n")]) else { return };
+    let p = project(&[("src/Lib.py", "a\n")]);
     p.ok(&["read", "SRC/lib.py"]);
     let absolute = p.scratch.join("PROJECT/src/LIB.PY");
     assert_eq!(p.edit(absolute.to_str().unwrap(), "a", "b", &[])["files"][0]["path"], "src/Lib.py");
@@ -35,9 +46,8 @@ fn every_spelling_is_one_file_for_the_session_the_history_and_git() {
     assert_eq!([committed(&p), p.git(&["status", "-s"])], ["src/Lib.py src/new.py", ""]);
 }
 
-#[test]
 fn two_spellings_in_one_request_or_transaction_are_one_file() {
-    let Some(p) = project(&[("b", "0\n")]) else { return };
+    let p = project(&[("b", "0\n")]);
     let append = |path, text| json!({"op": "append", "path": path, "content": text});
     let all =
         json!([append("b", "1\n"), append("B", "2\n"), append("d/n", "1\n"), append("D/N", "2\n"), append("D/m", "")]);
@@ -51,9 +61,8 @@ fn two_spellings_in_one_request_or_transaction_are_one_file() {
     assert_eq!(p.ok(&["status"])["pending"], json!(["b", "d/m", "d/n", "held"]));
 }
 
-#[test]
 fn the_policy_covers_every_spelling_also_of_a_file_that_is_not_there() {
-    let Some(p) = project(&[(".ENV", "x"), ("É.key", "x")]) else { return };
+    let p = project(&[(".ENV", "x"), ("É.key", "x")]);
     let p = p.configured("[paths]\nhide = ['.env', 'é.key', 'secrets']\nprotect = ['Cargo.lock']\n");
     for path in [".env", ".ENV", "É.KEY", "Secrets/new"] {
         p.refused("protected", &["read", path]);
@@ -63,11 +72,10 @@ fn the_policy_covers_every_spelling_also_of_a_file_that_is_not_there() {
     }
 }
 
-#[test]
 fn the_verifier_sees_the_change_on_either_kind_of_stage() {
     let elsewhere = tempfile::tempdir().unwrap();
     for is_elsewhere in [true, false] {
-        let Some(p) = project(&[("src/lib.py", "a\n")]) else { return };
+        let p = project(&[("src/lib.py", "a\n")]);
         let mut p = p.configured("[[verify]]\nrun = '! grep -r BAD src'\npaths = ['*.py']\n");
         p.env.extend(is_elsewhere.then(|| ("EDITGATE_CACHE_DIR".into(), elsewhere.path().into())));
         for path in ["SRC/lib.py", "Src/NEW.PY"] {
@@ -76,7 +84,6 @@ fn the_verifier_sees_the_change_on_either_kind_of_stage() {
     }
 }
 
-#[test]
 fn a_change_of_case_lands_can_be_taken_back_and_committed_however_it_is_made() {
     let patch = "diff --git a/README.md b/Readme.md\nrename from README.md\nrename to Readme.md\n";
     let ways: [&[&str]; 4] = [
@@ -86,7 +93,7 @@ fn a_change_of_case_lands_can_be_taken_back_and_committed_however_it_is_made() {
         &["run", "--", "sh", "-c", "mv README.md t; mv t Readme.md"],
     ];
     for way in ways {
-        let Some(p) = project(&[("README.md", &numbered(9))]) else { return };
+        let p = project(&[("README.md", &numbered(9))]);
         let mut p = p.configured("[[verify]]\nrun = 'ls | grep -qx Readme.md'\n");
         p.env.insert("EDITGATE_SESSION".into(), "s".into());
         for back in [&["undo", "--all"][..], &["restore", "HEAD"], &["promote", "-m", "rename"]] {
@@ -101,27 +108,24 @@ fn a_change_of_case_lands_can_be_taken_back_and_committed_however_it_is_made() {
     }
 }
 
-#[test]
 fn a_directory_gets_its_old_spelling_back() {
-    let Some(p) = project(&[("src/a", "1\n")]) else { return };
+    let p = project(&[("src/a", "1\n")]);
     let agent = Agent::new(&p, "s");
     agent.shell("mv src t; mv t SRC");
     p.ok(&["undo", "--by", "s"]);
     assert_eq!(names(&p), ["src/a"]);
 }
 
-#[test]
 fn an_undo_does_not_write_over_a_file_that_has_taken_the_name_in_another_spelling() {
-    let Some(p) = project(&[("notes", "old\n")]) else { return };
+    let p = project(&[("notes", "old\n")]);
     p.ok(&["read", "notes"]);
     p.ok(&["rm", "notes"]);
     p.put("NOTES", "mine\n");
     p.refused("exists", &["undo"]).says("NOTES");
 }
 
-#[test]
 fn names_that_git_spells_otherwise_than_the_disk_are_no_change() {
-    let Some(p) = project(&[("src/lib", &numbered(9)), ("src/kept", "x\n")]) else { return };
+    let p = project(&[("src/lib", &numbered(9)), ("src/kept", "x\n")]);
     let p = p.configured("[sweep]\npaths = ['src']\nolder_than = '0s'\n");
     p.sh("mv src t; mv t SRC");
     p.ok(&["read", "src/lib"]);
@@ -144,10 +148,9 @@ fn names_that_git_spells_otherwise_than_the_disk_are_no_change() {
     p.refused("findings", &["check", "--worktree"]);
 }
 
-#[test]
 fn moves_and_removals_are_committed_under_the_names_that_git_has() {
     let files = [("Src/a", "1\n"), ("Src/kept", "2\n"), ("README", "3\n"), ("NOTES", "4\n")];
-    let Some(p) = project(&files) else { return };
+    let p = project(&files);
     p.sh("mv Src t; mv t src; mv README t; mv t readme; mv NOTES t; mv t notes");
     p.ok(&["read", "src/a", "readme", "notes"]);
     p.ok(&["mv", "src/a", "src/b"]);
@@ -159,9 +162,8 @@ fn moves_and_removals_are_committed_under_the_names_that_git_has() {
     assert_eq!(p.ok(&["status"])["pending"], json!([]));
 }
 
-#[test]
 fn no_second_spelling_of_a_directory_lands() {
-    let (Some(mut p), cache) = (project(&[("Src/a", "1\n")]), tempfile::tempdir().unwrap()) else { return };
+    let (mut p, cache) = (project(&[("Src/a", "1\n")]), tempfile::tempdir().unwrap());
     p.ok(&["read", "Src/a"]);
     p.refused("exists", &["mv", "Src/a", "src/a"]).says("editgate run");
     p.env.insert("EDITGATE_CACHE_DIR".into(), cache.path().into());
@@ -172,18 +174,14 @@ fn no_second_spelling_of_a_directory_lands() {
     }
 }
 
-#[test]
 fn a_stage_that_cannot_hold_two_of_the_projects_names_is_not_used() {
-    let (Some(folding), mut p) = (project(&[]), Project::unread(&[("f", "1\n"), ("F", "2\n")])) else { return };
-    if p.tree().len() == 2 {
-        p.env.insert("EDITGATE_CACHE_DIR".into(), folding.scratch.clone().into());
-        p.refused("io", &["run", "--", "true"]).says("EDITGATE_CACHE_DIR");
-    }
+    let (folding, mut p) = (project(&[]), Project::unread(&[("f", "1\n"), ("F", "2\n")]));
+    p.env.insert("EDITGATE_CACHE_DIR".into(), folding.scratch.clone().into());
+    p.refused("io", &["run", "--", "true"]).says("EDITGATE_CACHE_DIR");
 }
 
-#[test]
 fn an_accent_is_the_same_whether_or_not_it_is_stored_apart() {
-    let Some(p) = project(&[("caf\u{e9}", "a\n")]).filter(|p| p.exists("cafe\u{301}")) else { return };
+    let p = project(&[("caf\u{e9}", "a\n")]);
     p.git(&["config", "core.precomposeunicode", "true"]);
     p.sh("mv caf\u{e9} t; mv t cafe\u{301}");
     let agent = Agent::new(&p, "s");

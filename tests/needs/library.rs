@@ -6,18 +6,23 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use editgate::{Change, Client, Code, Error, Guard, Outcome, VerifierStatus};
+use libtest_mimic::Trial;
 
+use crate::need::NO_STAGE;
 use crate::support::{Barrier, Project, REJECTS_BAD, numbered};
 
-/// The library runs in this process's environment. In a stage, where these tests may be the verifier, it changes nothing.
-fn client(p: &Project) -> Option<Client> {
-    std::env::var_os("EDITGATE_STAGE").is_none().then(|| Client::new(&p.root, "harness"))
+pub fn tests() -> Vec<Trial> {
+    tests! {
+        typed_requests_read_change_replay_and_undo: [NO_STAGE],
+        a_refused_transaction_stays_open_and_its_error_has_the_verifiers_report: [NO_STAGE],
+        cancelling_and_a_deadline_end_a_verifier_and_nothing_lands: [NO_STAGE],
+        a_system_error_is_the_source: [],
+    }
 }
 
-#[test]
 fn typed_requests_read_change_replay_and_undo() {
     let p = Project::unread(&[("a.txt", &numbered(300))]).configured(REJECTS_BAD);
-    let Some(client) = client(&p) else { return };
+    let client = Client::new(&p.root, "harness");
     let read = client.read_lines("a.txt", 1..=2).unwrap();
     assert_eq!((read.version.clone(), read.content.lines().count()), (Some(p.version("a.txt")), 2));
 
@@ -37,10 +42,9 @@ fn typed_requests_read_change_replay_and_undo() {
     assert_eq!((p.text("a.txt"), p.exists("b.txt")), (numbered(300), false));
 }
 
-#[test]
 fn a_refused_transaction_stays_open_and_its_error_has_the_verifiers_report() {
     let p = Project::unread(&[]).configured(REJECTS_BAD);
-    let Some(client) = client(&p) else { return };
+    let client = Client::new(&p.root, "harness");
     client.begin().unwrap();
     let patch = "*** Begin Patch\n*** Add File: a.txt\n+BAD\n*** End Patch\n";
     assert_eq!(client.apply(&Change::new().patch(patch)).unwrap().code, Code::Held);
@@ -52,10 +56,9 @@ fn a_refused_transaction_stays_open_and_its_error_has_the_verifiers_report() {
     assert_eq!(client.abort().unwrap_err().code(), Code::BadRequest);
 }
 
-#[test]
 fn cancelling_and_a_deadline_end_a_verifier_and_nothing_lands() {
     let p = Project::unread(&[]);
-    let Some(client) = client(&p) else { return };
+    let client = Client::new(&p.root, "harness");
     let (barrier, change) = (Barrier::new(&p, "verify"), Change::new().write("a.txt", "a\n"));
     assert_eq!(client.with_deadline(Instant::now()).apply(&change).unwrap_err().code(), Code::Busy);
 
@@ -73,7 +76,6 @@ fn cancelling_and_a_deadline_end_a_verifier_and_nothing_lands() {
     assert_eq!((late.unwrap_err().code(), p.exists("a.txt")), (Code::VerifyTimeout, false));
 }
 
-#[test]
 fn a_system_error_is_the_source() {
     fn crosses_threads<T: Send + Sync + 'static>(value: T) -> T {
         value

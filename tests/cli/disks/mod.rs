@@ -1,4 +1,0 @@
-//! Disks that differ from the usual Linux one.
-
-mod any;
-mod folding;
