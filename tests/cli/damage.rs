@@ -44,7 +44,7 @@ fn a_garbled_copy_of_a_read_file_is_replaced_when_another_session_reads_it() {
 }
 
 fn shards_in(history: &Path) -> Vec<PathBuf> {
-    files_in(&history.join("gate/index")).into_iter().filter(|file| file.extension().is_none()).collect()
+    files_in(&history.join("gate/index")).into_iter().filter(|file| !file.ends_with("manifest")).collect()
 }
 
 /// As after a restart, the next command replays the journal.
@@ -105,7 +105,7 @@ fn a_rebuild_keeps_what_dropped_revisions_said() {
     p.ok(&["write", "last", "--text", "x"]);
     p.ok(&["gc", "--keep", "0s"]);
     let history = p.history_path();
-    fs::remove_file(history.join("gate/index/manifest.json")).unwrap();
+    fs::remove_file(history.join("gate/index/manifest")).unwrap();
     // With another mode on record, the checkpoint would observe the file again.
     assert!(p.ok(&["checkpoint", "same"])["rev"].is_null());
     assert!(shards_in(&history).iter().any(|shard| fs::read_to_string(shard).unwrap().contains("lifted ")));
@@ -234,22 +234,16 @@ fn the_journal_is_replayed_past_a_damaged_frame() {
 }
 
 #[test]
-fn a_garbled_list_of_pending_files_is_not_believed_but_one_without_a_checksum_is() {
+fn garbled_or_missing_owners_are_not_believed() {
     let p = Project::new(&[("first", "a\n"), ("second", "a\n")]);
     p.edit("first", "a", "b", &[]);
     p.edit("second", "a", "b", &[]);
     p.ok(&["gc", "--keep", "0s"]);
-    let (owners, file) = (p.history_path().join("gate/owners"), p.history_path().join("gate/pending"));
+    let owners = p.history_path().join("gate/owners");
     fs::write(&owners, &fs::read(&owners).unwrap()[..40]).unwrap();
     assert_eq!(p.json(&["status"]).says("gate/owners").code(), "history_damaged");
-    // The first release wrote only the other file.
     fs::remove_file(owners).unwrap();
-    replace_in(&file, "first", "firsu");
-    assert_eq!(p.json(&["status"]).says("gate/pending").code(), "history_damaged");
-    replace_in(&file, "firsu", "first");
-    assert_eq!(p.ok(&["status"])["pending"], json!(["first", "second"]));
-    replace_in(&file, "crc", "other");
-    assert_eq!(p.ok(&["status"])["pending"], json!(["first", "second"]));
+    assert_eq!(p.json(&["status"]).says("gate/owners").code(), "history_damaged");
 }
 
 #[test]
@@ -259,15 +253,14 @@ fn a_half_written_record_of_a_read_is_read_again_once_its_writer_is_done() {
     let session = files_in(&history.join("gate/sessions")).remove(0);
     let view = files_in(&session).into_iter().find(|file| !file.ends_with("id")).unwrap();
     let whole = fs::read_to_string(&view).unwrap();
-    let first_line = whole.split_inclusive('\n').next().unwrap();
+
     let mixed = whole.replace(&p.version("f")[..20], &"0".repeat(20));
-    // Earlier releases wrote the first line alone.
-    for (torn, done) in [(&whole[..20], whole.as_str()), (&mixed, &whole), ("", first_line)] {
+    for torn in [&whole[..20], &mixed, ""] {
         let lock = fs::File::open(history.with_extension("turn")).unwrap();
         lock.lock().unwrap();
         fs::write(&view, torn).unwrap();
         let edit = p.start_until_it_waits(&["edit", "f", "--old", "one", "--new", "1", "--dry-run"]);
-        fs::write(&view, done).unwrap();
+        fs::write(&view, &whole).unwrap();
         lock.unlock().unwrap();
         Reply::wait(edit).succeeded();
     }

@@ -164,7 +164,7 @@ fn leftovers_of_a_crash_do_not_block_or_spoil_a_change() {
 #[test]
 fn a_newer_format_is_refused_clearly() {
     let p = Project::new(&[("f", "1\n")]);
-    fs::write(p.history_path().join("gate/format"), "2\n").unwrap();
+    fs::write(p.history_path().join("gate/format"), "3\n").unwrap();
     Reply::wait(p.start(&["rm", "f"])).says("Upgrade editgate");
     assert!(p.exists("f"));
 }

@@ -263,3 +263,36 @@ fn owners(old: &History, new: &History, project: &Project) -> Result<Option<Vec<
     }
     Ok(Some(stored::encode(&Saved { until: None, tracks: replay.tracks })))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::control::Control;
+    use crate::base::disk::fault::{self, Fault, Image};
+
+    #[test]
+    fn a_kill_or_a_full_disk_at_any_step_leaves_a_history_that_is_upgraded_to_the_same_files() {
+        let guard = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
+        let root = guard.path().join("project");
+        std::fs::create_dir(&root).unwrap();
+        let archive = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/history-1-turns/project.tar.gz");
+        assert!(
+            std::process::Command::new("tar").args(["-xpzf", archive]).current_dir(&root).status().unwrap().success()
+        );
+        let (start, histories) = (Image::of(&root), root.join(".git/editgate"));
+        let open = || drop(History::open(&Project::discover(&root).unwrap(), &Control::default()));
+        open();
+        let whole = Image::of(&histories.join("main.git"));
+        assert_eq!(std::fs::read(histories.join("main.git/gate/format")).unwrap(), b"2\n");
+        for fault in [|| Fault::Crash, || Fault::Error] {
+            let steps = (0..).take_while(|step| {
+                start.write(&root);
+                let was_hit = fault::inject(*step, fault(), open).is_some();
+                open();
+                assert!(Image::of(&histories.join("main.git")) == whole, "step {step}");
+                was_hit
+            });
+            assert!(steps.count() > 50);
+        }
+    }
+}

@@ -110,7 +110,7 @@ fn removing_gives_back_each_file_as_it_was_with_or_without_a_history() {
 }
 
 #[test]
-fn the_first_releases_entries_are_upgraded_in_place_and_an_adjusted_one_is_kept() {
+fn entries_that_a_user_has_adjusted_are_kept_and_missing_ones_are_added() {
     let hook = |command: &str| json!([{"hooks": [{"type": "command", "command": command, "timeout": 9}]}]);
     let settings =
         json!({"hooks": {"Stop": hook("editgate hook claude"), "SubagentStop": hook("/opt/editgate hook claude")}});
@@ -120,9 +120,10 @@ fn the_first_releases_entries_are_upgraded_in_place_and_an_adjusted_one_is_kept(
     assert!(project.json(&["doctor"]).warned("setup_outdated"));
     project.ok(&["setup", "claude"]);
     let hooks = parsed(&project, ".claude/settings.json")["hooks"].take();
-    assert_eq!(hooks["Stop"], hook("command -v editgate >/dev/null && exec editgate hook claude; exit 0"));
+    assert_eq!(hooks["Stop"], settings["hooks"]["Stop"]);
+    assert!(hooks["PreToolUse"].is_array());
     assert_eq!(hooks["SubagentStop"], settings["hooks"]["SubagentStop"]);
-    assert_eq!(parsed(&project, ".mcp.json")["mcpServers"]["editgate"]["args"], json!(["mcp", "--lean"]));
+    assert_eq!(parsed(&project, ".mcp.json")["mcpServers"]["editgate"]["args"], json!(["mcp"]));
     assert!(!project.json(&["doctor"]).warned("setup_outdated"));
     assert!(project.ok(&["setup", "claude", "--remove"]).warned("entry_kept"));
 }
