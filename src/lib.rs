@@ -18,9 +18,7 @@ mod record;
 mod repo;
 mod verify;
 
-pub use base::error::{Code, Error};
-pub use base::guard::Guard;
-pub use base::report::{VerifierFinding, VerifierReport, VerifierStatus, Warning};
+pub use base::{Code, Error, Guard, VerifierFinding, VerifierReport, VerifierStatus, Warning};
 pub use front::api::{Change, ChangeResult, ChangedFile, Client, ReadResult};
 #[cfg(feature = "cli")]
 pub use front::cli::run;

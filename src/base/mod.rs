@@ -1,17 +1,24 @@
 //! What every other folder needs: ids and paths, refusals and warnings as data, and the disk and the system.
 
-pub(crate) mod control;
+mod control;
 pub(crate) mod disk;
-pub(crate) mod error;
-pub(crate) mod file;
-pub(crate) mod guard;
-pub(crate) mod id;
-pub(crate) mod log;
-pub(crate) mod notice;
-pub(crate) mod path;
+mod error;
+mod file;
+mod guard;
+mod id;
+mod log;
+mod notice;
+mod path;
 pub(crate) mod platform;
-pub(crate) mod report;
-pub(crate) mod session;
+mod report;
+mod session;
 pub(crate) mod stored;
-pub(crate) mod time;
+mod time;
 pub(crate) mod words;
+
+pub use error::{Code, Error};
+pub use guard::Guard;
+pub use report::{VerifierFinding, VerifierReport, VerifierStatus, Warning};
+pub(crate) use {
+    control::*, error::*, file::*, guard::*, id::*, log::*, notice::*, path::*, report::*, session::*, time::*,
+};

@@ -1,6 +1,6 @@
 //! `verify`: the configured verifiers on the working tree as it is, with the session's held changes. Nothing lands.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::gate::{self, Gate};
 use crate::verify::stage::{Scope, Stage, Verdict};
 use crate::verify::unverified::{Unverified, sessions_under};

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use crate::base::disk::Attributes;
-use crate::base::file::{Content, State};
-use crate::base::path::ProjectPath;
+use crate::base::{Content, ProjectPath, State};
 use crate::content::text::Encoding;
 
 /// One file's part in a transaction. `None` is a missing file.

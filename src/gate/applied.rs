@@ -1,7 +1,7 @@
 //! What came of a change that was not refused.
 
 use super::Plan;
-use crate::base::id::Revision;
+use crate::base::Revision;
 use crate::content::change::Change;
 use crate::content::text::Diff;
 use crate::repo::history::{FileChange, Record};

@@ -4,12 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Gate;
-use crate::base::control::Control;
-use crate::base::error::Result;
-use crate::base::log::log;
-use crate::base::notice::Notice;
-use crate::base::session::SessionId;
-use crate::base::time::Tick;
+use crate::base::{Control, Notice, Result, SessionId, Tick, log};
 use crate::gate::incident::{self, Incident};
 use crate::repo::history::Upkeep;
 use crate::repo::project::{Config, Project};

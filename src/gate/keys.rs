@@ -1,7 +1,7 @@
 //! Idempotency keys. A key is a trailer of its revision, so it is exactly as durable, and lasts as long.
 
 use super::{Applied, Gate, Status};
-use crate::base::error::{ChangeError, KeyOwner, Result};
+use crate::base::{ChangeError, KeyOwner, Result};
 use crate::content::change::Change;
 use crate::content::request::{ChangeOptions, Keyed};
 use crate::repo::history::{History, Key, Record};

@@ -23,11 +23,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::base::control::Control;
-use crate::base::error::{Code, Result, StageError};
-use crate::base::notice::Notice;
-use crate::base::session::SessionId;
-use crate::base::time::Tick;
+use crate::base::{Code, Control, Notice, Result, SessionId, StageError, Tick};
 use crate::gate::incident::Incident;
 use crate::repo::history::{History, Locked};
 use crate::repo::project::Project;

@@ -2,13 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
 
-use crate::base::error::{HistoryError, Result};
-use crate::base::id::{Revision, fresh_id};
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
-use crate::base::session::{SessionId, is_under};
-use crate::base::time::now;
 use crate::base::words::first_line;
+use crate::base::{HistoryError, Notice, ProjectPath, Result, Revision, SessionId, fresh_id, is_under, now};
 use crate::content::request::WhichTurn;
 use crate::gate::Gate;
 use crate::record::shell;

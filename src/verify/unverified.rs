@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::error::Result;
-use crate::base::file::Content;
-use crate::base::path::ProjectPath;
-use crate::base::session::{SessionId, is_under};
+use crate::base::{Content, ProjectPath, Result, SessionId, is_under};
 use crate::content::change::Change;
 use crate::content::text::{Merged, merge};
 use crate::repo::history::{Deferred, History, Locked, Session};

@@ -71,7 +71,7 @@ fn a_history_with_turns_a_checkpoint_and_a_cut_opens_whole() {
     answers_as_it_did(&p);
     assert_eq!(p.text(".git/editgate/main.git/gate/format"), "2\n");
     p.history(&["fsck", "--strict"]);
-    p.ok(&["breaker", "status"]).says("1 declined");
+    p.ok(&["breaker", "status"]).says("1 would_recover");
     assert!(Agent::new(&p, "second").stop().unwrap_err().contains("new.txt:BAD"));
     p.ok(&["undo", "--turn", "--by", "second"]);
     assert_eq!(

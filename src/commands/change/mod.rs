@@ -6,8 +6,7 @@ mod transaction;
 pub(crate) use run::run;
 pub(crate) use transaction::{TransactionReport, commit, transaction};
 
-use crate::base::error::{ChangeError, Result};
-use crate::base::report::Recovery;
+use crate::base::{ChangeError, Recovery, Result};
 use crate::commands::promote::{self, Promoted};
 use crate::commands::recovery;
 use crate::content::request::{ChangeRequest, Keyed};

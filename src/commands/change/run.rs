@@ -5,10 +5,8 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use super::{Changed, submit};
-use crate::base::error::{Error, Note, Result, StageError};
-use crate::base::id::fresh_id;
-use crate::base::notice::Notice;
 use crate::base::words::{as_typed, one_line};
+use crate::base::{Error, Note, Notice, Result, StageError, fresh_id};
 use crate::content::request::{ChangeOptions, Keyed};
 use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction};
 use crate::record::shell::{self, Command};

@@ -1,9 +1,7 @@
 //! `tx`: beginning a transaction, looking into it, committing it, and discarding what it holds.
 
 use super::{Changed, submit};
-use crate::base::error::{ChangeError, KeyOwner, Note, Result};
-use crate::base::id::fresh_id;
-use crate::base::path::ProjectPath;
+use crate::base::{ChangeError, KeyOwner, Note, ProjectPath, Result, fresh_id};
 use crate::content::request::{ChangeOptions, Keyed, TxAction};
 use crate::content::text::Diff;
 use crate::gate::{self, ChangeContext, Gate, InTransaction, require_transaction};

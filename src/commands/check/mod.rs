@@ -7,14 +7,8 @@ mod verifiers;
 
 use std::collections::BTreeSet;
 
-use crate::base::error::{Error, Result, SystemError};
-use crate::base::file::Version;
-use crate::base::guard::Guard;
-use crate::base::log::OrLog;
-use crate::base::notice::{Notice, Optional};
-use crate::base::path::ProjectPath;
-use crate::base::report::VerifierReport;
 use crate::base::words::one_line;
+use crate::base::{Error, Guard, Notice, Optional, OrLog, ProjectPath, Result, SystemError, VerifierReport, Version};
 use crate::content::guard::{Gained, Permits, Texts};
 use crate::gate::{Answer, Caller, Gate};
 use crate::repo::git::Blobs;

@@ -3,10 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::subject::{ChangedFile, Subject};
-use crate::base::error::Result;
-use crate::base::file::{State, Version};
-use crate::base::guard::Guard;
-use crate::base::path::ProjectPath;
+use crate::base::{Guard, ProjectPath, Result, State, Version};
 use crate::content::change::exact_renames;
 use crate::content::guard::Text;
 use crate::content::text::{LineEndings, hunks};

@@ -4,9 +4,7 @@ use std::path::Path;
 
 use gix::ObjectId;
 
-use crate::base::error::{Error, Note, ProjectError, Result, SystemError};
-use crate::base::guard::Guard;
-use crate::base::path::ProjectPath;
+use crate::base::{Error, Guard, Note, ProjectError, ProjectPath, Result, SystemError};
 use crate::repo::git::{Run, ask, commit_named, git_command};
 use crate::repo::history::unquoted;
 use crate::repo::project::{CONFIG_FILE, Config};

@@ -10,10 +10,8 @@ use std::process::Command;
 use gix::ObjectId;
 
 use super::range::Range;
-use crate::base::error::{IoContext, Result, SystemError};
-use crate::base::file::Version;
-use crate::base::path::ProjectPath;
 use crate::base::platform::os_str;
+use crate::base::{IoContext, ProjectPath, Result, SystemError, Version};
 use crate::repo::git::{self, GitDirs, Run, ScratchIndex, commit_named};
 use crate::repo::project::Project;
 

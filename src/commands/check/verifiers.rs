@@ -2,12 +2,7 @@
 
 use super::subject::Judged;
 use super::{Audit, Finding, Severity};
-use crate::base::control::Control;
-use crate::base::error::{Code, Fault, Refusal, Result, StageError};
-use crate::base::guard::Guard;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
-use crate::base::report::VerifierStatus;
+use crate::base::{Code, Control, Fault, Guard, Notice, ProjectPath, Refusal, Result, StageError, VerifierStatus};
 use crate::repo::project::config::{OnFail, Verifier};
 use crate::verify::stage::{self, GitTree, Revised, Stage};
 

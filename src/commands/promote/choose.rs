@@ -2,12 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::error::{HistoryError, OtherWork, Result};
-use crate::base::file::{Content, State, Version};
-use crate::base::guard::Guard;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
-use crate::base::session::is_under;
+use crate::base::{Content, Guard, HistoryError, Notice, OtherWork, ProjectPath, Result, State, Version, is_under};
 use crate::content::request::PromoteRequest;
 use crate::repo::history::{History, required_session};
 use crate::repo::ownership::{self, Author, Hunk, OwnedFile};

@@ -7,13 +7,9 @@ use std::collections::BTreeSet;
 use gix::ObjectId;
 
 use crate::base::disk::{Lock, Right};
-use crate::base::error::{HistoryError, Note, Refusal, Result, SystemError};
-use crate::base::file::Content;
-use crate::base::guard::Guard;
-use crate::base::log::OrLog;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
-use crate::base::report::VerifierReport;
+use crate::base::{
+    Content, Guard, HistoryError, Note, Notice, OrLog, ProjectPath, Refusal, Result, SystemError, VerifierReport,
+};
 use crate::commands::review::names::select;
 use crate::content::change::Change;
 use crate::content::request::PromoteRequest;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::base::path::ProjectPath;
+use crate::base::ProjectPath;
 use crate::base::words::one_line;
 use crate::repo::history::Transaction;
 use crate::repo::project::Project;

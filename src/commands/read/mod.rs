@@ -3,10 +3,7 @@
 mod listing;
 
 use crate::base::disk::Durability;
-use crate::base::error::{ChangeError, Code, ProjectError, Result};
-use crate::base::file::{Content, Version};
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
+use crate::base::{ChangeError, Code, Content, Notice, ProjectError, ProjectPath, Result, Version};
 use crate::commands::review::names::{Point, content_at, point};
 use crate::content::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES, ReadRequest};
 use crate::content::text::{Document, Listing, MAX_READ_BYTES, MAX_READ_LINES};

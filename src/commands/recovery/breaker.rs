@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::base::error::{HistoryError, Result};
-use crate::base::report::RecoveryOutcome;
-use crate::base::time::now;
+use crate::base::{HistoryError, RecoveryOutcome, Result, now};
 use crate::gate::Gate;
 use crate::gate::incident::{self, Breaker, Incident, Review};
 use crate::repo::history::History;

@@ -6,14 +6,10 @@ mod rule;
 use std::time::Instant;
 
 use crate::base::disk::Durability;
-use crate::base::error::{ChangeError, Code, Error, Note, Refusal, Result};
-use crate::base::file::Content;
-use crate::base::id::digest;
-use crate::base::log::OrLog;
-use crate::base::notice::{Notice, Optional};
-use crate::base::path::ProjectPath;
-use crate::base::report::{Evidence, Recovery, RecoveryOutcome, RecoveryReport, VerifierReport, name_of};
-use crate::base::time::now;
+use crate::base::{
+    ChangeError, Code, Content, Error, Evidence, Note, Notice, Optional, OrLog, ProjectPath, Recovery, RecoveryOutcome,
+    RecoveryReport, Refusal, Result, VerifierReport, digest, name_of, now,
+};
 use crate::commands::change::Changed;
 use crate::content::change::Change;
 use crate::content::request::{ChangeOptions, ChangeRequest, Expectation, Expected, Operation};

@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::reversal::Reversal;
-use crate::base::error::{HistoryError, Result};
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
+use crate::base::{HistoryError, ProjectPath, Result, Revision};
 use crate::repo::history::{History, Kind, Record};
 use crate::repo::ownership::{self, Author, Extent, Hunk, Made, OwnedFile};
 use crate::repo::project::Project;

@@ -11,10 +11,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gix::ObjectId;
 
-use crate::base::error::Result;
-use crate::base::file::Content;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
+use crate::base::{Content, Notice, ProjectPath, Result};
 use crate::content::change::Change;
 use crate::repo::history::{History, Kind, Record};
 use crate::repo::ownership;

@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 
 use super::targets::{self, Target, Targets};
 use super::{reverts_commit, taken_from};
-use crate::base::error::{HistoryError, Result};
-use crate::base::id::Revision;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
+use crate::base::{HistoryError, Notice, ProjectPath, Result, Revision};
 use crate::commands::change::{Changed, submit};
 use crate::commands::review::names::{Point, Selection, point, revision, select};
 use crate::content::change::Change;

@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::{moves_of, to_replace};
-use crate::base::error::Result;
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
+use crate::base::{ProjectPath, Result, Revision};
 use crate::content::change::Change;
 use crate::content::text::{self, Merged};
 use crate::repo::history::{FileChange, History, Kind, Record};
@@ -129,7 +127,7 @@ impl<'a> Reversal<'a> {
 
     fn take_out_of_file(&mut self, revision: Revision, file: &FileChange) -> Result<()> {
         let Some(change) = self.files.get_mut(&file.path) else { return Ok(()) };
-        let version = |state: Option<crate::base::file::State>| state.map(|state| state.version);
+        let version = |state: Option<crate::base::State>| state.map(|state| state.version);
         let now = change.after.clone();
         let now_version = now.as_ref().map(|now| now.version);
         let mut clash = |why: String| self.conflicts.push((file.path.clone(), why));

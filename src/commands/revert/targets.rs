@@ -5,10 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gix::ObjectId;
 
 use super::to_replace;
-use crate::base::error::Result;
-use crate::base::file::{Content, Mode, State};
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
+use crate::base::{Content, Mode, ProjectPath, Result, Revision, State};
 use crate::commands::review::names::Selection;
 use crate::content::change::Change;
 use crate::repo::history::{Event, History, Kind};

@@ -1,9 +1,7 @@
 //! Which revisions an `undo` means: one by name, a turn's, or a session's.
 
 use super::reversal::Reversal;
-use crate::base::error::{HistoryError, Result};
-use crate::base::id::Revision;
-use crate::base::session::is_under;
+use crate::base::{HistoryError, Result, Revision, is_under};
 use crate::commands::review::names::{Selection, revision, select};
 use crate::content::change::Change;
 use crate::content::request::{UndoRequest, WhichTurn};

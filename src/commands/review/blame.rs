@@ -1,7 +1,6 @@
 //! `blame`: who wrote each line of a file, and for which prompt.
 
-use crate::base::error::{ProjectError, Result};
-use crate::base::path::ProjectPath;
+use crate::base::{ProjectError, ProjectPath, Result};
 use crate::gate::Gate;
 use crate::repo::ownership::{self, Author};
 use crate::repo::project::{Access, LastLink};

@@ -2,11 +2,7 @@
 
 use super::ShownHunk;
 use super::names::{Point, point, select};
-use crate::base::error::{Code, HistoryError, Result};
-use crate::base::file::{Content, Mode, State};
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
-use crate::base::session::is_under;
+use crate::base::{Code, Content, HistoryError, Mode, Notice, ProjectPath, Result, State, is_under};
 use crate::content::change::Change;
 use crate::content::request::{DiffRequest, WhichTurn};
 use crate::content::text::Diff;

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::base::error::{HistoryError, Result};
+use crate::base::{HistoryError, Result};
 use crate::gate::Gate;
 use crate::repo::git::git_command;
 

@@ -3,10 +3,8 @@
 use std::collections::HashSet;
 
 use crate::base::disk::Durability;
-use crate::base::error::Result;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
 use crate::base::stored::{self, stored};
+use crate::base::{Notice, ProjectPath, Result};
 use crate::commands::change::Changed;
 use crate::commands::revert;
 use crate::content::request::UndoRequest;

@@ -1,10 +1,7 @@
 //! `log` and `show`.
 
 use super::names::{revision, select};
-use crate::base::error::{HistoryError, Result};
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
-use crate::base::session::is_under;
+use crate::base::{HistoryError, ProjectPath, Result, Revision, is_under};
 use crate::content::request::LogRequest;
 use crate::content::text::Diff;
 use crate::gate::Gate;

@@ -4,10 +4,7 @@ use std::collections::BTreeSet;
 
 use gix::ObjectId;
 
-use crate::base::error::{HistoryError, Result};
-use crate::base::file::Content;
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
+use crate::base::{Content, HistoryError, ProjectPath, Result, Revision};
 use crate::repo::git::commit_named;
 use crate::repo::history::{Event, History};
 use crate::repo::project::{Access, LastLink, Project};

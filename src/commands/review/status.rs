@@ -4,11 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::diff::pending_changes;
-use crate::base::error::Result;
-use crate::base::id::Revision;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
-use crate::base::session::SessionId;
+use crate::base::{Notice, ProjectPath, Result, Revision, SessionId};
 use crate::commands::recovery::BreakerStatus;
 use crate::content::text::Diff;
 use crate::gate::Gate;

@@ -4,7 +4,7 @@ use super::init::{Choice, Style};
 use super::proof::{Proof, Sight};
 use super::propose::Proposal;
 use super::stepwise::Pace;
-use crate::base::report::VerifierStatus;
+use crate::base::VerifierStatus;
 use crate::base::words::count;
 
 const HEADER: &str = "\

@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use super::bait::Bait;
 use super::propose::{is_sample, manifests};
-use crate::base::error::Result;
-use crate::base::path::ProjectPath;
-use crate::base::report::{VerifierReport, VerifierStatus};
+use crate::base::{ProjectPath, Result, VerifierReport, VerifierStatus};
 use crate::gate::Gate;
 use crate::repo::project::config::Verifier;
 use crate::repo::project::{Patterns, Project};

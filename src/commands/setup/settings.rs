@@ -6,10 +6,7 @@ use std::path::Path;
 
 use super::hosts::{Action, SettingsFile, Target, obstacles};
 use crate::base::disk::if_present;
-use crate::base::error::{ChangeError, Error, IoContext, Note, ProjectError, Result};
-use crate::base::file::{Content, Mode};
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
+use crate::base::{ChangeError, Content, Error, IoContext, Mode, Note, Notice, ProjectError, ProjectPath, Result};
 use crate::content::change::Change;
 use crate::content::request::ChangeOptions;
 use crate::content::text::Document;

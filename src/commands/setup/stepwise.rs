@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::doctor::StageFacts;
 use super::proof::{Proof, Prover, Sight};
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::gate::Gate;
 use crate::repo::project::config::{OnFail, RecoveryMode, Verifier, When};
 

@@ -2,11 +2,8 @@
 
 use std::time::Duration;
 
-use crate::base::error::Result;
-use crate::base::id::Revision;
-use crate::base::log::OrLog;
 use crate::base::platform::process::Priority;
-use crate::base::time::now;
+use crate::base::{OrLog, Result, Revision, now};
 use crate::gate::{Gate, incident};
 use crate::repo::history::{History, Locked, Upkeep};
 use crate::repo::ownership;

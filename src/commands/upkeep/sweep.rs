@@ -2,9 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::base::error::Result;
-use crate::base::notice::{Notice, Unswept};
-use crate::base::path::ProjectPath;
+use crate::base::{Notice, ProjectPath, Result, Unswept};
 use crate::commands::change::{Changed, submit};
 use crate::content::change::Change;
 use crate::content::request::{ChangeOptions, Keyed, MAX_REQUEST_BYTES, MAX_REQUEST_FILES};

@@ -23,12 +23,12 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use compare::{Comparison, compare};
+use crate::base::VerifierFinding;
 use reader::Reader;
 use signs::Signs;
 use sources::Excerpt;
 
-use crate::base::report::VerifierFinding;
+pub(crate) use compare::{Comparison, compare};
 
 /// A diagnostic with a file, or a failed test.
 #[derive(Clone, Debug, Serialize, Deserialize)]

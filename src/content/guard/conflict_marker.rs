@@ -1,7 +1,7 @@
 //! A merge conflict that was left in the text.
 
 use super::Texts;
-use crate::base::guard::{Finding, Guard};
+use crate::base::{Finding, Guard};
 
 /// `=======` alone underlines headings, so only the outer markers count.
 pub(super) fn conflict_marker(texts: &Texts<'_>) -> Option<Finding> {

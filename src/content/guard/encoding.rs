@@ -2,7 +2,7 @@
 
 use super::Texts;
 use super::texts::REPLACEMENT;
-use crate::base::guard::{Finding, Guard};
+use crate::base::{Finding, Guard};
 use crate::content::text::line_at;
 
 pub(super) fn encoding_changed(texts: &Texts<'_>) -> Option<Finding> {

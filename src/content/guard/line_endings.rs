@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Texts;
-use crate::base::guard::{Finding, Guard};
+use crate::base::{Finding, Guard};
 use crate::content::text::LineEndings;
 
 pub(super) fn line_endings_changed(texts: &Texts<'_>) -> Option<Finding> {

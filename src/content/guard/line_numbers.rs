@@ -1,7 +1,7 @@
 //! Text pasted from a read with its line numbers still on.
 
 use super::Texts;
-use crate::base::guard::{Finding, Guard};
+use crate::base::{Finding, Guard};
 
 const NUMBER_WIDTH: usize = 6;
 const MIN_LINES: usize = 3;

@@ -12,7 +12,7 @@ mod tests;
 mod texts;
 mod truncation;
 
-use crate::base::guard::{Finding, Guard};
+use crate::base::{Finding, Guard};
 
 pub(crate) use permits::Permits;
 pub(crate) use texts::{Text, Texts};

@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::error::{Objection, Refusal, Result};
-use crate::base::guard::Guard;
-use crate::base::path::ProjectPath;
+use crate::base::{Guard, Objection, ProjectPath, Refusal, Result};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Permits {

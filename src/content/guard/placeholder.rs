@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Texts;
-use crate::base::guard::{Finding, Guard};
+use crate::base::{Finding, Guard};
 use crate::content::text::Hunk;
 
 const MAX_COMMENT_BYTES: usize = 160;

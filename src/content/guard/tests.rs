@@ -1,7 +1,7 @@
 //! What each guard refuses, and the look-alikes that it must let through.
 
 use super::Texts;
-use crate::base::guard::{AtGate, Finding, Guard};
+use crate::base::{AtGate, Finding, Guard};
 
 const CODE: &str = "fn a() {\n    b();\n    c();\n    d();\n}\n";
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::BuildHasher;
 
 use super::Texts;
-use crate::base::guard::{Finding, Guard};
+use crate::base::{Finding, Guard};
 
 const LONG_CHARS: usize = 2_000;
 

@@ -12,8 +12,7 @@ use super::locate::{self, Cause, Miss, Placed};
 use super::search::{Haystack, Leniency};
 use super::source::{BOM, bad_patch_at};
 use super::{Action, Body, FileKind, FilePatch, search_replace};
-use crate::base::error::{Error, HunkMiss, Note, Result, TextError};
-use crate::base::notice::Notice;
+use crate::base::{Error, HunkMiss, Note, Notice, Result, TextError};
 use crate::content::text::{Document, Encoding, Splice};
 
 /// The file that a patch is applied to. A missing one has no bytes.

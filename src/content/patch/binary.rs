@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::source::{Line, bad_patch, bad_patch_at, cut_off};
-use crate::base::error::{Result, TextError};
+use crate::base::{Result, TextError};
 
 const DIGITS: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const MAKE_AGAIN: &str = "Make the patch again with `git diff --binary`, and pass it on unchanged.";

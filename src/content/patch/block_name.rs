@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::source::{Line, bad_patch, is_fence, is_tag_fence};
 use super::{Action, FilePatch};
-use crate::base::error::Result;
+use crate::base::Result;
 
 /// A longer line is no path, and every later block would copy it.
 const MAX_NAME_BYTES: usize = 4096;

@@ -4,7 +4,7 @@ use super::hunk::{Hunk, LineKind, Row};
 use super::prose::{self, Position};
 use super::source::{Line, bad_patch, cut_off};
 use super::{Action, Body, FilePatch, Format, Patch};
-use crate::base::error::Result;
+use crate::base::Result;
 
 const BEGIN: &[u8] = b"*** Begin Patch";
 const END: &[u8] = b"*** End Patch";

@@ -22,16 +22,15 @@ mod tests;
 mod unified;
 
 pub(crate) use apply::Target;
+use serde::Serialize;
+
+use crate::base::{Result, TextError};
 use binary::BinaryPatch;
 use hunk::{Hunk, LineKind, NeedsEmpty, Row};
 use source::Line;
 pub(crate) use source::as_written;
 #[cfg(test)]
 pub(crate) use tests::seeded;
-
-use serde::Serialize;
-
-use crate::base::error::{Result, TextError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {

@@ -2,7 +2,7 @@
 
 use super::source::{Line, bad_patch, cut_off, is_fence};
 use super::{Format, unified};
-use crate::base::error::Result;
+use crate::base::Result;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Position {
@@ -39,7 +39,7 @@ pub(super) fn check(format: Format, lines: &[Line], position: Position) -> Resul
     stray.map_or(Ok(()), |line| Err(stray_change(format, line)))
 }
 
-pub(super) fn stray_change(format: Format, line: &Line) -> crate::base::error::Error {
+pub(super) fn stray_change(format: Format, line: &Line) -> crate::base::Error {
     let next_action = match format {
         Format::Unified => "Put it in a hunk that opens with `@@`, or leave it out.",
         Format::Codex => "Put every chunk between `*** Begin Patch` and one `*** End Patch`.",

@@ -4,7 +4,7 @@ use super::hunk::{Hunk, LineKind, NeedsEmpty, Row};
 use super::prose::{self, Position};
 use super::source::{Line, bad_patch, bad_patch_at, cut_off, is_fence, is_tag_fence};
 use super::{Action, Body, FilePatch, Format, Patch, block_name};
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 
 pub(super) fn opens(line: &Line) -> bool {
     opener_width(line).is_some()

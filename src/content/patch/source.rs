@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::base::error::{Error, Result, TextError};
+use crate::base::{Error, Result, TextError};
 
 pub(super) const BOM: &[u8] = b"\xef\xbb\xbf";
 

@@ -4,8 +4,7 @@ mod digest;
 
 use std::fmt;
 
-use crate::base::file::Version;
-use crate::base::guard::Guard;
+use crate::base::{Guard, Version};
 use crate::content::patch::{FilePatch, Patch};
 use crate::content::text::Encoding;
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Document;
 use super::lines::{back_lines, newlines, skip_lines, with_lf, without_ending};
-use crate::base::error::{Error, TextError};
+use crate::base::{Error, TextError};
 
 const LISTED_MATCHES: usize = 1_000;
 const ANCHORED_MATCHES: usize = 4;

@@ -7,7 +7,7 @@ use memchr::memchr;
 
 use super::lines::{self, LineEndings};
 use super::{Encoding, line_at};
-use crate::base::error::{Error, Result, TextError};
+use crate::base::{Error, Result, TextError};
 
 #[derive(Debug)]
 pub(crate) struct Document<'a> {

@@ -3,7 +3,7 @@
 use super::encoding::BOM;
 use super::lines::{LineEndings, back_lines, skip_lines, without_ending};
 use super::{Document, Splice};
-use crate::base::error::{ChangeError, Result, TextError};
+use crate::base::{ChangeError, Result, TextError};
 
 /// What replacing every match may write in total. A short request could otherwise ask for terabytes.
 const MAX_REPLACEMENT_BYTES: usize = 128 << 20;

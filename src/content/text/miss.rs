@@ -6,7 +6,7 @@ use super::fold::fold;
 use super::lines::{line_at, with_lf};
 use super::listing::without_number;
 use super::nearest::{Nearest, nearest};
-use crate::base::error::{Error, Miss, TextError};
+use crate::base::{Error, Miss, TextError};
 
 /// Shorter new text that is in the file several times is there by chance.
 const TELLING_BYTES: usize = 16;

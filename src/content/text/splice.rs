@@ -9,7 +9,7 @@ use memchr::{memchr, memrchr};
 use super::encoding::{BOM, Scheme};
 use super::hunks::{common_prefix, common_suffix, hunks};
 use super::{Document, Hunk};
-use crate::base::error::{Error, Result, TextError};
+use crate::base::{Error, Result, TextError};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Splice {

@@ -4,8 +4,7 @@ use serde_json::Value;
 
 use super::call::Call;
 use super::operation::Request;
-use crate::base::error::{Error, Result};
-use crate::base::session::SessionId;
+use crate::base::{Error, Result, SessionId};
 use crate::commands::{change, read, revert, review, verify};
 use crate::front::render::{Frontend, Outcome, Render};
 use crate::gate::{Caller, Gate};

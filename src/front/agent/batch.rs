@@ -5,7 +5,7 @@ use serde_json::{Deserializer, Value};
 use super::call::Call;
 use super::operation::Request;
 use super::options;
-use crate::base::error::{Code, Error, Note, Result};
+use crate::base::{Code, Error, Note, Result};
 use crate::content::patch::{self, Format};
 use crate::content::request::{ChangeOptions, ChangeRequest, Operation};
 

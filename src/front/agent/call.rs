@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::fields::Fields;
 use super::operation::{self, Request};
 use super::{dialect, options};
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// Where the hosts put a tool's input: Anthropic, OpenAI and MCP, Gemini.
 const INPUT_NAMES: [&str; 3] = ["input", "arguments", "args"];

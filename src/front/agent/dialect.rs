@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::fields::{Fields, into_text};
 use super::operation::{self, Request, change};
 use super::{batch, options};
-use crate::base::error::{ChangeError, Error, Result};
+use crate::base::{ChangeError, Error, Result};
 use crate::content::patch::Patch;
 use crate::content::request::{ChangeRequest, Lines, MAX_REQUEST_BYTES, Operation, ReadRequest, UndoRequest};
 

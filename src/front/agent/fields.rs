@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// A field's type: how a tool's schema states it, and how the parser reads it. The field is required if `read`
 /// fails without it.

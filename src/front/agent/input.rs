@@ -4,9 +4,8 @@ use std::io::{self, BufRead, Read};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::Duration;
 
-use crate::base::control::Control;
 use crate::base::platform::process::read_stdin;
-use crate::base::time::Tick;
+use crate::base::{Control, Tick};
 
 const CHUNK_BYTES: usize = 64 << 10;
 /// Input beyond this many reads stays in the pipe, and counts as having come later.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::base::error::{ChangeError, Error, Result};
+use crate::base::{ChangeError, Error, Result};
 use crate::content::request::MAX_REQUEST_VALUES;
 
 pub(super) fn parse(json: &[u8]) -> Result<Value> {

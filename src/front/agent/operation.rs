@@ -6,7 +6,7 @@ use super::batch;
 use super::fields::*;
 use super::options::{self, ALLOW, DRY_RUN, ENCODING, EXPECTED_VERSION, MESSAGE};
 use super::tools::{Effect, Tool, add_field};
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::content::request::*;
 
 #[derive(Clone, Debug)]

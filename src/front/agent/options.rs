@@ -4,8 +4,7 @@
 use serde_json::Value;
 
 use super::fields::{FLAG, Field, Fields, Kind, OPTIONAL_TEXT, TEXT, TEXTS};
-use crate::base::error::{Error, Result};
-use crate::base::guard::Guard;
+use crate::base::{Error, Guard, Result};
 use crate::content::request::{ChangeOptions, Expectation, Expected};
 use crate::content::text::Encoding;
 

@@ -5,8 +5,7 @@ use std::io::{self, BufRead};
 use serde_json::Value;
 
 use super::{Input, json};
-use crate::base::error::{ChangeError, IoContext, Result};
-use crate::base::time::Tick;
+use crate::base::{ChangeError, IoContext, Result, Tick};
 use crate::content::request::MAX_REQUEST_BYTES;
 
 /// Where serde_json gives up too.

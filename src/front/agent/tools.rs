@@ -5,8 +5,7 @@ use serde_json::{Value, json};
 use super::dialect::WAIT_FOR_PREVIOUS;
 use super::fields::{Field, Fields};
 use super::operation::{OPERATIONS, Request};
-use crate::base::error::Result;
-use crate::base::id::digest;
+use crate::base::{Result, digest};
 use crate::record::hooks::announced::What;
 
 pub(super) const INSTRUCTIONS: &str = "Change this project's files with these tools: each change is checked, verified \

@@ -11,12 +11,8 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::base::control::Control;
-use crate::base::error::{Error, Result};
-use crate::base::log::OrLog;
 use crate::base::platform::process::Priority;
-use crate::base::report::Warning;
-use crate::base::session::SessionId;
+use crate::base::{Control, Error, OrLog, Result, SessionId, Warning};
 use crate::commands::{change, read, revert, upkeep};
 use crate::content::request::{ChangeOptions, Lines, ReadRequest, TxAction, UndoRequest};
 use crate::front::agent::{self, SessionChoice};

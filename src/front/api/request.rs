@@ -1,7 +1,6 @@
 //! A change, put together step by step.
 
-use crate::base::error::{Error, Result};
-use crate::base::guard::Guard;
+use crate::base::{Error, Guard, Result};
 use crate::content::request::{ChangeOptions, ChangeRequest, Expectation, Expected, Operation};
 use crate::front::agent::batch;
 

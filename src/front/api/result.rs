@@ -1,8 +1,6 @@
 //! What the library's callers get back.
 
-use crate::base::error::Code;
-use crate::base::notice::Notice;
-use crate::base::report::{VerifierReport, Warning};
+use crate::base::{Code, Notice, VerifierReport, Warning};
 use crate::commands::change::Changed;
 use crate::commands::read::Shown;
 use crate::front::render::{Frontend, Outcome, Render};

@@ -8,11 +8,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::output::{Output, Reply};
 use super::progress::StatusLine;
-use crate::base::control::Control;
-use crate::base::error::Result;
-use crate::base::log::OrLog;
 use crate::base::platform::{process, signals};
-use crate::base::session::SessionId;
+use crate::base::{Control, OrLog, Result, SessionId};
 use crate::front::agent::SessionChoice;
 use crate::front::render::{Frontend, Render};
 use crate::gate::{Caller, Gate};

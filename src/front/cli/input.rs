@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::context::Context;
-use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::platform::process::stdin;
 use crate::base::platform::{FileKind, Stat};
+use crate::base::{Code, Error, IoContext, Result};
 use crate::content::request::MAX_REQUEST_BYTES;
 use crate::content::text::{Document, Encoding, as_utf8};
 use crate::repo::project::{Access, LastLink, Project};

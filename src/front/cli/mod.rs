@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser};
 
-use crate::base::error::{Error, IoContext};
+use crate::base::{Error, IoContext};
 use crate::front::render::{Frontend, Outcome, Render};
 use context::Context;
 use output::{Output, Reply};

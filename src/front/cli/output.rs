@@ -4,9 +4,8 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::ColorChoice;
 
-use crate::base::error::Code;
-use crate::base::notice::Notice;
 use crate::base::words::json_line;
+use crate::base::{Code, Notice};
 use crate::front::render::{Layout, Outcome, Palette};
 
 pub(super) enum Reply {

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use crate::base::control::Progress;
+use crate::base::Progress;
 use crate::base::words::one_line;
 
 const TICK: Duration = Duration::from_millis(400);

@@ -1,11 +1,8 @@
 //! A change in words: what it did, to which files, and what verified it. Transactions, `verify` and `promote` too.
 
 use super::{FileReport, Frontend, Outcome, Render, recovery};
-use crate::base::error::Code;
-use crate::base::id::Revision;
-use crate::base::notice::Notice;
-use crate::base::report::{VerifierReport, VerifierStatus};
 use crate::base::words::count;
+use crate::base::{Code, Notice, Revision, VerifierReport, VerifierStatus};
 use crate::commands::change::{Changed, TransactionReport};
 use crate::commands::promote::Promoted;
 use crate::commands::verify::Verification;

@@ -5,11 +5,8 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::{Block, Frontend, Outcome, Render, Tone};
-use crate::base::error::{Code, Error};
-use crate::base::guard::Guard;
-use crate::base::notice::Notice;
-use crate::base::report::name_of;
 use crate::base::words::{count, one_line, printable};
+use crate::base::{Code, Error, Guard, Notice, name_of};
 use crate::commands::check::{Finding, Report, Severity};
 use crate::commands::promote::ALLOW_VARIABLE;
 use crate::gate::Answer;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::setup::row;
 use super::{Frontend, Layout, Outcome, Render};
-use crate::base::error::Code;
+use crate::base::Code;
 use crate::commands::setup::hosts::{Action, HostState, codex_limits};
 use crate::commands::setup::{Examination, Settings};
 use crate::record::hooks::host::{Host, Scope};

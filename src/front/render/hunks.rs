@@ -6,7 +6,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::{Block, Frontend, Outcome, Render, Tone};
-use crate::base::error::Code;
+use crate::base::Code;
 use crate::base::words::{count, excerpt, listed, one_line};
 use crate::commands::review::{Blame, Reviewed, ShownHunk, ToReview};
 use crate::content::text::{MAX_READ_LINES, diff_label};

@@ -25,7 +25,7 @@ pub(crate) use review::ago;
 pub(crate) use shell::{about_a_command, about_a_turn};
 pub(crate) use terminal::Palette;
 
-use crate::base::session::SessionId;
+use crate::base::SessionId;
 use crate::base::words::shell_quoted;
 use crate::gate::Answer;
 

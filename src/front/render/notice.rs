@@ -3,9 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::base::notice::{CommandFault, Limit, Notice, Optional, Unswept};
-use crate::base::path::ProjectPath;
 use crate::base::words::{count, listed, one_line};
+use crate::base::{CommandFault, Limit, Notice, Optional, ProjectPath, Unswept};
 
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -4,12 +4,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::Palette;
-use crate::base::error::Code;
-use crate::base::file::Version;
-use crate::base::id::Revision;
-use crate::base::notice::Notice;
-use crate::base::report::VerifierReport;
 use crate::base::words::one_line;
+use crate::base::{Code, Notice, Revision, VerifierReport, Version};
 use crate::repo::history::FileChange;
 
 /// What came of a request, in words for a model or a person.

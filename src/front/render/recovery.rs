@@ -3,9 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Frontend, Outcome, Render};
-use crate::base::error::Code;
-use crate::base::report::{Recovery, name_of};
 use crate::base::words::{count, one_line, timestamp};
+use crate::base::{Code, Recovery, name_of};
 use crate::commands::recovery::{BreakerStatus, Incidents, Reset};
 use crate::gate::incident::IncidentRecord;
 

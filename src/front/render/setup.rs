@@ -1,9 +1,8 @@
 //! `init` and `doctor` in words.
 
 use super::{FileReport, Frontend, Outcome, Render, hosts};
-use crate::base::error::Code;
-use crate::base::report::VerifierStatus;
 use crate::base::words::{count, listed};
+use crate::base::{Code, VerifierStatus};
 use crate::commands::setup::{Advice, Choice, Examination, Gap, Initialised, Pace, Proof, Sight, StageFacts, Style};
 use crate::repo::project::CONFIG_FILE;
 use crate::repo::project::config::Mount;

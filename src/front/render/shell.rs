@@ -4,9 +4,8 @@ use serde_json::json;
 
 use super::review::ago;
 use super::{Block, Frontend, Outcome, Render, Tone};
-use crate::base::error::Code;
-use crate::base::notice::Notice;
 use crate::base::words::{count, listed, one_line, timestamp};
+use crate::base::{Code, Notice};
 use crate::commands::review::Turns;
 use crate::record::shell::Recorded;
 use crate::record::turn::Begun;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::review::ago;
 use super::{Block, FileReport, Frontend, Outcome, Render, Tone};
-use crate::base::error::Code;
+use crate::base::Code;
 use crate::base::words::{count, timestamp};
 use crate::commands::upkeep::{Collection, Swept};
 use crate::record::checkpoint::Checkpoint;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::report::RecoveryOutcome;
+use crate::base::RecoveryOutcome;
 use crate::base::stored::stored;
 
 const VERIFICATION_FAILURES: usize = 2;

@@ -5,10 +5,9 @@ use sha2::{Digest, Sha256};
 
 use super::{Attempt, End};
 use crate::base::disk::Durability;
-use crate::base::error::Result;
-use crate::base::report::{RecoveryOutcome, RecoveryReport, VerifierReport};
 use crate::base::stored::{self, stored};
 use crate::base::words::hex;
+use crate::base::{RecoveryOutcome, RecoveryReport, Result, VerifierReport};
 use crate::repo::history::{History, Locked};
 
 const SCHEME: &str = "editgate://evidence/";

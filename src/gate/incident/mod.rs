@@ -8,17 +8,13 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::base::control::Control;
 use crate::base::disk::Durability;
-use crate::base::error::{ChangeError, Code, Error, Refusal, Result};
-use crate::base::id::digest;
-use crate::base::notice::{CommandFault, Notice};
-use crate::base::path::ProjectPath;
-use crate::base::report::{Evidence, RecoveryOutcome, RecoveryReport, name_of};
-use crate::base::session::SessionId;
 use crate::base::stored::{self, stored};
-use crate::base::time::now;
 use crate::base::words::json_line;
+use crate::base::{
+    ChangeError, Code, CommandFault, Control, Error, Evidence, Notice, ProjectPath, RecoveryOutcome, RecoveryReport,
+    Refusal, Result, SessionId, digest, name_of, now,
+};
 use crate::repo::history::{History, Locked};
 use crate::repo::project::Project;
 use crate::repo::project::config::RecoveryMode;

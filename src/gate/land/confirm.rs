@@ -1,6 +1,6 @@
 //! Checks that nothing a plan rests on has changed since the plan was made.
 
-use crate::base::error::{ChangeError, HistoryError, Objection, Result};
+use crate::base::{ChangeError, HistoryError, Objection, Result};
 use crate::content::change::Change;
 use crate::content::guard::Permits;
 use crate::gate::Gate;

@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::base::disk;
-use crate::base::error::{ChangeError, IoContext, Result};
-use crate::base::path::ProjectPath;
 use crate::base::platform::{FileKind, Stat};
+use crate::base::{ChangeError, IoContext, ProjectPath, Result, disk};
 use crate::content::change::Change;
 use crate::repo::history::IntentFile;
 use crate::repo::project::{Project, folded};

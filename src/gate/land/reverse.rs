@@ -4,9 +4,7 @@ use std::io;
 
 use super::swap::{Swap, is};
 use crate::base::disk::{self, Syncs};
-use crate::base::error::{IoContext, LeftAlone, Result};
-use crate::base::file::Content;
-use crate::base::notice::Notice;
+use crate::base::{Content, IoContext, LeftAlone, Notice, Result};
 use crate::repo::project::DiskEntry;
 
 impl Swap<'_> {

@@ -1,10 +1,7 @@
 //! Finishing or taking back what an interrupted landing left, before any command looks at the project.
 
 use super::swap::Swap;
-use crate::base::error::{ChangeError, Error, Result};
-use crate::base::log::OrLog;
-use crate::base::notice::{Notice, Optional};
-use crate::base::path::ProjectPath;
+use crate::base::{ChangeError, Error, Notice, Optional, OrLog, ProjectPath, Result};
 use crate::gate::{Gate, incident};
 use crate::repo::history::{Journal, JournalEntry, Locked};
 

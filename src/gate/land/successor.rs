@@ -5,10 +5,8 @@ use std::fs::File;
 use std::io;
 
 use crate::base::disk::{self, MAX_AT_ONCE, Syncs};
-use crate::base::file::Content;
-use crate::base::log::OrLog;
-use crate::base::path::ProjectPath;
 use crate::base::platform::fs::permissions;
+use crate::base::{Content, OrLog, ProjectPath};
 use crate::content::change::Change;
 use crate::repo::history::Intent;
 use crate::repo::project::Project;

@@ -9,10 +9,7 @@ use std::io;
 
 use super::successor::{Unnamed, fill, predecessor};
 use crate::base::disk::{self, Dir, Syncs};
-use crate::base::error::{ChangeError, Error, IoContext, Result};
-use crate::base::file::Content;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
+use crate::base::{ChangeError, Content, Error, IoContext, Notice, ProjectPath, Result};
 use crate::content::change::Change;
 use crate::repo::history::{Intent, Locked};
 use crate::repo::project::{DiskEntry, Project};

@@ -3,11 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::base::control::Control;
 use crate::base::disk::fault::{self, Fault, Image, Survives};
-use crate::base::error::{Code, Result};
-use crate::base::guard::Guard;
-use crate::base::session::SessionId;
+use crate::base::{Code, Control, Guard, Result, SessionId};
 use crate::commands::change::{change, transaction};
 use crate::commands::upkeep::empty_the_journal;
 use crate::commands::{read, review};

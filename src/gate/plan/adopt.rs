@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Draft;
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::content::change::Change;
 use crate::repo::project::Access;
 

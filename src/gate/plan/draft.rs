@@ -3,12 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Plan, Planner};
-use crate::base::error::{ChangeError, Objection, Result};
-use crate::base::file::Content;
-use crate::base::guard::Guard;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
 use crate::base::words::spelled_out;
+use crate::base::{ChangeError, Content, Guard, Notice, Objection, ProjectPath, Result};
 use crate::content::change::Change;
 use crate::content::guard::Permits;
 use crate::content::request::{ChangeOptions, MAX_NEW_DEPTH, MAX_REQUEST_FILES};

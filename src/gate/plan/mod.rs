@@ -9,9 +9,7 @@ mod version;
 use std::collections::BTreeSet;
 
 use super::Gate;
-use crate::base::file::Content;
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
+use crate::base::{Content, ProjectPath, Revision};
 use crate::content::change::Change;
 use crate::content::guard::Permits;
 use crate::content::request::ChangeOptions;

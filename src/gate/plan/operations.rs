@@ -2,9 +2,7 @@
 
 use super::Draft;
 use super::draft::DraftFile;
-use crate::base::error::{ChangeError, Error, Note, Result};
-use crate::base::file::{Content, Mode};
-use crate::base::path::ProjectPath;
+use crate::base::{ChangeError, Content, Error, Mode, Note, ProjectPath, Result};
 use crate::content::request::Operation;
 use crate::content::text::{Document, Splice, as_utf8};
 use crate::repo::history::Seen;

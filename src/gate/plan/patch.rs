@@ -4,11 +4,8 @@ use std::collections::HashMap;
 
 use super::Draft;
 use super::draft::DraftFile;
-use crate::base::error::{ChangeError, Result, TextError};
-use crate::base::file::{Content, Mode, Version};
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
 use crate::base::words::excerpt;
+use crate::base::{ChangeError, Content, Mode, Notice, ProjectPath, Result, TextError, Version};
 use crate::content::change::Change;
 use crate::content::patch::{Action, FileKind, FilePatch, Patch, Target};
 use crate::content::text::AddedLines;

@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 
 use super::Draft;
-use crate::base::error::{ChangeError, Error, Objection, Result};
-use crate::base::file::{Content, Mode, Version};
-use crate::base::path::ProjectPath;
+use crate::base::{ChangeError, Content, Error, Mode, Objection, ProjectPath, Result, Version};
 use crate::content::change::Change;
 use crate::content::request::{Expectation, Expected};
 use crate::repo::history::{Seen, View};

@@ -8,12 +8,8 @@ mod since;
 use serde::{Deserialize, Serialize};
 
 use crate::base::disk::Durability;
-use crate::base::error::{HistoryError, Result};
-use crate::base::file::Content;
-use crate::base::id::{Revision, digest};
-use crate::base::notice::{Notice, Optional};
 use crate::base::stored::{self, stored};
-use crate::base::time::now;
+use crate::base::{Content, HistoryError, Notice, Optional, Result, Revision, digest, now};
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::record::shell::Watcher;

@@ -1,8 +1,6 @@
 //! How the whole working tree differs from a checkpoint.
 
-use crate::base::error::{HistoryError, Result};
-use crate::base::file::Content;
-use crate::base::path::ProjectPath;
+use crate::base::{Content, HistoryError, ProjectPath, Result};
 use crate::content::change::Change;
 use crate::repo::history::History;
 use crate::repo::project::{DiskEntry, Project};

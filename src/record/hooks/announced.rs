@@ -12,14 +12,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::host::{Host, Scope};
-use crate::base::control::Control;
 use crate::base::disk::{Lock, Right, create_for_the_owner};
-use crate::base::error::{IoContext, Result};
 use crate::base::platform::fs::read_regular;
 use crate::base::platform::process;
-use crate::base::session::{SessionId, is_under};
 use crate::base::stored::{self, stored};
-use crate::base::time::now;
+use crate::base::{Control, IoContext, Result, SessionId, is_under, now};
 use crate::repo::project::{Config, Project};
 
 const FILE: &str = "editgate-hooks";

@@ -2,8 +2,7 @@
 
 use super::{Passed, UNREPORTED, Unreported, passed_note};
 use crate::base::disk::Durability;
-use crate::base::error::{ChangeError, Error, Refusal, Result};
-use crate::base::log::OrLog;
+use crate::base::{ChangeError, Error, OrLog, Refusal, Result};
 use crate::content::patch::Action;
 use crate::content::request::{ChangeOptions, Operation};
 use crate::content::text;

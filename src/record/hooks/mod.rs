@@ -13,13 +13,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::Result;
-use crate::base::file::State;
-use crate::base::guard::Guard;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
-use crate::base::report::VerifierReport;
 use crate::base::stored::stored;
+use crate::base::{Guard, Notice, ProjectPath, Result, State, VerifierReport};
 use crate::repo::project::config::{HookMoment, Verifier, When};
 use crate::repo::project::{Config, Project};
 

@@ -4,11 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Passed, UNREPORTED, Unreported, is_due_at_stop, passed_note};
 use crate::base::disk::Durability;
-use crate::base::error::Result;
-use crate::base::file::{Content, State};
-use crate::base::guard::Guard;
-use crate::base::notice::{Notice, TO_MEND};
-use crate::base::path::ProjectPath;
+use crate::base::{Content, Guard, Notice, ProjectPath, Result, State, TO_MEND};
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::repo::history::{FileChange, Kind, Locked, Record, Seen, SessionWriter, Tense, View, summary};

@@ -3,10 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::is_due_at_stop;
-use crate::base::error::{ChangeError, HeldBy, Note, Result};
-use crate::base::id::digest;
-use crate::base::log::OrLog;
 use crate::base::stored::stored;
+use crate::base::{ChangeError, HeldBy, Note, OrLog, Result, digest};
 use crate::gate::Gate;
 use crate::record::shell;
 use crate::repo::history::{History, Session};

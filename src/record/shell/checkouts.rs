@@ -9,7 +9,7 @@ use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use crate::base::id::Revision;
+use crate::base::Revision;
 use crate::repo::git::Run;
 use crate::repo::project::Project;
 

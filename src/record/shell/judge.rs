@@ -4,11 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::watch::Running;
-use crate::base::error::Result;
-use crate::base::file::{Content, State};
-use crate::base::notice::{Limit, Notice};
-use crate::base::path::ProjectPath;
-use crate::base::session::is_under;
+use crate::base::{Content, Limit, Notice, ProjectPath, Result, State, is_under};
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::repo::history::History;

@@ -11,11 +11,8 @@ mod judge;
 mod watch;
 
 use crate::base::disk::Durability;
-use crate::base::error::Result;
-use crate::base::id::Revision;
-use crate::base::log::OrLog;
-use crate::base::notice::Notice;
 use crate::base::words::{first_line, shortened};
+use crate::base::{Notice, OrLog, Result, Revision};
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::repo::git::Head;

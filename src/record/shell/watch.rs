@@ -9,13 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::checkouts::GitState;
 use super::{Command, judge, observe_old_bytes};
-use crate::base::error::Result;
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
 use crate::base::platform::process;
-use crate::base::session::SessionId;
 use crate::base::stored::stored;
-use crate::base::time::now;
+use crate::base::{ProjectPath, Result, Revision, SessionId, now};
 use crate::content::change::Change;
 use crate::gate::Gate;
 use crate::repo::history::History;

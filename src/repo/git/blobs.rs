@@ -3,10 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use crate::base::error::{Result, SystemError};
-use crate::base::file::Version;
-use crate::base::id::fresh_id;
-use crate::base::path::ProjectPath;
+use crate::base::{ProjectPath, Result, SystemError, Version, fresh_id};
 
 pub(crate) struct Blobs {
     git: Child,

@@ -6,7 +6,7 @@ use std::process::Command;
 use gix::ObjectId;
 
 use super::{Run, git_command};
-use crate::base::error::{IoContext, Result};
+use crate::base::{IoContext, Result};
 use crate::repo::project::Project;
 
 /// How many git follows, one to the next.

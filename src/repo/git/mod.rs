@@ -11,9 +11,7 @@ use std::process::{Command, Stdio};
 
 use gix::ObjectId;
 
-use crate::base::error::{IoContext, Result, SystemError};
-use crate::base::file::Version;
-use crate::base::path::ProjectPath;
+use crate::base::{IoContext, ProjectPath, Result, SystemError, Version};
 
 pub(crate) use blobs::Blobs;
 pub(crate) use dirs::{GitDirs, Head};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::base::disk::if_present;
-use crate::base::error::{IoContext, Result};
+use crate::base::{IoContext, Result};
 use crate::repo::project::Project;
 
 /// It lies in a temporary directory, which has room for other files too.

@@ -8,7 +8,7 @@ use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 use gix::objs::{Find, FindExt, ObjectRef};
 
-use crate::base::path::ProjectPath;
+use crate::base::ProjectPath;
 
 /// A walk through many revisions meets a new version of a directory in each, so the cache starts over beyond this.
 const MAX_ENTRIES: usize = 500_000;

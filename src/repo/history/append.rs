@@ -9,12 +9,7 @@ use gix::objs::{self, Find, FindExt, Write as _};
 
 use super::objects::{Compressor, Loose, NewObjects};
 use super::{Fact, FileChange, History, Kind, Locked, Record, record};
-use crate::base::disk;
-use crate::base::error::Result;
-use crate::base::file::{Content, Mode, State, Version};
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
-use crate::base::time::now;
+use crate::base::{Content, Mode, ProjectPath, Result, Revision, State, Version, disk, now};
 use crate::content::change::{Change, exact_renames};
 use crate::repo::git::Head;
 use crate::repo::project::Project;

@@ -4,12 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{History, Locked};
-use crate::base::error::Result;
-use crate::base::file::Version;
-use crate::base::path::ProjectPath;
-use crate::base::session::SessionId;
 use crate::base::stored::{self, stored};
-use crate::base::time::now;
+use crate::base::{ProjectPath, Result, SessionId, Version, now};
 
 const FILE: &str = "gate/awaited";
 /// An edit that the user declines is never reported.

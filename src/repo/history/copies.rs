@@ -7,9 +7,8 @@ use std::io;
 
 use super::{History, in_directory};
 use crate::base::disk::{Dir, Durability};
-use crate::base::error::Result;
-use crate::base::file::{Content, Version};
 use crate::base::platform::Stat;
+use crate::base::{Content, Result, Version};
 
 /// Why a copy is kept, which decides who drops it.
 #[derive(Clone, Copy)]

@@ -8,11 +8,8 @@ use gix::objs::WriteTo;
 use super::objects::{Compressor, loose_name};
 use super::{FORMAT, record};
 use crate::base::disk::{self, Dir, Durability, Syncs};
-use crate::base::error::{IoContext, Result};
-use crate::base::id::digest;
-use crate::base::log::OrLog;
 use crate::base::platform::fs::{check_writable, inode};
-use crate::base::time::now;
+use crate::base::{IoContext, OrLog, Result, digest, now};
 use crate::repo::git::GitDirs;
 use crate::repo::project::Project;
 

@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use gix::ObjectId;
 
 use super::{History, Kind};
-use crate::base::error::{HistoryError, Result};
-use crate::base::file::State;
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
+use crate::base::{HistoryError, ProjectPath, Result, Revision, State};
 
 /// One revision's change to one file.
 #[derive(Clone, Debug, Default)]

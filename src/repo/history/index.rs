@@ -12,13 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{History, Record, in_directory};
 use crate::base::disk::{self, Durability};
-use crate::base::error::Result;
-use crate::base::file::{Mode, State, Version};
-use crate::base::guard::Guard;
-use crate::base::id::{Revision, digest};
-use crate::base::log::OrLog;
-use crate::base::path::ProjectPath;
 use crate::base::stored::{self, stored};
+use crate::base::{Guard, Mode, OrLog, ProjectPath, Result, Revision, State, Version, digest};
 
 const SHARDS: usize = 32;
 const DIRECTORY: &str = "gate/index";

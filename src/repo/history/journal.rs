@@ -16,13 +16,8 @@ use super::objects::{Loose, NewObjects};
 use super::refs::BRANCH;
 use super::{Appender, Fact, History, Locked, View};
 use crate::base::disk::{self, Dir, Durability, Syncs};
-use crate::base::error::Result;
-use crate::base::file::State;
-use crate::base::id::{Revision, digest};
-use crate::base::log::OrLog;
-use crate::base::path::ProjectPath;
 use crate::base::platform::fs::read_at;
-use crate::base::session::SessionId;
+use crate::base::{OrLog, ProjectPath, Result, Revision, SessionId, State, digest};
 
 pub(super) const FILE: &str = "gate/journal";
 const OBJECT: u8 = b'O';
@@ -92,9 +87,9 @@ pub(crate) struct Journal<'a> {
 /// Why a commit mark is not durable.
 pub(crate) enum Unmarked {
     /// It is not in the journal: the change has not landed.
-    Absent(crate::base::error::Error),
+    Absent(crate::base::Error),
     /// It could be neither synced nor taken out again: the change has landed, and may not survive a power cut.
-    Unsynced(crate::base::error::Error),
+    Unsynced(crate::base::Error),
 }
 
 impl History {

@@ -28,12 +28,10 @@ use std::fmt::Display;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use crate::base::control::Control;
 use crate::base::disk::{self, Dir, Durability, Lock, Right, Syncs};
-use crate::base::error::{Error, HistoryError, IoContext, Movable, Result};
-use crate::base::id::Revision;
 use crate::base::platform::Stat;
 use crate::base::stored::{self, Stored};
+use crate::base::{Control, Error, HistoryError, IoContext, Movable, Result, Revision};
 use crate::repo::git::Trees;
 use crate::repo::project::Project;
 

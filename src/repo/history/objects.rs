@@ -7,10 +7,7 @@ use gix::{ObjectId, zlib};
 
 use super::{History, Keep, Record, in_directory};
 use crate::base::disk::{self, Dir, Durability};
-use crate::base::error::Result;
-use crate::base::file::{Content, Mode, State, Version};
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
+use crate::base::{Content, Mode, ProjectPath, Result, Revision, State, Version};
 use crate::content::change::Change;
 
 /// An object as its loose file has it.
@@ -128,7 +125,7 @@ impl History {
         parse().map(Some).ok_or_else(|| self.damaged(format_args!("revision {revision} is malformed")))
     }
 
-    fn missing(&self, revision: Revision) -> crate::base::error::Error {
+    fn missing(&self, revision: Revision) -> crate::base::Error {
         self.damaged(format_args!("revision {revision} is missing"))
     }
 

@@ -10,15 +10,9 @@ use std::fmt::{self, Write};
 use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
-use crate::base::file::State;
-use crate::base::guard::Guard;
-use crate::base::id::Revision;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
-use crate::base::report::VerifierReport;
-use crate::base::session::is_under;
 use crate::base::stored::stored;
 use crate::base::words::{count, json_line, one_line, printable};
+use crate::base::{Guard, Notice, ProjectPath, Revision, State, VerifierReport, is_under};
 use crate::content::change::Change;
 use crate::repo::git::Head;
 

@@ -4,8 +4,7 @@ use gix::ObjectId;
 
 use super::{History, Locked, in_directory};
 use crate::base::disk::Durability;
-use crate::base::error::{HistoryError, IoContext, Result};
-use crate::base::id::Revision;
+use crate::base::{HistoryError, IoContext, Result, Revision};
 use crate::repo::git::Run;
 
 pub(super) const BRANCH: &str = "refs/heads/edits";

@@ -5,11 +5,8 @@
 
 use super::{History, Intent, Locked, Turn, View, in_directory};
 use crate::base::disk::{Dir, Durability};
-use crate::base::error::{IoContext, Result};
-use crate::base::id::digest;
-use crate::base::path::ProjectPath;
-use crate::base::session::SessionId;
 use crate::base::stored::{self, Stored};
+use crate::base::{IoContext, ProjectPath, Result, SessionId, digest};
 
 pub(super) const SESSIONS: &str = "gate/sessions";
 const ID_FILE: &str = "id";

@@ -1,8 +1,7 @@
 //! Which session a caller means by the start of an id.
 
 use super::History;
-use crate::base::error::{HistoryError, Result};
-use crate::base::session::is_under;
+use crate::base::{HistoryError, Result, is_under};
 
 /// The one session whose id is, or starts with, `prefix`. A session stands for its subagents too.
 pub(crate) fn session_by(history: &History, prefix: &str) -> Result<Option<String>> {

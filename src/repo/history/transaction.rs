@@ -6,11 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Key, Session, SessionWriter, View};
 use crate::base::disk::Durability;
-use crate::base::error::{Error, HistoryError, IoContext, Result};
-use crate::base::file::{Content, State, Version};
-use crate::base::guard::Guard;
-use crate::base::path::ProjectPath;
 use crate::base::stored::{self, stored};
+use crate::base::{Content, Error, Guard, HistoryError, IoContext, ProjectPath, Result, State, Version};
 use crate::repo::project::{Project, Unlanded};
 
 pub(super) const FILE: &str = "tx";

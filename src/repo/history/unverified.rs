@@ -5,10 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Record, Session, SessionWriter};
-use crate::base::error::Result;
-use crate::base::file::State;
-use crate::base::path::ProjectPath;
 use crate::base::stored::stored;
+use crate::base::{ProjectPath, Result, State};
 
 const NOTE: &str = "deferred";
 

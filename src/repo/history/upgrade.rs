@@ -16,14 +16,11 @@ use serde_json::{Value, json};
 
 use super::{FORMAT, FileChange, History, Kind, PendingAtCut, Record};
 use crate::base::disk::{self, Dir, Durability, Lock, Right, Syncs};
-use crate::base::error::{HistoryError, IoContext, Refusal, Result, SystemError};
-use crate::base::file::State;
-use crate::base::guard::Guard;
-use crate::base::id::{Revision, digest};
-use crate::base::log::OrLog;
-use crate::base::path::ProjectPath;
 use crate::base::platform::FileKind;
 use crate::base::stored::{self, framed};
+use crate::base::{
+    Guard, HistoryError, IoContext, OrLog, ProjectPath, Refusal, Result, Revision, State, SystemError, digest,
+};
 use crate::repo::git::Head;
 use crate::repo::ownership::replay::{Followed, Replay};
 use crate::repo::ownership::saved::Saved;
@@ -267,7 +264,7 @@ fn owners(old: &History, new: &History, project: &Project) -> Result<Option<Vec<
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::control::Control;
+    use crate::base::Control;
     use crate::base::disk::fault::{self, Fault, Image};
 
     #[test]

@@ -13,16 +13,12 @@ use super::objects::{Compressor, loose_name};
 use super::refs::BRANCH;
 use super::session::{SESSIONS, last_modified, views_in};
 use super::{Copies, History, Keep, Locked, Transaction, frame, journal, transaction};
-use crate::base::control::Control;
 use crate::base::disk::{self, Dir, Durability, Lock, Right};
-use crate::base::error::{HistoryError, IoContext, Refusal, Result, SystemError};
-use crate::base::file::Version;
-use crate::base::id::Revision;
-use crate::base::log::OrLog;
 use crate::base::platform::Stat;
 use crate::base::platform::process::Priority;
-use crate::base::stored;
-use crate::base::time::now;
+use crate::base::{
+    Control, HistoryError, IoContext, OrLog, Refusal, Result, Revision, SystemError, Version, now, stored,
+};
 use crate::repo::git::{Run, git_command};
 use crate::repo::project::Project;
 

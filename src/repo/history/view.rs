@@ -6,10 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::file::{Content, Version};
-use crate::base::path::ProjectPath;
 use crate::base::stored::stored;
-use crate::base::time::Tick;
+use crate::base::{Content, ProjectPath, Tick, Version};
 use crate::content::text::LineSet;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

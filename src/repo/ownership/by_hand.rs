@@ -7,9 +7,7 @@ use super::moves::{ENOUGH_PERCENT, Sources, likeness, share_most_words, vanished
 use super::replay::{Followed, Replay};
 use super::saved::Saved;
 use super::{Subjects, add_if_uncommitted};
-use crate::base::error::Result;
-use crate::base::file::{Content, State, Version};
-use crate::base::path::ProjectPath;
+use crate::base::{Content, ProjectPath, Result, State, Version};
 use crate::repo::history::{FileChange, History};
 use crate::repo::project::{Commits, Project};
 use crate::repo::tree::{MAX_UNTRACKED_FILES, Tree};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::locate::equal_lines;
 use super::text::HEADER_LINES;
 use super::weave::{Author, LineId, StepId, Weave};
-use crate::base::id::digest;
+use crate::base::digest;
 
 const ID_DIGITS: usize = 10;
 

@@ -8,7 +8,7 @@ use gix::diff::blob::{Algorithm, Diff, InternedInput};
 
 use super::text::{is_telling, key};
 use super::weave::{LineId, Weave};
-use crate::base::file::Version;
+use crate::base::Version;
 use crate::repo::history::Kind;
 
 /// How many of the latest versions a text is compared with, to find the one that it came from.

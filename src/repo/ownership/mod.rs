@@ -19,10 +19,7 @@ mod weave;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::base::error::Result;
-use crate::base::file::{Content, State};
-use crate::base::notice::{Notice, Optional};
-use crate::base::path::ProjectPath;
+use crate::base::{Content, Notice, Optional, ProjectPath, Result, State};
 use crate::repo::history::{FileChange, History, Record};
 use crate::repo::project::{Commits, DiskEntry, Project};
 use by_hand::ByHand;

@@ -4,9 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::text::{is_telling, key};
-use crate::base::error::Result;
-use crate::base::file::{Content, State};
-use crate::base::path::ProjectPath;
+use crate::base::{Content, ProjectPath, Result, State};
 use crate::repo::history::{History, Record};
 use crate::repo::project::Project;
 

@@ -12,11 +12,8 @@ use super::replay::{self, Followed, Replay, Track};
 use super::text::Text;
 use super::weave::{Author, Weave};
 use crate::base::disk::Durability;
-use crate::base::error::Result;
-use crate::base::file::State;
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
 use crate::base::stored::{self, stored};
+use crate::base::{ProjectPath, Result, Revision, State};
 use crate::repo::history::{History, Kind, Locked, PendingAtCut};
 use crate::repo::project::Project;
 

@@ -6,8 +6,7 @@
 
 use std::borrow::Cow;
 
-use crate::base::file::{Content, Mode, Version};
-use crate::base::path::ProjectPath;
+use crate::base::{Content, Mode, ProjectPath, Version};
 use crate::content::text::{self, Encoding};
 
 pub(super) const HEADER_LINES: usize = 3;

@@ -8,10 +8,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::text::{HEADER_LINES, Part, Text, key, without_ending};
-use crate::base::file::Version;
-use crate::base::guard::Guard;
-use crate::base::id::Revision;
-use crate::base::path::ProjectPath;
+use crate::base::{Guard, ProjectPath, Revision, Version};
 use crate::repo::history::{Kind, Turn};
 
 pub(super) type LineId = usize;

@@ -6,8 +6,7 @@ use std::sync::{Arc, PoisonError};
 use gix::glob::pattern::Case;
 
 use super::Project;
-use crate::base::error::{ProjectError, Result};
-use crate::base::path::ProjectPath;
+use crate::base::{ProjectError, ProjectPath, Result};
 use crate::content::change::Change;
 use crate::content::text::Encoding;
 

@@ -9,10 +9,7 @@ use gix::index::entry::Flags;
 
 use super::Project;
 use super::committing::Committing;
-use crate::base::error::{Error, IoContext, Result, SystemError};
-use crate::base::file::{Content, State, Version};
-use crate::base::notice::{Notice, Optional};
-use crate::base::path::ProjectPath;
+use crate::base::{Content, Error, IoContext, Notice, Optional, ProjectPath, Result, State, SystemError, Version};
 use crate::repo::git::{self, Run, ScratchIndex, run_with_hooks};
 
 /// Files in the git directory, and the operation that each stands for.

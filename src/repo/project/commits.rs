@@ -10,9 +10,7 @@ use gix::objs::tree::EntryKind;
 use gix::objs::{FindExt, FindHeader};
 
 use super::{Project, folded};
-use crate::base::error::{IoContext, Result, SystemError};
-use crate::base::file::{Content, Mode, State, Version};
-use crate::base::path::ProjectPath;
+use crate::base::{Content, IoContext, Mode, ProjectPath, Result, State, SystemError, Version};
 use crate::repo::git::{self, Blobs, GitDirs, Run, Trees};
 
 pub(crate) struct Commits<'a> {

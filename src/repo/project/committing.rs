@@ -11,12 +11,8 @@ use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use super::{Project, ToCommit};
-use crate::base::control::Control;
 use crate::base::disk::{Lock, Right, create_for_the_owner};
-use crate::base::error::{IoContext, Result};
-use crate::base::file::{State, Version};
-use crate::base::log::OrLog;
-use crate::base::path::ProjectPath;
+use crate::base::{Control, IoContext, OrLog, ProjectPath, Result, State, Version};
 use crate::content::text::{Merged, merge};
 use crate::repo::git::Run;
 

@@ -8,9 +8,7 @@ use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::{CONFIG_FILE, Patterns};
-use crate::base::error::{Error, ProjectError, Result};
-use crate::base::guard::Guard;
-use crate::base::path::ProjectPath;
+use crate::base::{Error, Guard, ProjectError, ProjectPath, Result};
 use crate::content::guard::Permits;
 use crate::content::text::{Encoding, line_at};
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Project;
-use crate::base::file::Content;
+use crate::base::Content;
 use crate::content::change::{Change, exact_renames};
 use crate::content::text::{self, Diff, Side};
 

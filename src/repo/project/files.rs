@@ -6,10 +6,8 @@ use std::time::UNIX_EPOCH;
 
 use super::Project;
 use crate::base::disk::{self, Dir};
-use crate::base::error::{Error, IoContext, ProjectError, Result};
-use crate::base::file::{Content, Mode};
-use crate::base::path::ProjectPath;
 use crate::base::platform::{self, FileKind, Stat};
+use crate::base::{Content, Error, IoContext, Mode, ProjectError, ProjectPath, Result};
 
 const PIECE_BYTES: usize = 128 << 10;
 

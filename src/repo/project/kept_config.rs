@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::{CONFIG_FILE, Config};
+use crate::base::Result;
 use crate::base::disk::if_present;
-use crate::base::error::Result;
 use crate::repo::git::GitDirs;
 
 impl Config {

@@ -22,9 +22,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use crate::base::disk::Dir;
-use crate::base::error::{IoContext, ProjectError, Result};
-use crate::base::file::{Content, Mode};
-use crate::base::path::ProjectPath;
+use crate::base::{Content, IoContext, Mode, ProjectError, ProjectPath, Result};
 use crate::repo::git::GitDirs;
 
 pub(crate) use commit::{Commit, ToCommit};

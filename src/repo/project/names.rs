@@ -12,9 +12,8 @@ use std::sync::{Mutex, PoisonError};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::{CONFIG_FILE, Project};
-use crate::base::error::{Error, Note};
-use crate::base::path::ProjectPath;
 use crate::base::platform::{Listing, Stat};
+use crate::base::{Error, Note, ProjectPath};
 
 #[derive(Debug, Default)]
 pub(crate) struct Names {

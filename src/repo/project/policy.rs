@@ -5,10 +5,8 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use super::{CONFIG_FILE, OWN_DIR, Project, folded};
-use crate::base::error::{ProjectError, Protection, Result};
-use crate::base::file::Content;
-use crate::base::path::ProjectPath;
 use crate::base::platform::{self, os_str};
+use crate::base::{Content, ProjectError, ProjectPath, Protection, Result};
 
 /// The settings files that `setup` writes. An agent that could change them could switch the gate off.
 const HOST_SETTINGS: [&str; 10] = [

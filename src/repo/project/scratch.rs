@@ -2,10 +2,7 @@
 
 use super::config::Sweep;
 use super::{Access, Patterns, Project};
-use crate::base::error::Result;
-use crate::base::log::OrLog;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
+use crate::base::{Notice, OrLog, ProjectPath, Result};
 
 impl Project {
     /// Those of `paths` that the rule covers.

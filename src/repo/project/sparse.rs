@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use gix::index::entry::Flags;
 
 use super::Project;
-use crate::base::error::{Error, ProjectError};
-use crate::base::path::ProjectPath;
+use crate::base::{Error, ProjectError, ProjectPath};
 
 impl Project {
     /// Whether a file at `path`, which is not on disk, would take the place of such a file, or of a directory of them. Only a

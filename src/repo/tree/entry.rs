@@ -8,8 +8,8 @@ use LeftOut::*;
 use serde::{Deserialize, Serialize};
 
 use super::Stamp;
-use crate::base::file::{Content, Mode, State, Version};
 use crate::base::platform::os_str;
+use crate::base::{Content, Mode, State, Version};
 
 /// What a copy counts for at least, so that their number has a limit too.
 pub(super) const MIN_COPY_BYTES: u64 = 8 << 10;
@@ -195,7 +195,7 @@ mod raw_id {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serializer};
 
-    use crate::base::file::Version;
+    use crate::base::Version;
 
     pub fn serialize<S: Serializer>(version: &Version, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_bytes(version.0.as_bytes())

@@ -8,8 +8,8 @@ use gix::bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
 use super::{SavedFile, Source};
-use crate::base::file::{Content, Version};
 use crate::base::words::hex;
+use crate::base::{Content, Version};
 use crate::repo::project::{Commits, Project};
 
 /// How to get `content` from HEAD's `blob` for its path, if there is a way.

@@ -24,7 +24,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::base::path::ProjectPath;
+use crate::base::ProjectPath;
 use crate::base::stored::stored;
 use crate::base::words::hex;
 

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Directory, Entry, Item, Name, Role, Rules, SavedFile, Source, Stamp, Tree};
-use crate::base::file::Content;
-use crate::base::path::ProjectPath;
+use crate::base::{Content, ProjectPath};
 
 /// Where the bytes of a file are that is not the working tree's.
 pub(crate) enum Laid {

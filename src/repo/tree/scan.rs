@@ -11,10 +11,9 @@ use rayon::prelude::*;
 use super::rules::{Rules, user_excludes};
 use super::tracked::Tracked;
 use super::{LeftOut, MAX_UNTRACKED_FILES, Moment, Stamp};
-use crate::base::error::{IoContext, Result};
-use crate::base::path::ProjectPath;
 use crate::base::platform::fs::{at, if_readable};
 use crate::base::platform::{FileKind, Listing};
+use crate::base::{IoContext, ProjectPath, Result};
 use crate::repo::git::GitDirs;
 use crate::repo::project::Project;
 

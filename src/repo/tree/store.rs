@@ -5,11 +5,9 @@
 use std::collections::HashSet;
 
 use super::{SavedFile, Tree, in_git};
-use crate::base::control::Control;
 use crate::base::disk::{Dir, Lock, Right};
-use crate::base::error::{IoContext, Result};
-use crate::base::file::{Content, Version};
 use crate::base::stored::{self, Stored};
+use crate::base::{Content, Control, IoContext, Result, Version};
 use crate::repo::history::{History, Keep};
 use crate::repo::project::{Commits, Project};
 

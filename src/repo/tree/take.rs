@@ -14,9 +14,7 @@ use super::{
     quick_hash, threads,
 };
 use crate::base::disk::{Durability, boot_id};
-use crate::base::error::{IoContext, Result};
-use crate::base::file::Version;
-use crate::base::path::ProjectPath;
+use crate::base::{IoContext, ProjectPath, Result, Version};
 use crate::repo::history::{Copies, History, Keep};
 use crate::repo::project::{DiskEntry, Project};
 

@@ -9,10 +9,8 @@ use super::memory::Memory;
 use super::run::{Run, Side};
 use super::trial::{Purpose, Trial};
 use super::{AlreadyFailing, GitTree, takes_files};
-use crate::base::error::{Fault, Result, StageError};
-use crate::base::path::ProjectPath;
-use crate::base::report::{VerifierReport, VerifierStatus};
 use crate::base::words::{count, excerpt};
+use crate::base::{Fault, ProjectPath, Result, StageError, VerifierReport, VerifierStatus};
 use crate::content::findings::{self, Comparison, Finding, compare};
 use crate::repo::project::config::{OnFail, Verifier};
 

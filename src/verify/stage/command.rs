@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Finished, SharedDirs, Stage, in_stage};
-use crate::base::error::{Result, StageError};
-use crate::base::file::Content;
-use crate::base::notice::Notice;
 use crate::base::platform::mount::read_only_failure;
 use crate::base::words::as_typed;
+use crate::base::{Content, Notice, Result, StageError};
 use crate::content::change::Change;
 
 pub(crate) struct Ran {

@@ -7,11 +7,10 @@ use std::{fs, io};
 use sha2::{Digest, Sha256};
 
 use super::fs::remove;
-use crate::base::control::Control;
 use crate::base::disk::{Lock, Right, if_present};
-use crate::base::error::{Error, IoContext, Movable, Result};
 use crate::base::platform::fs::{check_writable, create_dir_all, permissions, read_regular};
 use crate::base::platform::{self, FileKind, Stat, current_user, os_str, variable};
+use crate::base::{Control, Error, IoContext, Movable, Result};
 use crate::repo::project::{Project, physical};
 
 const STAGES: &str = "stages";

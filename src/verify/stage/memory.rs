@@ -10,10 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Stage;
 use super::run::{Run, Side};
-use crate::base::log::OrLog;
 use crate::base::platform::fs::read_regular;
 use crate::base::stored::{self, stored};
-use crate::base::time::now;
+use crate::base::{OrLog, now};
 use crate::content::findings;
 use crate::repo::project::config::Verifier;
 use crate::repo::tree::{TreeId, quick_hash};

@@ -21,15 +21,11 @@ use std::path::{Path, PathBuf};
 
 use gix::ObjectId;
 
-use crate::base::control::Control;
 use crate::base::disk::{Lock, Right};
-use crate::base::error::{Code, IoContext, Result, StageError};
-use crate::base::file::{Content, Mode};
-use crate::base::log::OrLog;
-use crate::base::notice::Notice;
-use crate::base::path::ProjectPath;
 use crate::base::platform::{Stat, variable};
-use crate::base::report::VerifierReport;
+use crate::base::{
+    Code, Content, Control, IoContext, Mode, Notice, OrLog, ProjectPath, Result, StageError, VerifierReport,
+};
 use crate::content::change::Change;
 use crate::repo::project::Project;
 use crate::repo::project::config::{OnFail, Verifier};

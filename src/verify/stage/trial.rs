@@ -6,11 +6,9 @@ use super::blame::Base;
 use super::contents::Contents;
 use super::run::Side;
 use super::{AlreadyFailing, Landing, Stage, Verdict, in_stage};
-use crate::base::error::{Code, Error, Fault, Note, Result, StageError};
-use crate::base::file::Content;
-use crate::base::notice::{Notice, TO_MEND};
-use crate::base::path::ProjectPath;
-use crate::base::report::{VerifierReport, VerifierStatus};
+use crate::base::{
+    Code, Content, Error, Fault, Note, Notice, ProjectPath, Result, StageError, TO_MEND, VerifierReport, VerifierStatus,
+};
 use crate::content::change::Change;
 use crate::repo::project::config::{OnFail, Verifier, When};
 use crate::repo::tree::TreeId;

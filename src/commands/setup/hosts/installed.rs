@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::hooks::{Hooks, TIMEOUT};
 use super::{Action, SettingsFile, agents, json};
-use crate::base::notice::Notice;
+use crate::base::Notice;
 use crate::content::text::Document;
 use crate::record::hooks::announced::Announced;
 use crate::record::hooks::host::{Host, Scope};

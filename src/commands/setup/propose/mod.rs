@@ -9,7 +9,7 @@ mod typescript;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::base::path::ProjectPath;
+use crate::base::ProjectPath;
 use crate::base::words::shell_quoted;
 use crate::repo::project::Patterns;
 use survey::{Survey, upwards};

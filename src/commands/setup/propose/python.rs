@@ -2,7 +2,7 @@
 
 use super::survey::{Survey, upwards};
 use super::{Part, Role, Tool};
-use crate::base::path::ProjectPath;
+use crate::base::ProjectPath;
 
 pub(super) const MANIFESTS: &[&str] = &["pyproject.toml", "setup.cfg", "mypy.ini", ".mypy.ini", "pyrightconfig.json"];
 const MARKERS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];

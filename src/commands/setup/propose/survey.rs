@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Part, Proposal, Proposals, Tool};
-use crate::base::path::ProjectPath;
+use crate::base::ProjectPath;
 use crate::repo::project::Patterns;
 
 /// Each part costs `init` three builds. More of one kind than this need a config written for them.

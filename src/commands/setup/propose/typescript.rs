@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::node::{BIN, MANIFESTS, SOURCES, TYPED};
 use super::survey::{Survey, resolve};
 use super::{CACHE, MAKE_CACHE, Part, Role, Tool};
-use crate::base::path::ProjectPath;
+use crate::base::ProjectPath;
 
 struct Config<'a> {
     path: &'a ProjectPath,

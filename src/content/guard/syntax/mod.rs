@@ -6,7 +6,7 @@ mod toml;
 mod yaml;
 
 use super::Texts;
-use crate::base::guard::{Finding, Guard};
+use crate::base::{Finding, Guard};
 use dialect::{Format, Name, filled_in, is_statement};
 
 type Parse = fn(&str, Leniency) -> Result<(), Fault>;

@@ -1,7 +1,7 @@
 //! The lines above a file's hunks, and what they say should happen to the file.
 
 use super::names::{self, Side};
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::content::patch::hunk::{Hunk, LineKind};
 use crate::content::patch::source::{Line, bad_patch, bad_patch_at, cut_off, is_fence};
 use crate::content::patch::{Action, Body, FileKind, FilePatch, GitHeader};

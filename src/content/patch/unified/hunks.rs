@@ -1,7 +1,7 @@
 //! One hunk of a unified diff: where it ends, given that its header may have the counts wrong.
 
 use super::{opens, opens_commit};
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::content::patch::hunk::{Hunk, LineKind, Next, OpenEnd, Row};
 use crate::content::patch::source::{Line, bad_patch, cut_off, is_fence};
 

@@ -5,13 +5,12 @@ mod hunks;
 mod names;
 mod svn;
 
-use header::Header;
-use hunks::Surroundings;
-
 use super::prose::{self, Position};
 use super::source::{Line, bad_patch, cut_off, is_fence};
 use super::{Body, FilePatch, Format, Patch, binary, block_name};
-use crate::base::error::Result;
+use crate::base::Result;
+use header::Header;
+use hunks::Surroundings;
 
 pub(super) fn opens(lines: &[Line]) -> bool {
     match lines {

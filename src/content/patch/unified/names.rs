@@ -1,6 +1,6 @@
 //! File names in a diff's headers: quoting, timestamps and the `a/` and `b/` in front.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::content::patch::source::{Line, bad_patch};
 
 /// One of the `---` and `+++` lines.

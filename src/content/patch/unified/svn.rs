@@ -1,6 +1,6 @@
 //! What `svn diff` adds to a unified diff: `Index:` lines, and blocks about properties.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::content::patch::source::{Line, bad_patch};
 use crate::content::patch::{Action, Body, FileKind, FilePatch};
 

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::{document, edited, encoding, seeded, text_of, utf16};
-use crate::base::error::Code;
+use crate::base::Code;
 use crate::content::text::{Document, Encoding, Splice};
 use crate::front::render::{Frontend, Render};
 

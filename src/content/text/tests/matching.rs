@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::{document, edited, seeded, text_of};
-use crate::base::error::Code;
+use crate::base::Code;
 use crate::front::render::{Frontend, Render};
 
 #[test]

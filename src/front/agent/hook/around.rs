@@ -4,9 +4,7 @@ use std::path::Path;
 
 use super::Handler;
 use super::event::Moment;
-use crate::base::error::Error;
-use crate::base::id::digest;
-use crate::base::notice::{NOT_RECORDED, Notice};
+use crate::base::{Error, NOT_RECORDED, Notice, digest};
 use crate::front::render::{Frontend, Render, about_a_command, about_a_turn};
 use crate::gate::Caller;
 use crate::record::{shell, turn};

@@ -6,9 +6,7 @@ use std::path::PathBuf;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::base::error::{Error, Result};
-use crate::base::id::digest;
-use crate::base::session::SessionId;
+use crate::base::{Error, Result, SessionId, digest};
 use crate::front::agent::{operation, surrogates, tools};
 use crate::record::hooks::announced::What;
 use crate::record::hooks::host::Host;

@@ -9,9 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::base::control::Control;
-use crate::base::error::{Code, Error, IoContext, Result};
-use crate::base::log::OrLog;
+use crate::base::{Code, Control, Error, IoContext, OrLog, Result};
 use crate::commands::promote::autocommit;
 use crate::commands::read::note_hosts_read;
 use crate::commands::setup::hosts::configured_timeout;

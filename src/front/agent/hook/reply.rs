@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::event::{Event, Moment, OWN_WORDS};
-use crate::base::notice::Notice;
+use crate::base::Notice;
 use crate::base::words::{json_line, printable};
 use crate::front::render::{Outcome, Palette};
 use crate::record::hooks::host::Host;

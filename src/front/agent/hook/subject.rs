@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::event::{Event, Moment};
-use crate::base::error::Code;
+use crate::base::Code;
 use crate::content::request::{Operation, ReadRequest};
 use crate::content::text::Document;
 use crate::front::agent::dialect;

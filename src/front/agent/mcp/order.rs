@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio::sync::{Mutex as Queue, OwnedMutexGuard};
 
-use crate::base::path::ProjectPath;
+use crate::base::ProjectPath;
 use crate::content::request::Operation;
 use crate::front::agent::operation::Request;
 use crate::repo::project::Project;

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::base::session::SessionId;
+use crate::base::SessionId;
 use crate::front::agent::tools;
 use crate::gate::Caller;
 use crate::record::hooks::announced::Announced;

@@ -14,8 +14,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::batch::Batches;
-use crate::base::control::Control;
-use crate::base::error::Error;
+use crate::base::{Control, Error};
 use crate::content::request::{MAX_REQUEST_BYTES, MAX_REQUEST_VALUES};
 use crate::front::agent::{Input, json, surrogates};
 

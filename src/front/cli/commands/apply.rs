@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::commands::change;
 use crate::content::request::MAX_REQUEST_BYTES;
 use crate::front::agent::batch::{self, BatchFormat};

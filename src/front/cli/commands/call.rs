@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use crate::base::error::{Code, IoContext, Result};
 use crate::base::words::json_line;
+use crate::base::{Code, IoContext, Result};
 use crate::front::agent::{self, Input, Requests};
 use crate::front::cli::context::Context;
 use crate::front::cli::output::{Reply, write_all};

@@ -1,8 +1,7 @@
 //! `editgate check`.
 
-use crate::base::error::{Error, Result};
-use crate::base::guard::Guard;
 use crate::base::words::json_line;
+use crate::base::{Error, Guard, Result};
 use crate::commands::check::{self, CheckRequest, GitDiff};
 use crate::commands::promote::ALLOW_VARIABLE;
 use crate::front::cli::context::Context;

@@ -1,6 +1,6 @@
 //! `editgate checkpoint`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 use crate::record::checkpoint;

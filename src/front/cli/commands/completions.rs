@@ -2,7 +2,7 @@
 
 use clap_complete::Shell;
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::front::cli::context::Context;
 use crate::front::cli::manual;
 use crate::front::cli::output::Reply;

@@ -1,6 +1,6 @@
 //! `editgate diff`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::review;
 use crate::content::request::{DiffRequest, WhichTurn};
 use crate::front::cli::context::Context;

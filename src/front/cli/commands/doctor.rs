@@ -1,6 +1,6 @@
 //! `editgate doctor`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::setup;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;

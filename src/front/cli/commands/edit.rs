@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::content::request::Operation;
 use crate::front::cli::context::Context;
 use crate::front::cli::input;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::base::platform::process::Priority;
 use crate::commands::upkeep;
 use crate::front::cli::context::Context;

@@ -1,7 +1,7 @@
 //! `editgate git`.
 
-use crate::base::error::{Result, SystemError};
 use crate::base::words::excerpt;
+use crate::base::{Result, SystemError};
 use crate::commands::review;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::content::request::MAX_REQUEST_BYTES;
 use crate::front::agent::hook;
 use crate::front::cli::context::Context;

@@ -1,6 +1,6 @@
 //! `editgate incidents`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::recovery;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;

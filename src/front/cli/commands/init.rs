@@ -1,6 +1,6 @@
 //! `editgate init`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::setup::{self, Style};
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;

@@ -1,6 +1,6 @@
 //! `editgate insert`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::content::request::Operation;
 use crate::front::cli::context::Context;
 use crate::front::cli::input::TextSource;

@@ -1,6 +1,6 @@
 //! `editgate log`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::review;
 use crate::content::request::{LogRequest, MAX_LOG_PAGE};
 use crate::front::cli::context::Context;

@@ -1,6 +1,6 @@
 //! `editgate man`.
 
-use crate::base::error::{IoContext, Result};
+use crate::base::{IoContext, Result};
 use crate::front::cli::context::Context;
 use crate::front::cli::manual;
 use crate::front::cli::output::Reply;

@@ -1,7 +1,6 @@
 //! `editgate mcp`.
 
-use crate::base::error::{Code, Result};
-use crate::base::session::SessionId;
+use crate::base::{Code, Result, SessionId};
 use crate::front::agent::mcp::{self, Offer, OwnSession};
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
@@ -24,7 +23,7 @@ pub(crate) struct Mcp {
 
 impl Mcp {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let fresh = || SessionId::new(format!("mcp-{}", &crate::base::id::fresh_id()[..12]));
+        let fresh = || SessionId::new(format!("mcp-{}", &crate::base::fresh_id()[..12]));
         let (session, own) =
             context.named_session().map_or_else(|| (fresh(), OwnSession::Fallback), |it| (it, OwnSession::Named));
         let (offer, control) = (Offer { is_read_only: self.read_only, is_lean: self.lean }, context.control());

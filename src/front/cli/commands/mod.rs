@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::output::Reply;
-use crate::base::error::Result;
+use crate::base::Result;
 
 mod append;
 mod apply;

@@ -1,7 +1,6 @@
 //! `editgate promote`.
 
-use crate::base::error::Result;
-use crate::base::guard::Guard;
+use crate::base::{Guard, Result};
 use crate::commands::promote;
 use crate::content::request::PromoteRequest;
 use crate::front::cli::context::Context;

@@ -1,6 +1,6 @@
 //! `editgate read`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::read;
 use crate::content::request::{Lines, ReadRequest};
 use crate::content::text::Encoding;

@@ -4,12 +4,9 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process;
 
-use crate::base::control::Control;
-use crate::base::error::{Code, Error, Result};
-use crate::base::id::fresh_id;
-use crate::base::notice::{NOT_RECORDED, Notice};
 use crate::base::platform::signals;
 use crate::base::words::as_typed;
+use crate::base::{Code, Control, Error, NOT_RECORDED, Notice, Result, fresh_id};
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 use crate::front::render::{Frontend, Render};

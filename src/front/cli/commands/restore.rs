@@ -1,6 +1,6 @@
 //! `editgate restore`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::revert;
 use crate::content::request::RestoreRequest;
 use crate::front::cli::context::Context;

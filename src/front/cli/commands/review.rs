@@ -1,6 +1,6 @@
 //! `editgate review`.
 
-use crate::base::error::{Error, IoContext, Result, SystemError};
+use crate::base::{Error, IoContext, Result, SystemError};
 use crate::commands::review;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::change;
 use crate::front::cli::context::Context;
 use crate::front::cli::options::ChangeFlags;

@@ -1,6 +1,6 @@
 //! `editgate setup`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::setup::hosts::{Action, Target};
 use crate::commands::setup::{self, SetupRequest};
 use crate::front::cli::context::Context;

@@ -1,6 +1,6 @@
 //! `editgate status`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::review;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;

@@ -1,6 +1,6 @@
 //! `editgate sweep`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::upkeep;
 use crate::front::cli::context::Context;
 use crate::front::cli::options::CheckFlags;

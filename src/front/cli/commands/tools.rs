@@ -1,6 +1,6 @@
 //! `editgate tools`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::front::agent::tools::{self, ToolFormat};
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;

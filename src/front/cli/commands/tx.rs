@@ -1,6 +1,6 @@
 //! `editgate tx`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::change;
 use crate::content::request::TxAction;
 use crate::front::cli::context::Context;

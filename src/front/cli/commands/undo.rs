@@ -1,6 +1,6 @@
 //! `editgate undo`.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::commands::revert;
 use crate::content::request::{UndoRequest, WhichTurn};
 use crate::front::cli::context::Context;

@@ -12,7 +12,7 @@ use clap_mangen::roff::{Roff, bold, roman};
 
 use super::definition;
 use super::help::GROUPS;
-use crate::base::error::Code;
+use crate::base::Code;
 
 const EXIT_MEANINGS: [&str; 6] = [
     "Success",

@@ -10,7 +10,7 @@ mod text;
 
 use std::io;
 
-use crate::base::control::Control;
+use crate::base::Control;
 use crate::base::platform::held_signals::suspend_job;
 use crate::commands::review::{Decisions, ShownHunk};
 use keys::Key;

@@ -1,10 +1,9 @@
 //! Refusals on the write path, the guards' among them.
 
 use super::say;
-use crate::base::error::ChangeError::{self, *};
-use crate::base::error::{KeyOwner, Objection};
-use crate::base::path::ProjectPath;
+use crate::base::ChangeError::{self, *};
 use crate::base::words::one_line;
+use crate::base::{KeyOwner, Objection, ProjectPath};
 use crate::content::request::{MAX_NEW_DEPTH, MAX_REQUEST_BYTES, MAX_REQUEST_FILES, MAX_REQUEST_VALUES};
 use crate::front::render::{FileReport, Frontend, Outcome, Way};
 
@@ -222,7 +221,7 @@ pub(super) fn guard(objection: &Objection, is_liftable: bool, to: Frontend<'_>) 
     }
 }
 
-pub(super) fn still_held(held: &crate::base::error::HeldBy, to: Frontend<'_>) -> Outcome {
+pub(super) fn still_held(held: &crate::base::HeldBy, to: Frontend<'_>) -> Outcome {
     let all: Vec<_> = held.iter().flat_map(|(_, paths)| paths).collect();
     let session = crate::base::words::shell_quoted(held.first().map_or("", |(session, _)| session));
     let message = format!("changes to {} are held, and are not on disk", crate::base::words::listed(all.iter(), 10));

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::say;
-use crate::base::error;
-use crate::base::error::HistoryError::{self, *};
+use crate::base;
+use crate::base::HistoryError::{self, *};
 use crate::base::words::{excerpt, listed, one_line, shell_quoted};
 use crate::front::render::review::ago;
 use crate::front::render::{Frontend, Outcome};
@@ -68,8 +68,7 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
         NotOfTheWholeTree(name) => say(
             format!("`{name}` is not a checkpoint that has the whole working tree"),
             to.pick(
-                "Leave out --all, or take a name from `editgate checkpoint --list`. Checkpoints of release 0.1 have only the \
-                 files that the gate had touched.",
+                "Leave out --all, or take a name from `editgate checkpoint --list`.",
                 "Leave out \"all\", or name another checkpoint.",
             ),
         ),
@@ -196,22 +195,22 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
         OtherWork(files) => say(
             format!("the commit would take in other work too, in {}", names(files)),
             match files.iter().map(|(_, work)| work).collect::<Vec<_>>() {
-                all if all.iter().any(|work| matches!(work, error::OtherWork::Beneath(_))) => {
+                all if all.iter().any(|work| matches!(work, base::OtherWork::Beneath(_))) => {
                     "Choose only other hunks with --hunk (`editgate diff` lists them), or pass --force to commit these with the work that they replaced."
                 }
-                all if all.iter().all(|work| matches!(work, error::OtherWork::Staged)) => {
+                all if all.iter().all(|work| matches!(work, base::OtherWork::Staged)) => {
                     "Commit or unstage those changes first, name the other files, or pass --force to commit these all the same."
                 }
                 _ => "Pass --split to commit only the sessions' hunks of them, or --force to commit them whole.",
             },
         )
         .texts(files.iter().map(|(path, work)| match work {
-            error::OtherWork::Outside => format!("  {path} also has changes made outside the gate"),
-            error::OtherWork::Beneath(ids) => {
+            base::OtherWork::Outside => format!("  {path} also has changes made outside the gate"),
+            base::OtherWork::Beneath(ids) => {
                 format!("  {path}: hunk {} replaced someone else's uncommitted lines", listed(ids.iter(), 10))
             }
-            error::OtherWork::Staged => format!("  {path} also has staged changes that are nowhere else"),
-            error::OtherWork::Sessions(ids) => format!("  {path} also has changes by session {}", ids.join(", ")),
+            base::OtherWork::Staged => format!("  {path} also has staged changes that are nowhere else"),
+            base::OtherWork::Sessions(ids) => format!("  {path} also has changes by session {}", ids.join(", ")),
         })),
         UnknownEvidence(uri) => {
             say(format!("this project has no evidence at {uri}"), "Take a URI from `editgate incidents`.")
@@ -230,6 +229,6 @@ fn moving_aside(history: &Path) -> String {
     format!("`mv {path} {path}.damaged`; your working files stay as they are.")
 }
 
-fn names<T>(files: &[(crate::base::path::ProjectPath, T)]) -> String {
+fn names<T>(files: &[(crate::base::ProjectPath, T)]) -> String {
     files.iter().map(|(path, _)| path.as_str()).collect::<Vec<_>>().join(", ")
 }

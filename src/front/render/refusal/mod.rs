@@ -10,9 +10,8 @@ mod text;
 use std::fmt;
 
 use super::{FileReport, Frontend, Outcome, Render, recovery};
-use crate::base::error::{Code, Error, Fault, FileVersion, HunkMiss, Note, Refusal, StageError, Usage};
-use crate::base::notice::Notice;
 use crate::base::words::{one_line, shell_quoted, spelled_out};
+use crate::base::{Code, Error, Fault, FileVersion, HunkMiss, Note, Notice, Refusal, StageError, Usage};
 use crate::repo::project::CONFIG_FILE;
 
 /// The code is filled in afterwards.

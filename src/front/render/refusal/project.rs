@@ -1,8 +1,8 @@
 //! Refusals about the project, its config and its files.
 
 use super::say;
-use crate::base::error::ProjectError::{self, *};
-use crate::base::error::Protection;
+use crate::base::ProjectError::{self, *};
+use crate::base::Protection;
 use crate::base::words::{count, one_line};
 use crate::front::render::{FileReport, Frontend, Outcome};
 use crate::repo::project::CONFIG_FILE;

@@ -1,10 +1,9 @@
 //! Refusals by a verifier, and those of the command that `run` starts.
 
 use super::say;
-use crate::base::error::Fault;
-use crate::base::error::StageError::{self, *};
-use crate::base::report::VerifierReport;
+use crate::base::StageError::{self, *};
 use crate::base::words::{count, listed};
+use crate::base::{Fault, VerifierReport};
 use crate::front::render::{Frontend, Outcome};
 
 const WITHOUT_MOUNT: &str = "the stage is not mounted here";

@@ -3,8 +3,8 @@
 use std::io::ErrorKind::*;
 
 use super::say;
-use crate::base::error::Movable;
-use crate::base::error::SystemError::{self, *};
+use crate::base::Movable;
+use crate::base::SystemError::{self, *};
 use crate::base::words::excerpt;
 use crate::front::render::Outcome;
 

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::say;
-use crate::base::error::Miss;
-use crate::base::error::TextError::{self, *};
+use crate::base::Miss;
+use crate::base::TextError::{self, *};
 use crate::base::words::{count, excerpt, listed, one_line};
 use crate::front::render::{Frontend, Outcome};
 

@@ -11,10 +11,8 @@ use gix::ObjectId;
 use gix::index::entry::Flags;
 
 use super::Contents;
-use crate::base::error::{Error, IoContext, Refusal, Result, StageError, SystemError};
-use crate::base::file::{Mode, State, Version};
-use crate::base::path::ProjectPath;
 use crate::base::platform::{Stat, os_str};
+use crate::base::{Error, IoContext, Mode, ProjectPath, Refusal, Result, StageError, State, SystemError, Version};
 use crate::repo::git::{Run, on_index};
 use crate::repo::project::Project;
 use crate::repo::tree::{Item, Laid, Role, Stamp, lacks_lfs_object, read_index};

@@ -8,9 +8,8 @@ use std::collections::HashMap;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use crate::base::file::Content;
-use crate::base::path::ProjectPath;
 use crate::base::platform::os_str;
+use crate::base::{Content, ProjectPath};
 use crate::repo::project::folded;
 use crate::repo::tree::{Entry, Item, Laid, Role, Tree};
 
@@ -85,5 +84,13 @@ impl Contents {
         }
         files.sort();
         files
+    }
+}
+
+impl Drop for Contents {
+    /// Freeing all the names takes a tenth as long as the scan, and nothing has to wait for it.
+    fn drop(&mut self) {
+        let tree = std::mem::take(&mut self.tree);
+        let _ = std::thread::Builder::new().spawn(|| drop(tree));
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::MountMode;
-use crate::base::file::Mode;
+use crate::base::Mode;
 use crate::base::platform::{FileKind, Listing};
 use crate::repo::project::{Project, physical};
 use crate::repo::tree::{Entry, Laid, LeftOut, Role, Rules, Stamp, Tree};

@@ -6,15 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::{Contents, MountMode, shared};
-use crate::base::error::{IoContext, Result};
-use crate::base::log::OrLog;
-use crate::base::path::ProjectPath;
-use crate::base::platform::fs::{at, if_readable, read_regular};
+use crate::base::platform::fs::{at, if_readable, read_regular, write_options};
 use crate::base::platform::{FileKind, Listing, variable};
-use crate::base::stored;
+use crate::base::{IoContext, OrLog, ProjectPath, Result, stored};
 use crate::repo::project::{Patterns, Project};
 use crate::repo::tree::{Reach, Rules, Scope, Tree};
-use crate::verify::stage::fs::remove;
 
 const LINKED_BY_DEFAULT: [&str; 2] = ["node_modules", ".venv"];
 /// Variables that name the tools in use. If those are installed in the project, the stage needs them too.
@@ -54,7 +50,10 @@ impl Contents {
         let last = read_regular(cache).and_then(|bytes| stored::decode(&bytes)).unwrap_or_default();
         let mut tree = Tree::survey(project, &last, &survey)?;
         if tree.has_news {
-            remove(cache).and_then(|()| std::fs::write(cache, stored::encode(&tree))).or_log("keep the stage's tree");
+            // In place, since that is quicker than a new file.
+            let file = write_options(0o600).create(true).truncate(false).open(cache);
+            file.and_then(|mut file| io::Write::write_all(&mut file, &stored::encode(&tree)))
+                .or_log("keep the stage's tree");
         }
         let mut shared = Vec::new();
         for (path, behind) in survey.shared.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner()) {

@@ -1,7 +1,7 @@
 //! Putting paths in place of `{files}`, so that no name is ever read as shell code. No I/O.
 
 use super::quoting::protect;
-use crate::base::path::ProjectPath;
+use crate::base::ProjectPath;
 
 pub(in crate::verify::stage) const PLACEHOLDER: &str = "{files}";
 /// Linux takes no single argument over 128 KiB, and the whole script is one.

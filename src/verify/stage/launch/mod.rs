@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use super::contents::{Contents, MountMode};
 use super::mirror::{StagePaths, is_same_directory};
-use crate::base::control::Control;
+use crate::base::Control;
 use crate::base::platform::mount::{Access, Bind, bind_for};
 use crate::base::platform::process::sh;
 use crate::base::words::excerpt;

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::output::Output;
-use crate::base::control::Control;
+use crate::base::Control;
 use crate::base::platform::process::{kill_group, leave_terminal, sh, spawn_in_group, terminate_group, wait_readable};
 use crate::base::words::excerpt;
 

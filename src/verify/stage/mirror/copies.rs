@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::Mirror;
 use super::private::is_copied;
-use crate::base::control::Control;
+use crate::base::Control;
 use crate::base::platform::fs::{at, if_readable, read_regular};
 use crate::base::platform::{self, FileKind, Listing, Stat};
 use crate::repo::tree::{Role, quick_hash};

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::Mirror;
 use super::manifest::Key;
-use crate::base::error::{IoContext, Result, StageError};
-use crate::base::path::ProjectPath;
 use crate::base::platform::fs::at;
 use crate::base::platform::{FileKind, Listing, Stat};
+use crate::base::{IoContext, ProjectPath, Result, StageError};
 use crate::content::change::Change;
 use crate::content::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
 use crate::repo::project::Project;

@@ -124,7 +124,7 @@ impl Pass<'_> {
         let names = Stamp(wanted.present().fold(1, |sum, item| quick_hash((sum, item.name.as_encoded_bytes()))));
         let (now, found) = (Moment::now(), Stat::at(full)?);
         let record = Record { source: names, staged: found.as_ref().map_or(Stamp::UNKNOWN, Stamp::of) };
-        if self.before.get(key) == Some(&record) {
+        if self.before.get(key) == Some(record) {
             return Ok((Listing::unread(full)?, record));
         }
         ensure_dir(full)?;
@@ -135,7 +135,7 @@ impl Pass<'_> {
     }
 
     fn unchanged(&self, key: Key, wanted: Entry, present: Option<&Stat>) -> Option<Record> {
-        let record = *self.before.get(key)?;
+        let record = self.before.get(key)?;
         let is_known = record.source != Stamp::UNKNOWN && record.source == source_of(wanted);
         (is_known && record.staged == Stamp::of(present?)).then_some(record)
     }

@@ -11,11 +11,10 @@ use rayon::prelude::*;
 
 use super::Mirror;
 use super::copies::Lent;
-use crate::base::control::Control;
-use crate::base::log::OrLog;
 use crate::base::platform::fs::at;
 use crate::base::platform::mount::{Access, Bind, can_bind};
 use crate::base::platform::{FileKind, Listing, Stat};
+use crate::base::{Control, OrLog};
 use crate::repo::tree::{Moment, Role};
 use crate::verify::stage::SharedDirs;
 use crate::verify::stage::contents::{Contents, MountMode};

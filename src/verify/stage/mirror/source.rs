@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::base::file::Version;
+use crate::base::Version;
 use crate::base::platform::fs::{if_readable, open_regular, permissions, write_options};
 use crate::base::platform::{self, Stat};
 use crate::repo::tree::{Entry, Laid, Moment, Stamp};
