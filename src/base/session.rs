@@ -69,3 +69,8 @@ impl fmt::Display for SessionId {
         f.write_str(&self.0)
     }
 }
+
+/// The session that a subagent belongs to, or else the session itself.
+pub(crate) fn root_of(session: &str) -> &str {
+    session.split('/').next().unwrap_or(session)
+}

@@ -7,7 +7,7 @@ pub(crate) fn now() -> i64 {
 
 /// No file that is written from now on gets an earlier time. The disk's clock lags by up to a tick.
 pub(crate) fn now_on_disk_ms() -> i64 {
-    since_1970().as_millis() as i64 - 10
+    now_ms() - 10
 }
 
 fn since_1970() -> std::time::Duration {
@@ -39,4 +39,8 @@ impl Tick {
     pub fn or_later(self, other: Tick) -> Tick {
         if self.is_after(other) { self } else { other }
     }
+}
+
+pub(crate) fn now_ms() -> i64 {
+    since_1970().as_millis() as i64
 }

@@ -2,6 +2,7 @@
 
 use crate::base::Result;
 use crate::gate::{self, Gate};
+use crate::record::timeline::catch_up;
 use crate::verify::stage::{Scope, Stage, Verdict};
 use crate::verify::unverified::{Unverified, sessions_under};
 
@@ -14,6 +15,7 @@ pub(crate) struct Verification {
 }
 
 pub(crate) fn verify(gate: &Gate) -> Result<Verification> {
+    catch_up(gate);
     let verifiers = &gate.project.config.verify;
     if verifiers.is_empty() {
         return Ok(Verification { verdict: None, held_files: 0, has_work: false });

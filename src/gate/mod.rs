@@ -113,6 +113,16 @@ impl Gate {
         }
     }
 
+    /// For work that is recorded for another session.
+    pub fn on_behalf_of(&self, session: &SessionId) -> Gate {
+        Gate { session: session.clone(), ..self.clone() }
+    }
+
+    /// For the same request in another work tree.
+    pub fn in_project(&self, project: Project) -> Gate {
+        Gate { project: Arc::new(project), ..self.clone() }
+    }
+
     pub fn refuse_inside_the_stage(&self) -> Result<()> {
         if stage::is_inside(&self.project) { Err(StageError::ChangeFromInside.into()) } else { Ok(()) }
     }

@@ -1,7 +1,10 @@
 //! Turns: a session's work for one prompt. Each revision names its turn, so the history alone says what a turn did.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
+use super::calls::Command;
+use super::shell::Recorded;
+use super::timeline::Occasion;
 use crate::base::words::first_line;
 use crate::base::{HistoryError, Notice, ProjectPath, Result, Revision, SessionId, fresh_id, is_under, now};
 use crate::content::request::WhichTurn;
@@ -23,19 +26,23 @@ pub(crate) struct Begun {
     /// The revisions by which others have taken back work of the session's since its last turn began, oldest first, each
     /// with those files.
     pub taken_back: Vec<(Revision, Record, BTreeSet<ProjectPath>)>,
+    /// What its commands have changed without an event to tell of it.
+    pub recorded: Recorded,
 }
 
-/// Ends the session's turn, and begins the next.
-pub(crate) fn begin(gate: &Gate, prompt: Option<&str>) -> Result<Begun> {
+/// Ends the session's turn, and begins the next. The session's commands are presumed to be over, except those that `go_on`.
+pub(crate) fn begin(gate: &Gate, prompt: Option<&str>, go_on: impl Fn(&Command) -> bool) -> Result<Begun> {
     gate.refuse_inside_the_stage()?;
     let history = gate.history()?;
+    let recorded = shell::pause(gate, &history, Occasion::Start, go_on);
     let label = prompt.filter(|_| gate.project.config.record.prompts).and_then(first_line);
     let (id, session, locked) = (fresh_id()[..ID_DIGITS].to_owned(), gate.session.to_string(), gate.lock(&history)?);
     let (turn, last) =
         (Turn { id, session, label, time: now(), after: locked.head()? }, locked.session(&gate.session).turn());
     locked.session_writer(&gate.session).set_turn(&turn)?;
     drop(locked);
-    shell::abandon(gate, &history)?;
+    // The turn has begun even if there is no snapshot.
+    let recorded = recorded?;
     let (is_own, mut taken_back) = (|session: &str| is_under(session, &turn.session), Vec::new());
     if last.is_some() || history.last_of_session(&turn.session)?.is_some() {
         for step in history.walk(turn.after)? {
@@ -51,7 +58,7 @@ pub(crate) fn begin(gate: &Gate, prompt: Option<&str>) -> Result<Begun> {
             }
         }
     }
-    Ok(Begun { turn, taken_back })
+    Ok(Begun { turn, taken_back, recorded })
 }
 
 pub(crate) fn current(gate: &Gate) -> Result<Option<Turn>> {
@@ -70,22 +77,27 @@ pub(crate) fn join(gate: &Gate, turn: Turn) -> Result<()> {
 
 /// The `wanted` turns, starting with the one that changed something last. It walks only as far as it is read.
 pub(crate) fn all(history: &History, wanted: impl Fn(&Turn) -> bool) -> Result<impl Iterator<Item = Result<Work>>> {
-    let (mut walk, mut found, mut passed) = (history.walk(history.head()?)?, VecDeque::<Work>::new(), HashSet::new());
+    let (mut walk, mut found, mut passed) = (history.walk(history.head()?)?, VecDeque::<Work>::new(), HashMap::new());
     Ok(std::iter::from_fn(move || {
-        while found.front().is_none_or(|first| !passed.contains(&first.turn.after)) {
+        while found.front().is_none_or(|first| !passed.contains_key(&first.turn.after)) {
             let (revision, record) = match walk.next() {
                 Some(Ok(step)) => step,
                 Some(Err(error)) => return Some(Err(error)),
                 None => break,
             };
-            passed.insert(revision);
+            passed.insert(revision, passed.len());
             let Some(turn) = record.turn.clone().filter(&wanted) else { continue };
             match found.iter_mut().find(|work| work.turn.id == turn.id) {
                 Some(work) => work.revisions.push((revision, record)),
                 None => found.push_back(Work { turn, revisions: vec![(revision, record)] }),
             }
         }
-        found.pop_front().map(Ok)
+        // A command in the background may have outlasted later turns of its session's.
+        let session = found.front()?.turn.session.clone();
+        let own = found.iter().enumerate().filter(|(_, work)| work.turn.session == session);
+        let age = |turn: &Turn| (passed.get(&turn.after).copied().unwrap_or(usize::MAX), std::cmp::Reverse(turn.time));
+        let (newest, _) = own.min_by_key(|(at, work)| (age(&work.turn), *at))?;
+        found.remove(newest).map(Ok)
     }))
 }
 

@@ -68,6 +68,21 @@ impl Unverified {
         self.steps.iter().filter_map(change).collect()
     }
 
+    pub fn uncertain_paths(&self) -> Vec<ProjectPath> {
+        let uncertain = self.steps.iter().filter(|(_, steps)| steps.iter().any(|(_, step)| step.is_uncertain));
+        uncertain.map(|(path, _)| path.clone()).collect()
+    }
+
+    /// The same, to each file as it would be without its uncertain changes. `None` if there are none.
+    pub fn certain_changes(&self, project: &Project, history: &History) -> Option<Vec<Change>> {
+        let mut changes = (!self.uncertain_paths().is_empty()).then(|| self.changes(project, history))?;
+        for change in &mut changes {
+            let uncertain = self.steps[&change.path].iter().rev().filter(|(_, step)| step.is_uncertain);
+            change.after = uncertain.fold(change.after.take(), |then, (_, step)| without(project, history, step, then));
+        }
+        Some(changes)
+    }
+
     /// What has landed since this was read stays unverified.
     pub fn mark_verified<'h>(&self, lock: impl FnOnce() -> Result<Locked<'h>>) -> Result<()> {
         let mut sessions: Vec<_> = self.steps.values().flatten().map(|(id, _)| id).collect();

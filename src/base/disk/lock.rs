@@ -32,7 +32,7 @@ pub(crate) enum Right {
     Commit,
     /// Working files, revisions and sessions. It is held for milliseconds.
     History,
-    /// The calls that hooks have announced.
+    /// The table of calls in flight.
     Calls,
 }
 

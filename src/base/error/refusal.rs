@@ -116,7 +116,7 @@ refusals! {
         /// Of that session, or of any.
         NoTurnLeft(Option<String>) => NothingToUndo,
         TurnUndone(String) => NothingToUndo,
-        OnlyUncertainLeft(Vec<Revision>) => NothingToUndo,
+        OnlyUncertainLeft(Vec<Revision>, Vec<ProjectPath>) => NothingToUndo,
         /// Two things that one request cannot both ask for.
         EitherOr(&'static str, &'static str) => BadRequest,
         NothingToUndoThere(Vec<ProjectPath>) => NothingToUndo,

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use super::{Changed, submit};
 use crate::base::words::{as_typed, one_line};
-use crate::base::{Error, Note, Notice, Result, StageError, fresh_id};
+use crate::base::{Error, Note, Notice, Result, StageError};
 use crate::content::request::{ChangeOptions, Keyed};
 use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction};
-use crate::record::shell::{self, Command};
+use crate::record::shell;
 use crate::repo::history::Key;
+use crate::repo::tree::Tree;
 use crate::verify::stage::{Ran, SharedDirs, Stage};
 
 const NOT_HELD: &str = "a command can only have a dry run, which sees what it holds";
@@ -31,7 +32,8 @@ pub(crate) fn run(gate: &Gate, words: &[OsString], timeout: Duration, options: &
     let command = as_typed(words);
     let shared = if options.dry_run { SharedDirs::ReadOnly } else { SharedDirs::Discarded };
     let held = gate::held_by(&gate.history()?.session(&gate.session))?;
-    let watched = (!stage.is_mounted()).then(|| begin_watching(gate, &command)).transpose()?;
+    // Without a mount, a command can find the project in ways that no look at its arguments shows.
+    let watched = (!stage.is_mounted()).then(|| shell::snapshot(gate, &gate.history()?)).transpose()?;
     let ran = stage.run(words, timeout, shared, &held);
     watched.iter().try_for_each(|watched| end_watching(gate, watched))?;
     let Ran { finished, changes, warnings, involves_shared } = ran?;
@@ -61,14 +63,8 @@ pub(crate) fn run(gate: &Gate, words: &[OsString], timeout: Duration, options: &
     }
 }
 
-/// Without a mount, a command can find the project in ways that no look at its arguments shows.
-fn begin_watching(gate: &Gate, text: &str) -> Result<Command> {
-    let command = Command { text: text.into(), id: fresh_id(), process: Some(std::process::id()) };
-    shell::begin(gate, &command).map(|()| command)
-}
-
-fn end_watching(gate: &Gate, command: &Command) -> Result<()> {
-    let (changes, revision) = shell::end_unclaimed(gate, command)?;
+fn end_watching(gate: &Gate, before: &Tree) -> Result<()> {
+    let (changes, revision) = shell::changed_since(gate, &gate.history()?, before)?;
     if !changes.is_empty() {
         let old_bytes = changes.iter().any(|change| change.before.is_some()).then_some(revision);
         gate.warn(Notice::ProjectChanged { paths: changes.into_iter().map(|change| change.path).collect(), old_bytes });

@@ -34,7 +34,7 @@ struct Link {
 
 impl Link {
     fn has_passed_the_gate(&self) -> bool {
-        !matches!(self.kind, Kind::Observed | Kind::Shell)
+        !matches!(self.kind, Kind::Observed | Kind::Shell | Kind::Mine)
     }
 }
 

@@ -34,14 +34,20 @@ pub(super) fn choose(
     let mut unknown: BTreeSet<_> = request.hunks.iter().collect();
     let (ids, is_split) = (unknown.clone(), request.split || !request.hunks.is_empty());
     let is_theirs = |author: &Author| author.session.iter().any(|session| by.iter().all(|by| is_under(session, by)));
-    let is_chosen = |hunk: &Hunk| is_theirs(&hunk.author) && (ids.is_empty() || ids.contains(&hunk.id));
+    let is_left = |hunk: &Hunk| hunk.author.is_mixed && !request.force && !ids.contains(&hunk.id);
+    let is_chosen =
+        |hunk: &Hunk| is_theirs(&hunk.author) && !is_left(hunk) && (ids.is_empty() || ids.contains(&hunk.id));
     let staged = project.staged(&Vec::from_iter(pending.files.iter().map(|file| &file.path)))?;
     let (commits, mut choice) = (project.commits()?, Choice { warnings: pending.warnings, ..Choice::default() });
+    let uncertain =
+        pending.files.iter().filter(|file| file.hunks.iter().any(|it| is_left(it) && is_theirs(&it.author)));
+    let uncertain = Vec::from_iter(uncertain.filter(|_| ids.is_empty()).map(|file| file.path.clone()));
+    choice.warnings.extend((!uncertain.is_empty()).then_some(Notice::UncertainHunks(uncertain)));
     let is_respelled =
         |file: &OwnedFile| file.former_names().any(|it| folded(it.as_str()) == folded(file.path.as_str()));
     let has_new_spellings = pending.files.iter().any(is_respelled);
     for (file, staged) in pending.files.iter().zip(staged).filter(|(file, _)| file.hunks.iter().any(is_chosen)) {
-        let is_taken = |hunk: &Hunk| !is_split || is_chosen(hunk);
+        let is_taken = |hunk: &Hunk| !is_split && !is_left(hunk) || is_chosen(hunk);
         let taken = || file.hunks.iter().filter(|hunk| is_taken(hunk));
         unknown.retain(|id| !taken().any(|hunk| hunk.id == **id));
         let is_foreign = |hunk: &Hunk, author: &Author| match ids.is_empty() {

@@ -14,6 +14,7 @@ use crate::commands::review::names::select;
 use crate::content::change::Change;
 use crate::content::request::PromoteRequest;
 use crate::gate::{self, Gate};
+use crate::record::timeline::catch_up;
 use crate::repo::git::Head;
 use crate::repo::history::{FileChange, History, Record, quoted};
 use crate::repo::ownership;
@@ -38,6 +39,7 @@ pub(crate) struct Promoted {
 }
 
 pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted> {
+    catch_up(gate);
     gate.refuse_inside_the_stage()?;
     if gate.project.git.is_none() {
         return Err(SystemError::NothingToCommitTo.into());

@@ -19,27 +19,30 @@ impl<'a> Reversal<'a> {
         let mut reversal = Reversal::new(project, history);
         revisions.iter().try_for_each(|(revision, record)| reversal.take_out(*revision, record))?;
         let moves = || revisions.iter().flat_map(|(_, record)| &record.moves);
-        let mut committed = BTreeSet::new();
+        let mut by_lines = BTreeSet::new();
         if extent == Extent::Pending {
             let (commits, head) = (project.commits()?, project.head().commit);
             for (record, path) in revisions.iter().flat_map(|(_, it)| it.files.iter().map(move |file| (it, &file.path)))
             {
                 if super::may_be_committed(&commits, path, record.project.commit, head) {
-                    committed.insert(path.clone());
+                    by_lines.insert(path.clone());
                 }
             }
-            let moved = moves()
-                .chain(&reversal.followed)
-                .filter(|(from, to)| committed.contains(from) || committed.contains(to));
-            committed.extend(moved.flat_map(|(from, to)| [from.clone(), to.clone()]).collect::<Vec<_>>());
+            let moved =
+                moves().chain(&reversal.followed).filter(|(from, to)| by_lines.contains(from) || by_lines.contains(to));
+            by_lines.extend(moved.flat_map(|(from, to)| [from.clone(), to.clone()]).collect::<Vec<_>>());
+        }
+        // A merge does not know of the lines that the person has since said are theirs.
+        for file in revisions.iter().flat_map(|(_, record)| &record.files) {
+            by_lines.extend(history.was_claimed(&file.path)?.then(|| file.path.clone()));
         }
         // A merge stops at changes that only touch, at lines that have been taken back already, and at a move by hand.
         let moved: HashSet<_> = moves().flat_map(|(from, to)| [from, to]).collect();
         let stuck = reversal.conflicts.iter().map(|(path, _)| path.clone()).filter(|path| !moved.contains(path));
-        let paths: BTreeSet<_> = stuck.chain(committed.iter().cloned()).collect();
+        let paths: BTreeSet<_> = stuck.chain(by_lines.iter().cloned()).collect();
         let subjects = paths.iter().filter_map(|path| Some((path.clone(), reversal.files.get(path)?.before.clone())));
         let files = ownership::of_files(project, history, subjects.collect())?;
-        for path in &committed {
+        for path in &by_lines {
             reversal.start_over(path);
         }
         let chosen: HashSet<_> = revisions.iter().map(|(revision, _)| *revision).collect();
@@ -58,7 +61,7 @@ impl<'a> Reversal<'a> {
             };
             let is_the_file =
                 file.now.is_some() && touching.get(&path).into_iter().flatten().all(|by| file.was_changed_by(*by));
-            match (is_the_file || committed.contains(&path))
+            match (is_the_file || by_lines.contains(&path))
                 .then(|| file.without(project, history, extent, is_chosen))
                 .flatten()
             {
@@ -67,7 +70,7 @@ impl<'a> Reversal<'a> {
                     reversal.put(file, made, is_by_a_command)?;
                     done.insert(path);
                 }
-                None if committed.contains(&path) => reversal.conflicts.push((path, "later changes overlap it".into())),
+                None if by_lines.contains(&path) => reversal.conflicts.push((path, "later changes overlap it".into())),
                 None => {}
             }
         }

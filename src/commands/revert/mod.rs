@@ -1,6 +1,7 @@
 //! `undo` and `restore`. Both add a revision and obey the path policy, and both skip the content guards and the verifiers.
 
 mod by_lines;
+mod elsewhere;
 mod restore;
 mod reversal;
 mod targets;

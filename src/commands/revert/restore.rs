@@ -11,11 +11,13 @@ use crate::content::change::Change;
 use crate::content::request::{Keyed, RestoreRequest};
 use crate::gate::{self, ChangeContext, Exemption, Gate, InTransaction, Plan, Planner};
 use crate::record::checkpoint::Since;
+use crate::record::timeline::catch_up;
 use crate::repo::history::Kind;
 use crate::repo::ownership;
 use crate::repo::project::Access;
 
 pub(crate) fn restore(gate: &Gate, request: &RestoreRequest) -> Result<Changed> {
+    catch_up(gate);
     let (options, in_transaction) = (&request.options, InTransaction::Refuse("it cannot restore"));
     let key = gate::key_for(gate, options, Keyed::Restore(request))?;
     submit(gate, ChangeContext { options, key, in_transaction, stage: None }, |planner| plan(planner, request))

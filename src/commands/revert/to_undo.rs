@@ -1,5 +1,7 @@
 //! Which revisions an `undo` means: one by name, a turn's, or a session's.
 
+use std::collections::BTreeSet;
+
 use super::reversal::Reversal;
 use crate::base::{HistoryError, Result, Revision, is_under};
 use crate::commands::review::names::{Selection, revision, select};
@@ -8,7 +10,7 @@ use crate::content::request::{UndoRequest, WhichTurn};
 use crate::gate::{Gate, Planner};
 use crate::record::turn::{self, Work};
 use crate::repo::history::{History, Kind, Record, Turn, session_by};
-use crate::repo::ownership::Extent;
+use crate::repo::ownership::{self, Extent};
 use crate::repo::project::Project;
 
 type Revisions = Vec<(Revision, Record)>;
@@ -55,6 +57,7 @@ impl ToUndo {
             let is_taken = |path| search.paths.covers(path) && (search.extent == Extent::All || is_uncommitted(path));
             found.whole.extend(record.files.iter().all(|file| is_taken(&file.path)).then_some(*revision));
         }
+        found.uncertain = still_uncertain(project, history, std::mem::take(&mut found.uncertain))?;
         let had_any = !found.revisions.is_empty();
         (found.revisions, found.uncertain) = (search.narrowed(&found.revisions), search.narrowed(&found.uncertain));
         let refusal = match (found.uncertain.as_slice(), &found.turn) {
@@ -63,11 +66,24 @@ impl ToUndo {
             ([], Some(turn)) => HistoryError::TurnUndone(turn.id.clone()),
             ([], None) => HistoryError::NothingLeftToUndo(found.session),
             (uncertain, _) => {
-                HistoryError::OnlyUncertainLeft(uncertain.iter().map(|(revision, _)| *revision).collect())
+                let paths =
+                    BTreeSet::from_iter(uncertain.iter().flat_map(|(_, it)| &it.files).map(|file| file.path.clone()));
+                HistoryError::OnlyUncertainLeft(
+                    uncertain.iter().map(|(revision, _)| *revision).collect(),
+                    Vec::from_iter(paths),
+                )
             }
         };
         Err(refusal.into())
     }
+}
+
+/// The turn that the request means in this work tree, if there is work of it to undo.
+pub(super) fn turn_meant(gate: &Gate, request: &UndoRequest) -> Option<Turn> {
+    let (project, history) = (&*gate.project, &gate.history_if_any().ok()??);
+    let search = Search { project, history, paths: Selection(Default::default()), extent: request.extent() };
+    let found = search.in_turn(gate, request.turn.as_ref()?, request.by.as_deref()).ok()?;
+    found.turn.filter(|_| !found.revisions.is_empty() || !found.uncertain.is_empty())
 }
 
 /// Whose work is meant: the one named with `by`, or else the caller's.
@@ -103,6 +119,7 @@ impl Search<'_> {
         };
         let is_open = |work: &Work| {
             let (certain, uncertain) = split(work)?;
+            let uncertain = still_uncertain(self.project, self.history, uncertain)?;
             Ok(!work.is_undone(self.history)?
                 && if certain.is_empty() { !uncertain.is_empty() } else { !self.is_gone(&certain)? })
         };
@@ -177,4 +194,21 @@ impl Search<'_> {
         revisions.retain(|(_, record)| !record.files.is_empty());
         revisions
     }
+}
+
+/// Without the files whose uncertain lines have all been given an owner in `review`.
+fn still_uncertain(project: &Project, history: &History, mut revisions: Revisions) -> Result<Revisions> {
+    let mut claimed = BTreeSet::new();
+    for file in revisions.iter().flat_map(|(_, record)| &record.files) {
+        claimed.extend(history.was_claimed(&file.path)?.then(|| file.path.clone()));
+    }
+    if !claimed.is_empty() {
+        let pending = ownership::pending(project, history, |path| claimed.contains(path))?.files;
+        claimed.retain(|path| {
+            !pending.iter().any(|file| file.path == *path && file.hunks.iter().any(|it| it.author.is_mixed))
+        });
+    }
+    revisions.iter_mut().for_each(|(_, record)| record.files.retain(|file| !claimed.contains(&file.path)));
+    revisions.retain(|(_, record)| !record.files.is_empty());
+    Ok(revisions)
 }

@@ -12,11 +12,17 @@ use crate::commands::review::names::select;
 use crate::content::change::Change;
 use crate::content::request::{Keyed, UndoRequest, WhichTurn};
 use crate::gate::{self, ChangeContext, Exemption, Gate, InTransaction, Plan, Planner};
+use crate::record::timeline::catch_up;
 use crate::record::turn::left_out_as_uncertain;
 use crate::repo::history::{Kind, Turn};
 use crate::repo::ownership::{self, Hunk};
 
 pub(crate) fn undo(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
+    catch_up(gate);
+    super::elsewhere::in_each_work_tree(gate, request, undo_here)
+}
+
+fn undo_here(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
     let UndoRequest { rev, all, by, turn, hunks, pending, options, .. } = request;
     let asked = [("a revision", rev.is_some()), ("all of a session's changes", *all), ("a turn", turn.is_some())];
     let asked = asked.into_iter().chain([("hunks", !hunks.is_empty())]).filter(|(_, is_asked)| *is_asked);

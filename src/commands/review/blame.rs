@@ -2,6 +2,7 @@
 
 use crate::base::{ProjectError, ProjectPath, Result};
 use crate::gate::Gate;
+use crate::record::timeline::catch_up;
 use crate::repo::ownership::{self, Author};
 use crate::repo::project::{Access, LastLink};
 
@@ -12,6 +13,7 @@ pub(crate) struct Blame {
 }
 
 pub(crate) fn blame(gate: &Gate, given: &str) -> Result<Blame> {
+    catch_up(gate);
     let (project, path) = (&gate.project, gate.project.resolve(given, LastLink::Follow, Access::Read)?);
     gate.report(|history| {
         let now = project.load(&path)?.ok_or_else(|| ProjectError::NotThereToRead { path: path.clone(), rev: None })?;

@@ -8,6 +8,7 @@ use crate::content::request::{DiffRequest, WhichTurn};
 use crate::content::text::Diff;
 use crate::gate::Gate;
 use crate::record::checkpoint::Since;
+use crate::record::timeline::catch_up;
 use crate::record::turn;
 use crate::repo::history::{Event, Events, FileChange, History, Kind, Turn, required_session};
 use crate::repo::ownership::{self, Hunk, Made, OwnedFile};
@@ -31,6 +32,7 @@ pub(crate) enum Scope {
 }
 
 pub(crate) fn diff(gate: &Gate, request: &DiffRequest) -> Result<Difference> {
+    catch_up(gate);
     gate.report(|history| match (&request.turn, &request.rev) {
         (Some(_), Some(_)) => Err(HistoryError::EitherOr("a turn", "a revision").into()),
         (Some(_), None) if request.all => Err(HistoryError::EitherOr("a turn", "the whole tree").into()),

@@ -1,14 +1,15 @@
 //! Pending hunks as they are shown, and `review`'s list of those that have been kept.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::base::disk::Durability;
 use crate::base::stored::{self, stored};
-use crate::base::{Notice, ProjectPath, Result};
+use crate::base::{HistoryError, Notice, ProjectPath, Result};
 use crate::commands::change::Changed;
 use crate::commands::revert;
 use crate::content::request::UndoRequest;
 use crate::gate::Gate;
+use crate::record::timeline::catch_up;
 use crate::repo::history::{History, Turn};
 use crate::repo::ownership::{self, Hunk, OwnedFile, Part};
 
@@ -44,10 +45,13 @@ pub(crate) struct ToReview {
 pub(crate) struct Decisions {
     pub kept: Vec<String>,
     pub rejected: Vec<String>,
+    /// The person has written these themselves.
+    pub mine: Vec<String>,
 }
 
 pub(crate) struct Reviewed {
     pub kept: usize,
+    pub mine: usize,
     pub rejected: Option<Changed>,
 }
 
@@ -102,12 +106,13 @@ fn notes(old: &[Part<'_>], new: &[Part<'_>], hunk: &Hunk) -> Vec<String> {
     if hunk.authors.iter().any(|author| author.session != hunk.author.session) {
         notes.push("replaces someone else's uncommitted lines".to_owned());
     }
-    notes.extend(hunk.author.is_mixed.then(|| "may be someone else's work".to_owned()));
+    notes.extend(hunk.author.is_mixed.then(|| "uncertain: may be someone else's work".to_owned()));
     notes
 }
 
 /// The sessions' pending hunks in file order; without `all`, only those that have not been kept.
 pub(crate) fn to_review(gate: &Gate, all: bool) -> Result<ToReview> {
+    catch_up(gate);
     gate.report(|history| {
         let (pending, kept) =
             (ownership::pending(&gate.project, history, |_| true)?, HashSet::<_>::from_iter(kept(history)));
@@ -131,9 +136,20 @@ pub(crate) fn decide(gate: &Gate, decisions: Decisions) -> Result<Reviewed> {
             Durability::Synced,
         )?;
     }
+    let unknown = match decisions.mine.is_empty() && decisions.kept.is_empty() {
+        true => Vec::new(),
+        false => super::claim::claim(gate, &history, &decisions.mine, &decisions.kept)?,
+    };
+    let mine = BTreeSet::from_iter(&decisions.mine).len() - unknown.len();
+    if mine + decisions.kept.len() + decisions.rejected.len() == 0 && !unknown.is_empty() {
+        return Err(HistoryError::UnknownHunks(unknown).into());
+    }
+    if !unknown.is_empty() {
+        gate.warn(Notice::HunksChanged(unknown));
+    }
     let request = UndoRequest { hunks: decisions.rejected, skips_changed_hunks: true, ..UndoRequest::default() };
     let rejected = (!request.hunks.is_empty()).then(|| revert::undo(gate, &request)).transpose()?;
-    Ok(Reviewed { kept: decisions.kept.len(), rejected })
+    Ok(Reviewed { kept: decisions.kept.len(), mine, rejected })
 }
 
 /// The ids of the hunks that were kept, oldest first.

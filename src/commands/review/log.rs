@@ -6,6 +6,7 @@ use crate::content::request::LogRequest;
 use crate::content::text::Diff;
 use crate::gate::Gate;
 use crate::gate::incident::{self, IncidentRecord};
+use crate::record::timeline::catch_up;
 use crate::record::turn::{self, Work};
 use crate::repo::history::{History, Record, required_session};
 use crate::repo::project::Project;
@@ -46,6 +47,7 @@ pub(crate) enum Shown {
 }
 
 pub(crate) fn log(gate: &Gate, request: &LogRequest) -> Result<Log> {
+    catch_up(gate);
     let (project, limit) = (&gate.project, request.limit.unwrap_or(DEFAULT_LIMIT));
     if limit == 0 {
         return Err(HistoryError::EmptyPage.into());
@@ -76,6 +78,7 @@ pub(crate) fn log(gate: &Gate, request: &LogRequest) -> Result<Log> {
 }
 
 pub(crate) fn turns(gate: &Gate, request: &LogRequest) -> Result<Turns> {
+    catch_up(gate);
     let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
     if limit == 0 {
         return Err(HistoryError::EmptyPage.into());

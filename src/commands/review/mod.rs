@@ -1,6 +1,7 @@
 //! The commands that look at the history. They hold no lock while they do.
 
 mod blame;
+mod claim;
 mod diff;
 mod git;
 mod hunks;

@@ -8,6 +8,7 @@ use crate::base::{Notice, ProjectPath, Result, Revision, SessionId};
 use crate::commands::recovery::BreakerStatus;
 use crate::content::text::Diff;
 use crate::gate::Gate;
+use crate::record::timeline::catch_up;
 use crate::repo::history::{Record, View};
 use crate::repo::ownership::{self, OwnedFile};
 use crate::repo::project::DiskEntry;
@@ -52,6 +53,7 @@ impl Status {
 }
 
 pub(crate) fn status(gate: &Gate) -> Result<Status> {
+    catch_up(gate);
     let project = &gate.project;
     let is_stale = |view: &View| match project.inspect(&view.path) {
         Ok(DiskEntry::File(file)) => !view.is_of(Some(&file.content)),

@@ -11,7 +11,7 @@ use crate::content::change::Change;
 use crate::content::request::ChangeOptions;
 use crate::content::text::Document;
 use crate::gate::{self, Applied, ChangeContext, Exemption, Gate, InTransaction};
-use crate::record::hooks::host::Scope;
+use crate::record::host::Scope;
 use crate::repo::history::{FileChange, History, Kind};
 use crate::repo::project::{Access, LastLink, Project, physical};
 

@@ -32,7 +32,8 @@ pub(crate) enum Collection {
 /// The quick upkeep. It locks the history only for moments, and does nothing if it is not due. `priority` is only git's:
 /// a process that holds the history's lock must not be kept waiting for the processor.
 pub(crate) fn pack(gate: &Gate, priority: Priority) -> Result<Collection> {
-    let is_due = History::exists(&gate.project) && locked(gate, |locked| Ok(locked.journal()?.is_due_for_packing()))?;
+    let is_due = History::exists(&gate.project)
+        && locked(gate, |locked| Ok(locked.check_writable().is_ok() && locked.journal()?.is_due_for_packing()))?;
     let Some(upkeep) = is_due.then(|| Upkeep::if_free(&gate.project)).transpose()?.flatten() else {
         return Ok(Collection::NotDue);
     };
@@ -56,9 +57,8 @@ pub(crate) fn empty_the_journal(gate: &Gate, upkeep: &Upkeep, pack: impl FnOnce(
 
 pub(crate) fn gc(gate: &Gate, keep: Option<Duration>) -> Result<Collection> {
     let stages = stage::drop_idle(&gate.project, IDLE)?;
-    if gate.history_if_any()?.is_none() {
-        return Ok(Collection::NoHistory { stages });
-    }
+    let Some(history) = gate.history_if_any()? else { return Ok(Collection::NoHistory { stages }) };
+    history.check_writable()?;
     let upkeep = Upkeep::wait_for(&gate.project, &gate.control)?;
     let (_packing, size_before) = (gate.control.activity("packing the history"), upkeep.size());
     // First, since a replay of the journal would bring back what is dropped below.

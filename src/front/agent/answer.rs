@@ -8,6 +8,7 @@ use crate::base::{Error, Result, SessionId};
 use crate::commands::{change, read, revert, review, verify};
 use crate::front::render::{Frontend, Outcome, Render};
 use crate::gate::{Caller, Gate};
+use crate::record::calls::Command;
 use crate::record::{checkpoint, turn};
 
 /// Whether a request may name a session of its own.
@@ -54,7 +55,7 @@ fn ask(gate: &Gate, request: &Request, omits_diff: bool) -> Result<Box<dyn Rende
         Request::Restore(request) => Box::new(revert::restore(gate, request)?),
         Request::Checkpoint(name) => Box::new(checkpoint::add(gate, name)?),
         Request::Checkpoints => Box::new(checkpoint::list(gate)?),
-        Request::Turn(label) => Box::new(turn::begin(gate, label.as_deref())?),
+        Request::Turn(label) => Box::new(turn::begin(gate, label.as_deref(), Command::is_in_background)?),
         Request::Turns(request) => Box::new(review::turns(gate, request)?),
         Request::Tx(action) => Box::new(change::transaction(gate, action)?),
     })

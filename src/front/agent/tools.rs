@@ -6,7 +6,7 @@ use super::dialect::WAIT_FOR_PREVIOUS;
 use super::fields::{Field, Fields};
 use super::operation::{OPERATIONS, Request};
 use crate::base::{Result, digest};
-use crate::record::hooks::announced::What;
+use crate::record::calls::What;
 
 pub(super) const INSTRUCTIONS: &str = "Change this project's files with these tools: each change is checked, verified \
     and recorded, and can be undone. Read a file before you change it. Prefer `edit`, with a short exact match, to \

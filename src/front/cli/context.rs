@@ -13,7 +13,7 @@ use crate::base::{Control, OrLog, Result, SessionId};
 use crate::front::agent::SessionChoice;
 use crate::front::render::{Frontend, Render};
 use crate::gate::{Caller, Gate};
-use crate::record::hooks::announced::session_of_shell;
+use crate::record::calls::session_of_shell;
 
 pub(super) struct Context {
     /// The value of `--session`.

@@ -7,7 +7,7 @@ use super::{Frontend, Layout, Outcome, Render};
 use crate::base::Code;
 use crate::commands::setup::hosts::{Action, HostState, codex_limits};
 use crate::commands::setup::{Examination, Settings};
-use crate::record::hooks::host::{Host, Scope};
+use crate::record::host::{Host, Scope};
 use crate::repo::project::CONFIG_FILE;
 
 impl Render for Settings {

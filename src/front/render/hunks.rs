@@ -87,10 +87,14 @@ impl Render for ToReview {
 
 impl Render for Reviewed {
     fn render(&self, to: Frontend<'_>) -> Outcome {
-        let kept = format!("kept {}", count(self.kept, "hunk"));
+        let kept = match (self.kept, self.mine) {
+            (kept, 0) => format!("kept {}", count(kept, "hunk")),
+            (0, mine) => format!("took {} for yours", count(mine, "hunk")),
+            (kept, mine) => format!("kept {}, took {mine} for yours", count(kept, "hunk")),
+        };
         match &self.rejected {
             None => Outcome::new(
-                if self.kept == 0 { Code::Unchanged } else { Code::Ok },
+                if self.kept + self.mine == 0 { Code::Unchanged } else { Code::Ok },
                 format!("{kept}, and rejected none"),
             ),
             Some(changed) => {

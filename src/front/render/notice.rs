@@ -146,13 +146,40 @@ fn words(notice: &Notice) -> String {
         }
         NoSnapshot => "there is no snapshot from before this command, so what it changed cannot be undone".into(),
         NoDiff(paths) => format!("{} changed too, but is not saved, so there is no diff", named(paths)),
-        Uncertain { revision, paths, sessions } => format!(
-            "revision {} ({}) is left out: commands of the sessions {} overlapped, and any of them may have made it; \
-             `undo` takes it when it is named",
-            revision.short(),
-            few(paths),
-            listed(sessions.iter(), 5)
+        Uncertain { revision, paths, sessions } => {
+            let why = match sessions.len() {
+                ..2 => "it changed while a long command ran, and may be a person's work".to_owned(),
+                _ => format!(
+                    "commands of the sessions {} overlapped, and any of them may have made it",
+                    listed(sessions.iter(), 5)
+                ),
+            };
+            let revision = revision.short();
+            format!(
+                "revision {revision} ({}) is left as it is: {why}; `editgate undo {revision}` takes it back",
+                named(paths)
+            )
+        }
+        UncertainHunks(paths) => format!(
+            "changes to {} are left out, since they may not be the agent's; keep them in `editgate review` to have them \
+             committed",
+            named(paths)
         ),
+        UncertainFails { paths, cause } => format!(
+            "{cause}, but only with changes that may not be the agent's, so it was not sent back: {}",
+            named(paths)
+        ),
+        StashedWork(paths) => format!(
+            "uncommitted work in {} that is not this session's is in the stash now; bring it back with `git stash pop`",
+            named(paths)
+        ),
+        UndoneElsewhere { root, result } => match result {
+            Ok(Some(revision)) => {
+                format!("the turn's work in {} is undone, as revision {} there", root.display(), revision.short())
+            }
+            Ok(None) => format!("the turn has work in {}", root.display()),
+            Err(cause) => format!("the turn's work in {} stays: {cause}", root.display()),
+        },
         HunksChanged(ids) => format!(
             "left alone, since its lines have changed or been committed meanwhile: hunk {}",
             listed(ids.iter(), 10)

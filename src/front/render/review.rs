@@ -50,7 +50,8 @@ fn entry_field(LogEntry { revision, record, .. }: &LogEntry) -> Value {
         field["turn"] = json!(turn.id);
     }
     if record.kind == Kind::Shell {
-        (field["command"], field["uncertain"]) = (json!(record.command), json!(!record.overlapped.is_empty()));
+        (field["command"], field["uncertain"]) =
+            (json!(record.command), json!(record.is_doubtful || !record.overlapped.is_empty()));
     }
     field
 }
@@ -75,7 +76,7 @@ impl Render for Log {
             ];
             line.extend(entry.diff.iter().flat_map(size));
             line.extend(entry.checkpoints.iter().map(|name| (Tone::Id, format!("  [{name}]"))));
-            line.extend(remark(!record.overlapped.is_empty(), "uncertain"));
+            line.extend(remark(record.is_doubtful || !record.overlapped.is_empty(), "uncertain"));
             line.extend(remark(entry.is_undone, "undone"));
             outcome = outcome.block(Block::Line(line));
         }

@@ -16,10 +16,16 @@ pub(crate) fn about_a_command(recorded: &Recorded) -> Vec<Notice> {
     let mut all = recorded.warnings.clone();
     for (revision, record) in &recorded.revisions {
         all.extend(record.warnings.iter().cloned());
-        let Some(last) = all.last_mut().filter(|_| !record.warnings.is_empty()) else { continue };
+        // An undo would keep the stash from being popped.
+        let is_stashing = record.warnings.iter().any(|warning| matches!(warning, Notice::StashedWork(_)));
+        let Some(last) = all.last_mut().filter(|_| !record.warnings.is_empty() && !is_stashing) else { continue };
         let message = last.to_string();
         let stop = if message.ends_with('.') { "" } else { "." };
         let way_back = match record.overlapped.is_empty() {
+            true if record.is_doubtful => format!(
+                "{stop} A person may have done this while the command ran. If it was the command, `editgate undo {}` takes it back.",
+                revision.short()
+            ),
             true => format!("{stop} `editgate undo {}` takes back all that the command changed.", revision.short()),
             false => format!(
                 "{stop} Another session's command ran at the same time, and may have done this. `editgate undo {}` \
@@ -56,7 +62,8 @@ pub(crate) fn about_a_turn(begun: &Begun) -> Vec<Notice> {
          are asked to. `editgate show REVISION` shows what went.",
         listed(each, 10)
     );
-    Vec::from_iter((!begun.taken_back.is_empty()).then(|| Notice::worded("taken_back", message)))
+    let taken_back = (!begun.taken_back.is_empty()).then(|| Notice::worded("taken_back", message));
+    about_a_command(&begun.recorded).into_iter().chain(taken_back).collect()
 }
 
 impl Render for Begun {

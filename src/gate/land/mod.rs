@@ -104,9 +104,8 @@ pub(crate) fn record(
     changes: &[Change],
     views: Vec<View>,
 ) -> Result<Revision> {
-    let session = locked.session_writer(&gate.session);
-    (record.session, record.turn) = (Some(gate.session.to_string()), session.turn());
-    session.create_if_new()?;
+    record.session = Some(gate.session.to_string());
+    locked.session_writer(&gate.session).create_if_new()?;
     append(gate, locked, Some(record), changes, Intent { session: gate.session.clone(), views, ..Intent::default() })
 }
 

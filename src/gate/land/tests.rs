@@ -12,7 +12,7 @@ use crate::content::request::{ChangeOptions, ChangeRequest, LogRequest, Operatio
 use crate::front::agent::hook;
 use crate::front::render::{Frontend, Outcome, Render};
 use crate::gate::{Caller, Gate};
-use crate::record::hooks::host::Host;
+use crate::record::host::Host;
 use crate::repo::history::Upkeep;
 
 const FILES: [&str; 7] = ["edited", "removed", "left", "right", "becomes_dir", "becomes_file/sub/x", "earlier"];

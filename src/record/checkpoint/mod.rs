@@ -7,12 +7,12 @@ mod since;
 
 use serde::{Deserialize, Serialize};
 
+use super::shell;
 use crate::base::disk::Durability;
 use crate::base::stored::{self, stored};
 use crate::base::{Content, HistoryError, Notice, Optional, Result, Revision, digest, now};
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
-use crate::record::shell::Watcher;
 use crate::repo::history::History;
 use crate::repo::project::DiskEntry;
 use crate::repo::tree::{self, Entry, Tree};
@@ -48,31 +48,26 @@ stored!(Header, "checkpoint 1");
 
 pub(crate) fn add(gate: &Gate, name: &str) -> Result<Checkpoint> {
     gate.refuse_inside_the_stage()?;
+    super::timeline::catch_up(gate);
     let history = gate.history()?;
     history.check_checkpoint_name(name)?;
     let mut attempts = 1..ATTEMPTS;
     loop {
         let generation = history.generation();
-        let watcher = Watcher::look(gate, &history)?;
-        let (found, warnings) = not_in_the_history(gate, &history, &watcher.snapshot)?;
+        let snapshot = shell::snapshot(gate, &history)?;
+        let (found, warnings) = not_in_the_history(gate, &history, &snapshot)?;
         let locked = gate.lock(&history)?;
         if locked.generation() != generation && attempts.next().is_some() {
-            drop(locked);
-            watcher.save(gate, &history)?;
             continue;
         }
         locked.check_checkpoint_name(name)?;
         let revision = gate::observe(gate, &locked, &found)?;
-        let file = [stored::encode(&Header { revision, time: now() }), stored::encode(&watcher.snapshot)].concat();
+        let file = [stored::encode(&Header { revision, time: now() }), stored::encode(&snapshot)].concat();
         locked.write_state(&file_of(name), &file, Durability::Synced)?;
         locked.add_checkpoint(name, revision)?;
         drop(locked);
         warnings.into_iter().for_each(|warning| gate.warn(warning));
-        return watcher.save(gate, &history).map(|()| Checkpoint::Added {
-            name: name.into(),
-            revision,
-            is_new: !found.is_empty(),
-        });
+        return Ok(Checkpoint::Added { name: name.into(), revision, is_new: !found.is_empty() });
     }
 }
 

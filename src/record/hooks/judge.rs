@@ -1,29 +1,19 @@
 //! Before a host's edit: a dry run of it, and a note of what passed.
 
-use super::{Passed, UNREPORTED, Unreported, passed_note};
 use crate::base::disk::Durability;
 use crate::base::{ChangeError, Error, OrLog, Refusal, Result};
 use crate::content::patch::Action;
 use crate::content::request::{ChangeOptions, Operation};
 use crate::content::text;
 use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction, Planner};
-use crate::record::shell;
+use crate::record::calls::{Call, Calls, Job, Passed};
+use crate::record::timeline;
 use crate::repo::history::{Seen, View};
 use crate::repo::project::{Access, LastLink};
 use crate::repo::tree;
 
-/// Edits that pass and are never written, as when the user declines them, are forgotten beyond this many a file.
-const MAX_AWAITED: usize = 8;
-
-/// `opaque` are files that the host changes in a way that cannot be worked out beforehand. Unless the edit
-/// `is_reported`, no event follows it.
-pub(crate) fn judge_edit(
-    gate: &Gate,
-    operations: &[Operation],
-    opaque: &[String],
-    call_id: Option<&str>,
-    is_reported: bool,
-) -> Result<()> {
+/// `opaque` are files that the host changes in a way that cannot be worked out beforehand.
+pub(crate) fn judge_edit(gate: &Gate, operations: &[Operation], opaque: &[String], call: &Call) -> Result<()> {
     let options = &ChangeOptions { dry_run: true, ..ChangeOptions::default() };
     let context = ChangeContext { options, key: None, in_transaction: InTransaction::Ignore, stage: None };
     let passed = gate::execute(gate, context, |planner| {
@@ -42,7 +32,7 @@ pub(crate) fn judge_edit(
     let passed = passed.inspect_err(|error| {
         take_diff_as_read(gate, error).or_log("note the diff of a stale edit as read");
     });
-    await_host(gate, passed?, call_id, is_reported)
+    await_host(gate, passed?, call)
 }
 
 /// For a call of which only the files are known.
@@ -67,7 +57,7 @@ fn require_unchanged_since_the_shell(planner: &Planner<'_>, path: &str) -> Resul
     let path = project.resolve(path, LastLink::Follow, Access::Write)?;
     let unread = planner.session().view(&path).is_none().then(|| project.load(&path).ok().flatten()).flatten();
     let Some(now) = unread else { return Ok(()) };
-    let Some(known) = shell::as_last_known(history, &planner.gate.session, &path) else { return Ok(()) };
+    let Some(known) = timeline::as_last_known(history, &planner.gate.session, &path) else { return Ok(()) };
     if known.is_some_and(|known| known.version == now.version) {
         return Ok(());
     }
@@ -79,32 +69,23 @@ fn require_unchanged_since_the_shell(planner: &Planner<'_>, path: &str) -> Resul
 }
 
 /// Saves the old bytes as a revision, so that they are safe even if no hook follows the write.
-fn await_host(gate: &Gate, passed: Applied, call_id: Option<&str>, is_reported: bool) -> Result<()> {
+fn await_host(gate: &Gate, passed: Applied, call: &Call) -> Result<()> {
     let (changes, mut record) = ([passed.changes, passed.untouched].concat(), passed.record);
     let history = gate.history()?;
     let locked = gate.lock(&history)?;
     gate::observe(gate, &locked, &changes)?;
-    let written = changes.iter().map(|change| (change.path.clone(), change.after.as_ref().map(|after| after.version)));
-    locked.await_edits(&gate.session, written)?;
-    let session = locked.session_writer(&gate.session);
-    for change in &changes {
+    let mut files = Vec::new();
+    for change in changes {
         change.after.iter().try_for_each(|after| locked.keep_bytes(after, Durability::Cached))?;
         let (before, after) = change.states();
-        let mut awaited: Vec<Passed> = session.note(&passed_note(&change.path)).unwrap_or_default();
-        awaited.truncate(MAX_AWAITED - 1);
         let lifted = record.lifted.iter().filter(|(_, path)| *path == change.path).map(|(guard, _)| *guard).collect();
         // They are of the whole edit, so the first file carries them.
         let (verifiers, warnings) = (std::mem::take(&mut record.verifiers), std::mem::take(&mut record.warnings));
-        awaited.insert(0, Passed { call_id: call_id.map(str::to_owned), before, after, lifted, verifiers, warnings });
-        session.set_note(&passed_note(&change.path), &awaited)?;
+        files.push(Passed { path: change.path, before, after, lifted, verifiers, warnings });
     }
-    if !is_reported {
-        let mut unreported: Unreported = session.note(UNREPORTED).unwrap_or_default();
-        unreported.insert(0, (call_id.map(str::to_owned), changes.into_iter().map(|change| change.path).collect()));
-        unreported.truncate(MAX_AWAITED);
-        session.set_note(UNREPORTED, &unreported)?;
-    }
-    Ok(())
+    let mut call = call.clone();
+    (call.turn, call.job) = (locked.session(&gate.session).turn(), Job::Edit(files));
+    Calls::update(&history, |calls| calls.begin(call)).map(drop)
 }
 
 /// A host may have no read tool that a hook sees, so it could never get fresh again otherwise.

@@ -1,52 +1,24 @@
 //! The gate around edits that an agent's host writes itself: judged before, recorded after, verified at the end.
 //!
-//! Nothing here writes a working file. What one hook leaves for the next is kept in the session's notes.
+//! Nothing here writes a working file. What one hook leaves for the next is in the table of calls.
 
-pub(crate) mod announced;
 pub(crate) mod habits;
-pub(crate) mod host;
 mod judge;
 mod record;
 mod stop;
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
-use crate::base::stored::stored;
-use crate::base::{Guard, Notice, ProjectPath, Result, State, VerifierReport};
+use crate::base::{Guard, Result};
 use crate::repo::project::config::{HookMoment, Verifier, When};
 use crate::repo::project::{Config, Project};
 
 pub(crate) use judge::{judge_edit, judge_paths};
-pub(crate) use record::{record_edit, record_unreported};
+pub(crate) use record::{is_written, record_edit, record_written};
 pub(crate) use stop::verify_edits;
 
 /// A host also reads through its shell, which no hook sees, and has no way to lift a guard.
 const ALWAYS_LIFTED: [Guard; 3] = [Guard::NotRead, Guard::PartialRead, Guard::AlreadyFailing];
-
-/// One file of an edit that passed, and that the host has yet to write.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Passed {
-    call_id: Option<String>,
-    before: Option<State>,
-    after: Option<State>,
-    lifted: Vec<Guard>,
-    verifiers: Vec<VerifierReport>,
-    warnings: Vec<Notice>,
-}
-
-stored!(Vec<Passed>, "passed 1");
-
-/// The edits that have passed, and that the host will not report: each call's id and files.
-type Unreported = Vec<(Option<String>, Vec<ProjectPath>)>;
-
-stored!(Unreported, "unreported 1");
-const UNREPORTED: &str = "unreported";
-
-fn passed_note(path: &ProjectPath) -> String {
-    format!("passed {path}")
-}
 
 /// Whether it is left out when the host makes an edit.
 fn waits_for_stop(verifier: &Verifier) -> bool {

@@ -1,84 +1,137 @@
-//! After a host's edit: a revision of what it wrote.
+//! After a host's edit: a revision of what it wrote, and of no more than that.
 
 use std::collections::BTreeSet;
 
-use super::{Passed, UNREPORTED, Unreported, is_due_at_stop, passed_note};
+use super::is_due_at_stop;
 use crate::base::disk::Durability;
-use crate::base::{Content, Guard, Notice, ProjectPath, Result, State, TO_MEND};
+use crate::base::{Content, Guard, Notice, ProjectPath, Result, State, TO_MEND, Version};
 use crate::content::change::Change;
+use crate::content::text::{self, Hunk, Merged, is_only_layout};
 use crate::gate::{self, Gate};
-use crate::repo::history::{FileChange, Kind, Locked, Record, Seen, SessionWriter, Tense, View, summary};
+use crate::record::calls::{Call, Calls, Passed};
+use crate::repo::history::{FileChange, History, Kind, Locked, Record, Seen, Tense, View, summary};
+use crate::repo::project::Project;
+use crate::repo::project::config::Verifier;
 use crate::verify::stage;
 
 /// What is done with the revision of an edit that was written as it passed, once no lock is held.
 type AfterEdit = fn(&Gate, &Record);
 
+/// How much of what an edit was to do a file has.
+struct OwnPart {
+    /// The file with the edit as the host made it, and with nothing else that has changed.
+    content: Option<Content>,
+    /// Its lines are there as they were sent, but for their layout.
+    is_intact: bool,
+}
+
 /// `paths` are those that the edit named. Gives the warnings of the edit, which passed in silence.
-pub(crate) fn record_edit(
-    gate: &Gate,
-    paths: &[String],
-    call_id: Option<&str>,
-    then: AfterEdit,
-) -> Result<Vec<Notice>> {
-    let unlocked = gate.history()?;
-    let history = gate.lock(&unlocked)?;
-    let session = history.session_writer(&gate.session);
-    let mut record = Record { kind: Kind::Edit, ..Record::default() };
-    let (mut changes, mut views, mut advice, mut is_as_passed) = (Vec::new(), Vec::new(), Vec::new(), true);
+pub(crate) fn record_edit(gate: &Gate, call: &Call, paths: &[String], then: AfterEdit) -> Result<Vec<Notice>> {
     // An edit changes a link's target, and a removal the link.
     let paths: BTreeSet<_> = paths.iter().flat_map(|given| gate.project.name_and_target(given)).collect();
-    history.stop_awaiting(&gate.session, |path| paths.contains(path))?;
-    for path in paths {
-        let passed = take_passed(&session, &path, call_id)?;
-        let Ok(now) = gate.project.load(&path) else { continue };
-        let (mut known, written) = (history.known_state(&path)?, now.as_ref().map(Content::state));
-        let before = passed.as_ref().map_or(known, |passed| passed.before);
-        if known == written && !same_bytes(before, written) {
-            known = before_it_was_found(&history, &path)?.unwrap_or(known);
-        }
-        let is_link = now.as_ref().is_some_and(|now| now.mode.is_symlink());
-        if passed.is_none() && is_link {
-            continue;
-        }
-        is_as_passed &= passed.as_ref().is_some_and(|passed| same_bytes(passed.after, written));
-        // The host failed, or another hook has recorded it already.
-        if same_bytes(before, written) || known == written {
-            continue;
-        }
-        // No hook saw the file before the edit, so an undo would not know what to put back.
-        if passed.is_none() {
-            record.kind = Kind::Observed;
-        }
-        views.push(view_after(gate, &history, &path, passed.as_ref(), now.as_ref())?);
-        if let Some(passed) = passed {
-            record.lifted.extend(passed.lifted.iter().map(|code| (*code, path.clone())));
-            record.verifiers.extend(passed.verifiers);
-            record.warnings.extend(passed.warnings.iter().cloned());
-            advice.extend(passed.warnings.into_iter().filter(|warning| warning.code() == TO_MEND));
-        }
-        // From what is known now: another edit of the file may have been recorded since this one passed.
-        changes.push(Change::new(path, history.content(known)?, now));
+    // A host that gives its calls no id may have changed the input meanwhile.
+    let is_like = |other: &Call| {
+        other.session == call.session
+            && other.id == call.id
+            && other.edited().iter().any(|file| paths.contains(&file.path))
+    };
+    let find = |calls: &Calls| {
+        calls.all.iter().rfind(|other| other.is(call)).or_else(|| calls.all.iter().rfind(|it| is_like(it))).cloned()
+    };
+    record(gate, &gate.history()?, |calls| find(calls).unwrap_or_else(|| call.clone()), paths.clone(), then)
+}
+
+/// Records those of the `wanted` edits that have been written, though no event has said so.
+pub(crate) fn record_written(
+    gate: &Gate,
+    history: &History,
+    calls: &Calls,
+    wanted: impl Fn(&Call) -> bool,
+    then: AfterEdit,
+) -> Result<Vec<Notice>> {
+    let (project, mut warnings) = (&gate.project, Vec::new());
+    let is_there =
+        |file: &Passed| project.load(&file.path).is_ok_and(|now| is_written(project, history, file, now.as_ref()));
+    for call in calls.all.iter().filter(|call| wanted(call) && call.edited().iter().any(is_there)) {
+        let mut over = call.clone();
+        over.finish();
+        let find = |calls: &Calls| calls.all.iter().rfind(|other| other.is(call)).cloned().unwrap_or(over);
+        warnings.extend(record(&gate.on_behalf_of(&call.session), history, find, BTreeSet::new(), then)?);
     }
-    if changes.is_empty() {
+    Ok(warnings)
+}
+
+/// Whether the edit is in the file as it is `now`.
+pub(crate) fn is_written(project: &Project, history: &History, file: &Passed, now: Option<&Content>) -> bool {
+    let has_changed = !same_bytes(file.before, file.after) && !same_bytes(file.before, now.map(Content::state));
+    has_changed && OwnPart::of(project, history, file, now).is_intact
+}
+
+/// `find` is asked once the history is locked, so that only one process records the call.
+fn record(
+    gate: &Gate,
+    unlocked: &History,
+    find: impl FnOnce(&Calls) -> Call,
+    mut paths: BTreeSet<ProjectPath>,
+    then: AfterEdit,
+) -> Result<Vec<Notice>> {
+    let (project, history) = (&gate.project, gate.lock(unlocked)?);
+    let call = find(&Calls::read(history.path()));
+    if call.is_over() {
         return Ok(Vec::new());
     }
-    record.message = summary(&changes.iter().map(FileChange::from).collect::<Vec<_>>(), Tense::Present);
-    if !is_as_passed {
-        let message = format!("{}, not as it passed the gate", record.message);
-        advice.extend(gate::guard_findings(&gate.project, changes.iter()));
-        record = Record { kind: record.kind, message, warnings: advice, ..Record::default() };
+    let turn = call.turn.clone().or_else(|| history.session(&gate.session).turn());
+    let mut record = Record { kind: Kind::Edit, turn, ..Record::default() };
+    let (mut changes, mut views, mut advice, mut is_as_passed) = (Vec::new(), Vec::new(), Vec::new(), true);
+    paths.extend(call.edited().iter().map(|file| file.path.clone()));
+    for path in paths {
+        let passed = call.edited().iter().find(|file| file.path == path);
+        let Ok(now) = project.load(&path) else { continue };
+        let (known, written) = (history.known_state(&path)?, now.as_ref().map(Content::state));
+        if passed.is_none() && now.as_ref().is_some_and(|now| now.mode.is_symlink()) {
+            continue;
+        }
+        is_as_passed &= passed.is_some_and(|passed| same_bytes(passed.after, written));
+        // The host has failed, or has not touched this file.
+        if same_bytes(passed.map_or(known, |passed| passed.before), written) {
+            continue;
+        }
+        let own = passed.map(|passed| own_change(project, &history, passed, &now)).transpose()?.flatten();
+        let change =
+            own.map_or_else(|| history.content(known).map(|known| Change::new(path.clone(), known, now.clone())), Ok)?;
+        if change.is_noop() {
+            continue;
+        }
+        views.push(view_after(gate, &history, &path, passed, now.as_ref())?);
+        match passed {
+            Some(passed) => {
+                record.lifted.extend(passed.lifted.iter().map(|code| (*code, path.clone())));
+                record.verifiers.extend(passed.verifiers.iter().cloned());
+                record.warnings.extend(passed.warnings.iter().cloned());
+                advice.extend(passed.warnings.iter().filter(|warning| warning.code() == TO_MEND).cloned());
+            }
+            // No hook saw the file before the edit, so an undo would not know what to put back.
+            None => record.kind = Kind::Observed,
+        }
+        changes.push(change);
     }
-    let deferred = gate
-        .project
-        .config
-        .verify
-        .iter()
-        .filter(|verifier| (!is_as_passed || is_due_at_stop(verifier)) && stage::applies(verifier, &changes));
-    record.deferred = deferred.map(|verifier| verifier.name().to_owned()).collect();
-    record.call_id = call_id.map(str::to_owned);
-    gate::record(gate, &history, &mut record, &changes, views)?;
+    if !changes.is_empty() {
+        record.message = summary(&changes.iter().map(FileChange::from).collect::<Vec<_>>(), Tense::Present);
+        if !is_as_passed {
+            let message = format!("{}, not as it passed the gate", record.message);
+            advice.extend(gate::guard_findings(project, changes.iter()));
+            record = Record { kind: record.kind, turn: record.turn, message, warnings: advice, ..Record::default() };
+        }
+        let is_due =
+            |verifier: &&Verifier| (!is_as_passed || is_due_at_stop(verifier)) && stage::applies(verifier, &changes);
+        record.deferred =
+            project.config.verify.iter().filter(is_due).map(|verifier| verifier.name().to_owned()).collect();
+        record.call_id.clone_from(&call.id);
+        gate::record(gate, &history, &mut record, &changes, views)?;
+    }
+    Calls::update(&history, |calls| calls.find(&call).into_iter().for_each(Call::finish))?;
     drop(history);
-    if is_as_passed {
+    if is_as_passed && !changes.is_empty() {
         then(gate, &record);
     }
     let is_to_mend = |warning: &Notice| {
@@ -89,36 +142,53 @@ pub(crate) fn record_edit(
     Ok(record.warnings)
 }
 
-/// Records the edits that the host will not report, once their files have changed. At the end of a turn, `is_last`, the
-/// rest are given up.
-pub(crate) fn record_unreported(gate: &Gate, is_last: bool, then: AfterEdit) -> Result<()> {
-    let Some(history) = gate.history_if_any()? else { return Ok(()) };
-    let mut unreported: Unreported = history.session(&gate.session).note(UNREPORTED).unwrap_or_default();
-    if unreported.is_empty() {
-        return Ok(());
-    }
-    let has_changed = |path: &ProjectPath| match (history.known_state(path), gate.project.load(path)) {
-        (Ok(known), Ok(now)) => !same_bytes(known, now.as_ref().map(Content::state)),
-        _ => false,
+/// Up to the file as it is `now`, unless others' changes touch the edit. `None` if the host has done something else
+/// altogether, or it is not known what it was to do.
+fn own_change(project: &Project, history: &History, passed: &Passed, now: &Option<Content>) -> Result<Option<Change>> {
+    let (before, own) = (history.content(passed.before)?, OwnPart::of(project, history, passed, now.as_ref()).content);
+    let without = || {
+        let (before, own, now) = (before.as_ref()?, own.as_ref()?, now.as_ref()?);
+        let Merged::Clean(bytes) = text::merge(&own.bytes, &now.bytes, &before.bytes, None, ["", ""]) else {
+            return None;
+        };
+        Some(project.content(bytes, before.mode))
     };
-    let written: Vec<_> = unreported.extract_if(.., |(_, paths)| paths.iter().any(has_changed)).collect();
-    unreported.retain(|_| !is_last);
-    gate.lock(&history)?.session_writer(&gate.session).set_note(UNREPORTED, &unreported)?;
-    written.into_iter().rev().try_for_each(|(call_id, paths)| {
-        let full = |path: &ProjectPath| gate.project.root.join(path.as_str()).to_string_lossy().into_owned();
-        record_edit(gate, &Vec::from_iter(paths.iter().map(full)), call_id.as_deref(), then).map(drop)
+    Ok(match (own != *now).then(without).flatten() {
+        _ if same_bytes(passed.before, passed.after) || same_bytes(passed.before, own.as_ref().map(Content::state)) => {
+            None
+        }
+        Some(without) => Some(Change::new(passed.path.clone(), Some(without), now.clone())),
+        None => Some(Change::new(passed.path.clone(), before, own)),
     })
 }
 
-/// The file before its newest revision, if that only found it: a checkpoint may come between a write and its hook.
-fn before_it_was_found(history: &Locked<'_>, path: &ProjectPath) -> Result<Option<Option<State>>> {
-    for step in history.walk(history.head()?)? {
-        let (_, record) = step?;
-        if let Some(file) = record.files.iter().find(|file| file.path == *path) {
-            return Ok((!record.is_by_a_session()).then_some(file.before));
+impl OwnPart {
+    /// What differs within the edit's own lines is the host's doing, as when it has matched loosely. So are its habits.
+    fn of(project: &Project, history: &History, passed: &Passed, now: Option<&Content>) -> OwnPart {
+        let whole = |is_intact| OwnPart { content: now.cloned(), is_intact };
+        if same_bytes(passed.after, now.map(Content::state)) {
+            return whole(true);
         }
+        let bytes = |state: Option<State>| history.kept_bytes(state?.version);
+        let (Some(sent), Some(now)) = (bytes(passed.after), now) else { return whole(false) };
+        let (edited, mut own, mut done, mut is_intact) =
+            (text::hunks(&bytes(passed.before).unwrap_or_default(), &sent), Vec::new(), 0, true);
+        for Hunk { before: lines, before_bytes, after_bytes, .. } in text::hunks(&sent, &now.bytes) {
+            let (old, new) = (&sent[before_bytes.clone()], &now.bytes[after_bytes]);
+            let touching = &edited[edited.partition_point(|it| it.after.end < lines.start)
+                ..edited.partition_point(|it| it.after.start <= lines.end)];
+            let is_within =
+                touching.iter().any(|it| it.after.start < lines.end && lines.start < it.after.end || it.after == lines);
+            let is_harmless = lines_of(old).eq(lines_of(new)) || !touching.is_empty() && is_only_layout(old, new);
+            is_intact &= is_harmless || !is_within;
+            own.extend_from_slice(&sent[done..before_bytes.start]);
+            own.extend_from_slice(if is_harmless || is_within { new } else { old });
+            done = before_bytes.end;
+        }
+        own.extend_from_slice(&sent[done..]);
+        let is_undone = passed.before.is_some_and(|before| before.version == Version::of(project.hash, &own));
+        OwnPart { content: Some(project.content(own, now.mode)), is_intact: is_intact && !is_undone }
     }
-    Ok(None)
 }
 
 /// The session knows what it sent. If more than the host's own habits have changed that, it is stale.
@@ -142,14 +212,6 @@ fn view_after(
     }
     now.iter().try_for_each(|now| history.keep_bytes(now, Durability::Cached))?;
     Ok(view)
-}
-
-/// The one with this id; the newest, for a host that gives its calls none.
-fn take_passed(session: &SessionWriter<'_>, path: &ProjectPath, call_id: Option<&str>) -> Result<Option<Passed>> {
-    let mut awaited: Vec<Passed> = session.note(&passed_note(path)).unwrap_or_default();
-    let Some(at) = awaited.iter().position(|passed| passed.call_id.as_deref() == call_id) else { return Ok(None) };
-    let passed = awaited.remove(at);
-    session.set_note(&passed_note(path), &awaited).map(|()| Some(passed))
 }
 
 fn same_bytes(left: Option<State>, right: Option<State>) -> bool {

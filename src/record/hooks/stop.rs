@@ -4,9 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::is_due_at_stop;
 use crate::base::stored::stored;
-use crate::base::{ChangeError, HeldBy, Note, OrLog, Result, digest};
+use crate::base::{ChangeError, HeldBy, Note, Notice, Result, digest};
 use crate::gate::Gate;
-use crate::record::shell;
 use crate::repo::history::{History, Session};
 use crate::verify::stage::{self, Scope, Stage};
 use crate::verify::unverified::{Unverified, sessions_under};
@@ -22,7 +21,7 @@ stored!(Told, "told 1");
 
 pub(crate) fn verify_edits(gate: &Gate) -> Result<()> {
     let Some(history) = gate.history_if_any()?.filter(|_| !stage::is_inside(&gate.project)) else { return Ok(()) };
-    shell::abandon(gate, &history).or_log("give up on commands that never ended");
+
     let Told(told) = history.session(&gate.session).note(NOTE).unwrap_or_default();
     let sessions = sessions_under(&history, &gate.session)?;
     let verdict = verify_landed(gate, &history, &sessions, &told);
@@ -47,14 +46,22 @@ fn verify_landed(gate: &Gate, history: &History, sessions: &[Session<'_>], told:
     if !due.is_empty() {
         let mut stage = Stage::enter(&gate.project, &gate.control)?;
         let mut trial = stage.trial(&changes, Scope::Paths(&[]))?;
-        let tree = trial.tree_id().to_string();
+        let tree = trial.id_of_sources().to_string();
         if told.contains(&tree) {
             return Ok(());
         }
         match trial.judge(&due) {
             Ok(verdict) if verdict.partial.is_empty() => {}
             Ok(_) => return Ok(()),
-            Err(error) => return note_as_told(gate, history, tree).and(Err(error)),
+            Err(error) => {
+                // The agent is sent back only for what fails without the uncertain changes too.
+                let certain = unverified.certain_changes(&gate.project, history);
+                let own = certain.map(|certain| stage.trial(&certain, Scope::Paths(&[]))?.judge(&due));
+                note_as_told(gate, history, tree)?;
+                let Some(Ok(_)) = own else { return Err(own.and_then(Result::err).unwrap_or(error)) };
+                gate.warn(Notice::UncertainFails { paths: unverified.uncertain_paths(), cause: error.into() });
+                return Ok(());
+            }
         }
     }
     unverified.mark_verified(|| gate.lock(history))

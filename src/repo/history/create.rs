@@ -60,12 +60,8 @@ fn identity(directory: &Path) -> Option<String> {
     Some(format!("{} {}\n", inode(&root), root.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos()))
 }
 
-/// The history that this project had in a shared directory under its former path, or that an upgrade has moved aside.
+/// The history that this project had in a shared directory under its former path.
 pub(super) fn left_behind_by_a_move(project: &Project) -> Option<PathBuf> {
-    let aside = super::upgrade::aside(&location(project));
-    if aside.exists() {
-        return Some(aside);
-    }
     let identity = identity(&project.root).filter(|_| is_shared(project))?;
     let histories = project.store_parent.read_dir().ok()?.flatten().map(|entry| entry.path());
     histories

@@ -56,7 +56,7 @@ impl History {
 
 impl Event {
     pub fn is_by_a_session(&self) -> bool {
-        self.kind != Kind::Observed
+        !matches!(self.kind, Kind::Observed | Kind::Mine)
     }
 
     pub fn is_first_sight(&self) -> bool {

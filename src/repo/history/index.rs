@@ -72,6 +72,9 @@ impl Fact {
         if let Some(session) = record.session.as_ref().filter(|_| record.is_by_a_session()) {
             point_here(session_name(session));
         }
+        for file in record.files.iter().filter(|_| record.is_claim()) {
+            point_here(claimed_name(&file.path));
+        }
         for file in record.files.iter().filter(|file| file.after.is_none()) {
             point_here(removed_name(&file.path));
         }
@@ -101,6 +104,10 @@ fn session_name(session: &str) -> String {
 
 fn lifted_name(guard: Guard, path: &ProjectPath, version: Version) -> String {
     format!("lifted {}", digest(format!("{guard} {version} {path}")))
+}
+
+fn claimed_name(path: &ProjectPath) -> String {
+    format!("claimed {}", digest(path.as_str()))
 }
 
 fn removed_name(path: &ProjectPath) -> String {
@@ -213,6 +220,11 @@ impl History {
     /// Whether a change that gave `path` this version had that guard lifted.
     pub fn was_lifted(&self, guard: Guard, path: &ProjectPath, version: Version) -> Result<bool> {
         Ok(self.look_up::<Revision>(&lifted_name(guard, path, version))?.is_some())
+    }
+
+    /// Whether `review` has ever given some of the file's lines another owner.
+    pub fn was_claimed(&self, path: &ProjectPath) -> Result<bool> {
+        Ok(self.look_up::<Revision>(&claimed_name(path))?.is_some())
     }
 
     /// The revision that last removed the file.

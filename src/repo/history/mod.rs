@@ -5,7 +5,7 @@
 //! change is planned, a verifier runs or a report is computed.
 
 mod append;
-mod awaited;
+
 mod copies;
 mod create;
 mod events;
@@ -65,8 +65,8 @@ pub(crate) struct History {
     shards: RefCell<index::Shards>,
     control: Control,
     is_locked: Cell<bool>,
-    /// What `dir` is, if it is not the directory at `path`.
-    stand_in: Option<tempfile::TempDir>,
+    /// What `dir` is, if it is not the directory at `path`, and why.
+    stand_in: Option<(tempfile::TempDir, std::io::Error)>,
 }
 
 /// The right to write to the history and to working files, and to see no landing half done.
@@ -82,18 +82,15 @@ impl History {
     }
 
     pub fn exists(project: &Project) -> bool {
-        History::path_of(project).exists() || create::left_behind_by_a_move(project).is_some()
+        let path = History::path_of(project);
+        path.exists() || upgrade::successor(&path).is_some() || create::left_behind_by_a_move(project).is_some()
     }
 
     /// Opens the history, starting it if there is none. An interrupted landing may still have to be settled.
     pub fn open(project: &Project, control: &Control) -> Result<History> {
         let path = History::path_of(project);
         if !path.exists() {
-            create::parent(project).map_err(|error| with_advice_if_unwritable(&path, error))?;
-            let _lock = take_lock(&path, control)?;
-            if !path.exists() {
-                create::history(project, &path).map_err(|error| with_advice_if_unwritable(&path, error))?;
-            }
+            History::start(project, &path, control)?;
         }
         loop {
             let dir = open(&path).cannot(format_args!("open the history {}", path.display()))?;
@@ -106,9 +103,32 @@ impl History {
                     }
                 }
                 Err(_) if history.is_replaced() => {}
+                Err(_) if upgrade::successor(&path).is_some() => {
+                    return History::start(project, &path, control).and_then(|()| History::open(project, control));
+                }
                 Err(error) => return Err(error),
             }
         }
+    }
+
+    /// Also ends an upgrade that was interrupted.
+    fn start(project: &Project, path: &Path, control: &Control) -> Result<()> {
+        create::parent(project).map_err(|error| with_advice_if_unwritable(path, error))?;
+        let _lock = take_lock(path, control)?;
+        match upgrade::successor(path) {
+            Some(next) => {
+                upgrade::take_over(path, &next).cannot(format_args!("upgrade the history {}", path.display()))
+            }
+            None if path.exists() => Ok(()),
+            None => create::history(project, path).map_err(|error| with_advice_if_unwritable(path, error)),
+        }
+    }
+
+    /// Refuses a history in an earlier format that could not be upgraded.
+    pub fn check_writable(&self) -> Result<()> {
+        let Some((_, why)) = &self.stand_in else { return Ok(()) };
+        let doing = format_args!("upgrade the history {}, which can only be read until then", self.path.display());
+        Err(Error::io(doing, std::io::Error::new(why.kind(), why.to_string())))
     }
 
     fn at(path: PathBuf, dir: Dir, project: &Project, control: &Control) -> History {
@@ -155,6 +175,11 @@ impl History {
         Syncs::ahead_of([&self.dir, &project.dir])
     }
 
+    /// For a writer who has a lock of its own.
+    pub fn dir(&self) -> &Dir {
+        &self.dir
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -181,6 +206,9 @@ impl History {
     /// Turns a failed write to the history into a refusal.
     fn written<T>(&self, result: std::io::Result<T>) -> Result<T> {
         use std::io::ErrorKind::*;
+        if result.is_err() {
+            self.check_writable()?;
+        }
         result.map_err(|cause| match cause.kind() {
             NotFound | NotADirectory | IsADirectory => self.damaged(format_args!("a part of it is missing ({cause})")),
             kind => {

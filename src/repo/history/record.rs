@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::stored::stored;
 use crate::base::words::{count, json_line, one_line, printable};
-use crate::base::{Guard, Notice, ProjectPath, Revision, State, VerifierReport, is_under};
+use crate::base::{Guard, Notice, ProjectPath, Revision, State, VerifierReport, is_under, root_of};
 use crate::content::change::Change;
 use crate::repo::git::Head;
 
@@ -30,6 +30,8 @@ pub(crate) enum Kind {
     Undo,
     Restore,
     Sweep,
+    /// The person has said that these lines are theirs. It changed no file.
+    Mine,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -47,6 +49,10 @@ pub(crate) struct Record {
     pub command: Option<String>,
     /// Other sessions whose commands ran at the same time, and may have made these changes.
     pub overlapped: Vec<String>,
+    /// Nothing shows that its command made these changes, and not a person meanwhile.
+    pub is_doubtful: bool,
+    /// The person has given these uncertain lines to the session.
+    pub is_kept: bool,
     /// The session's revision before this one, so that `undo` skips everybody else's.
     pub previous: Option<Revision>,
     pub undoes: Vec<Revision>,
@@ -115,6 +121,7 @@ impl Kind {
             Kind::Undo => "undo",
             Kind::Restore => "restore",
             Kind::Sweep => "sweep",
+            Kind::Mine => "mine",
         }
     }
 }
@@ -125,7 +132,12 @@ impl Record {
     }
 
     pub fn is_by_a_session(&self) -> bool {
-        self.kind != Kind::Observed
+        !matches!(self.kind, Kind::Observed | Kind::Mine)
+    }
+
+    /// Whether it only gives lines another owner: the person, or the session whose uncertain work they were.
+    pub fn is_claim(&self) -> bool {
+        self.kind == Kind::Mine || self.is_kept
     }
 
     /// When a session made `file`, if it is new.
@@ -146,7 +158,12 @@ impl Record {
 
     /// Whether every command that may have made the changes was one of `session`'s, or of its subagents'.
     pub fn is_surely_of(&self, session: &str) -> bool {
-        self.overlapped.iter().all(|other| is_under(other, session))
+        !self.is_doubtful && self.overlapped.iter().all(|other| is_under(other, session))
+    }
+
+    /// Whether it may not be the work of its session, nor of that one's parent or siblings.
+    pub fn is_uncertain(&self) -> bool {
+        !self.is_surely_of(root_of(self.session.as_deref().unwrap_or_default()))
     }
 
     pub(super) fn to_message(&self) -> String {
@@ -173,6 +190,8 @@ impl Record {
         }
         self.turn.iter().for_each(|turn| trailer("Turn", &json(turn)));
         self.overlapped.iter().for_each(|session| trailer("Overlapped", &quoted(session)));
+        self.is_doubtful.then(|| trailer("Doubtful", &true));
+        self.is_kept.then(|| trailer("Kept", &true));
         self.project.commit.iter().for_each(|commit| trailer("Head", commit));
         self.made_ms.iter().for_each(|time| trailer("Made", time));
         self.previous.iter().for_each(|revision| trailer("Previous", revision));
@@ -205,7 +224,7 @@ impl Record {
         for (name, value) in trailers.lines().filter_map(|line| line.strip_prefix("Editgate-")?.split_once(": ")) {
             match name {
                 "Kind" => {
-                    let kinds = [Kind::Edit, Kind::Shell, Kind::Undo, Kind::Restore, Kind::Sweep];
+                    let kinds = [Kind::Edit, Kind::Shell, Kind::Undo, Kind::Restore, Kind::Sweep, Kind::Mine];
                     record.kind = kinds.into_iter().find(|kind| kind.name() == value).unwrap_or_default();
                 }
                 "Session" => record.session = Some(unquoted(value)?),
@@ -215,6 +234,8 @@ impl Record {
                 "Command" => record.command = Some(unquoted(value)?),
                 "Turn" => record.turn = Some(serde_json::from_str(value).ok()?),
                 "Overlapped" => record.overlapped.push(unquoted(value)?),
+                "Doubtful" => record.is_doubtful = true,
+                "Kept" => record.is_kept = true,
                 "Head" => record.project.commit = Some(revision(value)?.0),
                 "Made" => record.made_ms = value.parse().ok(),
                 "Previous" => record.previous = Some(revision(value)?),

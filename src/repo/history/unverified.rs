@@ -21,6 +21,8 @@ pub(crate) struct Deferred {
     pub deferred: BTreeSet<String>,
     /// Of the last change, in seconds since 1970.
     pub time: i64,
+    #[serde(default)]
+    pub is_uncertain: bool,
 }
 
 stored!(Vec<Deferred>, "deferred 1");
@@ -37,6 +39,7 @@ impl Deferred {
             moved_from: sources.get(&file.path).map(|from| (*from).clone()),
             deferred: record.deferred.iter().cloned().collect(),
             time: record.time,
+            is_uncertain: record.is_uncertain(),
         });
         steps.collect()
     }
@@ -67,7 +70,7 @@ impl SessionWriter<'_> {
         let newest: BTreeMap<_, _> = steps.iter().enumerate().map(|(at, step)| (step.path.clone(), at)).collect();
         for step in added {
             match newest.get(&step.path).map(|at| &mut steps[*at]) {
-                Some(last) if last.after == step.before => {
+                Some(last) if last.after == step.before && last.is_uncertain == step.is_uncertain => {
                     (last.after, last.time) = (step.after, step.time);
                     last.deferred.extend(step.deferred.iter().cloned());
                     last.moved_from = step.moved_from.clone().or(last.moved_from.take());

@@ -34,21 +34,35 @@ pub(super) fn upgrade(old: &History, project: &Project) -> Result<Option<History
         Refusal::History(HistoryError::Replaced(_)) => Ok(None),
         Refusal::System(SystemError::Io { .. }) if old.is_replaced() => Ok(None),
         Refusal::System(SystemError::Io { cause, .. }) => {
-            stand_in(old, project, cause.kind()).map(Some).map_err(|_| error)
+            stand_in(old, project, io::Error::new(cause.kind(), cause.to_string())).map(Some).map_err(|_| error)
         }
         _ => Err(error),
     }
 }
 
-/// Where the history is for a moment, on a disk that cannot swap two directories. After a kill it is moved back.
-pub(super) fn aside(history: &Path) -> PathBuf {
-    history.with_extension("aside")
+/// The twin, once it is whole, on a disk that cannot swap it with the history: many cannot swap at all, and overlayfs
+/// cannot move a directory of a lower layer. It counts from the moment that the old history has no `gate/format`.
+pub(super) fn successor(history: &Path) -> Option<PathBuf> {
+    Some(history.with_extension("next")).filter(|next| next.exists() && !history.join("gate/format").exists())
+}
+
+/// The caller has the history's lock.
+pub(super) fn take_over(history: &Path, next: &Path) -> io::Result<()> {
+    let parent = Dir::open(history.parent().unwrap_or(history))?;
+    if parent.rename(&name_of(history), &parent, &name_of(&twin(history))).is_err() {
+        disk::if_present(std::fs::remove_dir_all(history))?;
+    }
+    parent.rename(&name_of(next), &parent, &name_of(history))
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// Removes what a kill has left beside an upgraded history.
 pub(super) fn tidy_up(history: &Path) -> io::Result<()> {
     let history = history.canonicalize()?;
-    [twin(&history), aside(&history)]
+    [twin(&history), history.with_extension("next")]
         .iter()
         .try_for_each(|dir| disk::if_present(std::fs::remove_dir_all(dir)).map(drop))
 }
@@ -60,41 +74,43 @@ fn twin(history: &Path) -> PathBuf {
 fn replace(old: &History, project: &Project) -> Result<()> {
     let doing = format_args!("upgrade the history {}", old.path.display());
     let lock = |right, name| Lock::acquire(right, &old.path.join(name), &old.control);
+    disk::create_for_the_owner(&old.path.join("gate"), "upkeep");
     let _upkeep = lock(Right::Upkeep, "gate/upkeep")?;
     let _snapshot =
         old.path.join("gate/snapshot").is_dir().then(|| lock(Right::Snapshot, "gate/snapshot/lock")).transpose()?;
     let (_locked, _upgrading) = (old.lock()?, old.control.activity("upgrading the history"));
 
     let path = old.path.canonicalize().cannot(doing)?;
-    let names = [&path, &twin(&path), &aside(&path)]
-        .map(|it| it.file_name().unwrap_or_default().to_string_lossy().into_owned());
-    let ([name, twin_name, aside_name], mut syncs) = (&names, Syncs::default());
+    let (name, twin_name, mut syncs) = (&name_of(&path), &name_of(&twin(&path)), Syncs::default());
     let parent = Dir::open(path.parent().unwrap_or(&path)).cannot(doing)?.on_behalf_of(&old.dir);
-    let remove_twin = || disk::if_present(std::fs::remove_dir_all(twin(&path)));
+
     let swap = || {
         let new =
-            remove_twin().and_then(|_| parent.make_dir(twin_name, 0o700)).and_then(|()| parent.descend(twin_name));
+            tidy_up(&path).and_then(|()| parent.make_dir(twin_name, 0o700)).and_then(|()| parent.descend(twin_name));
         fill(old, project, new.cannot(doing)?, Some(&mut syncs))?;
         syncs.finish().cannot(doing)?;
-        if !parent.exchange(twin_name, &parent, name).cannot(doing)? {
-            parent
-                .rename(name, &parent, aside_name)
-                .and_then(|()| parent.rename(twin_name, &parent, name))
-                .cannot(doing)?;
+        match parent.exchange(twin_name, &parent, name) {
+            Ok(true) => Ok(()),
+            Err(error) if error.kind() != io::ErrorKind::CrossesDevices => Err(error),
+            _ => {
+                let next = path.with_extension("next");
+                parent.rename(twin_name, &parent, &name_of(&next)).and_then(|()| parent.sync()).cannot(doing)?;
+                old.dir.remove_file("gate/format").and_then(|()| take_over(&path, &next))
+            }
         }
-        Result::<_>::Ok(())
+        .cannot(doing)
     };
-    swap().inspect_err(|_| drop(remove_twin()))?;
+    swap().inspect_err(|_| drop(std::fs::remove_dir_all(twin(&path))))?;
     parent.sync().and_then(|()| tidy_up(&path)).or_log("remove the history in its old format");
     Ok(())
 }
 
-fn stand_in(old: &History, project: &Project, why: io::ErrorKind) -> Result<History> {
+fn stand_in(old: &History, project: &Project, why: io::Error) -> Result<History> {
     let temporary = tempfile::Builder::new().prefix("editgate-").tempdir().cannot("create a temporary directory")?;
     let open = || Dir::open(temporary.path()).cannot("open a temporary directory");
     fill(old, project, open()?, None)?;
-    let dir = open()?.refusing_writes(why);
-    Ok(History { stand_in: Some(temporary), ..History::at(old.path.clone(), dir, project, &old.control) })
+    let dir = open()?.refusing_writes(why.kind());
+    Ok(History { stand_in: Some((temporary, why)), ..History::at(old.path.clone(), dir, project, &old.control) })
 }
 
 /// With `syncs`, the new directory is to last.
@@ -122,18 +138,23 @@ fn carry(old: &History, new: &Dir, directory: &str, syncs: &mut Option<&mut Sync
                 new.symlink(&name, old.path.join(&name).as_os_str().as_encoded_bytes())?
             }
             FileKind::Directory => {
-                new.make_dir(&name, stat.permissions()).and_then(|()| carry(old, new, &name, syncs))?
+                new.make_dir(&name, stat.permissions() | 0o700).and_then(|()| carry(old, new, &name, syncs))?
             }
             FileKind::Symlink => new.symlink(&name, &old.dir.read_link(&name)?)?,
-            FileKind::Regular if !["gate/owners", "gate/index/is.whole"].contains(&name.as_str()) => {
-                let Some(original) = disk::if_present(old.dir.open_to_read(&name))? else { continue };
-                let bytes = (is_converted && name != super::journal::FILE).then(|| old.dir.read(&name)).transpose()?;
+            FileKind::Regular if !["gate/owners", "gate/awaited", "gate/index/is.whole"].contains(&name.as_str()) => {
                 // A file that cannot be read stays as it is, and so is still damaged.
+                let bytes = (is_converted && name != super::journal::FILE).then(|| old.dir.read(&name).ok()?);
                 let bytes = bytes.flatten().and_then(|bytes| converted(&parts[1..], &bytes));
                 if bytes.is_none() && syncs.is_some() && old.dir.hard_link(&name, new).is_ok() {
                     continue;
                 }
-                let file = new.create_new(name.trim_end_matches(".json"), stat.permissions())?;
+                let original = match old.dir.open_to_read(&name) {
+                    // Git writes these lists for dumb servers, and again whenever it packs.
+                    Err(error) if error.kind() == io::ErrorKind::NotFound || parts.contains(&"info") => continue,
+                    opened => opened.map_err(|error| io::Error::new(error.kind(), format!("{name}: {error}")))?,
+                };
+                let renamed = if name == "gate/index/manifest.json" { "gate/index/manifest" } else { &name };
+                let file = new.create_new(renamed, stat.permissions())?;
                 bytes.map_or_else(
                     || crate::base::platform::fs::copy(&original, &file),
                     |bytes| disk::write_all(&file, &bytes),
@@ -160,21 +181,19 @@ fn converted(name: &[&str], bytes: &[u8]) -> Option<Vec<u8>> {
         }
         ["pending"] => return Some(stored::encode(&PendingAtCut(summaries(bytes)?.into_keys().collect()))),
         ["snapshot", "last"] => {
-            return tree(binary(bytes)?).map(|(tree, rest)| [tree, framed("watched 1", rest)].concat());
+            return tree(binary(bytes)?).map(|(tree, _)| tree);
         }
         ["checkpoints", _] => {
             let ((revision, time), rest) = postcard::take_from_bytes::<(Revision, i64)>(binary(bytes)?).ok()?;
             let header = json!({"revision": revision, "time": time}).to_string();
             return Some([framed("checkpoint 1", header.as_bytes()), tree(rest)?.0].concat());
         }
-        [kind @ ("awaited" | "breaker" | "shadow")] | [kind @ "evidence", _] => kind,
+        [kind @ ("breaker" | "shadow")] | [kind @ "evidence", _] => kind,
         ["index", "manifest.json"] => "index",
         ["sessions", _, "id"] => "session",
         ["sessions", _, "tx"] => "transaction",
         ["sessions", _, name] => match name.strip_prefix("note-") {
-            Some(note) => {
-                ["turn", "deferred", "unreported"].into_iter().find(|it| digest(it) == note).unwrap_or("passed")
-            }
+            Some(note) => ["turn", "deferred"].into_iter().find(|it| digest(it) == note)?,
             None if name.ends_with(".lock") => return None,
             None => "view",
         },

@@ -128,13 +128,7 @@ pub(super) fn likeness(one: &[u8], other: &[u8]) -> usize {
 
 /// A formatter may change every line of a file, but leaves its words.
 pub(super) fn share_most_words(one: &[u8], other: &[u8]) -> bool {
-    let words = |bytes: &[u8]| -> HashSet<_> {
-        bytes
-            .split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric())
-            .filter(|it| !it.is_empty())
-            .map(key)
-            .collect()
-    };
+    let words = |bytes| HashSet::<_>::from_iter(crate::content::text::words(bytes).map(key));
     let (one, other) = (words(one), words(other));
     one.intersection(&other).count() * 100 >= one.len() * ENOUGH_PERCENT
 }

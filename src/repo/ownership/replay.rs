@@ -85,8 +85,7 @@ pub(super) fn follow(
                 recent.insert(path, *before);
             }
         }
-        let session = record.session.as_deref().unwrap_or_default();
-        let is_mixed = !record.is_surely_of(session.split('/').next().unwrap_or(session));
+        let is_mixed = record.is_uncertain();
         let record = Record { verifiers: Vec::new(), warnings: Vec::new(), ..record };
         followed.push(Followed { revision: Some(revision), record, moves, is_mixed });
     }
@@ -109,7 +108,7 @@ impl Replay<'_> {
             path: path.to_string(),
             committed,
         };
-        for file in record.files.iter().filter(|file| record.is_by_a_session() || file.before.is_some()) {
+        for file in record.files.iter().filter(|file| record.kind != Kind::Observed || file.before.is_some()) {
             if self.tracks.get(&file.path).and_then(|track| track.state) != file.before {
                 // The revisions before this one are not followed, or have been dropped.
                 let found = self.in_commit(head, file).or_else(|| self.content(file.before, &file.path));
@@ -143,7 +142,7 @@ impl Replay<'_> {
 
     fn change(&mut self, path: &ProjectPath, author: Author, content: Option<&Content>, head: Option<ObjectId>) {
         // Lines from outside may have come with the commit, so it is looked for among them.
-        let is_outside = author.session.is_none();
+        let is_outside = author.session.is_none() && author.kind != Kind::Mine;
         if !is_outside {
             self.mark(path, head, |_| true);
         }

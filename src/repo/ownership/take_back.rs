@@ -25,7 +25,9 @@ impl Weave {
         let (mut is_live, mut is_clean) = (Vec::from_iter(self.lines.iter().map(|line| line.is_live)), true);
         for (id, step) in self.steps.iter().enumerate().rev().filter(|(id, _)| is_chosen(self.author_of(*id))) {
             let stays = |line: &LineId| {
-                extent == Extent::Pending && self.lines[*line].is_committed && self.lines[*line].added_by == id
+                let (line, is_claimed) =
+                    (&self.lines[*line], self.author_of(self.lines[*line].added_by).kind == Kind::Mine);
+                is_claimed || extent == Extent::Pending && line.is_committed && line.added_by == id
             };
             let was_committed =
                 |line: &LineId| extent == Extent::Pending && !is_live[*line] && self.lines[*line].was_committed;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::text::{HEADER_LINES, Part, Text, key, without_ending};
 use crate::base::{Guard, ProjectPath, Revision, Version};
+use crate::content::text::is_only_layout;
 use crate::repo::history::{Kind, Turn};
 
 pub(super) type LineId = usize;
@@ -102,11 +103,12 @@ impl Default for Weave {
 impl Author {
     /// Whether it writes lines, as opposed to bringing back those that were there.
     pub(super) fn writes(&self) -> bool {
-        matches!(self.kind, Kind::Edit | Kind::Shell | Kind::Sweep)
+        matches!(self.kind, Kind::Edit | Kind::Shell | Kind::Sweep | Kind::Mine)
     }
 
     pub(super) fn is_same_work(&self, other: &Author) -> bool {
-        self.session == other.session && self.turn.as_ref().map(|it| &it.id) == other.turn.as_ref().map(|it| &it.id)
+        (&self.session, self.is_mixed) == (&other.session, other.is_mixed)
+            && self.turn.as_ref().map(|it| &it.id) == other.turn.as_ref().map(|it| &it.id)
     }
 }
 
@@ -196,6 +198,9 @@ impl Weave {
         let found = if writes { self.follow(&lines, text.version) } else { self.locate(&lines, text.version) };
         let moved = if writes { Vec::new() } else { self.moved_within(&lines, &found) };
         self.follow_line_endings(&lines, &found);
+        let is_outside = author.kind == Kind::Observed;
+        let is_reformatted = is_outside
+            && is_only_layout(self.live().iter().flat_map(|id| self.bytes(*id)), lines.iter().copied().flatten());
         self.authors.push(author);
         let (places, old_order) = (self.places(), std::mem::take(&mut self.order));
         let (mut done, mut next, mut step, mut now) = (0, 0, None, Vec::with_capacity(lines.len()));
@@ -203,7 +208,15 @@ impl Weave {
         for (at, anchor) in anchors.chain([(lines.len(), None)]) {
             let end = anchor.map_or(old_order.len(), |id| places[id]);
             if done < end || next < at {
-                self.replace(&old_order[done..end], &lines[next..at], &mut step, &mut now);
+                let (gap, new) = (&old_order[done..end], &lines[next..at]);
+                let around = [now.last().copied(), anchor];
+                let owner = (is_outside && step.is_none())
+                    .then(|| self.formatted_work(gap, new, around, is_reformatted))
+                    .flatten();
+                self.replace(gap, new, &mut step, &mut now);
+                if let Some((owner, step)) = owner.and_then(|owner| Some((owner, step.take()?))) {
+                    self.steps[step].author = owner;
+                }
             }
             (done, next) = (end + 1, at + 1);
             let Some(id) = anchor else { break };
@@ -229,6 +242,37 @@ impl Weave {
     pub fn note_version(&mut self, version: Version, lines: Vec<LineId>) {
         self.version_places.insert(version, self.versions.len());
         self.versions.push(lines);
+    }
+
+    /// The author whose uncommitted lines in `gap` are only laid out anew, as by a formatter, and so stay that author's.
+    /// Where no such line is replaced, blank lines go with those `around` them.
+    fn formatted_work(
+        &self,
+        gap: &[LineId],
+        new: &[&[u8]],
+        around: [Option<LineId>; 2],
+        is_all_layout: bool,
+    ) -> Option<usize> {
+        let old = Vec::from_iter(gap.iter().copied().filter(|id| self.lines[*id].is_live));
+        let is_text = |bytes: &[u8]| matches!(Part::of(bytes), Part::Line(_));
+        let is_pending =
+            |id: &LineId| self.lines[*id].is_live && !self.lines[*id].is_committed && is_text(self.bytes(*id));
+        let mut own = Vec::from_iter(old.iter().copied().filter(is_pending));
+        if old.is_empty() {
+            own.extend(around.into_iter().flatten().filter(is_pending));
+        }
+        let latest = own.iter().map(|id| self.steps[self.owner(*id)].author).max()?;
+        let is_one_work = own.iter().all(|id| self.author_of(self.owner(*id)).is_same_work(&self.authors[latest]));
+        let is_layout = || {
+            is_all_layout || is_only_layout(old.iter().flat_map(|id| self.bytes(*id)), new.iter().copied().flatten())
+        };
+        let are_lines = old.iter().map(|id| self.bytes(*id)).chain(new.iter().copied()).all(is_text);
+        (self.authors[latest].session.is_some()
+            && self.authors[latest].writes()
+            && is_one_work
+            && are_lines
+            && is_layout())
+        .then_some(latest)
     }
 
     /// Replaces the live lines of `gap` by `new` ones.
@@ -270,8 +314,8 @@ impl Weave {
 
     fn revive(&mut self, id: LineId, step: StepId) {
         let (author, line) = (self.author_of(step), &self.lines[id]);
-        let keeps_its_owner =
-            !author.writes() || line.is_committed || self.author_of(line.removed_by).session == author.session;
+        let is_own_return = author.kind != Kind::Mine && self.author_of(line.removed_by).session == author.session;
+        let keeps_its_owner = !author.writes() || line.is_committed || is_own_return;
         let line = &mut self.lines[id];
         (line.is_live, line.revived_by) = (true, Some(step));
         if !keeps_its_owner {
@@ -312,6 +356,7 @@ impl Weave {
         let line = &self.lines[id];
         let (now, reviver) = (self.author_of(step), self.author_of(line.revived_by?));
         let takes_back = match now.kind {
+            Kind::Mine => false,
             Kind::Observed => matches!(reviver.kind, Kind::Observed | Kind::Shell),
             _ => now.committed == reviver.committed && (!now.writes() || now.session == reviver.session),
         };

@@ -126,6 +126,12 @@ impl Commits<'_> {
         (found != *path).then_some(found)
     }
 
+    /// None for a commit that cannot be read.
+    pub fn parents(&self, commit: ObjectId) -> Vec<ObjectId> {
+        let read = |odb: &gix::odb::Handle| Some(odb.find_commit(&commit, &mut Vec::new()).ok()?.parents().collect());
+        self.odb.as_ref().and_then(read).unwrap_or_default()
+    }
+
     /// It fetches nothing, so a partial clone may lack one.
     pub fn has_blob(&self, id: Version) -> bool {
         self.odb.as_ref().is_some_and(|odb| gix::objs::Exists::exists(odb, &id.0))

@@ -91,6 +91,13 @@ pub(crate) enum LeftOut {
 }
 
 impl Item {
+    pub fn is_link_to(&self, target: &std::path::Path) -> bool {
+        let is_it = |file: &SavedFile| {
+            file.version == Version::of(file.version.0.kind(), target.as_os_str().as_encoded_bytes())
+        };
+        self.is_link() && self.entry.file().is_some_and(is_it)
+    }
+
     pub fn is_link(&self) -> bool {
         self.entry.file().is_some_and(|file| file.mode == Mode::SYMLINK.bits())
     }
@@ -130,6 +137,11 @@ impl Entry {
 }
 
 impl SavedFile {
+    /// One whose bytes are in the history, or in a copy.
+    pub fn kept(State { version, mode }: State) -> SavedFile {
+        SavedFile { version, mode: mode.bits(), size: 0, source: Source::Copy, stamp: Stamp::UNKNOWN }
+    }
+
     pub(super) fn of(content: &Content, source: Source, stamp: Stamp) -> SavedFile {
         SavedFile {
             version: content.version,

@@ -49,9 +49,9 @@ pub(crate) struct Tree {
     /// The bytes of the files that are not the working tree's. A tree that has any is not stored.
     #[serde(skip)]
     laid: HashMap<PathBuf, Laid>,
-    /// Whether it knows anything that the tree from which it was taken did not.
+    /// What it has cost beyond the scan, given the tree from which it was taken.
     #[serde(skip)]
-    pub has_news: bool,
+    read_bytes: u64,
 }
 
 stored!(Tree, "tree 1", is_binary = true);
@@ -123,6 +123,11 @@ impl Tree {
         Tree { boot, directories, ..Tree::default() }
     }
 
+    /// Whether it would spare the next one more than it costs to save.
+    pub fn is_worth_saving(&self) -> bool {
+        self.read_bytes > self.directories.len() as u64 * 512
+    }
+
     /// What lies in a directory that is left out is left out too.
     pub fn get(&self, path: &ProjectPath) -> Option<Entry> {
         let path = Path::new(path.as_str());
@@ -191,9 +196,17 @@ impl Tree {
     }
 
     pub fn id(&self) -> TreeId {
+        self.id_with(|directory| directory.id.unwrap_or_else(|| TreeId::of_files(directory.items())))
+    }
+
+    pub fn id_of_sources(&self) -> TreeId {
+        self.id_with(|directory| TreeId::of_files(directory.items().iter().filter(|item| item.role == Role::Source)))
+    }
+
+    fn id_with(&self, id_of: impl Fn(&Directory) -> TreeId) -> TreeId {
         let (mut id, empty) = (Sha256::new(), TreeId::of_files(&[]));
         for (dir, directory) in &self.directories {
-            let own = directory.id.unwrap_or_else(|| TreeId::of_files(directory.items()));
+            let own = id_of(directory);
             if own != empty {
                 [dir.as_encoded_bytes(), b"\0", &own.0].iter().for_each(|part| id.update(part));
             }
@@ -207,7 +220,7 @@ impl TreeId {
         TreeId(*hasher.finalize().first_chunk().expect("SHA-256 has 32 bytes"))
     }
 
-    fn of_files(items: &[Item]) -> TreeId {
+    fn of_files<'a>(items: impl IntoIterator<Item = &'a Item>) -> TreeId {
         let mut id = Sha256::new();
         for Item { name, entry, .. } in items {
             let (number, version) = match entry {

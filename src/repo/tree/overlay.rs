@@ -28,7 +28,11 @@ impl Tree {
     }
 
     pub fn put_file(&mut self, path: &Path, role: Role, content: &Content, laid: Laid) {
-        self.put(path, role, Entry::File(SavedFile::of(content, Source::Copy, Stamp::UNKNOWN)));
+        self.put_laid(path, role, Entry::File(SavedFile::of(content, Source::Copy, Stamp::UNKNOWN)), laid);
+    }
+
+    pub fn put_laid(&mut self, path: &Path, role: Role, entry: Entry, laid: Laid) {
+        self.put(path, role, entry);
         self.laid.insert(path.to_owned(), laid);
     }
 
@@ -79,7 +83,9 @@ impl Tree {
         while let Some((parent, name)) = gone.and_then(|gone| gone.parent().zip(gone.file_name())) {
             self.directories.remove(parent.join(name).as_os_str());
             let items = self.items_mut(parent);
-            items.retain(|item| *item.name != *name);
+            if let Ok(at) = items.binary_search_by(|item| (*item.name).cmp(name)) {
+                items.remove(at);
+            }
             gone = Some(parent).filter(|_| !items.iter().any(|item| item.entry.is_present()));
         }
     }

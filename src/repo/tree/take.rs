@@ -123,10 +123,13 @@ impl Tree {
             changed.push(Changed { dir, stamps, rules: scope.rules, slots });
         }
         taking.share_out_room(&mut changed);
+        let cost =
+            |(.., slot): &(_, _, Slot)| if let Slot::Unread(unread) = slot { unread.stat.size.max(4_096) } else { 256 };
+        let read_bytes = changed.iter().flat_map(|changed| &changed.slots).map(cost).sum();
         let finished =
             changed.into_par_iter().map(|changed| changed.finish(&taking, copies)).collect::<Result<Vec<_>>>()?;
         taking.next.directories.extend(finished);
-        Ok(Tree { has_news: true, ..taking.next })
+        Ok(Tree { read_bytes, ..taking.next })
     }
 }
 
@@ -194,7 +197,9 @@ impl Taking<'_> {
         let Some(path) = dir.join(name).to_str().and_then(ProjectPath::new) else {
             return left_out(LeftOut::Unread { stamp: stat.stamp });
         };
-        if self.is_for_saving && !self.project.may_read(&path) || path.is_temporary() {
+        if self.is_for_saving && !self.project.may_read(&path)
+            || path.is_temporary() && (self.is_for_saving || !scope.tracked.has(Path::new(path.as_str()))?)
+        {
             return left_out(LeftOut::Ignored);
         }
         let (in_head, config) = (in_head(&path), &self.project.config);

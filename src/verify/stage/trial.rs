@@ -56,6 +56,12 @@ impl Trial<'_, '_> {
         self.tree.id()
     }
 
+    /// Without what git ignores, which may change all the time.
+    pub fn id_of_sources(&mut self) -> TreeId {
+        self.tree_id();
+        self.tree.id_of_sources()
+    }
+
     pub fn judge(&mut self, verifiers: &[Verifier]) -> Result<Verdict> {
         self.recall(verifiers);
         let mut states: Vec<VerifierState> = verifiers.iter().map(|_| VerifierState::default()).collect();

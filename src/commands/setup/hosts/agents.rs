@@ -7,7 +7,7 @@ use serde_json::json;
 use super::hooks::{Hooks, TIMEOUT};
 use super::{Entries, SettingsFile};
 use crate::base::platform::variable;
-use crate::record::hooks::host::{Host, Scope};
+use crate::record::host::{Host, Scope};
 
 /// The file with the hooks comes first. A project's paths start at its root.
 pub(super) fn files(host: Host, scope: Scope) -> Vec<SettingsFile> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::json::{self, Handler, Settings};
-use crate::record::hooks::host::{Host, Scope};
+use crate::record::host::{Host, Scope};
 
 /// A verifier's default timeout, and a minute for the rest.
 pub(super) const TIMEOUT: Duration = Duration::from_secs(660);
@@ -26,21 +26,23 @@ impl Hooks {
             settings.add_version();
         }
 
-        let before = [host.edit_tools, &[host.shell_tool]].concat();
-        let groups = [
-            (host.before_tool, before.clone()),
-            // By itself, since a pattern would have the names beside it match inside longer ones.
-            (host.before_tool, vec![host.mcp_tools]),
-            (host.after_tool, [host.read_tools, &before].concat()),
-        ];
-        for (event, mut missing) in groups.into_iter().chain(host.after_failure.map(|event| (event, before))) {
+        // The pattern for all servers' tools takes the place of one for editgate's own.
+        let is_narrow = |it: &Handler| {
+            it.command() == self.command(&it.event) && it.matcher().is_some_and(|it| it.contains("editgate"))
+        };
+        settings.handlers()?.into_iter().filter(is_narrow).for_each(Handler::remove);
+        let writers = [host.edit_tools, &[host.shell_tool], host.other_shells].concat();
+        let events = [(host.before_tool, writers.clone()), (host.after_tool, [host.read_tools, &writers].concat())];
+        let events = events.into_iter().chain(host.after_failure.map(|event| (event, writers)));
+        // The pattern is by itself, since it would have the names beside it match inside longer ones.
+        for (event, mut missing) in events.flat_map(|(event, tools)| [(event, tools), (event, vec![host.mcp_tools])]) {
             let handlers = settings.handlers()?;
             missing.retain(|tool| self.own(&handlers, event, Some(tool)).is_none());
             if !missing.is_empty() {
                 settings.add_hook(event, self.entry(event, json!({"matcher": missing.join("|")})))?;
             }
         }
-        for event in [host.prompt].iter().chain(host.stops) {
+        for event in [host.prompt].iter().chain(host.stops).chain(&host.asking) {
             if self.own(&settings.handlers()?, event, None).is_none() {
                 settings.add_hook(event, self.entry(event, json!({})))?;
             }

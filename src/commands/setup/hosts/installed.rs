@@ -7,8 +7,9 @@ use super::hooks::{Hooks, TIMEOUT};
 use super::{Action, SettingsFile, agents, json};
 use crate::base::Notice;
 use crate::content::text::Document;
-use crate::record::hooks::announced::Announced;
-use crate::record::hooks::host::{Host, Scope};
+use crate::record::calls::Calls;
+use crate::record::host::{Host, Scope};
+use crate::repo::history::History;
 use crate::repo::project::Project;
 
 const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
@@ -44,7 +45,7 @@ pub(crate) fn configured_timeout(
 }
 
 pub(crate) fn examine(project: &Project) -> Vec<HostState> {
-    let fired = Announced::read(project).hosts;
+    let fired = Calls::read(&History::path_of(project)).hosts;
     let state = |host: Host| {
         let is_current = |scope: Scope| {
             let files = agents::files(host, scope);

@@ -150,12 +150,15 @@ impl Handler {
         field(&self.own, name)
     }
 
+    pub fn matcher(&self) -> Option<String> {
+        field(&self.entry, "matcher").as_str().map(str::to_owned)
+    }
+
     /// A matcher is a regular expression. One that is more than a list of names counts as a miss, since a second hook
     /// does less harm than none.
     pub fn matches(&self, tool: &str) -> bool {
-        let matcher = field(&self.entry, "matcher");
         let is_it = |name: &str| [tool, "*", ".*"].contains(&name.trim_matches(['^', '$', '(', ')']));
-        matcher.as_str().is_none_or(|matcher| matcher.is_empty() || matcher.split('|').any(is_it))
+        self.matcher().is_none_or(|matcher| matcher.is_empty() || matcher.split('|').any(is_it))
     }
 
     /// Takes along what is left empty around it.

@@ -16,7 +16,7 @@ use hooks::Hooks;
 pub(crate) use installed::{HostState, configured_timeout, examine, obstacles};
 use serde_json::Value;
 
-use crate::record::hooks::host::{Host, Scope};
+use crate::record::host::{Host, Scope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]

@@ -3,7 +3,8 @@
 
 import { spawn, spawnSync } from "node:child_process";
 
-const TOOLS = /^(read|edit|write|apply_patch|bash|editgate_.*)$/;
+// An MCP server's tool has the server's name and `_` before its own.
+const TOOLS = /^(read|edit|write|bash|.*_.*)$/;
 const MISSING = "editgate is not on PATH, so edits are not guarded and cannot be undone. Install it, or go on without.";
 const BLOCK = 2;
 
@@ -15,6 +16,10 @@ export const Editgate = async ({ client, directory }) => {
 
   const parents = new Map();
   const aborted = new Set();
+  // When each running command was started, which is after any wait for permission.
+  const started = new Map();
+  // A message that is typed while a session is busy belongs to the prompt that it is working on.
+  const prompts = new Map();
 
   const warn = (message) => {
     if (!process.stderr.isTTY) console.error(message);
@@ -48,8 +53,11 @@ export const Editgate = async ({ client, directory }) => {
     return { context: reply.hookSpecificOutput?.additionalContext };
   };
 
-  const aboutTool = async (name, { tool, sessionID, callID }, args) =>
-    TOOLS.test(tool) ? send(name, sessionID, { tool_name: tool, tool_use_id: callID, tool_input: args }) : {};
+  const aboutTool = async (name, { tool, sessionID, callID }, args) => {
+    const duration_ms = started.has(callID) ? Date.now() - started.get(callID) : undefined;
+    started.delete(callID);
+    return TOOLS.test(tool) ? send(name, sessionID, { tool_name: tool, tool_use_id: callID, tool_input: args, duration_ms }) : {};
+  };
 
   const stop = async (id) => {
     // A subagent's answer has gone to its parent already, whose own stop covers its work.
@@ -68,7 +76,8 @@ export const Editgate = async ({ client, directory }) => {
       const prompt = parts.find((part) => part.type === "text" && !part.synthetic)?.text;
       if (prompt === undefined) return;
       aborted.delete(sessionID);
-      const { context } = await send("UserPromptSubmit", sessionID, { prompt });
+      if (!prompts.has(sessionID)) prompts.set(sessionID, message.id);
+      const { context } = await send("UserPromptSubmit", sessionID, { prompt, prompt_id: prompts.get(sessionID) });
       const id = `${parts.at(-1).id}editgate`;
       if (context) parts.push({ id, sessionID, messageID: message.id, type: "text", text: context, synthetic: true });
     },
@@ -81,7 +90,8 @@ export const Editgate = async ({ client, directory }) => {
       const { context } = await aboutTool("PostToolUse", call, call.args);
       if (context) result.output += `\n\n${context}`;
     },
-    "shell.env": async ({ sessionID }, { env }) => {
+    "shell.env": async ({ sessionID, callID }, { env }) => {
+      if (callID) started.set(callID, Date.now());
       if (!sessionID) return;
       const root = await rootOf(sessionID);
       env.EDITGATE_SESSION = root === sessionID ? root : `${root}/${sessionID}`;
@@ -93,6 +103,7 @@ export const Editgate = async ({ client, directory }) => {
         await aboutTool("PostToolUseFailure", part, part.state.input);
       }
       if (type === "session.idle") {
+        prompts.delete(sessionID);
         const stopped = stop(sessionID).catch((cause) => warn(`editgate: ${cause}`));
         stopping.add(stopped);
         await stopped;

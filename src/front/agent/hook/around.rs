@@ -2,31 +2,80 @@
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::Handler;
 use super::event::Moment;
-use crate::base::{Error, NOT_RECORDED, Notice, digest};
+use crate::base::stored::stored;
+use crate::base::{Error, NOT_RECORDED, Notice, Result, digest, is_under};
 use crate::front::render::{Frontend, Render, about_a_command, about_a_turn};
-use crate::gate::Caller;
+use crate::gate::{Caller, Gate};
+use crate::record::calls::{Call, Calls, End};
+use crate::record::timeline::Occasion;
 use crate::record::{shell, turn};
-use crate::repo::project::{Config, Project};
-use crate::verify::stage;
+use crate::repo::history::History;
+
+/// The host's id of the prompt that began the session's turn.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct PromptId(String);
+
+stored!(PromptId, "prompt 1");
 
 impl Handler<'_> {
-    pub(super) fn around(&mut self, step: Moment) {
-        let (caller, event) = (&self.caller, self.event);
-        for project in self.projects.iter().filter(|project| !stage::is_inside(project)) {
-            let config = if step == Moment::AfterCommand { Config::before_command } else { Config::load };
-            let answer = caller.ask_in(Project::discover_with(&project.cwd, config), |gate| match step {
-                Moment::BeforeCommand => shell::begin(gate, &event.command()).map(|()| Vec::new()),
-                Moment::AfterCommand => shell::end(gate, &event.command()).map(|recorded| about_a_command(&recorded)),
-                _ => turn::begin(gate, event.rest["prompt"].as_str()).map(|begun| about_a_turn(&begun)),
-            });
-            self.news.for_user.extend(answer.warnings);
-            match answer.result {
-                Ok(warnings) => self.news.for_agent.extend(warnings),
-                Err(error) => self.news.for_user.extend(failure(caller, &project.root, &error)),
+    /// Gives what the agent is to know.
+    pub(super) fn around(
+        &mut self,
+        gate: &Gate,
+        history: &History,
+        moment: Moment,
+        is_visited: bool,
+    ) -> Result<Vec<Notice>> {
+        let (event, call) = (self.event, &self.call);
+        let recorded = match moment {
+            Moment::BeforeCommand => shell::begin(gate, history, call, self.command.clone())?,
+            Moment::AfterCommand => {
+                // Its start may have been announced in any of the work trees.
+                let stand_in = self.is_unannounced.then(|| self.command.clone());
+                let recorded =
+                    shell::end(gate, history, call, &event.ending(call.began_ms), (&event.text(), stand_in))?;
+                self.has_found_call |= recorded.is_some();
+                recorded.unwrap_or_default()
             }
+            Moment::TaskEnded => {
+                let has_ended = |call: &Call| {
+                    is_under(call.session.as_str(), gate.session.as_str())
+                        && event.ended_calls().any(|id| call.id.as_deref() == Some(id))
+                };
+                let end = |calls: &mut Calls| {
+                    calls
+                        .commands_of(has_ended)
+                        .map(|it| it.end = Some(End { at_ms: call.began_ms, is_reported: true }))
+                        .count()
+                };
+                match Calls::update(history, end)? {
+                    0 => return Ok(Vec::new()),
+                    _ => shell::catch_up(gate, history)?,
+                }
+            }
+            Moment::Prompt if !is_visited => return self.prompt(gate, history),
+            _ => shell::pause(
+                gate,
+                history,
+                if moment == Moment::Stop { Occasion::Stop } else { Occasion::Start },
+                |command| event.goes_on(command),
+            )?,
+        };
+        Ok(about_a_command(&recorded))
+    }
+
+    /// A message that is typed while the agent works has the id of the prompt that it is working on.
+    fn prompt(&self, gate: &Gate, history: &History) -> Result<Vec<Notice>> {
+        let id = self.event.rest["prompt_id"].as_str().map(|id| PromptId(id.to_owned()));
+        if id.is_some() && history.session(&gate.session).note("prompt") == id {
+            return Ok(Vec::new());
         }
+        id.iter().try_for_each(|id| gate.lock(history)?.session_writer(&gate.session).set_note("prompt", id))?;
+        Ok(about_a_turn(&turn::begin(gate, self.event.rest["prompt"].as_str(), |command| self.event.goes_on(command))?))
     }
 }
 

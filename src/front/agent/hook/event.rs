@@ -1,16 +1,19 @@
 //! One form for every host's hook event.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::base::words::as_typed;
 use crate::base::{Error, Result, SessionId, digest};
+use crate::content::command::{How, Paths, Reach, Reading, Target};
 use crate::front::agent::{operation, surrogates, tools};
-use crate::record::hooks::announced::What;
-use crate::record::hooks::host::Host;
-use crate::record::shell::Command;
+use crate::record::calls::{Command, What};
+use crate::record::host::Host;
+use crate::record::shell::{self, Ending};
+use crate::repo::project::physical;
 
 /// How the gate's reason for going on begins, which some hosts send back as a prompt.
 pub(super) const OWN_WORDS: &str = "editgate (";
@@ -39,6 +42,10 @@ pub(super) enum Moment {
     BeforeCommand,
     AfterCommand,
     BeforeOwnTool,
+    /// The user is asked whether a call may run.
+    Asking,
+    /// Work in the background has ended.
+    TaskEnded,
     Prompt,
     Stop,
 }
@@ -100,19 +107,28 @@ impl Event {
         Ok(event)
     }
 
-    pub fn step(&self) -> Option<Moment> {
+    pub fn moment(&self) -> Option<Moment> {
         let (host, name, tool) = (self.host.conventions(), self.name.as_str(), self.tool.as_str());
         let (is_before, is_after, has_failed) =
             (name == host.before_tool, name == host.after_tool, host.after_failure == Some(name));
-        let is_command = tool == host.shell_tool && self.patch_in_command().is_none();
+        let is_of_a_server = tool.contains(&host.mcp_tools.replace(".*", "")) && !host.edit_tools.contains(&tool);
+        let is_command =
+            self.is_shell() && self.patch_in_command().is_none() || is_of_a_server && self.own_tool().is_none();
         let is_edit = host.edit_tools.contains(&tool) || tool == host.shell_tool;
         match () {
             () if host.stops.contains(&name) => self.is_finished().then_some(Moment::Stop),
+            () if name == host.prompt && self.prompt().starts_with(NOTIFICATION) => Some(Moment::TaskEnded),
+            () if host.asking == Some(name) => {
+                matches!(self.rest["notification_type"].as_str(), None | Some("ToolPermission"))
+                    .then_some(Moment::Asking)
+            }
             () if name == host.prompt => self.is_the_users_prompt().then_some(Moment::Prompt),
             () if is_command && is_before => Some(Moment::BeforeCommand),
             () if is_command => (is_after || has_failed).then_some(Moment::AfterCommand),
             () if is_edit && is_before => Some(Moment::BeforeEdit),
-            () if is_edit && has_failed => Some(Moment::FailedEdit),
+            () if is_edit && (has_failed || is_after && !self.rest["tool_response"]["error"].is_null()) => {
+                Some(Moment::FailedEdit)
+            }
             () if is_edit => is_after.then_some(Moment::AfterEdit),
             () if host.read_tools.contains(&tool) => {
                 (is_after && self.rest["tool_response"]["error"].is_null()).then_some(Moment::AfterRead)
@@ -123,15 +139,24 @@ impl Event {
 
     /// Not if the user has cut it short, nor while subagents are at work: the host stops again after those.
     fn is_finished(&self) -> bool {
-        let is_at_work = |task: &Value| task["type"] == "subagent" && task["status"] == "running";
+        let is_at_work =
+            |task: &Value| (task["type"] == "subagent" || task["type"] == "workflow") && task["status"] == "running";
         let mut tasks = self.rest["background_tasks"].as_array().into_iter().flatten();
         self.rest["status"] != "aborted" && (self.is_of_subagent() || !tasks.any(is_at_work))
     }
 
     /// What a subagent is asked, and what keeps an agent going, belong to the turn that is under way.
     fn is_the_users_prompt(&self) -> bool {
-        let prompt = self.rest["prompt"].as_str().unwrap_or_default().trim_start();
-        !self.is_of_subagent() && !prompt.starts_with(OWN_WORDS) && !prompt.starts_with(NOTIFICATION)
+        !self.is_of_subagent() && !self.prompt().starts_with(OWN_WORDS)
+    }
+
+    fn prompt(&self) -> &str {
+        self.rest["prompt"].as_str().unwrap_or_default().trim_start()
+    }
+
+    fn is_shell(&self) -> bool {
+        self.tool == self.host.conventions().shell_tool
+            || self.host.conventions().other_shells.contains(&self.tool.as_str())
     }
 
     fn is_of_subagent(&self) -> bool {
@@ -162,21 +187,85 @@ impl Event {
     }
 
     /// A call that is no command is named by its tool.
-    pub fn command(&self) -> Command {
-        let text = match &self.input["command"] {
-            _ if self.tool != self.host.conventions().shell_tool => self.tool.clone(),
+    pub fn text(&self) -> String {
+        match &self.input["command"] {
+            _ if !self.is_shell() => self.tool.clone(),
             Value::String(text) => text.clone(),
-            Value::Array(words) => words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
+            Value::Array(words) => as_typed(&Vec::from_iter(words.iter().filter_map(Value::as_str).map(Into::into))),
             _ => String::new(),
+        }
+    }
+
+    /// `directory` is the event's.
+    pub fn command(&self, directory: &Path) -> Command {
+        let within = ["workdir", "dir_path"].iter().find_map(|name| self.input[name].as_str());
+        let (text, directory) =
+            (self.text(), directory.join(within.filter(|_| self.host != Host::Codex).unwrap_or_default()));
+        let mut reading = if self.is_shell() { shell::read(&text, &directory) } else { Reading::default() };
+        // PowerShell has some of the same names for its commands, and another grammar.
+        reading.may_write |= !self.is_shell() || self.tool == "PowerShell" || text.is_empty();
+        reading.directories.insert(directory.clone());
+        let arguments = self.input.as_object().into_iter().flatten().filter(|_| !self.is_shell());
+        let is_a_path =
+            |name: &str| ["path", "file", "source", "destination"].iter().any(|it| name.to_lowercase().contains(it));
+        let named = arguments
+            .filter(|(name, _)| is_a_path(name))
+            .filter_map(|(_, it)| physical(&directory, Path::new(it.as_str()?)).ok());
+        reading.targets.extend(named.map(|base| Target {
+            paths: Paths { base, pattern: Vec::new() },
+            how: How::Mentioned,
+            reach: Reach::Itself,
+        }));
+        let transcript =
+            self.rest["transcript_path"].as_str().map(PathBuf::from).map(|file| match self.rest["agent_id"].as_str() {
+                Some(agent) if self.host == Host::Claude => {
+                    file.with_extension("").join(format!("subagents/agent-{agent}.jsonl"))
+                }
+                _ => file,
+            });
+        Command {
+            transcript: transcript.filter(|_| matches!(self.host, Host::Claude | Host::Codex)),
+            ..Command::new(&text, reading)
+        }
+    }
+
+    /// For the event after a command, which came `at_ms`.
+    pub fn ending(&self, at_ms: i64) -> Ending {
+        let response = &self.rest["tool_response"];
+        let task = response["backgroundTaskId"].as_str().or(response["taskId"].as_str().filter(|_| self.is_shell()));
+        let task = task.or((self.input["is_background"] == true).then_some(""));
+        Ending {
+            at_ms,
+            duration_ms: self.rest["duration_ms"].as_f64().map(|duration| duration as i64),
+            task: task.map(str::to_owned),
+        }
+    }
+
+    /// The ids of the calls whose work in the background has ended.
+    pub fn ended_calls(&self) -> impl Iterator<Item = &str> {
+        // A monitor also tells of what it has seen, with no status.
+        let notifications = self.prompt().split(NOTIFICATION).filter(|text| text.contains("<status>"));
+        notifications.filter_map(|text| Some(text.split_once("<tool-use-id>")?.1.split_once("</tool-use-id>")?.0))
+    }
+
+    /// For a prompt or a stop: whether a command is still running.
+    pub fn goes_on(&self, command: &Command) -> bool {
+        let is_listed = |task: &str| {
+            self.rest["background_tasks"].as_array().is_none_or(|all| all.iter().any(|it| it["id"] == task))
         };
-        let without_id = || digest(if self.tool == text { self.input.to_string() } else { text.clone() });
-        Command { id: self.call_id.clone().unwrap_or_else(without_id), text, process: None }
+        // Codex leaves a command running, and its transcript will say when that has ended.
+        command.process.is_some()
+            || command.task.as_deref().is_some_and(is_listed)
+            || self.host == Host::Codex && command.transcript.is_some()
     }
 
     /// What the MCP server, or `editgate` in the shell, will know the call by.
     pub fn what(&self) -> What {
-        self.own_tool()
-            .map_or_else(|| What::command([self.command().text.as_str()]), |name| tools::fingerprint(name, &self.input))
+        match self.own_tool() {
+            Some(name) => tools::fingerprint(name, &self.input),
+            None if self.is_shell() => What::command([self.text().as_str()]),
+            None => What::Tool(digest(format!("{} {}", self.tool, self.input))),
+        }
     }
 
     /// The same through whichever of the host's hooks it comes.

@@ -1,7 +1,8 @@
-//! A host's hook event: which of the gate's steps it calls for, and in which projects.
+//! A host's hook event: which of the gate's steps it calls for, and in which work trees.
 
 mod around;
 mod event;
+mod places;
 mod reply;
 mod subject;
 
@@ -9,19 +10,20 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::base::{Code, Control, Error, IoContext, OrLog, Result};
+use crate::base::{Code, Control, Error, OrLog, Result};
 use crate::commands::promote::autocommit;
 use crate::commands::read::note_hosts_read;
 use crate::commands::setup::hosts::configured_timeout;
 use crate::front::render::{Frontend, Render, Way};
 use crate::gate::{Caller, Gate};
-use crate::record::hooks::announced::{Announced, Call};
-use crate::record::hooks::host::{Host, Scope};
-use crate::record::{hooks, turn};
+use crate::record::calls::{Call, Calls, Command};
+use crate::record::host::{Host, Scope};
+use crate::record::{hooks, shell};
 use crate::repo::history::Record;
 use crate::repo::project::{Config, Project};
 use crate::verify::stage;
 use event::{Event, Moment};
+use places::Places;
 use reply::News;
 use subject::Subject;
 
@@ -37,7 +39,13 @@ struct Handler<'a> {
     caller: Caller,
     began: Instant,
     directory: PathBuf,
-    projects: Vec<Project>,
+    /// The one that the event is about, as if it began now.
+    call: Call,
+    command: Command,
+    /// Some work tree has known the command that has ended.
+    has_found_call: bool,
+    /// None has.
+    is_unannounced: bool,
     news: News,
 }
 
@@ -48,150 +56,204 @@ pub(crate) fn answer(caller: &Caller, through: (Host, Scope), event: &[u8]) -> R
         Ok(event) => event,
         Err(error) => return Reply::complain(through.0, &error.into()),
     };
-    let Some(step) = event.step() else { return Reply::default() };
+    let Some(moment) = event.moment() else { return Reply::default() };
     let caller = Caller { session: event.session.clone().unwrap_or_else(|| caller.session.clone()), ..caller.clone() };
-    let (directory, projects, news) = Default::default();
-    let mut handler = Handler { event: &event, through, caller, began, directory, projects, news };
-    let result = catch_unwind(AssertUnwindSafe(|| handler.handle(step)))
+    let directory = caller.directory.join(event.directory.as_deref().unwrap_or(Path::new(".")));
+    let directory = std::path::absolute(&directory).unwrap_or(directory);
+    let call = Call::new(&caller.session, event.call_id.as_deref(), event.what(), Some(event.host), &directory);
+    let mut handler = Handler {
+        event: &event,
+        through,
+        caller,
+        began,
+        directory,
+        call,
+        command: Command::default(),
+        has_found_call: false,
+        is_unannounced: false,
+        news: News::default(),
+    };
+    let result = catch_unwind(AssertUnwindSafe(|| handler.handle(moment)))
         .unwrap_or_else(|_| Err(Error::io("answer the hook", std::io::Error::other("editgate has a bug"))));
-    handler.reply(step, result)
+    handler.reply(moment, result)
 }
 
 impl Handler<'_> {
-    fn handle(&mut self, step: Moment) -> Result<()> {
-        let directory = self.caller.directory.join(self.event.directory.as_deref().unwrap_or(Path::new(".")));
-        self.directory = std::path::absolute(directory).cannot("find the current directory")?;
-        self.projects = projects_around(self.event.host, &self.directory)?;
-        if self.projects.is_empty() || !self.announce(step) {
+    fn handle(&mut self, moment: Moment) -> Result<()> {
+        let is_command = matches!(moment, Moment::BeforeCommand | Moment::AfterCommand);
+        let is_about_files =
+            matches!(moment, Moment::BeforeEdit | Moment::AfterEdit | Moment::FailedEdit | Moment::AfterRead);
+        let (mut subject, is_understood) =
+            if is_about_files { Subject::of(self.event, moment, &self.directory) } else { (Subject::default(), true) };
+        if is_command || !is_understood {
+            self.command = self.event.command(&self.directory);
+        }
+        if is_command && !self.command.reading.may_write {
+            self.note_prints(moment);
             return Ok(());
         }
-        if self.event.host == Host::Codex {
-            self.record_unreported_edits(matches!(step, Moment::Prompt | Moment::Stop));
+        let mut places = Places::around(self.event.host, &self.directory, &self.caller.directory)?;
+        let reading = &self.command.reading;
+        places.add_work_trees(subject.paths_mut().map(|path| PathBuf::from(&*path)));
+        places
+            .add_work_trees(reading.directories.iter().chain(reading.targets.iter().map(|it| &it.paths.base)).cloned());
+        self.call.root = places.agents_root().unwrap_or(&self.directory).into();
+        if matches!(moment, Moment::BeforeEdit | Moment::BeforeCommand | Moment::BeforeOwnTool) {
+            places.carry_turn(&self.caller).or_log("carry the turn into another work tree");
+        } else if !is_about_files {
+            places.add_visited(&self.caller.session);
         }
-        if matches!(step, Moment::BeforeEdit | Moment::AfterEdit | Moment::FailedEdit | Moment::AfterRead) {
-            self.add_worktrees(Subject::of(self.event, step, &self.directory).0);
-        }
-        if matches!(step, Moment::BeforeEdit | Moment::BeforeCommand | Moment::BeforeOwnTool) {
-            self.carry_turn().or_log("carry the turn into another work tree");
-        }
-        match step {
-            Moment::BeforeOwnTool => {}
-            Moment::BeforeCommand | Moment::AfterCommand | Moment::Prompt => self.around(step),
-            Moment::Stop => self.in_each_project(step, Subject::default(), true)?,
-            _ => match (Subject::of(self.event, step, &self.directory), step) {
-                ((_, true), Moment::FailedEdit) | ((_, false), Moment::AfterRead) => {}
-                ((subject, true), _) => self.in_each_project(step, subject, true)?,
-                // What cannot be made out passes, and is recorded as a command is.
-                ((named, false), Moment::BeforeEdit) => {
-                    self.in_each_project(step, named, false)?;
-                    self.around(Moment::BeforeCommand);
-                }
-                ((_, false), _) => self.around(Moment::AfterCommand),
-            },
-        }
-        Ok(())
-    }
-
-    /// Says whether the event is still to be handled: a host sends it to each hook that it has been given.
-    fn announce(&self, step: Moment) -> bool {
-        let (event, session, project) = (self.event, &self.caller.session, &self.projects[0]);
-        let call = || Call::new(event.host, session, &project.root, event.call_id.as_deref(), event.what());
-        let note = |announced: &mut Announced| {
-            let may_recur = matches!(step, Moment::Prompt | Moment::Stop);
-            let is_new = announced.note_event((event.host, session), event.digest(), self.through, may_recur);
-            match step {
-                _ if !is_new => {}
-                Moment::BeforeCommand | Moment::BeforeOwnTool => announced.begin(call()),
-                Moment::AfterCommand => announced.end(&call()),
-                Moment::Prompt | Moment::Stop => announced.end_all(session),
-                _ => {}
-            }
-            is_new
+        self.note_prints(moment);
+        // What cannot be made out passes, and is recorded as a command is.
+        let as_command = match moment {
+            Moment::BeforeEdit if !is_understood => Some(Moment::BeforeCommand),
+            Moment::AfterEdit | Moment::FailedEdit if !is_understood => Some(Moment::AfterCommand),
+            Moment::AfterRead if !is_understood => return Ok(()),
+            _ => None,
         };
-        let mut places = self.projects.iter().filter(|project| !stage::is_inside(project)).collect::<Vec<_>>();
-        places.dedup_by_key(|project| Announced::path(project));
-        let verdicts = places.into_iter().map(|project| Announced::update(project, note).or_log("announce the call"));
-        verdicts.collect::<Vec<_>>().first().is_none_or(|is_new| *is_new != Some(false))
-    }
-
-    /// A file in another work tree of the repository is that one's, even if it lies inside this one.
-    fn add_worktrees(&mut self, mut subject: Subject) {
-        let common = |project: &Project| project.git.as_ref().map(|git| git.common.clone());
-        for path in subject.paths_mut() {
-            let root = Path::new(path).ancestors().find(|above| above.join(".git").exists());
-            let other = root.filter(|root| self.projects.iter().all(|project| project.root != *root));
-            if let Some(Ok(other)) = other.map(|root| Project::discover_with(root, |_| Ok(Config::default())))
-                && self.projects.iter().all(|project| project.root != other.root)
-                && self.projects.iter().any(|project| common(project) == common(&other))
-            {
-                self.projects.insert(0, other);
+        let mut outcome = Ok(());
+        for (project, is_visited) in places.each() {
+            let own = subject.take_within(project);
+            outcome = outcome.and_then(|()| self.in_project(project, (moment, as_command), own, is_visited));
+        }
+        if as_command.unwrap_or(moment) == Moment::AfterCommand && !self.has_found_call {
+            self.is_unannounced = true;
+            for (project, _) in places.each().filter(|(_, is_visited)| !is_visited) {
+                self.record(project, Moment::AfterCommand, false, false);
             }
         }
+        outcome
     }
 
-    /// The prompt came where the host was started.
-    fn carry_turn(&self) -> Result<()> {
-        let [others @ .., first] = &self.projects[..] else { return Ok(()) };
-        others.iter().try_for_each(|other| {
-            let current = self.caller.ask_in(hooks::project_at(&first.cwd, false), turn::current).result?;
-            let join = |turn| self.caller.ask_in(hooks::project_at(&other.cwd, false), |gate| turn::join(gate, turn));
-            current.map_or(Ok(()), |turn| join(turn).result)
-        })
-    }
-
-    fn record_unreported_edits(&mut self, is_last: bool) {
-        for project in &self.projects {
-            let answer = self.caller.ask_in(hooks::project_at(&project.cwd, false), |gate| {
-                hooks::record_unreported(gate, is_last, commit_edit)
-            });
-            self.news.for_user.extend(answer.warnings);
-            answer.result.or_log("record an edit that the host has not reported");
-        }
-    }
-
-    fn in_each_project(&mut self, step: Moment, mut rest: Subject, is_understood: bool) -> Result<()> {
-        let event = self.event;
-        for project in &self.projects {
-            let mut subject = rest.take_within(project);
-            let paths: Vec<_> = subject.paths_mut().map(|path| path.clone()).collect();
-            if step != Moment::Stop && paths.is_empty() {
-                continue;
-            }
-            if step == Moment::BeforeEdit && event.host == Host::Claude {
-                subject.edit_as_claude_does(project);
-            }
-            let tool = Some(event.tool.as_str()).filter(|tool| !tool.is_empty());
-            let timeout = configured_timeout(&project.root, self.through, &event.name, tool)
-                .unwrap_or(event.host.conventions().default_timeout);
-            let deadline = self.began.checked_add(timeout - MARGIN.min(timeout / 3));
-            let caller = Caller { control: Control { deadline, ..self.caller.control.clone() }, ..self.caller.clone() };
-            let (call_id, is_reported) = (event.call_id.as_deref(), event.patch_in_command().is_none());
-            let answer = caller.ask_in(hooks::project_at(&project.cwd, step == Moment::BeforeEdit), |gate| {
-                match (step, &subject.read) {
-                    (Moment::Stop, _) => hooks::verify_edits(gate),
-                    (_, Some(read)) => note_hosts_read(gate, read),
-                    _ if !is_understood => hooks::judge_paths(gate, &paths),
-                    (Moment::BeforeEdit, _) => {
-                        hooks::judge_edit(gate, &subject.operations, &subject.opaque, call_id, is_reported)
-                    }
-                    _ => hooks::record_edit(gate, &paths, call_id, commit_edit)
-                        .map(|warnings| self.news.for_agent.extend(warnings)),
-                }
-            });
-            self.news.for_user.extend(answer.warnings);
+    fn in_project(
+        &mut self,
+        project: &Project,
+        (moment, as_command): (Moment, Option<Moment>),
+        mut subject: Subject,
+        is_visited: bool,
+    ) -> Result<()> {
+        let (event, paths) = (self.event, Vec::from_iter(subject.paths_mut().map(|path| path.clone())));
+        if as_command == Some(Moment::BeforeCommand) {
+            let answer =
+                self.caller.ask_in(hooks::project_at(&project.cwd, true), |gate| hooks::judge_paths(gate, &paths));
             answer.result?;
         }
-        Ok(())
+        let is_new = self.record(project, as_command.unwrap_or(moment), is_visited, true);
+        let has_files = !paths.is_empty() && as_command.is_none() && moment != Moment::FailedEdit;
+        if !is_new || moment != Moment::Stop && !has_files {
+            return Ok(());
+        }
+        if moment == Moment::BeforeEdit && event.host == Host::Claude {
+            subject.edit_as_claude_does(project);
+        }
+        let tool = Some(event.tool.as_str()).filter(|tool| !tool.is_empty());
+        let timeout = configured_timeout(&project.root, self.through, &event.name, tool)
+            .unwrap_or(event.host.conventions().default_timeout);
+        let deadline = self.began.checked_add(timeout - MARGIN.min(timeout / 3));
+        let caller = Caller { control: Control { deadline, ..self.caller.control.clone() }, ..self.caller.clone() };
+        let answer = caller.ask_in(hooks::project_at(&project.cwd, moment == Moment::BeforeEdit), |gate| {
+            match (moment, &subject.read) {
+                (Moment::Stop, _) => hooks::verify_edits(gate),
+                (_, Some(read)) => note_hosts_read(gate, read),
+                (Moment::BeforeEdit, _) => hooks::judge_edit(gate, &subject.operations, &subject.opaque, &self.call),
+                _ => hooks::record_edit(gate, &self.call, &paths, commit_edit)
+                    .map(|warnings| self.news.for_agent.extend(warnings)),
+            }
+        });
+        self.news.for_user.extend(answer.warnings);
+        answer.result
     }
 
-    fn reply(mut self, step: Moment, result: Result<()>) -> Reply {
+    /// Brings the table of calls and the timeline up to date, which never keeps the agent from going on. Says whether the
+    /// event is still to be handled: a host sends it to each hook that it has been given.
+    fn record(&mut self, project: &Project, moment: Moment, is_visited: bool, may_be_repeated: bool) -> bool {
+        let is_in_timeline = matches!(
+            moment,
+            Moment::BeforeCommand | Moment::AfterCommand | Moment::TaskEnded | Moment::Prompt | Moment::Stop
+        );
+        if stage::is_inside(project) {
+            return true;
+        }
+        let config = if moment == Moment::AfterCommand { Config::before_command } else { Config::load };
+        let (caller, mut is_new) = (self.caller.clone(), true);
+        let answer = caller.ask_in(Project::discover_with(&project.cwd, config), |gate| {
+            let history = gate.history()?;
+            let calls = Calls::update(&history, |calls| {
+                is_new = !may_be_repeated || self.announce(calls, moment);
+                calls.clone()
+            })?;
+            if !is_new {
+                self.has_found_call = true;
+                return Ok(Vec::new());
+            }
+            let is_other_own =
+                |call: &Call| call.session == gate.session && !(moment == Moment::AfterEdit && call.id == self.call.id);
+            let mut warnings = hooks::record_written(gate, &history, &calls, is_other_own, commit_edit)?;
+            if is_in_timeline {
+                warnings.extend(self.around(gate, &history, moment, is_visited)?);
+            }
+            Ok(warnings)
+        });
+        self.news.for_user.extend(answer.warnings);
+        match answer.result {
+            // Most hosts take nothing for the agent at a stop.
+            Ok(warnings) if moment == Moment::Stop => self.news.for_user.extend(warnings),
+            Ok(warnings) => self.news.for_agent.extend(warnings),
+            Err(error) if is_in_timeline => {
+                self.has_found_call = true;
+                self.news.for_user.extend(around::failure(&caller, &project.root, &error))
+            }
+            Err(_) => {}
+        }
+        is_new
+    }
+
+    /// Says whether the event is new.
+    fn announce(&self, calls: &mut Calls, moment: Moment) -> bool {
+        let (event, call) = (self.event, &self.call);
+        let may_recur = matches!(moment, Moment::Prompt | Moment::Stop);
+        let is_new = calls.note_event((event.host, &call.session), event.digest(), self.through, may_recur);
+        calls.commands_of(|other| other.session == call.session).for_each(Command::hear);
+        match moment {
+            _ if !is_new => {}
+            Moment::BeforeOwnTool => drop(calls.begin(call.clone())),
+            Moment::FailedEdit => calls.find(call).into_iter().for_each(Call::finish),
+            // The event has no id, and Gemini CLI's names no tool.
+            Moment::Asking => {
+                let is_it =
+                    |other: &Call| other.session == call.session && (event.tool.is_empty() || other.what == call.what);
+                calls
+                    .commands_of(is_it)
+                    .filter(|command| command.is_awaited())
+                    .last()
+                    .into_iter()
+                    .for_each(|it| it.is_asked = true);
+            }
+            _ => {}
+        }
+        is_new
+    }
+
+    fn note_prints(&self, moment: Moment) {
+        if moment == Moment::BeforeCommand && !self.command.reading.prints.is_empty() {
+            let note = |gate: &Gate| {
+                gate.refuse_inside_the_stage().and_then(|()| shell::note_prints(gate, &self.command.reading))
+            };
+            self.caller
+                .ask_in(Project::discover(&self.directory), note)
+                .result
+                .or_log("note the files that a command prints");
+        }
+    }
+
+    fn reply(mut self, moment: Moment, result: Result<()>) -> Reply {
         let (Err(error), host) = (result, self.event.host) else { return Reply::pass(self.event, &self.news) };
         // Codex's sandbox keeps `editgate` in the shell from writing.
         let (way, to) = match host {
             Host::Codex => (Way::Tools, Frontend::Json),
             _ => (Way::Shell(&self.caller.session), Frontend::Shell),
         };
-        let reason = match (step, error.code()) {
+        let reason = match (moment, error.code()) {
             (Moment::BeforeEdit, _) => error.render(Frontend::Hook(way)),
             (Moment::Stop, code @ (Code::VerifyFailed | Code::VerifyTimeout | Code::VerifyUnavailable)) => {
                 let outcome = error.render(to).text("This session's edits are on disk.");
@@ -202,7 +264,15 @@ impl Handler<'_> {
                 }
             }
             (Moment::Stop, Code::TxOpen) => error.render(to),
-            (Moment::BeforeCommand | Moment::AfterCommand | Moment::BeforeOwnTool | Moment::Prompt, _) => {
+            (
+                Moment::BeforeCommand
+                | Moment::AfterCommand
+                | Moment::BeforeOwnTool
+                | Moment::Asking
+                | Moment::TaskEnded
+                | Moment::Prompt,
+                _,
+            ) => {
                 self.news.for_user.extend(around::failure(&self.caller, &self.directory, &error));
                 return Reply::pass(self.event, &self.news);
             }
@@ -210,23 +280,8 @@ impl Handler<'_> {
             (Moment::AfterRead, code) if !code.is_failure() => return Reply::pass(self.event, &self.news),
             _ => return Reply::complain(host, &error.render(Frontend::Shell).with_reports(&[], &self.news.for_user)),
         };
-        Reply::block(host, step, &reason.with_reports(&[], &self.news.for_user))
+        Reply::block(host, moment, &reason.with_reports(&[], &self.news.for_user))
     }
-}
-
-/// The project that the agent is in now, and the one that its host was started in, since a shell's `cd` lasts.
-/// They only tell which files are whose, so a config that does not parse stops no edit elsewhere.
-fn projects_around(host: Host, cwd: &Path) -> Result<Vec<Project>> {
-    let started_in = host.conventions().project_variable.and_then(std::env::var_os).map(PathBuf::from);
-    let mut projects: Vec<Project> = Vec::new();
-    for dir in [cwd.to_owned()].into_iter().chain(started_in).filter(|dir| dir.is_dir()) {
-        match Project::discover_with(&dir, |_| Ok(Config::default())) {
-            Err(error) if error.code() == Code::NoProject => {}
-            found => projects.push(found?),
-        }
-    }
-    projects.dedup_by(|left, right| left.root == right.root);
-    Ok(projects)
 }
 
 fn commit_edit(gate: &Gate, record: &Record) {

@@ -6,7 +6,7 @@ use super::event::{Event, Moment, OWN_WORDS};
 use crate::base::Notice;
 use crate::base::words::{json_line, printable};
 use crate::front::render::{Outcome, Palette};
-use crate::record::hooks::host::Host;
+use crate::record::host::Host;
 
 const BLOCK: u8 = 2;
 const COMPLAIN: u8 = 1;
@@ -52,9 +52,9 @@ impl Reply {
     }
 
     /// The host holds the edit back, or keeps the agent working, and shows it the reason.
-    pub(super) fn block(host: Host, step: Moment, reason: &Outcome) -> Reply {
+    pub(super) fn block(host: Host, moment: Moment, reason: &Outcome) -> Reply {
         let text = words(reason);
-        match (host, step) {
+        match (host, moment) {
             (Host::Cursor, Moment::Stop) => Reply::saying([json!({"followup_message": text})]),
             (Host::Cursor, _) => {
                 Reply::saying([json!({"permission": "deny", "user_message": text, "agent_message": text})])

@@ -12,7 +12,7 @@ use crate::front::agent::dialect;
 use crate::front::agent::fields::Fields;
 use crate::front::agent::operation::Request;
 use crate::record::hooks::habits;
-use crate::record::hooks::host::Host;
+use crate::record::host::Host;
 use crate::repo::project::{Access, LastLink, Project, from_home};
 
 /// Other hosts' names for the fields of Claude Code's tools.
@@ -42,7 +42,7 @@ impl Subject {
     ///
     /// Fields that the gate does not know are the host's business, and so are options: a model must not lift a guard
     /// through a field that its host would ignore. Paths are made absolute.
-    pub fn of(event: &Event, step: Moment, directory: &Path) -> (Subject, bool) {
+    pub fn of(event: &Event, moment: Moment, directory: &Path) -> (Subject, bool) {
         let (mut subject, mut directory, mut is_understood) = (Subject::default(), directory.to_owned(), true);
         let input = match (event.patch_in_command(), &event.input) {
             (Some((within, patch)), _) => {
@@ -56,7 +56,7 @@ impl Subject {
         if let Some(notebook) = input["notebook_path"].as_str() {
             subject.opaque.push(notebook.to_owned());
         } else {
-            let tool = usual_tool(&input, step);
+            let tool = usual_tool(&input, moment);
             match Fields::of(tool, input).and_then(|mut fields| dialect::parse(tool, &mut fields)) {
                 Ok(Request::Read(read)) => {
                     subject.read = Some(ReadRequest { max_bytes: event.host.conventions().read_bytes, ..read })
@@ -81,7 +81,7 @@ impl Subject {
         }
         // Gemini CLI may have searched for the name.
         let written = event.rest["tool_response"]["returnDisplay"]["filePath"].as_str();
-        subject.opaque.extend(written.filter(|_| step == Moment::AfterEdit).map(str::to_owned));
+        subject.opaque.extend(written.filter(|_| moment == Moment::AfterEdit).map(str::to_owned));
         (subject, is_understood)
     }
 
@@ -134,10 +134,10 @@ fn with_usual_names(input: &Value) -> Value {
 }
 
 /// The fields tell, since hosts give one name to different tools.
-fn usual_tool(input: &Value, step: Moment) -> &'static str {
+fn usual_tool(input: &Value, moment: Moment) -> &'static str {
     let tools = [("edits", "MultiEdit"), ("old_string", "replace"), ("content", "Write")];
     match tools.into_iter().find(|(field, _)| !input[field].is_null()) {
-        _ if step == Moment::AfterRead => "Read",
+        _ if moment == Moment::AfterRead => "Read",
         Some((_, tool)) => tool,
         None => "apply_patch",
     }

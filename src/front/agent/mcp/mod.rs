@@ -29,7 +29,7 @@ use super::tools::{self, Effect, Tool, ToolFormat};
 use crate::base::{Control, Error, IoContext, Progress, Result, Tick};
 use crate::front::render::Outcome;
 use crate::gate::Caller;
-use crate::record::hooks::host::safe_read_bytes;
+use crate::record::host::safe_read_bytes;
 
 pub(crate) use self::sender::OwnSession;
 

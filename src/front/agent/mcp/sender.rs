@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use crate::base::SessionId;
 use crate::front::agent::tools;
 use crate::gate::Caller;
-use crate::record::hooks::announced::Announced;
+use crate::record::calls::Calls;
 use crate::repo::project::{Config, Project};
 
 /// The server's own session gives way to what is known of a call, unless the user has named it.
@@ -27,7 +27,7 @@ pub(super) fn of_call(
     let of_codex = text("sessionId").or(text("threadId")).map(|session| SessionId::of_agent(session, text("threadId")));
     let given = of_codex.or_else(|| SessionId::from_hosts().next());
     let (what, id) = (tools::fingerprint(tool, arguments), text("claudecode/toolUseId"));
-    let announced = Announced::take_tool_call(&server.directory, &what, id, given.as_ref());
+    let announced = Calls::take_tool_call(&server.directory, &what, id, given.as_ref());
     let mut caller = server.clone();
     if let Some(call) = &announced {
         let [here, there] =

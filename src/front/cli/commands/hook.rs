@@ -9,7 +9,7 @@ use crate::front::agent::hook;
 use crate::front::cli::context::Context;
 use crate::front::cli::input;
 use crate::front::cli::output::{Reply, write_all};
-use crate::record::hooks::host::{Host, Scope};
+use crate::record::host::{Host, Scope};
 
 /// Check and record an agent's own edits and commands; its hooks run this
 ///

@@ -6,8 +6,8 @@ use crate::content::request::{Lines, ReadRequest};
 use crate::content::text::Encoding;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
-use crate::record::hooks::announced::is_in_agents_shell;
-use crate::record::hooks::host::safe_read_bytes;
+use crate::record::calls::is_in_agents_shell;
+use crate::record::host::safe_read_bytes;
 
 /// Show files with line numbers, and record their versions
 ///

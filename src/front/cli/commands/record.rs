@@ -6,11 +6,13 @@ use std::process;
 
 use crate::base::platform::signals;
 use crate::base::words::as_typed;
-use crate::base::{Code, Control, Error, NOT_RECORDED, Notice, Result, fresh_id};
+use crate::base::{Code, Control, Error, NOT_RECORDED, Notice, Result, fresh_id, now_ms};
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 use crate::front::render::{Frontend, Render};
-use crate::record::shell::{self, Command, Recorded};
+use crate::gate::Gate;
+use crate::record::calls::{Call, Command, What};
+use crate::record::shell::{self, Ending};
 use crate::repo::project::{Config, Project};
 
 /// Run a command in the project, and record what it changed
@@ -30,12 +32,19 @@ impl Record {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         // Ctrl-C is for the command. What it has changed until then is still to be recorded.
         let caller = context.caller_with(Control::default());
-        let command = Command { text: as_typed(&self.words), id: fresh_id(), process: Some(process::id()) };
-        let begun = caller.ask(|gate| shell::begin(gate, &command));
+        let text = as_typed(&self.words);
+        let reading = shell::read(&text, &caller.directory);
+        let (may_write, command) =
+            (reading.may_write, Command { process: Some(process::id()), ..Command::new(&text, reading) });
+        let call = Call::new(&caller.session, Some(&fresh_id()), What::command([]), None, &caller.directory);
+        let begun = caller.ask(|gate| match may_write {
+            true => shell::begin(gate, &gate.history()?, &call, command).map(drop),
+            false => gate.refuse_inside_the_stage(),
+        });
         let mut warnings = begun.warnings;
         let is_watched = match begun.result {
             Err(error) if !matches!(error.code(), Code::Io | Code::Busy | Code::HistoryDamaged) => return Err(error),
-            result => result.map_err(|error| warnings.push(not_recorded(&error))).is_ok(),
+            result => result.map_err(|error| warnings.push(not_recorded(&error))).is_ok() && may_write,
         };
         if !context.output.json {
             context.output.print_warnings(&std::mem::take(&mut warnings));
@@ -43,8 +52,10 @@ impl Record {
 
         let status = signals::run_and_relay(process::Command::new(&self.words[0]).args(&self.words[1..]));
         let project = Project::discover_with(&caller.directory, Config::before_command);
-        let ended = caller
-            .ask_in(project, |gate| if is_watched { shell::end(gate, &command) } else { Ok(Recorded::default()) });
+        let ending = Ending { at_ms: now_ms(), ..Ending::default() };
+        let end = |gate: &Gate| shell::end(gate, &gate.history()?, &call, &ending, (&text, None));
+        let ended =
+            caller.ask_in(project, |gate| Ok(is_watched.then(|| end(gate)).transpose()?.flatten().unwrap_or_default()));
         warnings.extend(ended.warnings);
         let recorded = ended.result.map_err(|error| warnings.push(not_recorded(&error))).unwrap_or_default();
         let mut outcome = recorded.render(Frontend::Shell).with_reports(&[], &warnings);

@@ -16,10 +16,17 @@ pub(crate) struct Review {
     /// Show the hunks that were kept earlier too
     #[arg(long)]
     all: bool,
+    /// Say that these hunks are your own work, so that undo and promote leave them
+    #[arg(long, value_name = "ID", num_args = 1.., conflicts_with = "all")]
+    mine: Vec<String>,
 }
 
 impl Review {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
+        if !self.mine.is_empty() {
+            return context
+                .ask(|gate| review::decide(gate, review::Decisions { mine: self.mine, ..Default::default() }));
+        }
         let output = context.output;
         let answer = context.caller().ask(|gate| review::to_review(gate, self.all));
         let listed = match &answer.result {

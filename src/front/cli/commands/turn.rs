@@ -3,6 +3,7 @@
 use crate::base::Result;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
+use crate::record::calls::Command;
 
 /// Begin a turn: the session's work for one prompt
 ///
@@ -17,6 +18,6 @@ pub(crate) struct Turn {
 
 impl Turn {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(|gate| crate::record::turn::begin(gate, self.label.as_deref()))
+        context.ask(|gate| crate::record::turn::begin(gate, self.label.as_deref(), Command::is_in_background))
     }
 }

@@ -89,7 +89,7 @@ fn draw_progress(review: &Review, pane: &mut Pane) {
     let total = review.hunks.len();
     let mut left = Line::from(format!("Hunk {} of {total}", review.current + 1).bold());
     let mut right = Line::default();
-    for decision in [Decision::Kept, Decision::Rejected, Decision::Skipped] {
+    for decision in [Decision::Kept, Decision::Rejected, Decision::Mine, Decision::Skipped] {
         let (number, (sign, word, colour)) = (review.count(Some(decision)), looks(decision));
         if number > 0 {
             right.push_span(format!("  {sign} {number} {word}").fg(colour));
@@ -159,7 +159,8 @@ fn draw_keys(pane: &mut Pane, can_scroll: bool) {
         ("y", "keep", 0),
         ("n", "reject", 1),
         ("s", "skip", 3),
-        ("u", "undo", 6),
+        ("m", "mine", 6),
+        ("u", "undo", 5),
         ("←→", "hunk", 5),
         ("↑↓", if can_scroll { "scroll" } else { "move" }, 8),
         ("PgDn", "page", if can_scroll { 7 } else { 10 }),
@@ -182,6 +183,7 @@ fn looks(decision: Decision) -> (&'static str, &'static str, Color) {
     match decision {
         Decision::Kept => ("✓", "kept", Color::Green),
         Decision::Rejected => ("✗", "rejected", Color::Red),
+        Decision::Mine => ("●", "mine", Color::Cyan),
         Decision::Skipped => ("»", "skipped", Color::Yellow),
     }
 }

@@ -9,6 +9,7 @@ pub(super) enum Decision {
     Kept,
     Rejected,
     Skipped,
+    Mine,
 }
 
 pub(super) enum Ending {
@@ -73,7 +74,7 @@ impl<'a> Review<'a> {
             let hunks = self.hunks.iter().zip(&self.decided).filter(|(_, made)| **made == Some(decision));
             hunks.map(|(hunk, _)| hunk.id.clone()).collect()
         };
-        Decisions { kept: ids(Decision::Kept), rejected: ids(Decision::Rejected) }
+        Decisions { kept: ids(Decision::Kept), rejected: ids(Decision::Rejected), mine: ids(Decision::Mine) }
     }
 
     pub fn set_width(&mut self, width: usize) {
@@ -104,6 +105,7 @@ impl<'a> Review<'a> {
             Key::Keep => return self.decide(Decision::Kept),
             Key::Reject => return self.decide(Decision::Rejected),
             Key::Skip => return self.decide(Decision::Skipped),
+            Key::Mine => return self.decide(Decision::Mine),
             Key::Apply => return Some(Ending::Apply),
             Key::Cancel => return Some(Ending::Cancel),
             Key::Undo => {

@@ -91,12 +91,9 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
             format!("turn {id} has been undone already"),
             "To bring it back, undo the revision that undid it; `log` lists it.",
         ),
-        OnlyUncertainLeft(revisions) => say(
-            format!(
-                "all that is left to undo may be another session's work, since their commands overlapped: revision {}",
-                listed(revisions.iter().map(|revision| revision.short()), 10)
-            ),
-            "Look at each with `show`, and undo it by naming the revision.",
+        OnlyUncertainLeft(revisions, paths) => say(
+format!("all that is left to undo is uncertain, and may be someone else's work: {}, in revision {}", listed(paths.iter(), 10), listed(revisions.iter().map(|revision| revision.short()), 10)),
+"Look at each with `show`, and undo it by naming the revision. To go past it, name an earlier turn or revision from `log`.",
         ),
         EitherOr(one, other) => say(format!("this takes either {one} or {other}, not both"), "Leave out one of the two."),
         NothingToUndoThere(paths) => say(

@@ -15,7 +15,7 @@ use crate::base::platform::{Stat, os_str};
 use crate::base::{Error, IoContext, Mode, ProjectPath, Refusal, Result, StageError, State, SystemError, Version};
 use crate::repo::git::{Run, on_index};
 use crate::repo::project::Project;
-use crate::repo::tree::{Item, Laid, Role, Stamp, lacks_lfs_object, read_index};
+use crate::repo::tree::{Entry, Item, Laid, LeftOut, Role, Stamp, lacks_lfs_object, read_index};
 use crate::verify::stage::fs::remove;
 
 #[derive(Clone, Copy, Debug)]
@@ -111,6 +111,11 @@ impl Contents {
             let extracted = scratch.join("files").join(path);
             let (bytes, mode) = match (extracted.read_link(), Stat::at(&extracted).cannot(doing)?) {
                 (Ok(target), _) => (target.into_os_string().into_encoded_bytes(), Mode::SYMLINK),
+                (_, Some(stat)) if stat.size > project.config.max_file_bytes => {
+                    let entry = Entry::LeftOut(LeftOut::Unread { stamp: Stamp::of(&stat) });
+                    self.tree.put_laid(path, Role::Source, entry, Laid::File(extracted));
+                    continue;
+                }
                 (_, stat) => {
                     (std::fs::read(&extracted).cannot(doing)?, Mode::file(stat.map_or(0, |it| it.permissions())))
                 }
@@ -121,7 +126,7 @@ impl Contents {
         let is_there =
             |dir: &Path| Some(self.tree.directory(dir.parent()?)?.find(dir.file_name()?)?.role == Role::Shared);
         self.shared.retain(|dir| is_there(dir) == Some(true));
-        (self.index, self.is_of_git) = (Some(index), true);
+        (self.index, self.submodules) = (Some(index), Some(submodules.into_iter().map(Into::into).collect()));
         Ok(())
     }
 }

@@ -25,8 +25,8 @@ pub(super) struct Contents {
     pub index: Option<PathBuf>,
     /// Files that the project may still have, but that were taken out of the tree.
     pub removed: Vec<PathBuf>,
-    /// The tree is one of git's, so a working file stands in for a blob only while it does not change.
-    pub is_of_git: bool,
+    /// If the tree is one of git's.
+    submodules: Option<Vec<PathBuf>>,
 }
 
 /// Where verifiers see the stage.
@@ -52,6 +52,12 @@ impl Contents {
         self.removed
             .extend(files.clone().filter(|(_, content)| content.is_none()).map(|(path, _)| path.as_str().into()));
         self.tree.lay(files);
+    }
+
+    /// Whether a working file stands in for a blob, which it does only while it does not change.
+    pub fn is_pinned(&self, path: &Path, item: &Item) -> bool {
+        item.role == Role::Source
+            && self.submodules.as_ref().is_some_and(|all| !all.iter().any(|dir| path.starts_with(dir)))
     }
 
     /// Where the item at `path` leads, if it is a link. `root` is the project's.

@@ -49,7 +49,7 @@ impl Contents {
             holding.filter(|dir| !dir.as_os_str().is_empty() && survey.is_linked(dir)).map(Path::to_owned).collect();
         let last = read_regular(cache).and_then(|bytes| stored::decode(&bytes)).unwrap_or_default();
         let mut tree = Tree::survey(project, &last, &survey)?;
-        if tree.has_news {
+        if tree.is_worth_saving() {
             // In place, since that is quicker than a new file.
             let file = write_options(0o600).create(true).truncate(false).open(cache);
             file.and_then(|mut file| io::Write::write_all(&mut file, &stored::encode(&tree)))
@@ -65,7 +65,7 @@ impl Contents {
             shared.extend(behind.is_none().then_some(path));
         }
         let index = project.git.as_ref().map(|git| git.own.join("index"));
-        Ok(Contents { tree, shared, index, removed: Vec::new(), is_of_git: false })
+        Ok(Contents { tree, shared, index, removed: Vec::new(), submodules: None })
     }
 }
 
@@ -116,7 +116,8 @@ impl Reach for Survey<'_> {
     }
 
     fn takes_empty(&self, dir: &Path) -> bool {
-        self.is_wanted(dir, FileKind::Directory)
+        let holds_a_share = || self.shared.lock().is_ok_and(|shared| shared.keys().any(|path| path.starts_with(dir)));
+        self.is_wanted(dir, FileKind::Directory) || holds_a_share()
     }
 }
 

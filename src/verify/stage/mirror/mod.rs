@@ -121,9 +121,9 @@ impl Mirror {
                 Original::open(tree, &self.paths.root, path, item.entry)?
                     .map_or(Ok(true), |source| source.is_in(&staged))
             }
-            Some((_, Some(target))) => {
-                Ok(staged.read_link().is_ok_and(|found| found == self.paths.link_target(&target, Role::Source)))
-            }
+            Some((item, Some(target))) => Ok(staged
+                .read_link()
+                .is_ok_and(|found| item.is_link_to(&found) || found == self.paths.link_target(&target, Role::Source))),
             None => {
                 // Through a link that took a directory's place, the path may lead to some other file.
                 let is_direct = staged.parent().is_some_and(|dir| dir.canonicalize().is_ok_and(|found| found == dir));

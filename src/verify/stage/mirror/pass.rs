@@ -12,7 +12,7 @@ use super::manifest::{Key, Manifest, Record};
 use super::source::Original;
 use crate::base::platform::fs::at;
 use crate::base::platform::{FileKind, Listing, Stat};
-use crate::repo::tree::{Directory, Entry, Item, Moment, Role, Rules, Stamp, quick_hash};
+use crate::repo::tree::{Directory, Entry, Item, Moment, Rules, Stamp, quick_hash};
 use crate::verify::stage::contents::{Contents, is_cache};
 use crate::verify::stage::fs::{ensure_dir, ensure_link, remove};
 
@@ -143,11 +143,14 @@ impl Pass<'_> {
     fn leaf(&self, path: &Path, key: Key, wanted: &Item, present: Option<Stat>) -> io::Result<Option<Placed>> {
         let staged = self.paths.tree.join(path);
         if let Some(target) = self.tree.link_target(&self.paths.root, path, wanted) {
+            if wanted.entry.file().is_some() && !wanted.is_link_to(&target) {
+                self.note_changed(path, wanted)?;
+            }
             ensure_link(&staged, &self.paths.link_target(&target, wanted.role))?;
             return Ok(Some((key, Record { source: Stamp::UNKNOWN, staged: Stamp::UNKNOWN }, Moment::default())));
         }
         let Some(original) = Original::open(self.tree, &self.paths.root, path, wanted.entry)? else {
-            return remove(&staged).and_then(|()| self.note_changed(wanted)).map(|()| None);
+            return remove(&staged).and_then(|()| self.note_changed(path, wanted)).map(|()| None);
         };
         // A copy that nobody touched keeps its mtime, so a change that has landed is not built a second time.
         let untouched =
@@ -161,17 +164,17 @@ impl Pass<'_> {
                 original.copy_to(&staged, self.mtime_for(path))?
             }
         };
-        let source = match original.was_as_wanted(&staged, self.began)? {
+        let source = match self.tree.laid_at(path).is_some() || original.was_as_wanted(&staged, self.began)? {
             true => source_of(wanted.entry),
-            false => self.note_changed(wanted).map(|()| Stamp::UNKNOWN)?,
+            false => self.note_changed(path, wanted).map(|()| Stamp::UNKNOWN)?,
         };
         Ok(Some((key, Record { source, staged: Stamp::of(&stat) }, Moment::when_settled(&stat))))
     }
 
     /// A working file may have changed since the survey.
-    fn note_changed(&self, item: &Item) -> io::Result<()> {
+    fn note_changed(&self, path: &Path, item: &Item) -> io::Result<()> {
         self.is_exact.store(false, Ordering::Relaxed);
-        match self.tree.is_of_git && item.role == Role::Source {
+        match self.tree.is_pinned(path, item) {
             true => Err(io::Error::new(io::ErrorKind::Interrupted, "it changed while it was being staged")),
             false => Ok(()),
         }

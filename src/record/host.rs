@@ -46,7 +46,11 @@ pub(crate) struct Conventions {
     pub read_tools: &'static [&'static str],
     pub edit_tools: &'static [&'static str],
     pub shell_tool: &'static str,
-    /// Matches the gate's MCP tools.
+    /// Other tools that run a command.
+    pub other_shells: &'static [&'static str],
+    /// Says that the user is being asked for permission.
+    pub asking: Option<&'static str>,
+    /// Matches any server's MCP tools.
     pub mcp_tools: &'static str,
     /// How much of a file its own read tool shows at most.
     pub read_bytes: Option<usize>,
@@ -72,7 +76,9 @@ impl Host {
             stops: &["Stop", "SubagentStop"],
             read_tools: &["Read"],
             edit_tools: &["Edit", "MultiEdit", "Write", "NotebookEdit"],
-            mcp_tools: "mcp__.*editgate__.*",
+            other_shells: &["Monitor", "PowerShell"],
+            asking: Some("PermissionRequest"),
+            mcp_tools: "mcp__.*",
             read_bytes: None,
             timeout_unit: Duration::from_secs(1),
             default_timeout: Duration::from_secs(600),
@@ -86,7 +92,7 @@ impl Host {
                 after_failure: None,
                 read_tools: &[],
                 edit_tools: &["apply_patch"],
-                mcp_tools: "mcp__editgate__.*",
+                other_shells: &[],
                 ..claude
             },
             Host::Gemini => Conventions {
@@ -102,7 +108,9 @@ impl Host {
                 stops: &["AfterAgent"],
                 read_tools: &["read_file"],
                 edit_tools: &["replace", "write_file"],
-                mcp_tools: "mcp_editgate_.*",
+                other_shells: &[],
+                asking: Some("Notification"),
+                mcp_tools: "mcp_.*",
                 read_bytes: Some(40_000),
                 timeout_unit: Duration::from_millis(1),
                 default_timeout: Duration::from_secs(60),
@@ -120,6 +128,8 @@ impl Host {
                 edit_tools: &["Write", "Delete"],
                 // It does not say which server a tool is of.
                 mcp_tools: "MCP:.*",
+                other_shells: &[],
+                asking: None,
                 default_timeout: Duration::from_secs(60),
                 ..claude
             },
@@ -130,7 +140,9 @@ impl Host {
                 shell_marker: Some("COPILOT_CLI"),
                 stops: &["Stop"],
                 edit_tools: &["Edit", "Write"],
-                mcp_tools: "editgate-.*",
+                mcp_tools: ".*-.*",
+                other_shells: &[],
+                asking: None,
                 read_bytes: Some(19_000),
                 default_timeout: Duration::from_secs(30),
                 ..claude
@@ -143,7 +155,8 @@ impl Host {
                 shell_tool: "bash",
                 read_tools: &["read"],
                 edit_tools: &["edit", "write", "apply_patch"],
-                mcp_tools: "editgate_.*",
+                mcp_tools: ".*_.*",
+                other_shells: &[],
                 read_bytes: Some(50_000),
                 ..claude
             },

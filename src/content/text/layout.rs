@@ -1,0 +1,23 @@
+//! Telling what a formatter does to a text from what a writer does.
+
+use std::collections::HashSet;
+
+/// Whether two texts differ only in what formatters add, drop and exchange: space, line breaks, commas, semicolons,
+/// brackets and the kind of quotes.
+pub(crate) fn is_only_layout<'a>(
+    one: impl IntoIterator<Item = &'a u8>,
+    other: impl IntoIterator<Item = &'a u8>,
+) -> bool {
+    let counts = |byte: &&u8| !byte.is_ascii_whitespace() && !b",;(){}'\"\\".contains(byte);
+    one.into_iter().filter(counts).eq(other.into_iter().filter(counts))
+}
+
+pub(crate) fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// Whether `after` only sorts, repeats or drops the words of `before`.
+pub(crate) fn has_no_new_words(before: &[u8], after: &[u8]) -> bool {
+    let known = HashSet::<_, foldhash::fast::FixedState>::from_iter(words(before));
+    words(after).all(|word| known.contains(word))
+}
