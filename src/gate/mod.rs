@@ -68,6 +68,10 @@ impl Gate {
 
     /// Locks the history at a time when no commit is being made, and settles a landing that was interrupted.
     pub fn lock<'h>(&self, history: &'h History) -> Result<Locked<'h>> {
+        history.check_writable().and_then(|()| self.lock_to_read(history))
+    }
+
+    fn lock_to_read<'h>(&self, history: &'h History) -> Result<Locked<'h>> {
         let locked = loop {
             self.project.wait_for_commit(&self.control)?;
             let locked = history.lock()?;
@@ -86,7 +90,7 @@ impl Gate {
         self.project.wait_for_commit(&self.control)?;
         history
             .settled_generation()
-            .map_or_else(|| Ok(self.lock(history)?.generation()), |generation| Ok(Some(generation)))
+            .map_or_else(|| Ok(self.lock_to_read(history)?.generation()), |generation| Ok(Some(generation)))
     }
 
     /// Computes something from the history and the working files without the lock, and again if a change landed meanwhile.

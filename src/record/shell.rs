@@ -2,7 +2,7 @@
 //!
 //! Nothing here stops a command, or waits for a verifier.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::calls::{Call, Calls, Command, End, Job, PATIENCE_MS};
 use super::timeline::{self, Occasion, Taken};
@@ -25,6 +25,8 @@ pub(crate) struct Recorded {
     pub revisions: Vec<(Revision, Record)>,
     /// Those that belong to no revision.
     pub warnings: Vec<Notice>,
+    /// The work tree, unless the agent is in it.
+    pub elsewhere: Option<PathBuf>,
 }
 
 /// What a host says of a command that has returned.
@@ -54,7 +56,11 @@ impl Recorded {
         revisions.sort_by_key(|(_, record)| !record.is_uncertain());
         lost.sort();
         lost.dedup();
-        Recorded { revisions, warnings: Vec::from_iter((!lost.is_empty()).then_some(Notice::Lost(lost))) }
+        Recorded {
+            revisions,
+            warnings: Vec::from_iter((!lost.is_empty()).then_some(Notice::Lost(lost))),
+            elsewhere: None,
+        }
     }
 }
 

@@ -120,13 +120,14 @@ fn an_upgrade_waits_for_a_running_process_and_is_made_once() {
 #[test]
 fn an_upgrade_that_was_killed_is_made_again_and_gc_removes_what_it_left() {
     let p = unpacked("history-1-turns");
-    p.sh(
-        "cd .git/editgate && mkdir -p main.upgrade/gate && echo 2 > main.upgrade/gate/format && mv main.git main.aside",
-    );
+    p.sh("cd .git/editgate && mkdir -p main.upgrade/gate main.next/gate && echo 2 > main.next/gate/format");
+    answers_as_it_did(&p);
+    // On a disk that cannot swap, with the old directory half emptied.
+    p.sh("cd .git/editgate && cp -Rp main.git main.next && rm -r main.git/gate");
     answers_as_it_did(&p);
     p.sh("cd .git/editgate && cp -R main.git main.upgrade");
     p.ok(&["gc"]);
-    assert!(!p.exists(".git/editgate/main.upgrade") && !p.exists(".git/editgate/main.aside"));
+    assert!(!p.exists(".git/editgate/main.upgrade") && !p.exists(".git/editgate/main.next"));
 }
 
 #[test]
@@ -135,8 +136,13 @@ fn a_history_that_cannot_be_upgraded_is_read_and_not_written() {
     // Permissions would not stop root.
     p.put(".git/editgate/main.upgrade", "in the way");
     answers_as_it_did(&p);
-    for args in [&["tx", "begin"][..], &["write", "other.txt", "--text", "x"]] {
-        assert_ne!(p.json(args)["is_error"], false);
+    let checkpoints = p.ok(&["checkpoint", "--list"]);
+    let name = checkpoints["checkpoints"][0]["name"].as_str().unwrap();
+    for args in
+        [&["tx", "begin"][..], &["write", "other.txt", "--text", "x"], &["gc"], &["checkpoint", "--delete", name]]
+    {
+        p.json(args).says("cannot upgrade the history").says("main.upgrade");
     }
+    assert_eq!(p.ok(&["checkpoint", "--list"]).0, checkpoints.0);
     assert_eq!((p.text(".git/editgate/main.git/gate/format"), p.exists("other.txt")), ("1\n".into(), false));
 }

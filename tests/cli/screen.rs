@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use rustix::{pty, termios};
 use vt100::{Cell, Color};
 
-use crate::support::{BINARY, Project, numbered};
+use crate::support::{Agent, BINARY, Project, numbered};
 
 /// Only keeps a hang from stalling the suite.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -214,6 +214,22 @@ fn kept_hunks_are_not_shown_again_except_with_all() {
     assert!(!terminal.succeeds().output.windows(6).any(|bytes| bytes == b"?1049h"));
     Terminal::review(&project, &["--all"]).shows("Hunk 1 of 3").press("nq").succeeds();
     assert_eq!(in_file(&project), ["bob-one", "bob-two"]);
+}
+
+#[test]
+fn an_uncertain_hunk_becomes_the_sessions_if_kept_and_the_persons_with_m() {
+    for (key, is_the_sessions) in [("y", true), ("m", false)] {
+        let project = Project::unread(&[("f", "1\n")]);
+        let agent = Agent::new(&project, "s");
+        agent.prompt("work");
+        agent.shell("echo 1 > made");
+        agent.begin("make test");
+        project.put("f", "2\n");
+        agent.stop().unwrap();
+        Terminal::review(&project, &[]).shows("uncertain").press(key).press("y").succeeds();
+        assert!(!project.ok(&["undo", "--turn"]).warned("uncertain"), "{key}");
+        assert_eq!((project.exists("made"), project.text("f") == "1\n"), (false, is_the_sessions));
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 
 use libtest_mimic::Trial;
 
-use crate::need::{LINUX, ROOT};
+use crate::need::{LINUX, MOUNT_NAMESPACES, ROOT};
 use crate::support::{BINARY, Project, Reply, finish};
 
 pub fn tests() -> Vec<Trial> {
@@ -13,6 +13,9 @@ pub fn tests() -> Vec<Trial> {
         what_root_creates_belongs_to_the_directorys_owner: [ROOT],
         an_owner_may_edit_a_file_of_a_foreign_group_and_is_told_if_that_loses_rights: [ROOT, LINUX],
         what_root_writes_in_a_users_history_stays_that_users: [ROOT],
+        a_history_in_format_1_is_read_without_the_right_to_write_and_upgraded_around_roots_files: [ROOT, LINUX],
+        a_history_in_format_1_is_upgraded_in_a_lower_layer_of_an_overlay: [MOUNT_NAMESPACES],
+        an_unreadable_file_in_a_submodule_does_not_stop_a_check_of_the_index: [ROOT],
     }
 }
 
@@ -44,4 +47,38 @@ fn what_root_writes_in_a_users_history_stays_that_users() {
     let user = p.root.metadata().unwrap().uid().to_string();
     let foreign = finish(p.program("find", &[history.to_str().unwrap(), "!", "-user", &user]), "");
     assert_eq!((foreign.status.code(), String::from_utf8(foreign.stdout).unwrap()), (Some(0), String::new()));
+}
+
+const UNPACK: &str = concat!("tar -xpf '", env!("CARGO_MANIFEST_DIR"), "/fixtures/history-1-turns/project.tar.gz'");
+
+fn as_user(p: &Project, args: &[&str]) -> Reply {
+    let mut command = p.program(p.scratch.join("editgate"), &[&["--json"], args].concat());
+    command.uid(USER).gid(USER);
+    Reply::of(finish(command, ""))
+}
+
+fn a_history_in_format_1_is_read_without_the_right_to_write_and_upgraded_around_roots_files() {
+    let p = Project::plain();
+    p.sh(&format!("{UNPACK}; cp {BINARY} ../editgate; chown -R {USER} ..; chmod -R a-w .git/editgate"));
+    as_user(&p, &["log"]).succeeded().says("keyed.txt");
+    p.sh("chmod -R u+w .git/editgate; cd .git/editgate/main.git/objects/info; rm -f packs; umask 077; : > packs");
+    as_user(&p, &["write", "another.txt", "--text", "x"]).succeeded();
+}
+
+fn a_history_in_format_1_is_upgraded_in_a_lower_layer_of_an_overlay() {
+    let p = Project::plain();
+    let script = format!(
+        "mount -t tmpfs none .; cd \"$PWD\"; mkdir low up work top; (cd low; {UNPACK} --no-same-owner)
+        mount -t overlay none -o lowerdir=low,upperdir=up,workdir=work,redirect_dir=off top; cd top
+        {BINARY} write another.txt --text x; {BINARY} log | grep keyed.txt; grep 2 .git/editgate/main.git/gate/format"
+    );
+    let output = finish(p.program("unshare", &["-m", "sh", "-ec", &script]), "");
+    assert!(output.status.success(), "{output:?}");
+}
+
+fn an_unreadable_file_in_a_submodule_does_not_stop_a_check_of_the_index() {
+    let p = Project::unread(&[("f", "1\n")]).configured("[[verify]]\nrun = 'true'\n");
+    p.sh("git clone -q . sub; git add sub 2>/dev/null; git commit -qm sub; echo 2 > f; git add f; chmod 0 sub/f");
+    p.sh(&format!("cp {BINARY} ../editgate; chown -R {USER} .."));
+    as_user(&p, &["check", "--staged"]).succeeded();
 }

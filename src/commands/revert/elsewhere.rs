@@ -10,7 +10,8 @@ use crate::content::request::{UndoRequest, WhichTurn};
 use crate::gate::{Gate, Status};
 use crate::record::calls::Calls;
 use crate::record::timeline::catch_up;
-use crate::repo::history::History;
+use crate::record::turn;
+use crate::repo::history::{History, Turn};
 use crate::repo::project::{Config, Project};
 
 /// Runs `undo` in each work tree where the turn has work. The answer is that of the first, and tells of the others.
@@ -38,7 +39,13 @@ pub(super) fn in_each_work_tree(
         return undo(gate, request);
     }
     found.extend(turn_meant(gate, request).map(|turn| (turn, gate)));
-    let id = found.iter().map(|(turn, _)| turn).max_by_key(|turn| turn.time).map(|turn| turn.id.clone());
+    // A turn's time is in whole seconds.
+    let is_current = |turn: &Turn| {
+        turn::current(&gate.on_behalf_of(&SessionId::new(&turn.session)))
+            .is_ok_and(|it| it.is_some_and(|it| it.id == turn.id))
+    };
+    let id =
+        found.iter().map(|(turn, _)| turn).max_by_key(|turn| (turn.time, is_current(turn))).map(|turn| turn.id.clone());
     let request = UndoRequest { turn: id.map(WhichTurn::Id), ..request.clone() };
     let mut places = [gate].into_iter().chain(&others).filter(|gate| turn_meant(gate, &request).is_some());
     let first = places.next().unwrap_or(gate);

@@ -32,8 +32,7 @@ pub(crate) enum Collection {
 /// The quick upkeep. It locks the history only for moments, and does nothing if it is not due. `priority` is only git's:
 /// a process that holds the history's lock must not be kept waiting for the processor.
 pub(crate) fn pack(gate: &Gate, priority: Priority) -> Result<Collection> {
-    let is_due = History::exists(&gate.project)
-        && locked(gate, |locked| Ok(locked.check_writable().is_ok() && locked.journal()?.is_due_for_packing()))?;
+    let is_due = History::exists(&gate.project) && locked(gate, |locked| Ok(locked.journal()?.is_due_for_packing()))?;
     let Some(upkeep) = is_due.then(|| Upkeep::if_free(&gate.project)).transpose()?.flatten() else {
         return Ok(Collection::NotDue);
     };

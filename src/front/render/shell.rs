@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::review::ago;
 use super::{Block, Frontend, Outcome, Render, Tone};
-use crate::base::words::{count, listed, one_line, timestamp};
+use crate::base::words::{as_typed, count, listed, one_line, timestamp};
 use crate::base::{Code, Notice};
 use crate::commands::review::Turns;
 use crate::record::shell::Recorded;
@@ -21,16 +21,18 @@ pub(crate) fn about_a_command(recorded: &Recorded) -> Vec<Notice> {
         let Some(last) = all.last_mut().filter(|_| !record.warnings.is_empty() && !is_stashing) else { continue };
         let message = last.to_string();
         let stop = if message.ends_with('.') { "" } else { "." };
+        let there = recorded.elsewhere.iter().map(|root| format!("-C {} ", as_typed(&[root.into()])));
+        let undo = format!("`editgate {}undo {}`", String::from_iter(there), revision.short());
         let way_back = match record.overlapped.is_empty() {
-            true if record.is_doubtful => format!(
-                "{stop} A person may have done this while the command ran. If it was the command, `editgate undo {}` takes it back.",
-                revision.short()
-            ),
-            true => format!("{stop} `editgate undo {}` takes back all that the command changed.", revision.short()),
+            true if record.is_doubtful => {
+                format!(
+                    "{stop} A person may have done this while the command ran. If it was the command, {undo} takes it back."
+                )
+            }
+            true => format!("{stop} {undo} takes back all that the command changed."),
             false => format!(
-                "{stop} Another session's command ran at the same time, and may have done this. `editgate undo {}` \
-                 takes back what changed while both ran.",
-                revision.short()
+                "{stop} Another session's command ran at the same time, and may have done this. {undo} takes back what \
+                 changed while both ran."
             ),
         };
         *last = Notice::worded(last.code(), message + &way_back);

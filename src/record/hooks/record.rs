@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::is_due_at_stop;
 use crate::base::disk::Durability;
-use crate::base::{Content, Guard, Notice, ProjectPath, Result, State, TO_MEND, Version};
+use crate::base::{Content, Guard, Notice, ProjectPath, Result, State, TO_MEND};
 use crate::content::change::Change;
-use crate::content::text::{self, Hunk, Merged, is_only_layout};
+use crate::content::text::{self, Hunk, is_only_layout};
 use crate::gate::{self, Gate};
 use crate::record::calls::{Call, Calls, Passed};
 use crate::repo::history::{FileChange, History, Kind, Locked, Record, Seen, Tense, View, summary};
@@ -19,8 +19,10 @@ type AfterEdit = fn(&Gate, &Record);
 
 /// How much of what an edit was to do a file has.
 struct OwnPart {
-    /// The file with the edit as the host made it, and with nothing else that has changed.
-    content: Option<Content>,
+    /// The file with all else that has changed, but not the edit as the host made it. `None` if nothing else has.
+    without: Option<Vec<u8>>,
+    /// None of it is there.
+    is_missing: bool,
     /// Its lines are there as they were sent, but for their layout.
     is_intact: bool,
 }
@@ -50,8 +52,7 @@ pub(crate) fn record_written(
     then: AfterEdit,
 ) -> Result<Vec<Notice>> {
     let (project, mut warnings) = (&gate.project, Vec::new());
-    let is_there =
-        |file: &Passed| project.load(&file.path).is_ok_and(|now| is_written(project, history, file, now.as_ref()));
+    let is_there = |file: &Passed| project.load(&file.path).is_ok_and(|now| is_written(history, file, now.as_ref()));
     for call in calls.all.iter().filter(|call| wanted(call) && call.edited().iter().any(is_there)) {
         let mut over = call.clone();
         over.finish();
@@ -62,9 +63,9 @@ pub(crate) fn record_written(
 }
 
 /// Whether the edit is in the file as it is `now`.
-pub(crate) fn is_written(project: &Project, history: &History, file: &Passed, now: Option<&Content>) -> bool {
+pub(crate) fn is_written(history: &History, file: &Passed, now: Option<&Content>) -> bool {
     let has_changed = !same_bytes(file.before, file.after) && !same_bytes(file.before, now.map(Content::state));
-    has_changed && OwnPart::of(project, history, file, now).is_intact
+    has_changed && OwnPart::of(history, file, now).is_intact
 }
 
 /// `find` is asked once the history is locked, so that only one process records the call.
@@ -142,37 +143,27 @@ fn record(
     Ok(record.warnings)
 }
 
-/// Up to the file as it is `now`, unless others' changes touch the edit. `None` if the host has done something else
-/// altogether, or it is not known what it was to do.
+/// Up to the file as it is `now`. `None` if the host has done something else altogether, or it is not known what it was
+/// to do.
 fn own_change(project: &Project, history: &History, passed: &Passed, now: &Option<Content>) -> Result<Option<Change>> {
-    let (before, own) = (history.content(passed.before)?, OwnPart::of(project, history, passed, now.as_ref()).content);
-    let without = || {
-        let (before, own, now) = (before.as_ref()?, own.as_ref()?, now.as_ref()?);
-        let Merged::Clean(bytes) = text::merge(&own.bytes, &now.bytes, &before.bytes, None, ["", ""]) else {
-            return None;
-        };
-        Some(project.content(bytes, before.mode))
-    };
-    Ok(match (own != *now).then(without).flatten() {
-        _ if same_bytes(passed.before, passed.after) || same_bytes(passed.before, own.as_ref().map(Content::state)) => {
-            None
-        }
-        Some(without) => Some(Change::new(passed.path.clone(), Some(without), now.clone())),
-        None => Some(Change::new(passed.path.clone(), before, own)),
-    })
+    let (before, own) = (history.content(passed.before)?, OwnPart::of(history, passed, now.as_ref()));
+    let mode = before.as_ref().or(now.as_ref()).map(|file| file.mode);
+    let without = own.without.zip(mode).map(|(bytes, mode)| project.content(bytes, mode)).or(before);
+    let is_known = !same_bytes(passed.before, passed.after) && !own.is_missing;
+    Ok(is_known.then(|| Change::new(passed.path.clone(), without, now.clone())))
 }
 
 impl OwnPart {
     /// What differs within the edit's own lines is the host's doing, as when it has matched loosely. So are its habits.
-    fn of(project: &Project, history: &History, passed: &Passed, now: Option<&Content>) -> OwnPart {
-        let whole = |is_intact| OwnPart { content: now.cloned(), is_intact };
+    fn of(history: &History, passed: &Passed, now: Option<&Content>) -> OwnPart {
+        let whole = |is_intact| OwnPart { without: None, is_missing: false, is_intact };
         if same_bytes(passed.after, now.map(Content::state)) {
             return whole(true);
         }
         let bytes = |state: Option<State>| history.kept_bytes(state?.version);
         let (Some(sent), Some(now)) = (bytes(passed.after), now) else { return whole(false) };
-        let (edited, mut own, mut done, mut is_intact) =
-            (text::hunks(&bytes(passed.before).unwrap_or_default(), &sent), Vec::new(), 0, true);
+        let before = bytes(passed.before).unwrap_or_default();
+        let (edited, mut without, mut done, mut is_intact) = (text::hunks(&before, &sent), Vec::new(), None, true);
         for Hunk { before: lines, before_bytes, after_bytes, .. } in text::hunks(&sent, &now.bytes) {
             let (old, new) = (&sent[before_bytes.clone()], &now.bytes[after_bytes]);
             let touching = &edited[edited.partition_point(|it| it.after.end < lines.start)
@@ -181,13 +172,17 @@ impl OwnPart {
                 touching.iter().any(|it| it.after.start < lines.end && lines.start < it.after.end || it.after == lines);
             let is_harmless = lines_of(old).eq(lines_of(new)) || !touching.is_empty() && is_only_layout(old, new);
             is_intact &= is_harmless || !is_within;
-            own.extend_from_slice(&sent[done..before_bytes.start]);
-            own.extend_from_slice(if is_harmless || is_within { new } else { old });
-            done = before_bytes.end;
+            if !is_harmless && !is_within {
+                let above = edited[..edited.partition_point(|it| it.after.end <= lines.start)].last();
+                let start = above
+                    .map_or(before_bytes.start, |it| it.before_bytes.end + (before_bytes.start - it.after_bytes.end));
+                without.extend([&before[done.unwrap_or(0)..start], new].concat());
+                done = Some(start + old.len());
+            }
         }
-        own.extend_from_slice(&sent[done..]);
-        let is_undone = passed.before.is_some_and(|before| before.version == Version::of(project.hash, &own));
-        OwnPart { content: Some(project.content(own, now.mode)), is_intact: is_intact && !is_undone }
+        let without = done.map(|done| [&without, &before[done..]].concat());
+        let is_missing = passed.before.is_some() && *without.as_ref().unwrap_or(&before) == *now.bytes;
+        OwnPart { without, is_missing, is_intact: is_intact && !is_missing }
     }
 }
 

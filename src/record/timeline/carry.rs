@@ -82,8 +82,8 @@ impl<'a> Carrier<'a> {
             let Some((from, to)) = self.content(away.left.as_ref()).zip(self.content(Some(&away.work))) else {
                 continue;
             };
-            base =
-                self.replayed(path, &base, &from, &to).filter(|_| self.has_all(path, now, &from, &to)).unwrap_or(base);
+            let is_back = |carried: &_| self.has_all(path, now, &from, &to) && is_closer(carried, &base, now);
+            base = self.replayed(path, &base, &from, &to).filter(is_back).unwrap_or(base);
         }
         for (file, _) in self.landed_on(path) {
             let Change { before, after, .. } = self.history.change(path, file.before, file.after)?;
@@ -149,10 +149,8 @@ impl<'a> Carrier<'a> {
         };
         let is_carried = match checkout.proof {
             Proof::Nothing => true,
-            Proof::Likeness => {
-                carried == *now || distance(carried.as_ref(), now.as_ref()) < distance(base.as_ref(), now.as_ref())
-            }
-            Proof::Whole => carried == *now || self.has_all(path, now, &from, &to),
+            Proof::Likeness => is_closer(&carried, &base, now),
+            Proof::Whole => carried == *now || self.has_all(path, now, &from, &to) && is_closer(&carried, &base, now),
         };
         if is_carried { carried } else { base }
     }
@@ -184,8 +182,11 @@ impl<'a> Carrier<'a> {
     }
 }
 
-/// How many bytes of whole lines differ.
-fn distance(one: Option<&Content>, other: Option<&Content>) -> usize {
-    let [one, other] = [one, other].map(|content| content.map_or(&[][..], |content| &content.bytes));
-    text::hunks(one, other).iter().map(|hunk| hunk.before_bytes.len() + hunk.after_bytes.len()).sum()
+/// Whether fewer bytes of whole lines differ between `one` and `goal` than between `other` and `goal`.
+fn is_closer(one: &Option<Content>, other: &Option<Content>, goal: &Option<Content>) -> bool {
+    let distance = |from: &Option<Content>| {
+        let [from, to] = [from, goal].map(|content| content.as_ref().map_or(&[][..], |content| &content.bytes));
+        text::hunks(from, to).iter().map(|hunk| hunk.before_bytes.len() + hunk.after_bytes.len()).sum::<usize>()
+    };
+    one == goal || distance(one) < distance(other)
 }

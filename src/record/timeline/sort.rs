@@ -236,8 +236,7 @@ impl Sorting<'_> {
                 |owner: &Owner| calls.all[owner.call].command().is_some_and(|command| command.is_awaited());
             // A host has written it, and its hook is about to say so.
             let mut edits = calls.all.iter().flat_map(|call| call.edited()).filter(|file| file.path == *path);
-            let is_edited =
-                edits.any(|file| is_written(self.carrier.project, self.carrier.history, file, now.as_ref()));
+            let is_edited = edits.any(|file| is_written(self.carrier.history, file, now.as_ref()));
             if is_edited
                 || may_wait && owners.iter().flatten().next().is_some() && owners.iter().flatten().all(is_awaited)
             {

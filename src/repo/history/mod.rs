@@ -82,8 +82,7 @@ impl History {
     }
 
     pub fn exists(project: &Project) -> bool {
-        let path = History::path_of(project);
-        path.exists() || upgrade::successor(&path).is_some() || create::left_behind_by_a_move(project).is_some()
+        History::path_of(project).exists() || create::left_behind_by_a_move(project).is_some()
     }
 
     /// Opens the history, starting it if there is none. An interrupted landing may still have to be settled.

@@ -46,11 +46,12 @@ pub(super) fn successor(history: &Path) -> Option<PathBuf> {
     Some(history.with_extension("next")).filter(|next| next.exists() && !history.join("gate/format").exists())
 }
 
-/// The caller has the history's lock.
+/// The caller has the history's lock. The name stays taken throughout, or an earlier release would start a history there.
 pub(super) fn take_over(history: &Path, next: &Path) -> io::Result<()> {
-    let parent = Dir::open(history.parent().unwrap_or(history))?;
-    if parent.rename(&name_of(history), &parent, &name_of(&twin(history))).is_err() {
-        disk::if_present(std::fs::remove_dir_all(history))?;
+    let (parent, old) = (Dir::open(history.parent().unwrap_or(history))?, Dir::open(history)?);
+    let bin = parent.make_dir(&name_of(&twin(history)), 0o700).and_then(|()| Dir::open(&twin(history)))?;
+    for name in old.list("")? {
+        old.rename(&name, &bin, &name).or_else(|_| std::fs::remove_dir_all(history.join(&name)))?;
     }
     parent.rename(&name_of(next), &parent, &name_of(history))
 }
@@ -87,6 +88,7 @@ fn replace(old: &History, project: &Project) -> Result<()> {
     let swap = || {
         let new =
             tidy_up(&path).and_then(|()| parent.make_dir(twin_name, 0o700)).and_then(|()| parent.descend(twin_name));
+        let new = new.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", twin(&path).display())));
         fill(old, project, new.cannot(doing)?, Some(&mut syncs))?;
         syncs.finish().cannot(doing)?;
         match parent.exchange(twin_name, &parent, name) {

@@ -38,9 +38,9 @@ fn cursor_is_denied_and_kept_going_in_its_own_words_also_through_claudes_hooks()
         let write = event("preToolUse", "Write", json!({"file_path": "f.txt", "content": "BAD\n"}));
         let (status, reply, _) = send(&project, host, &write);
         assert_eq!((status, &reply["permission"]), (0, &json!("deny")));
-        passes(&project, host, &event("preToolUse", "Shell", json!({"command": "break"})));
+        passes(&project, host, &event("preToolUse", "Shell", json!({"command": "make"})));
         project.put("f.txt", "BAD\n");
-        passes(&project, host, &event("postToolUse", "Shell", json!({"command": "break"})));
+        passes(&project, host, &event("postToolUse", "Shell", json!({"command": "make"})));
         let (_, reply, _) = send(&project, host, &event("stop", "", Value::Null));
         assert!(reply["followup_message"].as_str().unwrap().contains("BAD"));
         project.ok(&["undo", "--by", "c"]);

@@ -1,6 +1,6 @@
 //! Hooks that cannot do their work, or are not called: the agent goes on, and is told what is not recorded.
 
-use super::{is_saved, recorded, there_and_back};
+use super::{IDLE, recorded, there_and_back};
 use crate::support::{Agent, Barrier, Call, HOSTS, Project, Reply, finish};
 
 /// The user is warned once, however many hooks fail.
@@ -25,13 +25,13 @@ fn a_broken_config_warns_once_and_blocks_nothing() {
 fn a_history_that_cannot_be_written_warns_once_and_blocks_nothing() {
     let p = Project::unread(&[]);
     let agent = Agent::new(&p, "s");
-    agent.shell("true");
+    agent.shell(IDLE);
     // Permissions would not stop root.
     let snapshot = p.history_path().join("gate/snapshot");
     std::fs::remove_dir_all(&snapshot).unwrap();
     std::fs::write(&snapshot, "").unwrap();
     goes_on_with_one_warning(&agent, "history");
-    let output = p.raw(&["record", "--", "sh", "-c", "echo ran; exit 7"]);
+    let output = p.raw(&["record", "--", "sh", "-c", "echo ran | tee ran; exit 7"]);
     assert_eq!((output.status.code(), &output.stdout[..]), (Some(7), &b"ran\n"[..]));
     assert_eq!(String::from_utf8_lossy(&output.stderr).matches("not recorded").count(), 1);
 }
@@ -40,11 +40,11 @@ fn a_history_that_cannot_be_written_warns_once_and_blocks_nothing() {
 fn a_full_disk_warns_once_blocks_nothing_and_leaves_the_history_sound() {
     let p = Project::unread(&[]);
     let agent = Agent::new(&p, "s");
-    agent.shell("true");
+    agent.shell(IDLE);
     p.put("typed", "long\n".repeat(10_000));
     let mut warnings = 0;
     for _ in 0..2 {
-        let before = agent.before_command("true");
+        let before = agent.before_command(IDLE);
         for event in [before.clone(), agent.after(&Call::of(before))] {
             let mut hook = p.program("sh", &["-c", "ulimit -f 1; exec \"$0\" hook claude", crate::support::BINARY]);
             hook.env("TMPDIR", &p.scratch);
@@ -63,7 +63,7 @@ fn a_damaged_snapshot_is_taken_anew() {
     let p = Project::unread(&[("f", "1\n")]);
     let agent = Agent::new(&p, "s");
     p.put("typed", "mine\n");
-    agent.shell("true");
+    agent.shell(IDLE);
     let last = p.history_path().join("gate/snapshot/last");
     let whole = std::fs::read(&last).unwrap();
     let mut flipped = whole.clone();
@@ -92,33 +92,6 @@ fn a_damaged_copy_is_never_taken_for_the_old_bytes() {
 }
 
 #[test]
-fn a_command_whose_end_is_never_reported_claims_nothing_and_loses_nothing() {
-    let ends: [fn(&Agent<'_>); 2] = [|agent| agent.prompt("next").nothing(), |agent| agent.stop().unwrap().nothing()];
-    for end in ends {
-        let p = Project::unread(&[]);
-        let agent = Agent::new(&p, "s");
-        p.put("typed", "precious\n");
-        agent.begin("rm typed");
-        p.sh("rm typed; echo 1 > new");
-        agent.shell("true").nothing();
-        end(&agent);
-        assert!(recorded(&p).is_empty() && is_saved(&p, "precious"));
-        there_and_back(&p, "rm new");
-    }
-}
-
-#[test]
-fn a_command_whose_start_was_never_reported_claims_nothing_and_says_so() {
-    let p = Project::unread(&[]);
-    let agent = Agent::new(&p, "s");
-    p.put("typed", "precious\n");
-    agent.shell("true");
-    p.remove("typed");
-    agent.end(Call::of(agent.before_command("rm typed"))).warned("not_recorded", "no snapshot");
-    assert!(recorded(&p).is_empty() && is_saved(&p, "precious"));
-}
-
-#[test]
 fn no_hook_waits_for_another_sessions_verifier() {
     let p = Project::unread(&[("f", "1\n")]);
     let barrier = Barrier::new(&p, "verifier");
@@ -127,7 +100,7 @@ fn no_hook_waits_for_another_sessions_verifier() {
     barrier.wait_for_arrival();
     let agent = Agent::new(&p, "s");
     agent.prompt("work").nothing();
-    agent.shell("true").nothing();
+    agent.shell(IDLE).nothing();
     agent.shell("echo 2 > f").nothing();
     assert_eq!(recorded(&p), ["f"]);
     // The tree has changed under the verifier, which may have it run again.

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use super::{is_kept, recorded, there_and_back};
+use super::{IDLE, is_kept, recorded, there_and_back};
 use crate::support::{Agent, Project};
 
 #[test]
@@ -99,7 +99,7 @@ fn a_file_in_lfs_needs_no_copy_while_the_store_has_it() {
         p.put("f", text);
         let name = if is_stored { &id } else { "other" };
         p.put(&format!(".git/lfs/objects/{}/{}/{name}", &id[..2], &id[2..4]), text);
-        Agent::new(&p, "s").shell("true");
+        Agent::new(&p, "s").shell(IDLE);
         assert_eq!(is_kept(&p, text), !is_stored);
         there_and_back(&p, "rm f");
     }
@@ -123,7 +123,7 @@ fn a_change_that_keeps_the_size_and_the_mtime_is_seen() {
     let agent = Agent::new(&p, "s");
     open().set_modified(std::time::UNIX_EPOCH).unwrap();
     // Time enough for the file's stamp to be trusted.
-    (0..10).for_each(|_| agent.shell("true").nothing());
+    (0..10).for_each(|_| agent.shell(IDLE).nothing());
     let call = agent.begin("forge");
     p.put("f", "2\n");
     open().set_modified(std::time::UNIX_EPOCH).unwrap();

@@ -124,7 +124,8 @@ fn uncommitted_work_that_git_destroys_comes_back() {
     {
         let p = with_a_branch();
         p.sh("echo staged >> f; git add f; echo typed later >> f; rm removed; mkdir d; echo new > d/new");
-        there_and_back(&p, command).warned("discarded_work", "");
+        let code = if command.contains("stash") { "stashed_work" } else { "discarded_work" };
+        there_and_back(&p, command).warned(code, "");
     }
 }
 

@@ -33,7 +33,8 @@ fn a_declined_command_that_is_sent_again_claims_only_what_it_then_does() {
         agent.begin("echo 1 > made");
         p.put("typed", "1\n");
         agent.shell("echo 1 > made").nothing();
-        assert_eq!(recorded(&p), ["made"], "{host}");
+        p.ok(&["undo", "--all", "--by", "s"]);
+        assert!(p.exists("typed") && !p.exists("made"), "{host}");
     }
 }
 

@@ -1,6 +1,7 @@
 //! Shell commands, turns, and checkpoints of the whole tree.
 
 mod checkpoints;
+mod events;
 mod failures;
 mod files;
 mod git;
@@ -11,12 +12,16 @@ mod sessions;
 mod text;
 mod turns;
 mod warnings;
+mod whose;
 
 use std::path::Path;
 
 use serde_json::Value;
 
 use crate::support::{Agent, Project, Told, numbered};
+
+/// A command that does nothing, though its text does not show that.
+const IDLE: &str = "sh /dev/null";
 
 /// Twenty lines, so that changes can lie apart.
 fn document() -> String {
@@ -51,6 +56,12 @@ fn recorded(project: &Project) -> Vec<String> {
     let paths =
         |entry: &Value| Vec::from_iter(entry["paths"].as_array().unwrap().iter().flat_map(Value::as_str)).join(" ");
     shell_revisions(project).iter().map(paths).collect()
+}
+
+/// The same for those that are `uncertain`.
+fn uncertain(project: &Project) -> Vec<String> {
+    let all = shell_revisions(project).into_iter().zip(recorded(project));
+    all.filter(|(entry, _)| entry["uncertain"] == true).map(|(_, paths)| paths).collect()
 }
 
 /// One field of each turn, newest first.

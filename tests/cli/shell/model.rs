@@ -1,7 +1,8 @@
-//! Seeded random work by agents, a person and git, with commands that overlap, go unreported or are killed.
+//! Seeded random work by agents, a person and git, with events that are dropped, late or repeated, and hooks that are killed.
 //!
-//! Every line is written once, and names its file and its place there. So the tree is a set of lines, and the test sees
-//! for itself which lines each step adds and removes. Undoing a turn has to reverse just that turn's steps.
+//! Files are mostly repeated lines. Each change also adds or removes a marker, a line that is written only once. From the
+//! order of events alone, the test works out which sessions the table in `docs/turns.md` may credit with each marker, and
+//! which one it must. It holds the history and `undo` to that, and looks for every version that a snapshot has seen.
 //!
 //! `EDITGATE_MODEL_SEEDS=100..400` runs other seeds.
 
@@ -17,62 +18,34 @@ use serde_json::Value;
 use super::turns;
 use crate::support::{Agent, Call, Project, finish};
 
-const STEPS: usize = 70;
-const TRACKED: [&str; 3] = ["a", "d/b", "d/c"];
-/// Each tracked file begins with this many lines. A new line goes between two that have none between them yet.
-const PLACES: usize = 120;
+const STEPS: usize = 90;
+const FILES: [&str; 6] = ["a", "d/b", "d/c", "new", "n/one", "n/two"];
+const TRACKED: usize = 3;
+const REPEATED: [&str; 4] = ["}\n", "\n", "    return;\n", "}\n"];
+const SESSIONS: [&str; 3] = ["x", "y", "z"];
 /// The session of each agent. The last is a subagent.
 const SESSION_OF: [usize; 4] = [0, 1, 2, 0];
 
-type Lines = BTreeSet<String>;
+/// A marker, and whether it is added or removed.
+type Mark = (String, bool);
 
-#[derive(Default)]
-struct Effect {
-    added: Lines,
-    removed: Lines,
-    /// It only added and removed lines between first ones.
-    is_plain: bool,
-}
-
-#[derive(Default)]
-struct Turn {
-    /// Oldest first.
-    effects: Vec<Effect>,
-    /// Lines of the turn's own that an undo may leave, since it cannot be known who changed them.
-    in_doubt: Lines,
-}
-
-/// A command that has been announced.
-struct Running {
+/// A command that editgate may take to be running.
+struct Command {
     agent: usize,
-    call: Call,
-    work: Work,
-    /// `None` until it has run.
-    effect: Option<Effect>,
-    /// With a command of another session's.
-    has_overlapped: bool,
-    /// Of any other command.
-    has_had_company: bool,
-    /// The files that others have changed since it began.
-    shared: BTreeSet<String>,
-}
-
-#[derive(Clone, Debug)]
-struct Work {
-    kind: Kind,
-    text: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
-    AddsLines,
-    Removes,
-    /// What it changes is git's doing.
-    ChecksOut,
+    turn: usize,
+    call: Option<Call>,
+    /// The file that its text names.
+    names: Option<&'static str>,
+    /// The hook before it has done all its work, and none has said that it is over.
+    is_known: bool,
+    /// Permission was asked for, and no end has come.
+    may_be_declined: bool,
+    has_run: bool,
 }
 
 #[derive(Debug, Default)]
 struct Counts {
+    credited: usize,
     undone: usize,
     refused: usize,
     killed: usize,
@@ -82,46 +55,26 @@ struct Play<'a> {
     project: &'a Project,
     agents: [Agent<'a>; 4],
     random: TestRng,
-    lines: Lines,
-    /// How many places are taken.
+    markers: BTreeSet<String>,
     written: usize,
-    turns: Vec<Turn>,
+    /// Each turn's session.
+    turns: Vec<usize>,
     turn_of_session: [usize; 3],
-    running: Vec<Running>,
-    /// Agents with a command that will never be reported.
-    silent: BTreeSet<usize>,
-    /// What was on disk when a hook looked, unless the person has since removed it.
-    saved: Lines,
+    commands: Vec<Command>,
+    /// Ends that have been reported, and may be again.
+    ended: Vec<(usize, Value)>,
+    /// The sessions that may be credited with certainty.
+    allowed: BTreeMap<Mark, BTreeSet<usize>>,
+    /// Markers that a turn has surely added.
+    owed: BTreeMap<String, usize>,
+    /// The files as the hooks that took a snapshot have found them.
+    saved: BTreeSet<(String, Vec<u8>)>,
     trace: Vec<String>,
     counts: &'a mut Counts,
 }
 
-fn file_of(line: &str) -> &str {
-    line.split(' ').next().unwrap()
-}
-
-/// What the files hold. Each has to be its own lines, in order, and each line once.
-fn lines_on_disk(project: &Project) -> Lines {
-    let mut all = Lines::new();
-    for (path, (bytes, _)) in project.tree() {
-        let text = String::from_utf8(bytes).unwrap();
-        let is_sound = text.lines().is_sorted_by(|one, next| one < next) && text.lines().all(|it| file_of(it) == path);
-        // An undo leaves a file that another turn created, even with no line in it.
-        assert!(is_sound && (text.is_empty() || text.ends_with('\n')), "{path} is garbled:\n{text}");
-        all.extend(text.lines().map(str::to_owned));
-    }
-    all
-}
-
-/// Whether the first line above it is there.
-fn has_its_place(lines: &Lines, line: &str) -> bool {
-    lines.contains(&line.replace("new", "first"))
-}
-
-impl Effect {
-    fn lines(&self) -> impl Iterator<Item = &String> {
-        self.added.iter().chain(&self.removed)
-    }
+fn markers_in(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| line.starts_with("marker"))
 }
 
 impl Play<'_> {
@@ -129,184 +82,163 @@ impl Play<'_> {
         self.random.random_range(0..limit)
     }
 
-    fn one_of(&mut self, wanted: impl Fn(&str) -> bool) -> Option<String> {
-        let found: Vec<_> = self.lines.iter().filter(|line| wanted(line)).cloned().collect();
-        (!found.is_empty()).then(|| found[self.below(found.len())].clone())
+    fn some_file(&mut self) -> &'static str {
+        FILES[if self.below(3) == 0 { self.below(FILES.len()) } else { self.below(TRACKED) }]
     }
 
-    fn new_line(&mut self, path: &str) -> String {
+    fn new_lines(&mut self) -> String {
         self.written += 1;
-        assert!(self.written < PLACES);
-        format!("{path} {:03} new", self.written * 37 % PLACES)
+        let repeated = &REPEATED[self.below(REPEATED.len())..];
+        format!("marker {}\n{}", self.written, repeated.concat())
     }
 
-    fn some_file(&mut self) -> String {
-        let is_new = self.below(7) == 0;
-        let line = self.one_of(|line| line.starts_with('n') == is_new);
-        line.map_or_else(|| self.new_file(), |line| file_of(&line).to_owned())
-    }
-
-    fn new_file(&mut self) -> String {
-        format!("n{}/{}", self.below(2), self.written)
-    }
-
-    fn add_line(&mut self, path: &str) -> String {
-        let line = self.new_line(path);
-        format!("mkdir -p $(dirname {path}) && echo {line} >> {path} && LC_ALL=C sort -o {path} {path}")
-    }
-
-    fn file_work(&mut self) -> Work {
-        let (path, new, old) = (self.some_file(), self.new_file(), self.one_of(|line| line.ends_with("new")));
-        let (kind, text) = match (self.below(10), old) {
-            (0, _) if self.below(2) == 0 => (Kind::Removes, format!("rm -f {path}")),
-            (1 | 2, Some(line)) => {
-                let path = file_of(&line);
-                (Kind::Removes, format!("grep -svx '{line}' {path} > ../out && cat ../out > {path} || rm -f {path}"))
+    /// Another version of the file, or none.
+    fn changed(&mut self, path: &str) -> Option<String> {
+        let text = String::from_utf8(self.project.get(path).unwrap_or_default()).unwrap();
+        let mut lines = Vec::from_iter(text.split_inclusive('\n').map(str::to_owned));
+        let markers = Vec::from_iter((0..lines.len()).filter(|at| lines[*at].starts_with("marker")));
+        match self.below(12) {
+            0 if !markers.is_empty() => return None,
+            1 | 2 if !markers.is_empty() => drop(lines.remove(markers[self.below(markers.len())])),
+            _ => {
+                let at = self.below(lines.len() + 1);
+                lines.insert(at, self.new_lines());
             }
-            (3, _) => (Kind::AddsLines, format!("{} && {}", self.add_line(&new), self.add_line(&path))),
-            _ => (Kind::AddsLines, self.add_line(&path)),
-        };
-        Work { kind, text }
+        }
+        Some(lines.concat())
     }
 
-    fn git_work(&mut self) -> Work {
-        let (commit, path) = ("git add -A && git commit -q --allow-empty -m work", self.some_file());
-        let switch = "git switch -q -";
-        let (kind, text) = match self.below(11) {
-            0 => (Kind::Removes, "git reset -q --hard".into()),
-            1 => (Kind::Removes, "git clean -qfd".into()),
-            2 => (Kind::Removes, format!("git restore {path} || true")),
-            3 => (Kind::Removes, "git stash -q".into()),
-            4 => (Kind::Removes, "git stash -qu".into()),
-            5 | 6 => (Kind::ChecksOut, "git stash pop || git reset -q".into()),
-            7 => (Kind::AddsLines, format!("{} && {commit}", self.add_line(&path))),
-            8 => (Kind::ChecksOut, commit.into()),
-            9 => (Kind::ChecksOut, format!("{switch} || true")),
-            _ => (Kind::ChecksOut, format!("{commit} && {switch}")),
-        };
-        Work { kind, text }
+    fn change(&mut self, path: &str) {
+        match self.changed(path) {
+            Some(text) => self.project.put(path, text),
+            None => self.project.remove(path),
+        }
     }
 
     /// What has changed since the last look.
-    fn look(&mut self) -> Effect {
-        let before = std::mem::replace(&mut self.lines, lines_on_disk(self.project));
-        let (added, removed) = (&self.lines - &before, &before - &self.lines);
-        let is_plain =
-            added.union(&removed).all(|line| has_its_place(&before, line) && has_its_place(&self.lines, line));
-        let effect = Effect { added, removed, is_plain };
-        for running in &mut self.running {
-            running.shared.extend(effect.lines().map(|line| file_of(line).to_owned()));
-        }
-        effect
+    fn look(&mut self) -> Vec<Mark> {
+        let text = String::from_utf8(self.project.tree().into_values().flat_map(|(bytes, _)| bytes).collect()).unwrap();
+        let is_sound =
+            |line: &str| line.starts_with("marker ") || line.starts_with("first ") || REPEATED.contains(&line);
+        assert!(text.split_inclusive('\n').all(is_sound), "garbled:\n{text}");
+        let before = std::mem::replace(&mut self.markers, markers_in(&text).map(str::to_owned).collect());
+        assert_eq!(markers_in(&text).count(), self.markers.len(), "a marker is there twice:\n{text}");
+        let marks = before.symmetric_difference(&self.markers).map(|marker| (marker.clone(), !before.contains(marker)));
+        let marks = Vec::from_iter(marks);
+        self.trace.push(format!("    {marks:?}"));
+        marks
     }
 
-    fn turn(&mut self, agent: usize) -> &mut Turn {
-        &mut self.turns[self.turn_of_session[SESSION_OF[agent]]]
+    /// The sessions that the table may give a change to `path` that is made now. Every command here is quick.
+    fn candidates(&self, path: Option<&str>) -> BTreeSet<usize> {
+        let names = |command: &Command| command.names.is_some() && (command.names == path || path.is_none());
+        let may_have_it = |own: &&Command| {
+            let mut others =
+                self.commands.iter().filter(|it| it.is_known && SESSION_OF[it.agent] != SESSION_OF[own.agent]);
+            !others.any(|other| path.is_some() && names(other) || !names(own))
+        };
+        self.commands.iter().filter(may_have_it).map(|command| SESSION_OF[command.agent]).collect()
+    }
+
+    /// Looks, and lets the table decide. `author` is the session whose own tool has made the change.
+    fn note(&mut self, path: Option<&str>, author: Option<usize>) -> Vec<Mark> {
+        let (marks, sessions) = (self.look(), author.map_or_else(|| self.candidates(path), |it| [it].into()));
+        for mark in &marks {
+            self.allowed.entry(mark.clone()).or_default().extend(&sessions);
+            self.owed.remove(&mark.0);
+        }
+        marks
+    }
+
+    fn owe(&mut self, marks: Vec<Mark>, turn: usize) {
+        self.owed.extend(marks.into_iter().filter(|(_, is_added)| *is_added).map(|(marker, _)| (marker, turn)));
     }
 
     fn note_as_saved(&mut self) {
-        self.saved.extend(self.lines.iter().cloned());
-    }
-
-    fn is_overlapped(&self, agent: usize) -> bool {
-        let mut others = self.running.iter().map(|running| &running.agent).chain(&self.silent);
-        others.any(|other| SESSION_OF[*other] != SESSION_OF[agent])
-    }
-
-    /// Tells the running commands that one of `agent`'s begins.
-    fn overlap(&mut self, agent: usize) {
-        for running in &mut self.running {
-            running.has_overlapped |= SESSION_OF[running.agent] != SESSION_OF[agent];
-            running.has_had_company = true;
-        }
-    }
-
-    fn credit(&mut self, agent: usize, effect: Effect, is_sure: bool) {
-        match is_sure {
-            _ if effect.lines().next().is_none() => {}
-            true => self.turn(agent).effects.push(effect),
-            false => self.turn(agent).in_doubt.extend(effect.lines().cloned()),
-        }
+        self.saved.extend(self.project.tree().into_iter().map(|(path, (bytes, _))| (path, bytes)));
     }
 
     fn prompt(&mut self, session: usize) {
-        while let Some(at) = self.running.iter().position(|running| SESSION_OF[running.agent] == session) {
-            self.end(at);
-        }
         self.trace.push(format!("{session} begins turn {}", self.turns.len()));
-        if session == SESSION_OF[3] && self.silent.remove(&3) {
+        if session == SESSION_OF[3] {
             self.agents[3].stop().unwrap();
         }
         self.agents[session].prompt(&self.turns.len().to_string());
-        self.silent.remove(&session);
+        self.note_as_saved();
+        self.commands.retain(|command| SESSION_OF[command.agent] != session);
+        self.ended.retain(|(agent, _)| SESSION_OF[*agent] != session);
         self.turn_of_session[session] = self.turns.len();
-        self.turns.push(Turn::default());
+        self.turns.push(session);
     }
 
-    fn begin(&mut self, agent: usize, work: Work) -> usize {
-        self.trace.push(format!("{agent} announces: {}", work.text));
-        let call = self.agents[agent].begin(&format!("{} # {}", work.text, self.trace.len()));
-        self.note_as_saved();
-        self.overlap(agent);
-        let (has_overlapped, has_had_company) = (self.is_overlapped(agent), !self.running.is_empty());
-        self.running.push(Running {
-            agent,
-            call,
-            work,
-            effect: None,
-            has_overlapped,
-            has_had_company,
-            shared: BTreeSet::new(),
-        });
-        self.running.len() - 1
+    fn begin(&mut self, agent: usize, text: &str, names: Option<&'static str>, fault: usize) -> usize {
+        self.trace.push(format!("{agent} begins `{text}` with fault {fault}"));
+        let call = Call::of(self.agents[agent].before_command(&format!("{text} # {}", self.trace.len())));
+        match fault {
+            0 => {}
+            1 => self.kill_hook(agent, &call.event),
+            2 => drop([self.agents[agent].tell(&call.event), self.agents[agent].tell(&call.event)]),
+            _ => drop(self.agents[agent].tell(&call.event)),
+        }
+        if fault > 1 {
+            self.note_as_saved();
+        }
+        if fault == 3 {
+            self.agents[agent].ask(&call);
+        }
+        let (turn, call) = (self.turn_of_session[SESSION_OF[agent]], Some(call));
+        let (is_known, may_be_declined) = (fault > 1, fault == 3);
+        self.commands.push(Command { agent, turn, call, names, is_known, may_be_declined, has_run: false });
+        self.commands.len() - 1
+    }
+
+    fn begin_any(&mut self, agent: usize, fault: usize) -> usize {
+        let names = (self.below(3) > 0).then(|| self.some_file());
+        self.begin(agent, &names.map_or("make".to_owned(), |path| format!("tool > {path}")), names, fault)
     }
 
     fn run(&mut self, at: usize) {
-        let mut running = self.running.remove(at);
-        if running.effect.is_none() {
-            self.trace.push(format!("{} runs: {}", running.agent, running.work.text));
-            self.project.sh(&running.work.text);
-            running.effect = Some(self.look());
+        let Command { agent, turn, names, is_known, may_be_declined, has_run, .. } = self.commands[at];
+        if !has_run {
+            let path = names.unwrap_or_else(|| self.some_file());
+            self.trace.push(format!("{agent} changes {path}"));
+            self.change(path);
+            let marks = self.note(Some(path), None);
+            let is_named_once = names.is_some() && self.commands.iter().filter(|it| it.names == names).count() == 1;
+            if is_known && !may_be_declined && is_named_once {
+                self.owe(marks, turn);
+            }
         }
-        self.running.insert(at, running);
+        self.commands[at].has_run = true;
     }
 
-    fn end(&mut self, at: usize) {
+    fn end(&mut self, at: usize, fault: usize) {
         self.run(at);
-        let Running { agent, call, work, effect, has_overlapped, shared, .. } = self.running.remove(at);
-        self.trace.push(format!("{agent} reports: {}", work.text));
-        let told = self.agents[agent].end(call);
-        assert!(told.user.is_empty() && !told.agent.contains("not_recorded"), "{told:?}");
-        self.note_as_saved();
-        let effect = effect.unwrap();
-        // Only lines that are added to a file that is there can be told apart from what else happens to it meanwhile.
-        let is_clear = |line: &String| {
-            !shared.contains(file_of(line))
-                || work.kind == Kind::AddsLines
-                    && self.running.is_empty()
-                    && effect.is_plain
-                    && self.lines.contains(line)
-        };
-        let is_sure = !has_overlapped && effect.lines().all(is_clear);
-        if work.kind != Kind::ChecksOut || !is_sure {
-            self.credit(agent, effect, is_sure);
+        let Some(call) = self.commands[at].call.take() else { return };
+        let agent = self.commands[at].agent;
+        let event = self.agents[agent].after(&call);
+        self.trace.push(format!("{agent} ends {} with fault {fault}", event["tool_input"]));
+        match fault {
+            0 => {}
+            1 => {
+                self.kill_hook(agent, &event);
+                self.commands[at].is_known = false;
+            }
+            _ => {
+                let told = self.agents[agent].tell(&event);
+                assert!(told.user.is_empty() && !told.agent.contains("not_recorded"), "{told:?}");
+                self.note_as_saved();
+                self.commands.remove(at);
+                self.ended.push((agent, event));
+            }
         }
     }
 
-    /// The host never reports the command's end, or its hook is killed, perhaps after it has done its work.
-    fn lose(&mut self, at: usize, is_killed: bool) {
-        if is_killed || self.below(2) == 0 {
-            self.run(at);
-        }
-        let Running { agent, call, effect, has_had_company, .. } = self.running.remove(at);
-        self.trace.push(format!("{agent} is lost; killed: {is_killed}"));
-        if is_killed {
-            self.kill_hook(agent, &self.agents[agent].after(&call));
-        }
-        self.silent.insert(agent);
-        // Another command of the session may have seen it too.
-        if is_killed || has_had_company {
-            self.credit(agent, effect.unwrap_or_default(), false);
+    fn repeat_an_end(&mut self) {
+        if !self.ended.is_empty() {
+            let at = self.below(self.ended.len());
+            self.trace.push(format!("again: {}", self.ended[at].1));
+            self.agents[self.ended[at].0].tell(&self.ended[at].1);
         }
     }
 
@@ -321,185 +253,204 @@ impl Play<'_> {
         self.counts.killed += usize::from(child.wait().unwrap().signal().is_some());
     }
 
-    fn record(&mut self, agent: usize, work: Work, is_killed: bool) {
-        let text = format!("{}{}", work.text, if is_killed { "; kill -KILL $PPID" } else { "" });
-        self.trace.push(format!("{agent} records: {text}"));
+    fn record(&mut self, agent: usize, is_killed: bool) {
+        let path = self.some_file();
+        let next = self.changed(path);
+        next.iter().for_each(|text| self.project.put("../next", text));
+        let text = next.map_or(format!("rm {path}"), |_| format!("mkdir -p d n; cat ../next > {path}"));
+        let text = if is_killed { text + "; kill -KILL $PPID" } else { text };
+        self.trace.push(format!("{agent} records `{text}`"));
         self.note_as_saved();
-        self.overlap(agent);
         let args = ["record", "--session", &self.agents[agent].session(), "--", "sh", "-c", &text];
         let output = finish(self.project.command(&args), "");
         assert!(if is_killed { output.status.signal().is_some() } else { output.status.success() }, "{output:?}");
-        self.counts.killed += usize::from(is_killed);
-        let (effect, is_alone) = (self.look(), self.running.is_empty());
-        if is_killed {
-            // It counts as running until the next hook finds its process gone.
-            self.silent.insert(agent);
+        let (turn, names) = (self.turn_of_session[SESSION_OF[agent]], Some(path));
+        let is_named_once = self.commands.iter().all(|it| it.names != names);
+        self.commands.push(Command {
+            agent,
+            turn,
+            call: None,
+            names,
+            is_known: false,
+            may_be_declined: false,
+            has_run: true,
+        });
+        let marks = self.note(names, None);
+        if is_named_once {
+            self.owe(marks, turn);
         }
-        if work.kind != Kind::ChecksOut && !(is_killed && is_alone) {
-            self.credit(agent, effect, !is_killed && !self.is_overlapped(agent));
+        if !is_killed {
+            self.commands.pop();
         }
     }
 
-    /// Adds a line through the gate or the host. A command may end before the host has reported it.
+    /// Adds lines below one that is unique, through the gate or the host.
     fn edit(&mut self, agent: usize, is_by_host: bool) {
-        let Some(file) = self.one_of(|line| line.ends_with("first")).map(|line| file_of(&line).to_owned()) else {
+        let (path, session) = (FILES[self.below(TRACKED)], self.agents[agent].session());
+        let old = format!("first {path} {}\n", self.below(8));
+        if !self.project.exists(path) || !self.project.text(path).contains(&old) {
             return;
+        }
+        let new = old.clone() + &self.new_lines();
+        self.trace.push(format!("{agent} edits {path}; by the host: {is_by_host}"));
+        self.project.ok(&["read", path, "--session", &session]);
+        let call = is_by_host.then(|| self.agents[agent].begin_edit(path, &old, &new));
+        match call {
+            Some(_) => self.project.put(path, self.project.text(path).replace(&old, &new)),
+            None => drop(self.project.edit(path, &old, &new, &["--session", &session])),
+        }
+        let marks = self.note(Some(path), Some(SESSION_OF[agent]));
+        self.owe(marks, self.turn_of_session[SESSION_OF[agent]]);
+        let Some(call) = call else { return };
+        if let Some(at) = self.commands.iter().position(|command| command.has_run && command.call.is_some()) {
+            self.end(at, 2);
+        }
+        self.agents[agent].end(call);
+    }
+
+    /// Perhaps during a command that cannot write.
+    fn save_as_a_person(&mut self, agent: usize) {
+        let (call, path) = ((self.below(2) == 0).then(|| self.agents[agent].begin("git log | head")), self.some_file());
+        self.trace.push(format!("the person changes {path}"));
+        self.change(path);
+        self.note(Some(path), None);
+        call.into_iter().for_each(|call| self.agents[agent].end(call).nothing());
+    }
+
+    /// What git only carries along, or puts back, stays its author's.
+    fn git(&mut self, agent: usize) {
+        let commit = "git add -A && git commit -q --allow-empty -m work";
+        let (destroys, text) = match self.below(9) {
+            0 => (true, "git reset -q --hard".to_owned()),
+            1 => (true, "git clean -qfd".into()),
+            2 => (true, "git stash -q".into()),
+            3 => (true, "git stash -qu".into()),
+            4 | 5 => (false, format!("{commit} && git switch -q -")),
+            6 => (false, "git stash -qu && git stash pop -q || true".into()),
+            _ => (false, commit.into()),
         };
-        let line = self.new_line(&file);
-        let (old, session) = (line.replace("new", "first"), self.agents[agent].session());
-        let new = format!("{old}\n{line}");
-        self.trace.push(format!("{agent} edits in: {line}; by the host: {is_by_host}"));
-        self.project.ok(&["read", &file, "--session", &session]);
-        if !is_by_host {
-            self.project.edit(&file, &old, &new, &["--session", &session]);
-            let effect = self.look();
-            return self.credit(agent, effect, true);
+        let at = (self.below(4) > 0).then(|| self.begin(agent, &text, None, 9));
+        self.trace.push(format!("git runs: {text}"));
+        let is_stashed = text.contains("stash") && self.project.git(&["status", "--porcelain"]).is_empty();
+        if !is_stashed {
+            self.project.sh(&text);
         }
-        let call = self.agents[agent].begin_edit(&file, &old, &new);
-        self.project.put(&file, self.project.text(&file).replace(&old, &new));
-        let effect = self.look();
-        let mut is_sure = true;
-        if let Some(at) = self.running.iter().position(|running| running.effect.is_some()) {
-            let other = self.running[at].agent;
-            // The command's changes to that file can no longer be told from the edit.
-            self.running[at].has_overlapped = true;
-            is_sure = other != agent;
-            self.end(at);
+        if destroys {
+            drop(self.note(None, None))
+        } else {
+            drop(self.look())
         }
-        self.agents[agent].end(call).nothing();
-        self.credit(agent, effect, is_sure);
-    }
-
-    fn save_as_a_person(&mut self) {
-        let work = if self.below(5) == 0 { self.git_work() } else { self.file_work() };
-        self.trace.push(format!("the person runs: {}", work.text));
-        self.run_unwatched(&work);
-    }
-
-    /// Only the snapshot has a file that the person has just made, and no end of a command asks for it.
-    fn destroy_unreported(&mut self, agent: usize) {
-        let path = self.new_file();
-        let text = self.add_line(&path);
-        self.trace.push(format!("the person runs: {text}"));
-        self.run_unwatched(&Work { kind: Kind::AddsLines, text });
-        let at = self.begin(agent, Work { kind: Kind::Removes, text: format!("rm {path}") });
-        self.run(at);
-        self.lose(at, false);
-    }
-
-    fn run_unwatched(&mut self, work: &Work) {
-        self.project.sh(&work.text);
-        let removed = self.look().removed;
-        self.saved = &self.saved - &removed;
-    }
-
-    fn undo(&mut self, number: usize) {
-        self.trace.push(format!("undo turn {number}"));
-        let (mut expected, turn) = (self.lines.clone(), &self.turns[number]);
-        for Effect { added, removed, .. } in turn.effects.iter().rev() {
-            expected = &(&expected - added) | removed;
+        self.owed.clear();
+        if let Some(at) = at {
+            self.commands[at].has_run = true;
+            self.end(at, 2);
         }
-        // A line that the turn removed and put back, and that has gone since, need not come again.
-        let last_effect = |line: &String| turn.effects.iter().rfind(|it| it.lines().any(|other| other == line));
-        let mut gone_since = &expected - &self.lines;
-        gone_since.retain(|line| last_effect(line).is_some_and(|it| it.added.contains(line)));
-        let is_plain = |it: &Effect| it.is_plain && it.lines().all(|line| has_its_place(&self.lines, line));
-        let may_conflict = !turn.in_doubt.is_empty() || !turn.effects.iter().all(is_plain);
-        let listed = self.project.ok(&["log", "--turns", "-n", "100"]);
-        let label = number.to_string();
-        let found = listed["turns"].as_array().unwrap().iter().find(|turn| turn["label"] == label.as_str());
-        let tree = self.project.tree();
-        let reply = found.map(|turn| self.project.json(&["undo", &format!("--turn={}", turn["id"].as_str().unwrap())]));
+    }
+
+    /// Gives the answer's code.
+    fn undo(&mut self, turn: usize) -> String {
+        self.trace.push(format!("undo turn {turn}"));
+        let (listed, tree) = (self.project.ok(&["log", "--turns", "-n", "200"]), self.project.tree());
+        let found = listed["turns"].as_array().unwrap().iter().find(|it| it["label"] == turn.to_string().as_str());
+        let reply = found.map(|it| self.project.json(&["undo", &format!("--turn={}", it["id"].as_str().unwrap())]));
         let code = reply.as_ref().map_or("not listed", |reply| reply.code());
         self.trace.push(format!("  {code}"));
         assert!(["ok", "unchanged", "conflict", "nothing_to_undo", "not listed"].contains(&code), "{reply:?}");
         assert!(code == "ok" || self.project.tree() == tree, "{code}, yet something changed");
-        self.sort_what_came_back();
-        self.look();
-        if code == "conflict" {
-            assert!(may_conflict, "{reply:?}");
-            self.counts.refused += 1;
-            return;
+        for (marker, is_added) in self.look() {
+            let may_have = self.allowed.get(&(marker.clone(), !is_added));
+            assert!(
+                may_have.is_some_and(|sessions| sessions.contains(&self.turns[turn])),
+                "{marker} is not the turn's"
+            );
+            self.owed.remove(&marker);
         }
-        let turn = &mut self.turns[number];
-        let wrong: Vec<_> = expected
-            .symmetric_difference(&self.lines)
-            .filter(|it| !turn.in_doubt.contains(*it) && !gone_since.contains(*it))
-            .collect();
-        let wrong = Vec::from_iter(
-            wrong.iter().take(8).map(|line| (line, if expected.contains(*line) { "missing" } else { "there" })),
-        );
-        assert!(wrong.is_empty(), "{wrong:?}");
-        if code == "ok" {
-            self.counts.undone += 1;
-            turn.effects.clear();
-        }
+        let left = Vec::from_iter(self.owed.iter().filter(|(_, its)| **its == turn));
+        assert!(code == "conflict" || left.is_empty(), "not undone: {left:?}");
+        self.counts.undone += usize::from(code == "ok");
+        self.counts.refused += usize::from(code == "conflict");
+        code.to_owned()
     }
 
-    /// Nothing tells whether a line that comes back goes above or below one that was written in its place since. All
-    /// other lines have to be in order.
-    fn sort_what_came_back(&self) {
-        for path in self.project.tree().into_keys() {
-            let text = self.project.text(&path);
-            let mut lines = Vec::from_iter(text.split_inclusive('\n'));
-            let was_there = |line: &str| self.lines.contains(line.trim_end());
-            assert!(lines.iter().filter(|line| was_there(line)).is_sorted(), "{text}");
-            for back in lines.iter().filter(|line| !was_there(line)) {
-                assert!(lines.iter().filter(|line| *line == back || line.ends_with("first\n")).is_sorted(), "{text}");
-            }
-            if !lines.is_sorted() {
-                lines.sort_unstable();
-                self.project.put(&path, lines.concat());
-            }
+    /// With nobody else at work, an undo is exact, whatever became of the commands' ends.
+    fn work_alone_and_undo(&mut self, agent: usize) {
+        (0..3).for_each(|session| self.prompt(session));
+        let (before, turn) = (self.project.tree(), self.turn_of_session[SESSION_OF[agent]]);
+        for _ in 0..=self.below(3) {
+            let (path, fault) = (self.some_file(), self.below(4));
+            let at = self.begin(agent, &format!("tool > {path}"), Some(path), 9);
+            self.end(at, fault);
         }
+        self.undo(turn);
+        assert!(self.project.tree() == before, "the undo was not exact");
     }
 
     fn step(&mut self) {
-        let (agent, is_quiet) = (self.below(4), self.running.is_empty());
-        let at = (!is_quiet).then(|| self.below(self.running.len()));
-        let work = if is_quiet && self.below(3) == 0 { self.git_work() } else { self.file_work() };
-        let is_git = work.text.contains("git ");
+        let (agent, fault) = (self.below(4), self.below(9));
+        let unreported = Vec::from_iter((0..self.commands.len()).filter(|at| self.commands[*at].call.is_some()));
+        let at = unreported.get(self.below(unreported.len().max(1))).copied();
         match (self.below(100), at) {
-            (0..12, Some(at)) => self.run(at),
-            (12..42, Some(at)) => self.end(at),
-            (42..45, Some(at)) => self.lose(at, false),
-            (45..52, Some(at)) => self.lose(at, true),
-            (0..11, None) => self.save_as_a_person(),
-            (11..14, None) => self.destroy_unreported(agent),
-            (14..16, None) => {
-                self.trace.push(format!("{agent} is killed at the start of: {}", work.text));
-                self.kill_hook(agent, &self.agents[agent].before_command(&work.text));
-                self.silent.insert(agent);
-                self.run_unwatched(&work);
+            (0..10, Some(at)) => self.run(at),
+            (10..35, Some(at)) => self.end(at, fault),
+            (0..12, None) if self.commands.is_empty() => self.git(agent),
+            (..45, _) => {
+                let (at, fault) = (self.begin_any(agent, fault), self.below(9));
+                self.end(at, fault);
             }
-            (16..40, None) | (52..56, _) => {
-                let at = self.begin(agent, work);
-                self.end(at);
-            }
-            (40..52, None) | (56..60, _) if !is_git => drop(self.begin(agent, work)),
-            (..66, _) => self.record(agent, work, false),
-            (66..68, _) => self.record(agent, work, true),
-            (68..73, _) => self.edit(agent, false),
-            (73..78, _) => self.edit(agent, true),
-            (78..88, _) => self.prompt(self.silent.first().map_or(SESSION_OF[agent], |silent| SESSION_OF[*silent])),
+            (45..54, _) => drop(self.begin_any(agent, fault)),
+            (54..62, _) => self.save_as_a_person(agent),
+            (62..66, _) => self.record(agent, fault < 3),
+            (66..73, _) => self.edit(agent, fault < 5),
+            (73..76, _) => self.repeat_an_end(),
+            (76..78, _) => self.work_alone_and_undo(agent),
+            (78..92, _) => self.prompt(SESSION_OF[self.commands.first().map_or(agent, |command| command.agent)]),
             _ => {
-                let is_at_work =
-                    |number| self.running.iter().any(|it| self.turn_of_session[SESSION_OF[it.agent]] == number);
-                let has_work = |number: &usize| !self.turns[*number].effects.is_empty() && !is_at_work(*number);
-                let newest: Vec<_> = (0..self.turns.len()).rev().filter(has_work).take(3).collect();
-                if let Some(number) = newest.get(self.below(newest.len().max(1))) {
-                    self.undo(*number);
-                }
+                let turn = self.turns.len() - 1 - self.below(self.turns.len().min(4));
+                self.undo(turn);
             }
         }
     }
 
     fn assert_nothing_saved_is_lost(&self) {
-        let in_history = self.project.history(&["log", "-p", "--format=", "edits"]);
-        let committed = self.project.git(&["log", "-p", "--format=", "--branches"]);
-        let added = in_history.lines().chain(committed.lines()).filter_map(|line| line.strip_prefix('+'));
-        let lost = &(&self.saved - &self.lines) - &added.map(str::to_owned).collect();
-        assert!(lost.is_empty(), "lost: {lost:?}");
+        let kept = self.project.history(&["rev-list", "--objects", "edits"])
+            + &self.project.git(&["rev-list", "--objects", "--branches"]);
+        let (mut names, tree) = (Vec::new(), self.project.tree());
+        let gone =
+            Vec::from_iter(self.saved.iter().filter(|(path, bytes)| tree.get(path).is_none_or(|it| it.0 != *bytes)));
+        for (at, (_, bytes)) in gone.iter().enumerate() {
+            names.push(format!("../saved/{at}"));
+            self.project.put(&names[at], bytes);
+        }
+        let ids =
+            self.project.git(&Vec::from_iter(["hash-object"].into_iter().chain(names.iter().map(String::as_str))));
+        for (id, (path, bytes)) in ids.lines().zip(gone) {
+            assert!(
+                kept.contains(id),
+                "lost: {path} with {:?}",
+                Vec::from_iter(markers_in(str::from_utf8(bytes).unwrap()))
+            );
+        }
+    }
+
+    fn assert_credit_is_by_the_table(&mut self) {
+        let (log, patches) =
+            (self.project.ok(&["log", "-n", "1000"]), self.project.history(&["log", "-p", "--format=@%H", "edits"]));
+        let is_certain = |it: &&Value| (it["kind"] == "shell" || it["kind"] == "edit") && it["uncertain"] != true;
+        for revision in log["revisions"].as_array().unwrap().iter().filter(is_certain) {
+            let session = SESSIONS.iter().position(|id| revision["session"].as_str().unwrap().starts_with(id)).unwrap();
+            let patch = patches.split_once(&format!("@{}", revision["rev"].as_str().unwrap())).unwrap().1;
+            let lines =
+                Vec::from_iter(patch.lines().take_while(|line| line.starts_with("@@") || !line.starts_with('@')));
+            let side = |sign| {
+                BTreeSet::from_iter(lines.iter().filter_map(|line| line.strip_prefix(sign)).flat_map(markers_in))
+            };
+            let (added, removed) = (side('+'), side('-'));
+            for marker in added.symmetric_difference(&removed) {
+                let mark = (marker.to_string(), added.contains(marker));
+                assert!(self.allowed.get(&mark).is_some_and(|it| it.contains(&session)), "{mark:?} went to {revision}");
+                self.counts.credited += 1;
+            }
+        }
     }
 }
 
@@ -512,23 +463,25 @@ impl Drop for Play<'_> {
 }
 
 fn play(seed: u64, counts: &mut Counts) {
-    let first = |path| (path, (0..PLACES).map(|place| format!("{path} {place:03} first\n")).collect());
-    let files: BTreeMap<_, String> = TRACKED.map(first).into();
-    let project = &Project::unread(&Vec::from_iter(files.iter().map(|(path, text)| (*path, text.as_str()))));
+    let first = |path| (path, (0..8).map(|at| format!("first {path} {at}\n{}", REPEATED.concat().repeat(3))).collect());
+    let files = BTreeMap::<_, String>::from_iter(FILES[..TRACKED].iter().map(first));
+    let project = &Project::unread(&Vec::from_iter(files.iter().map(|(path, text)| (**path, text.as_str()))));
     project.git(&["switch", "-qc", "other"]);
-    let parent = Agent::new(project, "x");
+    let parent = Agent::new(project, SESSIONS[0]);
     let subagent = parent.subagent("sub");
     let mut play = Play {
         project,
-        agents: [parent, Agent::of("codex", project, "y"), Agent::of("gemini", project, "z"), subagent],
+        agents: [parent, Agent::of("codex", project, SESSIONS[1]), Agent::of("gemini", project, SESSIONS[2]), subagent],
         random: TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4)),
-        lines: lines_on_disk(project),
+        markers: BTreeSet::new(),
         written: 0,
         turns: Vec::new(),
         turn_of_session: [0; 3],
-        running: Vec::new(),
-        silent: BTreeSet::new(),
-        saved: Lines::new(),
+        commands: Vec::new(),
+        ended: Vec::new(),
+        allowed: BTreeMap::new(),
+        owed: BTreeMap::new(),
+        saved: BTreeSet::new(),
         trace: vec![format!("seed {seed}")],
         counts,
     };
@@ -536,12 +489,13 @@ fn play(seed: u64, counts: &mut Counts) {
     (0..STEPS).for_each(|_| play.step());
     (0..3).for_each(|session| play.prompt(session));
     play.assert_nothing_saved_is_lost();
-    turns(project, "label").iter().for_each(|label| play.undo(label.parse().unwrap()));
+    play.assert_credit_is_by_the_table();
+    turns(project, "label").iter().for_each(|label| drop(play.undo(label.parse().unwrap())));
     project.history(&["fsck", "--strict"]);
 }
 
 #[test]
-fn undoing_a_turn_takes_out_its_work_and_nothing_else_and_nothing_saved_is_lost() {
+fn nothing_saved_is_lost_and_nothing_is_credited_or_undone_without_evidence() {
     let seeds = std::env::var("EDITGATE_MODEL_SEEDS").unwrap_or("0..5".into());
     let (first, end) = seeds.split_once("..").expect("a range, such as 0..100");
     let (seeds, mut counts) = (first.parse().unwrap()..end.parse().unwrap(), Counts::default());

@@ -81,10 +81,10 @@ fn the_work_of_a_killed_record_is_nobodys_and_what_it_destroyed_is_saved() {
 }
 
 #[test]
-fn what_a_killed_record_destroyed_is_saved_by_the_next_command() {
+fn what_a_killed_record_destroyed_can_be_undone() {
     let p = Project::unread(&[]);
     p.put("typed", "precious\n");
     assert_eq!(p.raw(&["record", "--", "sh", "-c", "rm typed; kill -KILL $PPID"]).status.signal(), Some(9));
-    p.ok(&["record", "--", "true"]);
-    assert!(recorded(&p).is_empty() && is_saved(&p, "precious"));
+    p.ok(&["undo"]);
+    assert_eq!(p.text("typed"), "precious\n");
 }

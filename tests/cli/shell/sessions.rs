@@ -1,6 +1,6 @@
 //! Several writers at once: whose work a change is, and who is stale afterwards.
 
-use super::{document, is_saved, recorded, sed, shell_revisions};
+use super::{IDLE, document, is_saved, recorded, sed, shell_revisions};
 use crate::support::{Agent, BINARY, Project};
 
 fn project() -> Project {
@@ -128,9 +128,14 @@ fn a_declined_command_overlaps_with_others_only_until_its_session_stops() {
     let p = project();
     let (one, two) = (Agent::new(&p, "one"), Agent::new(&p, "two"));
     one.begin("declined");
-    two.shell("echo 1 > during");
+    let make = |path| {
+        let call = two.begin("make");
+        p.put(path, "1\n");
+        two.end(call)
+    };
+    make("during");
     one.stop().unwrap();
-    two.shell("echo 1 > after");
+    make("after");
     p.ok(&["undo", "--all", "--by", "two"]);
     assert!(p.exists("during") && !p.exists("after"));
 }
@@ -153,11 +158,12 @@ fn a_session_is_never_stale_against_its_own_command_but_others_are() {
 fn a_file_that_someone_changed_since_the_last_command_is_stale_for_a_whole_write() {
     let p = project();
     let agent = Agent::new(&p, "s");
+    agent.prompt("work");
     agent.shell("cat *");
     p.put("g", "typed\n");
     p.put("new", "typed\n");
     p.sh("echo typed >> f");
-    agent.shell("true");
+    agent.shell(IDLE);
     for path in ["g", "new"] {
         let reason = agent.write(path, "mine\n").unwrap_err();
         assert!(reason.contains("stale") && reason.contains("+typed"), "{reason}");

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use super::{document, is_kept, is_saved, recorded, sed, there_and_back};
+use super::{IDLE, document, is_kept, is_saved, recorded, sed, there_and_back};
 use crate::support::{Agent, Project, numbered};
 
 #[test]
@@ -84,11 +84,11 @@ fn a_large_untracked_file_is_told_of_once_and_again_when_it_is_destroyed() {
     let p = Project::unread(&[("tracked", &large.to_uppercase())]).configured("[record]\nmax_file_bytes = 100\n");
     let agent = Agent::new(&p, "s");
     p.put("log", &large);
-    assert_eq!(agent.shell("true").user.matches("(not_recorded)").count(), 1);
+    assert_eq!(agent.shell(IDLE).user.matches("(not_recorded)").count(), 1);
     agent.shell("echo more >> log").nothing();
     there_and_back(&p, "rm tracked").nothing();
     agent.shell("rm log").warned("not_recorded", "log");
-    agent.shell("true").nothing();
+    agent.shell(IDLE).nothing();
     assert!(!is_kept(&p, &large));
 }
 
@@ -134,7 +134,7 @@ fn a_nested_repository_is_left_out_and_its_removal_is_told() {
     agent.shell("git init -q nested; echo 1 > nested/f").nothing();
     agent.shell("echo 2 > nested/f").nothing();
     agent.shell("rm -rf nested").warned("not_recorded", "nested");
-    agent.shell("true").nothing();
+    agent.shell(IDLE).nothing();
     assert!(recorded(&p).is_empty());
 }
 

@@ -19,7 +19,7 @@ pub struct Agent<'a> {
 
 /// A tool call that has been announced.
 pub struct Call {
-    event: Value,
+    pub event: Value,
     pub told: Told,
 }
 
@@ -77,6 +77,24 @@ impl<'a> Agent<'a> {
     #[track_caller]
     pub fn begin(&self, command: &str) -> Call {
         self.announce(self.before_command(command))
+    }
+
+    /// The host asks the user whether the command may run.
+    #[track_caller]
+    pub fn ask(&self, call: &Call) {
+        let fields = match self.host {
+            "gemini" => json!({"notification_type": "ToolPermission"}),
+            _ => json!({"tool_name": call.event["tool_name"], "tool_input": call.event["tool_input"]}),
+        };
+        self.tell(&self.event(self.name("PermissionRequest", "Notification"), fields)).nothing();
+    }
+
+    /// Reports the end of a command, with more of the event's fields.
+    #[track_caller]
+    pub fn end_with(&self, call: &Call, fields: Value) -> Told {
+        let mut event = self.after(call);
+        event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        self.tell(&event)
     }
 
     /// Announces a call of the gate's MCP server.
@@ -153,7 +171,7 @@ impl<'a> Agent<'a> {
         event
     }
 
-    fn before(&self, tool: &str, input: Value) -> Value {
+    pub fn before(&self, tool: &str, input: Value) -> Value {
         let mut fields = json!({"tool_name": tool, "tool_input": input});
         if self.host != "gemini" {
             fields["tool_use_id"] = format!("call-{}", self.calls.replace(self.calls.get() + 1)).into();
@@ -161,7 +179,7 @@ impl<'a> Agent<'a> {
         self.event(self.name("PreToolUse", "BeforeTool"), fields)
     }
 
-    fn event(&self, name: &str, mut fields: Value) -> Value {
+    pub fn event(&self, name: &str, mut fields: Value) -> Value {
         fields["hook_event_name"] = name.into();
         fields["session_id"] = json!(self.session);
         fields["cwd"] = json!(self.project.root);
@@ -176,12 +194,12 @@ impl<'a> Agent<'a> {
     }
 
     #[track_caller]
-    fn announce(&self, event: Value) -> Call {
+    pub fn announce(&self, event: Value) -> Call {
         Call { told: self.tell(&event), event }
     }
 
     #[track_caller]
-    fn tell(&self, event: &Value) -> Told {
+    pub fn tell(&self, event: &Value) -> Told {
         self.send(event).expect("the hook denied it")
     }
 

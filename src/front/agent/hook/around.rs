@@ -11,8 +11,9 @@ use crate::base::{Error, NOT_RECORDED, Notice, Result, digest, is_under};
 use crate::front::render::{Frontend, Render, about_a_command, about_a_turn};
 use crate::gate::{Caller, Gate};
 use crate::record::calls::{Call, Calls, End};
+use crate::record::shell::{self, Recorded};
 use crate::record::timeline::Occasion;
-use crate::record::{shell, turn};
+use crate::record::turn;
 use crate::repo::history::History;
 
 /// The host's id of the prompt that began the session's turn.
@@ -65,7 +66,8 @@ impl Handler<'_> {
                 |command| event.goes_on(command),
             )?,
         };
-        Ok(about_a_command(&recorded))
+        let elsewhere = Some(gate.project.root.clone()).filter(|root| *root != self.call.root);
+        Ok(about_a_command(&Recorded { elsewhere, ..recorded }))
     }
 
     /// A message that is typed while the agent works has the id of the prompt that it is working on.

@@ -28,13 +28,13 @@ impl Places {
     /// The project that the agent is in now, and the one that its host was started in, since a shell's `cd` lasts. A host
     /// that has no variable for that starts its hooks there, which is `own`.
     pub fn around(host: Host, directory: &Path, own: &Path) -> Result<Places> {
-        let started_in = host
-            .conventions()
-            .project_variable
-            .map_or(Some(own.into()), |name| std::env::var_os(name).map(PathBuf::from));
+        let started_in =
+            host.conventions().project_variable.and_then(std::env::var_os).map_or(own.into(), PathBuf::from);
         let mut near: Vec<Project> = Vec::new();
-        for dir in
-            [directory.to_owned()].into_iter().chain(started_in.filter(|it| it != directory)).filter(|dir| dir.is_dir())
+        for dir in [directory.to_owned()]
+            .into_iter()
+            .chain((started_in != directory).then_some(started_in))
+            .filter(|dir| dir.is_dir())
         {
             match project_at(&dir) {
                 Err(error) if error.code() == Code::NoProject => {}
