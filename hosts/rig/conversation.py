@@ -5,7 +5,7 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from .hosts import Host, Launch
@@ -13,6 +13,7 @@ from .isolation import require_isolation
 from .model import Model
 from .project import Project
 from .script import Step, Transcript
+from .terminal import Terminal, at_a_terminal
 
 PROMPT = "RIG-MAIN"
 SUBAGENT = "RIG-SUBAGENT"
@@ -28,10 +29,12 @@ def converse(
     with_editgate: bool = True,
     args: Sequence[str] = (),
     timeout: float = 180,
+    person: Callable[[Terminal], None] | None = None,
 ) -> Transcript:
     """Run the host in the project, while the model plays `steps`.
 
-    A subagent whose prompt is SUBAGENT plays `subagent`. `user_setup` runs `editgate setup HOST --user` first.
+    A subagent whose prompt is SUBAGENT plays `subagent`. `user_setup` runs `editgate setup HOST --user` first. With
+    `person`, the host runs at a terminal until that function returns.
     """
     require_isolation()
     transcript = Transcript()
@@ -42,16 +45,28 @@ def converse(
         host.configure(launch)
         if user_setup:
             project.editgate("setup", host.name, "--user", env=env)
-        command = [*host.command(launch, PROMPT), *args]
+        command = [*(host.interactive if person else host.command)(launch, PROMPT), *args]
         threading.Thread(target=model.serve_forever, daemon=True).start()
         try:
-            _run(command, launch, timeout, transcript)
+            if person:
+                _attend(command, launch, person, transcript)
+            else:
+                _run(command, launch, timeout, transcript)
         finally:
             model.shutdown()
     if model.failure:
         raise model.failure
     assert transcript.status == 0, f"{host.name} did not end well"
     return transcript
+
+
+def _attend(command: Sequence[str], launch: Launch, person: Callable[[Terminal], None], transcript: Transcript) -> None:
+    with at_a_terminal(command, launch) as terminal:
+        try:
+            person(terminal)
+            transcript.status = 0
+        finally:
+            transcript.stderr = "\n".join(line for line in terminal.screen().splitlines() if line.strip())
 
 
 def _run(command: Sequence[str], launch: Launch, timeout: float, transcript: Transcript) -> None:

@@ -10,6 +10,8 @@ from pathlib import Path
 from .script import Call, Json, Say, Step
 
 KEY = "test"
+# Claude Code tells this one to read and edit through the shell, in the modes that do not ask.
+CLAUDE_MODEL = "claude-fable-5-1"
 
 
 @dataclass
@@ -40,6 +42,10 @@ class Host(ABC):
         """The command line. All settings are in place by now."""
 
     @abstractmethod
+    def interactive(self, launch: Launch, prompt: str) -> list[str]:
+        """The same for a terminal."""
+
+    @abstractmethod
     def read(self, path: Path) -> Call: ...
 
     @abstractmethod
@@ -59,6 +65,10 @@ class Host(ABC):
     @abstractmethod
     def delegate(self, prompt: str) -> list[Step]:
         """Start a subagent, and wait for it."""
+
+    def background(self, command: str) -> Call:
+        """A call that returns while its command goes on."""
+        raise NotImplementedError(f"{self.name} waits for every command")
 
     def report(self) -> Step:
         """A subagent's last step."""
@@ -82,13 +92,20 @@ class Claude(Host):
     def configure(self, launch: Launch) -> None:
         launch.env |= {"ANTHROPIC_BASE_URL": launch.url, "ANTHROPIC_API_KEY": KEY, "DISABLE_AUTOUPDATER": "1"}
         launch.env |= {"DISABLE_TELEMETRY": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-        launch.write(".claude.json", {"projects": {str(launch.project): {"hasTrustDialogAccepted": True}}})
+        answers = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY]}}
+        launch.write(".claude.json", {**answers, "projects": {str(launch.project): {"hasTrustDialogAccepted": True}}})
         allowed = {"allow": ["Bash", f"mcp__{self.server}"]}
         launch.write(".claude/settings.json", {"enabledMcpjsonServers": ["editgate"], "permissions": allowed})
 
     def command(self, launch: Launch, prompt: str) -> list[str]:
         flags = ["--permission-mode", "acceptEdits", "--output-format", "stream-json", "--verbose"]
-        return ["claude", "-p", prompt, "--model", "claude-sonnet-4-5", *flags]
+        return ["claude", "-p", prompt, "--model", CLAUDE_MODEL, *flags]
+
+    def interactive(self, launch: Launch, prompt: str) -> list[str]:
+        return ["claude", prompt, "--model", CLAUDE_MODEL, "--permission-mode", "acceptEdits"]
+
+    def background(self, command: str) -> Call:
+        return Call("Bash", {"command": command, "run_in_background": True})
 
     def read(self, path: Path) -> Call:
         return Call("Read", {"file_path": str(path)})
@@ -128,13 +145,19 @@ class Codex(Host):
         )
 
     def command(self, launch: Launch, prompt: str) -> list[str]:
+        return ["codex", "exec", "--json", *self.interactive(launch, prompt)[1:]]
+
+    def interactive(self, launch: Launch, prompt: str) -> list[str]:
         # At a terminal, the user trusts the hooks in /hooks, and approves the server's tools when asked.
         hooks = self.hooks(launch)
         with (launch.home / ".codex/config.toml").open("a") as config:
             for hook in hooks:
                 config.write(f'\n[hooks.state.{json.dumps(hook["key"])}]\ntrusted_hash = "{hook["currentHash"]}"\n')
         approval = 'mcp_servers.editgate.default_tools_approval_mode="approve"'
-        return ["codex", "exec", "--json", "--sandbox", "workspace-write", "-c", approval, prompt]
+        return ["codex", "--sandbox", "workspace-write", "-c", approval, prompt]
+
+    def background(self, command: str) -> Call:
+        return Call("exec_command", {"cmd": command, "yield_time_ms": 250})
 
     def hooks(self, launch: Launch) -> list[Json]:
         requests = [
@@ -192,6 +215,12 @@ class Gemini(Host):
     def command(self, launch: Launch, prompt: str) -> list[str]:
         return ["gemini", "-p", prompt, "-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-o", "stream-json"]
 
+    def interactive(self, launch: Launch, prompt: str) -> list[str]:
+        return ["gemini", "-i", prompt, "-m", "gemini-2.5-pro", "--approval-mode", "yolo"]
+
+    def background(self, command: str) -> Call:
+        return Call("run_shell_command", {"command": command, "is_background": True})
+
     def read(self, path: Path) -> Call:
         return Call("read_file", {"file_path": str(path)})
 
@@ -226,6 +255,9 @@ class Opencode(Host):
 
     def command(self, launch: Launch, prompt: str) -> list[str]:
         return ["opencode", "run", "--model", "anthropic/claude-sonnet-4-5", "--format", "json", prompt]
+
+    def interactive(self, launch: Launch, prompt: str) -> list[str]:
+        return ["opencode", "--model", "anthropic/claude-sonnet-4-5", "--prompt", prompt]
 
     def read(self, path: Path) -> Call:
         return Call("read", {"filePath": str(path)})
@@ -265,6 +297,12 @@ class Copilot(Host):
 
     def command(self, launch: Launch, prompt: str) -> list[str]:
         return ["copilot", "-p", prompt, "--allow-all-tools"]
+
+    def interactive(self, launch: Launch, prompt: str) -> list[str]:
+        return ["copilot", "-i", prompt, "--allow-all-tools"]
+
+    def background(self, command: str) -> Call:
+        return Call("bash", {"command": command, "description": "a step", "mode": "async"})
 
     def read(self, path: Path) -> Call:
         return Call("view", {"path": str(path)})

@@ -182,6 +182,9 @@ impl Play<'_> {
         }
         if fault > 1 {
             self.note_as_saved();
+        } else {
+            // Nobody knows when it began, so it is a rival for all that is still open of its file.
+            self.owed.retain(|_, turn| !self.commands.iter().any(|it| it.turn == *turn && it.names == names));
         }
         if fault == 3 {
             self.agents[agent].ask(&call);
