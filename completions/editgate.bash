@@ -2237,12 +2237,16 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__review)
-            opts="-C -h --all --json --session --color --help"
+            opts="-C -h --all --mine --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --mine)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 -C)
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then

@@ -504,6 +504,7 @@ never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand diff" -l all -d 'The whole working tree against a checkpoint, whoever changed it'
 complete -c editgate -n "__fish_editgate_using_subcommand diff" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c editgate -n "__fish_editgate_using_subcommand review" -l mine -d 'Say that these hunks are your own work, so that undo and promote leave them' -r
 complete -c editgate -n "__fish_editgate_using_subcommand review" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand review" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand review" -l color -d 'When to use colour' -r -f -a "auto\t''

@@ -13,7 +13,7 @@ from .isolation import require_isolation
 from .model import Model
 from .project import Project
 from .script import Step, Transcript
-from .terminal import Terminal, at_a_terminal
+from .terminal import Terminal, at_a_terminal, wait_until
 
 PROMPT = "RIG-MAIN"
 SUBAGENT = "RIG-SUBAGENT"
@@ -49,7 +49,7 @@ def converse(
         threading.Thread(target=model.serve_forever, daemon=True).start()
         try:
             if person:
-                _attend(command, launch, person, transcript)
+                _attend(host, command, launch, person, transcript)
             else:
                 _run(command, launch, timeout, transcript)
         finally:
@@ -60,9 +60,16 @@ def converse(
     return transcript
 
 
-def _attend(command: Sequence[str], launch: Launch, person: Callable[[Terminal], None], transcript: Transcript) -> None:
+def _attend(
+    host: Host, command: Sequence[str], launch: Launch, person: Callable[[Terminal], None], transcript: Transcript
+) -> None:
     with at_a_terminal(command, launch) as terminal:
         try:
+            if host.first_answer:
+                question, key = host.first_answer
+                wait_until(lambda: transcript.exchanges or question in terminal.screen(), "the start")
+                if not transcript.exchanges:
+                    terminal.press(key)
             person(terminal)
             transcript.status = 0
         finally:

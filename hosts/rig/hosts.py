@@ -32,6 +32,7 @@ class Launch:
 class Host(ABC):
     name: str
     marks_subagents = True  # Whether its hooks can tell a subagent from the parent.
+    first_answer: tuple[str, str] | None = None  # What it asks when it starts at a terminal, and the key to press.
 
     @abstractmethod
     def configure(self, launch: Launch) -> None:
@@ -130,6 +131,7 @@ class Claude(Host):
 
 class Codex(Host):
     name = "codex"
+    first_answer = ("Use existing model", "2")
 
     def configure(self, launch: Launch) -> None:
         launch.env["MOCK_KEY"] = KEY
@@ -145,16 +147,16 @@ class Codex(Host):
         )
 
     def command(self, launch: Launch, prompt: str) -> list[str]:
-        return ["codex", "exec", "--json", *self.interactive(launch, prompt)[1:]]
+        approval = 'mcp_servers.editgate.default_tools_approval_mode="approve"'  # At a terminal, the user is asked.
+        return ["codex", "exec", "--json", "-c", approval, *self.interactive(launch, prompt)[1:]]
 
     def interactive(self, launch: Launch, prompt: str) -> list[str]:
-        # At a terminal, the user trusts the hooks in /hooks, and approves the server's tools when asked.
+        # At a terminal, the user trusts the hooks in /hooks.
         hooks = self.hooks(launch)
         with (launch.home / ".codex/config.toml").open("a") as config:
             for hook in hooks:
                 config.write(f'\n[hooks.state.{json.dumps(hook["key"])}]\ntrusted_hash = "{hook["currentHash"]}"\n')
-        approval = 'mcp_servers.editgate.default_tools_approval_mode="approve"'
-        return ["codex", "--sandbox", "workspace-write", "-c", approval, prompt]
+        return ["codex", "--sandbox", "workspace-write", prompt]
 
     def background(self, command: str) -> Call:
         return Call("exec_command", {"cmd": command, "yield_time_ms": 250})

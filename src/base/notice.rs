@@ -78,7 +78,8 @@ pub(crate) enum Notice {
     UncertainFails { paths: Paths, cause: Arc<Error> },
     /// The same turn has worked in another work tree.
     UndoneElsewhere { root: PathBuf, result: Result<Option<Revision>, Arc<Error>> },
-    HunksChanged(Vec<String>),
+    WorkedElsewhere(PathBuf),
+ HunksChanged(Vec<String>),
     Conflict { path: ProjectPath, why: String },
     NotRestored { paths: Paths, is_whole_tree: bool },
     RevertsCommit(Paths),
@@ -168,7 +169,7 @@ impl Notice {
             Lost(_) | OverLimit(_) | NoSnapshot | NoDiff(_) => NOT_RECORDED,
             Uncertain { .. } | UncertainHunks(_) | UncertainFails { .. } => "uncertain",
             StashedWork(_) => "stashed_work",
-            UndoneElsewhere { .. } => "other_work_tree",
+            UndoneElsewhere { .. } | WorkedElsewhere(_) => "other_work_tree",
             HunksChanged(_) => "hunk_changed",
             Conflict { .. } => Code::Conflict.name(),
             NotRestored { .. } => "not_restored",

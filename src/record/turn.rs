@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
-use super::calls::Command;
+use super::calls::{Calls, Command};
 use super::shell::Recorded;
 use super::timeline::Occasion;
 use crate::base::words::first_line;
@@ -161,4 +161,11 @@ impl Work {
         let standing = self.standing(history)?;
         Ok(standing.len() < self.revisions.len() && standing.iter().all(|(_, it)| !it.is_surely_of(&self.turn.session)))
     }
+}
+
+/// For a report on turns, since `undo --turn` reaches further than that.
+pub(crate) fn warn_of_other_work_trees(gate: &Gate) {
+    let roots =
+        BTreeSet::from_iter(Calls::read(&History::path_of(&gate.project)).elsewhere.into_iter().map(|(_, root)| root));
+    roots.into_iter().filter(|root| root.is_dir()).for_each(|root| gate.warn(Notice::WorkedElsewhere(root)));
 }

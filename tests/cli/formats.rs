@@ -128,6 +128,7 @@ fn an_upgrade_that_was_killed_is_made_again_and_gc_removes_what_it_left() {
     p.sh("cd .git/editgate && cp -R main.git main.upgrade");
     p.ok(&["gc"]);
     assert!(!p.exists(".git/editgate/main.upgrade") && !p.exists(".git/editgate/main.next"));
+    p.sh("ls -d .git/editgate/main.interrupted-*");
 }
 
 #[test]

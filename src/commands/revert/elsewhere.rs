@@ -49,7 +49,9 @@ pub(super) fn in_each_work_tree(
     let request = UndoRequest { turn: id.map(WhichTurn::Id), ..request.clone() };
     let mut places = [gate].into_iter().chain(&others).filter(|gate| turn_meant(gate, &request).is_some());
     let first = places.next().unwrap_or(gate);
-    let changed = undo(first, &request)?;
+    let changed = undo(first, &request).inspect_err(|_| {
+        places.clone().for_each(|other| gate.warn(Notice::WorkedElsewhere(other.project.root.clone())))
+    })?;
     let tell = |other: &Gate, result: Result<Option<_>>| {
         gate.warn(Notice::UndoneElsewhere { root: other.project.root.clone(), result: result.map_err(Arc::new) })
     };

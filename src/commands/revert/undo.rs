@@ -95,8 +95,20 @@ fn plan_pending(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
 fn plan_revisions(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
     let (project, history) = (&planner.gate.project, planner.history);
     let head = history.head()?;
-    let ToUndo { revisions, whole, uncertain, turn, session } = ToUndo::of(planner, request)?;
-    let mut plan = plan_of(planner, Reversal::of(project, history, &revisions, request.extent())?, request)?;
+    let ToUndo { revisions, whole, mut uncertain, turn, session } = ToUndo::of(planner, request)?;
+    let reversal = Reversal::of(project, history, &revisions, request.extent())?;
+    // What goes with a file that the work had created is not left as it is.
+    let is_removed = |path: &ProjectPath| {
+        reversal.files.get(path).is_some_and(|change| change.before.is_some() && change.after.is_none())
+    };
+
+    uncertain.iter_mut().for_each(|(_, record)| record.files.retain(|file| !is_removed(&file.path)));
+    let left = uncertain.iter().filter(|(_, record)| !record.files.is_empty()).take(10);
+    let left = Vec::from_iter(left.map(|(revision, record)| left_out_as_uncertain(*revision, record)));
+    let mut plan = plan_of(planner, reversal, request).map_err(|mut error| {
+        error.0.warnings.extend(left.iter().cloned().map(Into::into));
+        error
+    })?;
     // The work may be gone only because another undo is landing just now.
     plan.head = plan.changes.is_empty().then_some(head);
     plan.prune.extend(revisions.iter().flat_map(|(_, record)| record.directories.clone()));
@@ -108,7 +120,7 @@ fn plan_revisions(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> 
     let (heads, oldest) = (HashMap::<_, _>::from_iter(heads), revisions[revisions.len() - 1].1.project.commit);
     let warnings = &mut plan.record.warnings;
     warnings.extend(reverts_commit(project, &plan.changes, |path| heads.get(path).copied().unwrap_or(oldest))?);
-    warnings.extend(uncertain.iter().take(10).map(|(revision, record)| left_out_as_uncertain(*revision, record)));
+    warnings.extend(left);
     // Otherwise the next `undo --turn` would take this one back, and never reach the turn before.
     plan.is_in_turn = turn.is_none();
     let part = if plan.record.undoes.len() < revisions.len() { "part of " } else { "" };

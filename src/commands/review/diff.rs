@@ -33,6 +33,7 @@ pub(crate) enum Scope {
 
 pub(crate) fn diff(gate: &Gate, request: &DiffRequest) -> Result<Difference> {
     catch_up(gate);
+    request.turn.iter().for_each(|_| crate::record::turn::warn_of_other_work_trees(gate));
     gate.report(|history| match (&request.turn, &request.rev) {
         (Some(_), Some(_)) => Err(HistoryError::EitherOr("a turn", "a revision").into()),
         (Some(_), None) if request.all => Err(HistoryError::EitherOr("a turn", "the whole tree").into()),

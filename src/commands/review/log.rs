@@ -79,6 +79,7 @@ pub(crate) fn log(gate: &Gate, request: &LogRequest) -> Result<Log> {
 
 pub(crate) fn turns(gate: &Gate, request: &LogRequest) -> Result<Turns> {
     catch_up(gate);
+    turn::warn_of_other_work_trees(gate);
     let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
     if limit == 0 {
         return Err(HistoryError::EmptyPage.into());

@@ -71,6 +71,8 @@ impl Walk {
             _ => return self.git_writer(subcommand, words),
         };
         self.reading.may_write = true;
+        // Its hooks may run anything.
+        self.reading.runs_others |= action != GitAction::Add;
         let arguments = Arguments::new(words, valued);
         if arguments.has("--dry-run --help") || (action != GitAction::Commit && arguments.has("-n")) {
             return;

@@ -55,6 +55,11 @@ const REWRITERS: &[(&str, &str, &str, &str)] = &[
     ("jest vitest", "", "-u --update --updateSnapshot", "*.snap"),
 ];
 
+/// Programs that run a project's own tasks, and words in the names of the tasks that tidy and that generate.
+const TASK_RUNNERS: &str = "npm pnpm yarn bun make gmake just task mise turbo nx rake tox nox hatch poe pre-commit";
+const TIDYING: &str = "fmt format fix prettier lint tidy";
+const GENERATING: &str = "gen generate codegen proto protos";
+
 /// Programs, and the options that name the directory to work in, or a manifest there.
 const DIRECTORIES: &[(&str, &str)] = &[
     ("make gmake ninja go tar just mise", "-C --directory"),
@@ -63,6 +68,7 @@ const DIRECTORIES: &[(&str, &str)] = &[
     ("cargo", "-C --manifest-path"),
     ("composer", "-d --working-dir"),
 ];
+const OUTPUTS: &str = "--output --out --outfile --out-file --output-file";
 const VALUES: &str = "--config --exclude --ignore-path --ignore-pattern --select --ignore --ext --line-length \
     --edition --filter --package --workspace --log-level --timeout";
 
@@ -99,6 +105,18 @@ impl Walk {
             if among(name, programs) && (*subcommands == "*" || among(subcommand, subcommands)) {
                 self.add_habit(".", names, true);
             }
+        }
+        let runs_task = |names| {
+            let mut parts = operands.iter().flat_map(|word| word.split([':', '-', '_']));
+            among(name, TASK_RUNNERS) && parts.any(|part| among(part, names))
+        };
+        self.reading.tidies |= runs_task(TIDYING);
+        if runs_task(GENERATING) {
+            self.rewriters += 1;
+            self.add_habit(".", "*", false);
+        }
+        for path in Arguments::new(words, OUTPUTS).values(OUTPUTS) {
+            self.write(path, How::Mentioned, Reach::Itself);
         }
         let fits = |(programs, subcommands, options, _): &&(&str, &str, &str, &str)| {
             among(name, programs)

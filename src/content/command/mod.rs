@@ -46,6 +46,8 @@ pub(crate) struct Reading {
     habits: BTreeSet<habits::Habit>,
     /// It runs a program that may write, and that is no formatter, fixer or generator.
     pub runs_others: bool,
+    /// It runs a task whose name says that it formats or fixes, in whatever files.
+    pub tidies: bool,
     /// Each `git add`, `git commit` and `git push`, in order.
     pub git: Vec<GitStep>,
     /// The files whose contents it plainly shows.

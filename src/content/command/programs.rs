@@ -129,7 +129,13 @@ impl Walk {
                 }
                 self.enter(&directory);
             }
-            "read" | "unset" => operands().iter().for_each(|name| self.set(name, &unknown())),
+            "read" | "unset" => {
+                for name in operands() {
+                    // A loop may come round to where the old value was relied on.
+                    self.reading.may_write |= self.variables.get(name).is_some_and(|old| !is_unknown(old));
+                    self.set(name, &unknown());
+                }
+            }
             "shift" => self.set_positions(&[], 1),
             "eval" | "trap" => {
                 self.doubt();
@@ -222,7 +228,10 @@ impl Walk {
         let (options, rest) = Arguments::leading(words, "-o -O");
         let script = match rest.first() {
             Some(script) if options.has("-c") => script,
-            Some(_) if !options.has("-s") => return drop(self.doubt()),
+            Some(_) if !options.has("-s") => {
+                self.reading.runs_others = true;
+                return drop(self.doubt());
+            }
             _ => input,
         };
         if !is_literal(script) || !options.has_only("-c -l -e -u -x -o") {

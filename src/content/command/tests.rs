@@ -68,6 +68,11 @@ const READERS: &str = r#"
 "#;
 
 const WRITERS: &str = r#"
+    [ -n "$DRY" ] && RUN=echo; $RUN rm a
+    [ -n "$Q" ] && OUT=/dev/null; ls > $OUT
+    echo $((cd d; rm b) | cat)
+    c=echo; while true; do $c a; read c; done < cmds
+    echo 'rm a' | bash 3<<< ls
     sort -o b a
     sort -nro b a
     sort --out=b a

@@ -203,6 +203,11 @@ impl Walk {
             match &node.kind {
                 _ if after == Some(ListOperator::Background) => self.subshell(|walk| walk.visit(node)),
                 _ if before == Some(ListOperator::Or) => self.branch(node),
+                NodeKind::Command { words, .. }
+                    if words.is_empty() && before == Some(ListOperator::And) && after != before =>
+                {
+                    self.branch(node)
+                }
                 NodeKind::List { items } => pending.extend(items.iter().enumerate().rev().map(|(index, item)| {
                     (&item.command, index.checked_sub(1).and_then(|index| items[index].operator), item.operator)
                 })),
@@ -225,7 +230,7 @@ impl Walk {
                     input.push_str(&format!("#{}", unknown()));
                 }
             }
-            NodeKind::Redirect { op, target, .. } if op == "<<<" => *input = self.expand(target, false),
+            NodeKind::Redirect { op, target, fd, .. } if op == "<<<" && *fd <= 0 => *input = self.expand(target, false),
             NodeKind::Redirect { op, target, fd, .. } => {
                 for word in self.words(std::slice::from_ref(target)) {
                     let is_descriptor = op.contains(">&") && (word == "-" || word.parse::<u8>().is_ok());

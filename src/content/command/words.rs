@@ -43,7 +43,8 @@ pub(super) fn wild(c: char) -> char {
 }
 
 pub(super) fn may_run_commands(source: &str) -> bool {
-    source.contains('`') || source.replace("$((", "").contains("$(")
+    let is_a_subshell = source.matches("$((").count() > source.matches("))").count();
+    is_a_subshell || source.contains('`') || source.replace("$((", "").contains("$(")
 }
 
 impl Walk {

@@ -16,8 +16,12 @@ pub(crate) fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
 }
 
-/// Whether `after` only sorts, repeats or drops the words of `before`.
+/// Whether `after` only sorts, repeats or drops the words of `before`, or writes its numbers or capitals in another way.
 pub(crate) fn has_no_new_words(before: &[u8], after: &[u8]) -> bool {
-    let known = HashSet::<_, foldhash::fast::FixedState>::from_iter(words(before));
-    words(after).all(|word| known.contains(word))
+    let (before, after) = (before.to_ascii_lowercase(), after.to_ascii_lowercase());
+    let known = HashSet::<_, foldhash::fast::FixedState>::from_iter(words(&before));
+    let is_a_zero_more_or_less = |word: &[u8]| {
+        word.iter().all(u8::is_ascii_digit) && (word == b"0" || known.contains(&[word, b"0"].concat()[..]))
+    };
+    words(&after).all(|word| known.contains(word) || is_a_zero_more_or_less(word))
 }

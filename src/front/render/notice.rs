@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::base::words::{count, listed, one_line};
+use crate::base::words::{as_typed, count, listed, one_line};
 use crate::base::{CommandFault, Limit, Notice, Optional, ProjectPath, Unswept};
 
 impl fmt::Display for Notice {
@@ -172,6 +172,11 @@ fn words(notice: &Notice) -> String {
         StashedWork(paths) => format!(
             "uncommitted work in {} that is not this session's is in the stash now; bring it back with `git stash pop`",
             named(paths)
+        ),
+        WorkedElsewhere(root) => format!(
+            "sessions from here have also worked in {}, which this leaves out; `editgate -C {} log --turns` lists that work",
+            root.display(),
+            as_typed(&[root.into()])
         ),
         UndoneElsewhere { root, result } => match result {
             Ok(Some(revision)) => {

@@ -97,7 +97,9 @@ fn record(
         if same_bytes(passed.map_or(known, |passed| passed.before), written) {
             continue;
         }
-        let own = passed.map(|passed| own_change(project, &history, passed, &now)).transpose()?.flatten();
+        let (own, is_missing) =
+            passed.map(|passed| own_change(project, &history, passed, &now)).transpose()?.flatten().unzip();
+        record.is_doubtful |= is_missing == Some(true);
         let change =
             own.map_or_else(|| history.content(known).map(|known| Change::new(path.clone(), known, now.clone())), Ok)?;
         if change.is_noop() {
@@ -121,7 +123,8 @@ fn record(
         if !is_as_passed {
             let message = format!("{}, not as it passed the gate", record.message);
             advice.extend(gate::guard_findings(project, changes.iter()));
-            record = Record { kind: record.kind, turn: record.turn, message, warnings: advice, ..Record::default() };
+            let Record { kind, turn, is_doubtful, .. } = record;
+            record = Record { kind, turn, is_doubtful, message, warnings: advice, ..Record::default() };
         }
         let is_due =
             |verifier: &&Verifier| (!is_as_passed || is_due_at_stop(verifier)) && stage::applies(verifier, &changes);
@@ -143,14 +146,19 @@ fn record(
     Ok(record.warnings)
 }
 
-/// Up to the file as it is `now`. `None` if the host has done something else altogether, or it is not known what it was
-/// to do.
-fn own_change(project: &Project, history: &History, passed: &Passed, now: &Option<Content>) -> Result<Option<Change>> {
+/// Up to the file as it is `now`, with whether the edit is missing from that, so that anyone may have made the change.
+/// `None` if it is not known what the host was to do.
+fn own_change(
+    project: &Project,
+    history: &History,
+    passed: &Passed,
+    now: &Option<Content>,
+) -> Result<Option<(Change, bool)>> {
     let (before, own) = (history.content(passed.before)?, OwnPart::of(history, passed, now.as_ref()));
-    let mode = before.as_ref().or(now.as_ref()).map(|file| file.mode);
+    let mode = before.as_ref().or(now.as_ref()).map(|file| file.mode).filter(|_| !own.is_missing);
     let without = own.without.zip(mode).map(|(bytes, mode)| project.content(bytes, mode)).or(before);
-    let is_known = !same_bytes(passed.before, passed.after) && !own.is_missing;
-    Ok(is_known.then(|| Change::new(passed.path.clone(), without, now.clone())))
+    let change = Change::new(passed.path.clone(), without, now.clone());
+    Ok((!same_bytes(passed.before, passed.after)).then_some((change, own.is_missing)))
 }
 
 impl OwnPart {

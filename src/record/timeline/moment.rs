@@ -7,7 +7,7 @@ use crate::base::platform::Stat;
 use crate::repo::project::Project;
 
 /// The disk's clock lags behind the system's by up to this.
-const TICK_MS: i64 = 20;
+pub(super) const TICK_MS: i64 = 20;
 
 /// Milliseconds since 1970.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -28,8 +28,8 @@ impl When {
         let is_between = |time: &When| time.latest >= between.earliest && time.earliest <= between.latest;
         // A file that has gone, or has come with its directory, has changed the ctime of a directory above it.
         let above = || {
-            let dirs = path.ancestors().chain([ProjectPath::root()]).filter_map(|dir| ctime(&dir)).filter(is_between);
-            dirs.map(|time| time.latest).max().map(|latest| When { latest, ..between })
+            let dirs = std::iter::successors(Some(path.parent()), |dir| (!dir.is_root()).then(|| dir.parent()));
+            dirs.filter_map(|dir| ctime(&dir)).find(is_between).map(|time| When { latest: time.latest, ..between })
         };
         ctime(path).filter(is_between).or_else(above).unwrap_or(between)
     }

@@ -188,6 +188,10 @@ impl Sorting<'_> {
             open.iter().for_each(|piece| self.save(path, piece.base.map(SavedFile::kept).as_ref()));
             return Ok(None);
         };
+        self.sorted
+            .next
+            .away
+            .retain(|away| away.path != *path || now.as_ref().is_none_or(|now| now.version != away.work.version));
         let was_committed = old.is_none_or(|file| file.blob().is_some());
         let expected = carrier.carry(path, start.clone(), &now, !was_committed)?;
         if let Some(session) = alone.filter(|_| expected != start) {
@@ -318,7 +322,14 @@ impl Sorting<'_> {
     /// For a change that is no session's.
     fn note_if_put_aside(&mut self, path: &ProjectPath, old: Option<&SavedFile>, after: Option<Entry>) {
         let left = after.as_ref().and_then(Entry::file).copied();
-        let has_gone_back = after.is_none() || left.is_some_and(|left| left.blob().is_some());
+        let history = self.carrier.history;
+        // Work that `undo` has taken out is new work if it is done again.
+        let has_landed = || {
+            self.last.head != self.sorted.next.head
+                && history.known_state(path).is_ok_and(|known| known == left.as_ref().map(SavedFile::state))
+                && (left.is_some() || history.removal_of(path).is_ok_and(|removal| removal.is_some()))
+        };
+        let has_gone_back = (after.is_none() || left.is_some_and(|left| left.blob().is_some())) && !has_landed();
         if let Some(work) =
             old.filter(|old| has_gone_back && old.blob().is_none() && left.is_none_or(|it| it.version != old.version))
         {

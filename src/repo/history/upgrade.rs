@@ -19,7 +19,7 @@ use crate::base::disk::{self, Dir, Durability, Lock, Right, Syncs};
 use crate::base::platform::FileKind;
 use crate::base::stored::{self, framed};
 use crate::base::{
-    Guard, HistoryError, IoContext, OrLog, ProjectPath, Refusal, Result, Revision, State, SystemError, digest,
+    Guard, HistoryError, IoContext, OrLog, ProjectPath, Refusal, Result, Revision, State, SystemError, digest, now,
 };
 use crate::repo::git::Head;
 use crate::repo::ownership::replay::{Followed, Replay};
@@ -63,9 +63,10 @@ fn name_of(path: &Path) -> String {
 /// Removes what a kill has left beside an upgraded history.
 pub(super) fn tidy_up(history: &Path) -> io::Result<()> {
     let history = history.canonicalize()?;
-    [twin(&history), history.with_extension("next")]
-        .iter()
-        .try_for_each(|dir| disk::if_present(std::fs::remove_dir_all(dir)).map(drop))
+    // It is the only whole copy if someone has started a new history meanwhile.
+    let kept = history.with_extension(format!("interrupted-{}", now()));
+    disk::if_present(std::fs::rename(history.with_extension("next"), kept))?;
+    disk::if_present(std::fs::remove_dir_all(twin(&history))).map(drop)
 }
 
 fn twin(history: &Path) -> PathBuf {

@@ -267,7 +267,11 @@ impl Weave {
             is_all_layout || is_only_layout(old.iter().flat_map(|id| self.bytes(*id)), new.iter().copied().flatten())
         };
         let are_lines = old.iter().map(|id| self.bytes(*id)).chain(new.iter().copied()).all(is_text);
+        // A formatter may join or break the session's lines together with others, but indenting those is a change of its own.
+        let is_others = |id: &LineId| self.lines[*id].is_committed && !self.bytes(*id).trim_ascii().is_empty();
+        let has_others = old.len() == new.len() && old.iter().any(is_others);
         (self.authors[latest].session.is_some()
+            && !has_others
             && self.authors[latest].writes()
             && is_one_work
             && are_lines

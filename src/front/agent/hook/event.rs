@@ -233,7 +233,11 @@ impl Event {
     pub fn ending(&self, at_ms: i64) -> Ending {
         let response = &self.rest["tool_response"];
         let task = response["backgroundTaskId"].as_str().or(response["taskId"].as_str().filter(|_| self.is_shell()));
-        let task = task.or((self.input["is_background"] == true).then_some(""));
+        // Copilot CLI only says so in the result's words.
+        let result = || format!("{}{}", self.rest["tool_result"], self.rest["toolResult"]);
+        let goes_on = |text: String| text.contains("shellId: ") && !text.contains("completed with exit code");
+        let task = task
+            .or((self.input["is_background"] == true || self.host == Host::Copilot && goes_on(result())).then_some(""));
         Ending {
             at_ms,
             duration_ms: self.rest["duration_ms"].as_f64().map(|duration| duration as i64),

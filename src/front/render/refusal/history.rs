@@ -93,7 +93,8 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
         ),
         OnlyUncertainLeft(revisions, paths) => say(
 format!("all that is left to undo is uncertain, and may be someone else's work: {}, in revision {}", listed(paths.iter(), 10), listed(revisions.iter().map(|revision| revision.short()), 10)),
-"Look at each with `show`, and undo it by naming the revision. To go past it, name an earlier turn or revision from `log`.",
+"Go through it in `review`: `m` says that a hunk is yours, and `n` takes it out. `undo REV` takes back a whole \
+             revision. To go past it, name an earlier turn or revision from `log`.",
         ),
         EitherOr(one, other) => say(format!("this takes either {one} or {other}, not both"), "Leave out one of the two."),
         NothingToUndoThere(paths) => say(
