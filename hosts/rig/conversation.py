@@ -65,11 +65,7 @@ def _attend(
 ) -> None:
     with at_a_terminal(command, launch) as terminal:
         try:
-            if host.first_answer:
-                question, key = host.first_answer
-                wait_until(lambda: transcript.exchanges or question in terminal.screen(), "the start")
-                if not transcript.exchanges:
-                    terminal.press(key)
+            wait_until(lambda: transcript.exchanges or terminal.answer(host.first_answer), "the first request")
             person(terminal)
             transcript.status = 0
         finally:

@@ -34,6 +34,11 @@ class Terminal:
     def press(self, key: str) -> None:
         self.tmux("send-keys", key)
 
+    def answer(self, question_and_key: tuple[str, str] | None) -> None:
+        if question_and_key and question_and_key[0] in self.screen():
+            self.press(question_and_key[1])
+            time.sleep(1)
+
     def send(self, message: str) -> None:
         self.tmux("send-keys", "-l", message)
         wait_until(lambda: message in self.screen(), "the typed message")
