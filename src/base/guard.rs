@@ -127,6 +127,11 @@ impl Guard {
         Guard::of_the_gate().find(|guard| guard.name() == name).ok_or_else(unknown)
     }
 
+    /// Also takes those for which a hook denies a command.
+    pub(crate) fn liftable_in_settings(name: &str) -> Result<Guard, String> {
+        if name == Guard::VerifyFailed.name() { Ok(Guard::VerifyFailed) } else { Guard::liftable_at_the_gate(name) }
+    }
+
     /// Takes the gate's other guards too, so that one list serves both. The error lists the names.
     pub(crate) fn liftable_in_check(name: &str) -> Result<Guard, String> {
         Guard::from_name(name)

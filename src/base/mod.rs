@@ -22,3 +22,8 @@ pub use report::{VerifierFinding, VerifierReport, VerifierStatus, Warning};
 pub(crate) use {
     control::*, error::*, file::*, guard::*, id::*, log::*, notice::*, path::*, report::*, session::*, time::*,
 };
+
+/// Bounds a list that has its oldest first.
+pub(crate) fn keep_latest<T>(list: &mut Vec<T>, most: usize) {
+    list.drain(..list.len().saturating_sub(most));
+}

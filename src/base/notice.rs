@@ -12,6 +12,7 @@ use super::id::Revision;
 use super::path::ProjectPath;
 use super::report::Warning;
 use super::session::SessionId;
+use super::{VerifierFinding, VerifierStatus};
 
 /// The code of what a `hold` verifier finds in an edit that cannot be held.
 pub(crate) const TO_MEND: &str = "to_mend";
@@ -75,7 +76,16 @@ pub(crate) enum Notice {
     /// `sessions` are those whose commands overlapped, if any did.
     Uncertain { revision: Revision, paths: Paths, sessions: Vec<String> },
     UncertainHunks(Paths),
-    UncertainFails { paths: Paths, cause: Arc<Error> },
+    UncertainFails { verifier: String, paths: Paths },
+    /// The person's line. `held` counts the sessions that still hold changes.
+    TurnEnded { paths: Paths, checked: Vec<Checked>, held: usize },
+    WeakenedCheck(ProjectPath),
+    ForeignWork { commit: Revision, paths: Paths },
+    CommitNotChecked(Arc<Error>),
+    CommitFails { cause: Arc<Error>, is_old: bool },
+    EndedEarly(String),
+    /// A command has overridden these guards.
+    Overridden { codes: Vec<String>, command: String },
     /// The same turn has worked in another work tree.
     UndoneElsewhere { root: PathBuf, result: Result<Option<Revision>, Arc<Error>> },
     WorkedElsewhere(PathBuf),
@@ -169,6 +179,13 @@ impl Notice {
             Lost(_) | OverLimit(_) | NoSnapshot | NoDiff(_) => NOT_RECORDED,
             Uncertain { .. } | UncertainHunks(_) | UncertainFails { .. } => "uncertain",
             StashedWork(_) => "stashed_work",
+            TurnEnded { .. } => "turn",
+            WeakenedCheck(_) => "weakened_check",
+            ForeignWork { .. } => "foreign_work",
+            CommitNotChecked(_) | EndedEarly(_) => "not_checked",
+            CommitFails { is_old: true, .. } => Code::AlreadyFailing.name(),
+            CommitFails { .. } => Code::VerifyFailed.name(),
+            Overridden { .. } => "overridden",
             UndoneElsewhere { .. } | WorkedElsewhere(_) => "other_work_tree",
             HunksChanged(_) => "hunk_changed",
             Conflict { .. } => Code::Conflict.name(),
@@ -179,6 +196,18 @@ impl Notice {
             EntryKept(_) => "entry_kept",
         }
     }
+}
+
+/// What one verifier made of a turn's work.
+#[derive(Clone, Debug)]
+pub(crate) struct Checked {
+    pub name: String,
+    /// `None` if it has not run.
+    pub status: Option<VerifierStatus>,
+    pub is_partial: bool,
+    pub first: Option<VerifierFinding>,
+    /// Unless it ran on the working tree.
+    pub commit: Option<Revision>,
 }
 
 impl From<Notice> for Warning {

@@ -34,6 +34,12 @@ pub struct VerifierReport {
     /// What is new, if it has `only_new` and did not pass. `output` then holds no more than these.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub findings: Option<Vec<VerifierFinding>>,
+    /// From `verify`, if there are no new ones: the findings from before.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub old_findings: Vec<VerifierFinding>,
+    /// It has not run again, since it had run on the same files.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub remembered: bool,
 }
 
 /// A diagnostic or a failed test in a verifier's output.
@@ -105,6 +111,13 @@ pub(crate) struct Recovery {
     pub is_shadow: bool,
     /// `[recovery] timeout`.
     pub timeout: std::time::Duration,
+}
+
+impl VerifierStatus {
+    /// Whether it has found nothing new.
+    pub(crate) fn is_good(self) -> bool {
+        matches!(self, VerifierStatus::Passed | VerifierStatus::NoNewFailures)
+    }
 }
 
 impl VerifierReport {

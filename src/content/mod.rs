@@ -7,3 +7,4 @@ pub(crate) mod guard;
 pub(crate) mod patch;
 pub(crate) mod request;
 pub(crate) mod text;
+pub(crate) mod weakening;

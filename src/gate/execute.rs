@@ -157,7 +157,7 @@ impl<'a> Execution<'a> {
                 return Ok(end);
             }
         }
-        let verified = match Verified::judge(planned, stage, self.hold_comes_to(&own))? {
+        let verified = match Verified::judge(planned, stage, self.hold_comes_to(&own), planner.options.dry_run)? {
             Judged::Passed(verified) => verified,
             Judged::Failing(judged) => {
                 let fresh = Transaction { id: fresh_id(), ..Transaction::default() };

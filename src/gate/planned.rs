@@ -34,10 +34,10 @@ impl Planned {
         let is_deferred = |verifier: &Verifier| verifier.when == When::Finish && moment == When::Edit;
         verifiers.retain(|verifier| !is_deferred(verifier));
         // A revert is never refused, but what it breaks is still the session's to mend.
-        let is_revert = plan.checks == Checks::Exempt(Exemption::Revert);
-        let deferred = gate.project.config.verify.iter().filter(|verifier| {
-            (is_deferred(verifier) || is_revert && verifier.runs_at_finish()) && stage::applies(verifier, &plan.changes)
-        });
+        let is_skipped =
+            |it: &Verifier| is_deferred(it) || plan.checks == Checks::Exempt(Exemption::Revert) && it.runs_at_finish();
+        let deferred =
+            gate.project.config.verify.iter().filter(|it| is_skipped(it) && stage::applies(it, &plan.changes));
         plan.record.deferred = deferred.map(|verifier| verifier.name().to_owned()).collect();
         let record = &mut plan.record;
         record.session = Some(gate.session.to_string());

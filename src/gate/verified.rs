@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use super::plan::{Plan, carried};
 use super::planned::{Planned, enforce, judge, subject, texts_of};
 use super::{Gate, land};
-use crate::base::{AtGate, Guard, Objection, Result};
+use crate::base::{AtGate, Guard, Objection, OrLog, Result};
 use crate::content::change::Change;
 use crate::content::text::AddedLines;
 use crate::repo::history::Locked;
 use crate::repo::project::config::OnFail;
 use crate::verify::stage::{AlreadyFailing, Landing, Stage};
+use crate::verify::verdicts;
 
 /// The stage, which a change waits for only if it needs it.
 pub(super) struct LazyStage<'a> {
@@ -36,21 +37,25 @@ pub(super) enum Judged {
 
 impl Verified {
     /// `hold` is what `on_fail = "hold"` comes to.
-    pub fn judge(planned: Planned, stage: &mut LazyStage<'_>, hold: OnFail) -> Result<Judged> {
+    pub fn judge(planned: Planned, stage: &mut LazyStage<'_>, hold: OnFail, is_dry_run: bool) -> Result<Judged> {
         let (gate, needs_the_stage) = (stage.gate, planned.needs_the_stage());
         let (mut plan, verifiers) = planned.into_parts();
         if needs_the_stage {
             let proposed = plan.changes.clone();
             let landing = Landing { already_failing: already_failing(&plan), hold };
             let verdict = stage.enter()?.verify(&verifiers, &mut plan.changes, landing)?;
+            if !is_dry_run && verdict.holding.is_empty() {
+                let note = |history| verdicts::note_passed(&gate.project, &history, &gate.session, &verdict);
+                gate.history().and_then(note).or_log("note the verdicts");
+            }
             plan.record.verifiers = verdict.reports;
             plan.record.warnings.extend(verdict.warnings);
             if !verdict.holding.is_empty() {
                 return Ok(Judged::Failing(Plan { failing: verdict.holding, ..plan }));
             }
             follow_fixers(gate, &mut plan, &proposed)?;
-            let is_run_again = |name: &String| verifiers.iter().any(|it| it.name() == name && it.runs_at_finish());
-            plan.record.deferred.extend(verdict.partial.into_iter().filter(is_run_again));
+
+            plan.record.deferred.extend(verdict.partial);
             if verdict.lifted_already_failing {
                 plan.record
                     .lifted

@@ -5,6 +5,7 @@
 
 pub(crate) mod calls;
 pub(crate) mod checkpoint;
+pub(crate) mod commits;
 pub(crate) mod hooks;
 pub(crate) mod host;
 pub(crate) mod shell;

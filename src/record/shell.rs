@@ -5,6 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use super::calls::{Call, Calls, Command, End, Job, PATIENCE_MS};
+use super::commits::Made;
 use super::timeline::{self, Occasion, Taken};
 use crate::base::words::shortened;
 use crate::base::{Notice, OrLog, ProjectPath, Result, Revision, is_under, now_ms};
@@ -27,6 +28,7 @@ pub(crate) struct Recorded {
     pub warnings: Vec<Notice>,
     /// The work tree, unless the agent is in it.
     pub elsewhere: Option<PathBuf>,
+    pub commits: Vec<Made>,
 }
 
 /// What a host says of a command that has returned.
@@ -51,7 +53,7 @@ pub(crate) fn read(text: &str, directory: &Path) -> Reading {
 }
 
 impl Recorded {
-    fn of(gate: &Gate, Taken { mut revisions, mut lost, .. }: Taken) -> Recorded {
+    fn of(gate: &Gate, Taken { mut revisions, mut lost, commits, .. }: Taken) -> Recorded {
         revisions.retain(|(_, record)| record.session.as_deref() == Some(gate.session.as_str()));
         revisions.sort_by_key(|(_, record)| !record.is_uncertain());
         lost.sort();
@@ -60,6 +62,7 @@ impl Recorded {
             revisions,
             warnings: Vec::from_iter((!lost.is_empty()).then_some(Notice::Lost(lost))),
             elsewhere: None,
+            commits,
         }
     }
 }

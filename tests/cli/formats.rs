@@ -32,7 +32,12 @@ fn answers_as_it_did(p: &Project) {
     for line in std::fs::read_to_string(fixture("history-1-turns/answers.jsonl")).unwrap().lines() {
         let (command, field, then): (String, String, Value) = serde_json::from_str(line).unwrap();
         let now = &p.ok(&Vec::from_iter(command.split(' ')))[&field];
-        assert!(has_all_of(now, &then), "{command}:\n{now}\n{then}");
+        // What an earlier release has verified is not carried over, so more may be owed.
+        let is_among = |path| now.as_array().is_some_and(|all| all.contains(path));
+        assert!(
+            if field == "unverified" { then.as_array().unwrap().iter().all(is_among) } else { has_all_of(now, &then) },
+            "{command}:\n{now}\n{then}"
+        );
     }
 }
 

@@ -6,12 +6,14 @@ use crate::support::{Project, finish, numbered};
 
 const PER_FILE: &str = "[[verify]]\nrun = \"! grep BAD {files}\"\n";
 
-/// The status and stderr. Stdout has to stay empty.
+/// The status and stderr. Stdout has to stay empty, but for the person's line at a stop.
 fn hook(project: &Project, host: &str, mut event: Value) -> (i32, String) {
     event["session_id"] = "s".into();
     event["cwd"] = event.get("cwd").cloned().unwrap_or(json!(project.root));
     let output = finish(project.command(&["hook", host]), event.to_string());
-    assert_eq!(output.stdout, b"");
+    let is_the_turns =
+        event["hook_event_name"] == "Stop" && output.stdout.starts_with(br#"{"systemMessage":"editgate (turn): "#);
+    assert!(output.stdout.is_empty() || is_the_turns, "{output:?}");
     (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
@@ -180,17 +182,20 @@ fn a_verifier_that_would_outlast_the_hosts_timeout_denies() {
 }
 
 #[test]
-fn stopping_reports_a_failure_once_for_each_tree() {
+fn stopping_reports_all_failures_once_until_the_agent_changes_something() {
     let config = "[[verify]]\nrun = \"diff f g\"\n[[verify]]\nrun = \"! grep LATE {files}\"\nhook = \"stop\"\n";
     let project = Project::unread(&[("f", "1\n"), ("g", "0\n")]).configured(config);
     assert_eq!(stop(&project), passed(), "the session has changed nothing");
     write(&project, "f", "LATE\n", "LATE\n");
-    denied(stop(&project), "< LATE");
+    let answer = stop(&project);
+    assert!(answer.1.contains("! grep LATE"), "{answer:?}");
+    denied(answer, "< LATE");
     assert_eq!(stop(&project), passed());
     project.put("g", "LATE\n");
-    denied(stop(&project), "! grep LATE");
-    project.put("g", "0\n");
     assert_eq!(stop(&project), passed());
+    project.put("g", "0\n");
+    write(&project, "f", "LATER\n", "LATER\n");
+    denied(stop(&project), "< LATER");
     write(&project, "f", "0\n", "0\n");
     assert_eq!(stop(&project), passed());
     project.put("g", "broken by someone else\n");

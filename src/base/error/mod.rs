@@ -6,6 +6,7 @@ mod refusal;
 use std::fmt::Display;
 use std::io;
 
+use crate::base::Revision;
 use crate::base::path::ProjectPath;
 use crate::base::report::{Recovery, VerifierReport, Warning};
 
@@ -73,6 +74,15 @@ pub(crate) enum Note {
     StillHeld(HeldBy),
     /// It came from verifying what `promote` would commit.
     Promote,
+    /// It came from verifying what a command would commit or push.
+    Denied {
+        is_push: bool,
+        is_liftable: bool,
+    },
+    /// It came from verifying this commit of the project's.
+    InCommit(Revision),
+    /// Another verifier's failure.
+    AlsoFailed(Error),
     Recovery(Box<Recovery>),
 }
 

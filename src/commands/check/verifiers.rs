@@ -42,6 +42,7 @@ impl Audit<'_> {
             base,
             renames: &renames,
             allows_uncovered: false,
+            allows_failing: false,
         };
         let mut stage = Stage::enter(project, control)?;
         for verifier in &project.config.verify {

@@ -8,7 +8,8 @@ use gix::ObjectId;
 
 use crate::base::disk::{Lock, Right};
 use crate::base::{
-    Content, Guard, HistoryError, Note, Notice, OrLog, ProjectPath, Refusal, Result, SystemError, VerifierReport,
+    Content, Guard, HistoryError, Note, Notice, OrLog, ProjectPath, Refusal, Result, SessionId, SystemError,
+    VerifierReport,
 };
 use crate::commands::review::names::select;
 use crate::content::change::Change;
@@ -16,16 +17,18 @@ use crate::content::request::PromoteRequest;
 use crate::gate::{self, Gate};
 use crate::record::timeline::catch_up;
 use crate::repo::git::Head;
-use crate::repo::history::{FileChange, History, Record, quoted};
+use crate::repo::history::{FileChange, History, Kind, Record, quoted};
 use crate::repo::ownership;
 use crate::repo::project::config::Verifier;
 use crate::repo::project::{Commit, Committing, PROMOTING, ToCommit};
-use crate::verify::stage::{self, GitTree, Revised, Stage, Verdict};
-use crate::verify::unverified::Unverified;
+use crate::verify::owed::Work;
+use crate::verify::stage::{self, GitTree, Passed, Revised, Stage};
+use crate::verify::verdicts::{self, Accepted, Coverage, Ending};
 use choose::{Choice, Chosen, choose};
 
 /// Findings to lift, with commas between them, for a `check` that runs as a hook and so takes no flags.
 pub(crate) const ALLOW_VARIABLE: &str = "EDITGATE_ALLOW";
+const MAX_EARLIER_STEPS: usize = 50;
 const MAX_RETRIES: usize = 16;
 
 #[derive(Debug)]
@@ -60,7 +63,7 @@ pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted>
     {
         return Err(HistoryError::NeverChanged(unknown.clone()).into());
     }
-    let attempt = || commit_pending(gate, |path| selection.covers(path), request, Verifier::runs_at_finish);
+    let attempt = || commit_pending(gate, |path| selection.covers(path), request);
     // Another commit may get in first. Without a verifier to wait for, it costs little to start again from that one.
     let retries = if gate.project.config.verify.iter().any(Verifier::runs_at_finish) { 0 } else { MAX_RETRIES };
     for _ in 0..retries {
@@ -83,32 +86,24 @@ pub(crate) fn autocommit(gate: &Gate, landed: &Record) -> Option<Result<Promoted
         let _lock =
             Lock::acquire(Right::Autocommit, &History::path_of(project).join("gate/autocommit"), &gate.control)?;
         let request = PromoteRequest { message: landed.message.clone(), ..PromoteRequest::default() };
-        let is_deferred = |verifier: &&Verifier| landed.deferred.iter().any(|name| name == verifier.name());
-        let has_skipped = project.config.verify.iter().filter(is_deferred).any(Verifier::runs_at_finish);
-        let is_due = |verifier: &Verifier| has_skipped && verifier.runs_at_finish();
         let own: BTreeSet<_> = landed.files.iter().map(|file| &file.path).collect();
         let is_own = |path: &ProjectPath| own.contains(path);
         // Earlier steps that could not be committed alone may pass together with this one.
-        let earlier = if has_skipped {
-            Unverified::of(&[gate.history()?.session(&gate.session)])?
-        } else {
-            Unverified::default()
-        };
-        let earlier: BTreeSet<_> = earlier.paths().filter(|path| !is_own(path)).collect();
-        match commit_pending(gate, |path| is_own(path) || earlier.contains(path), &request, is_due) {
-            Err(_) if !earlier.is_empty() => commit_pending(gate, is_own, &request, is_due),
+        let (history, mut earlier) = (gate.history()?, BTreeSet::new());
+        let steps = if project.config.verify.is_empty() { 0 } else { MAX_EARLIER_STEPS };
+        for (_, record) in
+            history.walk_session(gate.session.as_str())?.take(steps).flatten().filter(|(_, it)| it.kind != Kind::Shell)
+        {
+            earlier.extend(record.files.into_iter().map(|file| file.path).filter(|path| !is_own(path)));
+        }
+        match commit_pending(gate, |path| is_own(path) || earlier.contains(path), &request) {
+            Err(_) if !earlier.is_empty() => commit_pending(gate, is_own, &request),
             together => together,
         }
     })
 }
 
-/// `is_due` picks the verifiers that the commit has to pass.
-fn commit_pending(
-    gate: &Gate,
-    wanted: impl Fn(&ProjectPath) -> bool,
-    request: &PromoteRequest,
-    is_due: impl Fn(&Verifier) -> bool,
-) -> Result<Promoted> {
+fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &PromoteRequest) -> Result<Promoted> {
     let (project, head_before) = (&gate.project, gate.project.head().commit);
     let Choice { mut files, mut warnings } = gate.report(|history| choose(project, history, &wanted, request))?;
     let left_out = project.uncommittable(&Vec::from_iter(files.iter().map(|file| &file.to_commit.path)))?;
@@ -140,12 +135,14 @@ fn commit_pending(
 
     let is_lifted = |guard: Guard| request.allow.contains(&guard) && project.config.permits(&[]).is_liftable(guard);
     let is_verified = !request.no_verify && !is_lifted(Guard::VerifyFailed);
-    let due = Vec::from_iter(project.config.verify.iter().filter(|verifier| is_verified && is_due(verifier)).cloned());
-    let history = gate.history()?;
-    let mut unverified = Unverified::of(&if due.is_empty() { Vec::new() } else { history.sessions()? })?;
-    let verdict =
-        verify(gate, &due, &files, is_lifted(Guard::AlreadyFailing)).map_err(|error| error.noting(Note::Promote))?;
-    warnings.extend(verdict.warnings);
+    let due = if is_verified { &project.config.verify[..] } else { &[] };
+    let mut verdict =
+        verify(gate, due, &files, is_lifted(Guard::AlreadyFailing)).map_err(|error| error.noting(Note::Promote))?;
+    warnings.append(&mut verdict.warnings);
+    let (history, everyone) = (gate.history()?, SessionId::default());
+    let work = (commit.is_some() && !verdict.reports.is_empty())
+        .then(|| Work::of(project, &history, &everyone))
+        .transpose()?;
     let mut head = None;
     if let Some((commit, git_dir)) = commit.zip(git_dir) {
         // A hook that stashes the tree would spoil a verifier's run, and may need the stage itself.
@@ -159,10 +156,23 @@ fn commit_pending(
         head = Some(project.head());
         let whole: BTreeSet<_> =
             files.iter().filter(|file| file.to_commit.is_whole).flat_map(Chosen::files).map(|it| it.path).collect();
-        let has_run =
-            |name: &String| due.iter().any(|verifier| verifier.name() == name) && !verdict.partial.contains(name);
-        unverified.retain(|step| whole.contains(&step.path) && step.deferred.iter().all(has_run));
-        unverified.mark_verified(|| gate.lock(&history)).or_log("note the promoted files as verified");
+        let has_passed = verdict.partial.is_empty() && verdict.reports.iter().all(|report| report.status.is_good());
+        let note = |coverage: &mut Coverage| {
+            let tree = project.head().commit.and_then(|commit| project.commits().ok()?.tree_of(commit));
+            let accepted = |tree| {
+                work.as_ref()
+                    .filter(|_| has_passed)
+                    .map_or(Accepted::unchecked(tree), |it| Accepted::passed(tree, it.head))
+            };
+            coverage.commits.extend(tree.map(accepted));
+            work.iter()
+                .filter(|_| has_passed)
+                .for_each(|it| it.end_turns(coverage, Ending::Passed, |path| whole.contains(path)));
+        };
+        if !project.config.verify.is_empty() {
+            let noted = verdicts::note_passed(project, &history, &gate.session, &verdict);
+            noted.and_then(|()| Coverage::update(&history, note)).or_log("note the verdicts");
+        }
     }
     let mut files: Vec<_> = files.iter().flat_map(Chosen::changes).collect();
     files.sort_by(|one, other| one.path.cmp(&other.path));
@@ -188,12 +198,12 @@ impl Chosen {
 }
 
 /// Runs the verifiers on HEAD with just these files, which is the tree that the commit will have.
-fn verify(gate: &Gate, verifiers: &[Verifier], files: &[Chosen], allows_uncovered: bool) -> Result<Verdict> {
+fn verify(gate: &Gate, verifiers: &[Verifier], files: &[Chosen], allows_uncovered: bool) -> Result<Passed> {
     let project = &gate.project;
     let changes =
         Vec::from_iter(files.iter().flat_map(Chosen::files).map(|file| Change::new(file.path, None, file.content)));
     if !verifiers.iter().any(|verifier| stage::applies(verifier, &changes)) {
-        return Ok(Verdict::default());
+        return Ok(Passed::default());
     }
     let renames = files.iter().flat_map(|file| {
         let names = file.former_names.iter().chain([&file.base.0]).filter(|name| **name != file.to_commit.path);
@@ -208,6 +218,8 @@ fn verify(gate: &Gate, verifiers: &[Verifier], files: &[Chosen], allows_uncovere
         base,
         renames: &renames,
         allows_uncovered,
+        // A change that has landed with that permit takes it along.
+        allows_failing: allows_uncovered || files.iter().any(|file| file.lifted.contains(&Guard::AlreadyFailing)),
     };
     let verdict = Stage::enter(project, &gate.control)?.verify_revised(verifiers, revised)?;
     let has_changed =

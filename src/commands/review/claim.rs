@@ -7,7 +7,7 @@ use crate::base::{HistoryError, Result, SessionId};
 use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::repo::history::{History, Kind, Record};
-use crate::repo::ownership::{self, Hunk, Made};
+use crate::repo::ownership::{self, Hunk};
 
 /// The hunks in `mine` become the person's, and the uncertain ones in `kept` their sessions'. Gives the ids in `mine` that
 /// no hunk has.
@@ -30,8 +30,10 @@ pub(super) fn claim(gate: &Gate, history: &History, mine: &[String], kept: &[Str
             unknown.remove(&hunk.id);
         }
         for (new, hunk) in owners {
-            let without = file.without_hunks(project, history, |hunk| owner(hunk).as_ref() == Some(&new));
-            let Made { path, content } = without.ok_or_else(|| HistoryError::HunksBelongTogether(file.path.clone()))?;
+            let is_claimed = |hunk: &Hunk| owner(hunk).as_ref() == Some(&new);
+            file.without_hunks(project, history, is_claimed)
+                .ok_or_else(|| HistoryError::HunksBelongTogether(file.path.clone()))?;
+            let claimed = file.changes_by(project, history, is_claimed);
             let record = match new {
                 None => Record { kind: Kind::Mine, ..Record::default() },
                 Some(_) => {
@@ -39,15 +41,7 @@ pub(super) fn claim(gate: &Gate, history: &History, mine: &[String], kept: &[Str
                 }
             };
             let (_, changes) = claims.entry(new).or_insert((record, Vec::new()));
-            if path == file.path {
-                changes.push(Change::new(path, content, file.now.clone()));
-            } else {
-                changes.push(Change {
-                    moved_from: Some(path.clone()),
-                    ..Change::new(file.path.clone(), None, file.now.clone())
-                });
-                changes.push(Change::new(path, content, None));
-            }
+            changes.extend(claimed);
         }
     }
     for (new, (mut record, changes)) in claims {

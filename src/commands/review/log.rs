@@ -10,6 +10,8 @@ use crate::record::timeline::catch_up;
 use crate::record::turn::{self, Work};
 use crate::repo::history::{History, Record, required_session};
 use crate::repo::project::Project;
+use crate::verify::owed::has_passed;
+use crate::verify::verdicts::{Coverage, Ending};
 
 const DEFAULT_LIMIT: usize = 20;
 /// Counting lines means reading both sides, which a long list should not wait for.
@@ -37,7 +39,7 @@ pub(crate) struct LogEntry {
 #[derive(Default)]
 pub(crate) struct Turns {
     /// Newest first, each with whether it has been undone.
-    pub turns: Vec<(Work, bool)>,
+    pub turns: Vec<(Work, bool, Ending)>,
     pub has_more: bool,
 }
 
@@ -94,10 +96,33 @@ pub(crate) fn turns(gate: &Gate, request: &LogRequest) -> Result<Turns> {
         turn::all(&history, |turn| by.iter().all(|by| is_under(&turn.session, by) || is_under(by, &turn.session)))?;
     let mut wanted =
         all.filter(|work| work.as_ref().map_or(true, |work| work.paths().iter().any(|path| selection.covers(path))));
-    let with_state =
-        |work: Result<Work>| work.and_then(|work| work.is_undone(&history).map(|is_undone| (work, is_undone)));
+    let coverage = Coverage::read(&history);
+    let with_state = |work: Result<Work>| {
+        work.and_then(|work| {
+            let (is_undone, ending) = (work.is_undone(&history)?, ending_of(gate, &coverage, &work));
+            Ok((work, is_undone, ending))
+        })
+    };
     let turns = wanted.by_ref().take(limit).map(with_state).collect::<Result<_>>()?;
     Ok(Turns { turns, has_more: wanted.next().is_some() })
+}
+
+/// What came of the turn when it was last verified, or else as its changes landed.
+fn ending_of(gate: &Gate, coverage: &Coverage, work: &Work) -> Ending {
+    let as_landed = work.revisions.iter().flat_map(|(_, record)| {
+        let due = gate
+            .project
+            .config
+            .verify
+            .iter()
+            .filter(|it| record.files.iter().any(|file| it.covers(file.path.as_str())));
+        due.map(|verifier| if has_passed(record, verifier) { Ending::Passed } else { Ending::NotRun })
+    });
+    work.revisions
+        .first()
+        .and_then(|(newest, _)| coverage.ending_of(*newest))
+        .or_else(|| as_landed.max())
+        .unwrap_or(Ending::NotRun)
 }
 
 /// `name` is a revision, or the URI of recovery's evidence.

@@ -4,15 +4,22 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::diff::pending_changes;
-use crate::base::{Notice, ProjectPath, Result, Revision, SessionId};
+use crate::base::{Notice, ProjectPath, Result, Revision, SessionId, VerifierStatus, now};
 use crate::commands::recovery::BreakerStatus;
+use crate::content::change::Change;
 use crate::content::text::Diff;
+use crate::content::weakening::weakens;
 use crate::gate::Gate;
 use crate::record::timeline::catch_up;
-use crate::repo::history::{Record, View};
+use crate::repo::history::{History, Record, View};
 use crate::repo::ownership::{self, OwnedFile};
 use crate::repo::project::DiskEntry;
-use crate::verify::unverified::{Unverified, sessions_under};
+use crate::repo::project::config::OnFail;
+use crate::verify::owed::Work;
+use crate::verify::stage;
+use crate::verify::verdicts::{self, Coverage, Standing, Weakened};
+
+const WEAKENED_SECONDS: i64 = 4 * 24 * 60 * 60;
 
 pub(crate) struct Status {
     pub history: PathBuf,
@@ -22,6 +29,7 @@ pub(crate) struct Status {
     pub held: Option<Vec<ProjectPath>>,
     /// Files that some verifier has yet to see, of the session and its subagents.
     pub unverified: Vec<ProjectPath>,
+    pub verdicts: Vec<Standing>,
     pub breaker: BreakerStatus,
     pub pending: Vec<ProjectPath>,
     /// More about the first [`Status::DETAILED`] of those.
@@ -35,6 +43,7 @@ pub(crate) struct PendingDetails {
     pub diff: Diff,
     pub is_removed: bool,
     pub has_outside_changes: bool,
+    pub is_uncertain: bool,
 }
 
 /// Most recently active first.
@@ -70,23 +79,63 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
             let changes =
                 if **name == file.path { pending_changes(project, history, file, |_| true) } else { Vec::new() };
             let is_removed = file.now.is_none() || **name != file.path;
-            PendingDetails { diff: project.diff(&changes), is_removed, has_outside_changes: file.has_outside_changes() }
+            let is_uncertain = file.hunks.iter().any(|hunk| hunk.author.is_mixed);
+            PendingDetails {
+                diff: project.diff(&changes),
+                is_removed,
+                is_uncertain,
+                has_outside_changes: file.has_outside_changes(),
+            }
         };
-        let unverified = Unverified::of(&sessions_under(history, &gate.session)?)?;
+        let (verdicts, unverified) = standing(gate, history)?;
         let stale = session.views()?.into_iter().filter(|view| project.may_read(&view.path) && is_stale(view));
         Ok(Status {
             history: history.path().into(),
             head: (head, newest),
             session: gate.session.clone(),
             held: open.map(|open| open.files.into_keys().collect()),
-            unverified: unverified.changes(project, history).into_iter().map(|change| change.path).collect(),
+            unverified,
+            verdicts,
             breaker: BreakerStatus::of(project, Some(history))?,
             details: names.iter().take(Status::DETAILED).map(details).collect(),
             pending: names.iter().map(|(name, _)| (*name).clone()).collect(),
-            warnings: pending.warnings.clone(),
+            warnings: pending.warnings.iter().cloned().chain(weakened_checks(gate, history)).collect(),
             stale: stale.map(|view| view.path).collect(),
         })
     })
+}
+
+/// The verdicts, and the files that some verifier has yet to pass.
+fn standing(gate: &Gate, history: &History) -> Result<(Vec<Standing>, Vec<ProjectPath>)> {
+    let (project, everyone) = (&*gate.project, SessionId::default());
+    let ((mut standings, tree), mut unverified) = (verdicts::standings(project, history), BTreeSet::new());
+    let mut work = Work::of(project, history, &everyone)?;
+    work.tree = tree;
+    for (verifier, standing) in project.config.verify.iter().zip(&mut standings) {
+        let status = standing.verdict.as_ref().filter(|_| standing.is_current).map(|verdict| verdict.status);
+        if status == Some(VerifierStatus::Passed) && !stage::takes_files(verifier) {
+            continue;
+        }
+        // A pass of some files, or of one session's work, is no verdict on the rest.
+        work.session = &everyone;
+        standing.is_current &= !status.is_some_and(VerifierStatus::is_good) || work.owed_to(verifier).is_empty();
+        work.session = &gate.session;
+        let owed = work.owed_to(verifier).into_iter().map(|change| change.path);
+        unverified.extend(owed.filter(|path| verifier.covers(path.as_str()) && verifier.on_fail != OnFail::Warn));
+    }
+    Ok((standings, Vec::from_iter(unverified)))
+}
+
+/// For some days, unless it has been put right.
+fn weakened_checks(gate: &Gate, history: &History) -> Vec<Notice> {
+    let is_still_so = |it: &Weakened| {
+        let change = history
+            .content(it.before)
+            .and_then(|before| Ok(Change::new(it.path.clone(), before, gate.project.load(&it.path)?)));
+        now() - it.time < WEAKENED_SECONDS && change.is_ok_and(|change| weakens(&change))
+    };
+    let paths = BTreeSet::from_iter(Coverage::read(history).weakened.into_iter().filter(is_still_so).map(|it| it.path));
+    paths.into_iter().map(Notice::WeakenedCheck).collect()
 }
 
 pub(crate) fn sessions(gate: &Gate) -> Result<Sessions> {

@@ -1,6 +1,7 @@
 //! `init`: writes a first `.editgate.toml`, with verifiers that it has tried in the stage.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::config_text::config_text;
 use super::doctor::StageFacts;
@@ -11,6 +12,9 @@ use crate::base::{IoContext, Mode, OrLog, ProjectError, ProjectPath, Result, Ver
 use crate::gate::Gate;
 use crate::repo::project::config::Verifier;
 use crate::repo::project::{CONFIG_FILE, Patterns, Project};
+
+/// Tests that take longer are left for the owner to switch on.
+const MAX_TEST_TIME: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Style {
@@ -54,7 +58,9 @@ pub(crate) fn init(gate: &Gate, style: Style) -> Result<Initialised> {
     }
     let mut prover = Prover::new(gate)?;
     let Proposals { verifiers, left_out, missing } = propose(&project.root, &prover.files);
-    let (tests, others): (Vec<_>, Vec<_>) = verifiers.into_iter().partition(|proposal| proposal.role == Role::Tests);
+    let is_tried = |proposal: &Proposal| style == Style::Stepwise || proposal.role < Role::Format;
+    let (others, mut tests): (Vec<_>, Vec<_>) = verifiers.into_iter().partition(is_tried);
+    tests.retain(|proposal| proposal.role == Role::Tests);
     let mut choices = Vec::new();
     for proposal in others {
         choices.extend(choose(proposal, style, &mut prover)?);
@@ -78,8 +84,12 @@ fn choose(proposal: Proposal, style: Style, prover: &mut Prover<'_>) -> Result<O
             name: Some(proposal.name.clone()),
             paths: Patterns::new(&proposal.paths).ok(),
             dir: proposal.dir.clone(),
-            only_new: proposal.role != Role::PlainSyntax,
+            only_new: !matches!(proposal.role, Role::PlainSyntax | Role::Format),
             ..Verifier::running(command)
+        };
+        let verifier = Verifier {
+            timeout: if proposal.role == Role::Tests { MAX_TEST_TIME } else { verifier.timeout },
+            ..verifier
         };
         let Some(proof) = prover.prove(&verifier)? else { continue };
         let (_, is_whole) = rank(&proof);
@@ -92,8 +102,13 @@ fn choose(proposal: Proposal, style: Style, prover: &mut Prover<'_>) -> Result<O
     }
     let Some((verifier, proof)) = best else { return Ok(None) };
     let is_paced = style == Style::Stepwise && proof.is_sound() && !proposal.role.is_syntax();
-    let pace = if is_paced { prover.warm_time(&verifier)?.map(Pace::of) } else { None };
-    Ok(Some(Choice { only_new: proof.is_readable || !proposal.role.is_syntax(), proposal, proof, pace }))
+    let pace = match proposal.role {
+        Role::Format | Role::Tests => Some(Pace::Finish(Duration::from_millis(proof.report.duration_ms))),
+        _ if is_paced => prover.warm_time(&verifier)?.map(Pace::of),
+        _ => None,
+    };
+    let only_new = proposal.role != Role::Format && (proof.is_readable || !proposal.role.is_syntax());
+    Ok(Some(Choice { only_new, proposal, proof, pace }))
 }
 
 /// Past the write path, which would start a history for it.

@@ -69,16 +69,20 @@ impl Proof {
 
 impl<'a> Prover<'a> {
     pub fn new(gate: &'a Gate) -> Result<Self> {
-        let mut stage = Stage::enter(&gate.project, &gate.control)?;
+        let mut stage = Stage::enter(&gate.project, &gate.control)?.afresh();
         Ok(Prover { project: &gate.project, files: stage.warm()?, stage, manifests: manifests() })
     }
 
     /// `None` if it matches no file.
     pub fn prove(&mut self, verifier: &Verifier) -> Result<Option<Proof>> {
         let (reading, sources) = (Verifier { only_new: true, ..verifier.clone() }, self.sources(verifier));
-        // In this order, the stage is left warm.
-        let Some(spoiled) = self.stage.run_on_spoiled_files(&reading, &sources, "")? else { return Ok(None) };
         let Some(mut report) = self.stage.run_on_all_files(&reading)? else { return Ok(None) };
+        // One that has run out of time is not waited for again.
+        let spoiled = match report.status {
+            VerifierStatus::Timeout => Some(report.clone()),
+            _ => self.stage.run_on_spoiled_files(&reading, &sources, "")?,
+        };
+        let Some(spoiled) = spoiled else { return Ok(None) };
         let (old, on_spoiled) = (findings(&report), findings(&spoiled));
         let differs = |other: &VerifierReport| other.status != report.status || findings(other) != old;
         let sight = match report.status {
@@ -105,7 +109,7 @@ impl<'a> Prover<'a> {
         Ok(Some(Proof { sight, report, old_findings, gap, is_readable }))
     }
 
-    /// How long it takes after a change to its largest source file. It has just run on the project as it is.
+    /// How long it takes after a change to its largest source file.
     pub fn warm_time(&mut self, verifier: &Verifier) -> Result<Option<Duration>> {
         let bytes = |file: &ProjectPath| self.project.root.join(file.as_str()).metadata().map_or(0, |file| file.len());
         let rank = |file: &ProjectPath| (file.is_within(&verifier.dir), !is_sample(file), bytes(file));
@@ -114,6 +118,7 @@ impl<'a> Prover<'a> {
         // The largest may be over `max_file_bytes`.
         let loaded = sources.into_iter().rev().find_map(|file| Some((self.project.load(&file).ok()??, file)));
         let Some((content, file)) = loaded else { return Ok(None) };
+        self.stage.run_on_all_files(verifier)?;
         let report = self.stage.run_on_files_with(verifier, &[file], [&content.bytes, &b"\n"[..]].concat())?;
         Ok(report.map(|report| Duration::from_millis(report.duration_ms)))
     }

@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use git::GitStep;
+pub(crate) use git::{GitAction, GitStep};
 pub(crate) use target::{How, Paths, Reach, Target};
 
 /// Where a command starts. Both paths are absolute.

@@ -1,7 +1,9 @@
 //! Pairs the findings of two runs, one to one, and judges what is left.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet, VecDeque};
 
+use super::output::gist;
 use super::sources::Excerpt;
 use super::{Finding, Kind, Run};
 
@@ -60,12 +62,14 @@ enum Same {
     /// Most words of the line.
     SimilarLine,
     SimilarNeighbours,
+    /// The message but for its numbers and the types that it prints, in place of all of it.
+    Gist,
     /// Being a test, and its suite if that is known, else its file.
     Test,
 }
 
 /// From strict to loose, so that of a line and its copy the original is paired.
-const PASSES: [&[Same]; 11] = {
+const PASSES: [&[Same]; 12] = {
     use Same::*;
     [
         &[Path, Line, Above, Below],
@@ -81,6 +85,8 @@ const PASSES: [&[Same]; 11] = {
         // It moved to another file.
         &[Line, Above],
         &[Line, HasWord],
+        // Something else has changed a measure or a type.
+        &[Gist, Path, Line, HasWord],
     ]
 };
 
@@ -109,8 +115,8 @@ fn unpaired(before: &Run, after: &Run, renames: &[(String, String)]) -> Vec<Find
 }
 
 /// What `pass` compares exactly, or `None` if it does not apply to `finding`.
-fn key<'a>(pass: &[Same], finding: &'a Finding, path: &'a str) -> Option<(Kind, Vec<&'a str>)> {
-    let mut parts = vec![finding.key.as_str()];
+fn key<'a>(pass: &[Same], finding: &'a Finding, path: &'a str) -> Option<(Kind, Cow<'a, str>, Vec<&'a str>)> {
+    let mut parts = Vec::new();
     let excerpt = finding.excerpt.as_ref();
     for same in pass {
         parts.push(match same {
@@ -127,10 +133,15 @@ fn key<'a>(pass: &[Same], finding: &'a Finding, path: &'a str) -> Option<(Kind, 
             Same::HasWord if excerpt.is_some_and(|excerpt| !excerpt.line.contains(char::is_alphanumeric)) => {
                 return None;
             }
-            Same::HasWord | Same::SimilarLine | Same::SimilarNeighbours => continue,
+            Same::Gist if finding.kind == Kind::Test || excerpt.is_none() => return None,
+            Same::Gist | Same::HasWord | Same::SimilarLine | Same::SimilarNeighbours => continue,
         });
     }
-    Some((finding.kind, parts))
+    Some((
+        finding.kind,
+        if pass.contains(&Same::Gist) { gist(&finding.key) } else { finding.key.as_str().into() },
+        parts,
+    ))
 }
 
 fn is_similar(pass: &[Same], old: &Finding, new: &Finding) -> bool {

@@ -57,3 +57,13 @@ pub(super) fn stable(message: &str) -> String {
     );
     varying.replace_all(message, "").split_whitespace().collect::<Vec<_>>().join(" ")
 }
+
+/// A stable message without its numbers and the types that it prints.
+pub(super) fn gist(message: &str) -> Cow<'_, str> {
+    let varying = regex!(
+        r"\b\d+(?:\.\d+)?\b",
+        r#"|\b(?i-u:types?|expected|found|got|of|constraint|struct|enum|class)\s+(?:'.*?'|".*?"|`.*?`)(?:[\s.,;:)]|$)"#,
+        r#"|"[^"]*" has no "#,
+    );
+    varying.replace_all(message, "")
+}

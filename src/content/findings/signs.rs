@@ -18,11 +18,15 @@ pub(super) struct Signs {
     /// The numbers of errors that the tools' own summaries give, by crate for cargo.
     totals: BTreeMap<String, usize>,
     pub errors_read: usize,
+    /// How many packages turbo set out to check, and whether it has gone on after a failure.
+    #[serde(skip)]
+    turbo: (usize, bool),
 }
 
 impl Signs {
     /// Reads a line that belongs to no finding.
     pub fn read(&mut self, line: &str) {
+        self.read_turbo(line);
         let is_total = self.read_total(line);
         let reasons = [
             // Quoted source, vitest's list of tests, and summaries that only repeat the findings.
@@ -43,6 +47,7 @@ impl Signs {
                 regex!(
                     r"errors prevented further checking|^!!+ .* !!+$|^Interrupted|KeyboardInterrupt|stopping after",
                     r"|too many errors|^compilation terminated|only showing the first",
+                    r"|^Tasks not run because|ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL",
                 ),
                 Some(STOPPED),
             ),
@@ -70,6 +75,20 @@ impl Signs {
 
     pub fn add(&mut self, reason: String) {
         *self.seen.entry(reason).or_default() += 1;
+    }
+
+    /// It leaves out the tasks that depend on a failed one, and says nothing of that.
+    fn read_turbo(&mut self, line: &str) {
+        if let Some(found) = regex!(r"• Running .* in (?<count>\d+) packages").captures(line) {
+            self.turbo.0 = number(&found, "count").unwrap_or(0);
+        } else if line.ends_with("command finished with error, but continuing...") {
+            self.turbo.1 = true;
+        } else if let Some(found) = regex!(r"^ *Tasks: +(?<good>\d+) successful, (?<count>\d+) total").captures(line) {
+            let ((packages, goes_on), tasks) = (self.turbo, number(&found, "count").unwrap_or(0));
+            if number(&found, "good") != Some(tasks) && (tasks < packages || !goes_on && packages != 1) {
+                self.add(STOPPED.to_owned());
+            }
+        }
     }
 
     fn read_total(&mut self, line: &str) -> bool {

@@ -2,13 +2,11 @@
 
 use super::{FileReport, Frontend, Outcome, Render, recovery};
 use crate::base::words::count;
-use crate::base::{Code, Notice, Revision, VerifierReport, VerifierStatus};
+use crate::base::{Code, Notice, Revision, VerifierStatus};
 use crate::commands::change::{Changed, TransactionReport};
 use crate::commands::promote::Promoted;
-use crate::commands::verify::Verification;
 use crate::gate::{Applied, Status};
 use crate::repo::history::{FileChange, Kind, Tense, summary};
-use crate::repo::project::CONFIG_FILE;
 
 impl Render for Applied {
     fn render(&self, to: Frontend<'_>) -> Outcome {
@@ -167,44 +165,6 @@ impl Render for TransactionReport {
                 Outcome::ok(format!("transaction aborted: {} discarded", count(*files, "held file")))
             }
         }
-    }
-}
-
-impl Render for Verification {
-    fn render(&self, _: Frontend<'_>) -> Outcome {
-        let Some(verdict) = &self.verdict else {
-            let hint =
-                format!("`editgate init --stepwise` writes a {CONFIG_FILE} with verifiers that suit the project.");
-            return Outcome::ok("no verifier is configured").text(hint);
-        };
-        let with_held =
-            if self.held_files == 0 { String::new() } else { format!(" with {}", count(self.held_files, "held file")) };
-        let has_passed = |report: &VerifierReport| report.status == VerifierStatus::Passed;
-        let passed = verdict.reports.iter().filter(|report| has_passed(report)).count();
-        let message = match verdict.reports.len() {
-            0 => "no verifier has a file to run on".to_owned(),
-            ran if ran == passed => format!("{} passed on the working tree{with_held}", count(ran, "verifier")),
-            _ if verdict
-                .reports
-                .iter()
-                .all(|report| has_passed(report) || report.status == VerifierStatus::NoNewFailures) =>
-            {
-                match self.has_work {
-                    true => format!("no new failures on the working tree{with_held}"),
-                    false => "no new failures: nothing is held or unverified, so all findings count as old".to_owned(),
-                }
-            }
-            ran => format!("{passed} of {} passed on the working tree{with_held}", count(ran, "verifier")),
-        };
-        let line = |report: &VerifierReport| {
-            let status = match report.status {
-                VerifierStatus::Passed => "passed",
-                VerifierStatus::NoNewFailures => "nothing new",
-                _ => "failed",
-            };
-            format!("  {status}  {} ({})", report.name, report.duration())
-        };
-        Outcome::ok(message).texts(verdict.reports.iter().map(line)).with_reports(&verdict.reports, &verdict.warnings)
     }
 }
 

@@ -50,6 +50,10 @@ impl ShownHunk {
             (Tone::Id, self.id.clone()),
             (Tone::Plain, format!("  {}:{}  {}", one_line(self.path.as_str()), self.line, one_line(&self.session))),
             (Tone::Faint, label.unwrap_or_default()),
+            (
+                Tone::Faint,
+                if self.notes.iter().any(|note| note.starts_with("uncertain")) { "  (uncertain)" } else { "" }.into(),
+            ),
         ])
     }
 }

@@ -16,6 +16,7 @@ mod setup;
 mod shell;
 mod terminal;
 mod upkeep;
+mod verdicts;
 
 pub(crate) use check::{github, sarif};
 pub use outcome::Outcome;

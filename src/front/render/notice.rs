@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::base::words::{as_typed, count, listed, one_line};
+use crate::base::words::{as_typed, count, listed, one_line, shortened};
 use crate::base::{CommandFault, Limit, Notice, Optional, ProjectPath, Unswept};
 
 impl fmt::Display for Notice {
@@ -165,10 +165,28 @@ fn words(notice: &Notice) -> String {
              committed",
             named(paths)
         ),
-        UncertainFails { paths, cause } => format!(
-            "{cause}, but only with changes that may not be the agent's, so it was not sent back: {}",
+        UncertainFails { verifier, paths } => format!(
+            "`{verifier}` fails only with changes that may not be the agent's, so it was not sent back: {}",
             named(paths)
         ),
+        TurnEnded { paths, checked, held } => super::verdicts::turn_ended(paths, checked, *held),
+        WeakenedCheck(path) => {
+            format!("a failure went away after a check was switched off, skipped or reconfigured in {path}")
+        }
+        ForeignWork { commit, paths } => {
+            format!("commit {} took in work that is not this session's: {}", commit.short(), named(paths))
+        }
+        CommitNotChecked(cause) => format!("the agent's commit or push goes ahead unchecked: {cause}"),
+        CommitFails { cause, is_old: true } => {
+            format!("the agent's commit or push goes ahead, although {cause}: it fails without the agent's work too")
+        }
+        CommitFails { cause, .. } => format!("the agent's commit or push goes ahead, although {cause}"),
+        EndedEarly(verifier) => {
+            format!("`{verifier}` ended early on an old error, so it has not checked all of the agent's work")
+        }
+        Overridden { codes, command } => {
+            format!("the agent overrode {} to run: {}", codes.join(", "), one_line(&shortened(command, 200)))
+        }
         StashedWork(paths) => format!(
             "uncommitted work in {} that is not this session's is in the stash now; bring it back with `git stash pop`",
             named(paths)

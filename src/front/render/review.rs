@@ -6,10 +6,11 @@ use super::hunks::with_hunks;
 use super::recovery::breaker_field;
 use super::{Block, Frontend, Outcome, Render, Tone};
 use crate::base::words::{count, excerpt, listed, one_line, timestamp};
-use crate::base::{Revision, name_of, now};
+use crate::base::{Revision, VerifierStatus, name_of, now};
 use crate::commands::review::{Difference, Log, LogEntry, Scope, SessionSummary, Sessions, Shown, Status};
 use crate::content::text::Diff;
 use crate::repo::history::{Kind, Turn};
+use crate::verify::verdicts::Standing;
 
 /// `just now`, `5 minutes ago`.
 pub(crate) fn ago(seconds: i64) -> String {
@@ -167,19 +168,27 @@ impl Render for Status {
         rows.extend(
             self.breaker.breaker.opened.iter().map(|opened| row("breaker", &format!("open: {}", opened.reason))),
         );
+        for (line, below) in self.verdicts.iter().map(Standing::lines) {
+            rows.push(row("verifier", &line));
+            rows.extend(below.into_iter().map(|line| vec![(Tone::Plain, line)]));
+        }
         for (path, details) in self.pending.iter().zip(&self.details) {
             let mut line = row("pending", path.as_str());
             line.extend(size(&details.diff));
             line.extend(remark(details.is_removed, "removed"));
-            line.extend(remark(details.has_outside_changes, "also changed outside the gate"));
+            line.extend(remark(details.is_uncertain, "uncertain"));
+            line.extend(remark(details.has_outside_changes && !details.is_uncertain, "also changed outside the gate"));
             rows.push(line);
         }
         rows.extend(self.unverified.iter().take(Status::DETAILED).map(|path| row("unverified", path.as_str())));
         rows.extend(self.stale.iter().take(Status::DETAILED).map(|path| row("stale read", path.as_str())));
-        let mut outcome = Outcome::ok(match self.pending.len() {
+        let pending = match self.pending.len() {
             0 => "nothing pending".to_owned(),
             number => format!("{} pending", count(number, "file")),
-        });
+        };
+        let failed =
+            self.verdicts.iter().filter(|it| it.verdict.as_ref().is_some_and(|it| it.status == VerifierStatus::Failed));
+        let mut outcome = Outcome::ok(failed.fold(pending, |line, it| format!("{line}; `{}` failed", it.name)));
         outcome.body.extend(rows.into_iter().map(Block::Line));
         let is_cut = self.pending.len().max(self.stale.len()).max(self.unverified.len()) > Status::DETAILED;
         outcome
@@ -193,6 +202,7 @@ impl Render for Status {
             .field("held", self.held.as_deref().unwrap_or_default())
             .field("pending", &self.pending)
             .field("unverified", &self.unverified)
+            .field("verdicts", Vec::from_iter(self.verdicts.iter().map(Standing::field)))
             .field("stale", &self.stale)
     }
 }

@@ -10,6 +10,7 @@ use crate::commands::review::Turns;
 use crate::record::shell::Recorded;
 use crate::record::turn::Begun;
 use crate::repo::history::{Tense, Turn, summary};
+use crate::verify::verdicts::Ending;
 
 /// What the agent has to know, with the way back.
 pub(crate) fn about_a_command(recorded: &Recorded) -> Vec<Notice> {
@@ -83,13 +84,18 @@ impl Render for Turns {
             0 => "no turn has changed anything".to_owned(),
             number => format!("{}, newest first", count(number, "turn")),
         });
-        let turns = || self.turns.iter().map(|(work, _)| &work.turn);
+        let turns = || self.turns.iter().map(|(work, ..)| &work.turn);
         let age_width = turns().map(|turn| ago(turn.time).len()).max().unwrap_or(0);
         let width = turns().map(|turn| one_line(&turn.session).chars().count()).max().unwrap_or(0).min(20);
         let mut field = Vec::new();
-        for (work, is_undone) in &self.turns {
+        for (work, is_undone, ending) in &self.turns {
             let (Turn { id, session, label, time, .. }, paths) = (&work.turn, work.paths());
-            let remark = if *is_undone { "  (undone)" } else { "" };
+            let remark = match ending {
+                _ if *is_undone => "  (undone)",
+                Ending::Passed => "  passed",
+                Ending::Failed => "  failed",
+                Ending::NotRun => "",
+            };
             outcome = outcome.block(Block::Line(vec![
                 (Tone::Id, one_line(id)),
                 (Tone::Faint, format!("  {:age_width$}  ", ago(*time))),
@@ -98,7 +104,7 @@ impl Render for Turns {
                 (Tone::Faint, format!("[{}]{remark}", one_line(&listed(paths.iter(), 3)))),
             ]));
             field.push(json!({
-                "id": id, "session": session, "label": label, "time": timestamp(*time), "paths": paths, "undone": is_undone,
+                "id": id, "session": session, "label": label, "time": timestamp(*time), "paths": paths, "undone": is_undone, "verdict": ending,
             }));
         }
         let more = format!("there are older ones: raise {}", to.pick("--limit", "\"limit\""));

@@ -23,7 +23,7 @@ use crate::base::platform::Stat;
 use crate::base::{IoContext, Notice, Optional, ProjectPath, Result, Revision, fresh_id, now_on_disk_ms};
 use crate::content::change::Change;
 use crate::repo::git::Head;
-use crate::repo::history::{Deferred, History, Intent, Journal, JournalEntry, Kind, Locked, Record, Unmarked, View};
+use crate::repo::history::{History, Intent, Journal, JournalEntry, Kind, Locked, Record, Unmarked, View};
 use crate::repo::project::Project;
 use swap::{Stopped, Swap};
 
@@ -60,7 +60,6 @@ pub(super) fn land(gate: &Gate, locked: &Locked<'_>, verified: Verified) -> Resu
         trace_id: plan.record.trace_id.clone(),
         views: std::mem::take(&mut plan.views),
         closes: plan.closes.clone(),
-        unverified: Vec::new(),
     };
     let groups = Vec::from_iter(plan.changes.iter().map(|change| group_with_rights(&gate.project, &change.path)));
     let revision = append(gate, locked, Some(&mut plan.record), &plan.changes, intent)?;
@@ -116,7 +115,7 @@ fn append(
     locked: &Locked<'_>,
     record: Option<&mut Record>,
     changes: &[Change],
-    mut intent: Intent,
+    intent: Intent,
 ) -> Result<Revision> {
     // A command's changes were made on the HEAD from before its own commits, which its record names.
     let (head, earlier) = (gate.project.head(), record.as_ref().and_then(|record| record.project.commit));
@@ -128,7 +127,6 @@ fn append(
         let made = |change: &Change| gate.project.made_ms(&change.path).unwrap_or_else(now_on_disk_ms);
         record.made_ms = created.map(made).min();
         *record = revisions.change(std::mem::take(record), changes)?;
-        intent.unverified = Deferred::all_of(record);
     }
     let revision = revisions.head;
     if revisions.is_empty() {

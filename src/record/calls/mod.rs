@@ -16,7 +16,8 @@ use crate::base::platform::fs::read_regular;
 use crate::base::platform::process;
 use crate::base::stored::{self, stored};
 use crate::base::{
-    Control, Guard, IoContext, Notice, ProjectPath, Result, SessionId, State, VerifierReport, is_under, now_ms,
+    Control, Guard, IoContext, Notice, ProjectPath, Result, SessionId, State, VerifierReport, is_under, keep_latest,
+    now_ms,
 };
 use crate::repo::history::{History, Turn};
 
@@ -226,8 +227,4 @@ impl Calls {
         let own = self.elsewhere.iter().filter(|(other, _)| is_under(other.as_str(), session.as_str()));
         own.map(|(_, root)| root.as_path())
     }
-}
-
-pub(super) fn keep_latest<T>(list: &mut Vec<T>, most: usize) {
-    list.drain(..list.len().saturating_sub(most));
 }

@@ -2,10 +2,13 @@
 //!
 //! Nothing here writes a working file. What one hook leaves for the next is in the table of calls.
 
+mod after;
+mod commit;
 pub(crate) mod habits;
 mod judge;
 mod record;
 mod stop;
+mod told;
 
 use std::path::Path;
 
@@ -13,9 +16,12 @@ use crate::base::{Guard, Result};
 use crate::repo::project::config::{HookMoment, Verifier, When};
 use crate::repo::project::{Config, Project};
 
+pub(crate) use after::judge_command;
+pub(crate) use commit::judge_commits;
 pub(crate) use judge::{judge_edit, judge_paths};
 pub(crate) use record::{is_written, record_edit, record_written};
-pub(crate) use stop::verify_edits;
+pub(crate) use stop::verify_work;
+pub(crate) use told::Told;
 
 /// A host also reads through its shell, which no hook sees, and has no way to lift a guard.
 const ALWAYS_LIFTED: [Guard; 3] = [Guard::NotRead, Guard::PartialRead, Guard::AlreadyFailing];
@@ -25,11 +31,6 @@ fn waits_for_stop(verifier: &Verifier) -> bool {
     // A verifier of the whole tree would refuse the first half of every change that takes two edits.
     let judges_one_edit = crate::verify::stage::takes_files(verifier) && !verifier.fix;
     verifier.when == When::Finish || verifier.hook.map_or(!judges_one_edit, |moment| moment == HookMoment::Stop)
-}
-
-/// A host's edit cannot be held, so what a `hold` verifier finds is only enforced at the end.
-fn is_due_at_stop(verifier: &Verifier) -> bool {
-    waits_for_stop(verifier) || verifier.runs_at_finish()
 }
 
 /// The project as hooks see it. Before an edit, it has only the verifiers that judge one.

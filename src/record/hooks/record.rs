@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::is_due_at_stop;
 use crate::base::disk::Durability;
 use crate::base::{Content, Guard, Notice, ProjectPath, Result, State, TO_MEND};
 use crate::content::change::Change;
@@ -11,7 +10,7 @@ use crate::gate::{self, Gate};
 use crate::record::calls::{Call, Calls, Passed};
 use crate::repo::history::{FileChange, History, Kind, Locked, Record, Seen, Tense, View, summary};
 use crate::repo::project::Project;
-use crate::repo::project::config::Verifier;
+use crate::repo::project::config::OnFail;
 use crate::verify::stage;
 
 /// What is done with the revision of an edit that was written as it passed, once no lock is held.
@@ -126,10 +125,9 @@ fn record(
             let Record { kind, turn, is_doubtful, .. } = record;
             record = Record { kind, turn, is_doubtful, message, warnings: advice, ..Record::default() };
         }
-        let is_due =
-            |verifier: &&Verifier| (!is_as_passed || is_due_at_stop(verifier)) && stage::applies(verifier, &changes);
-        record.deferred =
-            project.config.verify.iter().filter(is_due).map(|verifier| verifier.name().to_owned()).collect();
+        // A host's edit cannot be held, so a pass of one edit does not settle a `hold` verifier.
+        let held = project.config.verify.iter().filter(|it| it.on_fail == OnFail::Hold && stage::applies(it, &changes));
+        record.deferred = held.map(|verifier| verifier.name().to_owned()).collect();
         record.call_id.clone_from(&call.id);
         gate::record(gate, &history, &mut record, &changes, views)?;
     }

@@ -92,6 +92,22 @@ impl<'a> Carrier<'a> {
         Ok(base)
     }
 
+    /// If git has checked something out: the commit that a change from `base` was made on. The command may have gone on to
+    /// commit that change, and to rebase or merge it.
+    pub fn commit_beneath(&self, path: &ProjectPath, base: Option<&Content>) -> Option<gix::ObjectId> {
+        let targets = self
+            .checkouts
+            .iter()
+            .rev()
+            .filter_map(|checkout| checkout.to)
+            .filter(|id| self.commits.tree_of(*id).is_some());
+        let mut near = targets.clone().flat_map(|id| [id].into_iter().chain(self.commits.parents(id)));
+        let has_it = |id: &_| {
+            self.commits.state(Some(*id), path).is_ok_and(|it| it.map(|it| it.version) == base.map(|it| it.version))
+        };
+        near.find(has_it).or_else(|| targets.clone().next())
+    }
+
     /// Whether `file` has the change from `from` to `to` already.
     pub fn has_all(
         &self,

@@ -12,6 +12,7 @@ use gix::bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use crate::base::Revision;
+use crate::record::commits::Made;
 use crate::repo::git::Run;
 use crate::repo::project::{Commits, Project};
 use crate::repo::tree::{Stamp, quick_hash};
@@ -20,6 +21,8 @@ use crate::repo::tree::{Stamp, quick_hash};
 const UNDER_WAY: [&str; 2] = ["MERGE_HEAD", "rebase-merge"];
 /// What the reflog calls the making of a commit.
 const COMMITTING: [&str; 4] = ["commit", "cherry-pick", "revert", "am"];
+/// And that of a commit whose changes are not new.
+const REMAKING: [&str; 6] = ["(pick):", "(continue):", "(squash):", "(fixup):", "(reword):", ": Merge made by"];
 const MAX_MOVES: usize = 2_000;
 const MAX_STASHES: usize = 20;
 
@@ -106,14 +109,9 @@ impl GitState {
         let (start, proof) =
             (self.merged().or(self.head()), if self.merged.is_none() { Proof::Nothing } else { Proof::Likeness });
         let (mut checkouts, mut open) = (Vec::new(), Checkout { from: start, to: start, proof, onto: None });
-        let entries = self.new_reflog_entries(project);
-        let mut moves =
-            if now.head != self.head || entries > 1 { moves_since(project, self.head(), entries) } else { Vec::new() };
-        if moves.is_empty() && now.head != self.head && has_only_committed(project, self.head(), then_ms) {
-            moves.extend(now.head().map(|head| (head, COMMITTING[0].to_owned())));
-        }
-        for (commit, action) in moves {
-            if COMMITTING.contains(&action.as_str()) {
+        for (commit, words) in self.moves_until(project, now, then_ms) {
+            let action = action_in(&words);
+            if COMMITTING.contains(&action) {
                 let next = Checkout { from: Some(commit), to: Some(commit), proof: Proof::Nothing, onto: None };
                 checkouts.push(std::mem::replace(&mut open, next));
             } else {
@@ -123,6 +121,34 @@ impl GitState {
         checkouts.push(Checkout { to: now.merged().or(now.head()), ..open });
         checkouts.retain(|checkout| checkout.from != checkout.to);
         checkouts
+    }
+
+    /// The commits that have been made here meanwhile, oldest first.
+    pub fn commits_until(&self, project: &Project, now: &GitState, then_ms: i64) -> Vec<Made> {
+        let (mut made, mut head) = (Vec::new(), self.head().unwrap_or(ObjectId::empty_tree(project.hash)));
+        for (commit, words) in self.moves_until(project, now, then_ms) {
+            if COMMITTING.contains(&action_in(&words)) || REMAKING.iter().any(|it| words.contains(it)) {
+                let is_of_files = action_in(&words) == COMMITTING[0] && !words.starts_with("commit (merge)");
+                made.push(Made {
+                    commit: Revision(commit),
+                    onto: is_of_files.then_some(Revision(head)),
+                    unseen: Vec::new(),
+                    at: None,
+                });
+            }
+            head = commit;
+        }
+        made
+    }
+
+    fn moves_until(&self, project: &Project, now: &GitState, then_ms: i64) -> Vec<(ObjectId, String)> {
+        let entries = self.new_reflog_entries(project);
+        let mut moves =
+            if now.head != self.head || entries > 1 { moves_since(project, self.head(), entries) } else { Vec::new() };
+        if moves.is_empty() && now.head != self.head && has_only_committed(project, self.head(), then_ms) {
+            moves.extend(now.head().map(|head| (head, COMMITTING[0].to_owned())));
+        }
+        moves
     }
 
     fn new_reflog_entries(&self, project: &Project) -> usize {
@@ -138,31 +164,35 @@ fn reflog(project: &Project) -> Option<PathBuf> {
     Some(project.git.as_ref()?.own.join("logs/HEAD"))
 }
 
-/// Where HEAD went from `start`, oldest first, each with the first word of its reflog entry. There are `count` entries,
+/// Where HEAD went from `start`, oldest first, each with the words of its reflog entry. There are `count` entries,
 /// unless git has rewritten the reflog or keeps it in reftables.
 fn moves_since(project: &Project, start: Option<ObjectId>, count: usize) -> Vec<(ObjectId, String)> {
     let most = format!("--max-count={MAX_MOVES}");
     let log = ask(project, &["log", "--walk-reflogs", "--no-show-signature", &most, "--format=%H %gs", "HEAD", "--"]);
     let entries = log.lines().filter_map(|line| {
-        let mut words = line.split(|byte| matches!(byte, b' ' | b':'));
-        Some((ObjectId::from_hex(words.next()?).ok()?, words.next()?.to_str_lossy().into_owned()))
+        let (id, words) = line.split_once_str(" ")?;
+        Some((ObjectId::from_hex(id).ok()?, words.to_str_lossy().into_owned()))
     });
     let entries: Vec<_> = entries.collect();
     let is_start = |at: &usize| entries.get(*at).map(|(commit, _)| *commit) == start;
     let count = [count].into_iter().chain(0..=entries.len()).find(is_start).unwrap_or(0);
     let mut moves: Vec<(ObjectId, String)> = Vec::new();
-    for (commit, action) in entries.into_iter().take(count).rev() {
+    for (commit, words) in entries.into_iter().take(count).rev() {
         // Work that is committed and then reset away is as lost as if it had never been committed.
-        while action == "reset"
-            && moves.pop_if(|(last, action)| *last != commit && COMMITTING.contains(&action.as_str())).is_some()
+        while action_in(&words) == "reset"
+            && moves.pop_if(|(last, words)| *last != commit && COMMITTING.contains(&action_in(words))).is_some()
         {
         }
         // `git stash` resets HEAD to where it is.
         if moves.last().map(|(last, _)| *last).or(start) != Some(commit) {
-            moves.push((commit, action));
+            moves.push((commit, words));
         }
     }
     moves
+}
+
+fn action_in(words: &str) -> &str {
+    words.split([' ', ':']).next().unwrap_or_default()
 }
 
 /// Git before 2.38 does not keep that tree.

@@ -8,7 +8,6 @@ use crate::content::change::Change;
 use crate::gate::{self, Gate};
 use crate::repo::git::Head;
 use crate::repo::history::{FileChange, Keep, Kind, Locked, Record, Tense, summary};
-use crate::verify::stage;
 
 impl Sorted {
     pub fn land(&mut self, gate: &Gate, locked: &Locked<'_>) -> Result<Vec<(Revision, Record)>> {
@@ -26,7 +25,7 @@ impl Sorted {
             let (gate, text) =
                 (gate.on_behalf_of(&call.session), call.command().and_then(|command| command.text.clone()));
             let files = || summary(&Vec::from_iter(changes.iter().map(FileChange::from)), Tense::Present);
-            let verifiers = gate.project.config.verify.iter().filter(|verifier| stage::applies(verifier, &changes));
+
             let mut record = Record {
                 kind: Kind::Shell,
                 message: text.as_deref().and_then(first_line).unwrap_or_else(files),
@@ -34,7 +33,7 @@ impl Sorted {
                 turn: call.turn.clone(),
                 project: Head { commit: on.map(|commit| commit.0), branch: None },
                 directories: self.next.made.iter().cloned().collect(),
-                deferred: verifiers.map(|verifier| verifier.name().to_owned()).collect(),
+
                 is_doubtful: owner.is_doubtful,
                 overlapped: owner.overlapped.into_iter().collect(),
                 warnings,

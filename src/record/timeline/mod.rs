@@ -20,9 +20,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::calls::{Calls, keep_latest};
+use super::calls::Calls;
+use super::commits::Made;
 use crate::base::stored::stored;
-use crate::base::{OrLog, ProjectPath, Result, Revision, SessionId, State, Version, now_ms};
+use crate::base::{OrLog, ProjectPath, Result, Revision, SessionId, State, Version, keep_latest, now_ms};
 use crate::gate::Gate;
 use crate::repo::history::{History, Record};
 use crate::repo::project::PROMOTING;
@@ -96,6 +97,8 @@ pub(crate) struct Taken {
     pub revisions: Vec<(Revision, Record)>,
     /// What the session's commands, which are now over, may have destroyed for good.
     pub lost: Vec<ProjectPath>,
+    /// The commits that have been made during anyone's command.
+    pub commits: Vec<Made>,
 }
 
 /// `store` is the right to take it.
@@ -128,6 +131,16 @@ pub(crate) fn advance(gate: &Gate, history: &History, store: &Store, occasion: O
         sorted.next.head = Some(locked.head()?);
     }
     let Sorted { mut next, differences, calls, lost, .. } = sorted;
+    let is_anyone_there = !is_first && calls.commands().any(|(_, command)| command.is_active());
+    let mut commits =
+        if is_anyone_there { last.git.commits_until(project, &next.git, last.time_ms) } else { Vec::new() };
+    if commits.last().is_some_and(|made| Some(made.commit.0) != next.git.head()) {
+        commits
+            .iter_mut()
+            .try_for_each(|made| made.find_unseen(project, [&last_tree, &tree]))
+            .or_log("look at a commit");
+    }
+    super::commits::note_made(gate, history, &calls, &commits)?;
     warnings::newly_left_out(project, &differences).into_iter().for_each(|warning| gate.warn(warning));
     next.forget_seen(&tree);
     keep_latest(&mut next.away, MAX_AWAY);
@@ -142,7 +155,7 @@ pub(crate) fn advance(gate: &Gate, history: &History, store: &Store, occasion: O
         store.keep_only(history, &next.versions_needed(&tree))?;
     }
     let lost = Calls::update(history, |now| now.settle(&calls, (began_ms, &lost), &gate.session, occasion))?;
-    Ok(Taken { tree, number, is_first, revisions, lost })
+    Ok(Taken { tree, number, is_first, revisions, lost, commits })
 }
 
 impl Timeline {

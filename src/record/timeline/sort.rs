@@ -197,7 +197,7 @@ impl Sorting<'_> {
         if let Some(session) = alone.filter(|_| expected != start) {
             self.sorted.followed.push((session.clone(), Change::new(path.clone(), start.clone(), expected.clone())));
         }
-        let on = |then| if carrier.checkouts.is_empty() { then } else { self.sorted.next.git.head().map(Revision) };
+        let on = |then| carrier.commit_beneath(path, expected.as_ref()).map(Revision).or(then);
         let mut bases = Vec::new();
         for piece in open {
             let Some(base) = carrier.content(piece.base.map(SavedFile::kept).as_ref()) else { continue };
@@ -215,7 +215,7 @@ impl Sorting<'_> {
                 when,
                 snapshot: self.last.time_ms,
             };
-            bases.push((piece, expected));
+            bases.push((piece, expected.clone()));
         }
         let ends = Vec::from_iter(bases.iter().skip(1).map(|(_, base)| base.clone()).chain([now]));
         let pieces = bases.into_iter().zip(ends).map(|((piece, base), end)| {

@@ -8,11 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::Timeline;
 use crate::base::disk::Durability;
 use crate::base::stored::stored;
-use crate::base::{Content, ProjectPath, Result, SessionId, State};
+use crate::base::{Content, ProjectPath, Result, SessionId, State, keep_latest};
 use crate::content::change::Change;
 use crate::content::text::AddedLines;
 use crate::gate::{self, Gate};
-use crate::record::calls::keep_latest;
 use crate::repo::history::{History, Locked, Session};
 use crate::repo::tree::{self, Difference, Entry, SavedFile, Tree};
 

@@ -44,8 +44,6 @@ pub(crate) struct Intent {
     pub views: Vec<View>,
     /// The id of the transaction that it commits.
     pub closes: Option<String>,
-    #[serde(default)]
-    pub unverified: Vec<super::Deferred>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -18,7 +18,7 @@ mod refs;
 mod session;
 mod session_names;
 mod transaction;
-mod unverified;
+
 mod upgrade;
 mod upkeep;
 mod view;
@@ -44,7 +44,7 @@ pub(crate) use record::{FileChange, Key, Kind, Record, Tense, Turn, quoted, summ
 pub(crate) use session::{Session, SessionWriter};
 pub(crate) use session_names::{required_session, session_by};
 pub(crate) use transaction::{Condition, Held, HeldKey, Transaction};
-pub(crate) use unverified::Deferred;
+
 pub(crate) use upkeep::Upkeep;
 pub(crate) use view::{Seen, View};
 

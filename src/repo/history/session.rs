@@ -70,7 +70,7 @@ impl Session<'_> {
         read_untorn(self.history, &self.note_file(name))
     }
 
-    pub(super) fn has_note(&self, name: &str) -> bool {
+    pub fn has_note(&self, name: &str) -> bool {
         matches!(self.history.dir.stat(&self.note_file(name)), Ok(Some(_)))
     }
 
@@ -118,7 +118,7 @@ impl SessionWriter<'_> {
         if intent.views.is_empty() && !intent.files.is_empty() {
             self.create_if_new()?;
         }
-        self.add_unverified(&intent.unverified)?;
+
         if intent.closes.is_some() && self.transaction()?.map(|open| open.id) == intent.closes {
             self.end_transaction()?;
         }

@@ -196,7 +196,7 @@ fn converted(name: &[&str], bytes: &[u8]) -> Option<Vec<u8>> {
         ["sessions", _, "id"] => "session",
         ["sessions", _, "tx"] => "transaction",
         ["sessions", _, name] => match name.strip_prefix("note-") {
-            Some(note) => ["turn", "deferred"].into_iter().find(|it| digest(it) == note)?,
+            Some(note) => (digest("turn") == note).then_some("turn")?,
             None if name.ends_with(".lock") => return None,
             None => "view",
         },

@@ -9,6 +9,7 @@ use super::take_back::Extent;
 use super::text::{Joined, Part, Text, join};
 use super::weave::{Author, LineId, Weave};
 use crate::base::{Content, Mode, ProjectPath, Revision, State};
+use crate::content::change::Change;
 use crate::content::text::{self, Document, Encoding};
 use crate::repo::history::History;
 use crate::repo::project::{Commits, Project, folded};
@@ -143,6 +144,17 @@ impl OwnedFile {
         // Others' lines keep a file that its creator's hunk would take along.
         joined.is_there |= !joined.body.is_empty() || joined.bytes.is_some();
         self.make(project, history, joined)
+    }
+
+    /// From the file without the `chosen` hunks, or else as it is committed, to what it is now. A move takes two changes.
+    pub fn changes_by(&self, project: &Project, history: &History, chosen: impl Fn(&Hunk) -> bool) -> Vec<Change> {
+        let committed = || Made { path: self.base.clone(), content: self.committed.clone().map(|it| it.content) };
+        let Made { path, content } = self.without_hunks(project, history, chosen).unwrap_or_else(committed);
+        if path == self.path {
+            return vec![Change::new(path, content, self.now.clone())];
+        }
+        let moved = Change { moved_from: Some(path.clone()), ..Change::new(self.path.clone(), None, self.now.clone()) };
+        vec![moved, Change::new(path, content, None)]
     }
 
     /// HEAD's file with only the `chosen` hunks. `None` if that makes no file, as with lines of one that is not committed.

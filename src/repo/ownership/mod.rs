@@ -19,7 +19,8 @@ mod weave;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::base::{Content, Notice, Optional, ProjectPath, Result, State};
+use crate::base::{Content, Notice, Optional, ProjectPath, Result, Revision, State};
+use crate::repo::git::Head;
 use crate::repo::history::{FileChange, History, Record};
 use crate::repo::project::{Commits, DiskEntry, Project};
 use by_hand::ByHand;
@@ -63,7 +64,8 @@ pub(crate) fn uncommitted(
             &mut Vec::new(),
         )?;
     }
-    let mut files = trace(project, history, &commits, &known, subjects, Extent::Pending)?;
+    let mut files =
+        trace(project, history, &commits, &known, (project.head(), history.head()?, subjects), Extent::Pending)?;
     files.retain(|file| file.names().any(&wanted) && !file.hunks.is_empty());
     Ok(Uncommitted { files, warnings })
 }
@@ -84,7 +86,31 @@ pub(crate) fn of_files(project: &Project, history: &History, files: Subjects) ->
     if files.is_empty() {
         return Ok(Vec::new());
     }
-    trace(project, history, &project.commits()?, &history.known_paths()?, files, Extent::All)
+    trace(
+        project,
+        history,
+        &project.commits()?,
+        &history.known_paths()?,
+        (project.head(), history.head()?, files),
+        Extent::All,
+    )
+}
+
+/// As [`uncommitted`], if HEAD were `base`, the history ended at `newest`, and the working tree had the `files`.
+pub(crate) fn since(
+    project: &Project,
+    history: &History,
+    (base, newest): (Option<gix::ObjectId>, Revision),
+    files: &[ProjectPath],
+    load: impl Fn(&ProjectPath) -> Result<Option<Content>>,
+) -> Result<Vec<OwnedFile>> {
+    let known = history.known_paths()?;
+    let wanted = files.iter().filter(|path| known.binary_search(path).is_ok() && project.may_read(path));
+    let subjects = Subjects::from_iter(wanted.filter_map(|path| Some((path.clone(), load(path).ok()?))));
+    let (names, head) = (BTreeSet::from_iter(subjects.keys().cloned()), Head { commit: base, branch: None });
+    let mut files = trace(project, history, &project.commits()?, &known, (head, newest, subjects), Extent::Pending)?;
+    files.retain(|file| names.contains(&file.path));
+    Ok(files)
 }
 
 fn add_if_uncommitted<'a>(
@@ -126,10 +152,10 @@ fn trace(
     history: &History,
     commits: &Commits<'_>,
     known: &[ProjectPath],
-    mut subjects: Subjects,
+    (head, newest, mut subjects): (Head, Revision, Subjects),
     extent: Extent,
 ) -> Result<Vec<OwnedFile>> {
-    let (head, saved) = (project.head(), saved::load(history)?);
+    let saved = saved::load(history)?;
     let mut by_hand = ByHand::new(project, history, commits, known, &saved)?;
     let state = |content: &Option<Content>| content.as_ref().map(Content::state);
     let is_committed = |path: &ProjectPath, state: Option<State>| {
@@ -137,7 +163,7 @@ fn trace(
     };
     let follow = |subjects: &Subjects, more: Vec<ProjectPath>| {
         let recent = subjects.iter().filter(|_| extent == Extent::Pending).map(|(path, now)| (path, state(now)));
-        let (span, paths) = ((history.head()?, saved.until), subjects.keys().cloned().chain(more).collect());
+        let (span, paths) = ((newest, saved.until), subjects.keys().cloned().chain(more).collect());
         let (mut steps, explained) = replay::follow(history, span, paths, recent.collect(), is_committed)?;
         let now = |(path, now): (&ProjectPath, _)| {
             let (before, after) =
@@ -193,12 +219,12 @@ fn trace(
             .for_each(|file| file.before = None);
         replay.apply(&now, |file| Ok(subjects.get(&file.path).cloned().flatten()))?;
     }
-    Ok(finish(replay, subjects))
+    Ok(finish(replay, head.commit, subjects))
 }
 
 /// A file that HEAD has under a name which is free now stands for that name too.
-fn finish(mut replay: Replay<'_>, subjects: Subjects) -> Vec<OwnedFile> {
-    let (project, head, mut taken) = (replay.project, replay.project.head().commit, BTreeSet::new());
+fn finish(mut replay: Replay<'_>, head: Option<gix::ObjectId>, subjects: Subjects) -> Vec<OwnedFile> {
+    let (project, mut taken) = (replay.project, BTreeSet::new());
     let mut files = Vec::new();
     let (present, missing): (Vec<_>, Vec<_>) = subjects.into_iter().partition(|(_, now)| now.is_some());
     for (path, now) in present.into_iter().chain(missing) {

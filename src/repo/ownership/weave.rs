@@ -106,7 +106,7 @@ impl Author {
         matches!(self.kind, Kind::Edit | Kind::Shell | Kind::Sweep | Kind::Mine)
     }
 
-    pub(super) fn is_same_work(&self, other: &Author) -> bool {
+    pub fn is_same_work(&self, other: &Author) -> bool {
         (&self.session, self.is_mixed) == (&other.session, other.is_mixed)
             && self.turn.as_ref().map(|it| &it.id) == other.turn.as_ref().map(|it| &it.id)
     }

@@ -132,6 +132,10 @@ impl Commits<'_> {
         self.odb.as_ref().and_then(read).unwrap_or_default()
     }
 
+    pub fn tree_of(&self, commit: ObjectId) -> Option<ObjectId> {
+        Some(self.odb.as_ref()?.find_commit(&commit, &mut Vec::new()).ok()?.tree())
+    }
+
     /// It fetches nothing, so a partial clone may lack one.
     pub fn has_blob(&self, id: Version) -> bool {
         self.odb.as_ref().is_some_and(|odb| gix::objs::Exists::exists(odb, &id.0))

@@ -8,7 +8,7 @@ use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::{CONFIG_FILE, Patterns};
-use crate::base::{Error, Guard, ProjectError, ProjectPath, Result};
+use crate::base::{Error, Guard, ProjectError, ProjectPath, Result, digest};
 use crate::content::guard::Permits;
 use crate::content::text::{Encoding, line_at};
 
@@ -70,6 +70,9 @@ pub(crate) struct Verifier {
     #[serde(default = "ProjectPath::root", deserialize_with = "directory")]
     pub dir: ProjectPath,
     pub hook: Option<HookMoment>,
+    /// Unless its result depends on more than the files and the installed packages.
+    #[serde(default = "Verifier::default_remember")]
+    pub remember: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -214,6 +217,7 @@ impl Verifier {
             only_new: false,
             dir: ProjectPath::root(),
             hook: None,
+            remember: false,
         }
     }
 
@@ -228,6 +232,16 @@ impl Verifier {
 
     pub fn covers(&self, path: &str) -> bool {
         self.paths.as_ref().is_none_or(|paths| paths.covers(path))
+    }
+
+    /// Changes with anything that changes what a pass means.
+    pub fn id(&self) -> String {
+        let paths = self.paths.as_ref().map(Patterns::lines);
+        digest(format!("{:?}", (&self.run, &self.dir, self.only_new, paths)))
+    }
+
+    fn default_remember() -> bool {
+        true
     }
 
     fn default_timeout() -> Duration {
@@ -328,7 +342,7 @@ fn directory<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ProjectPath, 
 fn guards<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Guard>, D::Error> {
     // Checked within an item's own deserializer, an error has that item's line.
     fn liftable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Guard, D::Error> {
-        Guard::liftable_at_the_gate(&String::deserialize(deserializer)?).map_err(D::Error::custom)
+        Guard::liftable_in_settings(&String::deserialize(deserializer)?).map_err(D::Error::custom)
     }
 
     #[derive(Deserialize)]

@@ -195,18 +195,19 @@ impl Tree {
         })
     }
 
-    pub fn id(&self) -> TreeId {
-        self.id_with(|directory| directory.id.unwrap_or_else(|| TreeId::of_files(directory.items())))
-    }
-
-    pub fn id_of_sources(&self) -> TreeId {
-        self.id_with(|directory| TreeId::of_files(directory.items().iter().filter(|item| item.role == Role::Source)))
-    }
-
-    fn id_with(&self, id_of: impl Fn(&Directory) -> TreeId) -> TreeId {
+    /// The same for two trees with the same files and modes, apart from what is at or under the paths `left_out`.
+    pub fn id(&self, left_out: &BTreeSet<PathBuf>) -> TreeId {
         let (mut id, empty) = (Sha256::new(), TreeId::of_files(&[]));
+        let parents = BTreeSet::from_iter(left_out.iter().filter_map(|path| path.parent()));
         for (dir, directory) in &self.directories {
-            let own = id_of(directory);
+            let path = Path::new(&**dir);
+            let own = match directory.id {
+                _ if !left_out.is_empty() && path.ancestors().any(|above| left_out.contains(above)) => continue,
+                Some(id) if !parents.contains(path) => id,
+                _ => {
+                    TreeId::of_files(directory.items().iter().filter(|item| !left_out.contains(&path.join(&item.name))))
+                }
+            };
             if own != empty {
                 [dir.as_encoded_bytes(), b"\0", &own.0].iter().for_each(|part| id.update(part));
             }

@@ -1,14 +1,13 @@
 //! Whether a failure came with the changes: the verifier's second run, without them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use gix::ObjectId;
 
 use super::contents::Contents;
-use super::memory::Memory;
 use super::run::{Run, Side};
 use super::trial::{Purpose, Trial};
-use super::{AlreadyFailing, GitTree, takes_files};
+use super::{AlreadyFailing, GitTree};
 use crate::base::words::{count, excerpt};
 use crate::base::{Fault, ProjectPath, Result, StageError, VerifierReport, VerifierStatus};
 use crate::content::findings::{self, Comparison, Finding, compare};
@@ -22,27 +21,25 @@ pub(super) struct Base {
     /// Old and new paths.
     pub renames: Vec<(ProjectPath, ProjectPath)>,
     pub allows_uncovered: bool,
+    /// Whether a verifier may fail that fails here too.
+    pub allows_failing: bool,
     /// The git_tree, once it has been needed.
     pub tree: Option<Contents>,
-    /// Findings that verifiers are known to have had there, by the digest of their command.
-    pub known: HashMap<u64, findings::Run>,
+}
+
+/// A failed run, beside the same verifier's at the base.
+pub(super) struct Compared {
+    pub comparison: Comparison,
+    pub had_passed: bool,
+    had_ended_early: bool,
 }
 
 impl Trial<'_, '_> {
-    /// Looks up what earlier requests found in the working tree. To be called before anything is laid over it.
-    pub(super) fn recall(&mut self, verifiers: &[Verifier]) {
-        for verifier in verifiers.iter().filter(|verifier| verifier.only_new) {
-            if matches!(self.purpose, Purpose::Landing(_)) {
-                let kept = [Side::Before, Side::After]
-                    .map(|side| Memory::of(self.stage, verifier, side).recall(self.tree.id()));
-                self.base.known.extend(kept.into_iter().flatten());
-            }
-        }
-    }
-
     /// For a verifier without `only_new`, all that counts is whether it passes without the changes.
     pub(super) fn blame(&mut self, verifier: &Verifier, report: VerifierReport) -> Result<StageError> {
-        if !matches!(self.purpose, Purpose::Landing(_)) || self.on_fail(verifier) == OnFail::Warn {
+        if !matches!(self.purpose, Purpose::Landing(_)) && !self.base.allows_failing
+            || self.on_fail(verifier) == OnFail::Warn
+        {
             return Ok(StageError::Failed { report, fault: Fault::Failed });
         }
         Ok(match self.run_on_base(verifier)?.map(|without| without.report.status) {
@@ -57,66 +54,54 @@ impl Trial<'_, '_> {
 
     /// Cuts the report of a failed run down to what is new. `None` if nothing is.
     pub(super) fn blame_for_new(&mut self, verifier: &Verifier, run: &mut Run) -> Result<Option<StageError>> {
-        self.remember(verifier, run, Side::After);
-        let moves = self.changes.iter().filter_map(|change| Some((change.moved_from.as_ref()?, &change.path)));
-        let moves = moves.chain(self.base.renames.iter().map(|(from, to)| (from, to)));
-        let renames: Vec<_> = moves.map(|(from, to)| (from.to_string(), to.to_string())).collect();
-        // Tools and packages may have changed since it was known, so only a fresh run is grounds for a refusal.
-        let known = self.base.known.get(&run.command);
-        let mut comparison = known.map(|known| compare(known, &run.findings, &renames));
-        let is_settled = match comparison {
-            Some(Comparison::NothingNew) => true,
-            Some(Comparison::New { .. }) => {
-                let saw_all = !takes_files(verifier) && known.is_some_and(|known| !known.has_ended_early());
-                saw_all && self.on_fail(verifier) == OnFail::Hold
-            }
-            _ => false,
-        };
-        let (mut had_passed, mut had_ended_early) = (false, false);
-        if self.base.git_tree.is_none() && self.changes.is_empty() {
-            comparison = Some(compare(&run.findings, &run.findings, &[]));
-        } else if !is_settled {
-            // A tool that follows imports reports on more than its `{files}`, so the other run has to see those too.
-            let named = run.findings.findings.iter().filter_map(|finding| ProjectPath::new(&finding.path));
-            let wider = BTreeSet::from_iter(named.filter(|path| !path.is_root()).chain(self.paths.iter().cloned()));
-            let own = std::mem::replace(&mut self.paths, wider.into_iter().collect());
-            let without = self.run_on_base(verifier);
-            self.paths = own;
-            let without = without?;
-            had_ended_early = without.as_ref().is_some_and(|without| without.findings.has_ended_early());
-            had_passed = without.as_ref().is_none_or(|without| without.report.status == VerifierStatus::Passed);
-            comparison = Some(match without {
-                Some(without) if without.report.status == VerifierStatus::Timeout => {
-                    Comparison::InDoubt("ran out of time without the changes".to_owned())
-                }
-                Some(without) => {
-                    self.remember(verifier, &without, Side::Before);
-                    compare(&without.findings, &run.findings, &renames)
-                }
-                None => compare(&findings::Run::passed(), &run.findings, &renames),
-            });
-        }
+        let Compared { comparison, had_passed, had_ended_early } = self.compare_with_base(verifier, run)?;
         let report = &mut run.report;
         let fault = match comparison {
-            Some(Comparison::NothingNew) => {
-                (report.status, report.findings) = (VerifierStatus::NoNewFailures, Some(Vec::new()));
+            Comparison::NothingNew => {
+                let old = report.findings.replace(Vec::new()).filter(|_| self.purpose == Purpose::Everything);
+                (report.status, report.old_findings) = (VerifierStatus::NoNewFailures, old.unwrap_or_default());
                 report.output.clear();
                 return Ok(None);
             }
-            Some(Comparison::New { new, old }) => {
+            Comparison::New { new, old } => {
                 report.findings = Some(new.iter().map(Into::into).collect());
                 report.output = only(&new, old, &verifier.dir);
                 let is_uncovered = had_ended_early && !run.findings.has_ended_early();
                 if is_uncovered { Fault::Uncovered(new.len()) } else { Fault::New(new.len()) }
             }
             _ if had_passed => Fault::Failed,
-            Some(Comparison::InDoubt(why)) => {
+            Comparison::InDoubt(why) => {
                 report.findings = Some(Vec::new());
                 Fault::InDoubt(why)
             }
-            Some(Comparison::Unreadable) | None => return Ok(Some(self.already_failing(report.clone()))),
+            Comparison::Unreadable => return Ok(Some(self.already_failing(report.clone()))),
         };
         Ok(Some(StageError::Failed { report: report.clone(), fault }))
+    }
+
+    pub(super) fn compare_with_base(&mut self, verifier: &Verifier, run: &Run) -> Result<Compared> {
+        let moves = self.changes.iter().filter_map(|change| Some((change.moved_from.as_ref()?, &change.path)));
+        let moves = moves.chain(self.base.renames.iter().map(|(from, to)| (from, to)));
+        let renames: Vec<_> = moves.map(|(from, to)| (from.to_string(), to.to_string())).collect();
+        // A tool that follows imports reports on more than its `{files}`, so the other run has to see those too.
+        let named = run.findings.findings.iter().filter_map(|finding| ProjectPath::new(&finding.path));
+        let wider = BTreeSet::from_iter(named.filter(|path| !path.is_root()).chain(self.paths.iter().cloned()));
+        let own = std::mem::replace(&mut self.paths, wider.into_iter().collect());
+        let is_own_base = self.base.git_tree.is_none() && self.changes.is_empty();
+        let without = if is_own_base { Ok(Some(run.clone())) } else { self.run_on_base(verifier) };
+        self.paths = own;
+        let without = without?;
+        Ok(Compared {
+            had_ended_early: without.as_ref().is_some_and(|without| without.findings.has_ended_early()),
+            had_passed: without.as_ref().is_none_or(|without| without.report.status == VerifierStatus::Passed),
+            comparison: match without {
+                Some(without) if without.report.status == VerifierStatus::Timeout => {
+                    Comparison::InDoubt("ran out of time without the changes".to_owned())
+                }
+                Some(without) => compare(&without.findings, &run.findings, &renames),
+                None => compare(&findings::Run::passed(), &run.findings, &renames),
+            },
+        })
     }
 
     fn already_failing(&self, report: VerifierReport) -> StageError {
@@ -125,36 +110,22 @@ impl Trial<'_, '_> {
                 report,
                 is_liftable: landing.already_failing != AlreadyFailing::AlwaysRefuse,
             },
+            _ if self.base.allows_failing => StageError::AlreadyFailing { report, is_liftable: true },
             _ => StageError::Failed { report, fault: Fault::Failed },
         }
     }
 
     fn run_on_base(&mut self, verifier: &Verifier) -> Result<Option<Run>> {
-        let without = match self.base.git_tree {
-            None => self.run(verifier, Side::Before)?,
-            Some(id) => {
-                let tree = match self.base.tree.take() {
-                    Some(tree) => tree,
-                    None => self.stage.git_tree(GitTree::Tree(id), &self.paths, "base")?,
-                };
-                let (paths, purpose, base) = (self.paths.clone(), self.purpose, Base::default());
-                let mut trial = Trial { stage: self.stage, tree, changes: Vec::new(), paths, purpose, base };
-                let without = trial.run(verifier, Side::Before)?;
-                self.base.tree = Some(trial.tree);
-                without
-            }
+        let Some(id) = self.base.git_tree else { return self.run(verifier, Side::Before) };
+        let tree = match self.base.tree.take() {
+            Some(tree) => tree,
+            None => self.stage.git_tree(GitTree::Tree(id), &self.paths, "base")?,
         };
-        // The changes may be what brings its directory.
-        Ok(without.filter(|_| self.stage.path().join(verifier.dir.as_str()).is_dir()))
-    }
-
-    fn remember(&self, verifier: &Verifier, run: &Run, side: Side) {
-        if matches!(self.purpose, Purpose::Landing(_))
-            && self.stage.mirror.is_exact
-            && matches!(run.report.status, VerifierStatus::Failed | VerifierStatus::Passed)
-        {
-            Memory::of(self.stage, verifier, side).keep(self.tree.id(), run);
-        }
+        let (paths, purpose, base) = (self.paths.clone(), self.purpose, Base::default());
+        let mut trial = Trial { stage: self.stage, tree, changes: Vec::new(), paths, purpose, base };
+        let without = trial.run(verifier, Side::Before)?;
+        self.base.tree = Some(trial.tree);
+        Ok(without)
     }
 }
 

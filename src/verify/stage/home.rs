@@ -27,7 +27,7 @@ pub(super) struct Home {
 
 impl Home {
     pub fn enter(project: &Project, control: &Control) -> Result<Home> {
-        let dir = stages_dir(project)?.join(name_for(&project.root));
+        let dir = dir_of(project)?;
         let doing = format_args!("use the stage in {}", dir.display());
         let owner = dir.join(OWNER);
         let lock = loop {
@@ -59,6 +59,10 @@ impl Home {
         }
         fs::create_dir_all(&self.tree)
     }
+}
+
+pub(super) fn dir_of(project: &Project) -> Result<PathBuf> {
+    Ok(stages_dir(project)?.join(name_for(&project.root)))
 }
 
 /// Removes the project's stage if it has been unused for `idle`, and the stages of projects that are gone. One that is

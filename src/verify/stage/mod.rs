@@ -8,6 +8,7 @@
 mod blame;
 mod command;
 mod contents;
+mod examine;
 mod fs;
 mod home;
 mod launch;
@@ -34,14 +35,17 @@ use blame::Base;
 use contents::{Contents, MountMode};
 use home::Home;
 use launch::{Launcher, PLACEHOLDER, STAGE_VARIABLE};
+use memory::Memory;
 use mirror::Mirror;
 use run::Side;
-use trial::{Purpose, Trial};
+use trial::Purpose;
 
 pub(crate) use command::Ran;
 pub(crate) use contents::GitTree;
+pub(crate) use examine::{Blame, Examined, together};
 pub(crate) use home::drop_idle;
 pub(crate) use launch::{Finished, SharedDirs, shell};
+pub(crate) use trial::Trial;
 
 /// A syntax error in every language: its brackets, quotes and comment are all unbalanced.
 const SPOILED: &str = ")]} editgate doctor spoiled this file in the stage \" ' ` ([{ /*\n";
@@ -51,6 +55,7 @@ pub(crate) struct Stage<'a> {
     project: &'a Project,
     control: &'a Control,
     mirror: Mirror,
+    memory: Memory,
     threads: rayon::ThreadPool,
     home: Home,
     _turn: Option<Lock>,
@@ -78,6 +83,8 @@ pub(crate) struct Revised<'a> {
     pub renames: &'a [(ProjectPath, ProjectPath)],
     /// Whether findings pass that the verifier does not get to at the base.
     pub allows_uncovered: bool,
+    /// Whether a verifier passes that fails at the base too.
+    pub allows_failing: bool,
 }
 
 /// What becomes of a change whose verifier fails without it too.
@@ -100,7 +107,7 @@ pub(crate) enum Scope<'a> {
 
 /// The result when no verifier refused the change.
 #[derive(Debug, Default)]
-pub(crate) struct Verdict {
+pub(crate) struct Passed {
     pub reports: Vec<VerifierReport>,
     pub warnings: Vec<Notice>,
     pub lifted_already_failing: bool,
@@ -108,6 +115,8 @@ pub(crate) struct Verdict {
     pub holding: Vec<String>,
     /// Those that found nothing new, but ended early on an old error. The changes stay unverified by them.
     pub partial: Vec<String>,
+    /// The id of the tree that has passed.
+    pub tree: String,
 }
 
 /// Whether `verifier` would run on `changes`.
@@ -129,6 +138,26 @@ pub(crate) fn is_inside(project: &Project) -> bool {
         || project.git.as_ref().is_some_and(|git| git.own.join(mirror::MARKER).exists())
 }
 
+/// The id of the working tree, as a verdict on it would have it. It does not wait for the stage.
+pub(crate) fn current_tree(project: &Project) -> Result<String> {
+    let cache = home::dir_of(project)?.join("tree");
+    tree::threads()?.install(|| Ok(Contents::survey(project, MountMode::Mounted, &[], &cache)?.id()))
+}
+
+impl Drop for Stage<'_> {
+    fn drop(&mut self) {
+        // The next git tree clears it in any case.
+        fs::remove(&self.scratch()).or_log("remove the git trees' files");
+    }
+}
+
+impl Trial<'_, '_> {
+    /// Turns the working tree into one of git's.
+    pub fn narrow_to(&mut self, git_tree: GitTree) -> Result<()> {
+        self.tree.narrow_to(self.stage.project, git_tree, &self.paths, &self.stage.scratch().join("tree"))
+    }
+}
+
 impl<'a> Stage<'a> {
     /// Waits until the stage is free. Nothing is copied yet.
     pub fn enter(project: &'a Project, control: &'a Control) -> Result<Stage<'a>> {
@@ -147,36 +176,41 @@ impl<'a> Stage<'a> {
         };
         let home = Home::enter(project, control)?;
         let threads = tree::threads()?;
-        Ok(Stage { project, control, mirror: Mirror::open(project, &home), threads, home, _turn: turn })
+        let (mirror, memory) = (Mirror::open(project, &home), Memory::of(project, control));
+        Ok(Stage { project, control, mirror, memory, threads, home, _turn: turn })
+    }
+
+    /// Whether nobody has the stage just now.
+    pub fn is_free(project: &Project) -> bool {
+        !matches!(Lock::if_free(Right::Verify, &project.root), Ok(None))
+    }
+
+    /// From now on every verifier runs, and its run replaces what was remembered.
+    pub fn afresh(mut self) -> Self {
+        self.memory.reuses = false;
+        self
     }
 
     /// Verifies changes that are about to land. A fixer's rewrite becomes part of them.
-    pub fn verify(&mut self, verifiers: &[Verifier], changes: &mut Vec<Change>, landing: Landing) -> Result<Verdict> {
+    pub fn verify(&mut self, verifiers: &[Verifier], changes: &mut Vec<Change>, landing: Landing) -> Result<Passed> {
         let mut trial = self.trial(changes, Scope::Paths(&[]))?;
         trial.purpose = Purpose::Landing(landing);
-        let verdict = trial.judge(verifiers)?;
+        let passed = trial.judge(verifiers)?;
+        let tree = trial.tree_id();
         *changes = trial.changes;
-        Ok(verdict)
+        Ok(Passed { tree, ..passed })
     }
 
-    /// Verifies the working tree as it is, with `changes` over it. Any failure is `verify_failed`, and a fixer only
-    /// warns of what it would rewrite. A finding is new if it is not there with the old side of `changes`.
-    pub fn verify_as_is(&mut self, verifiers: &[Verifier], changes: &[Change], scope: Scope) -> Result<Verdict> {
-        self.trial(changes, scope)?.judge(verifiers)
-    }
-
-    /// The same for a tree that is compared with one of git's.
-    pub fn verify_revised(&mut self, verifiers: &[Verifier], revised: Revised) -> Result<Verdict> {
-        let Revised { git_tree, changes, paths, base, renames, allows_uncovered } = revised;
+    /// Verifies a tree as it is, against one of git's. Any failure is `verify_failed`, and a fixer only warns of what it
+    /// would rewrite.
+    pub fn verify_revised(&mut self, verifiers: &[Verifier], revised: Revised) -> Result<Passed> {
+        let Revised { git_tree, changes, paths, base, renames, allows_uncovered, allows_failing } = revised;
         let mut trial = self.trial(changes, Scope::Paths(paths))?;
-        trial.base = Base { git_tree: Some(base), renames: renames.to_vec(), allows_uncovered, ..Base::default() };
-        let (project, scratch) = (trial.stage.project, trial.stage.scratch());
-        let narrowed =
-            git_tree.map_or(Ok(()), |git_tree| trial.tree.narrow_to(project, git_tree, paths, &scratch.join("tree")));
-        let verdict = narrowed.and_then(|()| trial.judge(verifiers));
-        // The next git tree clears it in any case.
-        fs::remove(&scratch).or_log("remove the git tree's files");
-        verdict
+        trial.base =
+            Base { git_tree: Some(base), renames: renames.to_vec(), allows_uncovered, allows_failing, tree: None };
+        git_tree.map_or(Ok(()), |git_tree| trial.narrow_to(git_tree))?;
+        let passed = trial.judge(verifiers)?;
+        Ok(Passed { tree: trial.tree_id(), ..passed })
     }
 
     /// Brings the stage in line with the working tree, and lists the files in it that are not ignored.
@@ -188,6 +222,7 @@ impl<'a> Stage<'a> {
 
     /// Runs one verifier on the working tree as it is. `None` if it has no file to run on.
     pub fn run_on_all_files(&mut self, verifier: &Verifier) -> Result<Option<VerifierReport>> {
+        self.memory.forget();
         self.trial(&[], Scope::All)?.run(verifier, Side::After).map(|run| Some(run?.report))
     }
 

@@ -4,19 +4,21 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Instant;
 
+use serde::{Deserialize, Serialize};
+
 use super::contents::MountMode;
 use super::in_stage;
-use super::launch::{Finished, expand};
+use super::launch::{Finished, Script, expand};
+use super::memory::surroundings;
 use super::trial::{Purpose, Trial};
 use crate::base::platform::fs::read_regular;
-use crate::base::{Content, Result, VerifierReport, VerifierStatus};
+use crate::base::{Content, ProjectPath, Result, VerifierReport, VerifierStatus, digest, now};
 use crate::content::change::Change;
 use crate::content::findings::{self, Source};
 use crate::repo::project::config::Verifier;
-use crate::repo::tree::quick_hash;
 
 /// The content that a run sees at a changed path.
-#[derive(Clone, Copy, Hash)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Side {
     Before,
     After,
@@ -31,12 +33,16 @@ impl Side {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Run {
     pub report: VerifierReport,
-    /// Read only from a failure of a verifier with `only_new`.
+    /// Those of a failure.
     pub findings: findings::Run,
-    /// A digest of the command, with its files and its directory.
-    pub command: u64,
+    /// In seconds since 1970.
+    pub time: i64,
+    /// The files under judgement that it has changed. Such a run is not remembered.
+    #[serde(skip)]
+    pub rewritten: Vec<ProjectPath>,
 }
 
 impl Trial<'_, '_> {
@@ -62,27 +68,52 @@ impl Trial<'_, '_> {
         if scripts.is_empty() {
             return Ok(None);
         }
-        self.stage.sync(&self.tree)?;
-        let has_dir = self.stage.path().join(dir).is_dir();
-        if !has_dir && is_removed {
+        let is_dir_missing = self.tree.directory(dir).is_none() && self.tree.leaf(dir).is_none();
+        // The changes may be what brings its directory.
+        if is_dir_missing && (is_removed || side == Side::Before) {
             return Ok(None);
         }
+        // With `only_new`, old findings in the first files must not keep it from the rest.
+        let goes_on = verifier.only_new && scripts.len() > 1;
+        let what = (self.tree.id(), self.tree.beyond_id(&files), &scripts, dir, goes_on, self.stage.is_mounted());
+        let key = digest(format!("{what:?} {}", surroundings(self.stage.project, &verifier.run)));
+        let mut run = match self.stage.memory.recall(verifier, &key) {
+            Some(run) => run,
+            None => {
+                let run = self.run_afresh(verifier, scripts)?;
+                if self.stage.mirror.is_exact && run.rewritten.is_empty() {
+                    self.stage.memory.keep(verifier, key, &run);
+                }
+                run
+            }
+        };
+        let has_findings = verifier.only_new && run.report.status == VerifierStatus::Failed;
+        run.report.findings = has_findings.then(|| run.findings.findings.iter().map(Into::into).collect());
+        Ok(Some(run))
+    }
+
+    fn run_afresh(&mut self, verifier: &Verifier, scripts: Vec<Script>) -> Result<Run> {
+        self.stage.sync(&self.tree)?;
+        let dir = Path::new(verifier.dir.as_str());
+        let has_dir = self.stage.path().join(dir).is_dir();
 
         let _running = self.stage.control.activity(&format!("running {}", verifier.name()));
-        let (launcher, began, command) = (self.stage.launcher(&self.tree), Instant::now(), quick_hash((&scripts, dir)));
+        let (launcher, began) = (self.stage.launcher(&self.tree), Instant::now());
         let mut all = match has_dir {
             true => Finished::at_once(0, ""),
             false => Finished::at_once(127, &format!("its dir, {}, is missing or ignored by git", verifier.dir)),
         };
         for script in scripts {
-            // Old findings in the first files must not keep it from the rest.
             if all.exit_code == Some(0) || verifier.only_new && status(&all) == VerifierStatus::Failed {
                 let finished = launcher.script(script, dir, verifier.timeout.saturating_sub(began.elapsed()));
                 all = all.followed_by(in_stage(finished, "start a verifier")?);
             }
         }
-        let has_findings = verifier.only_new && status(&all) == VerifierStatus::Failed;
-        let findings = if has_findings { self.findings_in(&all, verifier) } else { findings::Run::passed() };
+        let findings = if status(&all) == VerifierStatus::Failed {
+            self.findings_in(&all, verifier)
+        } else {
+            findings::Run::passed()
+        };
         let report = VerifierReport {
             name: verifier.name().to_owned(),
             command: verifier.run.clone(),
@@ -91,9 +122,18 @@ impl Trial<'_, '_> {
             output: all.output,
             duration_ms: began.elapsed().as_millis() as u64,
             mounted: launcher.paths.mount == MountMode::Mounted,
-            findings: has_findings.then(|| findings.findings.iter().map(Into::into).collect()),
+            findings: None,
+            old_findings: Vec::new(),
+            remembered: false,
         };
-        Ok(Some(Run { report, findings, command }))
+        let mut rewritten = Vec::new();
+        // A build may update a lock file.
+        for path in self.paths.iter().filter(|_| self.purpose != Purpose::Everything || verifier.fix) {
+            if !in_stage(self.stage.mirror.holds(&self.tree, Path::new(path.as_str())), "read the stage")? {
+                rewritten.push(path.clone());
+            }
+        }
+        Ok(Run { report, findings, time: now(), rewritten })
     }
 
     fn findings_in(&self, finished: &Finished, verifier: &Verifier) -> findings::Run {

@@ -1,17 +1,14 @@
 //! Running a list of verifiers on one tree: their order, fixers, and what comes of each failure.
 
-use std::path::Path;
-
 use super::blame::Base;
 use super::contents::Contents;
 use super::run::Side;
-use super::{AlreadyFailing, Landing, Stage, Verdict, in_stage};
+use super::{AlreadyFailing, Landing, Passed, Stage};
 use crate::base::{
     Code, Content, Error, Fault, Note, Notice, ProjectPath, Result, StageError, TO_MEND, VerifierReport, VerifierStatus,
 };
 use crate::content::change::Change;
 use crate::repo::project::config::{OnFail, Verifier, When};
-use crate::repo::tree::TreeId;
 
 /// How often one fixer may rewrite the change before the fixers are taken to disagree.
 const MAX_REWRITES: usize = 3;
@@ -50,20 +47,17 @@ struct VerifierState {
 }
 
 impl Trial<'_, '_> {
+    pub fn lay(&mut self, changes: &[Change]) {
+        self.tree.lay(changes.iter().map(|change| (&change.path, change.after.as_ref())));
+    }
+
     /// Of the tree with the changes.
-    pub fn tree_id(&mut self) -> TreeId {
+    pub fn tree_id(&mut self) -> String {
         self.tree.lay(self.changes.iter().map(|change| (&change.path, change.after.as_ref())));
         self.tree.id()
     }
 
-    /// Without what git ignores, which may change all the time.
-    pub fn id_of_sources(&mut self) -> TreeId {
-        self.tree_id();
-        self.tree.id_of_sources()
-    }
-
-    pub fn judge(&mut self, verifiers: &[Verifier]) -> Result<Verdict> {
-        self.recall(verifiers);
+    pub fn judge(&mut self, verifiers: &[Verifier]) -> Result<Passed> {
         let mut states: Vec<VerifierState> = verifiers.iter().map(|_| VerifierState::default()).collect();
         let (mut warnings, mut last_rewrite) = (Vec::new(), None);
         while let Some(turn) = states.iter().position(|state| !state.is_done) {
@@ -80,7 +74,7 @@ impl Trial<'_, '_> {
             };
             if failure.is_none() {
                 // Before the run without the changes, which puts other bytes into the stage.
-                match self.take_rewrites(verifier, states[turn].rewrites)? {
+                match self.take_rewrites(verifier, std::mem::take(&mut run.rewritten), states[turn].rewrites)? {
                     Err(fault) => {
                         run.report.status = VerifierStatus::Failed;
                         failure = Some(StageError::Failed { report: run.report.clone(), fault });
@@ -140,10 +134,12 @@ impl Trial<'_, '_> {
             failure,
             StageError::AlreadyFailing { .. } | StageError::Failed { fault: Fault::Uncovered(_), .. }
         );
+        let is_allowed = self.base.allows_uncovered
+            || self.base.allows_failing && matches!(failure, StageError::AlreadyFailing { .. });
         let error = Error::from(failure);
         state.is_lifted = may_be_old
             && self.on_fail(verifier) != OnFail::Warn
-            && (self.base.allows_uncovered
+            && (is_allowed
                 || matches!(self.purpose, Purpose::Landing(Landing { already_failing: AlreadyFailing::Allow, .. })));
         let warning = |code, cause: Error, output: &str| Notice::VerifierFailed {
             code,
@@ -182,18 +178,15 @@ impl Trial<'_, '_> {
     }
 
     /// The paths that a verifier has rewritten. Before a landing, the rewrites become part of the changes.
-    fn take_rewrites(&mut self, verifier: &Verifier, earlier: usize) -> Result<Result<Vec<ProjectPath>, Fault>> {
-        if self.purpose == Purpose::Everything && !verifier.fix {
-            return Ok(Ok(Vec::new()));
-        }
+    fn take_rewrites(
+        &mut self,
+        verifier: &Verifier,
+        rewritten: Vec<ProjectPath>,
+        earlier: usize,
+    ) -> Result<Result<Vec<ProjectPath>, Fault>> {
         let (project, mirror) = (self.stage.project, &self.stage.mirror);
-        let mut rewritten = Vec::new();
-        for path in &self.paths {
-            if !in_stage(mirror.holds(&self.tree, Path::new(path.as_str())), "read the stage")? {
-                rewritten.push(path.clone());
-            }
-        }
         match rewritten.first() {
+            None => return Ok(Ok(rewritten)),
             Some(path) if !verifier.fix => return Ok(Err(Fault::Rewrote(path.clone()))),
             Some(_) if earlier == MAX_REWRITES => return Ok(Err(Fault::Unsettled)),
             _ if !matches!(self.purpose, Purpose::Landing(_)) => return Ok(Ok(rewritten)),
@@ -213,8 +206,8 @@ impl Trial<'_, '_> {
     }
 }
 
-fn verdict(states: impl Iterator<Item = VerifierState>, warnings: Vec<Notice>) -> Verdict {
-    let mut verdict = Verdict { warnings, ..Verdict::default() };
+fn verdict(states: impl Iterator<Item = VerifierState>, warnings: Vec<Notice>) -> Passed {
+    let mut verdict = Passed { warnings, ..Passed::default() };
     for state in states {
         verdict.holding.extend(state.report.iter().filter(|_| state.is_holding).map(|report| report.name.clone()));
         verdict.partial.extend(state.report.iter().filter(|_| state.is_partial).map(|report| report.name.clone()));

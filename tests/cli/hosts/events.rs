@@ -40,7 +40,8 @@ fn cursor_is_denied_and_kept_going_in_its_own_words_also_through_claudes_hooks()
         assert_eq!((status, &reply["permission"]), (0, &json!("deny")));
         passes(&project, host, &event("preToolUse", "Shell", json!({"command": "make"})));
         project.put("f.txt", "BAD\n");
-        passes(&project, host, &event("postToolUse", "Shell", json!({"command": "make"})));
+        let (_, reply, _) = send(&project, host, &event("postToolUse", "Shell", json!({"command": "make"})));
+        assert!(reply["additional_context"].as_str().unwrap().contains("BAD"));
         let (_, reply, _) = send(&project, host, &event("stop", "", Value::Null));
         assert!(reply["followup_message"].as_str().unwrap().contains("BAD"));
         project.ok(&["undo", "--by", "c"]);

@@ -56,6 +56,10 @@ fn a_commands_own_change_is_told_from_the_checkout_around_it() {
         let p = with_a_branch();
         Agent::new(&p, "s").shell(&command).nothing();
         assert_eq!(recorded(&p), ["f"], "{command}");
+        assert!(
+            p.ok(&["blame", "f"]).content().lines().any(|line| line.starts_with("s ") && line.ends_with("own")),
+            "{command}"
+        );
         p.ok(&["undo", "--by", "s"]);
         assert_eq!(p.text("f"), document().replace("line 00002 of the document", "theirs"), "{command}");
     }
@@ -67,7 +71,8 @@ fn a_change_that_the_command_commits_is_its_own() {
     {
         let p = with_a_branch();
         p.put("same", "typed\n");
-        there_and_back(&p, &format!("{} && {commit}", sed("9s/.*/own/", "f"))).nothing();
+        there_and_back(&p, &format!("{} && {commit}", sed("9s/.*/own/", "f")))
+            .warned("foreign_work", "session's: same");
         assert_eq!(recorded(&p), ["f"]);
     }
 }
@@ -76,7 +81,8 @@ fn a_change_that_the_command_commits_is_its_own() {
 fn work_that_is_committed_on_another_branch_was_not_destroyed() {
     let p = with_a_branch();
     p.put("same", "typed\n");
-    Agent::new(&p, "s").shell("git switch -qc new && git commit -qam work && git switch -q main").nothing();
+    let told = Agent::new(&p, "s").shell("git switch -qc new && git commit -qam work && git switch -q main");
+    assert!(told.agent.lines().all(|line| line.contains("(foreign_work)")), "{told:?}");
     assert!(recorded(&p).is_empty());
 }
 

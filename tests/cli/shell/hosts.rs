@@ -6,7 +6,7 @@ use super::{recorded, shell_revisions, turns};
 use crate::support::{Agent, HOSTS, Project, REJECTS_BAD};
 
 #[test]
-fn each_hosts_commands_and_edits_are_one_turn_and_the_hooks_print_nothing() {
+fn each_hosts_commands_and_edits_are_one_turn_and_the_hooks_print_one_line() {
     for host in HOSTS {
         let p = Project::unread(&[("f", "1\n"), ("g", "2\n"), ("h", "3\n")]);
         let (agent, before) = (Agent::of(host, &p, "s"), p.tree());
@@ -15,7 +15,7 @@ fn each_hosts_commands_and_edits_are_one_turn_and_the_hooks_print_nothing() {
         agent.shell("rm f; echo new > n").nothing();
         agent.edit("g", "2", "two").nothing();
         agent.failing_shell("echo more >> h; false").nothing();
-        agent.stop().unwrap().nothing();
+        agent.stop().unwrap().ended("changed f, g, h and 1 more; not checked");
         assert_eq!(recorded(&p), ["h", "f n"], "{host}");
         let first = &shell_revisions(&p)[1];
         assert_eq!((&first["command"], &first["session"]), (&json!("rm f; echo new > n"), &json!("s")));
@@ -72,7 +72,7 @@ fn a_command_that_codex_turns_into_a_patch_is_recorded_as_the_edit() {
     agent.prompt("patch");
     agent.begin("apply_patch <<EOF");
     agent.edit("f", "1", "2").nothing();
-    agent.stop().unwrap().nothing();
+    agent.stop().unwrap().ended("changed f");
     assert_eq!((p.revisions("edit").len(), recorded(&p).len()), (1, 0));
     p.ok(&["undo", "--turn"]);
     assert_eq!(p.text("f"), "1\n");
@@ -99,7 +99,7 @@ fn the_stop_hook_verifies_what_a_command_changed() {
         Agent::of(host, &p, "other").stop().unwrap().nothing();
         assert!(agent.stop().unwrap_err().contains("BAD"), "{host}");
         agent.shell("echo 2 > f.txt").nothing();
-        agent.stop().unwrap().nothing();
+        agent.stop().unwrap().ended("passed");
     }
 }
 

@@ -229,7 +229,11 @@ impl Play<'_> {
             }
             _ => {
                 let told = self.agents[agent].tell(&event);
-                assert!(told.user.is_empty() && !told.agent.contains("not_recorded"), "{told:?}");
+                assert!(
+                    told.user.lines().all(|line| line.contains("(foreign_work)"))
+                        && !told.agent.contains("not_recorded"),
+                    "{told:?}"
+                );
                 self.note_as_saved();
                 self.commands.remove(at);
                 self.ended.push((agent, event));

@@ -45,7 +45,7 @@ fn promote_verifies_exactly_what_it_would_commit() {
     assert_eq!(project.listed("default", "unverified"), json!([]));
     project.edit("a.src", "middle", "use y", &[]);
     project.ok(&["promote", "--no-verify", "-m", "anyway"]);
-    assert_eq!(project.listed("default", "unverified"), json!(["a.src"]));
+    assert_eq!(project.listed("default", "verdicts")[0]["current"], false);
 }
 
 #[test]
@@ -83,10 +83,11 @@ fn a_session_answers_for_its_own_work_and_its_subagents_and_nobody_elses() {
 }
 
 #[test]
-fn a_damaged_note_does_not_pass_for_nothing_to_verify() {
+fn a_damaged_state_file_does_not_pass_for_nothing_to_verify() {
     let project = linted(&[("a.src", CLEAN)], "", ONLY_NEW);
     project.ok(&["--session", "s", "append", "a.src", "--text", "use x\n"]);
-    let script = "for note in gate/sessions/*/note-*; do : >\"$note\"; done";
+    project.refused("verify_failed", &["verify"]);
+    let script = "for file in gate/verdicts gate/coverage gate/runs/*; do echo damaged >\"$file\"; done";
     assert!(project.program("sh", &["-ec", script]).current_dir(project.history_path()).status().unwrap().success());
     assert!(project.stop_reason().unwrap().contains("<x>"));
 }
@@ -102,11 +103,11 @@ fn an_undo_is_never_refused_but_has_to_be_verified() {
 }
 
 #[test]
-fn a_commit_does_not_excuse_a_hosts_edit_from_verifiers_that_it_did_not_run() {
+fn autocommit_needs_the_verifiers_that_a_hosts_edit_has_skipped() {
     let project = linted(&[("a.src", CLEAN)], "", "");
     project.put(".editgate.toml", format!("autocommit = true\n{}", project.text(".editgate.toml")));
     project.host_edit("a.src", "top", "use x");
-    assert!(project.git(&["show", "HEAD:a.src"]).contains("use x"));
+    assert!(!project.git(&["show", "HEAD:a.src"]).contains("use x"));
     assert!(project.stop_reason().unwrap().contains("<x>"));
 }
 

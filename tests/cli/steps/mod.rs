@@ -1,8 +1,11 @@
 //! Verifiers that let work through in steps: `hold`, `finish`, `only_new` and `dir`.
 
+mod commits;
 mod finish;
 mod hold;
+mod model;
 mod only_new;
+mod verdicts;
 
 use serde_json::{Value, json};
 
@@ -58,7 +61,10 @@ impl Project {
     /// Why the agent of session `s` may not stop.
     fn stop_reason(&self) -> Option<String> {
         let (status, reason) = self.send_event(json!({"hook_event_name": "Stop"}));
-        assert!(status == 2 || (status, reason.as_str()) == (0, ""), "{status}: {reason}");
+        assert!(
+            status == 2 || status == 0 && (reason.is_empty() || reason.contains("editgate (turn): ")),
+            "{status}: {reason}"
+        );
         (status == 2).then_some(reason)
     }
 

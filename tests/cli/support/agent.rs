@@ -79,6 +79,13 @@ impl<'a> Agent<'a> {
         self.announce(self.before_command(command))
     }
 
+    /// Why the command may not run. It is never run.
+    #[track_caller]
+    pub fn denial(&self, command: &str) -> Option<String> {
+        let call = Call::of(self.before_command(command));
+        self.send(&call.event).map(|_| self.end(call)).err()
+    }
+
     /// The host asks the user whether the command may run.
     #[track_caller]
     pub fn ask(&self, call: &Call) {
@@ -231,6 +238,13 @@ impl Told {
     #[track_caller]
     pub fn nothing(self) {
         assert_eq!(self, Told::default());
+    }
+
+    /// All that was said is the person's line at the end of a turn, which has `what`.
+    #[track_caller]
+    pub fn ended(&self, what: &str) {
+        let is_one_line = self.user.starts_with("editgate (turn): ") && self.user.lines().count() == 1;
+        assert!(is_one_line && self.user.contains(what) && self.agent.is_empty(), "{self:?}");
     }
 
     /// The agent got a warning with this code, which names `what`.

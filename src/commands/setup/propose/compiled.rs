@@ -1,6 +1,7 @@
 //! Cargo, Go, Maven, Gradle and CMake. Each is told to go on after an error, or an old one would hide all that follow.
 
 use super::survey::{Survey, is_installed, resolve, upwards};
+use super::tasks::Task;
 use super::{CACHE, MAKE_CACHE, Part, Role, Tool};
 
 const CARGO: Tool = compiler("cargo check", &["*.rs"], &["Cargo.toml", "Cargo.lock"]);
@@ -33,7 +34,22 @@ fn cargo(survey: &mut Survey<'_>) {
         let part = survey.with_neighbours(part, &["Cargo.toml"]);
         // The last is for cargo before 1.74, and for members that only build elsewhere.
         let options = [" --workspace --all-targets --keep-going", " --workspace --keep-going", ""];
-        survey.add(&part, &CARGO, options.map(|options| format!("cargo check --quiet{options}")));
+        let checks = options.map(|options| format!("cargo check --quiet{options}"));
+        let tasks = survey.tasks(&part, "cargo clippy");
+        // Clippy checks all that the compiler does. Only a project that fails on its warnings has chosen to obey them.
+        let strict = tasks.iter().find(|task| task.0.iter().any(|word| word.ends_with("warnings")));
+        let of_task = |task: &Task| {
+            let options =
+                task.options(&["--workspace", "--all", "--all-targets", "--all-features", "--tests", "--features "]);
+            format!("cargo clippy --quiet --keep-going{options} -- -D warnings")
+        };
+        let clippy = strict.filter(|_| is_installed("cargo-clippy")).map(of_task);
+        let name = if clippy.is_some() { "cargo clippy" } else { CARGO.name };
+        survey.add(&part, &Tool { name, ..CARGO }, clippy.into_iter().chain(checks));
+        let is_formatted = !survey.tasks(&part, "cargo fmt").is_empty()
+            || ["rustfmt.toml", ".rustfmt.toml"].iter().any(|name| survey.file(&part.dir, name).is_some());
+        let format = Tool { name: "cargo fmt", role: Role::Format, sources: &["*.rs"], manifests: &[] };
+        survey.add(&part, &format, is_formatted.then_some("cargo fmt --all --check"));
         let tests = Tool { name: "cargo test", role: Role::Tests, ..CARGO };
         survey.add(&part, &tests, ["cargo test --quiet --workspace --no-fail-fast"]);
     }
@@ -56,6 +72,8 @@ fn go(survey: &mut Survey<'_>) {
         part.scope = upwards(&part.dir).find(|dir| survey.file(dir, "go.work").is_some()).unwrap_or(part.scope);
         let part = survey.with_neighbours(part, &["go.mod"]);
         survey.add(&part, &GO, ["go vet ./...", "go build -o /dev/null ./..."]);
+        let format = Tool { name: "gofmt", role: Role::Format, sources: &["*.go"], manifests: &[] };
+        survey.add(&part, &format, is_installed("gofmt").then_some("! gofmt -d {files} 2>&1 | grep ."));
         survey.add(&part, &Tool { name: "go test", role: Role::Tests, ..GO }, ["go test ./..."]);
     }
 }

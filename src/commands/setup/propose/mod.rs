@@ -4,6 +4,7 @@ mod compiled;
 mod node;
 mod python;
 mod survey;
+mod tasks;
 mod typescript;
 
 use std::collections::BTreeMap;
@@ -40,7 +41,9 @@ pub(crate) enum Role {
     PlainSyntax,
     Linter,
     Compiler,
-    /// A test suite, which may be slow or reach the network. It is never run, and is left for the owner to switch on.
+    /// A formatter's check, which only a stepwise config has. It has to pass today.
+    Format,
+    /// A test suite, which may be slow or reach the network. Only `--stepwise` runs it.
     Tests,
 }
 

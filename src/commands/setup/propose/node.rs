@@ -44,10 +44,33 @@ pub(super) fn propose(survey: &mut Survey<'_>) {
         let inner: Vec<_> = parts.iter().filter(is_inner).map(|inner| &inner.dir).collect();
         let part = survey.with_neighbours(part.clone(), MANIFESTS);
         typescript::propose(survey, &part, &inner);
-        let vitest = survey.tool(&part.dir, BIN, "vitest").map(|vitest| format!("{vitest} run"));
+        formatter(survey, &part);
+        // The runner that the project's scripts name comes before one that is only installed.
+        let runners = [("vitest", " run"), ("jest", ""), ("mocha", ""), ("ava", "")];
+        let named = runners.iter().filter(|(name, _)| !survey.tasks(&part, name).is_empty());
+        let command =
+            named.chain(&runners[..2]).find_map(|(name, words)| Some(survey.tool(&part.dir, BIN, name)? + words));
+        let of_node = survey
+            .tasks(&part, "node --test")
+            .first()
+            .map(|task| format!("node --test{}", task.arguments(survey, &part, &[])));
         let tests = Tool { name: "tests", role: Role::Tests, sources: SOURCES, manifests: &["package.json"] };
-        survey.add(&part, &tests, vitest.or_else(|| survey.tool(&part.dir, BIN, "jest")));
+        survey.add(&part, &tests, of_node.or(command));
     }
+}
+
+fn formatter(survey: &mut Survey<'_>, part: &Part) {
+    let has_settings =
+        survey.named(&[".prettierrc*", "prettier.config.*"]).iter().any(|file| file.parent() == part.dir);
+    let (name, options) = match () {
+        () if survey.file(&part.dir, "biome.json").or(survey.file(&part.dir, "biome.jsonc")).is_some() => {
+            ("biome", "format --no-errors-on-unmatched --colors=off")
+        }
+        () if has_settings || !survey.tasks(part, "prettier").is_empty() => ("prettier", "--check --ignore-unknown"),
+        () => return,
+    };
+    let command = survey.tool(&part.dir, BIN, name).map(|program| format!("{program} {options} {{files}}"));
+    survey.add_per_file(part, &Tool { name, role: Role::Format, sources: SOURCES, manifests: &[] }, name, command);
 }
 
 /// One for each config, since eslint before version 10 looks for it only from where it runs.
@@ -69,6 +92,11 @@ fn eslint(survey: &mut Survey<'_>) {
         let sources = if is_typed { SOURCES } else { UNTYPED };
         let eslint = survey.require("eslint", config, survey.tool(&part.dir, BIN, "eslint"));
         let command = eslint.map(|eslint| format!("{eslint} --quiet {{files}}"));
-        survey.add(&part, &Tool { name: "eslint", role: Role::Linter, sources, manifests: &[] }, command);
+        survey.add_per_file(
+            &part,
+            &Tool { name: "eslint", role: Role::Linter, sources, manifests: &[] },
+            "eslint",
+            command,
+        );
     }
 }

@@ -1,6 +1,7 @@
 //! Python. Tools are called from `.venv` or the `PATH`, never through `uv run`, which would install into `.venv`.
 
 use super::survey::{Survey, upwards};
+use super::tasks::Task;
 use super::{Part, Role, Tool};
 use crate::base::ProjectPath;
 
@@ -38,7 +39,7 @@ pub(super) fn propose(survey: &mut Survey<'_>) {
     for mut part in parts {
         part.scope = upwards(&part.dir).find(|dir| survey.saying(dir, WORKSPACE).is_some()).unwrap_or(part.scope);
         let part = survey.with_neighbours(part, MANIFESTS);
-        for propose in [ruff, mypy, pyright, pytest] {
+        for propose in [ruff, mypy, pyright, formatter, pytest] {
             propose(survey, &part);
         }
     }
@@ -57,7 +58,12 @@ fn ruff(survey: &mut Survey<'_>, part: &Part) {
     let rules = if config.is_some() { "" } else { " --select F63,F7,F82" };
     let part = Part { manifest: config.unwrap_or(&part.manifest).clone(), ..part.clone() };
     let tool = Tool { name: "ruff", role: Role::Linter, sources: SOURCES, manifests: &[] };
-    survey.add(&part, &tool, [format!("{ruff} check --quiet --no-fix --force-exclude{rules} {{files}}")]);
+    survey.add_per_file(
+        &part,
+        &tool,
+        "ruff check",
+        Some(format!("{ruff} check --quiet --no-fix --force-exclude{rules} {{files}}")),
+    );
 }
 
 /// Never on `{files}`: a change breaks the modules that import it.
@@ -72,7 +78,21 @@ fn mypy(survey: &mut Survey<'_>, part: &Part) {
     let packages: Vec<_> = outermost.map(|dir| part.word(&dir)).collect();
     // What the config names comes first: the project has chosen not to check the rest.
     let is_target = |line: &str| ["files", "packages", "modules"].iter().any(|key| line.starts_with(key));
-    let mut commands = Vec::from_iter(survey.text(&part.manifest).lines().any(is_target).then(|| mypy.clone()));
+    let has_targets = survey.text(&part.manifest).lines().any(is_target);
+    let options =
+        ["--strict", "--ignore-missing-imports", "--check-untyped-defs", "--config-file ", "-p ", "--package "];
+    let of_task = |task: &Task| {
+        let has_paths = !task.paths(survey, &part).is_empty() || !task.options(&options[4..]).is_empty();
+        let whole = if has_paths || has_targets { "" } else { " ." };
+        let arguments = if task.options(&options[4..]).is_empty() {
+            task.arguments(survey, &part, &options)
+        } else {
+            task.options(&options)
+        };
+        Some(format!("{mypy}{arguments}{whole}")).filter(|_| !arguments.is_empty())
+    };
+    let mut commands = Vec::from_iter(survey.tasks(&part, "mypy").iter().find_map(of_task));
+    commands.extend(has_targets.then(|| mypy.clone()));
     commands.push(format!("{mypy} ."));
     commands.extend((!packages.is_empty()).then(|| format!("{mypy} {}", packages.join(" "))));
     let manifests = &["pyproject.toml", "setup.cfg", "mypy.ini", ".mypy.ini"];
@@ -83,21 +103,44 @@ fn pyright(survey: &mut Survey<'_>, part: &Part) {
     let Some((part, pyright)) = checker(survey, part, "pyright", PYRIGHT, "--pythonpath") else { return };
     let manifests = &["pyproject.toml", "pyrightconfig.json"];
     // PyPI's wrapper would otherwise ask the network for a newer version.
-    let command = format!("PYRIGHT_PYTHON_IGNORE_WARNINGS=1 {pyright}");
+    let tasks =
+        survey.tasks(&part, "pyright").into_iter().filter(|task| !task.0.iter().any(|word| word == "--verifytypes"));
+    let arguments = tasks.map(|task| task.arguments(survey, &part, &[])).next().unwrap_or_default();
+    let command = format!("PYRIGHT_PYTHON_IGNORE_WARNINGS=1 {pyright}{arguments}");
     survey.add(&part, &Tool { name: "pyright", role: Role::Compiler, sources: SOURCES, manifests }, [command]);
 }
 
-/// If the part configures a type checker: the part as found by that config, and a command that sees its packages.
+/// If the part configures or runs a type checker: the part as found by that config, and a command that sees its packages.
 fn checker(survey: &mut Survey<'_>, part: &Part, name: &str, signs: Signs, option: &str) -> Option<(Part, String)> {
-    let manifest = survey.saying(&part.dir, signs)?.clone();
+    let is_run = || survey.tasks(part, name).iter().any(|task| !task.paths(survey, part).is_empty());
+    let manifest = survey.saying(&part.dir, signs).or_else(|| is_run().then_some(&part.manifest))?.clone();
     let program = survey.own_tool(&part.dir, BIN, name).or_else(|| survey.tool(&part.dir, super::node::BIN, name));
     let program = survey.require(name, &manifest, program)?;
     let python = survey.own_tool(&part.dir, BIN, "python").map(|python| format!(" {option} {python}"));
     Some((Part { manifest, ..part.clone() }, program + &python.unwrap_or_default()))
 }
 
+fn formatter(survey: &mut Survey<'_>, part: &Part) {
+    let formatters: [(&str, &str, Signs); 2] = [
+        (
+            "ruff format",
+            " format --diff --quiet --force-exclude",
+            &[("pyproject.toml", "[tool.ruff.format"), ("ruff.toml", "[format")],
+        ),
+        ("black", " --check --quiet --diff", &[("pyproject.toml", "[tool.black")]),
+    ];
+    let is_used = |(name, _, signs): &(&str, &str, Signs)| {
+        !survey.tasks(part, name).is_empty() || survey.saying(&part.dir, signs).is_some()
+    };
+    let Some((name, options, _)) = formatters.into_iter().find(is_used) else { return };
+    let program = survey.tool(&part.dir, BIN, name.split(' ').next().unwrap_or(name));
+    let tool = Tool { name, role: Role::Format, sources: SOURCES, manifests: &[] };
+    survey.add_per_file(part, &tool, name, program.map(|program| format!("{program}{options} {{files}}")));
+}
+
 fn pytest(survey: &mut Survey<'_>, part: &Part) {
-    let command = survey.tool(&part.dir, BIN, "pytest").map(|pytest| format!("{pytest} -q"));
+    let paths = survey.tasks(part, "pytest").first().map(|task| task.arguments(survey, part, &[])).unwrap_or_default();
+    let command = survey.tool(&part.dir, BIN, "pytest").map(|pytest| format!("{pytest} -q{paths}"));
     let tool = Tool { name: "pytest", role: Role::Tests, sources: &["*.py"], manifests: &["pyproject.toml"] };
     survey.add(part, &tool, command);
 }

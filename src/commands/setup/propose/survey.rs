@@ -1,5 +1,6 @@
 //! What every ecosystem asks of the project: its parts, their files and their tools.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Part, Proposal, Proposals, Tool};
@@ -41,6 +42,26 @@ impl<'a> Survey<'a> {
             commands,
             paths: tool.sources.iter().chain(tool.manifests).map(|pattern| format!("{prefix}{pattern}")).collect(),
         });
+    }
+
+    /// As [`Survey::add`] for a command that takes `{files}`, which gets only those on which the project runs `program`.
+    pub fn add_per_file(&mut self, part: &Part, tool: &Tool<'_>, program: &str, command: Option<String>) {
+        let (each, before) = (self.tasks(part, program), self.proposals.verifiers.len());
+        let each = Vec::from_iter(each.iter().map(|task| task.paths(self, part)));
+        self.add(part, tool, command);
+        let named = BTreeSet::from_iter(each.iter().flatten().filter_map(|path| resolve(&part.dir, path)));
+        if let Some(added) = self
+            .proposals
+            .verifiers
+            .get_mut(before)
+            .filter(|_| !named.is_empty() && each.iter().all(|it| !it.is_empty()))
+        {
+            let patterns = |path: &ProjectPath| match self.files.binary_search(path) {
+                Ok(_) => vec![format!("/{}", escaped(path.as_str()))],
+                Err(_) => tool.sources.iter().map(|source| format!("{}/**/{source}", escaped(path.as_str()))).collect(),
+            };
+            added.paths = named.iter().flat_map(patterns).collect();
+        }
     }
 
     /// The directories that have one of `markers`, outermost first, without those that an outer one `covers`.

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::node::{BIN, MANIFESTS, SOURCES, TYPED};
 use super::survey::{Survey, resolve};
+use super::tasks::Task;
 use super::{CACHE, MAKE_CACHE, Part, Role, Tool};
 use crate::base::ProjectPath;
 
@@ -20,7 +21,19 @@ struct Config<'a> {
 /// `inner` are the directories of other parts.
 pub(super) fn propose(survey: &mut Survey<'_>, part: &Part, inner: &[&ProjectPath]) {
     let is_own = |file: &&ProjectPath| file.is_within(&part.dir) && !inner.iter().any(|dir| file.is_within(dir));
-    let found: Vec<_> = survey.named(&["tsconfig.json"]).into_iter().filter(is_own).collect();
+    let mut found: Vec<_> = survey.named(&["tsconfig.json"]).into_iter().filter(is_own).collect();
+    // The project may check another config in place of the one at its top.
+    let tasks = survey.tasks(part, "tsc");
+    let config_of = |task: &Task| {
+        task.paths(survey, part)
+            .iter()
+            .find_map(|path| survey.file(&part.dir, path))
+            .filter(|it| it.name().ends_with(".json"))
+    };
+    if let Some(named) = tasks.iter().map(config_of).collect::<Option<Vec<_>>>().filter(|named| !named.is_empty()) {
+        found.retain(|config| config.parent() != part.dir);
+        found.extend(named);
+    }
     let (mut seen, mut configs) = (Vec::new(), Vec::new());
     for path in &found {
         follow(survey, path, &found, &mut seen, &mut configs);
@@ -31,7 +44,12 @@ pub(super) fn propose(survey: &mut Survey<'_>, part: &Part, inner: &[&ProjectPat
         let tsc = survey.own_tool(&config.parent(), BIN, "tsc").filter(|tsc| !tsc.starts_with("../"))?;
         Some(part.word(&config.parent().join(&tsc)?))
     });
-    let tsc = survey.own_tool(&part.dir, BIN, "tsc").or(of_member).or_else(|| survey.tool(&part.dir, BIN, "tsc"));
+    // Plain `tsc` cannot read what a Vue file exports.
+    let for_vue = survey.own_tool(&part.dir, BIN, "vue-tsc").filter(|_| !survey.tasks(part, "vue-tsc").is_empty());
+    let tsc = for_vue
+        .or_else(|| survey.own_tool(&part.dir, BIN, "tsc"))
+        .or(of_member)
+        .or_else(|| survey.tool(&part.dir, BIN, "tsc"));
     let Some(first) = found.iter().min_by_key(|path| path.ancestors().count()) else { return };
     let Some(tsc) = survey.require("tsc", first, tsc) else { return };
 

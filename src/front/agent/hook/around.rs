@@ -7,10 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::Handler;
 use super::event::Moment;
 use crate::base::stored::stored;
-use crate::base::{Error, NOT_RECORDED, Notice, Result, digest, is_under};
+use crate::base::{Error, NOT_RECORDED, Notice, OrLog, Result, digest, is_under};
+use crate::content::command::GitAction;
 use crate::front::render::{Frontend, Render, about_a_command, about_a_turn};
 use crate::gate::{Caller, Gate};
 use crate::record::calls::{Call, Calls, End};
+use crate::record::commits::foreign_work;
+use crate::record::hooks::judge_command;
 use crate::record::shell::{self, Recorded};
 use crate::record::timeline::Occasion;
 use crate::record::turn;
@@ -66,8 +69,25 @@ impl Handler<'_> {
                 |command| event.goes_on(command),
             )?,
         };
+        let mut more = Vec::new();
+        if moment == Moment::AfterCommand {
+            let is_committing = self.command.reading.git.iter().any(|step| step.action == GitAction::Commit);
+            let foreign =
+                is_committing.then(|| foreign_work(gate, history, &recorded.commits).or_log("look at a commit"));
+            more.extend(foreign.flatten().into_iter().flatten());
+            more.iter().for_each(|warning| gate.warn(warning.clone()));
+            if !recorded.revisions.is_empty() && !gate.project.config.verify.is_empty() {
+                let in_time = self.in_time(&gate.project).control.deadline.map_or(gate.clone(), |it| gate.until(it));
+                more.extend(
+                    judge_command(&in_time, history, &recorded.revisions)
+                        .or_log("verify a command")
+                        .into_iter()
+                        .flatten(),
+                );
+            }
+        }
         let elsewhere = Some(gate.project.root.clone()).filter(|root| *root != self.call.root);
-        Ok(about_a_command(&Recorded { elsewhere, ..recorded }))
+        Ok([about_a_command(&Recorded { elsewhere, ..recorded }), more].concat())
     }
 
     /// A message that is typed while the agent works has the id of the prompt that it is working on.

@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::base::{Code, Control, Error, OrLog, Result};
+use crate::base::{Code, Control, Error, Notice, OrLog, Result, TO_MEND};
 use crate::commands::promote::autocommit;
 use crate::commands::read::note_hosts_read;
 use crate::commands::setup::hosts::configured_timeout;
@@ -46,6 +46,8 @@ struct Handler<'a> {
     has_found_call: bool,
     /// None has.
     is_unannounced: bool,
+    /// The event has not come through another hook before.
+    is_news: bool,
     news: News,
 }
 
@@ -71,6 +73,7 @@ pub(crate) fn answer(caller: &Caller, through: (Host, Scope), event: &[u8]) -> R
         command: Command::default(),
         has_found_call: false,
         is_unannounced: false,
+        is_news: false,
         news: News::default(),
     };
     let result = catch_unwind(AssertUnwindSafe(|| handler.handle(moment)))
@@ -116,6 +119,12 @@ impl Handler<'_> {
             let own = subject.take_within(project);
             outcome = outcome.and_then(|()| self.in_project(project, (moment, as_command), own, is_visited));
         }
+        if moment == Moment::BeforeCommand && outcome.is_err() {
+            places.each().for_each(|(project, _)| self.withdraw(project));
+        } else if moment == Moment::BeforeCommand && !self.command.reading.allowed.is_empty() && self.is_news {
+            let codes = Vec::from_iter(self.command.reading.allowed.iter().cloned());
+            self.news.for_user.push(Notice::Overridden { codes, command: self.event.text() });
+        }
         if as_command.unwrap_or(moment) == Moment::AfterCommand && !self.has_found_call {
             self.is_unannounced = true;
             for (project, _) in places.each().filter(|(_, is_visited)| !is_visited) {
@@ -139,29 +148,58 @@ impl Handler<'_> {
             answer.result?;
         }
         let is_new = self.record(project, as_command.unwrap_or(moment), is_visited, true);
+        self.is_news |= is_new;
         let has_files = !paths.is_empty() && as_command.is_none() && moment != Moment::FailedEdit;
-        if !is_new || moment != Moment::Stop && !has_files {
+        let is_committing = moment == Moment::BeforeCommand && !self.command.reading.git.is_empty();
+        if !is_new || moment != Moment::Stop && !has_files && !is_committing {
             return Ok(());
         }
         if moment == Moment::BeforeEdit && event.host == Host::Claude {
             subject.edit_as_claude_does(project);
         }
-        let tool = Some(event.tool.as_str()).filter(|tool| !tool.is_empty());
-        let timeout = configured_timeout(&project.root, self.through, &event.name, tool)
-            .unwrap_or(event.host.conventions().default_timeout);
-        let deadline = self.began.checked_add(timeout - MARGIN.min(timeout / 3));
-        let caller = Caller { control: Control { deadline, ..self.caller.control.clone() }, ..self.caller.clone() };
+        let caller = self.in_time(project);
         let answer = caller.ask_in(hooks::project_at(&project.cwd, moment == Moment::BeforeEdit), |gate| {
-            match (moment, &subject.read) {
-                (Moment::Stop, _) => hooks::verify_edits(gate),
+            let result = match (moment, &subject.read) {
+                (Moment::Stop, _) => hooks::verify_work(gate),
+                (Moment::BeforeCommand, _) => hooks::judge_commits(gate, &self.command.reading),
                 (_, Some(read)) => note_hosts_read(gate, read),
                 (Moment::BeforeEdit, _) => hooks::judge_edit(gate, &subject.operations, &subject.opaque, &self.call),
                 _ => hooks::record_edit(gate, &self.call, &paths, commit_edit)
                     .map(|warnings| self.news.for_agent.extend(warnings)),
+            };
+            let is_failing = result.as_ref().is_err_and(|error| error.code() == Code::VerifyFailed)
+                || self.news.for_agent.iter().any(|it| it.code() == TO_MEND);
+            if is_failing && moment != Moment::Stop {
+                gate.history()
+                    .and_then(|history| hooks::Told::note_failure(gate, &history))
+                    .or_log("note that a failure was reported");
             }
+            result
         });
         self.news.for_user.extend(answer.warnings);
-        answer.result
+        // A commit is never denied because the settings cannot be read.
+        if is_committing {
+            answer.result.or_else(|error| if error.code() == Code::VerifyFailed { Err(error) } else { Ok(()) })
+        } else {
+            answer.result
+        }
+    }
+
+    /// A caller whose verifiers end before the host gives up on the hook.
+    fn in_time(&self, project: &Project) -> Caller {
+        let (event, tool) = (self.event, Some(self.event.tool.as_str()).filter(|tool| !tool.is_empty()));
+        let timeout = configured_timeout(&project.root, self.through, &event.name, tool)
+            .unwrap_or(event.host.conventions().default_timeout);
+        let deadline = self.began.checked_add(timeout - MARGIN.min(timeout / 3));
+        Caller { control: Control { deadline, ..self.caller.control.clone() }, ..self.caller.clone() }
+    }
+
+    /// A command that has been denied counts again only if its end is reported all the same.
+    fn withdraw(&self, project: &Project) {
+        let finish =
+            |calls: &mut Calls| calls.commands_of(|call| call.is(&self.call)).for_each(|it| it.is_dormant = true);
+        let withdraw = |gate: &Gate| Calls::update(&gate.history()?, finish);
+        self.caller.ask_in(Project::discover(&project.cwd), withdraw).result.or_log("note a command as denied");
     }
 
     /// Brings the table of calls and the timeline up to date, which never keeps the agent from going on. Says whether the
@@ -254,11 +292,11 @@ impl Handler<'_> {
             _ => (Way::Shell(&self.caller.session), Frontend::Shell),
         };
         let reason = match (moment, error.code()) {
-            (Moment::BeforeEdit, _) => error.render(Frontend::Hook(way)),
+            (Moment::BeforeEdit, _) | (Moment::BeforeCommand, Code::VerifyFailed) => error.render(Frontend::Hook(way)),
             (Moment::Stop, code @ (Code::VerifyFailed | Code::VerifyTimeout | Code::VerifyUnavailable)) => {
-                let outcome = error.render(to).text("This session's edits are on disk.");
+                let outcome = error.render(to);
                 if code == Code::VerifyFailed {
-                    outcome.next("Mend what the output reports before you finish.")
+                    outcome.next("Your changes are on disk. Fix these errors before you finish.")
                 } else {
                     outcome
                 }

@@ -113,9 +113,21 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
         }
         (Note::Promote, Code::VerifyFailed) => outcome
             .text("Nothing was committed. The verifier ran on HEAD plus the promoted changes, without any other uncommitted work.")
-            .next("Mend it, or promote the files that it needs as well. --no-verify commits it as it is."),
+            .next("Fix it, or promote the files that it needs as well. If HEAD fails too, add --allow already_failing. --no-verify commits it as it is."),
         (Note::Promote, Code::VerifyTimeout | Code::VerifyUnavailable) => {
             outcome.text("Nothing was committed. --no-verify commits without the verifiers.")
+        }
+        (Note::Denied { is_push, is_liftable }, _) => {
+            let (what, mend) = if *is_push { ("pushed", "Fix these errors, commit the fix, and push again.") } else { ("committed", "Fix these errors, and commit again with all the files that the fix needs.") };
+            let anyway = " Only if your user has asked for just this, run the same command with EDITGATE_ALLOW=verify_failed in front.";
+            outcome.text(format!("The command did not run. The verifiers saw only what would be {what}.")).next(format!("{mend}{}", if *is_liftable { anyway } else { "" }))
+        }
+        (Note::InCommit(commit), _) => outcome.text(format!("That is in your commit {0}; `git branch --contains {0}` says where it is. The fix has to be committed too.", commit.short())),
+        (Note::AlsoFailed(other), _) => {
+            let Outcome { message, body, .. } = other.render(to);
+            let mut outcome = outcome.text(message);
+            outcome.body.extend(body);
+            outcome
         }
         (Note::Lookalike(twin), _) => outcome.text(format!("A name that looks like it is there: {}", spelled_out(twin.as_str()))),
         (Note::Recovery(attempt), _) => recovery::explain(outcome, attempt),

@@ -160,7 +160,10 @@ const MEND: &str = "Mend what the output reports, and try again.";
 const FIXERS: &str = "Write the files the way the fixers want them, or have the fixers corrected in .editgate.toml.";
 
 fn verifier(report: &VerifierReport, what: &str, next_action: impl Into<String>) -> Outcome {
-    say(format!("verifier `{}` {what}", report.name), next_action).text(&report.output)
+    let remembered = "This result is remembered from a run on the same files. `editgate verify` runs it again.";
+    say(format!("verifier `{}` {what}", report.name), next_action)
+        .text(&report.output)
+        .texts(report.remembered.then_some(remembered))
 }
 
 fn ending(report: &VerifierReport, what: &str) -> String {

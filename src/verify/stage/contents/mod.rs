@@ -1,15 +1,16 @@
 //! What the stage should hold. `survey` and `git_tree` work that out; the mirror puts it on disk.
 
 mod git_tree;
+mod packages;
 mod shared;
 mod survey;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use crate::base::platform::os_str;
-use crate::base::{Content, ProjectPath};
+use crate::base::{Content, ProjectPath, Version, digest};
 use crate::repo::project::folded;
 use crate::repo::tree::{Entry, Item, Laid, Role, Tree};
 
@@ -27,6 +28,9 @@ pub(super) struct Contents {
     pub removed: Vec<PathBuf>,
     /// If the tree is one of git's.
     submodules: Option<Vec<PathBuf>>,
+    /// Untracked logs and local databases, and the directories of installed packages.
+    not_in_id: BTreeSet<PathBuf>,
+    packages: u64,
 }
 
 /// Where verifiers see the stage.
@@ -52,6 +56,18 @@ impl Contents {
         self.removed
             .extend(files.clone().filter(|(_, content)| content.is_none()).map(|(path, _)| path.as_str().into()));
         self.tree.lay(files);
+    }
+
+    /// Names all that a verdict is about: the files with their modes, and the installed packages.
+    pub fn id(&self) -> String {
+        digest(format!("{} {}", self.tree.id(&self.not_in_id), self.packages))
+    }
+
+    /// Those of `paths` that [`Contents::id`] leaves out, with their entries.
+    pub fn beyond_id<'a>(&self, paths: &[&'a ProjectPath]) -> Vec<(&'a str, Option<Version>)> {
+        let is_left_out = |path: &&str| Path::new(path).ancestors().any(|above| self.not_in_id.contains(above));
+        let version = |path| Some(self.leaf(Path::new(path))?.entry.file()?.version);
+        paths.iter().map(|path| path.as_str()).filter(is_left_out).map(|path| (path, version(path))).collect()
     }
 
     /// Whether a working file stands in for a blob, which it does only while it does not change.

@@ -5,16 +5,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::{Contents, MountMode, shared};
+use super::{Contents, MountMode, packages, shared};
 use crate::base::platform::fs::{at, if_readable, read_regular, write_options};
 use crate::base::platform::{FileKind, Listing, variable};
 use crate::base::{IoContext, OrLog, ProjectPath, Result, stored};
 use crate::repo::project::{Patterns, Project};
-use crate::repo::tree::{Reach, Rules, Scope, Tree};
+use crate::repo::tree::{Reach, Rules, Scope, Tree, quick_hash};
 
 const LINKED_BY_DEFAULT: [&str; 2] = ["node_modules", ".venv"];
 /// Variables that name the tools in use. If those are installed in the project, the stage needs them too.
 const TOOL_HOMES: [&str; 4] = ["VIRTUAL_ENV", "CONDA_PREFIX", "CARGO_HOME", "RUSTUP_HOME"];
+
+/// Logs and local databases. Running programs write them all the time, so they count in a tree's id only if tracked.
+const LOGS: [&str; 8] = [".log", ".db", ".sqlite", ".sqlite3", "-wal", "-shm", "-journal", "nohup.out"];
 
 struct Survey<'a> {
     project: &'a Project,
@@ -25,6 +28,9 @@ struct Survey<'a> {
     copied: BTreeSet<PathBuf>,
     /// What needs a stand-in: shared directories, and links to one, each with where it leads.
     shared: Mutex<BTreeMap<PathBuf, Option<PathBuf>>>,
+    /// Links to a directory of packages.
+    linked: Mutex<BTreeSet<PathBuf>>,
+    logs: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Contents {
@@ -43,6 +49,8 @@ impl Contents {
             tool_homes: TOOL_HOMES.into_iter().filter_map(variable).filter_map(in_project).collect(),
             copied: BTreeSet::new(),
             shared: Mutex::default(),
+            linked: Mutex::default(),
+            logs: Mutex::default(),
         };
         let holding = changed.iter().flat_map(|path| Path::new(path.as_str()).ancestors());
         survey.copied =
@@ -55,8 +63,9 @@ impl Contents {
             file.and_then(|mut file| io::Write::write_all(&mut file, &stored::encode(&tree)))
                 .or_log("keep the stage's tree");
         }
-        let mut shared = Vec::new();
-        for (path, behind) in survey.shared.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner()) {
+        let (mut shared, mut not_in_id) = (Vec::new(), survey.linked.into_inner().unwrap_or_default());
+        for (path, behind) in survey.shared.into_inner().unwrap_or_default() {
+            not_in_id.insert(path.clone());
             let put = match &behind {
                 Some(real) => shared::put_stand_in_for_link(project, &mut tree, &path, real),
                 None => shared::put_stand_in(project, &mut tree, &path, mount),
@@ -65,7 +74,10 @@ impl Contents {
             shared.extend(behind.is_none().then_some(path));
         }
         let index = project.git.as_ref().map(|git| git.own.join("index"));
-        Ok(Contents { tree, shared, index, removed: Vec::new(), submodules: None })
+        let packages =
+            quick_hash(Vec::from_iter(not_in_id.iter().map(|dir| (dir, packages::stamp(project.root.join(dir))))));
+        not_in_id.extend(survey.logs.into_inner().unwrap_or_default());
+        Ok(Contents { tree, shared, index, removed: Vec::new(), submodules: None, not_in_id, packages })
     }
 }
 
@@ -101,8 +113,16 @@ impl Reach for Survey<'_> {
     fn takes(&self, file: &Path, kind: FileKind, is_ignored: bool, scope: &Scope) -> io::Result<bool> {
         let is_link = kind == FileKind::Symlink;
         let is_wanted = !is_ignored || self.is_wanted(file, kind) || is_link && self.is_linked(file);
+        let note = |set: &Mutex<BTreeSet<_>>| set.lock().map(|mut set| set.insert(file.to_owned())).unwrap_or_default();
+        let is_a_log = || LOGS.iter().any(|end| file.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()));
+        if is_wanted && is_a_log() && !scope.tracked.has(file)? {
+            note(&self.logs);
+        }
         if !is_wanted || !is_link {
             return Ok(is_wanted);
+        }
+        if self.is_linked(file) && !scope.tracked.has(file)? {
+            note(&self.linked);
         }
         // A dependency directory that is itself a link may lead back to the project's sources.
         if self.mount == MountMode::Unmounted

@@ -1,0 +1,262 @@
+//! What verifiers have found, and which work that covers. These are facts: losing one only has a verifier asked again.
+
+use std::collections::{BTreeSet, HashSet};
+
+use gix::ObjectId;
+use serde::{Deserialize, Serialize};
+
+use super::stage::{self, Blame, Examined, Passed};
+use crate::base::disk::Durability;
+use crate::base::stored::{self, Stored, stored};
+use crate::base::words::shortened;
+use crate::base::{
+    ProjectPath, Result, Revision, SessionId, State, VerifierFinding, VerifierStatus, is_under, keep_latest,
+};
+use crate::repo::history::History;
+use crate::repo::project::Project;
+
+const MAX_VERDICTS: usize = 64;
+const MAX_FINDINGS: usize = 100;
+const MAX_OUTPUT_CHARS: usize = 600;
+const MAX_COVERS: usize = 64;
+const MAX_COMMITS: usize = 256;
+const MAX_TURNS: usize = 1_000;
+
+/// Oldest first.
+#[derive(Default, Serialize, Deserialize)]
+struct Verdicts(Vec<Verdict>);
+
+stored!(Verdicts, "verdicts 1");
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Verdict {
+    verifier: String,
+    tree: String,
+    /// Whose work it was compared without.
+    session: SessionId,
+    pub status: VerifierStatus,
+    pub is_partial: bool,
+    pub findings: Vec<VerifierFinding>,
+    /// The start of a failure's output, if no finding can be read in it.
+    pub output: String,
+}
+
+/// A verifier's newest verdict, or the one on the working tree.
+pub(crate) struct Standing {
+    pub name: String,
+    pub verdict: Option<Verdict>,
+    pub is_current: bool,
+}
+
+/// Each list has its oldest first.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Coverage {
+    pub covers: Vec<Cover>,
+    pub commits: Vec<Accepted>,
+    /// Each turn's newest revision at the time, and what came of the work until then.
+    pub turns: Vec<(Revision, Ending)>,
+    pub weakened: Vec<Weakened>,
+}
+
+stored!(Coverage, "coverage 1");
+
+/// The work in the working tree that a good verdict covers.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Cover {
+    pub verifier: String,
+    /// That of this session and its subagents. The default session answers for all.
+    pub session: SessionId,
+    pub tree: String,
+    /// The project's HEAD.
+    pub on: Option<Revision>,
+    /// The newest revision, and the ids of the pending hunks. Work that was away, as in a stash, is not among those.
+    pub head: Revision,
+    pub hunks: BTreeSet<String>,
+}
+
+/// A tree of the project's that needs no further verdict as a commit.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Accepted {
+    tree: Revision,
+    /// Whose work in it. The default session answers for all.
+    session: SessionId,
+    /// The newest revision then, if it has passed. Otherwise it has been let through.
+    passed_at: Option<Revision>,
+}
+
+impl Accepted {
+    pub fn unchecked(tree: ObjectId) -> Accepted {
+        Accepted { tree: Revision(tree), session: SessionId::default(), passed_at: None }
+    }
+
+    pub fn passed(tree: ObjectId, head: Revision) -> Accepted {
+        Accepted { passed_at: Some(head), ..Accepted::unchecked(tree) }
+    }
+
+    /// `None` if there is a new failure, or a verifier has not seen it all.
+    pub fn after(tree: ObjectId, session: &SessionId, head: Revision, all: &[Examined]) -> Option<Accepted> {
+        let is_settled = |it: &Examined| !it.is_partial && !matches!(it.blame(), Some(Blame::Work | Blame::NotChecked));
+        let passed_at = (!all.is_empty() && all.iter().all(Examined::is_good)).then_some(head);
+        all.iter().all(is_settled).then(|| Accepted { tree: Revision(tree), session: session.clone(), passed_at })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ending {
+    Passed,
+    NotRun,
+    Failed,
+}
+
+/// A file in which a check was switched off after it had failed.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Weakened {
+    pub path: ProjectPath,
+    pub before: Option<State>,
+    /// In seconds since 1970.
+    pub time: i64,
+}
+
+/// Whether what holds for `scope` holds for `session`.
+pub(crate) fn answers_for(scope: &SessionId, session: &str) -> bool {
+    scope.is_default() || is_under(session, scope.as_str())
+}
+
+impl Coverage {
+    pub fn read(history: &History) -> Coverage {
+        history.state("coverage").unwrap_or_default()
+    }
+
+    pub fn update(history: &History, change: impl FnOnce(&mut Coverage)) -> Result<()> {
+        update(history, "coverage", |all: &mut Coverage| {
+            change(all);
+            keep_latest(&mut all.covers, MAX_COVERS);
+            keep_latest(&mut all.commits, MAX_COMMITS);
+            keep_latest(&mut all.turns, MAX_TURNS);
+            keep_latest(&mut all.weakened, MAX_COVERS);
+        })
+    }
+
+    pub fn has_commit(&self, tree: ObjectId, session: &SessionId) -> bool {
+        self.commits.iter().any(|it| it.tree.0 == tree && answers_for(&it.session, session.as_str()))
+    }
+
+    /// The revisions at which all of the session's work has passed, or else a commit of it.
+    pub fn passes(&self, session: &SessionId) -> HashSet<Revision> {
+        let commits =
+            self.commits.iter().filter(|it| answers_for(&it.session, session.as_str())).filter_map(|it| it.passed_at);
+        commits
+            .chain(self.turns.iter().filter(|(_, ending)| *ending == Ending::Passed).map(|(newest, _)| *newest))
+            .collect()
+    }
+
+    pub fn end_turn(&mut self, newest: Revision, ending: Ending) {
+        self.turns.retain(|(revision, _)| *revision != newest);
+        self.turns.push((newest, ending));
+    }
+
+    pub fn ending_of(&self, newest: Revision) -> Option<Ending> {
+        self.turns.iter().find(|(revision, _)| *revision == newest).map(|(_, ending)| *ending)
+    }
+}
+
+impl Ending {
+    /// The worst of them.
+    pub fn of<'a>(all: impl IntoIterator<Item = &'a Examined>) -> Ending {
+        all.into_iter().map(|it| Ending::of_one(Some(it.report.status), it.is_partial)).max().unwrap_or(Ending::NotRun)
+    }
+
+    pub fn of_one(status: Option<VerifierStatus>, is_partial: bool) -> Ending {
+        match status {
+            Some(VerifierStatus::Failed) => Ending::Failed,
+            Some(status) if status.is_good() && !is_partial => Ending::Passed,
+            _ => Ending::NotRun,
+        }
+    }
+}
+
+pub(crate) fn note<'a>(
+    history: &History,
+    session: &SessionId,
+    all: impl IntoIterator<Item = &'a Examined>,
+) -> Result<()> {
+    let verdict = |it: &Examined| Verdict {
+        verifier: it.verifier.clone(),
+        tree: it.tree.clone(),
+        session: session.clone(),
+        status: it.report.status,
+        is_partial: it.is_partial,
+        findings: it.findings.iter().take(MAX_FINDINGS).cloned().collect(),
+        output: if it.failure.is_some() && it.findings.is_empty() {
+            shortened(&it.report.output, MAX_OUTPUT_CHARS)
+        } else {
+            String::new()
+        },
+    };
+    add(history, all.into_iter().map(verdict).collect())
+}
+
+/// For a tree that is about to be written or committed.
+pub(crate) fn note_passed(project: &Project, history: &History, session: &SessionId, passed: &Passed) -> Result<()> {
+    let verdicts = project.config.verify.iter().filter_map(|verifier| {
+        let report = passed.reports.iter().find(|it| it.name == verifier.name() && it.command == verifier.run)?;
+        Some(Verdict {
+            verifier: verifier.id(),
+            tree: passed.tree.clone(),
+            session: session.clone(),
+            status: report.status,
+            is_partial: passed.partial.contains(&report.name),
+            findings: report.findings.iter().flatten().take(MAX_FINDINGS).cloned().collect(),
+            output: String::new(),
+        })
+    });
+    add(history, verdicts.collect())
+}
+
+fn add(history: &History, new: Vec<Verdict>) -> Result<()> {
+    if new.is_empty() {
+        return Ok(());
+    }
+    update(history, "verdicts", |Verdicts(all)| {
+        for verdict in new {
+            let is_outdated = |old: &Verdict| {
+                old.verifier == verdict.verifier
+                    && old.tree == verdict.tree
+                    && answers_for(&verdict.session, old.session.as_str())
+            };
+            all.retain(|old| !is_outdated(old));
+            all.push(verdict);
+        }
+        keep_latest(all, MAX_VERDICTS);
+    })
+}
+
+/// For each configured verifier. Also gives the working tree's id, if there is any verdict. It runs none.
+pub(crate) fn standings(project: &Project, history: &History) -> (Vec<Standing>, Option<String>) {
+    let Verdicts(all) = history.state("verdicts").unwrap_or_default();
+    let tree =
+        (!all.is_empty() && !project.config.verify.is_empty()).then(|| stage::current_tree(project).ok()).flatten();
+    let standings = project.config.verify.iter().map(|verifier| {
+        let id = verifier.id();
+        let rank = |verdict: &&Verdict| {
+            let is_current = Some(&verdict.tree) == tree.as_ref();
+            // What is old to one session may be new to another.
+            (is_current, is_current && !verdict.status.is_good())
+        };
+        let verdict = all.iter().filter(|verdict| verdict.verifier == id).max_by_key(rank);
+        Standing {
+            name: verifier.name().into(),
+            is_current: verdict.is_some_and(|it| rank(&it).0),
+            verdict: verdict.cloned(),
+        }
+    });
+    (standings.collect(), tree)
+}
+
+fn update<T: Stored + Default>(history: &History, name: &str, change: impl FnOnce(&mut T)) -> Result<()> {
+    let locked = history.lock()?;
+    let mut state = locked.state(name).unwrap_or_default();
+    change(&mut state);
+    locked.write_state(name, &stored::encode(&state), Durability::Cached).map(drop)
+}
