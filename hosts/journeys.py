@@ -7,6 +7,7 @@ from rig.hosts import Claude, Copilot
 from rig.project import same
 from rig.runner import ROOT, journey
 from rig.script import Say
+from rig.terminal import wait_until
 
 FILES = {
     "a.txt": "one\ntwo\nthree\nfour\n",
@@ -95,6 +96,32 @@ def a_persons_line_survives_an_overwrite(host, p):
 def broken_shell_work_keeps_the_agent_going(host, p):
     prepare(p, host.name)
     break_and_mend(host, p)
+
+
+@journey()
+def a_commit_of_broken_work_is_denied_until_it_is_fixed(host, p):
+    prepare(p, host.name)
+    head, commit = p.run("git", "rev-parse", "HEAD"), host.shell("git commit --no-verify -am work")
+    steps = [
+        host.shell("echo BAD >> c.txt"),
+        commit,
+        lambda _: same(p.run("git", "rev-parse", "HEAD"), head),
+        host.shell("echo fixed > c.txt"),
+        host.shell("git commit -am fixed"),
+    ]
+    told = converse(host, p, steps, args=host.committing).after(commit)
+    assert "c.txt:2:BAD" in told and "EDITGATE_ALLOW" in told, told
+    same(p.run("git", "show", "HEAD:c.txt"), "fixed\n")
+
+
+@journey()
+def the_person_is_shown_how_the_turn_ended(host, p):
+    prepare(p, host.name)
+
+    def person(terminal):
+        wait_until(lambda: re.search(r"changed\W+c.txt;[\s\S]*passed", terminal.screen()), "the line")
+
+    converse(host, p, [host.shell("echo fine >> c.txt")], person=person)
 
 
 @journey()

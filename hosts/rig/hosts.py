@@ -32,6 +32,7 @@ class Launch:
 class Host(ABC):
     name: str
     marks_subagents = True  # Whether its hooks can tell a subagent from the parent.
+    committing: tuple[str, ...] = ()  # The arguments with which its shell may write in .git.
     first_answer: tuple[str, str] | None = None  # What it asks when it starts at a terminal, and the key to press.
 
     @abstractmethod
@@ -131,6 +132,7 @@ class Claude(Host):
 
 class Codex(Host):
     name = "codex"
+    committing = ("--add-dir", ".git")
     first_answer = ("Use existing model", "2")
 
     def configure(self, launch: Launch) -> None:

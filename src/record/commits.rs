@@ -14,7 +14,7 @@ use crate::repo::history::History;
 use crate::repo::project::Project;
 use crate::repo::tree::{Entry, Tree};
 use crate::verify::commits::{Range, differing};
-use crate::verify::verdicts::{Accepted, Coverage};
+use crate::verify::verdicts::{Accepted, Coverage, Step};
 
 const NOTE: &str = "commits";
 const MAX_COMMITS: usize = 200;
@@ -50,7 +50,7 @@ impl Made {
 /// Commits that follow one another.
 pub(crate) struct Chain {
     pub range: Range,
-    pub trees: Vec<ObjectId>,
+    pub steps: Vec<Step>,
 }
 
 /// Whether a commit may go ahead although it fails, by the project's settings or by the codes that a command gives.
@@ -66,8 +66,8 @@ pub(super) fn note_made(gate: &Gate, history: &History, calls: &Calls, new: &[Ma
         let session = SessionId::new(root_of(call.session.as_str()));
         if !command.reading.allowed.is_empty() && is_allowed(project, &command.reading.allowed) {
             let commits = project.commits()?;
-            let trees = new.iter().filter_map(|made| commits.tree_of(made.commit.0)).map(Accepted::unchecked);
-            Coverage::update(history, |coverage| coverage.commits.extend(trees))?;
+            let steps = new.iter().filter_map(|made| commits.step_of(made.commit.0)).map(Accepted::unchecked);
+            Coverage::update(history, |coverage| coverage.commits.extend(steps))?;
         }
         let locked = gate.lock(history)?;
         let mut all: Vec<Made> = locked.session(&session).note(NOTE).unwrap_or_default();
@@ -111,27 +111,27 @@ pub(crate) fn uncovered(gate: &Gate, history: &History) -> Result<Vec<Chain>> {
         return Ok(Vec::new());
     }
     let (commits, coverage) = (project.commits()?, Coverage::read(history));
-    let mut trees =
-        BTreeMap::from_iter(made.iter().filter_map(|it| Some((it.commit.0, commits.tree_of(it.commit.0)?))));
-    if trees.values().all(|tree| coverage.has_commit(*tree, &gate.session)) {
+    let mut steps =
+        BTreeMap::from_iter(made.iter().filter_map(|it| Some((it.commit.0, commits.step_of(it.commit.0)?))));
+    if steps.values().all(|step| coverage.has_commit(*step, &gate.session)) {
         return Ok(Vec::new());
     }
-    let ids = String::from_iter(trees.keys().map(|id| format!("{id}\n")));
+    let ids = String::from_iter(steps.keys().map(|id| format!("{id}\n")));
     let gone = project
         .git()
         .args(["rev-list", "--stdin", "--not", "--branches", "--remotes", "HEAD"])
         .run_with(ids.as_bytes())?;
     let gone = HashSet::<ObjectId>::from_iter(String::from_utf8_lossy(&gone).lines().flat_map(str::parse));
-    trees.retain(|id, _| !gone.contains(id));
-    let parents = HashSet::<_>::from_iter(trees.keys().flat_map(|id| commits.parents(*id)));
+    steps.retain(|id, _| !gone.contains(id));
+    let parents = HashSet::<_>::from_iter(steps.keys().flat_map(|id| commits.parents(*id)));
     let mut chains = Vec::new();
-    for tip in trees.keys().filter(|id| !parents.contains(*id)) {
-        let earlier = |id: &ObjectId| commits.parents(*id).first().copied().filter(|it| trees.contains_key(it));
+    for tip in steps.keys().filter(|id| !parents.contains(*id)) {
+        let earlier = |id: &ObjectId| commits.parents(*id).first().copied().filter(|it| steps.contains_key(it));
         let mut chain = Vec::from_iter(std::iter::successors(Some(*tip), earlier));
-        while chain.pop_if(|id| coverage.has_commit(trees[id], &gate.session)).is_some() {}
+        while chain.pop_if(|id| coverage.has_commit(steps[id], &gate.session)).is_some() {}
         let Some(oldest) = chain.last() else { continue };
         let range = range(gate, history, (commits.parents(*oldest).first().copied(), *tip), &chain)?;
-        chains.push(Chain { range, trees: chain.iter().map(|id| trees[id]).collect() });
+        chains.push(Chain { range, steps: chain.iter().map(|id| steps[id]).collect() });
     }
     Ok(chains)
 }

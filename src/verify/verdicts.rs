@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use super::stage::{self, Blame, Examined, Passed};
@@ -74,10 +73,13 @@ pub(crate) struct Cover {
     pub hunks: BTreeSet<String>,
 }
 
-/// A tree of the project's that needs no further verdict as a commit.
+/// A commit, as its parent's tree and its own. The same tree after another parent may have a failure that is new.
+pub(crate) type Step = [Revision; 2];
+
+/// A commit that needs no further verdict.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Accepted {
-    tree: Revision,
+    step: Step,
     /// Whose work in it. The default session answers for all.
     session: SessionId,
     /// The newest revision then, if it has passed. Otherwise it has been let through.
@@ -85,19 +87,19 @@ pub(crate) struct Accepted {
 }
 
 impl Accepted {
-    pub fn unchecked(tree: ObjectId) -> Accepted {
-        Accepted { tree: Revision(tree), session: SessionId::default(), passed_at: None }
+    pub fn unchecked(step: Step) -> Accepted {
+        Accepted { step, session: SessionId::default(), passed_at: None }
     }
 
-    pub fn passed(tree: ObjectId, head: Revision) -> Accepted {
-        Accepted { passed_at: Some(head), ..Accepted::unchecked(tree) }
+    pub fn passed(step: Step, head: Revision) -> Accepted {
+        Accepted { passed_at: Some(head), ..Accepted::unchecked(step) }
     }
 
     /// `None` if there is a new failure, or a verifier has not seen it all.
-    pub fn after(tree: ObjectId, session: &SessionId, head: Revision, all: &[Examined]) -> Option<Accepted> {
+    pub fn after(step: Step, session: &SessionId, head: Revision, all: &[Examined]) -> Option<Accepted> {
         let is_settled = |it: &Examined| !it.is_partial && !matches!(it.blame(), Some(Blame::Work | Blame::NotChecked));
         let passed_at = (!all.is_empty() && all.iter().all(Examined::is_good)).then_some(head);
-        all.iter().all(is_settled).then(|| Accepted { tree: Revision(tree), session: session.clone(), passed_at })
+        all.iter().all(is_settled).then(|| Accepted { step, session: session.clone(), passed_at })
     }
 }
 
@@ -138,8 +140,8 @@ impl Coverage {
         })
     }
 
-    pub fn has_commit(&self, tree: ObjectId, session: &SessionId) -> bool {
-        self.commits.iter().any(|it| it.tree.0 == tree && answers_for(&it.session, session.as_str()))
+    pub fn has_commit(&self, step: Step, session: &SessionId) -> bool {
+        self.commits.iter().any(|it| it.step == step && answers_for(&it.session, session.as_str()))
     }
 
     /// The revisions at which all of the session's work has passed, or else a commit of it.

@@ -158,13 +158,13 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
             files.iter().filter(|file| file.to_commit.is_whole).flat_map(Chosen::files).map(|it| it.path).collect();
         let has_passed = verdict.partial.is_empty() && verdict.reports.iter().all(|report| report.status.is_good());
         let note = |coverage: &mut Coverage| {
-            let tree = project.head().commit.and_then(|commit| project.commits().ok()?.tree_of(commit));
-            let accepted = |tree| {
+            let step = project.head().commit.and_then(|commit| project.commits().ok()?.step_of(commit));
+            let accepted = |step| {
                 work.as_ref()
                     .filter(|_| has_passed)
-                    .map_or(Accepted::unchecked(tree), |it| Accepted::passed(tree, it.head))
+                    .map_or(Accepted::unchecked(step), |it| Accepted::passed(step, it.head))
             };
-            coverage.commits.extend(tree.map(accepted));
+            coverage.commits.extend(step.map(accepted));
             work.iter()
                 .filter(|_| has_passed)
                 .for_each(|it| it.end_turns(coverage, Ending::Passed, |path| whole.contains(path)));

@@ -2,7 +2,7 @@
 
 use gix::ObjectId;
 
-use crate::base::{Error, Guard, Note, Notice, Result};
+use crate::base::{Error, Guard, Note, Notice, Result, Revision};
 use crate::content::command::{GitAction, GitStep, Reading};
 use crate::gate::Gate;
 use crate::record::commits::{self, is_allowed};
@@ -50,20 +50,24 @@ fn denial(gate: &Gate, steps: &[&GitStep]) -> Result<Option<Error>> {
     let (project, history) = (&*gate.project, gate.history()?);
     let (head, mut stage, mut staged, mut committed) = (history.head()?, None, None, None);
     for step in steps {
+        let mut parent_tree = None;
         let range = match step.action {
             GitAction::Push => pushed(gate, &history, step, committed)?,
             _ => {
                 let Some(git) = &project.git else { break };
                 let index = staged.take().map_or_else(|| ScratchIndex::copy_of(&git.own.join("index")), Ok)?;
                 let Some(tree) = replay(project, staged.insert(index), step) else { break };
-                committed = tree.or(committed);
+                let Some(tree) = tree else { continue };
+                let (commits, at) = (project.commits()?, project.head().commit);
                 let merging = std::fs::read_to_string(git.own.join("MERGE_HEAD")).unwrap_or_default();
-                let parents =
-                    Vec::from_iter(project.head().commit.into_iter().chain(merging.lines().flat_map(str::parse)));
+                let parents = match at.filter(|_| step.options.iter().any(|it| it == "--amend") && committed.is_none())
+                {
+                    Some(amended) => commits.parents(amended),
+                    None => at.into_iter().chain(merging.lines().flat_map(str::parse)).collect(),
+                };
                 let (base, merges) = (parents.first().copied(), Vec::from_iter((parents.len() > 1).then_some(parents)));
-                tree.map(|tree| Range::of(project, &history, &gate.session, (base, tree), None, &[]))
-                    .transpose()?
-                    .map(|it| it.with_merges(merges))
+                parent_tree = Some(committed.replace(tree).unwrap_or_else(|| commits.tree_or_empty(base)));
+                Some(Range::of(project, &history, &gate.session, (base, tree), None, &[])?.with_merges(merges))
             }
         };
         let Some(range) = range.filter(|range| range.is_owed_anything(project)) else { continue };
@@ -71,7 +75,7 @@ fn denial(gate: &Gate, steps: &[&GitStep]) -> Result<Option<Error>> {
         let all = range.examine(project, stage.insert(entered))?;
         verdicts::note(&history, &gate.session, &all)?;
         if let Some(accepted) =
-            Accepted::after(range.tip, &gate.session, head, &all).filter(|_| step.action == GitAction::Commit)
+            parent_tree.and_then(|it| Accepted::after([it, range.tip].map(Revision), &gate.session, head, &all))
         {
             Coverage::update(&history, |coverage| coverage.commits.push(accepted))?;
         }

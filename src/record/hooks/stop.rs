@@ -118,7 +118,7 @@ fn examine(gate: &Gate, history: &History, is_idle: bool, told: &mut Told) -> Re
         let all = chain.range.is_owed_anything(project).then(|| chain.range.examine(project, &mut stage));
         let all = all.transpose()?.unwrap_or_default();
         covered
-            .extend(chain.trees.into_iter().filter_map(|tree| Accepted::after(tree, &gate.session, work.head, &all)));
+            .extend(chain.steps.into_iter().filter_map(|step| Accepted::after(step, &gate.session, work.head, &all)));
         let commit = Some(Revision(chain.range.tip));
         found.extend(all.into_iter().map(|it| Found {
             is_the_agents: it.blame() == Some(Blame::Work),

@@ -10,7 +10,7 @@ use gix::objs::tree::EntryKind;
 use gix::objs::{FindExt, FindHeader};
 
 use super::{Project, folded};
-use crate::base::{Content, IoContext, Mode, ProjectPath, Result, State, SystemError, Version};
+use crate::base::{Content, IoContext, Mode, ProjectPath, Result, Revision, State, SystemError, Version};
 use crate::repo::git::{self, Blobs, GitDirs, Run, Trees};
 
 pub(crate) struct Commits<'a> {
@@ -134,6 +134,16 @@ impl Commits<'_> {
 
     pub fn tree_of(&self, commit: ObjectId) -> Option<ObjectId> {
         Some(self.odb.as_ref()?.find_commit(&commit, &mut Vec::new()).ok()?.tree())
+    }
+
+    /// The tree of a commit, or the empty one.
+    pub fn tree_or_empty(&self, commit: Option<ObjectId>) -> ObjectId {
+        commit.and_then(|commit| self.tree_of(commit)).unwrap_or(ObjectId::empty_tree(self.project.hash))
+    }
+
+    /// Its first parent's tree, and its own.
+    pub fn step_of(&self, commit: ObjectId) -> Option<[Revision; 2]> {
+        Some([self.tree_or_empty(self.parents(commit).first().copied()), self.tree_of(commit)?].map(Revision))
     }
 
     /// It fetches nothing, so a partial clone may lack one.
