@@ -39,6 +39,7 @@ def after_esc_the_interrupted_turn_is_undone(host, p):
 
     def person(terminal):
         wait_for(p, "good")
+        time.sleep(2)  # Typed before the turn is over, it would be part of that one.
         terminal.send("now tidy up")
         wait_for(p, "started")
         terminal.press("Escape")

@@ -1,6 +1,6 @@
 //! `verify`: the configured verifiers on the working tree as it is, with the session's held changes. Nothing lands.
 
-use crate::base::{Code, Notice, OrLog, Result};
+use crate::base::{Code, Notice, OrLog, ProjectPath, Result};
 use crate::gate::{self, Gate};
 use crate::record::timeline::catch_up;
 use crate::verify::owed::Work;
@@ -41,7 +41,10 @@ pub(crate) fn verify(gate: &Gate) -> Result<Verification> {
     if let Some((history, work)) = history.as_ref().zip(work).filter(|_| held.is_empty()) {
         let cover = |coverage: &mut Coverage| {
             work.cover(coverage, &all);
-            work.end_turns(coverage, Ending::of(&all), |_| true);
+            // Work that is away, as in a stash, has not been seen.
+            let present: std::collections::BTreeSet<_> = work.own_files().flat_map(|file| file.names()).collect();
+            let is_covered = |path: &ProjectPath| verifiers.iter().any(|it| it.covers(path.as_str()));
+            work.end_turns(coverage, Ending::of(&all), |path| present.contains(path) || !is_covered(path));
         };
         verdicts::note(history, &gate.session, &all)
             .and_then(|()| Coverage::update(history, cover))

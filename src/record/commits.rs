@@ -1,15 +1,18 @@
 //! The commits that were made during a session's commands, and those of them that no verdict covers.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::PathBuf;
 
 use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use super::calls::Calls;
+use crate::base::OrLog;
 use crate::base::stored::stored;
 use crate::base::{Guard, Notice, ProjectPath, Result, Revision, SessionId, keep_latest, root_of};
+use crate::content::command::{GitAction, GitStep, Reading};
 use crate::gate::Gate;
-use crate::repo::git::Run;
+use crate::repo::git::{GitDirs, Run, commit_named};
 use crate::repo::history::History;
 use crate::repo::project::Project;
 use crate::repo::tree::{Entry, Tree};
@@ -24,27 +27,91 @@ pub(crate) struct Made {
     pub commit: Revision,
     /// HEAD before it, if it took in working files, as opposed to other commits.
     pub onto: Option<Revision>,
-    /// Files that the command has written, committed and left behind by a checkout, all between two snapshots.
+    /// Files that no snapshot has seen as it has them: a checkout has left them behind, or only the index had the change.
     pub unseen: Vec<ProjectPath>,
     /// The newest revision then.
     pub at: Option<Revision>,
+    /// The other work tree in which it was made. That one answers for it, as long as it can.
+    pub elsewhere: Option<PathBuf>,
 }
 
 // Oldest first. A subagent's are noted for its parent.
 stored!(Vec<Made>, "commits 1");
 
 impl Made {
-    pub(super) fn find_unseen(&mut self, project: &Project, snapshots: [&Tree; 2]) -> Result<()> {
-        let (Some(onto), commits) = (self.onto, project.commits()?) else { return Ok(()) };
-        self.unseen = differing(project, Some(onto.0), self.commit.0)?;
+    pub(super) fn new(commit: ObjectId, onto: Option<ObjectId>) -> Made {
+        Made { commit: Revision(commit), onto: onto.map(Revision), unseen: Vec::new(), at: None, elsewhere: None }
+    }
+
+    pub(super) fn find_unseen(
+        &mut self,
+        project: &Project,
+        snapshots: [&Tree; 2],
+        head: Option<ObjectId>,
+    ) -> Result<()> {
+        let (Some(Revision(onto)), commit, commits) = (self.onto, self.commit.0, project.commits()?) else {
+            return Ok(());
+        };
+        if head.is_some_and(|head| contains(project, head, commit)) {
+            self.unseen = if head == Some(commit) { only_in_git(project, Some(onto), commit)? } else { Vec::new() };
+            return Ok(());
+        }
+        self.unseen = differing(project, Some(onto), commit)?;
         self.unseen.retain(|path| {
-            let stored = commits.state(Some(self.commit.0), path).ok().flatten().map(|it| it.version);
+            let stored = commits.state(Some(commit), path).ok().flatten().map(|it| it.version);
             let seen =
                 |tree: &Tree| tree.get(path).as_ref().and_then(Entry::file).map(|it| it.blob().unwrap_or(it.version));
             snapshots.into_iter().all(|tree| seen(tree) != stored)
         });
         Ok(())
     }
+}
+
+fn contains(project: &Project, tip: ObjectId, commit: ObjectId) -> bool {
+    let ids = [commit, tip].map(|id| id.to_string());
+    tip == commit || project.git().args(["merge-base", "--is-ancestor"]).args(ids).run().is_ok()
+}
+
+/// The files that `tip` changes although the working ones are as `base` has them, as after `git rm --cached`.
+pub(crate) fn only_in_git(project: &Project, base: Option<ObjectId>, tip: ObjectId) -> Result<Vec<ProjectPath>> {
+    let (commits, mut paths) = (project.commits()?, differing(project, base, tip)?);
+    paths.retain(|path| match (project.load(path), commits.state(base, path)) {
+        (Ok(Some(now)), Ok(then)) => commits.is_verbatim(Some(now.state()), then),
+        _ => false,
+    });
+    Ok(paths)
+}
+
+pub(crate) fn work_tree_of(step: &GitStep) -> Option<PathBuf> {
+    let dir = step.directory.as_ref()?.canonicalize().ok()?;
+    dir.ancestors().find(|above| GitDirs::of_work_tree(above).is_some()).map(Into::into)
+}
+
+/// What a command has committed in the repository's other work trees, whose histories go when they do.
+fn made_elsewhere(
+    project: &Project,
+    reading: &Reading,
+    (began_ms, before): (i64, Option<ObjectId>),
+) -> Result<Vec<Made>> {
+    let common = |git: &GitDirs| git.common.canonicalize().ok();
+    let is_related =
+        |root: &PathBuf| GitDirs::of_work_tree(root).as_ref().map(common) == project.git.as_ref().map(common);
+    let roots = reading.git.iter().filter(|step| step.action == GitAction::Commit).filter_map(work_tree_of);
+    let mut made = Vec::new();
+    for root in BTreeSet::from_iter(roots.filter(|root| *root != project.root && is_related(root))) {
+        let (Some(tip), commits) = (commit_named(&root, "HEAD")?, project.commits()?) else { continue };
+        let (since, mut git) = (format!("--max-age={}", began_ms / 1_000), project.git());
+        git.args(["rev-list", "--first-parent", "--reverse", "--max-count=20", &since, &tip.to_string()]);
+        for commit in git.args(before.map(|it| format!("^{it}"))).line()?.lines().flat_map(str::parse) {
+            let onto = commits.parents(commit).first().copied();
+            made.push(Made {
+                unseen: differing(project, onto, commit)?,
+                elsewhere: Some(root.clone()),
+                ..Made::new(commit, onto)
+            });
+        }
+    }
+    Ok(made)
 }
 
 /// Commits that follow one another.
@@ -54,39 +121,51 @@ pub(crate) struct Chain {
 }
 
 /// Whether a commit may go ahead although it fails, by the project's settings or by the codes that a command gives.
-pub(crate) fn is_allowed(project: &Project, codes: &std::collections::BTreeSet<String>) -> bool {
+pub(crate) fn is_allowed(project: &Project, codes: &BTreeSet<String>) -> bool {
     let (guards, guard) = (&project.config.guard, Guard::VerifyFailed);
     !guards.never_allow.contains(&guard) && (guards.allow.contains(&guard) || codes.contains(guard.name()))
 }
 
-/// A person's commit may be among them. Only the session's own lines in it are ever judged.
-pub(super) fn note_made(gate: &Gate, history: &History, calls: &Calls, new: &[Made]) -> Result<()> {
+pub(super) fn note_made(
+    gate: &Gate,
+    history: &History,
+    calls: &Calls,
+    here: &[Made],
+    before: Option<ObjectId>,
+) -> Result<()> {
     let project = &gate.project;
-    for (call, command) in calls.commands().filter(|(_, command)| !new.is_empty() && command.is_active()) {
-        let session = SessionId::new(root_of(call.session.as_str()));
-        if !command.reading.allowed.is_empty() && is_allowed(project, &command.reading.allowed) {
+    for (call, command) in calls.commands().filter(|(_, command)| command.is_active()) {
+        let elsewhere = made_elsewhere(project, &command.reading, (call.began_ms, before)).or_log("look for commits");
+        let (new, session) =
+            ([here, &elsewhere.unwrap_or_default()].concat(), SessionId::new(root_of(call.session.as_str())));
+        if !new.is_empty() && !command.reading.allowed.is_empty() && is_allowed(project, &command.reading.allowed) {
             let commits = project.commits()?;
-            let steps = new.iter().filter_map(|made| commits.step_of(made.commit.0)).map(Accepted::unchecked);
-            Coverage::update(history, |coverage| coverage.commits.extend(steps))?;
+            let steps = new.iter().filter_map(|made| commits.step_of(made.commit.0));
+            Coverage::update(history, |coverage| coverage.commits.extend(steps.map(|it| Accepted::new(it, &session))))?;
         }
-        let locked = gate.lock(history)?;
-        let mut all: Vec<Made> = locked.session(&session).note(NOTE).unwrap_or_default();
-        all.retain(|old| new.iter().all(|made| made.commit != old.commit));
-        let at = Some(locked.head()?);
-        all.extend(new.iter().map(|made| Made { at, ..made.clone() }));
-        keep_latest(&mut all, MAX_COMMITS);
-        locked.session_writer(&session).set_note(NOTE, &all)?;
+        note_for(gate, history, &session, &new)?;
     }
     Ok(())
+}
+
+fn note_for(gate: &Gate, history: &History, session: &SessionId, new: &[Made]) -> Result<()> {
+    let Some(locked) = (!new.is_empty()).then(|| gate.lock(history)).transpose()? else { return Ok(()) };
+    let mut all: Vec<Made> = locked.session(session).note(NOTE).unwrap_or_default();
+    all.retain(|old| new.iter().all(|made| made.commit != old.commit));
+    let at = Some(locked.head()?);
+    all.extend(new.iter().map(|made| Made { at, ..made.clone() }));
+    keep_latest(&mut all, MAX_COMMITS);
+    locked.session_writer(session).set_note(NOTE, &all)
 }
 
 /// If the note is damaged, HEAD stands in.
 fn made_by(gate: &Gate, history: &History) -> Vec<Made> {
     let session = history.session(&SessionId::new(root_of(gate.session.as_str())));
-    let head = || gate.project.head().commit.filter(|_| session.has_note(NOTE)).map(Revision);
-    session.note(NOTE).unwrap_or_else(|| {
-        Vec::from_iter(head().map(|commit| Made { commit, onto: None, unseen: Vec::new(), at: None }))
-    })
+    let head = || gate.project.head().commit.filter(|_| session.has_note(NOTE)).map(|commit| Made::new(commit, None));
+    let (mut made, calls) = (session.note(NOTE).unwrap_or_else(|| Vec::from_iter(head())), Calls::read(history.path()));
+    let answers = |root: &PathBuf| root.exists() && calls.elsewhere(&gate.session).any(|known| known == root);
+    made.retain(|made| !made.elsewhere.as_ref().is_some_and(answers));
+    made
 }
 
 /// The session's work from `base` to `tip`. `between` has the commits on the way.
@@ -104,7 +183,8 @@ pub(crate) fn range(
     Ok(Range::of(&gate.project, history, &gate.session, (base, tip), made_at, &unseen)?.with_merges(merges))
 }
 
-/// For each branch that has a commit of the session's which no verdict covers: from before that, to the session's last.
+/// For each branch that has a commit of the session's which no verdict covers: from before that, to the session's last,
+/// or to HEAD if that has it. Someone may have mended it since.
 pub(crate) fn uncovered(gate: &Gate, history: &History) -> Result<Vec<Chain>> {
     let (project, made) = (&*gate.project, made_by(gate, history));
     if made.is_empty() || project.config.verify.is_empty() {
@@ -130,7 +210,8 @@ pub(crate) fn uncovered(gate: &Gate, history: &History) -> Result<Vec<Chain>> {
         let mut chain = Vec::from_iter(std::iter::successors(Some(*tip), earlier));
         while chain.pop_if(|id| coverage.has_commit(steps[id], &gate.session)).is_some() {}
         let Some(oldest) = chain.last() else { continue };
-        let range = range(gate, history, (commits.parents(*oldest).first().copied(), *tip), &chain)?;
+        let tip = project.head().commit.filter(|head| contains(project, *head, *tip)).unwrap_or(*tip);
+        let range = range(gate, history, (commits.parents(*oldest).first().copied(), tip), &chain)?;
         chains.push(Chain { range, steps: chain.iter().map(|id| steps[id]).collect() });
     }
     Ok(chains)
@@ -140,7 +221,12 @@ pub(crate) fn uncovered(gate: &Gate, history: &History) -> Result<Vec<Chain>> {
 pub(crate) fn foreign_work(gate: &Gate, history: &History, new: &[Made]) -> Result<Vec<Notice>> {
     let (session, mut warnings) = (SessionId::new(root_of(gate.session.as_str())), Vec::new());
     for Made { commit, onto, unseen, .. } in new.iter().filter(|made| made.onto.is_some()).take(5) {
-        let paths = Range::of(&gate.project, history, &session, (onto.map(|it| it.0), commit.0), None, unseen)?.foreign;
+        let Range { foreign: paths, others, .. } =
+            Range::of(&gate.project, history, &session, (onto.map(|it| it.0), commit.0), None, unseen)?;
+        // Their work is no longer pending, and has yet to pass.
+        for other in others {
+            note_for(gate, history, &SessionId::new(&other), &[Made::new(commit.0, onto.map(|it| it.0))])?;
+        }
         warnings.extend((!paths.is_empty()).then_some(Notice::ForeignWork { commit: *commit, paths }));
     }
     Ok(warnings)

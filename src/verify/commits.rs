@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use gix::ObjectId;
 
 use super::stage::{self, Blame, Examined, GitTree, Scope, Stage};
-use crate::base::{ProjectPath, Result, Revision, SessionId, State, is_under};
+use crate::base::{ProjectPath, Result, Revision, SessionId, State, is_under, root_of};
 use crate::content::change::Change;
 use crate::repo::git::Run;
 use crate::repo::history::History;
@@ -20,6 +20,8 @@ pub(crate) struct Range {
     work: Vec<Change>,
     /// The files that have work which is not the session's.
     pub foreign: Vec<ProjectPath>,
+    /// The other sessions whose work that is.
+    pub others: BTreeSet<String>,
     /// The parents of each merge on the way. What a merge has made of them is nobody's lines, and still its maker's work.
     merges: Vec<Vec<ObjectId>>,
 }
@@ -50,10 +52,14 @@ impl Range {
             foreign.remove(&path);
             work.push(Change::new(path.clone(), before, load(&path)?));
         }
+        let mut others = BTreeSet::new();
         let (head, boundary) = (history.head()?, history.boundary()?);
         let newest =
             made_at.filter(|it| history.record(*it).is_ok() && boundary.is_none_or(|cut| history.reaches(*it, cut)));
         for file in ownership::since(project, history, (base, newest.unwrap_or(head)), &paths, load)? {
+            others.extend(
+                file.hunks.iter().filter(|it| !is_own(it)).filter_map(Hunk::session).map(|id| root_of(id).to_owned()),
+            );
             if file.hunks.iter().all(is_own) {
                 foreign.retain(|path| file.names().all(|name| name != path));
             }
@@ -61,7 +67,7 @@ impl Range {
                 work.extend(file.changes_by(project, history, is_own));
             }
         }
-        Ok(Range { tip, work, foreign: Vec::from_iter(foreign), merges: Vec::new() })
+        Ok(Range { tip, work, foreign: Vec::from_iter(foreign), others, merges: Vec::new() })
     }
 
     pub fn with_merges(self, merges: Vec<Vec<ObjectId>>) -> Range {

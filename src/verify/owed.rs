@@ -165,6 +165,24 @@ impl<'a> Work<'a> {
         }
     }
 
+    /// The newest revision, if a commit or a tree of git's has all of the work that is pending.
+    pub fn head_if_all_in(&self, tip: gix::ObjectId) -> Option<Revision> {
+        let commits = self.project.commits().ok()?;
+        let is_in = |path: &ProjectPath| match (self.project.load(path), commits.state(Some(tip), path)) {
+            (Ok(Some(now)), Ok(Some(stored))) => {
+                commits.is_verbatim(Some(now.state()), Some(stored))
+                    || commits.cleans_to(path, &now, stored).unwrap_or(false)
+            }
+            (now, stored) => matches!((now, stored), (Ok(None), Ok(None))),
+        };
+        self.own_files().all(|file| is_in(&file.path)).then_some(self.head)
+    }
+
+    /// The files in which some of it is pending.
+    pub fn own_files(&self) -> impl Iterator<Item = &OwnedFile> {
+        self.pending.iter().filter(|file| file.hunks.iter().any(|it| it.session().is_some_and(|id| self.is_own(id))))
+    }
+
     pub fn hunk_ids(&self) -> BTreeSet<&str> {
         let hunks = self.pending.iter().flat_map(|file| &file.hunks);
         hunks.filter(|hunk| hunk.session().is_some_and(|id| self.is_own(id))).map(|hunk| hunk.id.as_str()).collect()
@@ -188,7 +206,8 @@ impl<'a> Work<'a> {
 
 /// Whether the revision landed with a good verdict of the verifier as it is now.
 pub(crate) fn has_passed(record: &Record, verifier: &Verifier) -> bool {
-    let mut reports = record.verifiers.iter().filter(|report| report.command == verifier.run);
+    let mut reports =
+        record.verifiers.iter().filter(|report| report.name == verifier.name() && report.command == verifier.run);
     reports.any(|report| report.status.is_good() && !record.deferred.contains(&report.name))
 }
 

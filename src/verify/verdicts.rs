@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::stage::{self, Blame, Examined, Passed};
+use super::stage::{self, Examined, Passed};
 use crate::base::disk::Durability;
 use crate::base::stored::{self, Stored, stored};
 use crate::base::words::shortened;
@@ -82,24 +82,23 @@ pub(crate) struct Accepted {
     step: Step,
     /// Whose work in it. The default session answers for all.
     session: SessionId,
-    /// The newest revision then, if it has passed. Otherwise it has been let through.
-    passed_at: Option<Revision>,
+    /// The newest revision then, if it has all of the work until then.
+    head: Option<Revision>,
+    /// The ids of the verifiers that have passed it.
+    passed: Vec<String>,
 }
 
 impl Accepted {
-    pub fn unchecked(step: Step) -> Accepted {
-        Accepted { step, session: SessionId::default(), passed_at: None }
+    pub fn new(step: Step, session: &SessionId) -> Accepted {
+        Accepted { step, session: session.clone(), head: None, passed: Vec::new() }
     }
 
-    pub fn passed(step: Step, head: Revision) -> Accepted {
-        Accepted { passed_at: Some(head), ..Accepted::unchecked(step) }
+    pub fn passed(self, head: Option<Revision>, verifiers: impl Iterator<Item = String>) -> Accepted {
+        Accepted { head, passed: verifiers.collect(), ..self }
     }
 
-    /// `None` if there is a new failure, or a verifier has not seen it all.
-    pub fn after(step: Step, session: &SessionId, head: Revision, all: &[Examined]) -> Option<Accepted> {
-        let is_settled = |it: &Examined| !it.is_partial && !matches!(it.blame(), Some(Blame::Work | Blame::NotChecked));
-        let passed_at = (!all.is_empty() && all.iter().all(Examined::is_good)).then_some(head);
-        all.iter().all(is_settled).then(|| Accepted { step, session: session.clone(), passed_at })
+    pub fn after(step: Step, session: &SessionId, head: Option<Revision>, all: &[Examined]) -> Accepted {
+        Accepted::new(step, session).passed(head, all.iter().filter(|it| it.is_good()).map(|it| it.verifier.clone()))
     }
 }
 
@@ -144,13 +143,17 @@ impl Coverage {
         self.commits.iter().any(|it| it.step == step && answers_for(&it.session, session.as_str()))
     }
 
-    /// The revisions at which all of the session's work has passed, or else a commit of it.
-    pub fn passes(&self, session: &SessionId) -> HashSet<Revision> {
-        let commits =
-            self.commits.iter().filter(|it| answers_for(&it.session, session.as_str())).filter_map(|it| it.passed_at);
-        commits
-            .chain(self.turns.iter().filter(|(_, ending)| *ending == Ending::Passed).map(|(newest, _)| *newest))
-            .collect()
+    /// The revisions at which the verifier has passed all of the session's work, or a commit with it.
+    pub fn passes(&self, session: &SessionId, verifier: &String) -> HashSet<Revision> {
+        let is_for = |scope| answers_for(scope, session.as_str());
+        let commits = self
+            .commits
+            .iter()
+            .filter(|it| is_for(&it.session) && it.passed.contains(verifier))
+            .filter_map(|it| it.head);
+        let covers = self.covers.iter().filter(|it| is_for(&it.session) && it.verifier == *verifier).map(|it| it.head);
+        let turns = self.turns.iter().filter(|(_, ending)| *ending == Ending::Passed).map(|(newest, _)| *newest);
+        commits.chain(covers).chain(turns).collect()
     }
 
     pub fn end_turn(&mut self, newest: Revision, ending: Ending) {

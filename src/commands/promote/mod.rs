@@ -18,12 +18,12 @@ use crate::gate::{self, Gate};
 use crate::record::timeline::catch_up;
 use crate::repo::git::Head;
 use crate::repo::history::{FileChange, History, Kind, Record, quoted};
-use crate::repo::ownership;
+use crate::repo::ownership::{self, OwnedFile};
 use crate::repo::project::config::Verifier;
 use crate::repo::project::{Commit, Committing, PROMOTING, ToCommit};
 use crate::verify::owed::Work;
 use crate::verify::stage::{self, GitTree, Passed, Revised, Stage};
-use crate::verify::verdicts::{self, Accepted, Coverage, Ending};
+use crate::verify::verdicts::{self, Accepted, Coverage, Ending, Step};
 use choose::{Choice, Chosen, choose};
 
 /// Findings to lift, with commas between them, for a `check` that runs as a hook and so takes no flags.
@@ -64,7 +64,7 @@ pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted>
         return Err(HistoryError::NeverChanged(unknown.clone()).into());
     }
     let attempt = || commit_pending(gate, |path| selection.covers(path), request);
-    // Another commit may get in first. Without a verifier to wait for, it costs little to start again from that one.
+    // Another commit may get in first. Without a slow verifier to wait for, it costs little to start again from that one.
     let retries = if gate.project.config.verify.iter().any(Verifier::runs_at_finish) { 0 } else { MAX_RETRIES };
     for _ in 0..retries {
         match attempt() {
@@ -95,6 +95,12 @@ pub(crate) fn autocommit(gate: &Gate, landed: &Record) -> Option<Result<Promoted
             history.walk_session(gate.session.as_str())?.take(steps).flatten().filter(|(_, it)| it.kind != Kind::Shell)
         {
             earlier.extend(record.files.into_iter().map(|file| file.path).filter(|path| !is_own(path)));
+        }
+        // Not where someone else has been at work since.
+        let is_only_its = |file: &OwnedFile| file.hunks.iter().all(|it| it.session() == Some(gate.session.as_str()));
+        if !earlier.is_empty() {
+            let pending = ownership::pending(project, &history, |path| earlier.contains(path))?.files;
+            earlier = pending.iter().filter(|file| is_only_its(file)).flat_map(OwnedFile::names).cloned().collect();
         }
         match commit_pending(gate, |path| is_own(path) || earlier.contains(path), &request) {
             Err(_) if !earlier.is_empty() => commit_pending(gate, is_own, &request),
@@ -159,12 +165,11 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
         let has_passed = verdict.partial.is_empty() && verdict.reports.iter().all(|report| report.status.is_good());
         let note = |coverage: &mut Coverage| {
             let step = project.head().commit.and_then(|commit| project.commits().ok()?.step_of(commit));
-            let accepted = |step| {
-                work.as_ref()
-                    .filter(|_| has_passed)
-                    .map_or(Accepted::unchecked(step), |it| Accepted::passed(step, it.head))
-            };
-            coverage.commits.extend(step.map(accepted));
+            let passed_at = |[_, tree]: Step| work.as_ref().filter(|_| has_passed)?.head_if_all_in(tree.0);
+            coverage.commits.extend(step.map(|step| {
+                Accepted::new(step, &SessionId::default())
+                    .passed(passed_at(step), project.config.verify.iter().map(Verifier::id))
+            }));
             work.iter()
                 .filter(|_| has_passed)
                 .for_each(|it| it.end_turns(coverage, Ending::Passed, |path| whole.contains(path)));

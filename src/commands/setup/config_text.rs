@@ -2,7 +2,7 @@
 
 use super::init::{Choice, Style};
 use super::proof::{Proof, Sight};
-use super::propose::{Proposal, Role};
+use super::propose::Proposal;
 use super::stepwise::Pace;
 use crate::base::VerifierStatus;
 use crate::base::words::count;
@@ -67,7 +67,7 @@ fn chosen(choice: &Choice) -> String {
         old => format!(" It had {} when this was written.", count(old, "finding")),
     };
     let pace = match choice.pace {
-        _ if choice.proposal.role >= Role::Format => " It runs once a piece of work is complete.",
+        _ if choice.always_waits() => " It runs once a piece of work is complete.",
         Some(Pace::Hold(_)) => " A warm run took under 2 seconds.",
         Some(Pace::Finish(_)) => " A warm run took 2 seconds or more.",
         None if choice.proposal.role.is_syntax() => " Broken syntax is refused at once.",

@@ -45,6 +45,11 @@ pub(crate) struct Choice {
 }
 
 impl Choice {
+    /// Whether it runs at the finish however quick it is.
+    pub fn always_waits(&self) -> bool {
+        self.proposal.role >= Role::Format
+    }
+
     /// Otherwise it is commented out.
     pub fn is_active(&self) -> bool {
         self.proof.is_sound()

@@ -188,7 +188,9 @@ impl Render for Status {
         };
         let failed =
             self.verdicts.iter().filter(|it| it.verdict.as_ref().is_some_and(|it| it.status == VerifierStatus::Failed));
-        let mut outcome = Outcome::ok(failed.fold(pending, |line, it| format!("{line}; `{}` failed", it.name)));
+        let mut outcome = Outcome::ok(failed.fold(pending, |line, it| {
+            format!("{line}; `{}` failed{}", it.name, if it.is_current { "" } else { " on other files" })
+        }));
         outcome.body.extend(rows.into_iter().map(Block::Line));
         let is_cut = self.pending.len().max(self.stale.len()).max(self.unverified.len()) > Status::DETAILED;
         outcome

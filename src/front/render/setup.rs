@@ -81,6 +81,7 @@ fn reasons(choice: &Choice) -> String {
     let what = if choice.only_new { "new failures" } else { "failures" };
     let effect = match choice.pace {
         _ if !choice.is_active() => "commented out".to_owned(),
+        Some(_) if choice.always_waits() => "runs when the work is finished".to_owned(),
         Some(pace) => paced(pace),
         None => format!("refuses {what}"),
     };

@@ -38,7 +38,10 @@ pub(super) fn turn_ended(paths: &[ProjectPath], checked: &[Checked], held: usize
     let (good, others): (Vec<_>, Vec<_>) =
         checked.iter().partition(|it| Ending::of_one(it.status, it.is_partial) == Ending::Passed);
     let other = |it: &&Checked| {
-        let commit = it.commit.map_or(String::new(), |commit| format!(" in commit {}", commit.short()));
+        let commit = it
+            .commit
+            .filter(|_| it.status == Some(VerifierStatus::Failed))
+            .map_or(String::new(), |commit| format!(" in commit {}", commit.short()));
         let first = it.first.as_ref().map_or(String::new(), |first| format!(" ({})", finding(first)));
         format!(
             "`{}` {}{commit}{first}",

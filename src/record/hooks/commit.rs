@@ -6,10 +6,11 @@ use crate::base::{Error, Guard, Note, Notice, Result, Revision};
 use crate::content::command::{GitAction, GitStep, Reading};
 use crate::gate::Gate;
 use crate::record::commits::{self, is_allowed};
-use crate::repo::git::{GitDirs, Run, ScratchIndex, commit_named, on_index};
+use crate::repo::git::{Run, ScratchIndex, commit_named, on_index};
 use crate::repo::history::History;
 use crate::repo::project::Project;
-use crate::verify::commits::Range;
+use crate::verify::commits::{Range, differing};
+use crate::verify::owed::Work;
 use crate::verify::stage::{self, Blame, Examined, Stage, together};
 use crate::verify::verdicts::{self, Accepted, Coverage};
 
@@ -22,12 +23,7 @@ const MAX_PUSHED: usize = 500;
 /// An error denies the command. Whatever else goes wrong lets it go ahead, and the person is told.
 pub(crate) fn judge_commits(gate: &Gate, reading: &Reading) -> Result<()> {
     let project = &*gate.project;
-    let is_here = |step: &&GitStep| {
-        let dir = step.directory.as_ref().and_then(|dir| dir.canonicalize().ok());
-        dir.is_some_and(|dir| {
-            dir.ancestors().find(|above| GitDirs::of_work_tree(above).is_some()) == Some(&project.root)
-        })
-    };
+    let is_here = |step: &&GitStep| commits::work_tree_of(step).as_ref() == Some(&project.root);
     let steps = Vec::from_iter(reading.git.iter().filter(is_here).take_while(|step| !step.follows_writer));
     let is_only_adding = steps.iter().all(|step| step.action == GitAction::Add);
     if is_only_adding
@@ -48,11 +44,15 @@ pub(crate) fn judge_commits(gate: &Gate, reading: &Reading) -> Result<()> {
 
 fn denial(gate: &Gate, steps: &[&GitStep]) -> Result<Option<Error>> {
     let (project, history) = (&*gate.project, gate.history()?);
-    let (head, mut stage, mut staged, mut committed) = (history.head()?, None, None, None);
+    let work = Work::of(project, &history, &gate.session)?;
+    let (mut stage, mut staged, mut committed, mut ranges) = (None, None, None, Vec::new());
     for step in steps {
-        let mut parent_tree = None;
-        let range = match step.action {
-            GitAction::Push => pushed(gate, &history, step, committed)?,
+        match step.action {
+            GitAction::Push => {
+                for tip in sources(project, step)? {
+                    ranges.push((pushed(gate, &history, tip, committed)?, None));
+                }
+            }
             _ => {
                 let Some(git) = &project.git else { break };
                 let index = staged.take().map_or_else(|| ScratchIndex::copy_of(&git.own.join("index")), Ok)?;
@@ -66,23 +66,31 @@ fn denial(gate: &Gate, steps: &[&GitStep]) -> Result<Option<Error>> {
                     None => at.into_iter().chain(merging.lines().flat_map(str::parse)).collect(),
                 };
                 let (base, merges) = (parents.first().copied(), Vec::from_iter((parents.len() > 1).then_some(parents)));
-                parent_tree = Some(committed.replace(tree).unwrap_or_else(|| commits.tree_or_empty(base)));
-                Some(Range::of(project, &history, &gate.session, (base, tree), None, &[])?.with_merges(merges))
+                let parent_tree = committed.replace(tree).unwrap_or_else(|| commits.tree_or_empty(base));
+                let mut unseen = project
+                    .uncommittable(&Vec::from_iter(&differing(project, at, tree)?))?
+                    .into_iter()
+                    .collect::<Vec<_>>();
+                unseen.extend(commits::only_in_git(project, at, tree)?);
+                let range = Range::of(project, &history, &gate.session, (base, tree), None, &unseen)?;
+                ranges.push((range.with_merges(merges), Some(parent_tree)));
             }
-        };
-        let Some(range) = range.filter(|range| range.is_owed_anything(project)) else { continue };
+        }
+    }
+    for (range, parent_tree) in ranges.into_iter().filter(|(range, _)| range.is_owed_anything(project)) {
         let entered = stage.take().map_or_else(|| Stage::enter(project, &gate.control), Ok)?;
         let all = range.examine(project, stage.insert(entered))?;
         verdicts::note(&history, &gate.session, &all)?;
-        if let Some(accepted) =
-            parent_tree.and_then(|it| Accepted::after([it, range.tip].map(Revision), &gate.session, head, &all))
-        {
+        let is_settled = |it: &Examined| !it.is_partial && !matches!(it.blame(), Some(Blame::Work | Blame::NotChecked));
+        if let Some(parent_tree) = parent_tree.filter(|_| all.iter().all(is_settled)) {
+            let head = work.head_if_all_in(range.tip);
+            let accepted = Accepted::after([parent_tree, range.tip].map(Revision), &gate.session, head, &all);
             Coverage::update(&history, |coverage| coverage.commits.push(accepted))?;
         }
         let (new, others): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| it.blame() == Some(Blame::Work));
         if let Some(error) = together(new) {
             let is_liftable = !project.config.guard.never_allow.contains(&Guard::VerifyFailed);
-            return Ok(Some(error.noting(Note::Denied { is_push: step.action == GitAction::Push, is_liftable })));
+            return Ok(Some(error.noting(Note::Denied { is_push: parent_tree.is_none(), is_liftable })));
         }
         others.into_iter().filter_map(reservation).for_each(|notice| gate.warn(notice));
     }
@@ -123,23 +131,38 @@ fn replay(project: &Project, index: &ScratchIndex, step: &GitStep) -> Option<Opt
     tree.parse().ok().map(Some)
 }
 
-/// From what a remote is known to have, to what the push sends. `committed` is what the same command commits first.
-fn pushed(gate: &Gate, history: &History, step: &GitStep, committed: Option<ObjectId>) -> Result<Option<Range>> {
-    let (project, has) =
-        (&*gate.project, |names: [&str; 2]| step.options.iter().any(|it| names.contains(&it.as_str())));
-    let refspec = step.operands.as_ref().and_then(|operands| operands.get(1));
-    let source = refspec.map_or("HEAD", |it| it.trim_start_matches('+').split(':').next().unwrap_or_default());
-    let sends_nothing = source.is_empty() || has(["-d", "--delete"]) || refspec.is_none() && has(["--tags", "--tags"]);
-    let Some(tip) = (!sends_nothing).then(|| commit_named(&project.root, source)).transpose()?.flatten() else {
-        return Ok(None);
-    };
+/// The commits that a push sends, as far as no remote is known to have them.
+fn sources(project: &Project, step: &GitStep) -> Result<Vec<ObjectId>> {
+    let has = |names: &[&str]| step.options.iter().any(|it| names.contains(&it.as_str()));
+    let refspecs = step.operands.iter().flatten().skip(1);
+    let mut names = Vec::from_iter(refspecs.map(|it| it.trim_start_matches('+').split(':').next().unwrap_or_default()));
+    let mut groups = Vec::from_iter(has(&["--all", "--branches", "--mirror"]).then_some("--branches"));
+    groups.extend(has(&["--tags", "--mirror"]).then_some("--tags"));
+    names.extend((names.is_empty() && groups.is_empty()).then_some("HEAD"));
+    names.retain(|name| !name.is_empty() && !has(&["-d", "--delete"]));
+    let mut tips = Vec::new();
+    for name in names {
+        tips.extend(commit_named(&project.root, name)?);
+    }
+    if !groups.is_empty() {
+        let list = |more: &[&str]| project.git().arg("rev-list").args(&groups).args(more).line();
+        let (all, unsent) =
+            (list(&["--no-walk"])?, list(&["--max-count", &MAX_PUSHED.to_string(), "--not", "--remotes"])?);
+        tips.extend(all.lines().filter(|tip| unsent.contains(tip)).flat_map(str::parse::<ObjectId>));
+    }
+    Ok(tips)
+}
+
+/// From what a remote is known to have, to `tip`. `committed` is what the same command commits first.
+fn pushed(gate: &Gate, history: &History, tip: ObjectId, committed: Option<ObjectId>) -> Result<Range> {
+    let project = &*gate.project;
     let most = format!("--max-count={MAX_PUSHED}");
     let listed =
         project.git().args(["rev-list", "--first-parent", &most, &tip.to_string(), "--not", "--remotes"]).line()?;
     let (unsent, commits) = (Vec::<ObjectId>::from_iter(listed.lines().flat_map(str::parse)), project.commits()?);
     let base = unsent.last().map_or(Some(tip), |oldest| commits.parents(*oldest).first().copied());
     let tip = committed.filter(|_| Some(tip) == project.head().commit).unwrap_or(tip);
-    commits::range(gate, history, (base, tip), &unsent).map(Some)
+    commits::range(gate, history, (base, tip), &unsent)
 }
 
 /// What the person has to know of a result that does not stop the command.

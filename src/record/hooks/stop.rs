@@ -56,9 +56,12 @@ pub(crate) fn verify_work(gate: &Gate) -> Result<()> {
     };
     let paths = BTreeSet::from_iter(turn.iter().flat_map(|(_, record)| &record.files).map(|file| file.path.clone()));
     let coverage = Coverage::read(&history);
-    let passes = coverage.passes(&gate.session);
-    let since_a_pass = own_revisions(gate, &history, |it| Some(it) == after_turn || passes.contains(&it))?;
-    let checked = checked(gate, &paths, &since_a_pass, &found);
+    let since_a_pass = |verifier: &String| {
+        let passes = coverage.passes(&gate.session, verifier);
+        own_revisions(gate, &history, |it| Some(it) == after_turn || passes.contains(&it))
+            .unwrap_or_else(|_| turn.clone())
+    };
+    let checked = checked(gate, &paths, since_a_pass, &found);
     let ending = checked.iter().map(|it| Ending::of_one(it.status, it.is_partial)).max().unwrap_or(Ending::NotRun);
     if let Some((newest, _)) =
         turn.first().filter(|(newest, _)| coverage.ending_of(*newest).unwrap_or(Ending::NotRun) != ending)
@@ -117,8 +120,11 @@ fn examine(gate: &Gate, history: &History, is_idle: bool, told: &mut Told) -> Re
     for chain in chains {
         let all = chain.range.is_owed_anything(project).then(|| chain.range.examine(project, &mut stage));
         let all = all.transpose()?.unwrap_or_default();
-        covered
-            .extend(chain.steps.into_iter().filter_map(|step| Accepted::after(step, &gate.session, work.head, &all)));
+        let head = work.head_if_all_in(chain.range.tip);
+        // What cannot be checked is tried once. The person is told, and a push has it tried again.
+        if all.iter().all(|it| it.blame() != Some(Blame::Work)) {
+            covered.extend(chain.steps.into_iter().map(|step| Accepted::after(step, &gate.session, head, &all)));
+        }
         let commit = Some(Revision(chain.range.tip));
         found.extend(all.into_iter().map(|it| Found {
             is_the_agents: it.blame() == Some(Blame::Work),
@@ -154,6 +160,10 @@ fn examine(gate: &Gate, history: &History, is_idle: bool, told: &mut Told) -> Re
             found.push(Found { examined, commit: None, is_the_agents });
         }
     }
+    // Beside a failure that is surely new, one that may be old would only mislead.
+    if found.iter().any(|it| it.is_the_agents && it.examined.blame() == Some(Blame::Work)) {
+        found.iter_mut().for_each(|it| it.is_the_agents &= it.examined.blame() != Some(Blame::Unknown));
+    }
     verdicts::note(history, &gate.session, found.iter().map(|it| &it.examined))?;
     Coverage::update(history, |coverage| {
         work.cover(coverage, found.iter().filter(|it| it.commit.is_none()).map(|it| &it.examined));
@@ -164,7 +174,12 @@ fn examine(gate: &Gate, history: &History, is_idle: bool, told: &mut Told) -> Re
 }
 
 /// For each verifier that has been asked, or that covers one of `paths` and is owed nothing.
-fn checked(gate: &Gate, paths: &BTreeSet<ProjectPath>, since_a_pass: &Revisions, found: &[Found]) -> Vec<Checked> {
+fn checked(
+    gate: &Gate,
+    paths: &BTreeSet<ProjectPath>,
+    since_a_pass: impl Fn(&String) -> Revisions,
+    found: &[Found],
+) -> Vec<Checked> {
     let each = gate.project.config.verify.iter().filter_map(|verifier| {
         let (name, id) = (verifier.name().to_owned(), verifier.id());
         let own = found.iter().filter(|it| it.examined.verifier == id);
@@ -176,11 +191,11 @@ fn checked(gate: &Gate, paths: &BTreeSet<ProjectPath>, since_a_pass: &Revisions,
             }
             None => paths.iter().any(|path| verifier.covers(path.as_str())).then(|| {
                 // Work that has been committed or taken out again is owed nothing, and has not passed for that.
-                let mut due = since_a_pass
-                    .iter()
+                let mut due = since_a_pass(&id)
+                    .into_iter()
                     .filter(|(_, it)| it.files.iter().any(|file| verifier.covers(file.path.as_str())));
                 let status =
-                    due.all(|(_, record)| has_passed(record, verifier)).then_some(VerifierStatus::NoNewFailures);
+                    due.all(|(_, record)| has_passed(&record, verifier)).then_some(VerifierStatus::NoNewFailures);
                 Checked { name, status, is_partial: false, first: None, commit: None }
             }),
         }

@@ -83,6 +83,10 @@ impl GitState {
         }
     }
 
+    pub fn has_stashes(&self) -> bool {
+        !self.stashes.is_empty()
+    }
+
     pub fn merged(&self) -> Option<ObjectId> {
         self.merged.map(|tree| tree.0)
     }
@@ -129,12 +133,7 @@ impl GitState {
         for (commit, words) in self.moves_until(project, now, then_ms) {
             if COMMITTING.contains(&action_in(&words)) || REMAKING.iter().any(|it| words.contains(it)) {
                 let is_of_files = action_in(&words) == COMMITTING[0] && !words.starts_with("commit (merge)");
-                made.push(Made {
-                    commit: Revision(commit),
-                    onto: is_of_files.then_some(Revision(head)),
-                    unseen: Vec::new(),
-                    at: None,
-                });
+                made.push(Made::new(commit, is_of_files.then_some(head)));
             }
             head = commit;
         }

@@ -134,13 +134,10 @@ pub(crate) fn advance(gate: &Gate, history: &History, store: &Store, occasion: O
     let is_anyone_there = !is_first && calls.commands().any(|(_, command)| command.is_active());
     let mut commits =
         if is_anyone_there { last.git.commits_until(project, &next.git, last.time_ms) } else { Vec::new() };
-    if commits.last().is_some_and(|made| Some(made.commit.0) != next.git.head()) {
-        commits
-            .iter_mut()
-            .try_for_each(|made| made.find_unseen(project, [&last_tree, &tree]))
-            .or_log("look at a commit");
+    for made in &mut commits {
+        made.find_unseen(project, [&last_tree, &tree], next.git.head()).or_log("look at a commit");
     }
-    super::commits::note_made(gate, history, &calls, &commits)?;
+    super::commits::note_made(gate, history, &calls, &commits, last.git.head())?;
     warnings::newly_left_out(project, &differences).into_iter().for_each(|warning| gate.warn(warning));
     next.forget_seen(&tree);
     keep_latest(&mut next.away, MAX_AWAY);

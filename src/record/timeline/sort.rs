@@ -13,6 +13,7 @@ use crate::gate::Gate;
 use crate::record::calls::Calls;
 use crate::record::hooks::is_written;
 use crate::repo::history::History;
+use crate::repo::ownership;
 use crate::repo::tree::{Difference, Entry, LeftOut, SavedFile, Source, Tree};
 
 /// Beyond these, a file's newest pieces count as one.
@@ -193,7 +194,10 @@ impl Sorting<'_> {
             .away
             .retain(|away| away.path != *path || now.as_ref().is_none_or(|now| now.version != away.work.version));
         let was_committed = old.is_none_or(|file| file.blob().is_some());
-        let expected = carrier.carry(path, start.clone(), &now, !was_committed)?;
+        let mut expected = carrier.carry(path, start.clone(), &now, !was_committed)?;
+        if expected != start && open.is_empty() && !during.is_empty() && self.is_done_again(path, when, &expected)? {
+            expected.clone_from(&start);
+        }
         if let Some(session) = alone.filter(|_| expected != start) {
             self.sorted.followed.push((session.clone(), Change::new(path.clone(), start.clone(), expected.clone())));
         }
@@ -317,6 +321,23 @@ impl Sorting<'_> {
         if let Some(Some(content)) = self.carrier.content(only_here) {
             self.sorted.to_save.insert((path.clone(), content.version), content);
         }
+    }
+
+    /// Whether a command has written once more what an agent had written, and what was then put aside. That is new work.
+    fn is_done_again(&self, path: &ProjectPath, when: When, back: &Option<Content>) -> Result<bool> {
+        let (Carrier { project, history, checkouts, .. }, during) =
+            (self.carrier, self.judge.during(when, self.last.time_ms));
+        let is_named = during
+            .iter()
+            .any(|(.., command)| command.reading.targets.iter().any(|it| it.covers(&project.root.join(path.as_str()))));
+        if !checkouts.is_empty() || !self.carrier.landed_on(path).is_empty() || !is_named && self.last.git.has_stashes()
+        {
+            return Ok(false);
+        }
+        let at = (project.head().commit, history.head()?);
+        let files = ownership::since(project, history, at, std::slice::from_ref(path), |_| Ok(back.clone()))?;
+        Ok(!files.is_empty()
+            && files.iter().flat_map(|it| &it.hunks).all(|it| it.session().is_some() && !it.author.is_mixed))
     }
 
     /// For a change that is no session's.

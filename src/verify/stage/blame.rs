@@ -13,6 +13,8 @@ use crate::base::{Fault, ProjectPath, Result, StageError, VerifierReport, Verifi
 use crate::content::findings::{self, Comparison, Finding, compare};
 use crate::repo::project::config::{OnFail, Verifier};
 
+pub(super) const OUT_OF_TIME: &str = "ran out of time without the changes";
+
 /// What a tree is compared with.
 #[derive(Default)]
 pub(super) struct Base {
@@ -96,7 +98,7 @@ impl Trial<'_, '_> {
             had_passed: without.as_ref().is_none_or(|without| without.report.status == VerifierStatus::Passed),
             comparison: match without {
                 Some(without) if without.report.status == VerifierStatus::Timeout => {
-                    Comparison::InDoubt("ran out of time without the changes".to_owned())
+                    Comparison::InDoubt(OUT_OF_TIME.to_owned())
                 }
                 Some(without) => compare(&without.findings, &run.findings, &renames),
                 None => compare(&findings::Run::passed(), &run.findings, &renames),

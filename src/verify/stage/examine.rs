@@ -2,6 +2,7 @@
 
 use gix::ObjectId;
 
+use super::blame::OUT_OF_TIME;
 use super::run::Side;
 use super::trial::{Purpose, Trial};
 use crate::base::{
@@ -85,8 +86,11 @@ impl Trial<'_, '_> {
         let blame = match error.as_ref().map(Error::refusal) {
             _ if verifier.on_fail == OnFail::Warn => Blame::Excused,
             _ if report.status != VerifierStatus::Failed => Blame::NotChecked,
-            // Both runs are remembered within the request, but a fixer's never are.
-            Some(Refusal::Stage(StageError::Failed { fault: Fault::Failed, .. })) if !verifier.fix => {
+            Some(Refusal::Stage(StageError::Failed { fault: Fault::InDoubt(why), .. })) if why == OUT_OF_TIME => {
+                Blame::NotChecked
+            }
+            // Both runs are remembered within the request, unless they are a fixer's.
+            Some(Refusal::Stage(StageError::Failed { fault: Fault::Failed, .. })) => {
                 self.blame_by_findings(&strict, &mut findings)?
             }
             _ => Blame::Work,
@@ -104,6 +108,7 @@ impl Trial<'_, '_> {
         let compared = self.compare_with_base(verifier, &run)?;
         Ok(match compared.comparison {
             Comparison::NothingNew if !run.findings.has_ended_early() => Blame::Earlier,
+            Comparison::InDoubt(why) if why == OUT_OF_TIME => Blame::NotChecked,
             Comparison::NothingNew | Comparison::Unreadable if !compared.had_passed => Blame::Unknown,
             _ => Blame::Work,
         })

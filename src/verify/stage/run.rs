@@ -16,6 +16,7 @@ use crate::base::{Content, ProjectPath, Result, VerifierReport, VerifierStatus, 
 use crate::content::change::Change;
 use crate::content::findings::{self, Source};
 use crate::repo::project::config::Verifier;
+use crate::repo::tree::{quick_hash, read_index};
 
 /// The content that a run sees at a changed path.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +41,8 @@ pub(super) struct Run {
     pub findings: findings::Run,
     /// In seconds since 1970.
     pub time: i64,
+    /// A hash of the names in git's index, if it has read that. `git grep` does not see a file until it is added.
+    pub tracked: Option<u64>,
     /// The files under judgement that it has changed. Such a run is not remembered.
     #[serde(skip)]
     pub rewritten: Vec<ProjectPath>,
@@ -77,7 +80,12 @@ impl Trial<'_, '_> {
         let goes_on = verifier.only_new && scripts.len() > 1;
         let what = (self.tree.id(), self.tree.beyond_id(&files), &scripts, dir, goes_on, self.stage.is_mounted());
         let key = digest(format!("{what:?} {}", surroundings(self.stage.project, &verifier.run)));
-        let mut run = match self.stage.memory.recall(verifier, &key) {
+        let mut run = match self
+            .stage
+            .memory
+            .recall(verifier, &key)
+            .filter(|run| run.tracked.is_none_or(|then| then == self.tracked()))
+        {
             Some(run) => run,
             None => {
                 let run = self.run_afresh(verifier, scripts)?;
@@ -126,14 +134,20 @@ impl Trial<'_, '_> {
             old_findings: Vec::new(),
             remembered: false,
         };
-        let mut rewritten = Vec::new();
+        let (mut rewritten, was_index_read) = (Vec::new(), launcher.paths.was_index_read());
         // A build may update a lock file.
         for path in self.paths.iter().filter(|_| self.purpose != Purpose::Everything || verifier.fix) {
             if !in_stage(self.stage.mirror.holds(&self.tree, Path::new(path.as_str())), "read the stage")? {
                 rewritten.push(path.clone());
             }
         }
-        Ok(Run { report, findings, time: now(), rewritten })
+        let tracked = was_index_read.then(|| self.tracked());
+        Ok(Run { report, findings, time: now(), tracked, rewritten })
+    }
+
+    fn tracked(&self) -> u64 {
+        let index = self.tree.index.as_ref().and_then(|file| read_index(file, self.stage.project.hash).ok());
+        quick_hash(index.as_ref().map(|index| Vec::from_iter(index.entries().iter().map(|it| it.path(index)))))
     }
 
     fn findings_in(&self, finished: &Finished, verifier: &Verifier) -> findings::Run {

@@ -2,7 +2,7 @@
 
 use super::verdicts::{FINISH, at_work};
 use super::{CLEAN, FLAWED, linted};
-use crate::support::Project;
+use crate::support::{Agent, Project};
 
 fn project() -> Project {
     linted(&[("a.src", FLAWED), ("d/b.src", CLEAN)], "", FINISH)
@@ -108,4 +108,96 @@ fn a_verifier_that_cannot_run_lets_the_commit_go_ahead_and_the_person_is_told() 
     agent.shell("echo 2 > f");
     assert!(agent.shell("git commit -qam work").user.contains("(not_checked)"));
     agent.stop().unwrap().ended("not checked");
+}
+
+#[test]
+fn a_pass_of_a_verifier_that_asks_git_is_none_for_a_commit_with_more_files() {
+    let p = Project::unread(&[("f", "1\n")]).configured("[[verify]]\nrun = '! git grep -n BAD -- *.txt'\n");
+    let agent = at_work(&p);
+    agent.shell("echo BAD > new.txt");
+    agent.stop().unwrap();
+    assert!(agent.denial("git add new.txt && git commit -m work").is_some());
+}
+
+#[test]
+fn a_pass_with_an_untracked_database_is_none_for_a_commit_without_it() {
+    let p =
+        Project::unread(&[("f", "1\n")]).configured("[[verify]]\nrun = 'test -f x.db || grep -q 1 f'\npaths = ['f']\n");
+    let agent = at_work(&p);
+    agent.shell("echo 2 > f; echo rows > x.db");
+    agent.stop().unwrap();
+    assert!(agent.denial("git commit -am work").is_some());
+}
+
+#[test]
+fn a_commit_of_part_of_the_work_does_not_make_the_turn_pass() {
+    let p = project();
+    let agent = at_work(&p);
+    agent.shell("echo 'use x' >> a.src; echo fine >> d/b.src");
+    agent.shell("git commit -qm part d");
+    p.sh("git commit -qam rest");
+    agent.stop().unwrap().ended("not checked");
+}
+
+#[test]
+fn a_change_that_only_the_index_has_is_judged() {
+    let p = linted(&[("a.src", "import x\n"), ("b.src", "use x\n")], "", FINISH);
+    let agent = at_work(&p);
+    agent.shell("git rm -q --cached a.src");
+    assert!(agent.denial("git commit -m work").is_some());
+}
+
+#[test]
+fn a_commit_is_found_wherever_it_has_been_left() {
+    let broken = "echo 'use x' >> a.src && git commit -qam work";
+    let routes = [
+        vec![format!(
+            "git switch -qc x && {broken} && git switch -qc y main && echo fine >> d/b.src && git commit -qam y"
+        )],
+        vec![format!("git worktree add -q .git/x && cd .git/x && {broken}")],
+        vec![
+            "git worktree add -q .git/x".into(),
+            format!("cd .git/x && {broken}"),
+            "git worktree remove .git/x".into(),
+        ],
+    ];
+    for commands in routes {
+        let p = project();
+        let agent = at_work(&p);
+        commands.iter().for_each(|command| drop(agent.shell(command)));
+        assert!(agent.stop().unwrap_err().contains("<x>"), "{commands:?}");
+    }
+}
+
+#[test]
+fn a_commit_that_the_person_has_mended_sends_nobody_back() {
+    let p = project();
+    let agent = at_work(&p);
+    agent.shell("echo 'use x' >> a.src && git commit -qam work");
+    p.sh("echo 'import x' >> d/b.src && git commit -qam mend");
+    agent.stop().unwrap();
+}
+
+#[test]
+fn every_branch_that_a_push_sends_is_judged() {
+    let p = project();
+    let agent = at_work(&p);
+    agent.shell("git switch -qc x && echo 'use x' >> a.src && git commit -qam work && git switch -q main");
+    assert_eq!(agent.denial("git push origin main"), None);
+    assert!(["git push origin main x", "git push --all origin"].iter().all(|push| agent.denial(push).is_some()));
+}
+
+#[test]
+fn work_that_was_thrown_away_and_is_done_again_is_judged_again() {
+    for discard in ["git checkout -q .", "git stash -q"] {
+        let p = project();
+        let first = at_work(&p);
+        first.shell("echo 'use x' >> a.src");
+        first.stop().unwrap_err();
+        p.sh(discard);
+        let second = Agent::new(&p, "second");
+        second.shell("echo 'use x' >> a.src");
+        assert!(second.denial("git commit -am work").is_some(), "{discard}");
+        second.stop().unwrap_err();
+    }
 }

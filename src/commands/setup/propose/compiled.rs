@@ -1,7 +1,6 @@
 //! Cargo, Go, Maven, Gradle and CMake. Each is told to go on after an error, or an old one would hide all that follow.
 
 use super::survey::{Survey, is_installed, resolve, upwards};
-use super::tasks::Task;
 use super::{CACHE, MAKE_CACHE, Part, Role, Tool};
 
 const CARGO: Tool = compiler("cargo check", &["*.rs"], &["Cargo.toml", "Cargo.lock"]);
@@ -34,18 +33,26 @@ fn cargo(survey: &mut Survey<'_>) {
         let part = survey.with_neighbours(part, &["Cargo.toml"]);
         // The last is for cargo before 1.74, and for members that only build elsewhere.
         let options = [" --workspace --all-targets --keep-going", " --workspace --keep-going", ""];
-        let checks = options.map(|options| format!("cargo check --quiet{options}"));
+        let mut options = Vec::from(options.map(String::from));
+        // Code behind a feature is compiled only on request.
+        let mut own =
+            ["check", "test", "clippy", "build"].into_iter().flat_map(|it| survey.tasks(&part, &format!("cargo {it}")));
+        if own.any(|task| task.0.iter().any(|word| word == "--all-features" || word.starts_with("--features"))) {
+            options.insert(0, format!("{} --all-features", options[0]));
+        }
+        let checks = options.iter().map(|options| format!("cargo check --quiet{options}"));
         let tasks = survey.tasks(&part, "cargo clippy");
         // Clippy checks all that the compiler does. Only a project that fails on its warnings has chosen to obey them.
-        let strict = tasks.iter().find(|task| task.0.iter().any(|word| word.ends_with("warnings")));
-        let of_task = |task: &Task| {
-            let options =
-                task.options(&["--workspace", "--all", "--all-targets", "--all-features", "--tests", "--features "]);
-            format!("cargo clippy --quiet --keep-going{options} -- -D warnings")
-        };
-        let clippy = strict.filter(|_| is_installed("cargo-clippy")).map(of_task);
+        let strict = tasks.iter().find(|task| {
+            ["-D warnings", "-Dwarnings", "--deny warnings", "--deny=warnings"]
+                .iter()
+                .any(|it| task.0.join(" ").contains(it))
+        });
+        let clippy = strict
+            .filter(|_| is_installed("cargo-clippy"))
+            .map(|_| options.iter().map(|options| format!("cargo clippy --quiet{options} -- -D warnings")));
         let name = if clippy.is_some() { "cargo clippy" } else { CARGO.name };
-        survey.add(&part, &Tool { name, ..CARGO }, clippy.into_iter().chain(checks));
+        survey.add(&part, &Tool { name, ..CARGO }, clippy.into_iter().flatten().chain(checks));
         let is_formatted = !survey.tasks(&part, "cargo fmt").is_empty()
             || ["rustfmt.toml", ".rustfmt.toml"].iter().any(|name| survey.file(&part.dir, name).is_some());
         let format = Tool { name: "cargo fmt", role: Role::Format, sources: &["*.rs"], manifests: &[] };

@@ -91,7 +91,9 @@ fn mypy(survey: &mut Survey<'_>, part: &Part) {
         };
         Some(format!("{mypy}{arguments}{whole}")).filter(|_| !arguments.is_empty())
     };
-    let mut commands = Vec::from_iter(survey.tasks(&part, "mypy").iter().find_map(of_task));
+    let mut tasks = survey.tasks(&part, "mypy");
+    tasks.sort_by_cached_key(|task| std::cmp::Reverse(task.reach(survey, &part)));
+    let mut commands = Vec::from_iter(tasks.iter().find_map(of_task));
     commands.extend(has_targets.then(|| mypy.clone()));
     commands.push(format!("{mypy} ."));
     commands.extend((!packages.is_empty()).then(|| format!("{mypy} {}", packages.join(" "))));

@@ -88,20 +88,40 @@ fn tasks_in(text: &str, file_name: &str, program: &str) -> Vec<Task> {
     commands.filter_map(task).chain(hooks.map(of_hook)).collect()
 }
 
+/// Options whose value is a path, but not one to check.
+const TAKE_A_PATH: [&str; 14] = [
+    "-c",
+    "--config",
+    "--config-file",
+    "--ignore",
+    "--ignore-glob",
+    "--ignore-path",
+    "--ignore-pattern",
+    "--exclude",
+    "--extend-exclude",
+    "--deselect",
+    "--cov",
+    "--cov-config",
+    "--rootdir",
+    "--cache-dir",
+];
+
 impl Task {
     /// Those of its words that name some of the project's files, but not all of them.
     pub fn paths(&self, survey: &Survey<'_>, part: &Part) -> Vec<String> {
-        let words = self
-            .0
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| *at == 0 || !["-c", "--config", "--config-file"].contains(&&*self.0[at - 1]));
+        let words = self.0.iter().enumerate().filter(|(at, _)| *at == 0 || !TAKE_A_PATH.contains(&&*self.0[at - 1]));
         let words = words.map(|(_, word)| word.trim_start_matches("{posargs:").trim_end_matches(['}', '/']));
         let is_there = |word: &&str| {
             resolve(&part.dir, word)
                 .is_some_and(|path| path != part.dir && survey.files.iter().any(|file| file.is_within(&path)))
         };
         words.filter(|word| !word.starts_with('-')).filter(is_there).map(Into::into).collect()
+    }
+
+    /// How many of the project's files its paths take in.
+    pub fn reach(&self, survey: &Survey<'_>, part: &Part) -> usize {
+        let paths = Vec::from_iter(self.paths(survey, part).iter().filter_map(|word| resolve(&part.dir, word)));
+        survey.files.iter().filter(|file| paths.iter().any(|path| file.is_within(path))).count()
     }
 
     /// Those of `options` that it has, each after a space. One that ends in a space takes a value.

@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::base::{Code, Control, Error, Notice, OrLog, Result, TO_MEND};
+use crate::base::{Code, Control, Error, Note, Notice, OrLog, Result, TO_MEND};
 use crate::commands::promote::autocommit;
 use crate::commands::read::note_hosts_read;
 use crate::commands::setup::hosts::configured_timeout;
@@ -117,7 +117,15 @@ impl Handler<'_> {
         let mut outcome = Ok(());
         for (project, is_visited) in places.each() {
             let own = subject.take_within(project);
-            outcome = outcome.and_then(|()| self.in_project(project, (moment, as_command), own, is_visited));
+            outcome = match outcome {
+                Ok(()) => self.in_project(project, (moment, as_command), own, is_visited),
+                Err(first) if moment == Moment::Stop => match self.in_project(project, (moment, None), own, is_visited)
+                {
+                    Ok(()) => Err(first),
+                    Err(next) => Err(first.noting(Note::AlsoFailed(next))),
+                },
+                denied => denied,
+            };
         }
         if moment == Moment::BeforeCommand && outcome.is_err() {
             places.each().for_each(|(project, _)| self.withdraw(project));

@@ -126,6 +126,8 @@ impl Contents {
         let is_there =
             |dir: &Path| Some(self.tree.directory(dir.parent()?)?.find(dir.file_name()?)?.role == Role::Shared);
         self.shared.retain(|dir| is_there(dir) == Some(true));
+        let is_included = |path: &Path| self.tree.leaf(path).is_some_and(|item| item.role != Role::Source);
+        self.not_in_id.retain(|path| !super::survey::is_a_log(path) || is_included(path));
         (self.index, self.submodules) = (Some(index), Some(submodules.into_iter().map(Into::into).collect()));
         Ok(())
     }

@@ -60,7 +60,8 @@ impl Contents {
 
     /// Names all that a verdict is about: the files with their modes, and the installed packages.
     pub fn id(&self) -> String {
-        digest(format!("{} {}", self.tree.id(&self.not_in_id), self.packages))
+        let databases = Vec::from_iter(self.not_in_id.iter().filter(|path| survey::is_a_database(path)));
+        digest(format!("{} {} {databases:?}", self.tree.id(&self.not_in_id), self.packages))
     }
 
     /// Those of `paths` that [`Contents::id`] leaves out, with their entries.

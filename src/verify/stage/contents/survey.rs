@@ -17,7 +17,16 @@ const LINKED_BY_DEFAULT: [&str; 2] = ["node_modules", ".venv"];
 const TOOL_HOMES: [&str; 4] = ["VIRTUAL_ENV", "CONDA_PREFIX", "CARGO_HOME", "RUSTUP_HOME"];
 
 /// Logs and local databases. Running programs write them all the time, so they count in a tree's id only if tracked.
-const LOGS: [&str; 8] = [".log", ".db", ".sqlite", ".sqlite3", "-wal", "-shm", "-journal", "nohup.out"];
+const LOGS: [&str; 8] = [".db", ".sqlite", ".sqlite3", ".log", "-wal", "-shm", "-journal", "nohup.out"];
+
+pub(super) fn is_a_log(file: &Path) -> bool {
+    LOGS.iter().any(|end| file.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
+}
+
+/// A program may need it to be there.
+pub(super) fn is_a_database(file: &Path) -> bool {
+    LOGS[..3].iter().any(|end| file.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
+}
 
 struct Survey<'a> {
     project: &'a Project,
@@ -114,8 +123,7 @@ impl Reach for Survey<'_> {
         let is_link = kind == FileKind::Symlink;
         let is_wanted = !is_ignored || self.is_wanted(file, kind) || is_link && self.is_linked(file);
         let note = |set: &Mutex<BTreeSet<_>>| set.lock().map(|mut set| set.insert(file.to_owned())).unwrap_or_default();
-        let is_a_log = || LOGS.iter().any(|end| file.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()));
-        if is_wanted && is_a_log() && !scope.tracked.has(file)? {
+        if is_wanted && is_a_log(file) && !scope.tracked.has(file)? {
             note(&self.logs);
         }
         if !is_wanted || !is_link {

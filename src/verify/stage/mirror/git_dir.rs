@@ -2,8 +2,10 @@
 //! Commits, ref changes and config changes made there are gone after the next pass.
 
 use std::ffi::OsStr;
-use std::io;
+use std::fs::{File, FileTimes};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::StagePaths;
 use crate::base::platform::fs::read_regular;
@@ -43,8 +45,13 @@ pub(super) fn refresh(project: &Project, git: &GitDirs, paths: &StagePaths, tree
     ));
     let state = || Some(quick_hash((inputs, fingerprint(&dir).ok()?)).to_le_bytes().to_vec());
     ensure_dir(&borrowed_objects(paths))?;
+    let keep = |is_whole: bool| {
+        // Where that fails, every verifier counts as having read it.
+        let _ = watch_index(paths);
+        ensure_file(&note, &state().filter(|_| is_whole).unwrap_or_default())
+    };
     if read_regular(&note).is_some_and(|noted| Some(noted) == state()) {
-        return Ok(());
+        return if paths.was_index_read() { keep(true) } else { Ok(()) };
     }
     let (files, is_whole) = contents(project, git, paths, tree, &head);
     ensure_dir(&dir)?;
@@ -57,7 +64,22 @@ pub(super) fn refresh(project: &Project, git: &GitDirs, paths: &StagePaths, tree
         std::fs::create_dir_all(file.parent().unwrap_or(&dir))?;
         ensure_file(&file, bytes)?;
     }
-    ensure_file(&note, &state().filter(|_| is_whole).unwrap_or_default())
+    keep(is_whole)
+}
+
+/// Sets the index's access time back, so that a read shows. Not on a disk that keeps none.
+fn watch_index(paths: &StagePaths) -> io::Result<()> {
+    let mut file = File::open(paths.tree.join(".git/index"))?;
+    file.set_times(FileTimes::new().set_accessed(UNIX_EPOCH))?;
+    file.read_exact(&mut [0])?;
+    file.set_times(FileTimes::new().set_accessed(if paths.was_index_read() { UNIX_EPOCH } else { SystemTime::now() }))
+}
+
+impl StagePaths {
+    /// Whether a verifier may have asked git which files are tracked.
+    pub(in crate::verify::stage) fn was_index_read(&self) -> bool {
+        self.tree.join(".git/index").metadata().is_ok_and(|index| index.accessed().ok() != Some(UNIX_EPOCH))
+    }
 }
 
 /// Git moves a ref by a rename, which changes its directory's stamp.
