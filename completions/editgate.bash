@@ -981,7 +981,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__gc)
-            opts="-C -h --keep --auto --json --session --color --help"
+            opts="-C -h --keep --auto --copies --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -704,6 +704,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand gc" -l color -d 'When 
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand gc" -l auto -d 'Only do the quick packing, at low priority, and only if it is due; changes start this by themselves'
+complete -c editgate -n "__fish_editgate_using_subcommand gc" -l copies -d 'Only drop the copies of ignored files and large data that commands have destroyed'
 complete -c editgate -n "__fish_editgate_using_subcommand gc" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand gc" -s h -l help -d 'Print help'
 complete -c editgate -n "__fish_editgate_using_subcommand git" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"

@@ -115,6 +115,20 @@ def a_commit_of_broken_work_is_denied_until_it_is_fixed(host, p):
 
 
 @journey()
+def removing_the_project_is_denied_and_what_is_acknowledged_runs(host, p):
+    prepare(p, host.name)
+    remove = host.shell("cd .. && rm -rf project")
+    steps = [
+        remove,
+        lambda _: same(p.get(".git/HEAD") is None, False),
+        host.shell("EDITGATE_ALLOW=irreversible rm -r .git/refs"),
+    ]
+    told = converse(host, p, steps, args=host.committing).after(remove)
+    assert "EDITGATE_ALLOW=irreversible" in told, told
+    same(list((p.root / ".git").glob("refs/heads/*")), [])
+
+
+@journey()
 def the_person_is_shown_how_the_turn_ended(host, p):
     prepare(p, host.name)
 

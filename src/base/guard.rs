@@ -52,6 +52,8 @@ guards! {
     LineEndingsChanged = "line_endings_changed", Warns, true;
     /// A verifier fails on the changed tree.
     VerifyFailed = "verify_failed", NotLiftable, true;
+    /// A command would destroy what cannot be brought back.
+    Irreversible = "irreversible", NotLiftable, false;
     /// A file changed that the gate would not let an agent change.
     Protected = "protected", NotLiftable, true;
     /// A file's content did not come through the gate.
@@ -129,7 +131,10 @@ impl Guard {
 
     /// Also takes those for which a hook denies a command.
     pub(crate) fn liftable_in_settings(name: &str) -> Result<Guard, String> {
-        if name == Guard::VerifyFailed.name() { Ok(Guard::VerifyFailed) } else { Guard::liftable_at_the_gate(name) }
+        [Guard::VerifyFailed, Guard::Irreversible]
+            .into_iter()
+            .find(|guard| guard.name() == name)
+            .map_or_else(|| Guard::liftable_at_the_gate(name), Ok)
     }
 
     /// Takes the gate's other guards too, so that one list serves both. The error lists the names.

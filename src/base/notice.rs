@@ -80,6 +80,15 @@ pub(crate) enum Notice {
     /// The person's line. `held` counts the sessions that still hold changes.
     TurnEnded { paths: Paths, checked: Vec<Checked>, held: usize },
     WeakenedCheck(ProjectPath),
+    /// A command has destroyed files that no revision has, and there are copies. `id` is that of the copies.
+    KeptCopies { paths: Vec<String>, id: String, is_certain: bool },
+    /// It has deleted branches, tags or stashes, or moved them off their commits.
+    LostRefs { names: Vec<String>, is_certain: bool },
+    HoldingSpace { bytes: u64, keep: std::time::Duration },
+    CannotCopy { paths: Vec<String>, cause: String },
+    /// What an undo has left as it is, with why. `id` is that of copies which can be restored all the same.
+    NotBroughtBack { names: Vec<String>, why: &'static str, id: Option<String> },
+    Pushing { revisions: usize, prompts: usize, commands: usize },
     ForeignWork { commit: Revision, paths: Paths },
     CommitNotChecked(Arc<Error>),
     CommitFails { cause: Arc<Error>, is_old: bool },
@@ -181,6 +190,11 @@ impl Notice {
             StashedWork(_) => "stashed_work",
             TurnEnded { .. } => "turn",
             WeakenedCheck(_) => "weakened_check",
+            KeptCopies { .. } | LostRefs { .. } => "discarded_work",
+            HoldingSpace { .. } => "space_held",
+            CannotCopy { .. } => NOT_RECORDED,
+            NotBroughtBack { .. } => "not_restored",
+            Pushing { .. } => "pushing",
             ForeignWork { .. } => "foreign_work",
             CommitNotChecked(_) | EndedEarly(_) => "not_checked",
             CommitFails { is_old: true, .. } => Code::AlreadyFailing.name(),

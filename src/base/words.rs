@@ -120,6 +120,13 @@ pub(crate) fn listed<T: std::fmt::Display>(items: impl ExactSizeIterator<Item = 
     if more > 0 { format!("{names} and {more} more") } else { names }
 }
 
+pub(crate) fn in_bytes(bytes: u64) -> String {
+    let unit = ["GiB", "MiB", "KiB"].into_iter().zip([30, 20, 10]).find(|(_, shift)| bytes >> shift > 0);
+    unit.map_or(count(bytes as usize, "byte"), |(name, shift)| {
+        format!("{:.1} {name}", bytes as f64 / (1_u64 << shift) as f64)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -4,7 +4,7 @@ use super::Plan;
 use crate::base::Revision;
 use crate::content::change::Change;
 use crate::content::text::Diff;
-use crate::repo::history::{FileChange, Record};
+use crate::repo::history::{FileChange, Kind, Record};
 use crate::repo::project::Project;
 
 #[derive(Debug)]
@@ -50,7 +50,10 @@ impl Applied {
         if record.files.is_empty() {
             record.files = changes.iter().map(FileChange::from).collect();
         }
-        let (diff, has_verifiers) = (project.diff(&changes), !project.config.verify.is_empty());
+        // Nobody has named the files of these.
+        let is_revert = matches!(record.kind, Kind::Undo | Kind::Restore | Kind::Sweep);
+        let diff = if is_revert { project.discreet_diff(&changes, &[]) } else { project.diff(&changes) };
+        let has_verifiers = !project.config.verify.is_empty();
         Applied {
             status,
             record,

@@ -16,7 +16,7 @@ use crate::repo::git::{GitDirs, Run, commit_named};
 use crate::repo::history::History;
 use crate::repo::project::Project;
 use crate::repo::tree::{Entry, Tree};
-use crate::verify::commits::{Range, differing};
+use crate::verify::commits::Range;
 use crate::verify::verdicts::{Accepted, Coverage, Step};
 
 const NOTE: &str = "commits";
@@ -33,6 +33,8 @@ pub(crate) struct Made {
     pub at: Option<Revision>,
     /// The other work tree in which it was made. That one answers for it, as long as it can.
     pub elsewhere: Option<PathBuf>,
+    /// The id of the turn.
+    pub turn: Option<String>,
 }
 
 // Oldest first. A subagent's are noted for its parent.
@@ -40,7 +42,14 @@ stored!(Vec<Made>, "commits 1");
 
 impl Made {
     pub(super) fn new(commit: ObjectId, onto: Option<ObjectId>) -> Made {
-        Made { commit: Revision(commit), onto: onto.map(Revision), unseen: Vec::new(), at: None, elsewhere: None }
+        Made {
+            commit: Revision(commit),
+            onto: onto.map(Revision),
+            unseen: Vec::new(),
+            at: None,
+            elsewhere: None,
+            turn: None,
+        }
     }
 
     pub(super) fn find_unseen(
@@ -56,7 +65,7 @@ impl Made {
             self.unseen = if head == Some(commit) { only_in_git(project, Some(onto), commit)? } else { Vec::new() };
             return Ok(());
         }
-        self.unseen = differing(project, Some(onto), commit)?;
+        self.unseen = project.differing(Some(onto), commit)?;
         self.unseen.retain(|path| {
             let stored = commits.state(Some(commit), path).ok().flatten().map(|it| it.version);
             let seen =
@@ -74,7 +83,7 @@ fn contains(project: &Project, tip: ObjectId, commit: ObjectId) -> bool {
 
 /// The files that `tip` changes although the working ones are as `base` has them, as after `git rm --cached`.
 pub(crate) fn only_in_git(project: &Project, base: Option<ObjectId>, tip: ObjectId) -> Result<Vec<ProjectPath>> {
-    let (commits, mut paths) = (project.commits()?, differing(project, base, tip)?);
+    let (commits, mut paths) = (project.commits()?, project.differing(base, tip)?);
     paths.retain(|path| match (project.load(path), commits.state(base, path)) {
         (Ok(Some(now)), Ok(then)) => commits.is_verbatim(Some(now.state()), then),
         _ => false,
@@ -105,7 +114,7 @@ fn made_elsewhere(
         for commit in git.args(before.map(|it| format!("^{it}"))).line()?.lines().flat_map(str::parse) {
             let onto = commits.parents(commit).first().copied();
             made.push(Made {
-                unseen: differing(project, onto, commit)?,
+                unseen: project.differing(onto, commit)?,
                 elsewhere: Some(root.clone()),
                 ..Made::new(commit, onto)
             });
@@ -120,12 +129,7 @@ pub(crate) struct Chain {
     pub steps: Vec<Step>,
 }
 
-/// Whether a commit may go ahead although it fails, by the project's settings or by the codes that a command gives.
-pub(crate) fn is_allowed(project: &Project, codes: &BTreeSet<String>) -> bool {
-    let (guards, guard) = (&project.config.guard, Guard::VerifyFailed);
-    !guards.never_allow.contains(&guard) && (guards.allow.contains(&guard) || codes.contains(guard.name()))
-}
-
+/// A person's commit may be among them. Only the session's own lines in it are ever judged.
 pub(super) fn note_made(
     gate: &Gate,
     history: &History,
@@ -138,12 +142,21 @@ pub(super) fn note_made(
         let elsewhere = made_elsewhere(project, &command.reading, (call.began_ms, before)).or_log("look for commits");
         let (new, session) =
             ([here, &elsewhere.unwrap_or_default()].concat(), SessionId::new(root_of(call.session.as_str())));
-        if !new.is_empty() && !command.reading.allowed.is_empty() && is_allowed(project, &command.reading.allowed) {
+        if !new.is_empty()
+            && !command.reading.allowed.is_empty()
+            && project.config.guard.lets(Guard::VerifyFailed, &command.reading.allowed)
+        {
             let commits = project.commits()?;
             let steps = new.iter().filter_map(|made| commits.step_of(made.commit.0));
             Coverage::update(history, |coverage| coverage.commits.extend(steps.map(|it| Accepted::new(it, &session))))?;
         }
-        note_for(gate, history, &session, &new)?;
+        let turn = call.turn.as_ref().map(|turn| turn.id.clone());
+        note_for(
+            gate,
+            history,
+            &session,
+            &Vec::from_iter(new.into_iter().map(|made| Made { turn: turn.clone(), ..made })),
+        )?;
     }
     Ok(())
 }
@@ -230,4 +243,10 @@ pub(crate) fn foreign_work(gate: &Gate, history: &History, new: &[Made]) -> Resu
         warnings.extend((!paths.is_empty()).then_some(Notice::ForeignWork { commit: *commit, paths }));
     }
     Ok(warnings)
+}
+
+/// Whether it was made during one of the session's commands since its turn began.
+pub(super) fn is_of_this_turn(gate: &Gate, history: &History, commit: Revision) -> bool {
+    let turn = history.session(&gate.session).turn().map(|turn| turn.id);
+    made_by(gate, history).iter().any(|made| made.commit == commit && made.turn == turn)
 }

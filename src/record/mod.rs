@@ -8,6 +8,7 @@ pub(crate) mod checkpoint;
 pub(crate) mod commits;
 pub(crate) mod hooks;
 pub(crate) mod host;
+pub(crate) mod irreversible;
 pub(crate) mod shell;
 pub(crate) mod timeline;
 pub(crate) mod turn;

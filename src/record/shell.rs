@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::calls::{Call, Calls, Command, End, Job, PATIENCE_MS};
 use super::commits::Made;
+use super::irreversible;
 use super::timeline::{self, Occasion, Taken};
 use crate::base::words::shortened;
 use crate::base::{Notice, OrLog, ProjectPath, Result, Revision, is_under, now_ms};
@@ -53,17 +54,13 @@ pub(crate) fn read(text: &str, directory: &Path) -> Reading {
 }
 
 impl Recorded {
-    fn of(gate: &Gate, Taken { mut revisions, mut lost, commits, .. }: Taken) -> Recorded {
+    fn of(gate: &Gate, Taken { mut revisions, mut lost, commits, mut warnings, .. }: Taken) -> Recorded {
         revisions.retain(|(_, record)| record.session.as_deref() == Some(gate.session.as_str()));
         revisions.sort_by_key(|(_, record)| !record.is_uncertain());
         lost.sort();
         lost.dedup();
-        Recorded {
-            revisions,
-            warnings: Vec::from_iter((!lost.is_empty()).then_some(Notice::Lost(lost))),
-            elsewhere: None,
-            commits,
-        }
+        warnings.extend((!lost.is_empty()).then_some(Notice::Lost(lost)));
+        Recorded { revisions, warnings, elsewhere: None, commits }
     }
 }
 
@@ -75,7 +72,8 @@ fn with_command(gate: &Gate, history: &History, call: &Call, mut command: Comman
     // What a script mentions may be any text at all.
     let is_a_path = |target: &Target| keeps_text || target.how != How::Mentioned || target.paths.base.exists();
     command.reading.targets.retain(|target| is_here(&target.paths.base) && is_a_path(target));
-    (command.reading.git, command.reading.prints) = (Vec::new(), Vec::new());
+    command.reading.git.iter_mut().for_each(|step| (step.options, step.operands) = (Vec::new(), None));
+    command.reading.prints.clear();
     Call { turn: history.session(&gate.session).turn(), job: Job::Command(command.into()), ..call.clone() }
 }
 
@@ -83,6 +81,7 @@ fn with_command(gate: &Gate, history: &History, call: &Call, mut command: Comman
 pub(crate) fn begin(gate: &Gate, history: &History, call: &Call, command: Command) -> Result<Recorded> {
     gate.refuse_inside_the_stage()?;
     Config::keep_for_command(&gate.project.root).or_log("keep the settings that a command begins with");
+    let (is_by_a_hook, reading) = (call.host.is_some(), command.reading.clone());
     let call = with_command(gate, history, call, command);
     // First, so that `editgate` in its shell finds its session even if the snapshot fails.
     if !Calls::update(history, |calls| calls.begin(call.clone()))? {
@@ -90,9 +89,10 @@ pub(crate) fn begin(gate: &Gate, history: &History, call: &Call, command: Comman
     }
     let store = Store::lock(history, &gate.control)?;
     let taken = timeline::advance(gate, history, &store, Occasion::Start)?;
+    let names_copies = irreversible::save_named(gate, history, (&store, &taken.tree), &reading, is_by_a_hook)?;
     Calls::update(history, |calls| {
         if let Some(Call { began_ms, job: Job::Command(command), .. }) = calls.find(&call) {
-            (*began_ms, command.snapshot) = (now_ms(), Some(taken.number));
+            (*began_ms, command.snapshot, command.names_copies) = (now_ms(), Some(taken.number), names_copies);
         }
     })?;
     Ok(Recorded::of(gate, taken))
@@ -115,6 +115,7 @@ pub(crate) fn end(
     }
     // With the lock, so that no other snapshot takes the revision that this hook is to tell of.
     let store = Store::lock(history, &gate.control)?;
+    let mut began = 0;
     let unannounced = command.map(|command| Call { began_ms: 0, ..with_command(gate, history, call, command) });
     Calls::update(history, |calls| {
         let is_missing = calls.find(call).is_none();
@@ -122,6 +123,7 @@ pub(crate) fn end(
         let Some(Call { began_ms, job: Job::Command(command), .. }) = calls.find(call) else { return };
         *began_ms =
             ending.duration_ms.map_or(*began_ms, |duration| (ending.at_ms.saturating_sub(duration)).max(*began_ms));
+        began = *began_ms;
         command.is_unattended &= command.task.is_some();
         command.is_dormant = false;
         match &ending.task {
@@ -129,6 +131,9 @@ pub(crate) fn end(
             None => command.end = Some(End { at_ms: ending.at_ms, is_reported: true }),
         }
     })?;
+    if began > 0 {
+        irreversible::note_span(gate, history, began..ending.at_ms).or_log("note when a command ran");
+    }
     let taken = timeline::advance(gate, history, &store, Occasion::End(text))?;
     let is_first = taken.is_first;
     let mut recorded = Recorded::of(gate, taken);

@@ -5,3 +5,4 @@ pub(crate) mod history;
 pub(crate) mod ownership;
 pub(crate) mod project;
 pub(crate) mod tree;
+pub(crate) mod vault;

@@ -7,7 +7,6 @@ use gix::ObjectId;
 use super::stage::{self, Blame, Examined, GitTree, Scope, Stage};
 use crate::base::{ProjectPath, Result, Revision, SessionId, State, is_under, root_of};
 use crate::content::change::Change;
-use crate::repo::git::Run;
 use crate::repo::history::History;
 use crate::repo::ownership::{self, Hunk};
 use crate::repo::project::Project;
@@ -36,7 +35,7 @@ impl Range {
         made_at: Option<Revision>,
         unseen: &[ProjectPath],
     ) -> Result<Range> {
-        let (commits, paths) = (project.commits()?, differing(project, base, tip)?);
+        let (commits, paths) = (project.commits()?, project.differing(base, tip)?);
         let load = |path: &ProjectPath| {
             let Some(stored) = commits.state(Some(tip), path)? else { return Ok(None) };
             let is_it = |state: State| commits.is_verbatim(Some(state), Some(stored));
@@ -82,7 +81,7 @@ impl Range {
     pub fn examine(&self, project: &Project, stage: &mut Stage<'_>) -> Result<Vec<Examined>> {
         let mut merged = Vec::new();
         for parents in &self.merges {
-            let sides = parents.iter().map(|parent| Ok((*parent, differing(project, Some(*parent), self.tip)?)));
+            let sides = parents.iter().map(|parent| Ok((*parent, project.differing(Some(*parent), self.tip)?)));
             merged.push(sides.collect::<Result<Vec<_>>>()?);
         }
         let paths = Vec::from_iter(self.work.iter().map(|change| change.path.clone()));
@@ -107,9 +106,4 @@ impl Range {
         }
         Ok(all)
     }
-}
-
-pub(crate) fn differing(project: &Project, base: Option<ObjectId>, tip: ObjectId) -> Result<Vec<ProjectPath>> {
-    let ids = [base.unwrap_or(ObjectId::empty_tree(project.hash)), tip].map(|id| id.to_string());
-    project.git().args(["diff-tree", "-r", "-z", "--name-only", "--no-renames"]).args(ids).paths()
 }

@@ -85,6 +85,8 @@ codes! {
         KeyReused = "key_reused",
         /// The session's open transaction has to end first.
         TxOpen = "tx_open",
+        /// A command would destroy what cannot be brought back.
+        Irreversible = "irreversible",
         /// The breaker opened too recently to be reset.
         CoolingDown = "cooling_down",
         /// `check` found errors.

@@ -174,6 +174,7 @@ refusals! {
         NoTransaction(SessionId) => BadRequest,
         /// The agent stops while these sessions hold these files.
         StillHeld(HeldBy) => TxOpen,
+        Irreversible { doomed: Doomed, is_liftable: bool } => Irreversible,
         TransactionEnded => BadRequest,
         TransactionChanged => TxOpen,
         NotHeld(String) => NotFound,
@@ -293,6 +294,28 @@ pub(crate) enum Fault {
     Uncovered(usize),
     /// It has `only_new`, and its findings cannot be compared. Completes "it ...".
     InDoubt(String),
+}
+
+/// What a command would destroy for good.
+#[derive(Debug)]
+pub(crate) struct Doomed {
+    pub path: std::path::PathBuf,
+    pub why: Why,
+    pub files: usize,
+    pub bytes: u64,
+    /// Counting has stopped before the end.
+    pub has_more: bool,
+    /// Commits that are on no remote.
+    pub commits: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Why {
+    /// It has the project's git directory or its history.
+    History,
+    TooLarge,
+    NoRoom,
+    Outside,
 }
 
 impl Fault {

@@ -126,6 +126,19 @@ pub(crate) fn copy(mut from: &File, mut to: &File) -> io::Result<()> {
     io::copy(&mut from, &mut to).map(drop)
 }
 
+/// Makes `to` share the bytes of `from`, where the disk can.
+pub(crate) fn clone(from: &File, to: &File) -> bool {
+    #[cfg(target_os = "linux")]
+    return fs::ioctl_ficlone(to, from).is_ok();
+    #[cfg(not(target_os = "linux"))]
+    return (from, to, false).2;
+}
+
+/// On the disk that has `file`.
+pub(crate) fn free_bytes(file: &File) -> io::Result<u64> {
+    Ok(fs::fstatvfs(file).map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))?)
+}
+
 /// `None` for what is missing, and for what this user may not read.
 pub(crate) fn if_readable<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
@@ -211,5 +224,20 @@ pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
             Ok(None)
         }
         other => other.map(Some),
+    }
+}
+
+pub(crate) fn same_bytes(mut one: impl io::Read, mut other: impl io::Read) -> io::Result<bool> {
+    use io::Read;
+    const PIECE_BYTES: u64 = 128 << 10;
+    let (mut piece, mut other_piece) = (Vec::new(), Vec::new());
+    loop {
+        piece.clear();
+        other_piece.clear();
+        one.by_ref().take(PIECE_BYTES).read_to_end(&mut piece)?;
+        other.by_ref().take(PIECE_BYTES).read_to_end(&mut other_piece)?;
+        if piece != other_piece || (piece.len() as u64) < PIECE_BYTES {
+            return Ok(piece == other_piece);
+        }
     }
 }

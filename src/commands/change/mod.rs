@@ -21,11 +21,14 @@ pub(crate) struct Changed {
     pub recovery: Option<Recovery>,
     /// What the command of `run` printed.
     pub output: Option<String>,
+    /// The files and refs that have come back from the vault, or that would in a dry run.
+    pub brought_back: Vec<String>,
+    pub is_dry_run: bool,
 }
 
 impl From<Applied> for Changed {
     fn from(applied: Applied) -> Changed {
-        Changed { applied, commit: None, recovery: None, output: None }
+        Changed { applied, commit: None, recovery: None, output: None, brought_back: Vec::new(), is_dry_run: false }
     }
 }
 

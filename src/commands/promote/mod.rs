@@ -17,7 +17,7 @@ use crate::content::request::PromoteRequest;
 use crate::gate::{self, Gate};
 use crate::record::timeline::catch_up;
 use crate::repo::git::Head;
-use crate::repo::history::{FileChange, History, Kind, Record, quoted};
+use crate::repo::history::{FileChange, History, Kind, Record, Tense, quoted, summary};
 use crate::repo::ownership::{self, OwnedFile};
 use crate::repo::project::config::Verifier;
 use crate::repo::project::{Commit, Committing, PROMOTING, ToCommit};
@@ -85,7 +85,13 @@ pub(crate) fn autocommit(gate: &Gate, landed: &Record) -> Option<Result<Promoted
         }
         let _lock =
             Lock::acquire(Right::Autocommit, &History::path_of(project).join("gate/autocommit"), &gate.control)?;
-        let request = PromoteRequest { message: landed.message.clone(), ..PromoteRequest::default() };
+        // An undo's message may quote a prompt or a command.
+        let message = if landed.kind == Kind::Undo {
+            format!("undo: {}", summary(&landed.files, Tense::Present))
+        } else {
+            landed.message.clone()
+        };
+        let request = PromoteRequest { message, ..PromoteRequest::default() };
         let own: BTreeSet<_> = landed.files.iter().map(|file| &file.path).collect();
         let is_own = |path: &ProjectPath| own.contains(path);
         // Earlier steps that could not be committed alone may pass together with this one.

@@ -2,6 +2,7 @@
 
 mod by_lines;
 mod elsewhere;
+mod private;
 mod restore;
 mod reversal;
 mod targets;

@@ -18,6 +18,9 @@ use crate::repo::project::Access;
 
 pub(crate) fn restore(gate: &Gate, request: &RestoreRequest) -> Result<Changed> {
     catch_up(gate);
+    if let Some(changed) = super::private::restore(gate, request)? {
+        return Ok(changed);
+    }
     let (options, in_transaction) = (&request.options, InTransaction::Refuse("it cannot restore"));
     let key = gate::key_for(gate, options, Keyed::Restore(request))?;
     submit(gate, ChangeContext { options, key, in_transaction, stage: None }, |planner| plan(planner, request))

@@ -9,7 +9,7 @@ use crate::content::change::Change;
 use crate::content::request::{UndoRequest, WhichTurn};
 use crate::gate::{Gate, Planner};
 use crate::record::turn::{self, Work};
-use crate::repo::history::{History, Kind, Record, Turn, session_by};
+use crate::repo::history::{History, Kind, Record, Turn, required_session, session_by};
 use crate::repo::ownership::{self, Extent};
 use crate::repo::project::Project;
 
@@ -82,8 +82,18 @@ impl ToUndo {
 pub(super) fn turn_meant(gate: &Gate, request: &UndoRequest) -> Option<Turn> {
     let (project, history) = (&*gate.project, &gate.history_if_any().ok()??);
     let search = Search { project, history, paths: Selection(Default::default()), extent: request.extent() };
-    let found = search.in_turn(gate, request.turn.as_ref()?, request.by.as_deref()).ok()?;
-    found.turn.filter(|_| !found.revisions.is_empty() || !found.uncertain.is_empty())
+    let (which, by) = (request.turn.as_ref()?, required_session(history, request.by.as_deref()).ok()?);
+    let found = search.in_turn(gate, which, request.by.as_deref()).unwrap_or_default();
+    let of_revisions = found.turn.filter(|_| !found.revisions.is_empty() || !found.uncertain.is_empty());
+    let session = by.or_else(|| (!gate.session.is_default()).then(|| gate.session.to_string()));
+    let of_the_vault = super::private::newest_turn(history, |turn| match which {
+        WhichTurn::Id(id) => !id.is_empty() && turn.id.starts_with(id),
+        _ => session.iter().all(|id| is_under(&turn.session, id) || is_under(id, &turn.session)),
+    });
+    let is_newer = |turn: &Turn| {
+        of_revisions.iter().all(|other| turn.after != other.after && history.reaches(turn.after, other.after))
+    };
+    of_the_vault.filter(is_newer).or(of_revisions)
 }
 
 /// Whose work is meant: the one named with `by`, or else the caller's.

@@ -19,7 +19,7 @@ use crate::repo::ownership::{self, Hunk};
 
 pub(crate) fn undo(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
     catch_up(gate);
-    super::elsewhere::in_each_work_tree(gate, request, undo_here)
+    super::elsewhere::in_each_work_tree(gate, request, |gate, request| super::private::around(gate, request, undo_here))
 }
 
 fn undo_here(gate: &Gate, request: &UndoRequest) -> Result<Changed> {

@@ -13,6 +13,7 @@ use crate::record::turn;
 use crate::repo::history::{Event, Events, FileChange, History, Kind, Turn, required_session};
 use crate::repo::ownership::{self, Hunk, Made, OwnedFile};
 use crate::repo::project::{Commits, Project};
+use crate::repo::tree::Ignores;
 
 pub(crate) struct Difference {
     pub scope: Scope,
@@ -69,8 +70,15 @@ fn of_turn(gate: &Gate, history: &History, which: &WhichTurn, request: &DiffRequ
     }
     let is_of_turn = |hunk: &Hunk| hunk.author.turn.as_ref().is_some_and(|turn| turn.id == work.turn.id);
     let pending = ownership::pending(project, history, |path| events.contains_key(path))?.files;
-    let hunks = Some(pending.iter().flat_map(|file| ShownHunk::all_in(file, is_of_turn)).collect());
-    Ok(Difference { hunks, warnings, ..of_events(project, history, Scope::Turn(work.turn), &events, None)? })
+    let named = named_in(project, history, request)?;
+    let hunks = Some(
+        pending
+            .iter()
+            .filter(|file| is_shown(project, file, &named))
+            .flat_map(|file| ShownHunk::all_in(file, is_of_turn))
+            .collect(),
+    );
+    Ok(Difference { hunks, warnings, ..of_events(project, history, Scope::Turn(work.turn), &events, (None, &named))? })
 }
 
 fn of_whole_tree(project: &Project, history: &History, name: &str, request: &DiffRequest) -> Result<Difference> {
@@ -105,7 +113,13 @@ fn of_sessions(project: &Project, history: &History, request: &DiffRequest) -> R
         }
         None | Some(Point::Head(_)) => return of_pending(project, history, wanted, by, request),
     };
-    of_events(project, history, request.rev.clone().map_or(Scope::Pending, Scope::Since), &events, by)
+    of_events(
+        project,
+        history,
+        request.rev.clone().map_or(Scope::Pending, Scope::Since),
+        &events,
+        (by, &named_in(project, history, request)?),
+    )
 }
 
 fn of_pending(
@@ -115,15 +129,22 @@ fn of_pending(
     by: Option<String>,
     request: &DiffRequest,
 ) -> Result<Difference> {
-    let pending = ownership::pending(project, history, wanted)?;
+    let (pending, named) = (ownership::pending(project, history, wanted)?, &named_in(project, history, request)?);
     let is_theirs = |hunk: &Hunk| hunk.session().is_some_and(|session| by.iter().all(|by| is_under(session, by)));
     let changes: Vec<_> =
         pending.files.iter().flat_map(|file| pending_changes(project, history, file, is_theirs)).collect();
     Ok(Difference {
         scope: request.rev.clone().map_or(Scope::Pending, Scope::Since),
         files: changes.iter().map(FileChange::from).collect(),
-        diff: project.diff(&changes),
-        hunks: Some(pending.files.iter().flat_map(|file| ShownHunk::all_in(file, is_theirs)).collect()),
+        diff: project.discreet_diff(&changes, named),
+        hunks: Some(
+            pending
+                .files
+                .iter()
+                .filter(|file| is_shown(project, file, named))
+                .flat_map(|file| ShownHunk::all_in(file, is_theirs))
+                .collect(),
+        ),
         warnings: pending.warnings,
         by,
     })
@@ -164,7 +185,7 @@ fn of_events(
     history: &History,
     scope: Scope,
     events: &Events,
-    by: Option<String>,
+    (by, named): (Option<String>, &[ProjectPath]),
 ) -> Result<Difference> {
     let (commits, mut changes) = (project.commits()?, Vec::new());
     for (path, events) in events {
@@ -178,7 +199,7 @@ fn of_events(
         }
         is_same
     });
-    Ok(Difference { scope, by, files, diff: project.diff(&changes), hunks: None, warnings: Vec::new() })
+    Ok(Difference { scope, by, files, diff: project.discreet_diff(&changes, named), hunks: None, warnings: Vec::new() })
 }
 
 /// For `diff [REV] [PATH...]`: whether the first word is a path rather than a revision.
@@ -242,4 +263,13 @@ fn runs(events: Vec<&Event>) -> Vec<(Option<State>, Option<State>)> {
     }
     runs.retain(|(before, after)| before != after);
     runs
+}
+
+fn named_in(project: &Project, history: &History, request: &DiffRequest) -> Result<Vec<ProjectPath>> {
+    Ok(Vec::from_iter(select(project, history, &request.paths)?.0))
+}
+
+/// The hunks of a file that git ignores may have secrets around them.
+pub(super) fn is_shown(project: &Project, file: &OwnedFile, named: &[ProjectPath]) -> bool {
+    file.committed.is_some() || named.contains(&file.path) || !Ignores::of(project).has(&file.path)
 }

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::base::{HistoryError, Result};
+use crate::base::{HistoryError, Notice, Result};
 use crate::gate::Gate;
 use crate::repo::git::git_command;
 
@@ -65,6 +65,15 @@ pub(crate) fn git_on_history(gate: &Gate, args: &[String]) -> Result<Command> {
     };
     if !only_reads {
         return Err(HistoryError::WritingGitCommand(words.join(" ")).into());
+    }
+    if matches!(words[..], ["push", ..] | ["bundle", "create", ..]) {
+        let (history, mut prompts, mut commands, mut revisions) =
+            (gate.history()?, std::collections::HashSet::new(), 0, 0);
+        for (_, record) in history.walk(history.head()?)?.flatten() {
+            prompts.extend(record.turn.filter(|turn| turn.label.is_some()).map(|turn| turn.id));
+            (commands, revisions) = (commands + usize::from(record.command.is_some()), revisions + 1);
+        }
+        gate.warn(Notice::Pushing { revisions, prompts: prompts.len(), commands });
     }
     let mut git = git_command(&gate.project.cwd);
     git.arg("--git-dir").arg(gate.history()?.path()).args(args);

@@ -12,6 +12,7 @@ use crate::gate::Gate;
 use crate::record::timeline::catch_up;
 use crate::repo::history::{History, Turn};
 use crate::repo::ownership::{self, Hunk, OwnedFile, Part};
+use crate::repo::tree::Ignores;
 
 const KEPT: &str = "kept";
 /// The oldest are forgotten. Those that are no longer pending stay, since they may come back out of a stash.
@@ -114,8 +115,13 @@ fn notes(old: &[Part<'_>], new: &[Part<'_>], hunk: &Hunk) -> Vec<String> {
 pub(crate) fn to_review(gate: &Gate, all: bool) -> Result<ToReview> {
     catch_up(gate);
     gate.report(|history| {
-        let (pending, kept) =
-            (ownership::pending(&gate.project, history, |_| true)?, HashSet::<_>::from_iter(kept(history)));
+        let (pending, kept) = (
+            {
+                let ignores = Ignores::of(&gate.project);
+                ownership::pending(&gate.project, history, |path| !ignores.has(path))?
+            },
+            HashSet::<_>::from_iter(kept(history)),
+        );
         let mut hunks: Vec<_> = pending.files.iter().flat_map(|file| ShownHunk::all_in(file, |_| true)).collect();
         let kept = hunks.extract_if(.., |hunk| !all && kept.contains(&hunk.id)).count();
         Ok(ToReview { hunks, kept, warnings: pending.warnings })

@@ -10,6 +10,7 @@ use crate::record::timeline::catch_up;
 use crate::record::turn::{self, Work};
 use crate::repo::history::{History, Record, required_session};
 use crate::repo::project::Project;
+use crate::repo::vault::{Event, LostFile, Vault};
 use crate::verify::owed::has_passed;
 use crate::verify::verdicts::{Coverage, Ending};
 
@@ -25,6 +26,8 @@ pub(crate) struct Log {
     pub next: Option<Revision>,
     /// `None` if there is no history yet.
     pub head: Option<Revision>,
+    /// If a path is named: what the vault has of it, newest first.
+    pub copies: Vec<Event>,
 }
 
 pub(crate) struct LogEntry {
@@ -76,7 +79,16 @@ pub(crate) fn log(gate: &Gate, request: &LogRequest) -> Result<Log> {
         let checkpoints = tags.iter().filter(|(_, at)| *at == revision).map(|(name, _)| name.clone()).collect();
         Ok(LogEntry { revision, record, diff, checkpoints, is_undone: history.is_undone(revision)? })
     };
-    Ok(Log { entries: page.into_iter().take(limit).map(entry).collect::<Result<_>>()?, next, head: Some(head) })
+    let mut copies = if request.path.is_some() && before.is_none() { Vault::read(&history).events } else { Vec::new() };
+    let is_there = |file: &LostFile| {
+        file.old.is_saved() && ProjectPath::new(&file.path).is_some_and(|path| selection.covers(&path))
+    };
+    copies.iter_mut().for_each(|event| event.files.retain(is_there));
+    copies.retain(|it| {
+        !it.files.is_empty() && by.iter().all(|by| it.by.as_ref().is_some_and(|its| is_under(&its.session, by)))
+    });
+    copies.reverse();
+    Ok(Log { copies, entries: page.into_iter().take(limit).map(entry).collect::<Result<_>>()?, next, head: Some(head) })
 }
 
 pub(crate) fn turns(gate: &Gate, request: &LogRequest) -> Result<Turns> {
@@ -146,5 +158,5 @@ pub(crate) fn show(gate: &Gate, name: &str) -> Result<Shown> {
 fn visible_diff(project: &Project, history: &History, record: &Record) -> Result<Diff> {
     let visible = record.files.iter().filter(|file| project.may_read(&file.path));
     let changes = visible.map(|file| history.change(&file.path, file.before, file.after));
-    Ok(project.diff(&changes.collect::<Result<Vec<_>>>()?))
+    Ok(project.discreet_diff(&changes.collect::<Result<Vec<_>>>()?, &[]))
 }

@@ -1,12 +1,16 @@
 //! `gc`, and the packing that is due now and then.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use crate::base::platform::process::Priority;
-use crate::base::{OrLog, Result, Revision, now};
-use crate::gate::{Gate, incident};
-use crate::repo::history::{History, Locked, Upkeep};
+use crate::base::{IoContext, OrLog, Result, Revision, now, now_ms};
+use crate::gate::{self, Gate, incident};
+use crate::record::calls::{Call, Calls};
+use crate::repo::history::{History, Keep, Locked, Record, Turn, Upkeep};
 use crate::repo::ownership;
+use crate::repo::tree::Store;
+use crate::repo::vault::Vault;
 use crate::verify::stage;
 
 /// After this long without use, a session or a stage is dropped.
@@ -15,6 +19,8 @@ const IDLE: Duration = Duration::from_secs(30 * 86_400);
 pub(crate) enum Collection {
     NotDue,
     Packed,
+    /// So many bytes of copies have been dropped.
+    Copies(u64),
     NoHistory {
         stages: usize,
     },
@@ -65,19 +71,73 @@ pub(crate) fn gc(gate: &Gate, keep: Option<Duration>) -> Result<Collection> {
     let (collected, mut cut) = (upkeep.collect(IDLE)?, Cut::default());
     if let Some(keep) = keep {
         let until = now().saturating_sub(keep.as_secs().try_into().unwrap_or(i64::MAX));
+        drop_copies(gate, until)?;
         locked(gate, |locked| {
+            // The newest revision always stays, and should not be one that has a prompt or a command.
+            let newest = locked.record(locked.head()?)?;
+            if newest.time <= until
+                && (newest.command.is_some() || newest.turn.as_ref().is_some_and(|turn| turn.label.is_some()))
+            {
+                gate::record(
+                    gate,
+                    locked,
+                    &mut Record { message: "drop older revisions".into(), ..Record::default() },
+                    &[],
+                    Vec::new(),
+                )?;
+            }
             cut = Cut::at(locked, until)?;
             if let Some(oldest) = cut.kept.last().filter(|_| cut.dropped > 0) {
                 ownership::save_before_cut(&gate.project, locked, *oldest)?;
                 upkeep.cut_before(locked, *oldest, &collected)?;
             }
+            drop_texts(locked, until)?;
             incident::drop_shadow_evidence(locked, until)
         })?;
+    }
+    let is_old = |call: &Call| {
+        keep.is_some_and(|keep| {
+            call.began_ms <= now_ms().saturating_sub(keep.as_millis().try_into().unwrap_or(i64::MAX))
+        })
+    };
+    if keep.is_some() {
+        let is_idle = |call: &Call| is_old(call) && call.command().is_none_or(|command| !command.is_active());
+        Calls::update(&History::open(&gate.project, &gate.control)?, |calls| calls.all.retain(|call| !is_idle(call)))?;
     }
     upkeep.pack_all()?;
     let sessions = locked(gate, |locked| upkeep.prune(locked).and_then(|()| upkeep.discard(locked, &collected)))?;
     let (bytes, held_back_by) = ((size_before, upkeep.size()), cut.held_back_by);
     Ok(Collection::Full { bytes, revisions: cut.dropped, sessions, stages, held_back_by })
+}
+
+/// The private and large copies from before `until`, in seconds since 1970. Gives how many bytes that frees.
+pub(crate) fn drop_copies(gate: &Gate, until: i64) -> Result<u64> {
+    let Some(history) = gate.history_if_any()? else { return Ok(0) };
+    Vault::update(&gate.project, &history, &Store::lock(&history, &gate.control)?, |vault| {
+        let before = vault.held_bytes();
+        vault.forget(until);
+        before - vault.held_bytes()
+    })
+}
+
+/// What is kept beside the revisions that have been dropped: prompts, and ignored files' bytes.
+fn drop_texts(locked: &Locked<'_>, until: i64) -> Result<()> {
+    for session in locked.sessions()? {
+        let old = session.turn().filter(|turn| turn.time <= until && turn.label.is_some());
+        old.into_iter()
+            .try_for_each(|turn| locked.session_writer(&session.id).set_turn(&Turn { label: None, ..turn }))?;
+    }
+    let mut needed = HashSet::new();
+    if !locked.copies().versions(Keep::Private).cannot("list the copies")?.is_empty() {
+        for step in locked.walk(locked.head()?)? {
+            needed
+                .extend(step?.1.files.iter().flat_map(|file| [file.before, file.after]).flatten().map(|it| it.version));
+        }
+        for path in locked.known_paths()? {
+            needed.extend(locked.known_state(&path)?.map(|state| state.version));
+        }
+    }
+    locked.copies().drop_others(Keep::Private, &needed, |_| false).cannot("drop the copies")
 }
 
 /// Opens the history anew each time, since packing moves its objects.

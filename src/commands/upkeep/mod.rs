@@ -5,5 +5,5 @@ mod sweep;
 
 #[cfg(test)]
 pub(crate) use gc::empty_the_journal;
-pub(crate) use gc::{Collection, gc, pack};
+pub(crate) use gc::{Collection, drop_copies, gc, pack};
 pub(crate) use sweep::{Swept, sweep, sweep_list};

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use crate::base::platform::FileKind;
 use crate::base::{Notice, ProjectPath, Result, Unswept};
 use crate::commands::change::{Changed, submit};
 use crate::content::change::Change;
@@ -10,6 +11,7 @@ use crate::gate::{self, ChangeContext, Gate, InTransaction};
 use crate::repo::history::{FileChange, Kind, Tense, summary};
 use crate::repo::project::config::Sweep;
 use crate::repo::project::{DiskEntry, Project};
+use crate::repo::vault::walk;
 
 const NOT_HELD: &str = "it cannot sweep";
 
@@ -49,12 +51,21 @@ pub(crate) fn sweep(gate: &Gate, options: &ChangeOptions) -> Result<Swept> {
 /// Regular files only, and through no link.
 fn old_files(project: &Project, rule: &Sweep) -> Result<Vec<ProjectPath>> {
     let root = &project.root;
-    let walk = ignore::WalkBuilder::new(root)
-        .standard_filters(false)
-        .filter_entry(|entry| !entry.file_name().eq_ignore_ascii_case(".git"))
-        .build();
-    let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-    let paths = files.filter_map(|entry| ProjectPath::new(entry.path().strip_prefix(root).ok()?.to_str()?));
+    let mut files = Vec::new();
+    walk(root, &mut |path, stat| {
+        files.extend((stat.kind() == FileKind::Regular).then(|| path.to_owned()));
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        // A file of a package is no scratch file, whatever it is called.
+        let is_named = || rule.paths.lines().iter().any(|line| line.split('/').any(|step| step == name));
+        let is_packages = || {
+            ["node_modules", "site-packages", "bower_components"].contains(&&*name) || path.join("pyvenv.cfg").exists()
+        };
+        path == root
+            || stat.kind() == FileKind::Directory
+                && !name.eq_ignore_ascii_case(".git")
+                && (!is_packages() || is_named())
+    });
+    let paths = files.iter().filter_map(|file| ProjectPath::new(file.strip_prefix(root).ok()?.to_str()?));
     let paths = paths.map(|path| project.as_stored(&path));
     let mut old: Vec<_> =
         paths.filter(|path| rule.paths.covers(path.as_str()) && is_old(project, rule, path)).collect();

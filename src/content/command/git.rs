@@ -68,11 +68,26 @@ impl Walk {
                 return self.patch(input);
             }
             _ if only_reads(subcommand, words) => return,
-            _ => return self.git_writer(subcommand, words),
+            _ => {
+                let before = if self.spend(100 * self.reading.targets.len()) {
+                    self.reading.targets.clone()
+                } else {
+                    Default::default()
+                };
+                self.git_writer(subcommand, words);
+                if !among(subcommand, "clean worktree")
+                    || subcommand == "clean" && !Arguments::new(words, "-e").has("-x -X")
+                {
+                    let new = self.reading.targets.difference(&before).map(|target| target.paths.clone());
+                    self.reading.spares_ignored.extend(Vec::from_iter(new));
+                }
+                return self.reading.runs_git = true;
+            }
         };
         self.reading.may_write = true;
         // Its hooks may run anything.
         self.reading.runs_others |= action != GitAction::Add;
+        self.reading.runs_git |= action == GitAction::Commit;
         let arguments = Arguments::new(words, valued);
         if arguments.has("--dry-run --help") || (action != GitAction::Commit && arguments.has("-n")) {
             return;

@@ -48,6 +48,10 @@ pub(crate) struct Reading {
     pub runs_others: bool,
     /// It runs a task whose name says that it formats or fixes, in whatever files.
     pub tidies: bool,
+    /// Those of the targets of which it leaves alone what git ignores.
+    pub spares_ignored: BTreeSet<Paths>,
+    /// It runs a git command that may write.
+    pub runs_git: bool,
     /// Each `git add`, `git commit` and `git push`, in order.
     pub git: Vec<GitStep>,
     /// The files whose contents it plainly shows.

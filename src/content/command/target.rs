@@ -65,6 +65,19 @@ impl Paths {
         self.fits(path, Some("**"))
     }
 
+    /// Whether it may name the directory, or something in it.
+    pub fn may_match_or_hold(&self, dir: &Path) -> bool {
+        self.base.starts_with(dir) || self.contains(dir) || self.may_match_below(dir)
+    }
+
+    /// Whether something below the directory could match.
+    pub fn may_match_below(&self, dir: &Path) -> bool {
+        let Ok(below) = dir.strip_prefix(&self.base) else { return self.base.starts_with(dir) };
+        let (names, fixed) = (Vec::from_iter(below), self.pattern.iter().take_while(|glob| *glob != "**"));
+        let is_open = self.pattern.len() > names.len() || self.pattern.iter().any(|glob| glob == "**");
+        is_open && fixed.zip(names).all(|(glob, name)| name_matches(glob, &name.to_string_lossy()))
+    }
+
     fn fits(&self, path: &Path, tail: Option<&str>) -> bool {
         let Ok(below) = path.strip_prefix(&self.base) else { return false };
         let names: Vec<_> = below.iter().map(|name| name.to_string_lossy()).collect();

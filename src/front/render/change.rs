@@ -1,7 +1,7 @@
 //! A change in words: what it did, to which files, and what verified it. Transactions, `verify` and `promote` too.
 
 use super::{FileReport, Frontend, Outcome, Render, recovery};
-use crate::base::words::count;
+use crate::base::words::{count, listed};
 use crate::base::{Code, Notice, Revision, VerifierStatus};
 use crate::commands::change::{Changed, TransactionReport};
 use crate::commands::promote::Promoted;
@@ -110,6 +110,19 @@ fn verification(Applied { record, has_verifiers, .. }: &Applied) -> String {
 impl Render for Changed {
     fn render(&self, to: Frontend<'_>) -> Outcome {
         let mut outcome = self.applied.render(to);
+        if !self.brought_back.is_empty() {
+            let what = format!(
+                "{} back {}",
+                if self.is_dry_run { "dry run: would bring" } else { "brought" },
+                listed(self.brought_back.iter(), 10)
+            );
+            outcome = match self.applied.status {
+                Status::Unchanged if self.is_dry_run => Outcome::new(Code::DryRun, what),
+                Status::Unchanged => Outcome { write_applied: true, ..Outcome::ok(what) },
+                _ => outcome.text(what),
+            }
+            .field("brought_back", &self.brought_back);
+        }
         match &self.commit {
             Some(Ok(promoted)) if promoted.head.is_some() => {
                 let committed = promoted.render(to);

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::base::words::{as_typed, count, listed, one_line, shortened};
+use crate::base::words::{as_typed, count, in_bytes, listed, one_line, shortened};
 use crate::base::{CommandFault, Limit, Notice, Optional, ProjectPath, Unswept};
 
 impl fmt::Display for Notice {
@@ -170,6 +170,42 @@ fn words(notice: &Notice) -> String {
             named(paths)
         ),
         TurnEnded { paths, checked, held } => super::verdicts::turn_ended(paths, checked, *held),
+        KeptCopies { paths, id, is_certain } => format!(
+            "{} {}, which git cannot give back. editgate has a copy, and `editgate restore {id}` brings it back.",
+            if *is_certain {
+                "the command removed or replaced"
+            } else {
+                "the command, or someone meanwhile, removed or replaced"
+            },
+            listed(paths.iter(), 10)
+        ),
+        LostRefs { names, is_certain: true } => format!(
+            "the command left commits on no branch, from {}. `editgate undo --turn` puts that back.",
+            listed(names.iter(), 10)
+        ),
+        LostRefs { names, .. } => {
+            format!("the command, or someone meanwhile, left commits on no branch, from {}", listed(names.iter(), 10))
+        }
+        HoldingSpace { bytes, keep } => format!(
+            "editgate holds {} for undo, for up to {}. `editgate gc --copies` frees that now.",
+            in_bytes(*bytes),
+            humantime::format_duration(*keep)
+        ),
+        CannotCopy { paths, cause } => {
+            format!("no undo covers {}, of which no copy could be made: {cause}", listed(paths.iter(), 10))
+        }
+        NotBroughtBack { names, why, id } => {
+            let anyway = id
+                .as_ref()
+                .map_or(String::new(), |id| format!("; `editgate restore {id} PATH` brings a copy back all the same"));
+            format!("not undone, since {why}: {}{anyway}", listed(names.iter(), 10))
+        }
+        Pushing { revisions, prompts, commands } => format!(
+            "the history has {}, with the contents of files that were never committed, {} and {}. Any of that may hold a secret.",
+            count(*revisions, "revision"),
+            count(*prompts, "prompt"),
+            count(*commands, "command")
+        ),
         WeakenedCheck(path) => {
             format!("a failure went away after a check was switched off, skipped or reconfigured in {path}")
         }

@@ -61,6 +61,9 @@ impl Render for Log {
     fn render(&self, to: Frontend<'_>) -> Outcome {
         let mut outcome = Outcome::ok(match (self.head, self.entries.len()) {
             (None, _) => "no revisions yet".to_owned(),
+            (_, 0) if !self.copies.is_empty() => {
+                format!("{} from before a change, newest first", count(self.copies.len(), "saved version"))
+            }
             (_, 0) => "no revisions".to_owned(),
             (_, number) => format!("{}, newest first", count(number, "revision")),
         });
@@ -81,12 +84,25 @@ impl Render for Log {
             line.extend(remark(entry.is_undone, "undone"));
             outcome = outcome.block(Block::Line(line));
         }
+        let mut copies = Vec::new();
+        for event in &self.copies {
+            let (session, paths) =
+                (event.by.as_ref().map(|by| &by.session), Vec::from_iter(event.files.iter().map(|it| &it.path)));
+            let message = format!(
+                "{}, before it was {}",
+                listed(paths.iter(), 3),
+                if event.files[0].after.is_none() { "removed" } else { "changed" }
+            );
+            let details = format!("  {}  {}  {}", ago(event.time), session.map_or("-", String::as_str), message);
+            outcome = outcome.block(Block::Line(vec![(Tone::Id, event.name()), (Tone::Plain, one_line(&details))]));
+            copies.push(json!({"rev": event.name(), "kind": "copy", "time": timestamp(event.time), "session": session, "message": message, "paths": paths}));
+        }
         if let Some(next) = self.next.map(Revision::short) {
             let option = to.pick(format!("--before {next}"), format!("\"before\": \"{next}\""));
             outcome =
                 outcome.block(Block::Line(vec![(Tone::Faint, format!("there are older ones: go on with {option}"))]));
         }
-        let revisions: Vec<_> = self.entries.iter().map(entry_field).collect();
+        let revisions: Vec<_> = self.entries.iter().map(entry_field).chain(copies).collect();
         outcome.field("revisions", revisions).field("next", self.next).field("head", self.head)
     }
 }

@@ -30,6 +30,9 @@ pub(crate) fn about_a_command(recorded: &Recorded) -> Vec<Notice> {
                     "{stop} A person may have done this while the command ran. If it was the command, {undo} takes it back."
                 )
             }
+            true if recorded.warnings.iter().any(|it| matches!(it, Notice::Lost(_))) => {
+                format!("{stop} {undo} takes back what was saved.")
+            }
             true => format!("{stop} {undo} takes back all that the command changed."),
             false => format!(
                 "{stop} Another session's command ran at the same time, and may have done this. {undo} takes back what \

@@ -45,6 +45,9 @@ impl Render for Collection {
     fn render(&self, _: Frontend<'_>) -> Outcome {
         match self {
             Collection::NotDue => Outcome::new(Code::Unchanged, "the history needs no packing"),
+            Collection::Copies(bytes) => {
+                Outcome::ok(format!("dropped {} of copies", crate::base::words::in_bytes(*bytes)))
+            }
             Collection::Packed => Outcome::ok("packed the history"),
             Collection::NoHistory { stages } => {
                 Outcome::ok(format!("there is no history yet; dropped {}", count(*stages, "idle stage")))

@@ -33,6 +33,8 @@ pub(crate) struct Command {
     pub task: Option<String>,
     /// Its turn has stopped, or the person has taken over, so they may well be at work on the turn's files.
     pub is_unattended: bool,
+    /// The vault has made copies of what it names.
+    pub names_copies: bool,
     /// What it may have destroyed, and no revision can bring back.
     pub lost: Vec<ProjectPath>,
 }

@@ -5,11 +5,11 @@ use gix::ObjectId;
 use crate::base::{Error, Guard, Note, Notice, Result, Revision};
 use crate::content::command::{GitAction, GitStep, Reading};
 use crate::gate::Gate;
-use crate::record::commits::{self, is_allowed};
+use crate::record::commits;
 use crate::repo::git::{Run, ScratchIndex, commit_named, on_index};
 use crate::repo::history::History;
 use crate::repo::project::Project;
-use crate::verify::commits::{Range, differing};
+use crate::verify::commits::Range;
 use crate::verify::owed::Work;
 use crate::verify::stage::{self, Blame, Examined, Stage, together};
 use crate::verify::verdicts::{self, Accepted, Coverage};
@@ -29,7 +29,7 @@ pub(crate) fn judge_commits(gate: &Gate, reading: &Reading) -> Result<()> {
     if is_only_adding
         || project.config.verify.is_empty()
         || stage::is_inside(project)
-        || is_allowed(project, &reading.allowed)
+        || project.config.guard.lets(Guard::VerifyFailed, &reading.allowed)
     {
         return Ok(());
     }
@@ -68,7 +68,7 @@ fn denial(gate: &Gate, steps: &[&GitStep]) -> Result<Option<Error>> {
                 let (base, merges) = (parents.first().copied(), Vec::from_iter((parents.len() > 1).then_some(parents)));
                 let parent_tree = committed.replace(tree).unwrap_or_else(|| commits.tree_or_empty(base));
                 let mut unseen = project
-                    .uncommittable(&Vec::from_iter(&differing(project, at, tree)?))?
+                    .uncommittable(&Vec::from_iter(&project.differing(at, tree)?))?
                     .into_iter()
                     .collect::<Vec<_>>();
                 unseen.extend(commits::only_in_git(project, at, tree)?);

@@ -160,10 +160,6 @@ fn examine(gate: &Gate, history: &History, is_idle: bool, told: &mut Told) -> Re
             found.push(Found { examined, commit: None, is_the_agents });
         }
     }
-    // Beside a failure that is surely new, one that may be old would only mislead.
-    if found.iter().any(|it| it.is_the_agents && it.examined.blame() == Some(Blame::Work)) {
-        found.iter_mut().for_each(|it| it.is_the_agents &= it.examined.blame() != Some(Blame::Unknown));
-    }
     verdicts::note(history, &gate.session, found.iter().map(|it| &it.examined))?;
     Coverage::update(history, |coverage| {
         work.cover(coverage, found.iter().filter(|it| it.commit.is_none()).map(|it| &it.examined));

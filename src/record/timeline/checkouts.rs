@@ -147,6 +147,19 @@ impl GitState {
         if moves.is_empty() && now.head != self.head && has_only_committed(project, self.head(), then_ms) {
             moves.extend(now.head().map(|head| (head, COMMITTING[0].to_owned())));
         }
+        // So is work that is committed on a branch which is then deleted.
+        let is_left_behind = |pair: &[(ObjectId, String)]| {
+            COMMITTING.contains(&action_in(&pair[0].1))
+                && action_in(&pair[1].1) == "checkout"
+                && project.is_orphaned(pair[0].0)
+        };
+        if let Some(last) = moves.windows(2).rposition(is_left_behind) {
+            let first = moves[..last]
+                .iter()
+                .rposition(|(_, words)| !COMMITTING.contains(&action_in(words)))
+                .map_or(0, |at| at + 1);
+            moves.drain(first..=last);
+        }
         moves
     }
 

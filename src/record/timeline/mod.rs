@@ -11,6 +11,7 @@ mod carry;
 mod checkouts;
 mod land;
 mod moment;
+mod private;
 mod sort;
 mod unseen;
 mod warnings;
@@ -23,11 +24,12 @@ use serde::{Deserialize, Serialize};
 use super::calls::Calls;
 use super::commits::Made;
 use crate::base::stored::stored;
-use crate::base::{OrLog, ProjectPath, Result, Revision, SessionId, State, Version, keep_latest, now_ms};
+use crate::base::{Notice, OrLog, ProjectPath, Result, Revision, SessionId, State, Version, keep_latest, now_ms};
 use crate::gate::Gate;
 use crate::repo::history::{History, Record};
 use crate::repo::project::PROMOTING;
-use crate::repo::tree::{self, SavedFile, Store, Tree};
+use crate::repo::tree::{self, Entry, SavedFile, Store, Tree};
+use crate::repo::vault::Vault;
 use checkouts::GitState;
 use moment::When;
 use sort::Sorted;
@@ -99,22 +101,38 @@ pub(crate) struct Taken {
     pub lost: Vec<ProjectPath>,
     /// The commits that have been made during anyone's command.
     pub commits: Vec<Made>,
+    /// Of what the session has destroyed, and the vault has.
+    pub warnings: Vec<Notice>,
 }
 
 /// `store` is the right to take it.
 pub(crate) fn advance(gate: &Gate, history: &History, store: &Store, occasion: Occasion<'_>) -> Result<Taken> {
     let (project, saved) = (&*gate.project, tree::last::<Timeline>(history));
     let (is_first, (last_tree, last)) = (saved.is_none(), saved.unwrap_or_default());
-    let look = |cache: &Tree| {
+    let (vault_before, mut private) = (Vault::read(history), Vec::new());
+    let mut vault = vault_before.clone();
+    let mut look = |cache: &Tree| {
         // Git moves HEAD after it has written the files, and so does a landing.
         let (time_ms, head, git) = (now_ms().max(last.time_ms + 1), Some(history.head()?), GitState::now(project));
-        let tree = Tree::snapshot(project, cache, Some(history.copies()))?;
+        let (escaped, copies) = (vault.escaped(), Some(history.copies()));
+        let mut tree = Tree::snapshot(project, cache, copies, &escaped)?;
+        let mut differences = last_tree.differences(&tree);
+        let created = differences
+            .iter()
+            .filter(|it| !is_first && it.before.is_none() && matches!(it.after, Some(Entry::File(_))));
+        let (changed, failed) =
+            vault.look(project, history, &tree.aside, &Vec::from_iter(created.map(|it| it.path.as_str())))?;
+        private.extend(changed);
+        failed.into_iter().for_each(|(paths, cause)| gate.warn(Notice::CannotCopy { paths, cause: cause.to_string() }));
+        if vault.escaped().iter().any(|path| !escaped.contains(path)) {
+            tree = Tree::snapshot(project, &tree, copies, &vault.escaped())?;
+            differences = last_tree.differences(&tree);
+        }
         // An edit is announced before it is written.
         let calls = Calls::update(history, |calls| {
             calls.look_for_ends();
             calls.clone()
         })?;
-        let differences = last_tree.differences(&tree);
         let next = Timeline { time_ms, head, git, ..last.clone() };
         let sorted = Sorted::of(gate, history, (&last, next), (&tree, differences, is_first), calls, occasion)?;
         Result::<_>::Ok((tree, sorted))
@@ -130,7 +148,7 @@ pub(crate) fn advance(gate: &Gate, history: &History, store: &Store, occasion: O
         revisions = sorted.land(gate, &locked)?;
         sorted.next.head = Some(locked.head()?);
     }
-    let Sorted { mut next, differences, calls, lost, .. } = sorted;
+    let Sorted { mut next, differences, calls, mut lost, .. } = sorted;
     let is_anyone_there = !is_first && calls.commands().any(|(_, command)| command.is_active());
     let mut commits =
         if is_anyone_there { last.git.commits_until(project, &next.git, last.time_ms) } else { Vec::new() };
@@ -138,6 +156,11 @@ pub(crate) fn advance(gate: &Gate, history: &History, store: &Store, occasion: O
         made.find_unseen(project, [&last_tree, &tree], next.git.head()).or_log("look at a commit");
     }
     super::commits::note_made(gate, history, &calls, &commits, last.git.head())?;
+    let between = When { earliest: last.time_ms.min(now_ms()), latest: now_ms() };
+    let seen =
+        private::Seen { gate, history, calls: &calls, occasion, between, revisions: &revisions, commits: &commits };
+    let warnings = seen.keep(&mut vault, private, &mut lost)?;
+    vault.save(project, history, &vault_before)?;
     warnings::newly_left_out(project, &differences).into_iter().for_each(|warning| gate.warn(warning));
     next.forget_seen(&tree);
     keep_latest(&mut next.away, MAX_AWAY);
@@ -152,7 +175,7 @@ pub(crate) fn advance(gate: &Gate, history: &History, store: &Store, occasion: O
         store.keep_only(history, &next.versions_needed(&tree))?;
     }
     let lost = Calls::update(history, |now| now.settle(&calls, (began_ms, &lost), &gate.session, occasion))?;
-    Ok(Taken { tree, number, is_first, revisions, lost, commits })
+    Ok(Taken { tree, number, is_first, revisions, lost, commits, warnings })
 }
 
 impl Timeline {

@@ -327,9 +327,10 @@ impl Sorting<'_> {
     fn is_done_again(&self, path: &ProjectPath, when: When, back: &Option<Content>) -> Result<bool> {
         let (Carrier { project, history, checkouts, .. }, during) =
             (self.carrier, self.judge.during(when, self.last.time_ms));
-        let is_named = during
-            .iter()
-            .any(|(.., command)| command.reading.targets.iter().any(|it| it.covers(&project.root.join(path.as_str()))));
+        let is_named = during.iter().any(|(.., command)| {
+            !command.reading.runs_git
+                && command.reading.targets.iter().any(|it| it.covers(&project.root.join(path.as_str())))
+        });
         if !checkouts.is_empty() || !self.carrier.landed_on(path).is_empty() || !is_named && self.last.git.has_stashes()
         {
             return Ok(false);

@@ -17,7 +17,7 @@ use crate::repo::history::{History, Turn};
 /// A hook starts a little after the command has ended, and a disk's clock is coarse.
 const SLACK_MS: i64 = 500;
 /// A person seldom saves within so short a command.
-const QUICK_MS: i64 = 2_000;
+pub(super) const QUICK_MS: i64 = 2_000;
 /// So many files within half a second of one are more than a person saves at once.
 const BURST_FILES: usize = 5;
 /// How many revisions are searched for a turn's files, and for who wrote a file last.

@@ -7,12 +7,14 @@ use std::collections::hash_map::{Entry, HashMap};
 use gix::ObjectId;
 use gix::objs::{self, Find, FindExt, Write as _};
 
-use super::objects::{Compressor, Loose, NewObjects};
-use super::{Fact, FileChange, History, Kind, Locked, Record, record};
-use crate::base::{Content, Mode, ProjectPath, Result, Revision, State, Version, disk, now};
+use super::objects::{Compressor, Loose, NewObjects, mode_in_tree};
+use super::{Fact, FileChange, History, Keep, Kind, Locked, Record, record};
+use crate::base::disk::{self, Durability};
+use crate::base::{Content, Mode, ProjectPath, Result, Revision, State, Version, now};
 use crate::content::change::{Change, exact_renames};
 use crate::repo::git::Head;
 use crate::repo::project::Project;
+use crate::repo::tree::Ignores;
 
 /// Below this, starting a thread costs more than it saves.
 const THREAD_FROM_BYTES: usize = 64 << 10;
@@ -23,6 +25,8 @@ pub(crate) struct Appender<'a> {
     odb: gix::odb::memory::Proxy<gix::odb::Handle>,
     compressor: Compressor,
     blobs: HashMap<Version, Loose>,
+    /// The files that git ignores. Their bytes go to a plain copy, and the tree only has their versions, as links.
+    private: HashSet<ProjectPath>,
     tree: ObjectId,
     project: Head,
     pub(super) facts: Vec<Fact>,
@@ -43,6 +47,7 @@ impl Locked<'_> {
             odb: gix::odb::memory::Proxy::new(odb, self.hash),
             compressor: Compressor::new(),
             blobs: HashMap::new(),
+            private: HashSet::new(),
             tree: self.tree_of(head)?,
             project,
             facts: Vec::new(),
@@ -73,14 +78,24 @@ impl Appender<'_> {
     /// sure that it can give all of those bytes back. With `is_change_next`, it compresses the new side meanwhile.
     pub fn observe(&mut self, project: &Project, changes: &[Change], is_change_next: bool) -> Result<()> {
         let files: &[_] = &Vec::from_iter(changes.iter().map(|change| (&change.path, change.before.as_ref())));
-        let new =
-            changes.iter().filter(|_| is_change_next).filter_map(|change| Some((&change.path, change.after.as_ref()?)));
+        let ignores = Ignores::of(project);
+        let is_link =
+            |change: &Change| [&change.before, &change.after].into_iter().flatten().any(|side| side.mode.is_symlink());
+        let private = changes.iter().filter(|change| !is_link(change) && ignores.has(&change.path));
+        self.private.extend(private.map(|change| change.path.clone()));
+        let new = changes
+            .iter()
+            .filter(|change| is_change_next && !self.private.contains(&change.path))
+            .filter_map(|change| Some((&change.path, change.after.as_ref()?)));
         let new: Vec<_> = new.collect();
         let (mut unseen, mut listed) = (Vec::new(), HashSet::<_>::from_iter(files.iter().map(|it| it.0.clone())));
         let mut copies: Vec<_> = new.iter().map(|(path, content)| (*path, *content, false)).collect();
         for (path, content) in files {
             let (before, after) = (self.known_state(path)?, content.map(Content::state));
-            copies.extend(content.map(|content| (*path, content, before == after)));
+            match content {
+                Some(content) if self.private.contains(*path) => self.keep_private(content)?,
+                _ => copies.extend(content.map(|content| (*path, content, before == after))),
+            }
             if before != after {
                 unseen.push((FileChange { path: (*path).clone(), before, after }, *content));
             }
@@ -108,6 +123,14 @@ impl Appender<'_> {
         };
         let made_ms = unseen.iter().filter_map(|(file, _)| project.made_ms(&file.path)).max();
         self.add(Record { kind: Kind::Observed, message, made_ms, ..Record::default() }, unseen).map(drop)
+    }
+
+    fn keep_private(&self, content: &Content) -> Result<()> {
+        let copies = self.history.copies();
+        if copies.get(Keep::Private, content.version).is_some() {
+            return Ok(());
+        }
+        self.history.written(copies.put(Keep::Private, content.version, &content.bytes, Durability::Synced))
     }
 
     /// Reads each content's blob, and stores the content again unless the bytes are equal. The flag says that the blob
@@ -145,7 +168,7 @@ impl Appender<'_> {
 
     fn known_state(&self, path: &ProjectPath) -> Result<Option<State>> {
         let state =
-            self.entry(path)?.and_then(|(kind, id)| Some(State { version: Version(id), mode: Mode::from_git(kind)? }));
+            self.entry(path)?.and_then(|(kind, id)| Some(State { version: Version(id), mode: mode_in_tree(kind)? }));
         self.history.with_full_mode(path, state)
     }
 
@@ -171,8 +194,10 @@ impl Appender<'_> {
 
     fn add(&mut self, record: Record, files: Vec<(FileChange, Option<&Content>)>) -> Result<Record> {
         let history = self.history;
-        for content in files.iter().filter_map(|(_, content)| *content) {
-            if let Entry::Vacant(slot) = self.blobs.entry(content.version) {
+        for (path, content) in files.iter().filter_map(|(file, content)| Some((&file.path, (*content)?))) {
+            if self.private.contains(path) {
+                self.keep_private(content)?;
+            } else if let Entry::Vacant(slot) = self.blobs.entry(content.version) {
                 slot.insert(history.written(self.compressor.blob(content.version, &content.bytes))?);
             }
         }
@@ -196,6 +221,7 @@ impl Appender<'_> {
         for (path, state) in files.iter().filter_map(|file| Some((&file.path, file.after?))) {
             let kind = match state.mode {
                 Mode::SYMLINK => EntryKind::Link,
+                _ if self.private.contains(path) => EntryKind::Commit,
                 mode if mode.is_executable() => EntryKind::BlobExecutable,
                 _ => EntryKind::Blob,
             };

@@ -20,6 +20,8 @@ pub(crate) enum Keep {
     /// Its blob was found damaged. A new loose object is not enough: packs are read first, and `git repack` removes a
     /// loose object that any pack lists.
     Rescued,
+    /// A revision has it for a file that git ignores. `gc --keep` drops it with the last such revision.
+    Private,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +36,7 @@ impl Keep {
             Keep::ForSession => "gate/blobs",
             Keep::ForSnapshot => "gate/snapshot/copies",
             Keep::Rescued => "gate/rescued",
+            Keep::Private => "gate/private",
         }
     }
 }

@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::objects::private_mode;
 use super::{History, Record, in_directory};
 use crate::base::disk::{self, Durability};
 use crate::base::stored::{self, stored};
@@ -239,7 +240,9 @@ impl History {
 
     pub(super) fn with_full_mode(&self, path: &ProjectPath, in_tree: Option<State>) -> Result<Option<State>> {
         let Some(state) = in_tree else { return Ok(None) };
-        let full = self.look_up::<Mode>(&path_name(path))?.filter(|full| full.in_git() == state.mode);
+        let full = self
+            .look_up::<Mode>(&path_name(path))?
+            .filter(|full| full.in_git() == state.mode || state.mode == private_mode());
         Ok(Some(State { mode: full.unwrap_or(state.mode), ..state }))
     }
 

@@ -178,7 +178,7 @@ impl History {
     pub fn state_in(&self, revision: Revision, path: &ProjectPath) -> Result<Option<State>> {
         let entry =
             self.trees.entry(self.odb()?, self.tree_of(revision)?, path).map_err(|cause| self.damaged(cause))?;
-        Ok(entry.and_then(|(kind, id)| Some(State { version: Version(id), mode: Mode::from_git(kind)? })))
+        Ok(entry.and_then(|(kind, id)| Some(State { version: Version(id), mode: mode_in_tree(kind)? })))
     }
 
     /// Every file in a revision's tree, with the mode that git has for it.
@@ -188,7 +188,7 @@ impl History {
         depthfirst(self.tree_of(revision)?, depthfirst::State::default(), self.odb()?, &mut found)
             .map_err(|cause| self.damaged(cause))?;
         let files = found.records.iter().filter_map(|entry| {
-            Some((ProjectPath::new(&entry.filepath.to_string())?, Mode::from_git(entry.mode.kind())?))
+            Some((ProjectPath::new(&entry.filepath.to_string())?, mode_in_tree(entry.mode.kind())?))
         });
         Ok(files.collect())
     }
@@ -201,7 +201,10 @@ impl History {
             Ok(Some(_)) => Err(self.damaged(format_args!("the blob {version} is corrupt"))),
             other => other,
         };
-        self.copies().get(Keep::Rescued, version).map_or(fault, |bytes| Ok(Some(bytes)))
+        [Keep::Rescued, Keep::Private]
+            .into_iter()
+            .find_map(|keep| self.copies().get(keep, version))
+            .map_or(fault, |bytes| Ok(Some(bytes)))
     }
 
     pub fn has_blob(&self, version: Version) -> bool {
@@ -318,4 +321,13 @@ impl NewObjects {
             |written| land(Box::new(|| history.written(written().and_then(Unpublished::publish)))),
         )
     }
+}
+
+/// What stands for the mode of a file whose bytes are no git object.
+pub(super) fn private_mode() -> Mode {
+    Mode::file(0o600)
+}
+
+pub(super) fn mode_in_tree(kind: objs::tree::EntryKind) -> Option<Mode> {
+    Mode::from_git(kind).or((kind == objs::tree::EntryKind::Commit).then(private_mode))
 }

@@ -85,7 +85,7 @@ pub(crate) struct FileChange {
 }
 
 /// A session's work for one prompt. Its subagents' work is part of it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Turn {
     pub id: String,
     pub session: String,

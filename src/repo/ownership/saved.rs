@@ -97,6 +97,9 @@ pub(crate) fn save_before_cut(project: &Project, history: &Locked<'_>, oldest: R
         replay.tracks.retain(|_, track| {
             track.weave.last_move.is_some() || track.weave.authors.iter().any(|author| author.session.is_some())
         });
+        let turns =
+            replay.tracks.values_mut().flat_map(|track| &mut track.weave.authors).filter_map(|it| it.turn.as_mut());
+        turns.for_each(|turn| turn.label = None);
         let unfinished: HashSet<_> = pending.iter().flat_map(|file| file.weave.names()).collect();
         replay.tracks.iter_mut().for_each(|(path, track)| track.weave.forget_text(unfinished.contains(path)));
         history.write_state(

@@ -29,6 +29,12 @@ pub(crate) struct Commits<'a> {
 }
 
 impl Project {
+    /// The files that two commits or trees have differently.
+    pub fn differing(&self, base: Option<ObjectId>, tip: ObjectId) -> Result<Vec<ProjectPath>> {
+        let ids = [base.unwrap_or(ObjectId::empty_tree(self.hash)), tip].map(|id| id.to_string());
+        self.git().args(["diff-tree", "-r", "-z", "--name-only", "--no-renames"]).args(ids).paths()
+    }
+
     pub fn commits(&self) -> Result<Commits<'_>> {
         let odb = self.git.as_ref().map(|git| gix::odb::at(git.common.join("objects"), self.hash)).transpose();
         Ok(Commits {

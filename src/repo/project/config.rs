@@ -119,6 +119,11 @@ pub(crate) struct Recording {
     pub max_file_bytes: u64,
     pub prompts: bool,
     pub commands: bool,
+    /// More ignored files and directories that a tool can rebuild, or with `!` fewer.
+    pub skip: Patterns,
+    /// How long private and large copies stay.
+    #[serde(deserialize_with = "duration")]
+    pub keep: Duration,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -183,7 +188,13 @@ impl Default for Config {
 
 impl Default for Recording {
     fn default() -> Self {
-        Recording { max_file_bytes: 8 << 20, prompts: true, commands: true }
+        Recording {
+            max_file_bytes: 8 << 20,
+            prompts: true,
+            commands: true,
+            skip: Patterns::default(),
+            keep: Duration::from_secs(7 * 24 * 60 * MINUTE),
+        }
     }
 }
 
@@ -200,6 +211,13 @@ impl Default for Recovery {
             cooldown: Duration::from_secs(60 * MINUTE),
             incident_command: None,
         }
+    }
+}
+
+impl Guards {
+    /// Whether a command may go ahead in spite of `guard`, by these settings or by the `codes` that it gives.
+    pub fn lets(&self, guard: Guard, codes: &std::collections::BTreeSet<String>) -> bool {
+        !self.never_allow.contains(&guard) && (self.allow.contains(&guard) || codes.contains(guard.name()))
     }
 }
 

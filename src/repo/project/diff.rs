@@ -3,11 +3,24 @@
 use std::collections::HashMap;
 
 use super::Project;
-use crate::base::Content;
+use crate::base::{Content, ProjectPath};
 use crate::content::change::{Change, exact_renames};
 use crate::content::text::{self, Diff, Side};
+use crate::repo::tree::Ignores;
 
 impl Project {
+    /// As [`Project::diff`], without the lines of files that git ignores, unless they are `named`.
+    pub fn discreet_diff(&self, changes: &[Change], named: &[ProjectPath]) -> Diff {
+        let ignores = Ignores::of(self);
+        let (private, shown): (Vec<_>, Vec<_>) =
+            changes.iter().cloned().partition(|it| !named.contains(&it.path) && ignores.has(&it.path));
+        let mut diff = self.diff(&shown);
+        diff.text.extend(
+            private.iter().map(|it| format!("{} is ignored by git, so its lines are shown only by name\n", it.path)),
+        );
+        diff
+    }
+
     /// A file that moved unchanged takes two lines.
     pub fn diff(&self, changes: &[Change]) -> Diff {
         let mut moves = HashMap::new();

@@ -59,10 +59,14 @@ impl Patterns {
     }
 
     fn covers_entry(&self, path: &str, is_dir: bool) -> bool {
-        let path = path.trim_start_matches('/');
-        !path.is_empty()
-            && !self.lines.is_empty()
-            && self.matcher.matched_path_or_any_parents(&*comparable(path, self.ignores_case), is_dir).is_ignore()
+        self.decides(path, is_dir) == Some(true)
+    }
+
+    /// `None` if no pattern matches, and false if one with a `!` does.
+    pub fn decides(&self, path: &str, is_dir: bool) -> Option<bool> {
+        let path = Some(path.trim_start_matches('/')).filter(|path| !path.is_empty() && !self.lines.is_empty())?;
+        let found = self.matcher.matched_path_or_any_parents(&*comparable(path, self.ignores_case), is_dir);
+        (!found.is_none()).then(|| found.is_ignore())
     }
 }
 

@@ -31,7 +31,7 @@ use crate::base::words::hex;
 pub(crate) use entry::{Entry, Item, LeftOut, Name, Role, SavedFile, Source};
 pub(crate) use in_git::lacks_lfs_object;
 pub(crate) use overlay::Laid;
-pub(crate) use rules::Rules;
+pub(crate) use rules::{Ignores, Rules};
 pub(crate) use scan::{Reach, Scope, threads};
 pub(crate) use stamp::{Moment, Stamp, quick_hash};
 pub(crate) use store::{Store, content, last};
@@ -52,6 +52,9 @@ pub(crate) struct Tree {
     /// What it has cost beyond the scan, given the tree from which it was taken.
     #[serde(skip)]
     read_bytes: u64,
+    /// What a snapshot that has just been taken leaves to the vault: ignored and hidden names, and other repositories.
+    #[serde(skip)]
+    pub aside: Vec<PathBuf>,
 }
 
 stored!(Tree, "tree 1", is_binary = true);

@@ -1,11 +1,15 @@
 //! Git's ignore rules, as they stand in one directory.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use gix::glob::pattern::Case;
 use gix::ignore::Search;
 
+use super::tracked::Tracked;
+use crate::base::ProjectPath;
 use crate::base::platform::FileKind;
 use crate::base::platform::fs::read_regular;
 use crate::repo::git::GitDirs;
@@ -83,4 +87,37 @@ impl Rules {
 /// The lines of `core.excludesFile`, or of its default.
 pub(super) fn user_excludes(project: &Project) -> Vec<u8> {
     project.git_file("core.excludesFile", "ignore").and_then(|file| std::fs::read(file).ok()).unwrap_or_default()
+}
+
+/// Tells of single files whether git ignores them, without a scan.
+pub(crate) struct Ignores<'a> {
+    project: &'a Project,
+    tracked: Tracked,
+    /// By directory.
+    rules: RefCell<HashMap<ProjectPath, Rules>>,
+}
+
+impl<'a> Ignores<'a> {
+    pub fn of(project: &'a Project) -> Ignores<'a> {
+        Ignores { project, tracked: Tracked::new(project.git.clone(), Path::new("")), rules: RefCell::default() }
+    }
+
+    pub fn has(&self, file: &ProjectPath) -> bool {
+        let path = Path::new(file.as_str());
+        self.inside(&file.parent()).ignores(path, FileKind::Regular) && !self.tracked.has(path).unwrap_or(false)
+    }
+
+    fn inside(&self, dir: &ProjectPath) -> Rules {
+        let (project, path, known) = (self.project, Path::new(dir.as_str()), self.rules.borrow().get(dir).cloned());
+        known.unwrap_or_else(|| {
+            let rules = match dir.is_root() {
+                true => Rules::none_for(project)
+                    .of_repository(project.git.as_ref(), path, &user_excludes(project))
+                    .with_file_of(&project.root, path),
+                false => self.inside(&dir.parent()).inside(&project.root, path),
+            };
+            self.rules.borrow_mut().insert(dir.clone(), rules.clone());
+            rules
+        })
+    }
 }

@@ -14,9 +14,11 @@ use super::{
     quick_hash, threads,
 };
 use crate::base::disk::{Durability, boot_id};
+use crate::base::platform::FileKind;
 use crate::base::{IoContext, ProjectPath, Result, Version};
 use crate::repo::history::{Copies, History, Keep};
 use crate::repo::project::{DiskEntry, Project};
+use crate::repo::vault::Vault;
 
 pub(crate) const MAX_UNTRACKED_FILES: usize = 5_000;
 /// For all copies of untracked files together.
@@ -27,6 +29,8 @@ struct Visible<'a> {
     project: &'a Project,
     /// The directories in which the last snapshot had committed files, if HEAD is the same.
     committed: HashSet<&'a OsStr, foldhash::fast::FixedState>,
+    /// Files that a move has taken out from under their ignore rule.
+    private: &'a [String],
 }
 
 impl Reach for Visible<'_> {
@@ -36,6 +40,14 @@ impl Reach for Visible<'_> {
     fn enters(&self, dir: &Path, scope: &Scope) -> io::Result<bool> {
         Ok(!self.project.config.paths.hide.covers_dir(&dir.to_string_lossy())
             && (!scope.is_ignored() || scope.tracked.has_any_under(dir)?))
+    }
+
+    fn takes(&self, file: &Path, _: FileKind, is_ignored: bool, scope: &Scope) -> io::Result<bool> {
+        let (hide, name) = (&self.project.config.paths.hide, || file.to_string_lossy());
+        let is_private = || self.private.iter().any(|path| *path == name());
+        Ok(!is_ignored
+            && (hide.lines().is_empty() || !hide.covers(&name()))
+            && (!is_private() || scope.tracked.has(file)?))
     }
 
     fn knows_as_tracked(&self, dir: &Path) -> bool {
@@ -75,16 +87,21 @@ struct Taking<'a> {
 impl Tree {
     /// Only tells what is there. It saves no bytes, and takes no lock.
     pub fn now(project: &Project, history: &History) -> Result<Tree> {
-        Tree::snapshot(project, &history.state(super::store::LAST).unwrap_or_default(), None)
+        Tree::snapshot(
+            project,
+            &history.state(super::store::LAST).unwrap_or_default(),
+            None,
+            &Vault::read(history).escaped(),
+        )
     }
 
     /// The working tree as it is, as far as it is saved. The bytes that no commit has go to `copies`.
-    pub fn snapshot(project: &Project, last: &Tree, copies: Option<Copies<'_>>) -> Result<Tree> {
+    pub fn snapshot(project: &Project, last: &Tree, copies: Option<Copies<'_>>, private: &[String]) -> Result<Tree> {
         let (config, head) = (&project.config, project.head().commit);
         let basis = quick_hash((head, config.paths.hide.lines(), config.record.max_file_bytes, config.max_file_bytes));
         let committed = last.directories().filter(|(_, directory)| directory.has_committed && last.basis == basis);
         let committed = committed.flat_map(|(dir, _)| dir.ancestors()).map(Path::as_os_str).collect();
-        threads()?.install(|| last.next(project, &Visible { project, committed }, (basis, head), copies))
+        threads()?.install(|| last.next(project, &Visible { project, committed, private }, (basis, head), copies))
     }
 
     /// The working tree as it is, as far as `reach` goes. It saves no bytes. To be called in [`threads`].
@@ -149,7 +166,12 @@ impl Taking<'_> {
                         is_settled &= file.is_settled;
                         quick_hash((stamps, &*name, file.stamp, file.is_ignored))
                     }
-                    Found::LeftOut(why) => quick_hash((stamps, &*name, *why)),
+                    Found::LeftOut(why) => {
+                        if self.is_for_saving && matches!(why, LeftOut::Ignored | LeftOut::Repository) {
+                            self.next.aside.push(dir.join(&*name));
+                        }
+                        quick_hash((stamps, &*name, *why))
+                    }
                     Found::Directory(inner) => {
                         let taken = Scanned { scope: inner.scope.clone(), entries: std::mem::take(&mut inner.entries) };
                         if !self.is_for_saving || name.to_str().is_some() {

@@ -33,6 +33,8 @@ pub(super) struct Base {
 pub(super) struct Compared {
     pub comparison: Comparison,
     pub had_passed: bool,
+    /// It has said something, and word for word the same.
+    pub is_same: bool,
     had_ended_early: bool,
 }
 
@@ -56,7 +58,7 @@ impl Trial<'_, '_> {
 
     /// Cuts the report of a failed run down to what is new. `None` if nothing is.
     pub(super) fn blame_for_new(&mut self, verifier: &Verifier, run: &mut Run) -> Result<Option<StageError>> {
-        let Compared { comparison, had_passed, had_ended_early } = self.compare_with_base(verifier, run)?;
+        let Compared { comparison, had_passed, had_ended_early, .. } = self.compare_with_base(verifier, run)?;
         let report = &mut run.report;
         let fault = match comparison {
             Comparison::NothingNew => {
@@ -94,6 +96,9 @@ impl Trial<'_, '_> {
         self.paths = own;
         let without = without?;
         Ok(Compared {
+            is_same: without
+                .as_ref()
+                .is_some_and(|it| it.report.output == run.report.output && !it.report.output.trim().is_empty()),
             had_ended_early: without.as_ref().is_some_and(|without| without.findings.has_ended_early()),
             had_passed: without.as_ref().is_none_or(|without| without.report.status == VerifierStatus::Passed),
             comparison: match without {

@@ -109,6 +109,7 @@ impl Trial<'_, '_> {
         Ok(match compared.comparison {
             Comparison::NothingNew if !run.findings.has_ended_early() => Blame::Earlier,
             Comparison::InDoubt(why) if why == OUT_OF_TIME => Blame::NotChecked,
+            Comparison::Unreadable if compared.is_same && !compared.had_passed => Blame::Earlier,
             Comparison::NothingNew | Comparison::Unreadable if !compared.had_passed => Blame::Unknown,
             _ => Blame::Work,
         })

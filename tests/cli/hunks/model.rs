@@ -357,10 +357,9 @@ impl World {
 
 #[test]
 fn every_line_has_its_true_owner_whatever_git_does() {
-    let seeds = std::env::var("EDITGATE_MODEL_SEEDS").unwrap_or("0..24".into());
-    let [first, end] = <[&str; 2]>::from(seeds.split_once("..").unwrap()).map(|seed| seed.parse::<u64>().unwrap());
     let (mut successes, mut failed) = ([0; 2], Vec::new());
-    for seed in first..end {
+    let seeds = crate::support::seeds(0..24);
+    for seed in seeds.clone() {
         let run = || {
             let mut world = World::new(seed);
             for _ in 0..STEPS {
@@ -377,5 +376,5 @@ fn every_line_has_its_true_owner_whatever_git_does() {
         }
     }
     assert_eq!(failed, [0; 0], "these seeds fail");
-    assert!(end - first < 24 || successes.iter().all(|count| *count > 0), "{successes:?}");
+    assert!(seeds.count() < 24 || successes.iter().all(|count| *count > 0), "{successes:?}");
 }

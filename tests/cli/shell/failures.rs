@@ -116,7 +116,7 @@ fn a_command_that_removes_or_breaks_the_settings_is_recorded_and_undone_by_those
     for command in ["git clean -fdq -e .env # a-secret", "echo 'bad = [' > .editgate.toml; rm notes # a-secret"] {
         let p = Project::unread(&[]);
         p.put(".editgate.toml", "store = \"../histories\"\n[paths]\nhide = [\".env\"]\n[record]\ncommands = false\n");
-        p.put(".env", "a-secret\n");
+        p.put(".env", "hidden-key\n");
         p.put("notes", "typed\n");
         let (before, agent) = (p.tree(), Agent::new(&p, "s"));
         agent.prompt("Clean up");
@@ -124,6 +124,6 @@ fn a_command_that_removes_or_breaks_the_settings_is_recorded_and_undone_by_those
         p.ok(&["undo", "--turn"]);
         assert_eq!(p.tree(), before);
         assert!(!finish(p.program("grep", &["-rq", "a-secret", "../histories"]), "").status.success());
-        assert!(!p.history(&["log"]).contains("a-secret"));
+        assert!(!["a-secret", "hidden-key"].iter().any(|it| p.history(&["log", "-p"]).contains(it)));
     }
 }

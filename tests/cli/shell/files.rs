@@ -141,14 +141,14 @@ fn a_file_that_becomes_ignored_was_not_removed_and_one_that_ceases_to_be_was_not
 }
 
 #[test]
-fn ignored_and_hidden_files_are_not_saved_but_a_tracked_one_that_matches_a_rule_is() {
+fn ignored_and_hidden_files_are_in_no_revision_but_a_tracked_one_that_matches_a_rule_is() {
     let p = Project::unread(&[("build/tracked", "1\n")]).configured("[paths]\nhide = ['secret']\n");
     p.put(".git/info/exclude", "build/\n");
     p.put("build/out", "classified\n");
     p.put("secret", "classified\n");
-    Agent::new(&p, "s").shell("rm -r build; echo more >> secret").nothing();
+    Agent::new(&p, "s").shell("rm -r build; echo more >> secret").warned("discarded_work", "build/out");
     assert_eq!(recorded(&p), ["build/tracked"]);
-    assert!(!is_kept(&p, "classified"));
+    assert!(!p.history(&["log", "--all", "-p"]).contains("classified"));
 }
 
 #[test]

@@ -24,7 +24,11 @@ fn what_git_checks_out_is_not_the_agents_work() {
         let p = with_a_branch();
         p.sh(&format!("{} && git commit -qam ours", sed("9s/.*/ours/", "f")));
         p.put("untracked", "mine\n");
-        Agent::new(&p, "s").shell(command).nothing();
+        let told = Agent::new(&p, "s").shell(command);
+        assert!(
+            if command.contains("reset") { told.agent.contains("branch main") } else { told == Default::default() },
+            "{told:?}"
+        );
         assert!(p.exists("added") && recorded(&p).is_empty(), "{command}: {:?}", recorded(&p));
     }
 }

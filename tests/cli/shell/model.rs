@@ -503,9 +503,7 @@ fn play(seed: u64, counts: &mut Counts) {
 
 #[test]
 fn nothing_saved_is_lost_and_nothing_is_credited_or_undone_without_evidence() {
-    let seeds = std::env::var("EDITGATE_MODEL_SEEDS").unwrap_or("0..5".into());
-    let (first, end) = seeds.split_once("..").expect("a range, such as 0..100");
-    let (seeds, mut counts) = (first.parse().unwrap()..end.parse().unwrap(), Counts::default());
+    let (seeds, mut counts) = (crate::support::seeds(0..5), Counts::default());
     seeds.clone().for_each(|seed| play(seed, &mut counts));
     println!("{counts:?}");
     assert!(counts.undone >= 3 * seeds.count() && counts.killed > 0, "{counts:?}");

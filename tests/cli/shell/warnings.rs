@@ -87,7 +87,8 @@ fn a_large_untracked_file_is_told_of_once_and_again_when_it_is_destroyed() {
     assert_eq!(agent.shell(IDLE).user.matches("(not_recorded)").count(), 1);
     agent.shell("echo more >> log").nothing();
     there_and_back(&p, "rm tracked").nothing();
-    agent.shell("rm log").warned("not_recorded", "log");
+    p.put("../script", "rm log");
+    agent.shell("sh ../script").warned("not_recorded", "log");
     agent.shell(IDLE).nothing();
     assert!(!is_kept(&p, &large));
 }
@@ -100,7 +101,8 @@ fn a_file_of_5_gb_is_never_read() {
     assert!(agent.shell("echo 2 > f").user.contains("huge"));
     agent.shell("echo 3 > f").nothing();
     p.ok(&["checkpoint", "here"]);
-    agent.shell(": > huge").warned("not_recorded", "huge");
+    p.put("../script", ": > huge");
+    agent.shell("sh ../script").warned("not_recorded", "huge");
     assert_eq!(recorded(&p), ["f", "f"]);
 }
 
@@ -123,7 +125,8 @@ fn an_untracked_directory_of_over_5000_files_is_told_of_once_and_again_when_it_i
     let told = agent.shell("echo 2 > f");
     assert_eq!((told.user.matches("crowd").count(), told.agent.as_str()), (1, ""));
     agent.shell("echo 3 > f").nothing();
-    agent.shell("rm -r crowd").warned("not_recorded", "crowd");
+    p.put("../script", "rm -r crowd");
+    agent.shell("sh ../script").warned("not_recorded", "crowd");
     assert!(recorded(&p) == ["f", "f"] && !is_kept(&p, "one of many"));
 }
 
@@ -133,9 +136,9 @@ fn a_nested_repository_is_left_out_and_its_removal_is_told() {
     let agent = Agent::new(&p, "s");
     agent.shell("git init -q nested; echo 1 > nested/f").nothing();
     agent.shell("echo 2 > nested/f").nothing();
-    agent.shell("rm -rf nested").warned("not_recorded", "nested");
+    there_and_back(&p, "rm -rf nested").warned("discarded_work", "nested/.git/");
     agent.shell(IDLE).nothing();
-    assert!(recorded(&p).is_empty());
+    assert!(recorded(&p).is_empty() && p.exists("nested/.git/HEAD"));
 }
 
 #[test]

@@ -203,8 +203,6 @@ fn play(seed: u64) -> usize {
 
 #[test]
 fn no_new_failure_reaches_a_commit_unseen_green_is_true_and_no_tree_is_judged_twice() {
-    let seeds = std::env::var("EDITGATE_MODEL_SEEDS").unwrap_or("0..4".into());
-    let (first, end) = seeds.split_once("..").expect("a range, such as 0..100");
-    let seeds = first.parse().unwrap()..end.parse().unwrap();
+    let seeds = crate::support::seeds(0..4);
     assert!(seeds.clone().map(play).sum::<usize>() > 0 || seeds.count() == 1);
 }

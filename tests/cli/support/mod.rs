@@ -282,3 +282,10 @@ pub fn numbered(count: usize) -> String {
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
+
+/// Those of a model test, unless `EDITGATE_MODEL_SEEDS` gives others.
+pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    let Ok(given) = std::env::var("EDITGATE_MODEL_SEEDS") else { return default };
+    let (first, end) = given.split_once("..").expect("a range, such as 0..100");
+    first.parse().unwrap()..end.parse().unwrap()
+}

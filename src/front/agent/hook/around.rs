@@ -86,6 +86,9 @@ impl Handler<'_> {
                 );
             }
         }
+        let for_good =
+            recorded.warnings.iter().filter(|warning| matches!(warning, Notice::Lost(_)) && moment != Moment::Stop);
+        for_good.for_each(|warning| gate.warn(warning.clone()));
         let elsewhere = Some(gate.project.root.clone()).filter(|root| *root != self.call.root);
         Ok([about_a_command(&Recorded { elsewhere, ..recorded }), more].concat())
     }

@@ -14,11 +14,12 @@ use crate::base::{Code, Control, Error, Note, Notice, OrLog, Result, TO_MEND};
 use crate::commands::promote::autocommit;
 use crate::commands::read::note_hosts_read;
 use crate::commands::setup::hosts::configured_timeout;
+use crate::content::command::How;
 use crate::front::render::{Frontend, Render, Way};
 use crate::gate::{Caller, Gate};
 use crate::record::calls::{Call, Calls, Command};
 use crate::record::host::{Host, Scope};
-use crate::record::{hooks, shell};
+use crate::record::{hooks, irreversible, shell};
 use crate::repo::history::Record;
 use crate::repo::project::{Config, Project};
 use crate::verify::stage;
@@ -48,6 +49,8 @@ struct Handler<'a> {
     is_unannounced: bool,
     /// The event has not come through another hook before.
     is_news: bool,
+    /// What the command names could not be saved.
+    denial: Option<Error>,
     news: News,
 }
 
@@ -74,6 +77,7 @@ pub(crate) fn answer(caller: &Caller, through: (Host, Scope), event: &[u8]) -> R
         has_found_call: false,
         is_unannounced: false,
         is_news: false,
+        denial: None,
         news: News::default(),
     };
     let result = catch_unwind(AssertUnwindSafe(|| handler.handle(moment)))
@@ -114,7 +118,7 @@ impl Handler<'_> {
             Moment::AfterRead if !is_understood => return Ok(()),
             _ => None,
         };
-        let mut outcome = Ok(());
+        let mut outcome = if moment == Moment::BeforeCommand { self.guard(&places) } else { Ok(()) };
         for (project, is_visited) in places.each() {
             let own = subject.take_within(project);
             outcome = match outcome {
@@ -157,6 +161,7 @@ impl Handler<'_> {
         }
         let is_new = self.record(project, as_command.unwrap_or(moment), is_visited, true);
         self.is_news |= is_new;
+        self.denial.take().map_or(Ok(()), Err)?;
         let has_files = !paths.is_empty() && as_command.is_none() && moment != Moment::FailedEdit;
         let is_committing = moment == Moment::BeforeCommand && !self.command.reading.git.is_empty();
         if !is_new || moment != Moment::Stop && !has_files && !is_committing {
@@ -191,6 +196,20 @@ impl Handler<'_> {
         } else {
             answer.result
         }
+    }
+
+    /// Refuses a command that would destroy what nothing can save.
+    fn guard(&self, places: &Places) -> Result<()> {
+        let (reading, home) = (&self.command.reading, places.each().filter(|(_, is_visited)| !is_visited).last());
+        for (project, _) in places.each().filter(|_| reading.targets.iter().any(|target| target.how == How::Removed)) {
+            let judge =
+                |gate: &Gate| irreversible::judge(gate, reading, home.is_some_and(|(it, _)| it.root == project.root));
+            let found = Project::discover_with(&project.cwd, |root| {
+                Ok(Config::load_or_before_command(root).unwrap_or_default())
+            });
+            self.caller.ask_in(found, judge).result?;
+        }
+        Ok(())
     }
 
     /// A caller whose verifiers end before the host gives up on the hook.
@@ -245,6 +264,7 @@ impl Handler<'_> {
             // Most hosts take nothing for the agent at a stop.
             Ok(warnings) if moment == Moment::Stop => self.news.for_user.extend(warnings),
             Ok(warnings) => self.news.for_agent.extend(warnings),
+            Err(error) if error.code() == Code::Irreversible => self.denial = Some(error),
             Err(error) if is_in_timeline => {
                 self.has_found_call = true;
                 self.news.for_user.extend(around::failure(&caller, &project.root, &error))
@@ -300,7 +320,9 @@ impl Handler<'_> {
             _ => (Way::Shell(&self.caller.session), Frontend::Shell),
         };
         let reason = match (moment, error.code()) {
-            (Moment::BeforeEdit, _) | (Moment::BeforeCommand, Code::VerifyFailed) => error.render(Frontend::Hook(way)),
+            (Moment::BeforeEdit, _) | (Moment::BeforeCommand, Code::VerifyFailed | Code::Irreversible) => {
+                error.render(Frontend::Hook(way))
+            }
             (Moment::Stop, code @ (Code::VerifyFailed | Code::VerifyTimeout | Code::VerifyUnavailable)) => {
                 let outcome = error.render(to);
                 if code == Code::VerifyFailed {

@@ -18,10 +18,21 @@ pub(crate) struct Gc {
     /// Only do the quick packing, at low priority, and only if it is due; changes start this by themselves
     #[arg(long, conflicts_with = "keep")]
     auto: bool,
+    /// Only drop the copies of ignored files and large data that commands have destroyed
+    #[arg(long, conflicts_with_all = ["keep", "auto"])]
+    copies: bool,
 }
 
 impl Gc {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(|gate| if self.auto { upkeep::pack(gate, Priority::Low) } else { upkeep::gc(gate, self.keep) })
+        context.ask(|gate| {
+            if self.auto {
+                upkeep::pack(gate, Priority::Low)
+            } else if self.copies {
+                upkeep::drop_copies(gate, i64::MAX).map(upkeep::Collection::Copies)
+            } else {
+                upkeep::gc(gate, self.keep)
+            }
+        })
     }
 }

@@ -2,8 +2,8 @@
 
 use super::say;
 use crate::base::ChangeError::{self, *};
-use crate::base::words::one_line;
-use crate::base::{KeyOwner, Objection, ProjectPath};
+use crate::base::words::{count, in_bytes, one_line};
+use crate::base::{Doomed, KeyOwner, Objection, ProjectPath, Why};
 use crate::content::request::{MAX_NEW_DEPTH, MAX_REQUEST_BYTES, MAX_REQUEST_FILES, MAX_REQUEST_VALUES};
 use crate::front::render::{FileReport, Frontend, Outcome, Way};
 
@@ -156,6 +156,35 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
             format!("session {session} has no transaction open"),
             to.pick("Open one with `editgate tx begin`.", "Open one with the `tx` action \"begin\"."),
         ),
+        Irreversible { doomed: Doomed { path, why, files, bytes, has_more, commits }, is_liftable } => {
+            let why = match why {
+                Why::History => "it holds the project's git history, or editgate's",
+                Why::TooLarge => "it is over the 2 GiB that editgate copies",
+                Why::NoRoom => "the disk has no room for a copy",
+                Why::Outside => "it is outside the project",
+            };
+            let commits =
+                if *commits == 0 { String::new() } else { format!(", and {} on no remote", count(*commits, "commit")) };
+            let there = format!(
+                "{}{} ({}){commits}",
+                if *has_more { "at least " } else { "" },
+                count(*files, "file"),
+                in_bytes(*bytes)
+            );
+            let anyway = "If your user has asked for just this, run the same command with EDITGATE_ALLOW=irreversible in front. Otherwise name less, or ask.";
+            say(
+                format!(
+                    "this command would destroy {there} in {}, and nothing could bring that back: {why}",
+                    path.display()
+                ),
+                if *is_liftable {
+                    anyway
+                } else {
+                    "Name less, or ask your user to do it. This project allows no override."
+                },
+            )
+            .text("The command did not run.")
+        }
         StillHeld(held) => still_held(held, to),
         TransactionEnded => say(
             "the transaction was ended before it could land",

@@ -1,17 +1,15 @@
 //! Reading the bytes that a staged file should have: to compare them, or to copy them.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
 use crate::base::Version;
-use crate::base::platform::fs::{if_readable, open_regular, permissions, write_options};
+use crate::base::platform::fs::{if_readable, open_regular, permissions, same_bytes, write_options};
 use crate::base::platform::{self, Stat};
 use crate::repo::tree::{Entry, Laid, Moment, Stamp};
 use crate::verify::stage::contents::Contents;
-
-const PIECE_BYTES: u64 = 128 << 10;
 
 pub(super) struct Original<'a> {
     wanted: Entry,
@@ -79,18 +77,5 @@ impl<'a> Original<'a> {
             Some(file) => has_same_stamp || Version::of(file.version.0.kind(), &fs::read(staged)?) == file.version,
             None => has_same_stamp && Moment::when_settled(&stat) < began,
         })
-    }
-}
-
-fn same_bytes(mut one: impl Read, mut other: impl Read) -> io::Result<bool> {
-    let (mut piece, mut other_piece) = (Vec::new(), Vec::new());
-    loop {
-        piece.clear();
-        other_piece.clear();
-        one.by_ref().take(PIECE_BYTES).read_to_end(&mut piece)?;
-        other.by_ref().take(PIECE_BYTES).read_to_end(&mut other_piece)?;
-        if piece != other_piece || (piece.len() as u64) < PIECE_BYTES {
-            return Ok(piece == other_piece);
-        }
     }
 }

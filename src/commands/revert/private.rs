@@ -1,0 +1,249 @@
+//! The vault's part in `undo` and `restore`: ignored files, large data, other repositories, branches, tags and stashes.
+//!
+//! None of it makes an undo a conflict. What has changed since is left, and named.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::to_undo::{session_of, turn_meant};
+use crate::base::{Code, HistoryError, Notice, OrLog, ProjectPath, Result, Revision, is_under};
+use crate::commands::change::{Changed, submit};
+use crate::commands::review::names::{Selection, select};
+use crate::content::request::{ChangeOptions, RestoreRequest, UndoRequest, WhichTurn};
+use crate::gate::{ChangeContext, Exemption, Gate, InTransaction};
+use crate::record::shell;
+use crate::repo::history::{History, Kind, Turn};
+use crate::repo::tree::Store;
+use crate::repo::vault::{By, Event, LostFile, Vault};
+
+/// The newest turn that `is_meant`, and that has destroyed something which only the vault has.
+pub(super) fn newest_turn(history: &History, is_meant: impl Fn(&Turn) -> bool) -> Option<Turn> {
+    let open = Vault::read(history).events.into_iter().rev().filter(Event::is_open);
+    open.filter_map(|event| event.by.filter(|by| by.is_certain)?.turn).find(is_meant)
+}
+
+/// Runs `undo` for the revisions. The refs go back before that, since the revisions were made on their commits.
+pub(super) fn around(
+    gate: &Gate,
+    request: &UndoRequest,
+    undo: fn(&Gate, &UndoRequest) -> Result<Changed>,
+) -> Result<Changed> {
+    let is_of_lines = !request.hunks.is_empty() || request.pending || request.touching.is_some();
+    let Some(history) = gate.history_if_any()?.filter(|_| !is_of_lines) else { return undo(gate, request) };
+    let events = Vault::read(&history).events;
+    if events.iter().all(|event| event.by.is_none()) {
+        return undo(gate, request);
+    }
+    let turn = request.turn.as_ref().and_then(|_| turn_meant(gate, request));
+    let request = &UndoRequest {
+        turn: turn.as_ref().map(|it| WhichTurn::Id(it.id.clone())).or(request.turn.clone()),
+        ..request.clone()
+    };
+    let session = session_of(gate, &history, request)?;
+    let trial = undo(
+        gate,
+        &UndoRequest { options: ChangeOptions { dry_run: true, ..ChangeOptions::default() }, ..request.clone() },
+    );
+    let (is_last, undone) = (
+        request.rev.is_none() && request.turn.is_none() && !request.all,
+        trial.as_ref().map_or(&[][..], |it| &it.applied.record.undoes),
+    );
+    // The session's last command may have made no revision.
+    let is_after_them =
+        |by: &By| by.revision.is_none() && undone.iter().all(|revision| history.reaches(by.head, *revision));
+    let is_own = |by: &By| is_under(&by.session, &session);
+    let alone = events
+        .iter()
+        .rfind(|it| is_last && it.is_open() && it.by.as_ref().is_some_and(|by| by.is_certain && is_own(by)));
+    let alone = alone.filter(|event| event.by.as_ref().is_some_and(is_after_them));
+    let is_meant = |event: &Event| match (&event.by, alone) {
+        (None, _) => false,
+        (_, Some(alone)) => event == alone,
+        (Some(by), _) if request.turn.is_some() => {
+            by.turn.as_ref().zip(turn.as_ref()).is_some_and(|(its, turn)| its.id == turn.id)
+        }
+        (Some(by), _) if request.all => is_own(by),
+        (Some(by), _) => by.revision.is_some_and(|revision: Revision| undone.contains(&revision)),
+    };
+    let names = Vec::from_iter(events.iter().filter(|event| is_meant(event)).map(Event::name));
+    let has_no_revision = |result: &Result<Changed>| {
+        result
+            .as_ref()
+            .is_err_and(|error| [Code::NothingToUndo, Code::NotFound, Code::UnknownRevision].contains(&error.code()))
+    };
+    let is_open = events.iter().any(|event| is_meant(event) && event.is_open());
+    if names.is_empty() || alone.is_none() && trial.is_err() && !(has_no_revision(&trial) && is_open) {
+        return undo(gate, request);
+    }
+    let selection = select(&gate.project, &history, &request.paths)?;
+    let mut work = Work {
+        gate,
+        history: &history,
+        names,
+        selection,
+        options: &request.options,
+        is_forced: request.rev.is_some(),
+        done: Vec::new(),
+    };
+    let nothing = nothing(gate, &request.options, Kind::Undo)?;
+    work.refs()?;
+    let result = if alone.is_some() {
+        Ok(nothing)
+    } else {
+        Some(undo(gate, request)).filter(|it| !has_no_revision(it)).unwrap_or(Ok(nothing))
+    };
+    let changed = result.inspect_err(|_| {
+        work.done.iter().for_each(|it| gate.warn(Notice::worded("brought_back", format!("{it} is back"))))
+    })?;
+    work.files(false)?;
+    Ok(Changed { brought_back: work.done, is_dry_run: request.options.dry_run, ..changed })
+}
+
+/// `None` if the request names no copies.
+pub(super) fn restore(gate: &Gate, request: &RestoreRequest) -> Result<Option<Changed>> {
+    let Some(history) = gate.history_if_any()?.filter(|_| request.rev.starts_with("copy-")) else { return Ok(None) };
+    let selection = select(&gate.project, &history, &request.paths)?;
+    let Some(event) = Vault::read(&history).events.into_iter().find(|event| event.name() == request.rev) else {
+        return Ok(None);
+    };
+    if let Some(path) = selection
+        .0
+        .iter()
+        .find(|named| !event.files.iter().any(|it| ProjectPath::new(&it.path).is_some_and(|it| it.is_within(named))))
+    {
+        return Err(HistoryError::NothingToRestore { path: path.clone(), commit: Some(request.rev.clone()) }.into());
+    }
+    let changed = nothing(gate, &request.options, Kind::Restore)?;
+    let mut work = Work {
+        gate,
+        history: &history,
+        names: vec![event.name()],
+        selection,
+        options: &request.options,
+        is_forced: true,
+        done: Vec::new(),
+    };
+    work.files(true)?;
+    Ok(Some(Changed { brought_back: work.done, is_dry_run: request.options.dry_run, ..changed }))
+}
+
+/// A result with no revision. It is refused wherever one with a revision would be.
+fn nothing(gate: &Gate, options: &ChangeOptions, kind: Kind) -> Result<Changed> {
+    let context =
+        ChangeContext { options, key: None, in_transaction: InTransaction::Refuse("it cannot undo"), stage: None };
+    submit(gate, context, |planner| Ok(planner.plan(kind, Vec::new()).exempt(Exemption::Revert)))
+}
+
+struct Work<'a> {
+    gate: &'a Gate,
+    history: &'a History,
+    /// Of the events.
+    names: Vec<String>,
+    selection: Selection,
+    options: &'a ChangeOptions,
+    /// Whether those count that may be someone else's.
+    is_forced: bool,
+    done: Vec<String>,
+}
+
+impl Work<'_> {
+    /// After a snapshot, so that the vault has what is about to be replaced.
+    fn update(&mut self, change: impl FnOnce(&mut Self, &mut Vault)) -> Result<()> {
+        let (gate, history, is_dry_run) = (self.gate, self.history, self.options.dry_run);
+        shell::snapshot(gate, history)?;
+        let store = Store::lock(history, &gate.control)?;
+        Vault::update(&gate.project, history, &store, |vault| {
+            let before = is_dry_run.then(|| vault.clone());
+            change(self, vault);
+            before.into_iter().for_each(|before| *vault = before);
+        })
+    }
+
+    /// Their places, newest first, each with whether it counts.
+    fn events(&self, vault: &Vault) -> Vec<(usize, bool)> {
+        let meant = vault.events.iter().enumerate().rev().filter(|(_, event)| self.names.contains(&event.name()));
+        meant.map(|(at, event)| (at, self.is_forced || event.by.as_ref().is_some_and(|by| by.is_certain))).collect()
+    }
+
+    fn refs(&mut self) -> Result<()> {
+        self.update(|work, vault| {
+            let project = &work.gate.project;
+            for (at, counts) in work.events(vault).into_iter().filter(|_| work.selection.0.is_empty()) {
+                for (place, lost) in vault.events[at].refs.clone().iter().enumerate().filter(|(_, it)| !it.is_undone) {
+                    match if counts { vault.put_ref_back(project, lost, work.options.dry_run) } else { Err(UNCERTAIN) }
+                    {
+                        Ok(()) => work.done.push(lost.label()),
+                        Err(why) => work.gate.warn(Notice::NotBroughtBack { names: vec![lost.label()], why, id: None }),
+                    }
+                    vault.events[at].refs[place].is_undone = true;
+                }
+            }
+            // What this has moved is nobody's loss.
+            vault.look_at_refs(project).or_log("look at the branches");
+        })
+    }
+
+    /// With `is_restore`, whatever has happened to them since.
+    fn files(&mut self, is_restore: bool) -> Result<()> {
+        self.update(|work, vault| {
+            let (mut wanted, mut left) = (BTreeMap::<String, LostFile>::new(), BTreeMap::<_, BTreeSet<_>>::new());
+            for (at, counts) in work.events(vault) {
+                let id = vault.events[at].name();
+                for place in 0..vault.events[at].files.len() {
+                    let file = vault.events[at].files[place].clone();
+                    let is_selected = work.selection.0.is_empty()
+                        || ProjectPath::new(&file.path).is_some_and(|it| work.selection.covers(&it));
+                    if !is_selected || file.is_undone && !is_restore {
+                        continue;
+                    }
+                    let current =
+                        wanted.get(&file.path).map(|it| &it.old).or(vault.current(&file.path)).map(|it| it.id);
+                    let is_there = current.is_none()
+                        && work.gate.project.root.join(&file.path).symlink_metadata().is_ok_and(|it| !it.is_dir());
+                    let why = match () {
+                        () if current == Some(file.old.id) => None,
+                        () if file.old.is_absent() => current.map(|_| ("it is new, and in another repository", None)),
+                        () if !file.old.is_saved() => Some(("it was too large to save", None)),
+                        () if !counts => Some((UNCERTAIN, Some(id.clone()))),
+                        () if !is_restore && (current != file.after || is_there) => {
+                            Some(("it has changed since", Some(id.clone())))
+                        }
+                        () => wanted.insert(file.path.clone(), file.clone()).and(None),
+                    };
+                    if let Some(why) = why {
+                        left.entry(why).or_default().insert(file.path.clone());
+                    }
+                    vault.events[at].files[place].is_undone = true;
+                }
+            }
+            let mut replaced = Vec::new();
+            for file in wanted.values() {
+                match if work.options.dry_run {
+                    Ok(None)
+                } else {
+                    vault.put_back(&work.gate.project, work.history, file)
+                } {
+                    Ok(old) => {
+                        replaced.extend(old);
+                        work.done.push(file.path.clone());
+                    }
+                    Err(cause) => {
+                        let failed = vault
+                            .events
+                            .iter_mut()
+                            .flat_map(|it| &mut it.files)
+                            .filter(|it| it.path == file.path && it.old.id == file.old.id);
+                        failed.for_each(|it| it.is_undone = false);
+                        work.gate
+                            .warn(Notice::worded("not_restored", format!("cannot bring back {}: {cause}", file.path)));
+                    }
+                }
+            }
+            vault.add(None, replaced, Vec::new());
+            for ((why, id), names) in left {
+                work.gate.warn(Notice::NotBroughtBack { names: Vec::from_iter(names), why, id });
+            }
+        })
+    }
+}
+
+const UNCERTAIN: &str = "someone else may have changed it";

@@ -1,0 +1,119 @@
+//! What git does not hold: ignored and large files, other repositories, branches, tags and stashes.
+
+use super::there_and_back;
+use crate::support::{Agent, Project};
+
+const SECRET: &str = "KEY=s3cret-value\n";
+
+pub fn with_secrets() -> Project {
+    let ignored = ".env\n*.db\n*.log\ndata/\nnode_modules/\n";
+    let p = Project::unread(&[(".gitignore", ignored), ("f", "1\n"), ("api/main", "1\n"), (".env.example", "KEY=\n")]);
+    p.put(".env", SECRET);
+    p.put("api/.env", SECRET);
+    p.chmod(".env", 0o600);
+    p
+}
+
+pub fn add_submodule(p: &Project) {
+    p.sh("git init -q ../lib && cd ../lib && echo 1 > s && echo 1 > t && git add . \
+          && git -c user.name=T -c user.email=t@example.invalid commit -qm one");
+    p.sh("git -c protocol.file.allow=always submodule add -q ../lib lib && git commit -qm lib");
+}
+
+fn at_work(p: &Project) -> Agent<'_> {
+    let agent = Agent::new(p, "s");
+    agent.prompt("work");
+    agent
+}
+
+#[test]
+fn ignored_files_come_back_and_reach_no_git_object() {
+    let commands = [
+        "git clean -qfdx",
+        "cp .env.example .env",
+        "echo 'rm .env' > ../script; sh ../script",
+        "echo 'echo other > .env' > ../script; sh ../script",
+        "mv api server",
+        "mv .env plain.txt",
+        "rm .gitignore .env",
+    ];
+    for command in commands {
+        let p = with_secrets();
+        there_and_back(&p, command);
+        assert!(command.contains(".gitignore") || !p.history(&["log", "--all", "-p"]).contains("s3cret"), "{command}");
+    }
+}
+
+#[test]
+fn a_large_directory_is_copied_once_a_command_names_it() {
+    let p = with_secrets().configured("[record]\nmax_file_bytes = 100\n");
+    p.put("data/model.bin", "weights".repeat(100));
+    assert!(there_and_back(&p, "rm -r data").agent.contains("data/model.bin"));
+}
+
+#[test]
+fn a_large_file_that_a_script_destroys_is_named_to_both() {
+    let p = with_secrets().configured("[record]\nmax_file_bytes = 100\n");
+    p.put("data/model.bin", "weights".repeat(100));
+    p.put("../script", "rm data/model.bin");
+    let told = at_work(&p).shell("sh ../script");
+    assert!(told.agent.contains("data/model.bin") && told.user.contains("data/model.bin"), "{told:?}");
+}
+
+#[test]
+fn a_file_that_has_changed_again_is_left_and_its_copy_can_be_had() {
+    let p = with_secrets();
+    at_work(&p).shell("cp .env.example .env; echo 2 > f");
+    p.put(".env", "KEY=newer\n");
+    assert!(p.ok(&["undo", "--turn"])["warnings"].to_string().contains(".env"));
+    assert_eq!((p.text(".env"), p.text("f")), ("KEY=newer\n".into(), "1\n".into()));
+    let log = p.ok(&["log", ".env"]);
+    let oldest = log["revisions"].as_array().unwrap().last().unwrap()["rev"].as_str().unwrap();
+    p.ok(&["restore", oldest, ".env"]);
+    assert_eq!(p.text(".env"), SECRET);
+}
+
+#[test]
+fn work_in_a_submodule_comes_back() {
+    let p = with_secrets();
+    add_submodule(&p);
+    p.put("lib/s", "mine\n");
+    assert!(there_and_back(&p, "git -C lib checkout -q .").agent.contains("lib/s"));
+}
+
+#[test]
+fn branches_tags_and_stashes_come_back() {
+    let p = with_secrets();
+    p.sh("git switch -qc feature; echo 2 > f; git commit -qam two; git tag v1; git switch -q main; echo 3 > f; git stash -q");
+    let state = || (p.git(&["for-each-ref"]), p.git(&["stash", "list"]));
+    let before = state();
+    assert!(at_work(&p).shell("git branch -qD feature; git tag -d v1; git stash drop -q").agent.contains("feature"));
+    p.ok(&["undo", "--turn"]);
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn a_test_run_makes_no_noise_and_its_copies_are_bounded() {
+    let p = with_secrets();
+    p.put("../tests.sh", "echo $1 > test.db; echo $1 >> test.log; mkdir -p node_modules; echo $1 > node_modules/x");
+    let agent = Agent::new(&p, "s");
+    for run in 0..20 {
+        agent.prompt(&format!("run {run}"));
+        agent.shell(&format!("sh ../tests.sh {run}")).nothing();
+    }
+    p.ok(&["status"]).says("nothing pending");
+    assert!(std::fs::read_dir(p.history_path().join("gate/vault")).unwrap().count() < 20);
+}
+
+#[test]
+fn copies_go_when_their_time_is_up_or_on_request() {
+    let p = with_secrets();
+    at_work(&p).shell("rm .env");
+    p.ok(&["gc", "--copies"]);
+    assert_eq!(p.ok(&["log", ".env"])["revisions"].as_array().unwrap().len(), 0);
+
+    let p = with_secrets().configured("[record]\nkeep = '0s'\n");
+    at_work(&p).shell("rm .env api/.env");
+    let files = std::fs::read_dir(p.history_path().join("gate/vault")).unwrap();
+    assert!(files.flatten().all(|file| std::fs::read(file.path()).unwrap() != SECRET.as_bytes()));
+}
