@@ -2,6 +2,7 @@
 //!
 //! It guards against slips, and is no sandbox. It knows only the paths that the command's text plainly gives.
 
+use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -42,7 +43,7 @@ pub(crate) fn judge(gate: &Gate, reading: &Reading, is_home: bool) -> Result<()>
         .flat_map(|git| [git.common.join("objects"), git.common.join("refs"), project.root.join(".git")]);
     let vital = Vec::from_iter(
         of_git
-            .chain([project.root.clone(), history.join("objects")])
+            .chain([project.root.clone(), history.join("objects"), history.join("gate/vault")])
             .filter(|_| is_home || !places.is_temporary(&project.root)),
     );
     if let Some(target) = removed.clone().find(|it| it.reach == Reach::Tree && vital.iter().any(|path| it.covers(path)))
@@ -67,14 +68,8 @@ pub(crate) fn judge(gate: &Gate, reading: &Reading, is_home: bool) -> Result<()>
     };
     let (mut single_files, mut seen) = (None::<Doomed>, Vec::new());
     for target in removed.filter(|target| !target.paths.base.starts_with(&project.root)) {
-        // The reading has each path also with its links resolved, which `rm` does not follow at the end.
-        let is_a_link = |it: &Target| it.paths.pattern.is_empty() && it.paths.base.is_symlink();
-        let is_behind_a_link = reading
-            .targets
-            .iter()
-            .any(|it| is_a_link(it) && it.paths.base.canonicalize().is_ok_and(|real| real == target.paths.base));
         let real = (target.paths.base.canonicalize().ok(), &target.paths.pattern);
-        if is_behind_a_link || is_a_link(target) || seen.contains(&real) {
+        if target.paths.pattern.is_empty() && target.paths.base.is_symlink() || seen.contains(&real) {
             continue;
         }
         seen.push(real);
@@ -84,7 +79,9 @@ pub(crate) fn judge(gate: &Gate, reading: &Reading, is_home: bool) -> Result<()>
             .ancestors()
             .take_while(|dir| !places.has_home(dir))
             .any(|dir| places.is_disposable(project, dir, FileKind::Directory) && !places.is_temporary(dir));
-        let doomed = tally(target, Why::Outside, |path, stat| !is_in_a_cache && counts(path, stat));
+        let committed = committed_in_linked_tree(&target.paths.base).unwrap_or_default();
+        let doomed =
+            tally(target, Why::Outside, |path, stat| !is_in_a_cache && !committed.contains(path) && counts(path, stat));
         let sum = single_files.take().filter(|_| !target.paths.base.is_dir());
         match sum.map_or(doomed.files, |sum| sum.files + doomed.files) {
             0 => {}
@@ -93,6 +90,14 @@ pub(crate) fn judge(gate: &Gate, reading: &Reading, is_home: bool) -> Result<()>
         }
     }
     Ok(())
+}
+
+/// The files of a linked work tree that its repository, which lies elsewhere, has as they are.
+fn committed_in_linked_tree(dir: &Path) -> Option<HashSet<PathBuf>> {
+    GitDirs::of_work_tree(dir).filter(|git| git.own != git.common)?;
+    let list = |words: &[&str]| git_command(dir).args(words).paths().ok().map(HashSet::<_>::from_iter);
+    let (all, changed) = (list(&["ls-files", "-z"])?, list(&["diff", "--name-only", "--no-renames", "-z", "HEAD"])?);
+    Some(all.difference(&changed).map(ProjectPath::as_str).chain([".git"]).map(|path| dir.join(path)).collect())
 }
 
 /// Copies what the command names for removal or overwriting, and neither the snapshot nor the vault has. Says whether there

@@ -47,7 +47,9 @@ pub(crate) fn read(text: &str, directory: &Path) -> Reading {
     let mut reading = command::read(text, &Place { directory: &directory, home: home.as_deref() });
     let resolved = reading.targets.iter().filter_map(|target| {
         let paths = command::Paths { base: physical(&directory, &target.paths.base).ok()?, ..target.paths.clone() };
-        Some(Target { paths, ..*target })
+        // `rm` does not follow a link at the end.
+        let is_a_link = target.how == How::Removed && target.paths.pattern.is_empty() && target.paths.base.is_symlink();
+        Some(Target { paths, reach: if is_a_link { command::Reach::Part } else { target.reach }, ..*target })
     });
     reading.targets.extend(Vec::from_iter(resolved));
     reading

@@ -8,17 +8,21 @@ use super::to_undo::{session_of, turn_meant};
 use crate::base::{Code, HistoryError, Notice, OrLog, ProjectPath, Result, Revision, is_under};
 use crate::commands::change::{Changed, submit};
 use crate::commands::review::names::{Selection, select};
+use crate::content::change::Change;
 use crate::content::request::{ChangeOptions, RestoreRequest, UndoRequest, WhichTurn};
+use crate::content::text::{Merged, merge};
 use crate::gate::{ChangeContext, Exemption, Gate, InTransaction};
 use crate::record::shell;
+use crate::repo::git::Run;
 use crate::repo::history::{History, Kind, Turn};
+use crate::repo::project::Project;
 use crate::repo::tree::Store;
-use crate::repo::vault::{By, Event, LostFile, Vault};
+use crate::repo::vault::{By, Event, LostFile, LostRef, Vault};
 
 /// The newest turn that `is_meant`, and that has destroyed something which only the vault has.
 pub(super) fn newest_turn(history: &History, is_meant: impl Fn(&Turn) -> bool) -> Option<Turn> {
     let open = Vault::read(history).events.into_iter().rev().filter(Event::is_open);
-    open.filter_map(|event| event.by.filter(|by| by.is_certain)?.turn).find(is_meant)
+    open.filter_map(|event| event.by?.turn).find(is_meant)
 }
 
 /// Runs `undo` for the revisions. The refs go back before that, since the revisions were made on their commits.
@@ -85,7 +89,13 @@ pub(super) fn around(
         done: Vec::new(),
     };
     let nothing = nothing(gate, &request.options, Kind::Undo)?;
+    let head = gate.project.head().commit;
     work.refs()?;
+    if let Some((trial, head)) =
+        trial.ok().zip(head).filter(|(_, head)| alone.is_none() && gate.project.head().commit != Some(*head))
+    {
+        make_way(&gate.project, &trial.applied.changes, head)?;
+    }
     let result = if alone.is_some() {
         Ok(nothing)
     } else {
@@ -96,6 +106,26 @@ pub(super) fn around(
     })?;
     work.files(false)?;
     Ok(Changed { brought_back: work.done, is_dry_run: request.options.dry_run, ..changed })
+}
+
+/// Where uncommitted work overlapped the commits that have just come back, its revision has the whole file as it was. So that
+/// file, which git has just checked out, is put as `head` had it again, for the revision's reversal to start from.
+fn make_way(project: &Project, reversal: &[Change], head: gix::ObjectId) -> Result<()> {
+    for change in reversal {
+        let (Some(before), Some(after), Ok(Some(now))) = (&change.before, &change.after, project.load(&change.path))
+        else {
+            continue;
+        };
+        if now != *before && !matches!(merge(&before.bytes, &now.bytes, &after.bytes, None, ["", ""]), Merged::Clean(_))
+        {
+            let source = format!("--source={head}");
+            project
+                .git()
+                .args(["--literal-pathspecs", "restore", "--worktree", &source, "--", change.path.as_str()])
+                .run()?;
+        }
+    }
+    Ok(())
 }
 
 /// `None` if the request names no copies.
@@ -169,12 +199,13 @@ impl Work<'_> {
             let project = &work.gate.project;
             for (at, counts) in work.events(vault).into_iter().filter(|_| work.selection.0.is_empty()) {
                 for (place, lost) in vault.events[at].refs.clone().iter().enumerate().filter(|(_, it)| !it.is_undone) {
-                    match if counts { vault.put_ref_back(project, lost, work.options.dry_run) } else { Err(UNCERTAIN) }
-                    {
+                    let result =
+                        if counts { vault.put_ref_back(project, lost, work.options.dry_run) } else { Err(UNCERTAIN) };
+                    vault.events[at].refs[place].is_undone = !counts || result.err().is_none_or(LostRef::is_final);
+                    match result {
                         Ok(()) => work.done.push(lost.label()),
                         Err(why) => work.gate.warn(Notice::NotBroughtBack { names: vec![lost.label()], why, id: None }),
                     }
-                    vault.events[at].refs[place].is_undone = true;
                 }
             }
             // What this has moved is nobody's loss.
@@ -201,8 +232,8 @@ impl Work<'_> {
                         && work.gate.project.root.join(&file.path).symlink_metadata().is_ok_and(|it| !it.is_dir());
                     let why = match () {
                         () if current == Some(file.old.id) => None,
-                        () if file.old.is_absent() => current.map(|_| ("it is new, and in another repository", None)),
-                        () if !file.old.is_saved() => Some(("it was too large to save", None)),
+                        () if file.old.is_absent() => current.map(|_| ("it is new, and no revision has it", None)),
+                        () if !file.old.is_saved() && file.moved_to.is_none() => Some(("it was too large to save", None)),
                         () if !counts => Some((UNCERTAIN, Some(id.clone()))),
                         () if !is_restore && (current != file.after || is_there) => {
                             Some(("it has changed since", Some(id.clone())))
@@ -214,6 +245,15 @@ impl Work<'_> {
                     }
                     vault.events[at].files[place].is_undone = true;
                 }
+            }
+            // A SQLite file is only whole together with its log.
+            let database = |path: &str| ["-wal", "-shm"].iter().find_map(|end| path.strip_suffix(end)).unwrap_or(path).to_owned();
+            let mut torn = BTreeSet::from_iter(left.values().flatten().map(|path| database(path)));
+            let has_another_log = |path: &&String| !wanted.contains_key(&format!("{path}-wal")) && work.gate.project.root.join(format!("{path}-wal")).exists();
+            torn.extend(wanted.keys().filter(has_another_log).cloned());
+            let parts = wanted.extract_if(.., |path, _| !is_restore && torn.contains(&database(path)));
+            for (path, _) in parts {
+                left.entry(("a database is only whole with the -wal file of the same time; `editgate log PATH` lists the copies", None)).or_default().insert(path);
             }
             let mut replaced = Vec::new();
             for file in wanted.values() {

@@ -1,7 +1,9 @@
 //! `log` and `show`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::names::{revision, select};
-use crate::base::{HistoryError, ProjectPath, Result, Revision, is_under};
+use crate::base::{HistoryError, ProjectPath, Result, Revision, SessionId, is_under};
 use crate::content::request::LogRequest;
 use crate::content::text::Diff;
 use crate::gate::Gate;
@@ -44,6 +46,8 @@ pub(crate) struct Turns {
     /// Newest first, each with whether it has been undone.
     pub turns: Vec<(Work, bool, Ending)>,
     pub has_more: bool,
+    /// By turn: the private files and the refs that it has destroyed.
+    pub losses: BTreeMap<String, BTreeSet<String>>,
 }
 
 pub(crate) enum Shown {
@@ -115,8 +119,34 @@ pub(crate) fn turns(gate: &Gate, request: &LogRequest) -> Result<Turns> {
             Ok((work, is_undone, ending))
         })
     };
-    let turns = wanted.by_ref().take(limit).map(with_state).collect::<Result<_>>()?;
-    Ok(Turns { turns, has_more: wanted.next().is_some() })
+    let mut turns: Vec<_> = wanted.by_ref().take(limit).map(with_state).collect::<Result<_>>()?;
+    let mut losses = BTreeMap::<_, BTreeSet<_>>::new();
+    for event in
+        Vault::read(&history).events.iter().rev().filter(|it| request.path.is_none() && it.losses().next().is_some())
+    {
+        let turn = event.by.as_ref().and_then(|by| by.turn.clone());
+        let Some(turn) =
+            turn.filter(|turn| by.iter().all(|by| is_under(&turn.session, by) || is_under(by, &turn.session)))
+        else {
+            continue;
+        };
+        losses.entry(turn.id.clone()).or_default().extend(event.losses().map(|(name, _)| name));
+        if turns.iter().all(|(work, ..)| work.turn.id != turn.id) {
+            let at = turns.iter().position(|(work, ..)| {
+                work.turn.after != turn.after && history.reaches(turn.after, work.turn.after)
+                    || work.turn.time < turn.time
+            });
+            let turn =
+                history.session(&SessionId::new(&turn.session)).turn().filter(|it| it.id == turn.id).unwrap_or(turn);
+            turns.insert(
+                at.unwrap_or(turns.len()),
+                (Work { turn, revisions: Vec::new() }, !event.is_open(), Ending::NotRun),
+            );
+        }
+    }
+    let has_more = turns.len() > limit || wanted.next().is_some();
+    turns.truncate(limit);
+    Ok(Turns { turns, has_more, losses })
 }
 
 /// What came of the turn when it was last verified, or else as its changes landed.

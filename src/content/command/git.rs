@@ -117,7 +117,13 @@ impl Walk {
         let (paths, how) = match (subcommand, operands) {
             _ if arguments.has("-n --dry-run --cached") => return,
             ("mv", _) => return self.transfer("mv", words),
-            ("worktree", ["remove", path]) => return self.write(path, How::Removed, Reach::Part),
+            ("worktree", ["remove", path]) => {
+                return self.write(
+                    path,
+                    How::Removed,
+                    if arguments.has("-f --force") { Reach::Tree } else { Reach::Part },
+                );
+            }
             ("rm", _) => (operands, How::Removed),
             ("clean", []) => (&["."][..], How::Removed),
             ("clean", _) => (operands, How::Removed),

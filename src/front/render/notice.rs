@@ -171,7 +171,7 @@ fn words(notice: &Notice) -> String {
         ),
         TurnEnded { paths, checked, held } => super::verdicts::turn_ended(paths, checked, *held),
         KeptCopies { paths, id, is_certain } => format!(
-            "{} {}, which git cannot give back. editgate has a copy, and `editgate restore {id}` brings it back.",
+            "{} {}, which git cannot give back. editgate has a copy, and `editgate restore {id}` brings that back.",
             if *is_certain {
                 "the command removed or replaced"
             } else {
@@ -180,16 +180,16 @@ fn words(notice: &Notice) -> String {
             listed(paths.iter(), 10)
         ),
         LostRefs { names, is_certain: true } => format!(
-            "the command left commits on no branch, from {}. `editgate undo --turn` puts that back.",
+            "the command left commits on no branch, from {}. To keep them, run `git branch NAME COMMIT`.",
             listed(names.iter(), 10)
         ),
         LostRefs { names, .. } => {
             format!("the command, or someone meanwhile, left commits on no branch, from {}", listed(names.iter(), 10))
         }
         HoldingSpace { bytes, keep } => format!(
-            "editgate holds {} for undo, for up to {}. `editgate gc --copies` frees that now.",
+            "editgate holds {} for undo, for up to {}. To free that now, and lose it for good, the user can run `editgate gc --copies`.",
             in_bytes(*bytes),
-            humantime::format_duration(*keep)
+            count(keep.as_secs().div_ceil(86_400) as usize, "day")
         ),
         CannotCopy { paths, cause } => {
             format!("no undo covers {}, of which no copy could be made: {cause}", listed(paths.iter(), 10))

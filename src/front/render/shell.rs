@@ -14,7 +14,14 @@ use crate::verify::verdicts::Ending;
 
 /// What the agent has to know, with the way back.
 pub(crate) fn about_a_command(recorded: &Recorded) -> Vec<Notice> {
-    let mut all = recorded.warnings.clone();
+    let there = String::from_iter(recorded.elsewhere.iter().map(|root| format!("-C {} ", as_typed(&[root.into()]))));
+    let with_its_place = |notice: &Notice| match notice {
+        Notice::KeptCopies { .. } if !there.is_empty() => {
+            Notice::worded("discarded_work", notice.to_string().replace("`editgate ", &format!("`editgate {there}")))
+        }
+        other => other.clone(),
+    };
+    let mut all = Vec::from_iter(recorded.warnings.iter().map(with_its_place));
     for (revision, record) in &recorded.revisions {
         all.extend(record.warnings.iter().cloned());
         // An undo would keep the stash from being popped.
@@ -22,8 +29,7 @@ pub(crate) fn about_a_command(recorded: &Recorded) -> Vec<Notice> {
         let Some(last) = all.last_mut().filter(|_| !record.warnings.is_empty() && !is_stashing) else { continue };
         let message = last.to_string();
         let stop = if message.ends_with('.') { "" } else { "." };
-        let there = recorded.elsewhere.iter().map(|root| format!("-C {} ", as_typed(&[root.into()])));
-        let undo = format!("`editgate {}undo {}`", String::from_iter(there), revision.short());
+        let undo = format!("`editgate {there}undo {}`", revision.short());
         let way_back = match record.overlapped.is_empty() {
             true if record.is_doubtful => {
                 format!(
@@ -93,6 +99,8 @@ impl Render for Turns {
         let mut field = Vec::new();
         for (work, is_undone, ending) in &self.turns {
             let (Turn { id, session, label, time, .. }, paths) = (&work.turn, work.paths());
+            let losses = self.losses.get(id).into_iter().flatten().map(String::as_str);
+            let names = Vec::from_iter(paths.iter().map(|path| path.as_str()).chain(losses));
             let remark = match ending {
                 _ if *is_undone => "  (undone)",
                 Ending::Passed => "  passed",
@@ -104,7 +112,7 @@ impl Render for Turns {
                 (Tone::Faint, format!("  {:age_width$}  ", ago(*time))),
                 (Tone::Plain, format!("{:width$.width$}  ", one_line(session))),
                 (Tone::Strong, label.as_deref().map_or(String::new(), |label| one_line(label) + "  ")),
-                (Tone::Faint, format!("[{}]{remark}", one_line(&listed(paths.iter(), 3)))),
+                (Tone::Faint, format!("[{}]{remark}", one_line(&listed(names.iter(), 3)))),
             ]));
             field.push(json!({
                 "id": id, "session": session, "label": label, "time": timestamp(*time), "paths": paths, "undone": is_undone, "verdict": ending,

@@ -415,7 +415,7 @@ fn a_hook_that_meets_a_failed_rollback_tells_of_the_incident() {
     let bench = with_a_rollback_that_will_fail();
     let event = br#"{"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "edited"}}"#;
     let reply = hook::answer(&bench.caller(), (Host::Claude, Default::default()), event);
-    assert!(reply.status == 1 && reply.stderr.contains("raised an incident"), "{reply:?}");
+    assert!(reply.stdout.contains("systemMessage") && reply.stdout.contains("raised an incident"), "{reply:?}");
     assert!(std::fs::read_to_string(bench.root.join("told")).unwrap().contains("rollback_failed"));
 }
 

@@ -119,11 +119,14 @@ pub(crate) fn advance(gate: &Gate, history: &History, store: &Store, occasion: O
         let mut differences = last_tree.differences(&tree);
         let created = differences
             .iter()
-            .filter(|it| !is_first && it.before.is_none() && matches!(it.after, Some(Entry::File(_))));
+            .filter(|it| !is_first && !matches!(it.before, Some(Entry::File(_))) && it.after.is_some());
         let (changed, failed) =
             vault.look(project, history, &tree.aside, &Vec::from_iter(created.map(|it| it.path.as_str())))?;
         private.extend(changed);
         failed.into_iter().for_each(|(paths, cause)| gate.warn(Notice::CannotCopy { paths, cause: cause.to_string() }));
+        if vault.escaped() != escaped {
+            vault.publish_escaped(history)?;
+        }
         if vault.escaped().iter().any(|path| !escaped.contains(path)) {
             tree = Tree::snapshot(project, &tree, copies, &vault.escaped())?;
             differences = last_tree.differences(&tree);

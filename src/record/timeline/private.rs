@@ -48,15 +48,12 @@ impl Seen<'_> {
         // What a turn has left is no loss when the same turn replaces it.
         let (mut left_by, mut news) = (HashMap::new(), HashSet::new());
         for (at, event) in vault.events.iter().enumerate().filter(|_| !changed.is_empty()) {
-            let turn = event.by.as_ref().filter(|by| by.is_certain).and_then(|by| Some(by.turn.as_ref()?.id.clone()));
-            left_by.extend(
-                event
-                    .files
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, it)| !it.is_undone)
-                    .filter_map(|(place, it)| Some(((it.after?, turn.clone()?), (at, place)))),
-            );
+            let Some(turn) = event.turn() else { continue };
+            for (place, file) in event.files.iter().enumerate().filter(|(_, it)| !it.is_undone) {
+                left_by.extend(
+                    file.moved_to.iter().chain([&file.path]).map(|path| ((path.clone(), turn.id.clone()), (at, place))),
+                );
+            }
         }
         for (change, owner, is_named) in self.with_owners(changed) {
             let call = owner.as_ref().map(|owner| &self.calls.all[owner.call]);
@@ -67,10 +64,27 @@ impl Seen<'_> {
                 vault.postpone(change);
                 continue;
             }
-            call.iter().for_each(|_| vault.note_as_output(&change.path));
             let Changed { path, old, new, has_only_grown, moved_to } = change;
+            if call.is_some() && !(has_only_grown && old.as_ref().is_some_and(|old| !old.is_output)) {
+                vault.note_as_output(&path);
+            }
+            let (after, before) = (new.as_ref().map(|new| new.id), old.as_ref().map(|old| old.id));
+            let turn =
+                call.filter(|_| whose.is_some_and(|it| it.1)).and_then(|call| Some(call.turn.as_ref()?.id.clone()));
+            if let Some((at, place)) = turn.and_then(|turn| left_by.get(&(path.clone(), turn))) {
+                let earlier = &mut vault.events[*at].files[*place];
+                if earlier.path == path && earlier.after == before && moved_to.is_none() {
+                    earlier.after = after;
+                    continue;
+                } else if earlier.path != path && before == Some(earlier.old.id) && after.is_none() {
+                    earlier.moved_to = moved_to;
+                    continue;
+                }
+            }
             // Those files are work, and no logs or build output.
-            let is_work = whose.is_some() && self.is_in_another_repository(&path);
+            let is_work = whose.is_some()
+                && (self.is_in_another_repository(&path)
+                    || old.is_none() && new.as_ref().is_some_and(|it| it.is_escaped()));
             let Some(old) = old else {
                 let created = new.filter(|_| is_work).map(|new| LostFile {
                     path,
@@ -85,16 +99,11 @@ impl Seen<'_> {
                 continue;
             };
 
-            let (after, turn) = (new.map(|new| new.id), call.and_then(|call| Some(call.turn.as_ref()?.id.clone())));
-            if let Some((at, place)) =
-                turn.filter(|_| whose.is_some_and(|it| it.1)).and_then(|turn| left_by.get(&(old.id, turn)))
-            {
-                vault.events[*at].files[*place].after = after;
-                continue;
-            }
+            let is_a_journal = ["-wal", "-shm", "-journal"].iter().any(|end| path.ends_with(end));
             let is_notable = !old.is_output || is_named && whose.is_some();
             // A test run that rewrites its database is not worth a word.
-            let is_news = !old.is_output && !old.is_committed() && (after.is_none() || is_named || is_work);
+            let is_news =
+                !old.is_output && !is_a_journal && !old.is_committed() && (after.is_none() || is_named || is_work);
             if is_news && !has_only_grown && moved_to.is_none() {
                 match old.is_saved() {
                     true => drop(news.insert(path.clone())),
@@ -112,7 +121,8 @@ impl Seen<'_> {
                 });
             }
         }
-        let saved = groups.values().flat_map(|(files, _)| files).filter(|file| file.old.is_saved());
+        let saved =
+            groups.values().flat_map(|(files, _)| files).filter(|file| file.old.is_saved() || file.moved_to.is_some());
         let saved = HashSet::<_>::from_iter(saved.flat_map(|file| std::path::Path::new(&file.path).ancestors()));
         lost.retain(|(_, path)| !saved.contains(std::path::Path::new(path.as_str())));
         let mut refs = vault.look_at_refs(project).or_log("look at the branches").unwrap_or_default();
@@ -123,6 +133,9 @@ impl Seen<'_> {
             lost.beneath =
                 std::iter::successors(lost.new.as_ref().and_then(onto), onto).take(self.commits.len()).last();
         }
+        let turn =
+            self.whose_refs().filter(|it| it.1 && refs.is_empty()).and_then(|(at, _)| self.calls.all[at].turn.as_ref());
+        turn.into_iter().for_each(|turn| vault.follow_refs(&turn.id, onto));
         if let Some(whose) = self.whose_refs().filter(|_| !refs.is_empty()) {
             groups.entry(Some(whose)).or_default().1 = refs;
         }

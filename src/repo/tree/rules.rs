@@ -93,18 +93,27 @@ pub(super) fn user_excludes(project: &Project) -> Vec<u8> {
 pub(crate) struct Ignores<'a> {
     project: &'a Project,
     tracked: Tracked,
+    /// Files that are private although no rule covers them any more.
+    escaped: Vec<String>,
     /// By directory.
     rules: RefCell<HashMap<ProjectPath, Rules>>,
 }
 
 impl<'a> Ignores<'a> {
     pub fn of(project: &'a Project) -> Ignores<'a> {
-        Ignores { project, tracked: Tracked::new(project.git.clone(), Path::new("")), rules: RefCell::default() }
+        Ignores {
+            project,
+            escaped: crate::repo::vault::Vault::escaped_in(project),
+            tracked: Tracked::new(project.git.clone(), Path::new("")),
+            rules: RefCell::default(),
+        }
     }
 
     pub fn has(&self, file: &ProjectPath) -> bool {
         let path = Path::new(file.as_str());
-        self.inside(&file.parent()).ignores(path, FileKind::Regular) && !self.tracked.has(path).unwrap_or(false)
+        (self.inside(&file.parent()).ignores(path, FileKind::Regular)
+            || self.escaped.iter().any(|it| it == file.as_str()))
+            && !self.tracked.has(path).unwrap_or(false)
     }
 
     fn inside(&self, dir: &ProjectPath) -> Rules {

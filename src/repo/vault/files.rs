@@ -35,6 +35,8 @@ pub(crate) struct Version {
     permissions: u32,
     inode: u64,
     mtime: (i64, i64),
+    /// A hash of its first bytes, if there is no copy.
+    start: u64,
     bytes: Bytes,
     /// It is looked at although no snapshot leaves it aside.
     pub is_named: bool,
@@ -74,7 +76,7 @@ struct Copier<'a> {
     began: Moment,
     indexes: HashMap<String, Option<gix::index::File>>,
     /// The files that could not be copied, and why the last could not.
-    failed: Option<(Vec<String>, io::Error)>,
+    failed: Option<NotCopied>,
 }
 
 impl Version {
@@ -85,6 +87,10 @@ impl Version {
     /// What stands for the time before it was created.
     pub fn absent(&self) -> Version {
         Version { id: 0, bytes: Bytes::Absent, ..self.clone() }
+    }
+
+    pub fn is_escaped(&self) -> bool {
+        self.is_escaped
     }
 
     pub fn is_absent(&self) -> bool {
@@ -100,6 +106,9 @@ impl Version {
         matches!(self.bytes, Bytes::Blob(..))
     }
 }
+
+/// Files, with why there is no copy of them.
+type NotCopied = (Vec<String>, io::Error);
 
 impl Vault {
     pub fn escaped(&self) -> Vec<String> {
@@ -118,7 +127,7 @@ impl Vault {
         history: &History,
         aside: &[PathBuf],
         created: &[&str],
-    ) -> Result<(Vec<Changed>, Option<(Vec<String>, io::Error)>)> {
+    ) -> Result<(Vec<Changed>, Option<NotCopied>)> {
         let (began, mut found) = (Moment::now(), find(project, aside));
         if found.is_empty() && self.files.is_empty() {
             return Ok((Vec::new(), None));
@@ -126,7 +135,7 @@ impl Vault {
         let at = |path: &str| Some(Found { stat: Stat::at(&project.root.join(path)).ok()??, repository: None });
         // A file that has stopped being ignored was not removed.
         let others = Vec::from_iter(self.files.keys().filter(|path| !found.contains_key(*path)).cloned());
-        let (mut changed, mut gone) = (Vec::new(), HashMap::new());
+        let (mut changed, mut gone, mut names) = (Vec::new(), HashMap::new(), std::collections::HashSet::new());
         for path in others {
             let version = self.files.get_mut(&path).expect("it is one of the keys");
             match at(&path).filter(|now| {
@@ -134,11 +143,16 @@ impl Vault {
                     || !version.is_saved()
             }) {
                 Some(now) => {
-                    (version.is_named, version.is_escaped) = (true, false);
+                    let has_lost_its_rule = !version.is_named
+                        && !version.is_escaped
+                        && version.bytes == Bytes::Copy
+                        && created.contains(&path.as_str());
+                    (version.is_named, version.is_escaped) = (!has_lost_its_rule, has_lost_its_rule);
                     found.insert(path, now);
                 }
                 None => {
-                    gone.insert((version.inode, version.size), changed.len());
+                    gone.insert(version.inode, changed.len());
+                    names.extend(Path::new(&path).file_name().map(ToOwned::to_owned));
                     changed.push(Changed {
                         old: self.files.remove(&path),
                         path,
@@ -149,12 +163,13 @@ impl Vault {
                 }
             }
         }
-        let was_moved_here = |found: &Found| gone.contains_key(&(found.stat.inode, found.stat.size));
-        let escaped = created
-            .iter()
-            .filter(|_| !gone.is_empty())
-            .filter_map(|path| Some((path.to_string(), at(path).filter(was_moved_here)?)));
-        let escaped = BTreeMap::from_iter(escaped);
+        // One that was moved and then rewritten has only its name left.
+        let has_its_name = |path: &str| Path::new(path).file_name().is_some_and(|name| names.contains(name));
+        let others = created.iter().filter(|path| !gone.is_empty() && !found.contains_key(**path));
+        let mut escaped = BTreeMap::from_iter(others.filter_map(|path| Some((path.to_string(), at(path)?))));
+        escaped.retain(|path, now| {
+            now.stat.kind() != FileKind::Directory && (gone.contains_key(&now.stat.inode) || has_its_name(path))
+        });
         let mut copier = Copier { project, dir: directory(history)?, began, indexes: HashMap::new(), failed: None };
         let mut room = MAX_COPIED_BYTES
             .saturating_sub(self.files.values().filter(|it| !it.is_named).map(Version::copied_bytes).sum());
@@ -176,22 +191,28 @@ impl Vault {
                 self.files.insert(path, Version { stamp, inode: now.stat.inode, ..old });
                 continue;
             }
-            let moved =
-                gone.get(&(now.stat.inode, now.stat.size)).filter(|_| old.is_none()).map(|at| &mut changed[*at]);
+            let moved = gone.get(&now.stat.inode).filter(|_| old.is_none()).map(|at| &mut changed[*at]);
             let moved = moved
                 .filter(|it: &&mut Changed| it.old.as_ref().is_some_and(|old| copier.is_all_kept(&path, old, &now)));
-            if let Some(Changed { old: Some(old), moved_to, .. }) = moved {
+            let has_grown = moved
+                .as_ref()
+                .and_then(|it| it.old.as_ref())
+                .is_some_and(|old| (1..now.stat.size).contains(&old.size) && old.is_saved());
+            if let Some(Changed { old: Some(old), moved_to, .. }) =
+                moved.filter(|it| it.old.as_ref().is_some_and(|old| old.size == now.stat.size))
+            {
                 *moved_to = Some(path.clone());
                 self.files.insert(path, Version { stamp, is_escaped, is_named: false, ..old.clone() });
                 continue;
-            } else if is_escaped {
+            } else if is_escaped && !has_grown && !has_its_name(&path) {
                 continue;
             }
             room += old.as_ref().filter(|old| !old.is_named).map_or(0, Version::copied_bytes);
             let is_named = old.as_ref().is_some_and(|old| old.is_named);
             let fits = now.stat.size <= project.config.record.max_file_bytes.min(room);
             let new = copier.version(self.next_id(), &path, &now, fits);
-            let new = Version { is_named, is_escaped: old.as_ref().is_some_and(|old| old.is_escaped), ..new };
+            let new =
+                Version { is_named, is_escaped: is_escaped || old.as_ref().is_some_and(|old| old.is_escaped), ..new };
             room = room.saturating_sub(new.copied_bytes());
             let has_only_grown = is_kept && old.as_ref().is_some_and(|old| old.size < now.stat.size);
             self.files.insert(path.clone(), new.clone());
@@ -223,7 +244,7 @@ impl Vault {
         project: &Project,
         history: &History,
         named: Vec<(String, Stat)>,
-    ) -> Result<Option<(Vec<String>, io::Error)>> {
+    ) -> Result<Option<NotCopied>> {
         let mut copier =
             Copier { project, dir: directory(history)?, began: Moment::now(), indexes: HashMap::new(), failed: None };
         for (path, stat) in named {
@@ -259,6 +280,15 @@ impl Vault {
         for step in above.split('/').filter(|step| !step.is_empty()) {
             dir = dir.make_dir(step, 0o777).and_then(|()| dir.descend(step))?;
         }
+        let moved = file.moved_to.as_ref().filter(|to| self.files.get(*to).is_some_and(|it| it.id == old.id));
+        if let Some(moved) = moved.filter(|_| dir.stat(name).is_ok_and(|there| there.is_none())) {
+            project.dir.rename(moved, &dir, name)?;
+            self.files.remove(moved);
+            self.files.insert(path.into(), Version { stamp: Stamp::UNKNOWN, is_named: false, ..old.clone() });
+            let _ =
+                Path::new(moved).ancestors().skip(1).try_for_each(|dir| project.dir.remove_dir(&dir.to_string_lossy()));
+            return Ok(None);
+        }
         // A snapshot may have seen it with no room to copy it.
         if let Some(stat) = dir
             .stat(name)?
@@ -289,12 +319,6 @@ impl Vault {
             dir.rename(&temporary, &dir, name)
         };
         written.and_then(finish).inspect_err(|_| drop(dir.remove_file(&temporary)))?;
-        if let Some(moved) = file.moved_to.as_ref().filter(|to| self.files.get(*to).is_some_and(|it| it.id == old.id)) {
-            project.dir.remove_file(moved)?;
-            self.files.remove(moved);
-            let _ =
-                Path::new(moved).ancestors().skip(1).try_for_each(|dir| project.dir.remove_dir(&dir.to_string_lossy()));
-        }
         let stamp = if old.bytes == Bytes::Copy && old.size <= project.config.record.max_file_bytes {
             Stamp::UNKNOWN
         } else {
@@ -357,6 +381,7 @@ impl Copier<'_> {
             permissions,
             inode,
             mtime: stat.mtime,
+            start: if bytes == Bytes::Unsaved { start_of(&full, size) } else { 0 },
             bytes,
             is_named: false,
             is_escaped: false,
@@ -364,7 +389,7 @@ impl Copier<'_> {
         }
     }
 
-    /// Whether the file at `path` has all of the old version, at its start. Without a copy, one that has grown is taken to.
+    /// Whether the file at `path` has all of the old version, at its start. Without a copy, one that has grown and begins as before is taken to.
     fn is_all_kept(&mut self, path: &str, old: &Version, now: &Found) -> bool {
         let full = self.project.root.join(path);
         let starts_with_the_copy = || {
@@ -381,7 +406,8 @@ impl Copier<'_> {
                 Listing::of(&full).is_ok_and(|it| it.entries.len() as u64 >= old.size)
             }
             Bytes::Unsaved | Bytes::EmptyDirectory | Bytes::Absent => {
-                now.stat.size > old.size || (now.stat.inode, now.stat.mtime) == (old.inode, old.mtime)
+                now.stat.size > old.size && (old.start == 0 || old.start == start_of(&full, old.size))
+                    || (now.stat.inode, now.stat.mtime) == (old.inode, old.mtime)
             }
         }
     }
@@ -417,6 +443,12 @@ fn copy(from: &std::fs::File, to: &std::fs::File, spare: u64) -> io::Result<()> 
         return Err(io::ErrorKind::StorageFull.into());
     }
     fs::copy(from, to)
+}
+
+fn start_of(file: &Path, size: u64) -> u64 {
+    let (mut start, file) = (Vec::new(), open_regular(file).ok().flatten());
+    file.and_then(|(file, _)| file.take(size.min(4_096)).read_to_end(&mut start).ok())
+        .map_or(0, |_| crate::repo::tree::quick_hash(&start))
 }
 
 fn name_of(id: u64) -> String {

@@ -28,6 +28,7 @@ pub(crate) const MAX_BYTES: u64 = 2 << 30;
 /// Of one file that still exists.
 const MAX_VERSIONS: usize = 12;
 const INDEX: &str = "vault/index";
+const ESCAPED: &str = "gate/vault/escaped";
 const SAVING: &str = "keep a copy in the history";
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -82,9 +83,23 @@ impl Event {
         format!("copy-{:x}", self.id)
     }
 
-    /// Whether it has anything left to bring back that someone would miss.
+    /// The turn whose work it surely is.
+    pub fn turn(&self) -> Option<&Turn> {
+        self.by.as_ref().filter(|by| by.is_certain)?.turn.as_ref()
+    }
+
+    /// What it has destroyed that someone would miss, each with whether that has been undone.
+    pub fn losses(&self) -> impl Iterator<Item = (String, bool)> {
+        let counts = |file: &&LostFile| {
+            file.is_notable && (self.by.as_ref().is_some_and(|by| by.is_certain) || file.after.is_none())
+        };
+        let files = self.files.iter().filter(counts).map(|file| (file.path.clone(), file.is_undone));
+        files.chain(self.refs.iter().map(|it| (it.label(), it.is_undone)))
+    }
+
+    /// Whether it has anything left to bring back.
     pub fn is_open(&self) -> bool {
-        self.files.iter().any(|file| file.is_notable && !file.is_undone) || self.refs.iter().any(|it| !it.is_undone)
+        self.losses().any(|(_, is_undone)| !is_undone)
     }
 }
 
@@ -92,6 +107,17 @@ impl Vault {
     /// One that is damaged is empty.
     pub fn read(history: &History) -> Vault {
         history.state(INDEX).unwrap_or_default()
+    }
+
+    /// As [`Vault::escaped`] was at the last look, without reading all of the index.
+    pub fn escaped_in(project: &Project) -> Vec<String> {
+        let names = std::fs::read_to_string(History::path_of(project).join(ESCAPED)).unwrap_or_default();
+        names.split_terminator('\0').map(Into::into).collect()
+    }
+
+    pub fn publish_escaped(&self, history: &History) -> Result<()> {
+        let names = String::from_iter(self.escaped().into_iter().map(|path| path + "\0"));
+        directory(history)?.swap_in("escaped", names.as_bytes()).cannot(SAVING)
     }
 
     /// Saves what `change` does.

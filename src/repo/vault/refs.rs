@@ -1,5 +1,7 @@
 //! Branches, tags and stashes that have been deleted or moved off their commits, and putting them back.
 
+use std::collections::BTreeSet;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +16,9 @@ use crate::repo::tree::{Moment, Stamp, quick_hash};
 
 /// Where git keeps them, in its directory.
 const PLACES: [&str; 5] = ["refs/heads", "refs/tags", "packed-refs", "logs/refs/stash", "reftable"];
+
+const MOVED: &str = "it has moved since";
+const PRUNED: &str = "git has pruned its commits";
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Refs {
@@ -105,10 +110,21 @@ impl Vault {
         Ok(lost)
     }
 
+    /// A turn that has moved a branch off its commits may go on to commit there. `onto` says what a commit of its was made on.
+    pub fn follow_refs(&mut self, turn: &str, onto: impl Fn(&Revision) -> Option<Revision>) {
+        let own = self.events.iter_mut().filter(|event| event.turn().is_some_and(|it| it.id == turn));
+        for lost in own.flat_map(|event| &mut event.refs).filter(|it| !it.is_undone) {
+            let now = self.refs.named.get(&lost.name).copied().filter(|now| Some(*now) != lost.new);
+            if std::iter::successors(now, &onto).take(100).any(|it| Some(it) == lost.new) {
+                (lost.beneath, lost.new) = (lost.beneath.or(lost.new), now);
+            }
+        }
+    }
+
     /// Says why not, if it stays as it is. With `is_dry_run` it only tells.
     pub fn put_ref_back(&mut self, project: &Project, lost: &LostRef, is_dry_run: bool) -> Result<(), &'static str> {
         let (git, old) = (|words: &[&str]| project.git().args(words).run().map(drop), lost.old.to_string());
-        git(&["cat-file", "-e", &old]).map_err(|_| "git has pruned its commits")?;
+        git(&["cat-file", "-e", &old]).map_err(|_| PRUNED)?;
         if lost.is_stash {
             let is_there = is_dry_run || self.refs.stashes.iter().any(|(_, id)| *id == lost.old);
             return if is_there {
@@ -118,7 +134,7 @@ impl Vault {
             };
         }
         if self.refs.named.get(&lost.name) != lost.new.as_ref() {
-            return Err("it has moved since");
+            return Err(MOVED);
         }
         let (new, at) = (
             lost.new.map_or(String::new(), |new| new.to_string()),
@@ -131,31 +147,44 @@ impl Vault {
             place if std::path::Path::new(&place).canonicalize().ok().as_ref() != Some(&project.root) => {
                 Err("another work tree has it checked out")
             }
-            _ => {
-                let reset = |how, to: Revision| git(&["reset", "--quiet", how, &to.to_string()]);
-                let from = lost.beneath.or(lost.new);
-                let moved = lost
-                    .beneath
-                    .map_or(Ok(()), |beneath| reset("--mixed", beneath))
-                    .and_then(|()| reset("--keep", lost.old));
-                // After a soft or a mixed reset, the files are already as they were.
-                let moved = moved.or_else(|error| {
-                    if has_all(project, from, lost.old) { reset("--mixed", lost.old) } else { Err(error) }
-                });
-                if moved.is_err()
-                    && let Some(new) = lost.beneath.and(lost.new)
-                {
-                    let _ = reset("--mixed", new);
-                }
-                moved.map_err(|_| "uncommitted changes are in the way")
-            }
+            _ => check_out(project, lost).and_then(|()| update().map_err(|_| "git refused")),
         }?;
         self.refs.named.insert(lost.name.clone(), lost.old);
         Ok(())
     }
 }
 
+/// Brings the index and the files to the old commit. What else is staged stays so.
+fn check_out(project: &Project, lost: &LostRef) -> Result<(), &'static str> {
+    let is_merging = project.git.as_ref().is_some_and(|git| {
+        ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"].iter().any(|name| git.own.join(name).exists())
+    });
+    let Some(new) = lost.new.filter(|_| !is_merging) else { return Err("git is in the middle of a merge") };
+    // With `-i` in the index alone, and with `-u` in the files too.
+    let carry = |how, from: Revision, to: Revision| {
+        let _ = project.git().args(["update-index", "-q", "--refresh"]).run();
+        project.git().args(["read-tree", "-m", how, &from.to_string(), &to.to_string()]).run().is_ok()
+    };
+    let (from, in_the_way) = (lost.beneath.unwrap_or(new), Err("uncommitted changes are in the way"));
+    if !carry("-i", new, from) {
+        return in_the_way;
+    }
+    // After a soft or a mixed reset, the files are already as they were. Those that were then committed again may have changed since.
+    let changed_by = |to: Revision| BTreeSet::from_iter(project.differing(Some(from.0), to.0).unwrap_or_default());
+    let has_the_files = || has_all(project, Some(from), lost.old) || changed_by(lost.old).is_subset(&changed_by(new));
+    if carry("-u", from, lost.old) || has_the_files() && carry("-i", from, lost.old) {
+        return Ok(());
+    }
+    carry("-i", from, new);
+    in_the_way
+}
+
 impl LostRef {
+    /// Whether a later try would be refused for the same reason.
+    pub fn is_final(why: &str) -> bool {
+        [MOVED, PRUNED].contains(&why)
+    }
+
     /// With the commit that it had.
     pub fn label(&self) -> String {
         let kinds = [("refs/heads/", "branch"), ("refs/tags/", "tag")];

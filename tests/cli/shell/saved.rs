@@ -117,3 +117,60 @@ fn copies_go_when_their_time_is_up_or_on_request() {
     let files = std::fs::read_dir(p.history_path().join("gate/vault")).unwrap();
     assert!(files.flatten().all(|file| std::fs::read(file.path()).unwrap() != SECRET.as_bytes()));
 }
+
+#[test]
+fn a_file_that_has_left_its_ignore_rule_stays_private() {
+    for command in ["mv .env env.old && echo x >> env.old", "rm .gitignore; echo x >> .env"] {
+        let p = with_secrets();
+        at_work(&p).shell(command);
+        assert!(!p.history(&["log", "--all", "-p"]).contains("s3cret"), "{command}");
+    }
+}
+
+#[test]
+fn a_turns_own_later_steps_are_not_in_the_way() {
+    let turns = [
+        ["rm .env", "echo other > .env"],
+        ["mv api server", "mv server service"],
+        ["git reset -q --soft HEAD~1", "git commit -qm squashed"],
+        ["echo 4 > f", "git reset -q --hard HEAD~1"],
+    ];
+    for commands in turns {
+        let p = with_secrets();
+        p.sh("echo 2 > f; git commit -qam two; echo 3 > f");
+        let state = || (p.tree(), p.git(&["for-each-ref"]), p.git(&["status", "--porcelain"]));
+        let (before, agent) = (state(), at_work(&p));
+        commands.iter().for_each(|command| drop(agent.shell(command)));
+        assert_eq!(p.ok(&["log", "--turns"])["turns"].as_array().unwrap().len(), 1, "{commands:?}");
+        p.ok(&["undo", "--turn"]);
+        assert!(state() == before, "{commands:?}");
+    }
+}
+
+#[test]
+fn a_branch_comes_back_without_touching_what_is_staged() {
+    let p = with_secrets();
+    let head = p.git(&["rev-parse", "HEAD"]);
+    at_work(&p).shell("git commit -q --amend -m better");
+    p.sh("echo staged > f; git add f; echo 1 > f");
+    p.ok(&["undo", "--turn"]);
+    assert_eq!((p.git(&["rev-parse", "HEAD"]), p.git(&["show", ":f"]).trim()), (head, "staged"));
+}
+
+#[test]
+fn a_database_is_not_put_under_a_newer_log() {
+    let p = with_secrets();
+    p.put("app.db", "old\n");
+    p.put(".git/info/exclude", "*-wal\n");
+    at_work(&p).shell("echo new > app.db");
+    p.put("app.db-wal", "newer\n");
+    assert!(p.ok(&["undo", "--turn"])["warnings"].to_string().contains("app.db"));
+    assert_eq!(p.text("app.db"), "new\n");
+}
+
+#[test]
+fn a_large_file_that_was_only_moved_is_moved_back() {
+    let p = with_secrets().configured("[record]\nmax_file_bytes = 100\n");
+    p.put("api/big.db", "rows".repeat(100));
+    assert!(!there_and_back(&p, "mv api server").agent.contains("not_recorded"));
+}

@@ -86,8 +86,9 @@ impl Handler<'_> {
                 );
             }
         }
-        let for_good =
-            recorded.warnings.iter().filter(|warning| matches!(warning, Notice::Lost(_)) && moment != Moment::Stop);
+        let for_good = recorded.warnings.iter().filter(|warning| {
+            matches!(warning, Notice::Lost(_) | Notice::KeptCopies { is_certain: false, .. }) && moment != Moment::Stop
+        });
         for_good.for_each(|warning| gate.warn(warning.clone()));
         let elsewhere = Some(gate.project.root.clone()).filter(|root| *root != self.call.root);
         Ok([about_a_command(&Recorded { elsewhere, ..recorded }), more].concat())
@@ -106,10 +107,15 @@ impl Handler<'_> {
 
 /// A session is told once of each kind of failure. That is noted outside the history, which may be what is failing.
 pub(super) fn failure(caller: &Caller, root: &Path, error: &Error) -> Option<Notice> {
-    let name = format!("editgate-told-{}", digest(format!("{} {} {}", root.display(), caller.session, error.code())));
-    let told = std::fs::File::create_new(std::env::temp_dir().join(name));
+    let told = std::fs::File::create_new(told_of(caller, root, error.code()));
     let why = error.render(Frontend::Shell).content();
     let message = format!("while this lasts, shell commands are not recorded and cannot be undone: {}", why.trim_end());
     (!told.is_err_and(|cause| cause.kind() == std::io::ErrorKind::AlreadyExists))
         .then(|| Notice::worded(NOT_RECORDED, message))
+}
+
+/// The file whose being there says that the session has been told of such a failure.
+pub(super) fn told_of(caller: &Caller, root: &Path, code: crate::base::Code) -> std::path::PathBuf {
+    std::env::temp_dir()
+        .join(format!("editgate-told-{}", digest(format!("{} {} {code}", root.display(), caller.session))))
 }

@@ -260,6 +260,10 @@ impl Handler<'_> {
             Ok(warnings)
         });
         self.news.for_user.extend(answer.warnings);
+        // A disk that fills up again is news again.
+        if moment == Moment::Stop && answer.result.is_ok() {
+            let _ = std::fs::remove_file(around::told_of(&caller, &project.root, Code::Io));
+        }
         match answer.result {
             // Most hosts take nothing for the agent at a stop.
             Ok(warnings) if moment == Moment::Stop => self.news.for_user.extend(warnings),

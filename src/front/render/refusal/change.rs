@@ -160,7 +160,7 @@ pub(super) fn words(error: &ChangeError, to: Frontend<'_>) -> Outcome {
             let why = match why {
                 Why::History => "it holds the project's git history, or editgate's",
                 Why::TooLarge => "it is over the 2 GiB that editgate copies",
-                Why::NoRoom => "the disk has no room for a copy",
+                Why::NoRoom => "a copy would leave the disk with less than 64 MiB free",
                 Why::Outside => "it is outside the project",
             };
             let commits =
