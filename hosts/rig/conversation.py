@@ -63,9 +63,14 @@ def converse(
 def _attend(
     host: Host, command: Sequence[str], launch: Launch, person: Callable[[Terminal], None], transcript: Transcript
 ) -> None:
+    def has_begun(terminal: Terminal) -> bool:
+        if not transcript.exchanges:
+            terminal.answer(host.first_answer)
+        return bool(transcript.exchanges)
+
     with at_a_terminal(command, launch) as terminal:
         try:
-            wait_until(lambda: transcript.exchanges or terminal.answer(host.first_answer), "the first request")
+            wait_until(lambda: has_begun(terminal), "the first request")
             person(terminal)
             transcript.status = 0
         finally:
