@@ -102,6 +102,11 @@ pub(crate) enum Notice {
     Conflict { path: ProjectPath, why: String },
     NotRestored { paths: Paths, is_whole_tree: bool },
     RevertsCommit(Paths),
+    ResolutionKept { paths: Paths, is_under_way: bool },
+    HeldDropped { paths: Paths, is_dry_run: bool },
+    HeldLanded(Paths),
+    /// A commit hook has staged the person's work in these, which stays out of the commit.
+    KeptFromHook(Paths),
 
     HooksDisabled(PathBuf),
     NotOnPath,
@@ -119,6 +124,7 @@ pub(crate) enum Optional {
     ReadForCheckpoint,
     FinishCommit,
     UpdateIndex,
+    Unstage,
 }
 
 #[derive(Clone, Debug)]
@@ -203,7 +209,10 @@ impl Notice {
             UndoneElsewhere { .. } | WorkedElsewhere(_) => "other_work_tree",
             HunksChanged(_) => "hunk_changed",
             Conflict { .. } => Code::Conflict.name(),
-            NotRestored { .. } => "not_restored",
+            NotRestored { .. } | ResolutionKept { .. } => "not_restored",
+            HeldDropped { .. } => "held_dropped",
+            HeldLanded(_) => "held_landed",
+            KeptFromHook(_) => "skipped",
             RevertsCommit(_) => "reverts_commit",
             HooksDisabled(_) => "hooks_disabled",
             NotOnPath => "not_on_path",

@@ -5,14 +5,17 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::land::{Layout, confirm_file};
+use super::plan::carried;
 use super::plan::{Checks, Plan, Planner, stale};
 use super::planned::judge;
 use super::{Gate, Status};
+use crate::base::State;
 use crate::base::disk::Durability;
 use crate::base::{AtGate, ChangeError, KeyOwner, Note, ProjectPath, Result};
 use crate::content::change::Change;
 use crate::content::request::MAX_REQUEST_FILES;
-use crate::repo::history::{Condition, Held, HeldKey, Key, Kind, Locked, Session, Transaction};
+use crate::content::text::{AddedLines, Merged, merge};
+use crate::repo::history::{Condition, Held, HeldKey, Key, Kind, Locked, Session, Transaction, Turn};
 use crate::repo::project::{Access, Project};
 
 /// A change that has passed its own guards, and the transaction with that change in it.
@@ -50,6 +53,7 @@ impl Joined {
         let relied_on: Vec<_> = plan.untouched.iter().filter(|_| !options.expect.is_empty()).map(condition).collect();
         let (lifted, mut places) = (plan.record.lifted_by_path(), HashMap::new());
         places.extend(together.iter().enumerate().map(|(at, earlier)| (earlier.path.clone(), at)));
+        let turn = planner.session().turn();
         let views: HashMap<_, _> = plan.views.iter().rev().map(|view| (&view.path, view)).collect();
         for change in &plan.changes {
             let (before, after) = change.states();
@@ -57,6 +61,8 @@ impl Joined {
                 change.moved_from.as_ref().and_then(|from| open.files.get(from)).is_some_and(|from| from.is_cut);
             let held =
                 transaction.files.entry(change.path.clone()).or_insert_with(|| Held { before, ..Held::default() });
+            let is_new = |turn: &&Turn| held.turns.last().is_none_or(|(last, _)| last.id != turn.id);
+            held.turns.extend(turn.as_ref().filter(is_new).map(|turn| (Turn { label: None, ..turn.clone() }, before)));
             let source = change.moved_from.as_ref().map_or(held.moved_from.take(), source_of);
             (held.after, held.is_cut) = (after, held.is_cut || plan.cut.contains(&change.path) || was_cut);
             held.verify.extend(options.verify.iter().cloned());
@@ -112,6 +118,33 @@ impl Joined {
         plan.record.warnings.clone_from(&self.plan.record.warnings);
         Ok(plan)
     }
+}
+
+/// Lays what is held over `changes`, which the session has made with other tools. Where the two overlap, the file stays stale.
+pub(super) fn follow(gate: &Gate, locked: &Locked<'_>, changes: &[Change]) -> Result<()> {
+    let session = locked.session_writer(&gate.session);
+    let Some(mut open) = session.transaction()? else { return Ok(()) };
+    for change in changes {
+        let Some(held) = open.files.get_mut(&change.path).filter(|held| held.before == change.states().0) else {
+            continue;
+        };
+        let (Some(before), Some(now)) = (&change.before, &change.after) else { continue };
+        let merged = |state: Option<State>| {
+            let (own, declared) = (session.held_content(state).ok()??, gate.project.encoding_of(change));
+            let Merged::Clean(bytes) = merge(&before.bytes, &now.bytes, &own.bytes, declared, ["", ""]) else {
+                return None;
+            };
+            Some(gate.project.content(bytes, own.mode)).filter(|it| locked.keep_bytes(it, Durability::Synced).is_ok())
+        };
+        let Some(after) = merged(held.after) else { continue };
+        locked.keep_bytes(now, Durability::Synced)?;
+        let over = Change::new(change.path.clone(), session.held_content(held.after)?, Some(after.clone()));
+        held.view = held.view.as_ref().map(|view| carried(gate, view, &over, AddedLines::Unseen));
+        (held.before, held.after) = (Some(now.state()), Some(after.state()));
+        held.turns.iter_mut().for_each(|(_, then)| *then = merged(*then).map(|it| it.state()).or(held.before));
+        session.save_transaction(&open)?;
+    }
+    Ok(())
 }
 
 /// All that the transaction holds as one plan, unless a file has changed on disk since it was held.

@@ -13,6 +13,8 @@ use crate::record::shell;
 use crate::repo::history::{History, Kind, Record, Turn, required_session};
 
 pub(crate) const ID_DIGITS: usize = 10;
+/// The session's note of its last turn that began while git had stopped at a conflict.
+const IN_MERGE: &str = "merge";
 
 /// A turn that changed something.
 pub(crate) struct Work {
@@ -37,10 +39,13 @@ pub(crate) fn begin(gate: &Gate, prompt: Option<&str>, go_on: impl Fn(&Command) 
     let recorded = shell::pause(gate, &history, Occasion::Start, go_on);
     let label = prompt.filter(|_| gate.project.config.record.prompts).and_then(first_line);
     let (id, session, locked) = (fresh_id()[..ID_DIGITS].to_owned(), gate.session.to_string(), gate.lock(&history)?);
-    let (turn, last) =
-        (Turn { id, session, label, time: now(), after: locked.head()? }, locked.session(&gate.session).turn());
+    let turn = Turn { id, session, label, time: now(), after: locked.head()?};
+    let last = locked.session(&gate.session).turn();
     locked.session_writer(&gate.session).set_turn(&turn)?;
-    drop(locked);
+    if gate.project.is_merging() {
+locked.session_writer(&gate.session).set_note(IN_MERGE, &Turn { label: None, ..turn.clone() })?;
+}
+drop(locked);
     // The turn has begun even if there is no snapshot.
     let recorded = recorded?;
     let (is_own, mut taken_back) = (|session: &str| is_under(session, &turn.session), Vec::new());
@@ -59,6 +64,10 @@ pub(crate) fn begin(gate: &Gate, prompt: Option<&str>, go_on: impl Fn(&Command) 
         }
     }
     Ok(Begun { turn, taken_back, recorded })
+}
+
+pub(crate) fn began_in_a_merge(history: &History, turn: &Turn) -> bool {
+    history.session(&SessionId::new(&turn.session)).note(IN_MERGE).is_some_and(|noted: Turn| noted.id == turn.id)
 }
 
 pub(crate) fn current(gate: &Gate) -> Result<Option<Turn>> {

@@ -122,6 +122,7 @@ refusals! {
         NothingToUndoThere(Vec<ProjectPath>) => NothingToUndo,
         UnknownHunks(Vec<String>) => NotFound,
         HunksBelongTogether(ProjectPath) => Conflict,
+        HoldsMovedLines { path: ProjectPath, from: ProjectPath, revision: Revision } => Conflict,
         UndoOneAndAll => BadRequest,
         UndoAllOfDefault => BadRequest,
         UndoObserved(Revision) => BadRequest,
@@ -383,6 +384,13 @@ pub(crate) enum OtherWork {
     Sessions(Vec<String>),
     /// These hunks replaced someone else's uncommitted lines.
     Beneath(Vec<String>),
+    /// Part of a change has been changed again near that line, by a session or else by the person.
+    Torn {
+        by: Option<String>,
+        line: usize,
+    },
+    /// This hunk has the other half of a move.
+    Moved(String),
 }
 
 /// A file that someone changed during an unfinished landing, and that the rollback therefore left alone.

@@ -4,7 +4,7 @@ mod run;
 mod transaction;
 
 pub(crate) use run::run;
-pub(crate) use transaction::{TransactionReport, commit, transaction};
+pub(crate) use transaction::{TransactionReport, commit, land_held, transaction};
 
 use crate::base::{ChangeError, Recovery, Result};
 use crate::commands::promote::{self, Promoted};

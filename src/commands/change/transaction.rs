@@ -69,6 +69,12 @@ pub(crate) fn commit(gate: &Gate, options: &ChangeOptions) -> Result<Changed> {
     try_commit(gate, options).map_err(|error| error.noting(Note::Commit))
 }
 
+/// Lands what verifiers have held, if the session's work with other tools has made it pass. Gives the files.
+pub(crate) fn land_held(gate: &Gate) -> Option<Vec<ProjectPath>> {
+    gate.history().ok()?.session(&gate.session).transaction().ok()?.filter(|open| !open.failing.is_empty())?;
+    Some(try_commit(gate, &ChangeOptions::default()).ok()?.applied.changes.into_iter().map(|it| it.path).collect())
+}
+
 fn try_commit(gate: &Gate, options: &ChangeOptions) -> Result<Changed> {
     let key = gate::key_for(gate, options, Keyed::Commit { session: gate.session.as_str() })?;
     let context = ChangeContext { options, key: key.clone(), in_transaction: InTransaction::Commit, stage: None };
@@ -106,27 +112,7 @@ fn drop_held(project: &Project, session: &SessionWriter<'_>, paths: &[String]) -
         dropped
             .push(names.find(|name| open.files.contains_key(name)).ok_or_else(|| ChangeError::NotHeld(given.clone()))?);
     }
-    // Half a move would lose the file or double it, so the other end goes too.
-    while let Some(other) = open.files.iter().find_map(|(path, held)| {
-        let from = held.moved_from.as_ref()?;
-        match (dropped.contains(path), dropped.contains(from)) {
-            (true, false) => Some(from.clone()),
-            (false, true) => Some(path.clone()),
-            _ => None,
-        }
-    }) {
-        dropped.push(other);
-    }
-    let theirs: Vec<_> =
-        dropped.iter().filter_map(|path| open.files.remove(path)).flat_map(|held| held.verify).collect();
-    open.verify
-        .retain(|command| !theirs.contains(command) || open.files.values().any(|held| held.verify.contains(command)));
-    open.keys.retain(|held| !held.files.iter().any(|(path, ..)| dropped.contains(path)));
-    // Nobody began it, so nobody would think of ending it.
-    if open.files.is_empty() && !open.failing.is_empty() {
-        session.end_transaction()?;
-    } else {
-        session.save_transaction(&open)?;
-    }
+    let dropped = open.drop_files(dropped);
+    session.save_or_end(&open)?;
     Ok(TransactionReport::Dropped { paths: dropped, left: open.files.len() })
 }

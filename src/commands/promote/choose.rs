@@ -1,11 +1,11 @@
 //! Which of the pending hunks a commit takes, and whether it can without other people's work.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::base::{Content, Guard, HistoryError, Notice, OtherWork, ProjectPath, Result, State, Version, is_under};
 use crate::content::request::PromoteRequest;
 use crate::repo::history::{History, required_session};
-use crate::repo::ownership::{self, Author, Hunk, OwnedFile};
+use crate::repo::ownership::{self, Author, Hunk, Made, OwnedFile, Wanted};
 use crate::repo::project::{Commits, Project, ToCommit, folded};
 
 #[derive(Default)]
@@ -29,8 +29,9 @@ pub(super) fn choose(
     wanted: impl Fn(&ProjectPath) -> bool,
     request: &PromoteRequest,
 ) -> Result<Choice> {
-    let (by, pending) =
-        (required_session(history, request.by.as_deref())?, ownership::pending(project, history, wanted)?);
+    let by = required_session(history, request.by.as_deref())?;
+    let mut pending = ownership::uncommitted(project, history, wanted)?;
+    ownership::note_moved_in(project, history, &mut pending.files)?;
     let mut unknown: BTreeSet<_> = request.hunks.iter().collect();
     let (ids, is_split) = (unknown.clone(), request.split || !request.hunks.is_empty());
     let is_theirs = |author: &Author| author.session.iter().any(|session| by.iter().all(|by| is_under(session, by)));
@@ -39,6 +40,7 @@ pub(super) fn choose(
         |hunk: &Hunk| is_theirs(&hunk.author) && !is_left(hunk) && (ids.is_empty() || ids.contains(&hunk.id));
     let staged = project.staged(&Vec::from_iter(pending.files.iter().map(|file| &file.path)))?;
     let (commits, mut choice) = (project.commits()?, Choice { warnings: pending.warnings, ..Choice::default() });
+    commits.learn_line_endings(pending.files.iter().filter_map(|file| Some((&file.base, file.now.as_ref()?))));
     let uncertain =
         pending.files.iter().filter(|file| file.hunks.iter().any(|it| is_left(it) && is_theirs(&it.author)));
     let uncertain = Vec::from_iter(uncertain.filter(|_| ids.is_empty()).map(|file| file.path.clone()));
@@ -46,8 +48,17 @@ pub(super) fn choose(
     let is_respelled =
         |file: &OwnedFile| file.former_names().any(|it| folded(it.as_str()) == folded(file.path.as_str()));
     let has_new_spellings = pending.files.iter().any(is_respelled);
-    for (file, staged) in pending.files.iter().zip(staged).filter(|(file, _)| file.hunks.iter().any(is_chosen)) {
+    let chosen = pending.files.iter().flat_map(|file| &file.hunks).filter(|hunk| ids.is_empty() && is_chosen(hunk));
+    let asked = HashSet::<_>::from_iter(chosen.map(|hunk| hunk.author.work()));
+    let is_asked = &|author: &Author| asked.contains(&author.work());
+    for (file, staged) in pending.files.iter().zip(staged) {
+        let part = Wanted { is_taken: &is_chosen, is_asked };
+        let is_torn = || !file.hunks.iter().all(is_chosen) && file.torn_by(part).is_some();
+        if !file.hunks.iter().any(|hunk| is_chosen(hunk) || file.is_over(hunk, part)) && !is_torn() {
+            continue;
+        }
         let is_taken = |hunk: &Hunk| !is_split && !is_left(hunk) || is_chosen(hunk);
+        let part = Wanted { is_taken: &is_taken, is_asked };
         let taken = || file.hunks.iter().filter(|hunk| is_taken(hunk));
         unknown.retain(|id| !taken().any(|hunk| hunk.id == **id));
         let is_foreign = |hunk: &Hunk, author: &Author| match ids.is_empty() {
@@ -57,12 +68,25 @@ pub(super) fn choose(
         let others: Vec<_> =
             taken().flat_map(|hunk| hunk.authors.iter().filter(move |it| is_foreign(hunk, it))).collect();
         let resting = taken().filter(|hunk| hunk.authors.iter().any(|author| is_foreign(hunk, author)));
-        let made = file
-            .committed_with(project, history, is_taken)
-            .ok_or_else(|| HistoryError::HunksBelongTogether(file.path.clone()))?;
+        let made = file.committed_with(project, history, part);
+        let mut made = made.ok_or_else(|| HistoryError::HunksBelongTogether(file.path.clone()))?;
+        let has_all_hunks = file.hunks.iter().all(is_taken);
+        let has_other_endings = has_all_hunks && has_other_endings(project, &commits, file, &made)?;
+        let is_whole = has_all_hunks && !(has_other_endings && is_split);
+        if is_whole {
+            made.content.clone_from(&file.now);
+        }
+        let torn = (!has_all_hunks).then(|| file.torn_by(part)).flatten();
+        let other_half = (!ids.is_empty()).then(|| file.other_half(is_taken)).flatten();
         let other_work = if is_split && !others.is_empty() {
             Some(OtherWork::Beneath(resting.map(|hunk| hunk.id.clone()).collect()))
-        } else if others.iter().any(|author| author.session.is_none() || author.is_mixed) {
+        } else if let Some((by, line)) = torn {
+            Some(OtherWork::Torn { by: by.session.clone().filter(|_| !by.is_mixed), line })
+        } else if let Some(hunk) = other_half {
+            Some(OtherWork::Moved(hunk.id.clone()))
+        } else if others.iter().any(|author| author.session.is_none() || author.is_mixed)
+            || has_other_endings && is_whole
+        {
             Some(OtherWork::Outside)
         } else if is_only_staged(&commits, file, staged) {
             Some(OtherWork::Staged)
@@ -70,7 +94,9 @@ pub(super) fn choose(
             let sessions: BTreeSet<_> = others.iter().filter_map(|author| author.session.clone()).collect();
             (!sessions.is_empty()).then(|| OtherWork::Sessions(sessions.into_iter().collect()))
         };
-        let is_whole = file.hunks.iter().all(is_taken);
+        if other_work.is_some() && request.force && !is_whole && taken().next().is_none() {
+            continue;
+        }
         let stored = file.committed.as_ref().map(|committed| committed.stored);
         let path = if stored.is_some() && (file.is_in_place() || made.path == file.base) {
             file.base.clone()
@@ -101,6 +127,13 @@ pub(super) fn choose(
     } else {
         Err(HistoryError::UnknownHunks(unknown.into_iter().cloned().collect()).into())
     }
+}
+
+/// Whether someone has changed line endings in a way that git would commit. `made` has all the hunks, and HEAD's endings.
+fn has_other_endings(project: &Project, commits: &Commits<'_>, file: &OwnedFile, made: &Made) -> Result<bool> {
+    let stored = made.content.as_ref().and_then(|content| as_stored(project, commits, file, content));
+    let Some((now, stored)) = file.now.as_ref().zip(stored) else { return Ok(false) };
+    Ok(now.version != stored.version && !commits.cleans_to(&file.base, now, stored.state())?)
 }
 
 /// A new file, with its directories as HEAD spells them. Otherwise a clone on another disk would have both spellings.

@@ -158,7 +158,7 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
     let mut head = None;
     if let Some((commit, git_dir)) = commit.zip(git_dir) {
         // A hook that stashes the tree would spoil a verifier's run, and may need the stage itself.
-        let stage = project.has_pre_commit_hook().then(|| Stage::enter(project, &gate.control)).transpose()?;
+        let stage = project.pre_commit_hooks().map(|_| Stage::enter(project, &gate.control)).transpose()?;
         let committing = Committing::begin(project, git_dir, &gate.control)?;
         if project.head().commit != head_before {
             return Err(HistoryError::ChangedWhileVerified(None).into());

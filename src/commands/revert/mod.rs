@@ -1,20 +1,26 @@
 //! `undo` and `restore`. Both add a revision and obey the path policy, and both skip the content guards and the verifiers.
 
-mod by_lines;
 mod elsewhere;
+mod held;
+mod markers;
 mod private;
 mod restore;
 mod reversal;
 mod targets;
 mod to_undo;
 mod undo;
+mod unstage;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gix::ObjectId;
 
+use crate::base::Code;
 use crate::base::{Content, Notice, ProjectPath, Result};
+use crate::commands::change::{Changed, submit};
 use crate::content::change::Change;
+use crate::content::request::{ChangeOptions, UndoRequest};
+use crate::gate::{ChangeContext, Exemption, Gate, InTransaction};
 use crate::repo::history::{History, Kind, Record};
 use crate::repo::ownership;
 use crate::repo::project::{Access, Commits, DiskEntry, Project};
@@ -86,4 +92,21 @@ fn reverts_commit(
         paths.extend(counts.values().any(is_taken_back).then(|| change.path.clone()));
     }
     Ok((!paths.is_empty()).then_some(Notice::RevertsCommit(paths)))
+}
+
+/// A turn or a session is taken back with what it holds.
+fn in_transaction(request: &UndoRequest) -> InTransaction {
+    if request.ignores_held { InTransaction::Ignore } else { InTransaction::Refuse("it cannot undo") }
+}
+
+fn has_no_revision(result: &Result<Changed>) -> bool {
+    result
+        .as_ref()
+        .is_err_and(|error| [Code::NothingToUndo, Code::NotFound, Code::UnknownRevision].contains(&error.code()))
+}
+
+/// A result with no revision. It is refused wherever one with a revision would be.
+fn nothing(gate: &Gate, options: &ChangeOptions, kind: Kind, in_transaction: InTransaction) -> Result<Changed> {
+    let context = ChangeContext { options, key: None, in_transaction, stage: None };
+    submit(gate, context, |planner| Ok(planner.plan(kind, Vec::new()).exempt(Exemption::Revert)))
 }

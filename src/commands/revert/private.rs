@@ -5,13 +5,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::to_undo::{session_of, turn_meant};
-use crate::base::{Code, HistoryError, Notice, OrLog, ProjectPath, Result, Revision, is_under};
-use crate::commands::change::{Changed, submit};
+use super::{has_no_revision, in_transaction, nothing};
+use crate::base::{HistoryError, Notice, OrLog, ProjectPath, Result, Revision, is_under};
+use crate::commands::change::Changed;
 use crate::commands::review::names::{Selection, select};
 use crate::content::change::Change;
 use crate::content::request::{ChangeOptions, RestoreRequest, UndoRequest, WhichTurn};
 use crate::content::text::{Merged, merge};
-use crate::gate::{ChangeContext, Exemption, Gate, InTransaction};
+use crate::gate::{Gate, InTransaction};
 use crate::record::shell;
 use crate::repo::git::Run;
 use crate::repo::history::{History, Kind, Turn};
@@ -69,11 +70,7 @@ pub(super) fn around(
         (Some(by), _) => by.revision.is_some_and(|revision: Revision| undone.contains(&revision)),
     };
     let names = Vec::from_iter(events.iter().filter(|event| is_meant(event)).map(Event::name));
-    let has_no_revision = |result: &Result<Changed>| {
-        result
-            .as_ref()
-            .is_err_and(|error| [Code::NothingToUndo, Code::NotFound, Code::UnknownRevision].contains(&error.code()))
-    };
+
     let is_open = events.iter().any(|event| is_meant(event) && event.is_open());
     if names.is_empty() || alone.is_none() && trial.is_err() && !(has_no_revision(&trial) && is_open) {
         return undo(gate, request);
@@ -88,7 +85,7 @@ pub(super) fn around(
         is_forced: request.rev.is_some(),
         done: Vec::new(),
     };
-    let nothing = nothing(gate, &request.options, Kind::Undo)?;
+    let nothing = nothing(gate, &request.options, Kind::Undo, in_transaction(request))?;
     let head = gate.project.head().commit;
     work.refs()?;
     if let Some((trial, head)) =
@@ -142,7 +139,7 @@ pub(super) fn restore(gate: &Gate, request: &RestoreRequest) -> Result<Option<Ch
     {
         return Err(HistoryError::NothingToRestore { path: path.clone(), commit: Some(request.rev.clone()) }.into());
     }
-    let changed = nothing(gate, &request.options, Kind::Restore)?;
+    let changed = nothing(gate, &request.options, Kind::Restore, InTransaction::Refuse("it cannot restore"))?;
     let mut work = Work {
         gate,
         history: &history,
@@ -154,13 +151,6 @@ pub(super) fn restore(gate: &Gate, request: &RestoreRequest) -> Result<Option<Ch
     };
     work.files(true)?;
     Ok(Some(Changed { brought_back: work.done, is_dry_run: request.options.dry_run, ..changed }))
-}
-
-/// A result with no revision. It is refused wherever one with a revision would be.
-fn nothing(gate: &Gate, options: &ChangeOptions, kind: Kind) -> Result<Changed> {
-    let context =
-        ChangeContext { options, key: None, in_transaction: InTransaction::Refuse("it cannot undo"), stage: None };
-    submit(gate, context, |planner| Ok(planner.plan(kind, Vec::new()).exempt(Exemption::Revert)))
 }
 
 struct Work<'a> {

@@ -24,6 +24,7 @@ pub(crate) fn restore(gate: &Gate, request: &RestoreRequest) -> Result<Changed> 
     let (options, in_transaction) = (&request.options, InTransaction::Refuse("it cannot restore"));
     let key = gate::key_for(gate, options, Keyed::Restore(request))?;
     submit(gate, ChangeContext { options, key, in_transaction, stage: None }, |planner| plan(planner, request))
+        .inspect(|it| super::unstage::unstage(gate, it))
 }
 
 fn plan(planner: &Planner<'_>, request: &RestoreRequest) -> Result<Plan> {
@@ -114,7 +115,7 @@ fn refuse_to_discard(planner: &Planner<'_>, targets: &Targets, selection: &Selec
         let Some(target) = targets.get(&file.path).filter(|_| in_doubt.contains_key(&file.path)) else { continue };
         // What a move brought along is not lost if it is restored under a name that it had.
         let elsewhere = || file.former_names().find_map(|name| targets.get(&name)?.content.as_ref());
-        if file.loses_outside_changes(&commits, target.content.as_ref().or_else(elsewhere)) {
+        if target.has_moved_lines || file.loses_outside_changes(&commits, target.content.as_ref().or_else(elsewhere)) {
             endangered.push(target.change(&file.path));
         }
     }

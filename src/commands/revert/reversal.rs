@@ -1,83 +1,214 @@
-//! Taking revisions out of the working files, in memory.
+//! Taking work out of the working files, in memory, by who owns each line.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{moves_of, to_replace};
-use crate::base::{ProjectPath, Result, Revision};
+use crate::base::{HistoryError, ProjectPath, Result, Revision};
 use crate::content::change::Change;
-use crate::content::text::{self, Merged};
-use crate::repo::history::{FileChange, History, Kind, Record};
+use crate::repo::history::{History, Kind, Record};
+use crate::repo::ownership::{self, Author, Extent, Hunk, InTheWay, Made, OwnedFile, Unwanted};
 use crate::repo::project::Project;
 
-/// The working files while revisions are taken out of them, newest first.
 pub(super) struct Reversal<'a> {
-    project: &'a Project,
-    history: &'a History,
+    pub project: &'a Project,
+    pub history: &'a History,
     pub files: BTreeMap<ProjectPath, Change>,
-    /// Each with what is in the way.
-    pub conflicts: Vec<(ProjectPath, String)>,
+    pub conflicts: Vec<Conflict>,
     /// Directories to remove if they are left empty.
     pub prune: Vec<ProjectPath>,
-    /// The files that were found under a later name, each with that.
-    pub followed: Vec<(ProjectPath, ProjectPath)>,
-    reversed: HashSet<Revision>,
-    /// The revisions walked so far, newest first, each with its moves.
-    walked: Vec<(Revision, BTreeMap<ProjectPath, ProjectPath>)>,
+    /// The hunks that it rejects, by their files.
+    pub hunks: BTreeMap<ProjectPath, Vec<Hunk>>,
 }
 
+pub(super) struct Conflict {
+    pub path: ProjectPath,
+    pub why: String,
+    /// If it is one of lines: the names that the file has had.
+    pub names: Vec<ProjectPath>,
+}
+
+type Moves = Vec<(ProjectPath, ProjectPath)>;
+
 impl<'a> Reversal<'a> {
-    pub fn new(project: &'a Project, history: &'a History) -> Self {
+    fn new(project: &'a Project, history: &'a History) -> Self {
         Reversal {
             project,
             history,
             files: BTreeMap::new(),
             conflicts: Vec::new(),
             prune: Vec::new(),
-            followed: Vec::new(),
-            reversed: HashSet::new(),
-            walked: Vec::new(),
+            hunks: BTreeMap::new(),
         }
     }
 
-    pub fn take_out(&mut self, revision: Revision, record: &Record) -> Result<()> {
-        let mut left = BTreeMap::new();
-        for file in &record.files {
-            self.load(&file.path, record.kind == Kind::Shell)?;
-            left.insert(&file.path, file.clone());
+    /// The working files without `revisions`, which are newest first. `hunks` are those of the same work, if only what is
+    /// pending is to go. They go even where later work overlaps the rest, and where `gc --keep` has dropped their revisions.
+    pub fn of(
+        project: &'a Project,
+        history: &'a History,
+        (revisions, hunks): (&[(Revision, Record)], &[(&ProjectPath, &Hunk)]),
+        extent: Extent,
+    ) -> Result<Self> {
+        let mut reversal = Reversal::new(project, history);
+        let chosen = HashSet::<_>::from_iter(revisions.iter().map(|(revision, _)| *revision));
+        let is_by_a_command = revisions.iter().any(|(_, record)| record.kind == Kind::Shell)
+            || hunks.iter().any(|(_, hunk)| hunk.author.kind == Kind::Shell);
+        let is_dropped = |hunk: &Hunk| {
+            let mut own = hunk.authors.iter().filter(|it| it.is_same_work(&hunk.author));
+            own.any(|it| it.revision.is_none_or(|it| !chosen.contains(&it)))
+        };
+        let dropped =
+            BTreeSet::from_iter(hunks.iter().filter(|(_, hunk)| is_dropped(hunk)).map(|(path, _)| (*path).clone()));
+        let mut subjects = BTreeMap::new();
+        for path in reversal.put_back_untouched(revisions, extent, dropped.clone())? {
+            reversal.load(&path, is_by_a_command)?;
+            subjects.insert(path.clone(), reversal.files[&path].before.clone());
         }
-        let later_names = self.later_names(revision, record)?;
-        self.followed.extend(later_names.clone());
-        self.reversed.insert(revision);
-        for (from, to) in &record.moves {
-            let (Some(source), Some(target)) = (left.get(from), left.get(to)) else { continue };
-            if source.after.is_some() || target.before.is_some() || self.is_there(from) {
-                continue;
-            }
-            let both = FileChange { path: from.clone(), before: source.before, after: target.after };
-            if later_names.contains_key(to) {
-                // The later move is a conflict. To bring the old name back as well would double the file.
-                left.remove(from);
-            } else if self.is_there(to) {
-                // It goes back as it is now, with whatever has been done to it since.
-                self.rename(to, from);
-                left.insert(from, both);
-                left.remove(to);
-            }
-        }
-        for file in left.into_values().filter(|file| file.before != file.after) {
-            match later_names.get(&file.path) {
-                Some(name) if file.before.is_none() => {
-                    let why = format!("it has been moved to {name} since revision {}, so it stays", revision.short());
-                    self.conflicts.push((file.path, why));
+        let (files, mut made) = (ownership::of_files(project, history, subjects)?, Vec::new());
+        let is_chosen = &|author: &Author| author.revision.is_some_and(|revision| chosen.contains(&revision));
+        let unwanted = Unwanted { is_chosen, is_undone: &|author| author.is_undone(history), extent };
+        let ids = HashSet::<_>::from_iter(hunks.iter().map(|(_, hunk)| &hunk.id));
+        for file in &files {
+            let names = Vec::from_iter([file.path.clone()].into_iter().chain(file.former_names()));
+            let own = Vec::from_iter(file.hunks.iter().filter(|hunk| ids.contains(&hunk.id)).cloned());
+            let of_it = || revisions.iter().flat_map(|(id, it)| it.files.iter().map(move |file| (id, file)));
+            let of_it = || of_it().filter(|(_, it)| names.contains(&it.path));
+            match file.without(project, history, unwanted) {
+                Ok(mut rest) if !dropped.contains(&file.path) => {
+                    // Git has no word for most of a mode's bits, and so no line stands for them.
+                    let modes = of_it().filter_map(|(_, it)| it.before.zip(it.after));
+                    for (before, after) in modes.take_while(|_| extent == Extent::All) {
+                        let same_kind = |it: &&mut crate::base::Content| {
+                            it.mode == after.mode && before.mode.in_git() == after.mode.in_git()
+                        };
+                        rest.content.iter_mut().filter(same_kind).for_each(|it| it.mode = before.mode);
+                    }
+                    made.push((file, rest));
                 }
-                Some(name) => self.take_out_of_file(revision, &FileChange { path: name.clone(), ..file })?,
-                None => self.take_out_of_file(revision, &file)?,
+                _ if !own.is_empty() => made.push((file, reversal.reject(file, own)?)),
+                Err(why) if hunks.is_empty() => {
+                    let revision = of_it().next().map(|(id, _)| id.short()).unwrap_or_default();
+                    let names = if matches!(why, InTheWay::Line(_)) { names.clone() } else { Vec::new() };
+                    reversal.conflicts.push(Conflict { path: file.path.clone(), why: words(why, &revision), names });
+                }
+                _ => {}
             }
         }
-        Ok(())
+        reversal.put(made, is_by_a_command).map(|()| reversal)
     }
 
-    pub fn load(&mut self, path: &ProjectPath, is_by_a_command: bool) -> Result<()> {
+    /// The working files without the hunks of those `ids`. An id that no hunk has is left in `ids`.
+    pub fn of_hunks(
+        project: &'a Project,
+        history: &'a History,
+        ids: &mut BTreeSet<&str>,
+        wanted: impl Fn(&ProjectPath) -> bool,
+    ) -> Result<Self> {
+        let (mut reversal, mut files) =
+            (Reversal::new(project, history), ownership::pending(project, history, |_| true)?.files);
+        files.retain(|file| file.hunks.iter().any(|hunk| ids.contains(hunk.id.as_str())));
+        ownership::note_moved_in(project, history, &mut files)?;
+        let mut made = Vec::new();
+        for file in &files {
+            let mut hunks = file.hunks.clone();
+            hunks.retain(|hunk| hunk.session().is_some() && ids.remove(hunk.id.as_str()));
+            if let Some((from, revision)) = hunks.iter().find_map(|hunk| hunk.moved_in.clone()) {
+                return Err(HistoryError::HoldsMovedLines { path: file.path.clone(), from, revision }.into());
+            } else if !hunks.is_empty() && file.names().any(&wanted) {
+                made.push((file, reversal.reject(file, hunks)?));
+            }
+        }
+        let is_by_a_command = reversal.hunks.values().flatten().all(|hunk| hunk.author.kind == Kind::Shell);
+        reversal.put(made, is_by_a_command).map(|()| reversal)
+    }
+
+    fn reject(&mut self, file: &OwnedFile, hunks: Vec<Hunk>) -> Result<Made> {
+        let chosen = HashSet::<_>::from_iter(hunks.iter().map(|hunk| &hunk.id));
+        let made = file.without_hunks(self.project, self.history, |hunk| chosen.contains(&hunk.id));
+        self.prune.extend(file.directories.clone());
+        self.hunks.insert(file.path.clone(), hunks);
+        made.ok_or_else(|| HistoryError::HunksBelongTogether(file.path.clone()).into())
+    }
+
+    /// Gives its old bytes to each file that nothing but the revisions has touched, so that no lines have to be told apart.
+    /// Gives the `others`, under all names that they have had since.
+    fn put_back_untouched(
+        &mut self,
+        revisions: &[(Revision, Record)],
+        extent: Extent,
+        mut others: BTreeSet<ProjectPath>,
+    ) -> Result<BTreeSet<ProjectPath>> {
+        let (commits, head) = (self.project.commits()?, self.project.head().commit);
+        let (mut states, mut origins) = (HashMap::new(), HashMap::new());
+        for (_, record) in revisions {
+            for file in &record.files {
+                self.load(&file.path, record.kind == Kind::Shell)?;
+                let now = states.insert(&file.path, file.before).unwrap_or(self.files[&file.path].states().0);
+                let is_committed = || super::may_be_committed(&commits, &file.path, record.project.commit, head);
+                if now != file.after
+                    || self.history.was_claimed(&file.path)?
+                    || extent == Extent::Pending && is_committed()
+                {
+                    others.insert(file.path.clone());
+                }
+            }
+            let moved = Vec::from_iter(record.moves.iter().map(|(from, to)| (from, origins.remove(to).unwrap_or(to))));
+            origins.extend(moved);
+        }
+        let (later, undone) = self.since(revisions)?;
+        others.extend(undone.into_iter().filter(|path| states.contains_key(path)));
+        let moves = Vec::from_iter(revisions.iter().flat_map(|(_, record)| &record.moves).chain(&later));
+        let is_half_in = |all: &BTreeSet<_>, (from, to): &(_, _)| all.contains(from) != all.contains(to);
+        while let half @ [_, ..] = &Vec::from_iter(moves.iter().filter(|it| is_half_in(&others, it)))[..] {
+            others.extend(half.iter().flat_map(|(from, to)| [from.clone(), to.clone()]));
+        }
+        for (revision, record) in revisions {
+            let is_replaced = |to: &&ProjectPath| record.files.iter().any(|it| it.path == **to && it.before.is_some());
+            for to in record.moves.iter().map(|(_, to)| to).filter(|to| others.contains(*to)).filter(is_replaced) {
+                self.conflicts.push(Conflict {
+                    path: to.clone(),
+                    why: words(InTheWay::Changed, &revision.short()),
+                    names: Vec::new(),
+                });
+            }
+        }
+        for (path, change) in self.files.iter_mut().filter(|(path, _)| !others.contains(*path)) {
+            change.after = self.history.content(states[path])?;
+            change.moved_from =
+                origins.get(path).filter(|from| **from != path && change.after.is_some()).copied().cloned();
+        }
+        Ok(others)
+    }
+
+    /// The moves of the revisions' files since, and the files of older revisions that have been undone since.
+    fn since(&self, revisions: &[(Revision, Record)]) -> Result<(Moves, Vec<ProjectPath>)> {
+        let mut ahead = HashSet::<_>::from_iter(revisions.iter().map(|(revision, _)| *revision));
+        let (mut walk, mut moving, mut undone) = (self.history.walk(self.history.head()?)?, Vec::new(), HashSet::new());
+        let (mut older, mut moves) = (HashSet::new(), Moves::new());
+        while let Some((revision, record)) = (!ahead.is_empty()).then(|| walk.next()).flatten().transpose()? {
+            undone.remove(&revision);
+            if ahead.remove(&revision) {
+                older.extend(undone.drain());
+            } else {
+                undone.extend(record.undoes.iter().copied());
+                moving.extend(record.files.iter().any(|file| file.after.is_none()).then_some(record));
+            }
+        }
+        let mut names = HashSet::<_>::from_iter(self.files.keys().cloned());
+        for record in moving.into_iter().rev().filter(|it| it.is_by_a_session()) {
+            if record.files.iter().any(|file| file.after.is_none() && names.contains(&file.path)) {
+                let own = Vec::from_iter(
+                    moves_of(self.history, &record).into_iter().filter(|(from, _)| names.contains(from)),
+                );
+                names.extend(own.iter().map(|(_, to)| to.clone()));
+                moves.extend(own);
+            }
+        }
+        let records = older.into_iter().filter_map(|revision| self.history.find_record(revision).ok()?);
+        Ok((moves, records.flat_map(|record| record.files).map(|file| file.path).collect()))
+    }
+
+    fn load(&mut self, path: &ProjectPath, is_by_a_command: bool) -> Result<()> {
         if !self.files.contains_key(path) {
             let now = to_replace(self.project, path, is_by_a_command)?;
             self.files.insert(path.clone(), Change::new(path.clone(), now.clone(), now));
@@ -85,110 +216,37 @@ impl<'a> Reversal<'a> {
         Ok(())
     }
 
-    pub fn is_there(&self, path: &ProjectPath) -> bool {
-        self.files.get(path).is_some_and(|change| change.after.is_some())
-    }
-
-    fn rename(&mut self, from: &ProjectPath, to: &ProjectPath) {
-        let Some(source) = self.files.get_mut(from) else { return };
-        let moved = (source.after.take(), source.moved_from.take().or(Some(from.clone())));
-        if let Some(target) = self.files.get_mut(to) {
-            (target.after, target.moved_from) = moved;
+    /// All leave their places before any takes its new one, since they may be exchanging them.
+    fn put(&mut self, mut made: Vec<(&OwnedFile, Made)>, is_by_a_command: bool) -> Result<()> {
+        made.retain(|(file, made)| made.content != file.now || made.path != file.path && made.content.is_some());
+        for (file, made) in &made {
+            [&file.path, &made.path].into_iter().try_for_each(|path| self.load(path, is_by_a_command))?;
+            // The landing refuses if the file has changed since its lines were told apart.
+            self.files.insert(file.path.clone(), Change::new(file.path.clone(), file.now.clone(), None));
         }
-    }
-
-    /// Where later moves have taken the revision's files. That costs a walk, so it is asked only for one that differs.
-    fn later_names(&mut self, revision: Revision, record: &Record) -> Result<BTreeMap<ProjectPath, ProjectPath>> {
-        let may_have_moved =
-            |file: &&FileChange| file.after.is_some() && self.files[&file.path].states().1 != file.after;
-        let mut names: BTreeMap<_, _> =
-            record.files.iter().filter(may_have_moved).map(|file| (file.path.clone(), file.path.clone())).collect();
-        if names.is_empty() {
-            return Ok(names);
-        }
-        let start = self.walked.pop().map_or_else(|| self.history.head(), |(oldest, _)| Ok(oldest))?;
-        for step in self.history.walk(start)? {
-            let (other, record) = step?;
-            self.walked.push((other, BTreeMap::from_iter(moves_of(self.history, &record))));
-            if other == revision {
-                break;
+        made.sort_by_key(|(file, made)| made.path != file.path);
+        for (file, Made { path, content }) in made.into_iter().filter(|(_, made)| made.content.is_some()) {
+            let is_taken = self.files[&path].after.is_some();
+            if is_taken {
+                let why = format!("it cannot go back to {path}, where another file is now");
+                self.conflicts.push(Conflict { path: file.path.clone(), why, names: Vec::new() });
             }
+            let (path, content) = if is_taken { (file.path.clone(), file.now.clone()) } else { (path, content) };
+            let moved_from = (path != file.path).then(|| file.path.clone());
+            self.files.entry(path).and_modify(|change| (change.after, change.moved_from) = (content, moved_from));
         }
-        let later = self.walked.iter().rev().skip(1);
-        for (_, moves) in later.filter(|(other, moves)| !moves.is_empty() && !self.reversed.contains(other)) {
-            for name in names.values_mut() {
-                *name = moves.get(name).unwrap_or(name).clone();
-            }
-        }
-        names.values().try_for_each(|name| self.load(name, record.kind == Kind::Shell))?;
-        names.retain(|was, name| was != name && self.is_there(name));
-        Ok(names)
-    }
-
-    fn take_out_of_file(&mut self, revision: Revision, file: &FileChange) -> Result<()> {
-        let Some(change) = self.files.get_mut(&file.path) else { return Ok(()) };
-        let version = |state: Option<crate::base::State>| state.map(|state| state.version);
-        let now = change.after.clone();
-        let now_version = now.as_ref().map(|now| now.version);
-        let mut clash = |why: String| self.conflicts.push((file.path.clone(), why));
-        let mut content = if now_version == version(file.before) {
-            now.clone()
-        } else if now_version == version(file.after) {
-            self.history.content(file.before)?
-        } else {
-            match (self.history.content(file.before)?, self.history.content(file.after)?, now.clone()) {
-                (Some(before), Some(after), Some(now))
-                    if ![&before, &after, &now].iter().any(|side| side.mode.is_symlink()) =>
-                {
-                    let declared = self.project.declared_encoding(&file.path, None).ok().flatten();
-                    let bytes = match text::merge_in_our_endings(
-                        &after.bytes,
-                        &now.bytes,
-                        &before.bytes,
-                        declared,
-                        ["now", &format!("before {}", revision.short())],
-                    ) {
-                        Merged::Clean(bytes) => bytes,
-                        Merged::Conflict { marked, lines } => {
-                            let lines: Vec<_> = lines.iter().take(20).map(ToString::to_string).collect();
-                            clash(format!(
-                                "later changes overlap revision {} at line {}",
-                                revision.short(),
-                                lines.join(", ")
-                            ));
-                            marked
-                        }
-                        Merged::Binary => {
-                            clash("it is binary and has changed since, so it stays as it is".into());
-                            now.bytes.to_vec()
-                        }
-                    };
-                    Some(self.project.content(bytes, now.mode))
-                }
-                (before, _, now) => {
-                    let since = if now.is_none() {
-                        "deleted"
-                    } else if before.is_none() {
-                        "changed"
-                    } else {
-                        "replaced"
-                    };
-                    clash(format!("it has been {since} since revision {}, so it stays as it is", revision.short()));
-                    return Ok(());
-                }
-            }
-        };
-        // The mode goes back only if the revision changed it, and nobody has since.
-        if let (Some(content), Some(now), Some(before), Some(after)) = (&mut content, &now, file.before, file.after)
-            && before.mode.is_symlink() == now.mode.is_symlink()
-        {
-            content.mode = if now.mode == after.mode { before.mode } else { now.mode };
-        } else if let (Some(content), Some(before), true) =
-            (&mut content, file.before, version(file.before) == version(file.after))
-        {
-            content.mode = before.mode;
-        }
-        change.after = content;
         Ok(())
     }
+}
+
+fn words(why: InTheWay, revision: &str) -> String {
+    let since = match why {
+        InTheWay::Line(line) => return format!("later changes overlap revision {revision} at line {line}"),
+        InTheWay::Binary => return "it is binary and has changed since, so it stays as it is".into(),
+        InTheWay::Moved(name) => &format!("moved to {name}"),
+        InTheWay::Changed => "changed",
+        InTheWay::Deleted => "deleted",
+        InTheWay::Replaced => "replaced",
+    };
+    format!("it has been {since} since revision {revision}, so it stays as it is")
 }

@@ -23,6 +23,8 @@ pub(super) struct Target {
     /// The project's HEAD when the file had that content.
     pub head_then: Option<ObjectId>,
     pub may_hold_outside_changes: bool,
+    /// It has lines of the person's from another file.
+    pub has_moved_lines: bool,
 }
 
 pub(super) type Targets = BTreeMap<ProjectPath, Target>;
@@ -75,6 +77,7 @@ pub(super) fn in_history(
             head_then: first.filter(|first| first.is_first_sight()).map_or(head_then, |first| first.project_head),
             may_hold_outside_changes: now.as_ref().map(Content::state) != known
                 || events.iter().enumerate().any(is_outside),
+            has_moved_lines: false,
             now,
         };
         targets.insert(path, target);
@@ -91,7 +94,7 @@ pub(super) fn in_commit(
     selection: &Selection,
 ) -> Result<Targets> {
     let (commits, mut targets) = (project.commits()?, Targets::new());
-    let files = if selection.0.is_empty() {
+    let mut files = if selection.0.is_empty() {
         ownership::uncommitted(project, history, |_| true)?.files
     } else {
         let mut differing = BTreeMap::new();
@@ -107,6 +110,7 @@ pub(super) fn in_commit(
         files.retain(|file| file.names().any(|name| selection.covers(name)));
         files
     };
+    ownership::note_moved_in(project, history, &mut files)?;
     let mut moved_back = Vec::new();
     for file in files.iter().filter(|file| !selection.0.is_empty() || file.is_pending() || file.committed.is_none()) {
         for name in file.names().filter(|name| **name == file.path || commit == project.head().commit) {
@@ -152,6 +156,7 @@ fn target_for(project: &Project, file: &OwnedFile, name: &ProjectPath) -> Result
         directories: file.directories.clone(),
         sessions: file.hunks.iter().filter_map(|hunk| hunk.author.session.clone()).collect(),
         may_hold_outside_changes: file.has_outside_changes(),
+        has_moved_lines: file.hunks.iter().any(|hunk| hunk.moved_in.is_some()),
         ..Target::default()
     })
 }

@@ -86,14 +86,16 @@ pub(super) fn turn_meant(gate: &Gate, request: &UndoRequest) -> Option<Turn> {
     let found = search.in_turn(gate, which, request.by.as_deref()).unwrap_or_default();
     let of_revisions = found.turn.filter(|_| !found.revisions.is_empty() || !found.uncertain.is_empty());
     let session = by.or_else(|| (!gate.session.is_default()).then(|| gate.session.to_string()));
-    let of_the_vault = super::private::newest_turn(history, |turn| match which {
+    let is_meant = |turn: &Turn| match which {
         WhichTurn::Id(id) => !id.is_empty() && turn.id.starts_with(id),
         _ => session.iter().all(|id| is_under(&turn.session, id) || is_under(id, &turn.session)),
-    });
+    };
+    // Neither has a revision.
+    let others = [super::private::newest_turn(history, is_meant), super::held::newest_turn(history, is_meant)];
     let is_newer = |turn: &Turn| {
         of_revisions.iter().all(|other| turn.after != other.after && history.reaches(turn.after, other.after))
     };
-    of_the_vault.filter(is_newer).or(of_revisions)
+    others.into_iter().flatten().filter(is_newer).max_by_key(|turn| turn.time).or(of_revisions)
 }
 
 /// Whose work is meant: the one named with `by`, or else the caller's.
@@ -187,7 +189,7 @@ impl Search<'_> {
                 return Ok(false);
             }
         }
-        let reversal = Reversal::of(self.project, self.history, &self.narrowed(revisions), self.extent)?;
+        let reversal = Reversal::of(self.project, self.history, (&self.narrowed(revisions), &[]), self.extent)?;
         Ok(reversal.files.values().all(Change::is_noop) && (is_whole || reversal.conflicts.is_empty()))
     }
 

@@ -170,7 +170,12 @@ pub(super) fn pending_changes(
         Made { path: file.base.clone(), content: committed },
         Made { path: file.path.clone(), content: file.now.clone() },
     );
-    let (before, after) = match stands_alone.then(|| file.committed_with(project, history, is_chosen)).flatten() {
+    let (before, after) = match stands_alone
+        .then(|| {
+            file.committed_with(project, history, ownership::Wanted { is_taken: &is_chosen, is_asked: &|_| false })
+        })
+        .flatten()
+    {
         Some(after) => (committed, after),
         None => (file.without_hunks(project, history, is_chosen).unwrap_or(committed), now),
     };

@@ -167,6 +167,8 @@ pub(crate) struct UndoRequest {
     pub hunks: Vec<String>,
     /// Whether an id that no hunk has any more is only a warning.
     pub skips_changed_hunks: bool,
+    /// All that the session holds is about to be dropped.
+    pub ignores_held: bool,
     /// Narrows it to these files or directories.
     pub paths: Vec<String>,
     /// Narrows it to what is not committed.

@@ -30,5 +30,5 @@ pub(crate) use layout::{has_no_new_words, is_only_layout, words};
 pub(crate) use line_set::{AddedLines, LineSet};
 pub(crate) use lines::{LineEndings, line_at, line_count};
 pub(crate) use listing::{Listing, MAX_READ_BYTES, MAX_READ_LINES};
-pub(crate) use merge::{Merged, as_lines, from_lines, merge, merge_in_our_endings};
+pub(crate) use merge::{Merged, as_lines, from_lines, merge, merge_in_our_endings, merge_or_ours};
 pub(crate) use splice::Splice;

@@ -30,6 +30,9 @@ fn words(notice: &Notice) -> String {
             Optional::ReadPending => format!("{cause}, so it is left out, though it may hold pending work"),
             Optional::ReadForCheckpoint => format!("{cause}, so the checkpoint has it as last seen"),
             Optional::FinishCommit => format!("the commit was made, but git did not get to its end: {cause}"),
+            Optional::Unstage => format!(
+                "the work that was taken back is still staged; `git restore --staged PATH` unstages a file: {cause}"
+            ),
             Optional::UpdateIndex => format!(
                 "the commit was made, but the index still has the old files; the next editgate command tries again: \
                  {cause}"
@@ -250,6 +253,20 @@ fn words(notice: &Notice) -> String {
                 false => "only what sessions changed is put back, unless the whole tree is asked for",
             };
             format!("these still differ from the checkpoint, since {why}: {}", listed(paths.iter(), 20))
+        }
+        ResolutionKept { paths, is_under_way } => format!(
+            "not undone, since that would bring a merge's conflict markers back: {}. {}",
+            named(paths),
+            match is_under_way {
+                true => "`git status` says how to abort the merge.",
+                false => "The merge is committed, and `git revert -m 1 COMMIT` takes all of it back.",
+            }
+        ),
+        HeldDropped { paths, is_dry_run: false } => format!("dropped the held changes to {}", named(paths)),
+        HeldDropped { paths, .. } => format!("would drop the held changes to {}", named(paths)),
+        HeldLanded(paths) => format!("your held changes to {} pass now, and have been written", named(paths)),
+        KeptFromHook(paths) => {
+            format!("the pre-commit hook staged other uncommitted work in {}, which was left out", named(paths))
         }
         RevertsCommit(paths) => {
             format!("this takes back lines that are committed, in {}; the commit stays as it is", named(paths))

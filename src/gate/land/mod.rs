@@ -19,6 +19,7 @@ use std::collections::HashMap;
 use super::plan::{Plan, stale};
 use super::verified::Verified;
 use super::{Applied, Gate, Status};
+use crate::base::OrLog;
 use crate::base::platform::Stat;
 use crate::base::{IoContext, Notice, Optional, ProjectPath, Result, Revision, fresh_id, now_on_disk_ms};
 use crate::content::change::Change;
@@ -105,7 +106,12 @@ pub(crate) fn record(
 ) -> Result<Revision> {
     record.session = Some(gate.session.to_string());
     locked.session_writer(&gate.session).create_if_new()?;
-    append(gate, locked, Some(record), changes, Intent { session: gate.session.clone(), views, ..Intent::default() })
+    let intent = Intent { session: gate.session.clone(), views, ..Intent::default() };
+    let revision = append(gate, locked, Some(record), changes, intent)?;
+    if !record.is_uncertain() && !record.is_claim() {
+        super::hold::follow(gate, locked, changes).or_log("lay held changes over the session's own");
+    }
+    Ok(revision)
 }
 
 /// The one function that adds revisions: one for old bytes that the history lacks, then the change's own, whose record

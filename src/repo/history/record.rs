@@ -56,6 +56,8 @@ pub(crate) struct Record {
     /// The session's revision before this one, so that `undo` skips everybody else's.
     pub previous: Option<Revision>,
     pub undoes: Vec<Revision>,
+    /// The ids of the hunks that it rejects, and of the revisions that it undoes only in part.
+    pub takes_out: Vec<String>,
     /// Sessions whose work it takes back, each with a file.
     pub taken_from: Vec<(String, ProjectPath)>,
     pub project: Head,
@@ -94,6 +96,7 @@ pub(crate) struct Turn {
     pub time: i64,
     /// The newest revision then.
     pub after: Revision,
+    
 }
 
 stored!(Turn, "turn 1");
@@ -196,6 +199,7 @@ impl Record {
         self.made_ms.iter().for_each(|time| trailer("Made", time));
         self.previous.iter().for_each(|revision| trailer("Previous", revision));
         self.undoes.iter().for_each(|revision| trailer("Undoes", revision));
+        self.takes_out.iter().for_each(|id| trailer("Takes-Out", id));
         self.taken_from.iter().for_each(|taken| trailer("Takes", &json(taken)));
         self.keys.iter().for_each(|key| trailer("Key", &format_args!("{} {}", key.request, quoted(&key.name))));
         for file in &self.files {
@@ -240,6 +244,7 @@ impl Record {
                 "Made" => record.made_ms = value.parse().ok(),
                 "Previous" => record.previous = Some(revision(value)?),
                 "Undoes" => record.undoes.push(revision(value)?),
+                "Takes-Out" => record.takes_out.push(value.into()),
                 "Takes" => record.taken_from.extend(serde_json::from_str(value).ok()),
                 "Key" => {
                     let (request, name) = value.split_once(' ')?;

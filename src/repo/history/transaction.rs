@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Key, Session, SessionWriter, View};
+use super::{Key, Session, SessionWriter, Turn, View};
 use crate::base::disk::Durability;
 use crate::base::stored::{self, stored};
 use crate::base::{Content, Error, Guard, HistoryError, IoContext, ProjectPath, Result, State, Version};
@@ -46,6 +46,9 @@ pub(crate) struct Held {
     /// A change has taken most of its text, so `truncation` is due at the commit.
     #[serde(default)]
     pub is_cut: bool,
+    /// The turns that have changed it, each with what was held before that.
+    #[serde(default)]
+    pub turns: Vec<(Turn, Option<State>)>,
 }
 
 /// A file that a change left alone, but whose version it named.
@@ -69,6 +72,53 @@ impl Transaction {
         let mut names = Unlanded::default();
         self.files.iter().for_each(|(path, held)| names.note(project, path, held.after.is_some()));
         names
+    }
+
+    /// Drops the files, and gives them. Half a move would lose a file or double it, so the other end goes too.
+    pub fn drop_files(&mut self, mut dropped: Vec<ProjectPath>) -> Vec<ProjectPath> {
+        while let Some(other) = self.files.iter().find_map(|(path, held)| {
+            let from = held.moved_from.as_ref()?;
+            match (dropped.contains(path), dropped.contains(from)) {
+                (true, false) => Some(from.clone()),
+                (false, true) => Some(path.clone()),
+                _ => None,
+            }
+        }) {
+            dropped.push(other);
+        }
+        let theirs =
+            Vec::from_iter(dropped.iter().filter_map(|path| self.files.remove(path)).flat_map(|held| held.verify));
+        self.verify.retain(|command| {
+            !theirs.contains(command) || self.files.values().any(|held| held.verify.contains(command))
+        });
+        self.keys.retain(|held| !held.files.iter().any(|(path, ..)| dropped.contains(path)));
+        dropped
+    }
+
+    /// Puts the `wanted` files back to what was held before `turn`, or drops them. Gives those that this changes.
+    pub fn take_back(&mut self, wanted: impl Fn(&ProjectPath) -> bool, turn: Option<&Turn>) -> Vec<ProjectPath> {
+        let (mut dropped, mut set_back) = (Vec::new(), Vec::new());
+        for (path, held) in self.files.iter_mut().filter(|(path, _)| wanted(path)) {
+            let at = turn.map_or(Some(0), |turn| held.turns.iter().position(|(its, _)| its.id == turn.id));
+            match at.map(|at| {
+                held.turns.get(at).filter(|(_, then)| *then != held.before && turn.is_some()).map(|it| (at, it.1))
+            }) {
+                Some(Some((at, then))) if then.is_some() && held.after.is_some() => {
+                    held.turns.truncate(at);
+                    (held.after, held.view) = (then, None);
+                    set_back.push(path.clone());
+                }
+                Some(_) => dropped.push(path.clone()),
+                None => {}
+            }
+        }
+        self.keys.retain(|held| !held.files.iter().any(|(path, ..)| set_back.contains(path)));
+        [set_back, self.drop_files(dropped)].concat()
+    }
+
+    /// Whether verifiers opened it, and it holds nothing any more. Nobody would think of ending it.
+    pub fn is_spent(&self) -> bool {
+        self.files.is_empty() && !self.failing.is_empty()
     }
 
     /// The files that its commit would change.
@@ -119,6 +169,10 @@ impl SessionWriter<'_> {
             &stored::encode(transaction),
             Durability::Synced,
         ))
+    }
+
+    pub fn save_or_end(&self, transaction: &Transaction) -> Result<()> {
+        if transaction.is_spent() { self.end_transaction() } else { self.save_transaction(transaction) }
     }
 
     pub fn end_transaction(&self) -> Result<()> {

@@ -176,7 +176,10 @@ impl Upkeep {
                 let open: Option<Transaction> = file.as_deref().and_then(stored::decode);
                 has_damaged_transaction |= file.is_some() && open.is_none();
                 for open in open.iter() {
-                    let held = open.files.values().flat_map(|held| [held.before, held.after]);
+                    let held = open
+                        .files
+                        .values()
+                        .flat_map(|held| held.turns.iter().map(|it| it.1).chain([held.before, held.after]));
                     let keyed =
                         open.keys.iter().flat_map(|key| &key.files).flat_map(|(_, before, after)| [*before, *after]);
                     live.extend(held.chain(keyed).flatten().map(|state| state.version));

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use gix::bstr::ByteSlice;
 
 use super::hunks::Hunk;
-use super::take_back::Extent;
-use super::text::{Joined, Part, Text, join};
+use super::take_back::{Extent, Unwanted};
+use super::text::{HEADER_LINES, Joined, Part, Text, join, without_ending};
 use super::weave::{Author, LineId, Weave};
-use crate::base::{Content, Mode, ProjectPath, Revision, State};
+use crate::base::{Content, Mode, ProjectPath, State};
 use crate::content::change::Change;
 use crate::content::text::{self, Document, Encoding};
 use crate::repo::history::History;
@@ -49,6 +49,17 @@ pub(crate) struct Made {
     pub content: Option<Content>,
 }
 
+/// Why some work cannot be taken out of a file.
+pub(crate) enum InTheWay {
+    /// Later work overlaps it there, from 1.
+    Line(usize),
+    Moved(String),
+    Binary,
+    Changed,
+    Deleted,
+    Replaced,
+}
+
 /// A hunk among the lines around it.
 pub(crate) struct Excerpt<'a> {
     /// Where its own lines start in the working file, from 1.
@@ -84,10 +95,6 @@ impl OwnedFile {
     /// Newest first.
     pub fn former_names(&self) -> impl Iterator<Item = ProjectPath> {
         self.weave.names().filter(|name| *name != self.path)
-    }
-
-    pub fn was_changed_by(&self, revision: Revision) -> bool {
-        self.weave.authors.iter().any(|author| author.revision == Some(revision))
     }
 
     /// One of its lines in UTF-8.
@@ -132,15 +139,10 @@ impl OwnedFile {
         }
     }
 
-    /// The working file with what the `chosen` hunks replaced in their place. `None` if that makes no file.
+    /// The working file without the `chosen` hunks. `None` if that makes no file.
     pub fn without_hunks(&self, project: &Project, history: &History, chosen: impl Fn(&Hunk) -> bool) -> Option<Made> {
-        let (mut lines, mut done) = (Vec::new(), 0);
-        for hunk in self.hunks.iter().filter(|hunk| chosen(hunk)) {
-            lines.extend(self.live[done..hunk.live.start].iter().chain(&hunk.replaced));
-            done = hunk.live.end;
-        }
-        lines.extend(&self.live[done..]);
-        let mut joined = join(lines.iter().map(|id| self.weave.bytes(*id)))?;
+        let lines = self.weave.without_hunks(&self.live, self.hunks.iter().filter(|hunk| chosen(hunk)));
+        let mut joined = self.join(&lines)?;
         // Others' lines keep a file that its creator's hunk would take along.
         joined.is_there |= !joined.body.is_empty() || joined.bytes.is_some();
         self.make(project, history, joined)
@@ -157,52 +159,69 @@ impl OwnedFile {
         vec![moved, Change::new(path, content, None)]
     }
 
-    /// HEAD's file with only the `chosen` hunks. `None` if that makes no file, as with lines of one that is not committed.
-    pub fn committed_with(&self, project: &Project, history: &History, chosen: impl Fn(&Hunk) -> bool) -> Option<Made> {
-        if self.hunks.iter().all(&chosen) {
-            return Some(Made { path: self.path.clone(), content: self.now.clone() });
-        }
-        let committed =
-            self.committed.as_ref().map(|it| Text::of(&self.base, &it.content, it.stored.mode, self.encoding));
-        let committed = committed.unwrap_or_default();
-        let (old, mut lines, mut done) = (committed.lines(), Vec::new(), 0);
-        for hunk in self.hunks.iter().filter(|hunk| chosen(hunk)) {
-            lines.extend(old.get(done..hunk.committed.start)?);
-            lines.extend(self.live[hunk.live.clone()].iter().map(|id| self.weave.bytes(*id)));
-            done = hunk.committed.end;
-        }
-        lines.extend(old.get(done..)?);
-        let joined = join(lines).filter(|joined| joined.is_there || self.committed.is_some())?;
-        self.make(project, history, joined)
+    /// The working file without some authors' work.
+    pub fn without(&self, project: &Project, history: &History, unwanted: Unwanted<'_>) -> Result<Made, InTheWay> {
+        let (lines, overlap) = self.weave.without(unwanted);
+        let Some((step, id)) = overlap else {
+            let joined = self.join(&lines).ok_or(InTheWay::Replaced)?;
+            let has_others_lines = !joined.is_there && !lines.is_empty();
+            let why = if self.now.is_some() { InTheWay::Changed } else { InTheWay::Deleted };
+            return self.make(project, history, joined).filter(|_| !has_others_lines).ok_or(why);
+        };
+
+        Err(match Part::of(self.weave.bytes(id)) {
+            _ if self.now.is_none() && self.weave.last_move.is_none() => InTheWay::Deleted,
+            Part::Name(name) => InTheWay::Moved(name.into()),
+            Part::Bytes(_) => InTheWay::Binary,
+            Part::Start => InTheWay::Replaced,
+            Part::Line(_) if self.weave.steps[step].added.iter().all(|id| !self.is_start(*id)) => {
+                InTheWay::Line(self.line_near(id))
+            }
+            _ => InTheWay::Changed,
+        })
     }
 
-    /// The working file without the `chosen` authors' work. `None` if later work rests on theirs.
-    pub fn without(
-        &self,
-        project: &Project,
-        history: &History,
-        extent: Extent,
-        chosen: impl Fn(&Author) -> bool,
-    ) -> Option<Made> {
-        let (lines, is_clean) = self.weave.without(chosen, extent);
-        let joined = join(lines.iter().map(|id| self.weave.bytes(*id))).filter(|_| is_clean)?;
-        (joined.is_there || lines.is_empty()).then(|| self.make(project, history, joined))?
+    /// The number of the working file's line that stands at the line's place, from 1.
+    pub(super) fn line_near(&self, id: LineId) -> usize {
+        let places = self.weave.places();
+        1 + self.live.iter().skip(HEADER_LINES).filter(|other| places[**other] < places[id]).count()
+    }
+
+    fn is_start(&self, id: LineId) -> bool {
+        matches!(Part::of(self.weave.bytes(id)), Part::Start)
+    }
+
+    fn join(&self, lines: &[LineId]) -> Option<Joined<'_>> {
+        let bytes = |id: &LineId| match self.weave.lines[*id].was_open_ended && lines.last() == Some(id) {
+            true => without_ending(self.weave.bytes(*id)),
+            false => self.weave.bytes(*id),
+        };
+        join(lines.iter().map(bytes))
     }
 
     /// The file as it would be had no session ever touched it. One that a session created is gone, whatever it holds.
     pub fn as_found(&self, project: &Project, history: &History) -> Option<Made> {
-        let (lines, _) = self.weave.without(|author| author.session.is_some(), Extent::All);
-        self.make(project, history, join(lines.iter().map(|id| self.weave.bytes(*id)))?)
+        let all =
+            Unwanted { is_chosen: &|author| author.session.is_some(), is_undone: &|_| false, extent: Extent::All };
+        self.make(project, history, self.join(&self.weave.without(all).0)?)
     }
 
-    /// Whether `content` in its place would take back a hunk that is no session's.
+    /// Whether `content` in its place would take back a hunk that is no session's, or a person's line that a session has moved
+    /// or formatted.
     pub fn loses_outside_changes(&self, commits: &Commits<'_>, content: Option<&Content>) -> bool {
         let (_, kept) = self.find(commits, content);
-        self.hunks.iter().filter(|hunk| hunk.session().is_none() || hunk.author.is_mixed).any(|hunk| {
-            let is_name = |id: &&LineId| matches!(Part::of(self.weave.bytes(**id)), Part::Name(_));
-            let mut added = self.live[hunk.live.clone()].iter().filter(|id| !is_name(id));
-            added.any(|id| !kept.contains(id))
-                || self.weave.committed[hunk.committed.clone()].iter().any(|id| kept.contains(id))
+        self.hunks.iter().any(|hunk| {
+            let is_name = |id: &LineId| matches!(Part::of(self.weave.bytes(*id)), Part::Name(_));
+            let added = &self.live[hunk.live.clone()];
+            let loses_lines = added.iter().any(|id| !is_name(id) && !kept.contains(id));
+            if hunk.session().is_none() || hunk.author.is_mixed {
+                return loses_lines || self.weave.committed[hunk.committed.clone()].iter().any(|id| kept.contains(id));
+            }
+            let is_lost =
+                |id: &&LineId| self.weave.author_of(self.weave.owner(**id)).session.is_none() && !kept.contains(id);
+            let mut beneath = hunk.beneath.iter().filter(is_lost);
+            loses_lines
+                && (hunk.carried.iter().any(|id| is_lost(&id)) || beneath.any(|id| self.weave.lives_on_in(*id, added)))
         })
     }
 
@@ -224,7 +243,7 @@ impl OwnedFile {
         (is_known, found.into_iter().flatten().collect())
     }
 
-    fn make(&self, project: &Project, history: &History, joined: Joined<'_>) -> Option<Made> {
+    pub(super) fn make(&self, project: &Project, history: &History, joined: Joined<'_>) -> Option<Made> {
         let path = joined.name.and_then(ProjectPath::new).unwrap_or_else(|| self.path.clone());
         if !joined.is_there {
             return Some(Made { path, content: None });

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::locate::equal_lines;
 use super::text::HEADER_LINES;
 use super::weave::{Author, LineId, StepId, Weave};
-use crate::base::digest;
+use crate::base::{ProjectPath, Revision, digest};
 
 const ID_DIGITS: usize = 10;
 
@@ -24,6 +24,11 @@ pub(crate) struct Hunk {
     pub(super) live: Range<usize>,
     /// What its session replaced.
     pub(super) replaced: Vec<LineId>,
+    /// Others' uncommitted lines that stood in its place, and those that it has taken from elsewhere in the file.
+    pub(super) beneath: Vec<LineId>,
+    pub(super) carried: Vec<LineId>,
+    /// Where it has taken the person's lines from another file: that file, and the revision that took them out of it.
+    pub moved_in: Option<(ProjectPath, Revision)>,
 }
 
 /// The step that stands in a removed line's place now.
@@ -58,7 +63,7 @@ impl Weave {
         self.heir_from(id, self.lines[id].removed_by)
     }
 
-    fn heir_from(&self, id: LineId, mut step: StepId) -> Option<Heir> {
+    pub(super) fn heir_from(&self, id: LineId, mut step: StepId) -> Option<Heir> {
         let mut is_indirect = false;
         for _ in 0..self.steps.len() {
             let added = &self.steps[step].added;
@@ -162,7 +167,9 @@ impl Weave {
             }
         }
         let places = self.places();
-        open.into_iter().flat_map(|hunk| self.close(hunk, &all_live, &places)).collect()
+        let mut hunks = Vec::from_iter(open.into_iter().flat_map(|hunk| self.close(hunk, &all_live, &places)));
+        self.find_carried(&mut hunks, &all_live);
+        hunks
     }
 
     /// Leaves out the lines that the hunk removes and adds again, which may cut it into several.
@@ -181,6 +188,9 @@ impl Weave {
             committed: hunk.committed.start + old.start..hunk.committed.start + old.end,
             live: hunk.live.start + new.start..hunk.live.start + new.end,
             replaced,
+            beneath: hunk.beneath.iter().map(|(id, _)| *id).collect(),
+            carried: Vec::new(),
+            moved_in: None,
         };
         if old != new && (!hunk.enclosed.is_empty() || hunk.beneath.iter().any(|(_, is_indirect)| !is_indirect)) {
             let direct = hunk.removed.iter().chain(&hunk.beneath).filter(|(_, is_indirect)| !is_indirect);

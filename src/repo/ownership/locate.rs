@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use gix::diff::blob::{Algorithm, Diff, InternedInput};
 
-use super::text::{is_telling, key};
+use super::text::{is_telling, key, without_ending};
 use super::weave::{LineId, Weave};
 use crate::base::Version;
 use crate::repo::history::Kind;
@@ -27,7 +27,17 @@ impl Weave {
     /// For a text that was written: the lines that it leaves exactly as they are, unless it is an earlier version.
     pub fn follow(&self, lines: &[&[u8]], version: Option<Version>) -> Found {
         let source = version.and_then(|version| self.lines_of(version)).map_or_else(|| self.live(), <[_]>::to_vec);
-        let old: Vec<_> = source.iter().map(|id| self.bytes(*id)).collect();
+        let mut old: Vec<_> = source.iter().map(|id| self.bytes(*id)).collect();
+        // To add lines below an uncommitted one that has no ending does not replace it.
+        if let Some((last, id)) = old.last_mut().zip(source.last()).filter(|(last, _)| !last.ends_with(b"\n")) {
+            let is_ended = |line: &&&[u8]| !self.lines[*id].is_committed && without_ending(line) == *last;
+            *last = lines
+                .iter()
+                .rev()
+                .position(|line| is_ended(&line))
+                .filter(|at| *at > 0)
+                .map_or(*last, |at| lines[lines.len() - 1 - at]);
+        }
         let mut found = vec![None; lines.len()];
         equal_lines(&old, lines).into_iter().flat_map(pairs).for_each(|(old, new)| found[new] = Some(source[old]));
         found

@@ -9,8 +9,11 @@
 mod by_hand;
 mod file;
 mod hunks;
+mod lineage;
 mod locate;
+mod moved_in;
 mod moves;
+mod part;
 pub(super) mod replay;
 pub(super) mod saved;
 mod take_back;
@@ -26,11 +29,13 @@ use crate::repo::project::{Commits, DiskEntry, Project};
 use by_hand::ByHand;
 use replay::{Followed, Replay};
 
-pub(crate) use file::{Made, OwnedFile};
+pub(crate) use file::{InTheWay, Made, OwnedFile};
 pub(crate) use hunks::Hunk;
+pub(crate) use moved_in::note_moved_in;
 pub(crate) use moves::in_revision as moves_in;
+pub(crate) use part::Wanted;
 pub(crate) use saved::{check_saved, save_before_cut};
-pub(crate) use take_back::Extent;
+pub(crate) use take_back::{Extent, Unwanted};
 pub(crate) use text::Part;
 pub(crate) use weave::Author;
 

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::file::Committed;
 use super::moves;
-use super::text::Text;
-use super::weave::{Author, Weave};
+use super::take_back::{Extent, Unwanted};
+use super::text::{Text, key};
+use super::weave::{Author, LineId, Weave};
 use crate::base::{Content, Mode, ProjectPath, Result, Revision, State, Version};
 use crate::content::text::Encoding;
 use crate::repo::history::{FileChange, History, Kind, Record};
@@ -112,7 +113,7 @@ impl Replay<'_> {
             if self.tracks.get(&file.path).and_then(|track| track.state) != file.before {
                 // The revisions before this one are not followed, or have been dropped.
                 let found = self.in_commit(head, file).or_else(|| self.content(file.before, &file.path));
-                self.change(&file.path, Author::default(), found.as_ref(), head);
+                self.change(&file.path, Author::default(), found.as_ref(), record);
             }
         }
         let mut moving = Vec::new();
@@ -132,7 +133,7 @@ impl Replay<'_> {
             self.tracks.insert(to.clone(), track);
         }
         for file in &record.files {
-            self.change(&file.path, author(&file.path, self.blob(head, &file.path)), content(file)?.as_ref(), head);
+            self.change(&file.path, author(&file.path, self.blob(head, &file.path)), content(file)?.as_ref(), record);
             let track = self.tracks.entry(file.path.clone()).or_default();
             track.directories.extend(record.directories_above(&file.path));
             track.created_ms = record.created_ms(file).or(track.created_ms);
@@ -140,7 +141,8 @@ impl Replay<'_> {
         Ok(())
     }
 
-    fn change(&mut self, path: &ProjectPath, author: Author, content: Option<&Content>, head: Option<ObjectId>) {
+    fn change(&mut self, path: &ProjectPath, author: Author, content: Option<&Content>, record: &Record) {
+        let head = record.project.commit;
         // Lines from outside may have come with the commit, so it is looked for among them.
         let is_outside = author.session.is_none() && author.kind != Kind::Mine;
         if !is_outside {
@@ -150,7 +152,8 @@ impl Replay<'_> {
         let text =
             content.map(|it| Text::of(path, it, self.commits.mode_in_git(it.mode), encoding)).unwrap_or_default();
         let track = self.tracks.entry(path.clone()).or_default();
-        let first_step = track.weave.change(author, &text);
+        let known = (author.kind == Kind::Undo).then(|| left_by_undo(self.history, &track.weave, record, &text));
+        let first_step = track.weave.change(author, &text, known.flatten());
         match (std::mem::replace(&mut track.state, content.map(Content::state)), content) {
             (Some(before), None) => track.former_mode = track.former_mode.or(Some(before.mode)),
             (_, Some(now)) if Some(now.version) == in_head => track.former_mode = None,
@@ -249,5 +252,27 @@ fn committed(project: &Project, commits: &Commits<'_>, weave: &Weave, path: &Pro
         stored,
         content: Content { bytes: bytes.into(), version: stored.version, mode: stored.mode },
         is_converted: false,
+    }
+}
+
+/// The lines that an undo has left, found by working it out again. A comparison could not tell among equal lines.
+fn left_by_undo(history: &History, weave: &Weave, undo: &Record, text: &Text<'_>) -> Option<Vec<LineId>> {
+    let (named, places) = (HashSet::<_>::from_iter(&undo.takes_out), weave.places());
+    let is_chosen = &|author: &Author| {
+        author.revision.is_some_and(|it| undo.undoes.contains(&it) || named.contains(&it.to_string()))
+    };
+    let is_undone = &|author: &Author| author.is_undone(history);
+    let of_revisions = |extent| weave.without(Unwanted { is_chosen, is_undone, extent }).0;
+    let of_hunks = || weave.without_hunks(&weave.live(), weave.hunks().iter().filter(|it| named.contains(&it.id)));
+    let keys = Vec::from_iter(text.lines().into_iter().map(key));
+    let is_the_text = |lines: &Vec<LineId>| {
+        lines.iter().map(|id| &weave.lines[*id].key).eq(&keys) && lines.is_sorted_by_key(|id| places[*id])
+    };
+    [Extent::All, Extent::Pending].into_iter().map(of_revisions).chain(std::iter::once_with(of_hunks)).find(is_the_text)
+}
+
+impl Author {
+    pub fn is_undone(&self, history: &History) -> bool {
+        self.revision.is_some_and(|revision| history.is_undone(revision).unwrap_or(false))
     }
 }

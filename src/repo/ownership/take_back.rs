@@ -1,5 +1,10 @@
-//! A weave without some authors' work, line by line. No I/O.
+//! A weave without some authors' work, or without some hunks. No I/O.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use super::hunks::Hunk;
+use super::text::Part;
 use super::weave::{Author, LineId, StepId, Weave};
 use crate::repo::history::Kind;
 
@@ -11,34 +16,62 @@ pub(crate) enum Extent {
     Pending,
 }
 
+/// Whose work is to be taken out.
+#[derive(Clone, Copy)]
+pub(crate) struct Unwanted<'a> {
+    pub is_chosen: &'a dyn Fn(&Author) -> bool,
+    /// Their lines do not come back when the work that had removed them goes.
+    pub is_undone: &'a dyn Fn(&Author) -> bool,
+    pub extent: Extent,
+}
+
+/// Later work that rests on a step: that step, and the line of it which is gone, or what stands in its place.
+pub(super) type Overlap = (StepId, LineId);
+
 /// What has become of a line that is gone.
 #[derive(PartialEq, Eq)]
 enum Fate {
-    Overwritten,
-    Deleted,
+    Overwritten(LineId),
+    Deleted(LineId),
     TakenBack,
 }
 
 impl Weave {
-    /// The lines that are left, and whether that was possible without touching later work.
-    pub fn without(&self, is_chosen: impl Fn(&Author) -> bool, extent: Extent) -> (Vec<LineId>, bool) {
-        let (mut is_live, mut is_clean) = (Vec::from_iter(self.lines.iter().map(|line| line.is_live)), true);
-        for (id, step) in self.steps.iter().enumerate().rev().filter(|(id, _)| is_chosen(self.author_of(*id))) {
+    /// The lines that are left, and the later work that is in the way, if any is.
+    pub(super) fn without(&self, unwanted: Unwanted<'_>) -> (Vec<LineId>, Option<Overlap>) {
+        let Unwanted { is_chosen, is_undone, extent } = unwanted;
+        let (mut is_live, mut overlap) = (Vec::from_iter(self.lines.iter().map(|line| line.is_live)), None);
+        let (shapes, mut revived) = (LazyCell::new(|| self.shapes()), HashSet::new());
+        for (id, step) in self.steps.iter().enumerate().rev() {
+            let author = self.author_of(id);
+            let is_meant = is_chosen(author);
+            if !(is_meant || step.added.iter().any(|line| revived.contains(line)) && is_undone(author)) {
+                continue;
+            }
             let stays = |line: &LineId| {
-                let (line, is_claimed) =
-                    (&self.lines[*line], self.author_of(self.lines[*line].added_by).kind == Kind::Mine);
-                is_claimed || extent == Extent::Pending && line.is_committed && line.added_by == id
+                let is_claimed = self.author_of(self.lines[*line].added_by).kind == Kind::Mine;
+                let is_committed = self.lines[*line].is_committed && self.lines[*line].added_by == id;
+                is_claimed || extent == Extent::Pending && is_committed || !is_meant && self.lines[*line].is_live
             };
-            let was_committed =
-                |line: &LineId| extent == Extent::Pending && !is_live[*line] && self.lines[*line].was_committed;
-            let gone = step.added.iter().filter(|line| !is_live[**line]);
-            let fates: Vec<_> = gone
-                .map(|line| if was_committed(line) { Fate::TakenBack } else { self.fate(*line, &is_live) })
-                .collect();
+            let fate = |line: &LineId| match self.fate(*line, id, &is_live) {
+                _ if extent == Extent::Pending && self.lines[*line].was_committed => Fate::TakenBack,
+                Fate::Deleted(last) => {
+                    let moved = self.moved_to(last, &shapes).filter(|to| is_live[*to]);
+                    moved.map_or(Fate::Deleted(last), Fate::Overwritten)
+                }
+                fate => fate,
+            };
+            let fates = Vec::from_iter(step.added.iter().filter(|line| !is_live[**line]).map(fate));
+            let is_all_gone = !step.added.is_empty() && fates.len() == step.added.len();
             let is_back = !step.removed.is_empty() && step.removed.iter().all(|line| is_live[*line]);
-            is_clean &= is_back || !fates.contains(&Fate::Overwritten);
-            if !step.added.is_empty() && fates.len() == step.added.len() {
-                is_clean &= is_back || step.removed.is_empty() || !fates.contains(&Fate::Deleted);
+            let in_the_way = fates.iter().find_map(|fate| match fate {
+                Fate::Overwritten(line) => Some(*line),
+                Fate::Deleted(line) if is_all_gone && !step.removed.is_empty() => Some(*line),
+                _ => None,
+            });
+            let in_the_way = in_the_way.or_else(|| self.successor_of_removed(id, &is_live));
+            overlap = in_the_way.filter(|_| is_meant && !is_back).map(|line| (id, line)).or(overlap);
+            if is_all_gone {
                 continue;
             }
             let is_partly_committed = step.added.iter().any(stays);
@@ -47,10 +80,42 @@ impl Weave {
                 let line = &self.lines[removed];
                 let is_wanted =
                     extent == Extent::All || line.is_committed || !line.was_committed && !is_partly_committed;
-                is_live[removed] |= is_wanted && !self.is_removed_again(removed, id, &is_chosen);
+                if is_wanted && !is_live[removed] && !self.is_removed_again(removed, id, is_chosen) {
+                    is_live[removed] = true;
+                    revived.extend(author.writes().then_some(removed));
+                }
             }
         }
-        (self.order.iter().copied().filter(|id| is_live[*id]).collect(), is_clean)
+        (self.order.iter().copied().filter(|id| is_live[*id]).collect(), overlap)
+    }
+
+    /// The live lines with what the `chosen` hunks replaced in their place, and what they carried where it was.
+    pub(super) fn without_hunks<'a>(&self, live: &[LineId], chosen: impl Iterator<Item = &'a Hunk>) -> Vec<LineId> {
+        let (mut lines, mut carried, mut done) = (Vec::new(), Vec::<LineId>::new(), 0);
+        for hunk in chosen {
+            lines.extend(live[done..hunk.live.start].iter().chain(&hunk.replaced));
+            carried.extend(&hunk.carried);
+            done = hunk.live.end;
+        }
+        lines.extend(&live[done..]);
+        let (places, there) = (self.places(), LazyCell::new(|| HashSet::<LineId>::from_iter(lines.iter().copied())));
+        carried.retain(|id| !there.contains(id));
+        carried.sort_by_key(|id| std::cmp::Reverse(places[*id]));
+        let mut all = Vec::new();
+        for &id in &lines {
+            all.extend(std::iter::from_fn(|| carried.pop_if(|next| places[*next] < places[id])).chain([id]));
+        }
+        all.extend(carried.into_iter().rev());
+        all
+    }
+
+    /// If the step removed the file, and another one has its name now: where that starts.
+    fn successor_of_removed(&self, step: StepId, is_live: &[bool]) -> Option<LineId> {
+        let removed = &self.steps[step].removed;
+        let start = removed.iter().copied().find(|id| matches!(Part::of(self.bytes(*id)), Part::Start))?;
+        let text = Vec::from_iter(removed.iter().filter(|id| !self.shape(**id).is_empty()));
+        let has_other_text = || (0..self.lines.len()).any(|id| is_live[id] && self.lines[id].added_by > step);
+        (is_live[start] && !text.iter().any(|id| is_live[**id]) && has_other_text()).then_some(start)
     }
 
     /// Whether the line came back after `step`, and someone else has removed it since.
@@ -62,18 +127,24 @@ impl Weave {
             && self.steps[last].removed.contains(&id)
     }
 
-    fn fate(&self, mut id: LineId, is_live: &[bool]) -> Fate {
+    /// Of a line that `step` added.
+    fn fate(&self, mut id: LineId, step: StepId, is_live: &[bool]) -> Fate {
+        let was_replaced =
+            |line: LineId| self.steps[step].removed.iter().any(|old| self.lines[*old].key == self.lines[line].key);
         for _ in 0..self.steps.len() {
             let by = self.lines[id].removed_by;
             let (added, is_revert) =
                 (&self.steps[by].added, matches!(self.author_of(by).kind, Kind::Undo | Kind::Restore));
-            let mut standing = added.iter().filter(|line| is_live[**line]).peekable();
-            match (standing.peek().is_some(), added.first()) {
-                (true, _) if standing.any(|line| self.lines[*line].added_by == by) && !is_revert => {
-                    return Fate::Overwritten;
+            let standing = || added.iter().copied().filter(|line| is_live[*line]);
+            let is_written_back = standing().count() == self.steps[step].removed.len() && standing().all(was_replaced);
+            match (standing().next(), added.first()) {
+                (Some(_), _) if is_revert || is_written_back => break,
+                (Some(_), _) => {
+                    let written = standing().find(|line| self.lines[*line].added_by == by);
+                    return written.map_or(Fate::TakenBack, Fate::Overwritten);
                 }
-                (false, Some(next)) if !self.lines[*next].is_live => id = *next,
-                (false, None) if !is_revert => return Fate::Deleted,
+                (None, Some(next)) if !self.lines[*next].is_live => id = *next,
+                (None, None) if !is_revert => return Fate::Deleted(id),
                 _ => break,
             }
         }

@@ -61,6 +61,9 @@ pub(in crate::repo) struct Line {
     pub is_committed: bool,
     /// Whether it was committed when it was removed.
     pub was_committed: bool,
+    /// It was the last line, and has an ending only because lines were added below it.
+    #[serde(skip)]
+    pub was_open_ended: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,16 +89,15 @@ const NOBODY: StepId = 0;
 
 impl Default for Weave {
     fn default() -> Weave {
-        let (lines, order, committed, last_move, versions, version_places) = Default::default();
         Weave {
-            lines,
-            order,
+            lines: Vec::new(),
+            order: Vec::new(),
             steps: vec![Step::default()],
             authors: vec![Author::default()],
-            committed,
-            last_move,
-            versions,
-            version_places,
+            committed: Vec::new(),
+            last_move: None,
+            versions: Vec::new(),
+            version_places: HashMap::new(),
         }
     }
 }
@@ -106,9 +108,13 @@ impl Author {
         matches!(self.kind, Kind::Edit | Kind::Shell | Kind::Sweep | Kind::Mine)
     }
 
+    /// What tells one session's turn from other work.
+    pub fn work(&self) -> (Option<&str>, bool, Option<&str>) {
+        (self.session.as_deref(), self.is_mixed, self.turn.as_ref().map(|turn| turn.id.as_str()))
+    }
+
     pub fn is_same_work(&self, other: &Author) -> bool {
-        (&self.session, self.is_mixed) == (&other.session, other.is_mixed)
-            && self.turn.as_ref().map(|it| &it.id) == other.turn.as_ref().map(|it| &it.id)
+        self.work() == other.work()
     }
 }
 
@@ -192,10 +198,15 @@ impl Weave {
         }
     }
 
-    /// Makes `text` the file. Gives the first of the steps that this took, for [`Weave::settle`].
-    pub fn change(&mut self, author: Author, text: &Text<'_>) -> StepId {
+    /// Makes `text` the file. Gives the first of the steps that this took, for [`Weave::settle`]. `known` are the text's lines,
+    /// where no comparison is needed to tell.
+    pub fn change(&mut self, author: Author, text: &Text<'_>, known: Option<Vec<LineId>>) -> StepId {
         let (lines, first_step, writes) = (text.lines(), self.steps.len(), author.writes());
-        let found = if writes { self.follow(&lines, text.version) } else { self.locate(&lines, text.version) };
+        let found = match known {
+            Some(known) => known.into_iter().map(Some).collect(),
+            None if writes => self.follow(&lines, text.version),
+            None => self.locate(&lines, text.version),
+        };
         let moved = if writes { Vec::new() } else { self.moved_within(&lines, &found) };
         self.follow_line_endings(&lines, &found);
         let is_outside = author.kind == Kind::Observed;
@@ -220,7 +231,10 @@ impl Weave {
             }
             (done, next) = (end + 1, at + 1);
             let Some(id) = anchor else { break };
-            lines[at].clone_into(&mut self.lines[id].bytes);
+            let line = &mut self.lines[id];
+            let is_open_ended = !line.bytes.ends_with(b"\n") && lines[at].ends_with(b"\n");
+            line.was_open_ended = at + 1 < lines.len() && (line.was_open_ended || is_open_ended);
+            lines[at].clone_into(&mut line.bytes);
             if self.lines[id].is_live {
                 step = None;
             } else {

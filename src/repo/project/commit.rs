@@ -9,6 +9,7 @@ use gix::index::entry::Flags;
 
 use super::Project;
 use super::committing::Committing;
+use super::pre_commit::PreCommit;
 use crate::base::{Content, Error, IoContext, Notice, Optional, ProjectPath, Result, State, SystemError, Version};
 use crate::repo::git::{self, Run, ScratchIndex, run_with_hooks};
 
@@ -43,14 +44,14 @@ impl Project {
         markers.iter().find(|(file, _)| git.own.join(file).exists()).map(|(_, operation)| *operation)
     }
 
+    /// Whether git may have stopped at a conflict.
+    pub fn is_merging(&self) -> bool {
+        self.operation_in_progress(&[&CONCLUDED_BY_A_COMMIT[..], &ON_A_PASSING_HEAD[..2]].concat()).is_some()
+    }
+
     /// The operation, such as a rebase, whose abort would drop a commit made now.
     pub fn passing_head(&self) -> Option<&'static str> {
         self.operation_in_progress(&ON_A_PASSING_HEAD)
-    }
-
-    pub fn has_pre_commit_hook(&self) -> bool {
-        let path = self.git().args(["rev-parse", "--git-path", "hooks/pre-commit"]).run().unwrap_or_default();
-        self.root.join(crate::base::platform::os_str(path.trim_ascii_end())).is_file()
     }
 
     /// Those of `paths` that a commit is not to take: untracked files that git ignores, files in submodules, and files whose
@@ -80,8 +81,37 @@ impl Project {
     }
 
     /// Writes a blob, through the filters of `path` if one is given.
-    pub(super) fn store(&self, bytes: &[u8], path: Option<&ProjectPath>) -> Result<Version> {
+    pub fn store(&self, bytes: &[u8], path: Option<&ProjectPath>) -> Result<Version> {
         git::hash_object(self.git(), &["-w"], path, bytes)
+    }
+
+    /// What the index has for each of `paths`, but for those that are in conflict.
+    pub fn index_entries<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a ProjectPath>,
+    ) -> Result<Vec<(ProjectPath, Option<State>)>> {
+        let index = self.index()?;
+        let entry =
+            |path: &ProjectPath| match index.as_ref().and_then(|index| index.entry_by_path(path.as_str().into())) {
+                Some(entry) if entry.stage_raw() != 0 => None,
+                Some(entry) => {
+                    let mode = format!("{:o}", entry.mode.bits()).try_into().ok()?;
+                    Some((path.clone(), Some(State { version: Version(entry.id), mode })))
+                }
+                None => Some((path.clone(), None)),
+            };
+        Ok(paths.filter_map(entry).collect())
+    }
+
+    /// Sets entries of the real index.
+    pub fn stage(&self, entries: &[(ProjectPath, Option<State>)]) -> Result<()> {
+        if !entries.is_empty() {
+            let lines = Vec::from_iter(entries.iter().flat_map(|(path, state)| self.index_line(path, *state)));
+            self.git().args(["update-index", "--add", "--replace", "-z", "--index-info"]).run_with(&lines)?;
+            // Without this, tools that do not refresh the index take the files for modified. It fails if any really is.
+            let _ = self.git().args(["update-index", "-q", "--unmerged", "--refresh"]).run();
+        }
+        Ok(())
     }
 
     /// A line for `git update-index --index-info -z`.
@@ -170,19 +200,27 @@ impl<'a> Commit<'a> {
             .cannot("write the message")?;
         let parent = self.project.head().commit;
         committing.announce(parent, &self.files)?;
-        let mut git = self.project.git();
-        git.env("GIT_INDEX_FILE", self.scratch.file())
-            .envs(for_hooks.iter().cloned())
-            .args(["commit", "--quiet", "--file"])
-            .arg(&file);
-        let failure = has_begun().and_then(|()| run_with_hooks(&mut git)).err();
+        let (mut git, index, mut warnings) = (self.project.git(), self.scratch.file(), Vec::new());
+        let commit = |()| {
+            let hook = PreCommit::of(self.project, &index, &self.files)?;
+            hook.iter().for_each(|hook| hook.arrange(&mut git));
+            git.env("GIT_INDEX_FILE", &index).envs(for_hooks.iter().cloned());
+            git.args(["commit", "--quiet", "--file"]).arg(&file);
+            let result = run_with_hooks(&mut git);
+            let Some(hook) = hook.filter(PreCommit::has_stopped_the_commit) else { return result };
+            let left_out = hook.take_out_other_work()?;
+            warnings.extend((!left_out.is_empty()).then_some(Notice::KeptFromHook(left_out)));
+            run_with_hooks(&mut git)
+        };
+        let failure = has_begun().and_then(commit).err();
         let (is_made, updated) = (self.project.head().commit != parent, committing.conclude());
         let unfinished = match failure {
             Some(error) if !is_made => return Err(error),
             failure => failure.map(|error| Notice::failed(Optional::FinishCommit, error)),
         };
-        Ok(unfinished
+        Ok(warnings
             .into_iter()
+            .chain(unfinished)
             .chain(updated.err().map(|error| Notice::failed(Optional::UpdateIndex, error)))
             .collect())
     }

@@ -91,7 +91,7 @@ impl<'a> Committing<'a> {
         let from = parent.unwrap_or(ObjectId::empty_tree(project.hash)).to_string();
         let changed = project.git().args(["diff-tree", "-r", "-z", "--name-only", &from, "HEAD", "--"]).paths()?;
         let asked: HashMap<_, _> = files.iter().map(|(path, staged, is_whole)| (path, (*staged, *is_whole))).collect();
-        let mut lines = Vec::new();
+        let mut entries = Vec::new();
         for (path, staged) in changed.iter().zip(project.staged(&Vec::from_iter(&changed))?) {
             let (old, new) = (commits.state(parent, path)?.map(|old| old.version), commits.state(head, path)?);
             // A hook may have added files. What the user has staged since, or in those, stays.
@@ -104,13 +104,9 @@ impl<'a> Committing<'a> {
                 let Merged::Clean(bytes) = merge(&old?, &staged?, &committed?, None, ["", ""]) else { return None };
                 Some(State { version: project.store(&bytes, None).ok()?, mode: new?.mode })
             };
-            lines.extend(
-                project.index_line(path, (!is_whole && staged != old).then(with_staged_lines).flatten().or(new)),
-            );
+            entries.push((path.clone(), (!is_whole && staged != old).then(with_staged_lines).flatten().or(new)));
         }
-        project.git().args(["update-index", "--add", "--replace", "-z", "--index-info"]).run_with(&lines)?;
-        // Without this, tools that do not refresh the index take the files for modified. It fails if any really is.
-        let _ = project.git().args(["update-index", "-q", "--unmerged", "--refresh"]).run();
+        project.stage(&entries)?;
         self.write(b"")
     }
 }

@@ -13,6 +13,7 @@ mod kept_config;
 mod names;
 mod patterns;
 mod policy;
+mod pre_commit;
 mod scratch;
 mod settings;
 mod sparse;

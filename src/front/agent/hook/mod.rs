@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::base::{Code, Control, Error, Note, Notice, OrLog, Result, TO_MEND};
+use crate::commands::change;
 use crate::commands::promote::autocommit;
 use crate::commands::read::note_hosts_read;
 use crate::commands::setup::hosts::configured_timeout;
@@ -21,6 +22,7 @@ use crate::record::calls::{Call, Calls, Command};
 use crate::record::host::{Host, Scope};
 use crate::record::{hooks, irreversible, shell};
 use crate::repo::history::Record;
+use crate::repo::project::config::OnFail;
 use crate::repo::project::{Config, Project};
 use crate::verify::stage;
 use event::{Event, Moment};
@@ -143,6 +145,9 @@ impl Handler<'_> {
                 self.record(project, Moment::AfterCommand, false, false);
             }
         }
+        if matches!(moment, Moment::AfterEdit | Moment::AfterCommand) {
+            places.each().for_each(|(project, _)| self.land_held(project));
+        }
         outcome
     }
 
@@ -195,6 +200,18 @@ impl Handler<'_> {
             answer.result.or_else(|error| if error.code() == Code::VerifyFailed { Err(error) } else { Ok(()) })
         } else {
             answer.result
+        }
+    }
+
+    /// The other half of a change that is held may just have been made.
+    fn land_held(&mut self, project: &Project) {
+        if project.config.verify.iter().any(|verifier| verifier.on_fail == OnFail::Hold) {
+            let answer =
+                self.in_time(project).ask_in(Project::discover(&project.cwd), |gate| Ok(change::land_held(gate)));
+            if let Ok(Some(paths)) = answer.result {
+                self.news.for_agent.retain(|notice| notice.code() != TO_MEND);
+                self.news.for_agent.push(Notice::HeldLanded(paths));
+            }
         }
     }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::say;
 use crate::base;
 use crate::base::HistoryError::{self, *};
+use crate::base::words::as_typed;
 use crate::base::words::{excerpt, listed, one_line, shell_quoted};
 use crate::front::render::review::ago;
 use crate::front::render::{Frontend, Outcome};
@@ -109,6 +110,10 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
             format!("those hunks of {path} cannot be taken alone: they rest on uncommitted work that creates, removes or replaces the file"),
             "Name the file's other hunks too, if `diff` lists any. If git does not have the file yet, `promote --force` without --split or --hunk commits it whole.",
         ),
+        HoldsMovedLines { path, from, revision } => say(
+            format!("that hunk of {path} has uncommitted lines of yours, which the agent moved there from {from}"),
+            format!("Put them back first with `editgate undo {} --path {}`, or undo the whole turn.", revision.short(), as_typed(&[from.as_str().into()])),
+        ),
         UndoOneAndAll => say("`undo` takes either one revision or all of a session's", "Leave out one of the two."),
         UndoAllOfDefault => say(
             "session `default` is shared by every caller that names none, so undoing all of it has to be asked for by name",
@@ -191,8 +196,17 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
             say(format!("the gate has never changed {path}"), "Name files that `editgate status` lists as pending.")
         }
         OtherWork(files) => say(
-            format!("the commit would take in other work too, in {}", names(files)),
+            match files.iter().all(|(_, work)| matches!(work, base::OtherWork::Torn { .. } | base::OtherWork::Moved(_))) {
+                true => format!("the commit would have only part of a change, in {}", names(files)),
+                false => format!("the commit would take in other work too, in {}", names(files)),
+            },
             match files.iter().map(|(_, work)| work).collect::<Vec<_>>() {
+                all if all.iter().any(|work| matches!(work, base::OtherWork::Torn { .. })) => {
+                    "Commit those files whole with `editgate promote --force`, without --split or --hunk, or name only the other files."
+                }
+                all if all.iter().any(|work| matches!(work, base::OtherWork::Moved(_))) => {
+                    "Name that hunk too, or pass --force to commit half of the move."
+                }
                 all if all.iter().any(|work| matches!(work, base::OtherWork::Beneath(_))) => {
                     "Choose only other hunks with --hunk (`editgate diff` lists them), or pass --force to commit these with the work that they replaced."
                 }
@@ -205,8 +219,13 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
         .texts(files.iter().map(|(path, work)| match work {
             base::OtherWork::Outside => format!("  {path} also has changes made outside the gate"),
             base::OtherWork::Beneath(ids) => {
-                format!("  {path}: hunk {} replaced someone else's uncommitted lines", listed(ids.iter(), 10))
+                format!("  {path}: hunk {} replaced or moved someone else's uncommitted lines", listed(ids.iter(), 10))
             }
+            base::OtherWork::Torn { by, line } => {
+                let who = by.as_ref().map_or("outside editgate".into(), |id| format!("by session {id}"));
+                format!("  {path}:{line}: a line of the change has since been changed {who}")
+            }
+            base::OtherWork::Moved(id) => format!("  {path}: hunk {id} has the other half of a move"),
             base::OtherWork::Staged => format!("  {path} also has staged changes that are nowhere else"),
             base::OtherWork::Sessions(ids) => format!("  {path} also has changes by session {}", ids.join(", ")),
         })),

@@ -1,0 +1,115 @@
+//! What has become of a line that was moved, laid out anew or adjusted. It is still part of the change that it came from.
+//! No I/O.
+
+use std::collections::{HashMap, HashSet};
+
+use super::hunks::Hunk;
+use super::text::Part;
+use super::weave::{LineId, Weave};
+use crate::content::text::words;
+
+/// A line's words, which moving and formatting leave as they are.
+pub(super) type Shape<'a> = Vec<&'a [u8]>;
+
+/// The live lines by their shapes. `None` where several have one.
+pub(super) type Shapes<'a> = HashMap<Shape<'a>, Option<LineId>>;
+
+impl Weave {
+    /// Empty for a line that says nothing of where it came from.
+    pub(super) fn shape(&self, id: LineId) -> Shape<'_> {
+        if let Part::Line(line) = Part::of(self.bytes(id)) { words(line).collect() } else { Vec::new() }
+    }
+
+    pub(super) fn shapes(&self) -> Shapes<'_> {
+        let mut shapes = Shapes::new();
+        for id in self.live() {
+            shapes.entry(self.shape(id)).and_modify(|one| *one = None).or_insert(Some(id));
+        }
+        shapes.remove(&Shape::new());
+        shapes
+    }
+
+    /// The line that the work which removed this one has put elsewhere, if no other is like it.
+    pub(super) fn moved_to(&self, id: LineId, shapes: &Shapes<'_>) -> Option<LineId> {
+        let (line, to) = (&self.lines[id], (*shapes.get(&self.shape(id))?)?);
+        let (remover, writer) = (line.removed_by, self.lines[to].added_by);
+        let is_one_change = self.steps[remover].author == self.steps[writer].author
+            || self.author_of(remover).session.is_some()
+                && self.author_of(remover).is_same_work(self.author_of(writer));
+        (to > id && is_one_change).then_some(to)
+    }
+
+    /// Whether `lines` have most of the line's words.
+    pub(super) fn lives_on_in(&self, id: LineId, lines: &[LineId]) -> bool {
+        let (shape, theirs) = (self.shape(id), self.words_of(lines));
+        2 * shape.iter().filter(|word| theirs.contains(*word)).count() > shape.len()
+    }
+
+    fn words_of(&self, lines: &[LineId]) -> HashSet<&[u8]> {
+        lines.iter().flat_map(|id| self.shape(*id)).collect()
+    }
+
+    /// Whether it is an uncommitted line that another's session has removed.
+    pub(super) fn is_displaced(&self, id: LineId) -> bool {
+        let line = &self.lines[id];
+        let remover = self.author_of(line.removed_by);
+        !(line.is_live || line.is_committed || line.was_committed)
+            && remover.writes()
+            && remover.session.is_some()
+            && remover.session != self.author_of(self.owner(id)).session
+    }
+
+    /// Gives each hunk the displaced lines that it holds at another place.
+    pub(super) fn find_carried(&self, hunks: &mut [Hunk], live: &[LineId]) {
+        let displaced = Vec::from_iter(self.order.iter().copied().filter(|id| self.is_displaced(*id)));
+        if displaced.is_empty() {
+            return;
+        }
+        let (shapes, mut holders, mut homes) = (self.shapes(), HashMap::new(), HashMap::new());
+        let mut by_word = HashMap::<_, Vec<_>>::new();
+        for (at, hunk) in hunks.iter().enumerate() {
+            holders.extend(live[hunk.live.clone()].iter().map(|id| (*id, at)));
+            homes.extend(hunk.beneath.iter().map(|id| (*id, at)));
+            self.words_of(&live[hunk.live.clone()])
+                .into_iter()
+                .for_each(|word| by_word.entry(word).or_default().push(at));
+        }
+        // A person's line that has no hunk in its place may have been joined with another, or broken into several.
+        let merged_into = |id: LineId| {
+            let (shape, remover) = (self.shape(id), self.lines[id].removed_by);
+            let has_it = |at: &&usize| {
+                let lines = &live[hunks[**at].live.clone()];
+                let is_in = |near: &[LineId]| {
+                    let is_later = |other: &LineId| self.steps[self.owner(*other)].author >= self.steps[remover].author;
+                    let words = self.words_of(near);
+                    near.iter().any(is_later) && shape.iter().all(|word| words.contains(word))
+                };
+                hunks[**at].author.session == self.author_of(remover).session
+                    && lines.windows(shape.len().min(lines.len())).any(is_in)
+            };
+            let fewest = shape.iter().map(|word| by_word.get(word)).min_by_key(|all| all.map_or(0, Vec::len))??;
+            fewest.iter().find(has_it).copied()
+        };
+        let is_loose = |id: &LineId| !homes.contains_key(id);
+        let holder = |id: &LineId| match self.moved_to(*id, &shapes) {
+            Some(to) => holders.get(&to).copied(),
+            None => (is_loose(id) && self.author_of(self.owner(*id)).session.is_none()).then(|| merged_into(*id))?,
+        };
+        let mut carried = Vec::new();
+        for run in displaced.chunk_by(|one, other| self.lines[*one].removed_by == self.lines[*other].removed_by) {
+            // The rest of a block goes where its neighbours have gone.
+            let found = Vec::from_iter(run.iter().map(holder));
+            let mut near = found.iter().flatten().next().copied();
+            for (id, found) in run.iter().zip(found) {
+                near = found.or(near);
+                let to = if is_loose(id) { near } else { found };
+                carried.extend(to.filter(|to| homes.get(id) != Some(to)).map(|to| (to, *id)));
+            }
+        }
+        for (at, id) in carried {
+            let (hunk, owner) = (&mut hunks[at], self.author_of(self.owner(id)));
+            hunk.carried.push(id);
+            hunk.authors.extend(hunk.authors.iter().all(|it| !it.is_same_work(owner)).then(|| owner.clone()));
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! A person's uncommitted lines that a session has moved to another file.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::file::OwnedFile;
+use super::weave::Author;
+use crate::base::Result;
+use crate::repo::history::History;
+use crate::repo::project::Project;
+
+/// A shorter line may well have been written twice.
+const TELLING_BYTES: usize = 12;
+
+/// Marks the hunks that hold such lines. That takes a walk through their turns, so reports do without it.
+pub(crate) fn note_moved_in(project: &Project, history: &History, files: &mut [OwnedFile]) -> Result<()> {
+    let authors = || files.iter().flat_map(|file| &file.hunks).map(|it| &it.author).filter(|it| it.session.is_some());
+    let mut ahead =
+        HashSet::<_>::from_iter(authors().filter_map(|it| it.turn.as_ref().map(|it| it.after).or(it.revision)));
+    let (sessions, commits) = (HashSet::<_>::from_iter(authors().map(|it| &it.session)), project.commits()?);
+    let (mut walk, mut sources) = (history.walk(history.head()?)?, BTreeSet::new());
+    while let Some((revision, record)) = (!ahead.is_empty()).then(|| walk.next()).flatten().transpose()? {
+        ahead.remove(&revision);
+        // The person's changes are saved just before a session's, or in its revision's old side.
+        for file in record.files.into_iter().filter(|_| sessions.contains(&record.session)) {
+            let committed = commits.state(record.project.commit, &file.path).unwrap_or_default();
+            sources
+                .extend((file.before.is_some() && !commits.is_verbatim(file.before, committed)).then_some(file.path));
+        }
+    }
+    if sources.iter().all(|source| files.iter().all(|file| file.path == *source)) {
+        return Ok(());
+    }
+    let (at, sources) = ((project.head().commit, history.head()?), Vec::from_iter(sources));
+    let (sources, mut loose) =
+        (super::since(project, history, at, &sources, |path| project.load(path))?, HashMap::new());
+    for OwnedFile { path, weave, .. } in &sources {
+        let shapes = std::cell::LazyCell::new(|| weave.shapes());
+        for id in (0..weave.lines.len()).filter(|id| weave.is_displaced(*id)) {
+            let (shape, is_the_persons) = (weave.shape(id), weave.author_of(weave.owner(id)).session.is_none());
+            if is_the_persons && shape.concat().len() >= TELLING_BYTES && !shapes.contains_key(&shape) {
+                loose.insert(shape, (path, weave.author_of(weave.lines[id].removed_by)));
+            }
+        }
+    }
+    for OwnedFile { path, weave, live, hunks, .. } in files.iter_mut().filter(|_| !loose.is_empty()) {
+        for hunk in hunks {
+            let mut found = live[hunk.live.clone()].iter().filter_map(|id| loose.get(&weave.shape(*id)));
+            let found = found.find(|(from, by)| *from != path && by.is_same_work(&hunk.author));
+            hunk.moved_in = found.and_then(|(from, by)| Some(((*from).clone(), by.revision?)));
+            hunk.authors.extend(found.map(|_| Author::default()));
+        }
+    }
+    Ok(())
+}
