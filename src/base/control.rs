@@ -9,7 +9,8 @@ use crate::base::time::Tick;
 
 /// Shows what a request waits for. The library never prints; a front end brings this.
 pub(crate) trait Progress: Send + Sync + std::fmt::Debug + std::panic::RefUnwindSafe {
-    fn begin(&self, what: &str);
+    /// Activities nest. During a `shared` one, another program may be using the terminal.
+    fn begin(&self, what: &str, is_shared: bool);
     fn end(&self);
 }
 
@@ -50,11 +51,12 @@ impl Control {
     }
 
     pub fn activity(&self, what: &str) -> Activity<'_> {
-        let progress = self.progress.as_deref();
-        if let Some(progress) = progress {
-            progress.begin(what);
-        }
-        Activity(progress)
+        Activity(self.progress.as_deref().inspect(|progress| progress.begin(what, false)))
+    }
+
+    /// Git may ask for a passphrase meanwhile.
+    pub fn activity_of_git(&self, what: &str) -> Activity<'_> {
+        Activity(self.progress.as_deref().inspect(|progress| progress.begin(what, true)))
     }
 }
 

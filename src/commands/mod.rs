@@ -8,5 +8,6 @@ pub(crate) mod recovery;
 pub(crate) mod revert;
 pub(crate) mod review;
 pub(crate) mod setup;
+pub(crate) mod trust;
 pub(crate) mod upkeep;
 pub(crate) mod verify;

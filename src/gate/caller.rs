@@ -1,13 +1,14 @@
 //! The one way in for every front end. What is due after a request is done here, so that none can forget it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Gate;
 use crate::base::{Control, Notice, Result, SessionId, Tick, log};
 use crate::gate::incident::{self, Incident};
 use crate::repo::history::Upkeep;
-use crate::repo::project::{Config, Project};
+use crate::repo::project::Project;
+use crate::repo::project::trust::{Obeys, Standing};
 
 /// Who asks, and from where. It holds nothing open: each request finds the project and reads its config anew.
 #[derive(Clone, Debug)]
@@ -17,6 +18,9 @@ pub(crate) struct Caller {
     pub control: Control,
     /// Packs the history, or starts a process that does.
     pub pack: fn(&Gate),
+    /// Finds out whose change to the settings it is.
+    pub settle: fn(&Gate),
+    pub obeys: Obeys,
 }
 
 #[must_use]
@@ -24,6 +28,7 @@ pub(crate) struct Answer<T> {
     pub result: Result<T>,
     /// What was found on the way, such as an interrupted landing. The result has the request's own.
     pub warnings: Vec<Notice>,
+    pub project: Option<Arc<Project>>,
 }
 
 #[derive(Default)]
@@ -36,12 +41,26 @@ pub(super) struct FollowUp {
 impl Caller {
     pub fn ask<T>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Answer<T> {
         let arrived = self.control.arrived.unwrap_or_else(Tick::now);
-        self.ask_at(arrived, Project::discover(&self.directory), command)
+        self.ask_at(arrived, self.settled(&self.directory), command)
     }
 
-    /// For `undo`, which has to work even if the command that it takes back has removed or broken the settings.
-    pub fn ask_to_undo<T>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Answer<T> {
-        self.ask_in(Project::discover_with(&self.directory, Config::load_or_before_command), command)
+    /// The project around `directory`, with the settings that this caller obeys.
+    pub fn project(&self, directory: &Path) -> Result<Project> {
+        Project::discover_with(directory, |root| self.obeys.load(root))
+    }
+
+    /// The same, once it is known whether a change to the settings counts.
+    pub fn settled(&self, directory: &Path) -> Result<Project> {
+        let project = self.project(directory)?;
+        if project.config.standing != Standing::InDoubt {
+            return Ok(project);
+        }
+        self.ask_in(Ok(project), |gate| {
+            (self.settle)(gate);
+            Ok(())
+        })
+        .result
+        .and_then(|()| self.project(directory))
     }
 
     /// In a project that was found, or configured, in another way.
@@ -57,7 +76,7 @@ impl Caller {
     ) -> Answer<T> {
         let project = match project {
             Ok(project) => Arc::new(project),
-            Err(error) => return Answer { result: Err(error), warnings: Vec::new() },
+            Err(error) => return Answer { result: Err(error), warnings: Vec::new(), project: None },
         };
         let (session, control) = (self.session.clone(), self.control.clone());
         let gate = Gate { project, session, control, arrived, follow_up: Default::default() };
@@ -73,6 +92,6 @@ impl Caller {
         if let Some(error) = result.as_ref().err().filter(|error| error.code().is_failure()) {
             log(format_args!("{}: {error}", error.code()));
         }
-        Answer { result, warnings }
+        Answer { result, warnings, project: Some(gate.project) }
     }
 }

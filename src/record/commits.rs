@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::calls::Calls;
 use crate::base::OrLog;
-use crate::base::stored::stored;
+use crate::base::disk::Durability;
+use crate::base::stored::{self, stored};
 use crate::base::{Guard, Notice, ProjectPath, Result, Revision, SessionId, keep_latest, root_of};
 use crate::content::command::{GitAction, GitStep, Reading};
 use crate::gate::Gate;
@@ -20,6 +21,7 @@ use crate::verify::commits::Range;
 use crate::verify::verdicts::{Accepted, Coverage, Step};
 
 const NOTE: &str = "commits";
+const BY_AGENTS: &str = "agents-commits";
 const MAX_COMMITS: usize = 200;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -138,6 +140,13 @@ pub(super) fn note_made(
     before: Option<ObjectId>,
 ) -> Result<()> {
     let project = &gate.project;
+    if !here.is_empty() {
+        let locked = gate.lock(history)?;
+        let mut all = locked.state::<ByAgents>(BY_AGENTS).unwrap_or_default();
+        all.0.extend(here.iter().map(|made| made.commit));
+        keep_latest(&mut all.0, MAX_COMMITS);
+        locked.write_state(BY_AGENTS, &stored::encode(&all), Durability::Cached)?;
+    }
     for (call, command) in calls.commands().filter(|(_, command)| command.is_active()) {
         let elsewhere = made_elsewhere(project, &command.reading, (call.began_ms, before)).or_log("look for commits");
         let (new, session) =
@@ -249,4 +258,14 @@ pub(crate) fn foreign_work(gate: &Gate, history: &History, new: &[Made]) -> Resu
 pub(super) fn is_of_this_turn(gate: &Gate, history: &History, commit: Revision) -> bool {
     let turn = history.session(&gate.session).turn().map(|turn| turn.id);
     made_by(gate, history).iter().any(|made| made.commit == commit && made.turn == turn)
+}
+
+/// The newest commits that were made during a session's command, oldest first.
+#[derive(Default, Serialize, Deserialize)]
+struct ByAgents(Vec<Revision>);
+
+stored!(ByAgents, "agents-commits 1");
+
+pub(crate) fn made_by_agents(history: &History) -> HashSet<ObjectId> {
+    history.state::<ByAgents>(BY_AGENTS).unwrap_or_default().0.into_iter().map(|it| it.0).collect()
 }

@@ -9,6 +9,7 @@ pub(crate) mod commits;
 pub(crate) mod hooks;
 pub(crate) mod host;
 pub(crate) mod irreversible;
+pub(crate) mod settings;
 pub(crate) mod shell;
 pub(crate) mod timeline;
 pub(crate) mod turn;

@@ -14,7 +14,8 @@ use crate::content::change::Change;
 use crate::content::command::{self, How, Place, Reading, Target};
 use crate::gate::Gate;
 use crate::repo::history::{History, Record};
-use crate::repo::project::{Access, Config, LastLink, physical};
+use crate::repo::project::trust;
+use crate::repo::project::{Access, LastLink, physical};
 use crate::repo::tree::{self, Entry, Store, Tree};
 
 /// A command may hold a whole file.
@@ -82,7 +83,7 @@ fn with_command(gate: &Gate, history: &History, call: &Call, mut command: Comman
 /// Before a command that may write.
 pub(crate) fn begin(gate: &Gate, history: &History, call: &Call, command: Command) -> Result<Recorded> {
     gate.refuse_inside_the_stage()?;
-    Config::keep_for_command(&gate.project.root).or_log("keep the settings that a command begins with");
+    trust::keep_for_command(&gate.project.root).or_log("keep the settings that a command begins with");
     let (is_by_a_hook, reading) = (call.host.is_some(), command.reading.clone());
     let call = with_command(gate, history, call, command);
     // First, so that `editgate` in its shell finds its session even if the snapshot fails.

@@ -11,6 +11,8 @@ use crate::content::request::WhichTurn;
 use crate::gate::Gate;
 use crate::record::shell;
 use crate::repo::history::{History, Kind, Record, Turn, required_session};
+use crate::repo::ownership::{self, OwnedFile};
+use crate::repo::project::Project;
 
 pub(crate) const ID_DIGITS: usize = 10;
 /// The session's note of its last turn that began while git had stopped at a conflict.
@@ -39,13 +41,13 @@ pub(crate) fn begin(gate: &Gate, prompt: Option<&str>, go_on: impl Fn(&Command) 
     let recorded = shell::pause(gate, &history, Occasion::Start, go_on);
     let label = prompt.filter(|_| gate.project.config.record.prompts).and_then(first_line);
     let (id, session, locked) = (fresh_id()[..ID_DIGITS].to_owned(), gate.session.to_string(), gate.lock(&history)?);
-    let turn = Turn { id, session, label, time: now(), after: locked.head()?};
+    let turn = Turn { id, session, label, time: now(), after: locked.head()? };
     let last = locked.session(&gate.session).turn();
     locked.session_writer(&gate.session).set_turn(&turn)?;
     if gate.project.is_merging() {
-locked.session_writer(&gate.session).set_note(IN_MERGE, &Turn { label: None, ..turn.clone() })?;
-}
-drop(locked);
+        locked.session_writer(&gate.session).set_note(IN_MERGE, &Turn { label: None, ..turn.clone() })?;
+    }
+    drop(locked);
     // The turn has begun even if there is no snapshot.
     let recorded = recorded?;
     let (is_own, mut taken_back) = (|session: &str| is_under(session, &turn.session), Vec::new());
@@ -148,6 +150,22 @@ pub(crate) fn left_out_as_uncertain(revision: Revision, record: &Record) -> Noti
 impl Work {
     pub fn paths(&self) -> BTreeSet<&ProjectPath> {
         self.revisions.iter().flat_map(|(_, record)| &record.files).map(|file| &file.path).collect()
+    }
+
+    /// The commit that it began on.
+    pub fn base(&self) -> Option<gix::ObjectId> {
+        self.revisions.last().and_then(|(_, oldest)| oldest.project.commit)
+    }
+
+    /// Its `wanted` files as they are now, with their hunks against that commit.
+    pub fn files(
+        &self,
+        project: &Project,
+        history: &History,
+        wanted: impl Fn(&ProjectPath) -> bool,
+    ) -> Result<Vec<OwnedFile>> {
+        let paths = Vec::from_iter(self.paths().into_iter().filter(|path| wanted(path)).cloned());
+        ownership::since(project, history, (self.base(), history.head()?), &paths, |path| project.load(path))
     }
 
     /// The revisions that have to be reversed for the turn to be gone, newest first. An undo of earlier work is one of

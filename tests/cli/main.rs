@@ -3,6 +3,7 @@
 mod apply;
 mod call;
 mod check;
+mod daily;
 mod damage;
 mod disks;
 mod drift;
@@ -33,5 +34,6 @@ mod sweep;
 mod text;
 mod tools;
 mod transactions;
+mod trust;
 mod undo;
 mod waiting;

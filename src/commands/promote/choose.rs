@@ -54,7 +54,7 @@ pub(super) fn choose(
     for (file, staged) in pending.files.iter().zip(staged) {
         let part = Wanted { is_taken: &is_chosen, is_asked };
         let is_torn = || !file.hunks.iter().all(is_chosen) && file.torn_by(part).is_some();
-        if !file.hunks.iter().any(|hunk| is_chosen(hunk) || file.is_over(hunk, part)) && !is_torn() {
+        if !file.has_part_in(part) && !is_torn() {
             continue;
         }
         let is_taken = |hunk: &Hunk| !is_split && !is_left(hunk) || is_chosen(hunk);
@@ -76,7 +76,7 @@ pub(super) fn choose(
         if is_whole {
             made.content.clone_from(&file.now);
         }
-        let torn = (!has_all_hunks).then(|| file.torn_by(part)).flatten();
+        let torn = (!has_all_hunks || is_split && by.is_some()).then(|| file.torn_by(part)).flatten();
         let other_half = (!ids.is_empty()).then(|| file.other_half(is_taken)).flatten();
         let other_work = if is_split && !others.is_empty() {
             Some(OtherWork::Beneath(resting.map(|hunk| hunk.id.clone()).collect()))

@@ -11,6 +11,7 @@ use crate::base::{
     Content, Guard, HistoryError, Note, Notice, OrLog, ProjectPath, Refusal, Result, SessionId, SystemError,
     VerifierReport,
 };
+use crate::commands::review;
 use crate::commands::review::names::select;
 use crate::content::change::Change;
 use crate::content::request::PromoteRequest;
@@ -63,6 +64,17 @@ pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted>
     {
         return Err(HistoryError::NeverChanged(unknown.clone()).into());
     }
+    let mut request = request.clone();
+    if request.kept {
+        let pending = ownership::pending(&gate.project, &history, |path| selection.covers(path))?.files;
+        let kept = BTreeSet::from_iter(review::kept(&history));
+        let ids = pending.iter().flat_map(|file| &file.hunks).filter(|it| it.session().is_some()).map(|it| &it.id);
+        request.hunks = ids.filter(|id| kept.contains(*id)).cloned().collect();
+        if request.hunks.is_empty() {
+            return Err(HistoryError::NothingKept.into());
+        }
+    }
+    let request = &request;
     let attempt = || commit_pending(gate, |path| selection.covers(path), request);
     // Another commit may get in first. Without a slow verifier to wait for, it costs little to start again from that one.
     let retries = if gate.project.config.verify.iter().any(Verifier::runs_at_finish) { 0 } else { MAX_RETRIES };
@@ -164,6 +176,7 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
             return Err(HistoryError::ChangedWhileVerified(None).into());
         }
         let wait_for_landing = || history.lock().map(|_| drop(stage));
+        let _shown = gate.control.activity_of_git("running git commit, with its hooks");
         warnings.extend(commit.finish(&message(request, &files), &for_hooks(request), committing, wait_for_landing)?);
         head = Some(project.head());
         let whole: BTreeSet<_> =

@@ -12,7 +12,7 @@ use crate::record::calls::Calls;
 use crate::record::timeline::catch_up;
 use crate::record::turn;
 use crate::repo::history::{History, Turn};
-use crate::repo::project::{Config, Project};
+use crate::repo::project::Project;
 
 /// Runs `undo` in each work tree where the turn has work. The answer is that of the first, and tells of the others.
 pub(super) fn in_each_work_tree(
@@ -24,7 +24,7 @@ pub(super) fn in_each_work_tree(
     let visits = if is_whole_turn { Calls::read(&History::path_of(&gate.project)).elsewhere } else { Vec::new() };
     let roots = BTreeSet::from_iter(visits.iter().map(|(_, root)| root));
     let others = roots.into_iter().filter_map(|root| {
-        let project = Project::discover_with(root, Config::load_or_before_command).ok()?;
+        let project = Project::discover(root).ok()?;
         (project.root == *root).then(|| gate.in_project(project)).inspect(catch_up)
     });
     let others = Vec::from_iter(others);

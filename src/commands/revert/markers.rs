@@ -2,10 +2,10 @@
 
 use gix::bstr::ByteSlice;
 
-use crate::record::turn::began_in_a_merge;
 use super::reversal::Reversal;
 use crate::base::{Content, Notice, Result, Revision};
 use crate::content::text::{self, Merged};
+use crate::record::turn::began_in_a_merge;
 use crate::repo::history::Record;
 
 impl Reversal<'_> {

@@ -4,6 +4,7 @@ mod elsewhere;
 mod held;
 mod markers;
 mod private;
+mod redo;
 mod restore;
 mod reversal;
 mod targets;
@@ -25,7 +26,9 @@ use crate::repo::history::{History, Kind, Record};
 use crate::repo::ownership;
 use crate::repo::project::{Access, Commits, DiskEntry, Project};
 
+pub(crate) use redo::redo;
 pub(crate) use restore::restore;
+pub(crate) use to_undo::turn_meant;
 pub(crate) use undo::undo;
 
 /// The working file that would be replaced. A directory is none, and the landing decides whether it can go.

@@ -5,9 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::{moves_of, to_replace};
 use crate::base::{HistoryError, ProjectPath, Result, Revision};
 use crate::content::change::Change;
+use crate::record::turn;
 use crate::repo::history::{History, Kind, Record};
 use crate::repo::ownership::{self, Author, Extent, Hunk, InTheWay, Made, OwnedFile, Unwanted};
 use crate::repo::project::Project;
+
+/// How many turns are searched for a hunk that is not pending.
+const MAX_TURNS: usize = 50;
 
 pub(super) struct Reversal<'a> {
     pub project: &'a Project,
@@ -18,6 +22,8 @@ pub(super) struct Reversal<'a> {
     pub prune: Vec<ProjectPath>,
     /// The hunks that it rejects, by their files.
     pub hunks: BTreeMap<ProjectPath, Vec<Hunk>>,
+    /// Those files in which a commit has some of that.
+    pub committed: Vec<ProjectPath>,
 }
 
 pub(super) struct Conflict {
@@ -38,6 +44,7 @@ impl<'a> Reversal<'a> {
             conflicts: Vec::new(),
             prune: Vec::new(),
             hunks: BTreeMap::new(),
+            committed: Vec::new(),
         }
     }
 
@@ -46,7 +53,7 @@ impl<'a> Reversal<'a> {
     pub fn of(
         project: &'a Project,
         history: &'a History,
-        (revisions, hunks): (&[(Revision, Record)], &[(&ProjectPath, &Hunk)]),
+        revisions: &[(Revision, Record)], hunks: &[(&ProjectPath, &Hunk)],
         extent: Extent,
     ) -> Result<Self> {
         let mut reversal = Reversal::new(project, history);
@@ -104,9 +111,7 @@ impl<'a> Reversal<'a> {
         ids: &mut BTreeSet<&str>,
         wanted: impl Fn(&ProjectPath) -> bool,
     ) -> Result<Self> {
-        let (mut reversal, mut files) =
-            (Reversal::new(project, history), ownership::pending(project, history, |_| true)?.files);
-        files.retain(|file| file.hunks.iter().any(|hunk| ids.contains(hunk.id.as_str())));
+        let (mut reversal, mut files) = (Reversal::new(project, history), files_with(project, history, ids)?);
         ownership::note_moved_in(project, history, &mut files)?;
         let mut made = Vec::new();
         for file in &files {
@@ -115,6 +120,10 @@ impl<'a> Reversal<'a> {
             if let Some((from, revision)) = hunks.iter().find_map(|hunk| hunk.moved_in.clone()) {
                 return Err(HistoryError::HoldsMovedLines { path: file.path.clone(), from, revision }.into());
             } else if !hunks.is_empty() && file.names().any(&wanted) {
+                let in_head = project.commits()?.state(project.head().commit, &file.base)?;
+                reversal
+                    .committed
+                    .extend((in_head != file.committed.as_ref().map(|it| it.stored)).then(|| file.path.clone()));
                 made.push((file, reversal.reject(file, hunks)?));
             }
         }
@@ -249,4 +258,24 @@ fn words(why: InTheWay, revision: &str) -> String {
         InTheWay::Replaced => "replaced",
     };
     format!("it has been {since} since revision {revision}, so it stays as it is")
+}
+
+/// The files with those hunks: pending ones, or else those of a recent turn, which may have been committed since.
+fn files_with(project: &Project, history: &History, ids: &BTreeSet<&str>) -> Result<Vec<OwnedFile>> {
+    let named = |file: &OwnedFile| file.hunks.iter().filter(|hunk| ids.contains(hunk.id.as_str())).count();
+    let mut found = BTreeMap::<ProjectPath, OwnedFile>::new();
+    let turns =
+        turn::all(history, |_| true)?.take(MAX_TURNS).flatten().filter(|work| work.base() != project.head().commit);
+    let pending = std::iter::once(ownership::pending(project, history, |_| true).map(|it| it.files));
+    for files in pending.chain(turns.map(|work| work.files(project, history, |_| true))) {
+        for file in files? {
+            if named(&file) > found.get(&file.path).map_or(0, named) {
+                found.insert(file.path.clone(), file);
+            }
+        }
+        if found.values().map(named).sum::<usize>() >= ids.len() {
+            break;
+        }
+    }
+    Ok(found.into_values().collect())
 }

@@ -79,7 +79,7 @@ impl ToUndo {
 }
 
 /// The turn that the request means in this work tree, if there is work of it to undo.
-pub(super) fn turn_meant(gate: &Gate, request: &UndoRequest) -> Option<Turn> {
+pub(crate) fn turn_meant(gate: &Gate, request: &UndoRequest) -> Option<Turn> {
     let (project, history) = (&*gate.project, &gate.history_if_any().ok()??);
     let search = Search { project, history, paths: Selection(Default::default()), extent: request.extent() };
     let (which, by) = (request.turn.as_ref()?, required_session(history, request.by.as_deref()).ok()?);
@@ -189,7 +189,7 @@ impl Search<'_> {
                 return Ok(false);
             }
         }
-        let reversal = Reversal::of(self.project, self.history, (&self.narrowed(revisions), &[]), self.extent)?;
+        let reversal = Reversal::of(self.project, self.history, &self.narrowed(revisions), &[], self.extent)?;
         Ok(reversal.files.values().all(Change::is_noop) && (is_whole || reversal.conflicts.is_empty()))
     }
 

@@ -81,7 +81,7 @@ fn plan_work(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
     let hunks = pending_hunks(planner, request, &pending, found.as_ref().ok().and_then(|it| it.turn.as_ref()))?;
     let ToUndo { revisions, whole, mut uncertain, turn, session } =
         if hunks.is_empty() { found? } else { found.unwrap_or_default() };
-    let mut reversal = Reversal::of(project, history, (&revisions, &hunks), request.extent())?;
+    let mut reversal = Reversal::of(project, history, &revisions, &hunks, request.extent())?;
     let kept = if request.markers {
         reversal.mark_conflicts(&revisions).map(|()| None)
     } else {
@@ -124,6 +124,9 @@ fn plan_work(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
             format!("undo {part}turn {}{}", turn.id, turn.label.map_or(String::new(), |label| format!(": {label}")))
         }
         (None, []) => plan.record.message,
+        (None, [(_, record)]) if record.kind == Kind::Undo && record.subject().starts_with("undo ") => {
+            record.subject().replacen("undo", "redo", 1)
+        }
         (None, [(revision, record)]) => format!("undo {part}{}: {}", revision.short(), record.subject()),
         (None, several) => format!("undo {part}{} of session {session}", count(several.len(), "revision")),
     };
@@ -138,7 +141,9 @@ fn plan_hunks(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
     if !ids.is_empty() && !request.skips_changed_hunks {
         return Err(HistoryError::UnknownHunks(ids.into_iter().map(Into::into).collect()).into());
     }
+    let committed = Some(reversal.committed.clone()).filter(|paths| !paths.is_empty());
     let mut plan = plan_of(planner, reversal, request)?;
+    plan.record.warnings.extend(committed.map(Notice::RevertsCommit));
     if !ids.is_empty() {
         plan.record.warnings.push(Notice::HunksChanged(ids.iter().map(ToString::to_string).collect()));
     }

@@ -23,6 +23,8 @@ pub(crate) struct Difference {
     /// The pending ones, where the request is about those.
     pub hunks: Option<Vec<ShownHunk>>,
     pub warnings: Vec<Notice>,
+    /// If only those are asked for.
+    pub stats: Option<Vec<(ProjectPath, Diff)>>,
 }
 
 pub(crate) enum Scope {
@@ -78,7 +80,7 @@ fn of_turn(gate: &Gate, history: &History, which: &WhichTurn, request: &DiffRequ
             .flat_map(|file| ShownHunk::all_in(file, is_of_turn))
             .collect(),
     );
-    Ok(Difference { hunks, warnings, ..of_events(project, history, Scope::Turn(work.turn), &events, (None, &named))? })
+    Ok(Difference { hunks, warnings, ..of_events(project, history, Scope::Turn(work.turn), &events, (None, request))? })
 }
 
 fn of_whole_tree(project: &Project, history: &History, name: &str, request: &DiffRequest) -> Result<Difference> {
@@ -90,6 +92,7 @@ fn of_whole_tree(project: &Project, history: &History, name: &str, request: &Dif
         by: None,
         files: loaded.changes.iter().map(FileChange::from).collect(),
         diff: project.diff(&loaded.changes),
+        stats: stats(project, request, &loaded.changes),
         hunks: None,
         warnings: Vec::from_iter((!loaded.out_of_reach.is_empty()).then_some(unsaved)),
     })
@@ -113,13 +116,7 @@ fn of_sessions(project: &Project, history: &History, request: &DiffRequest) -> R
         }
         None | Some(Point::Head(_)) => return of_pending(project, history, wanted, by, request),
     };
-    of_events(
-        project,
-        history,
-        request.rev.clone().map_or(Scope::Pending, Scope::Since),
-        &events,
-        (by, &named_in(project, history, request)?),
-    )
+    of_events(project, history, request.rev.clone().map_or(Scope::Pending, Scope::Since), &events, (by, request))
 }
 
 fn of_pending(
@@ -137,6 +134,7 @@ fn of_pending(
         scope: request.rev.clone().map_or(Scope::Pending, Scope::Since),
         files: changes.iter().map(FileChange::from).collect(),
         diff: project.discreet_diff(&changes, named),
+        stats: stats(project, request, &changes),
         hunks: Some(
             pending
                 .files
@@ -190,7 +188,7 @@ fn of_events(
     history: &History,
     scope: Scope,
     events: &Events,
-    (by, named): (Option<String>, &[ProjectPath]),
+    (by, request): (Option<String>, &DiffRequest),
 ) -> Result<Difference> {
     let (commits, mut changes) = (project.commits()?, Vec::new());
     for (path, events) in events {
@@ -204,7 +202,21 @@ fn of_events(
         }
         is_same
     });
-    Ok(Difference { scope, by, files, diff: project.discreet_diff(&changes, named), hunks: None, warnings: Vec::new() })
+    let diff = project.discreet_diff(&changes, &named_in(project, history, request)?);
+    Ok(Difference {
+        scope,
+        by,
+        files,
+        diff,
+        hunks: None,
+        warnings: Vec::new(),
+        stats: stats(project, request, &changes),
+    })
+}
+
+fn stats(project: &Project, request: &DiffRequest, changes: &[Change]) -> Option<Vec<(ProjectPath, Diff)>> {
+    let files = changes.chunk_by(|one, other| one.path == other.path);
+    request.stat.then(|| files.map(|changes| (changes[0].path.clone(), project.diff(changes))).collect())
 }
 
 /// For `diff [REV] [PATH...]`: whether the first word is a path rather than a revision.

@@ -1,28 +1,37 @@
 //! Pending hunks as they are shown, and `review`'s list of those that have been kept.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::log::with_endings;
+use super::names::select;
 use crate::base::disk::Durability;
 use crate::base::stored::{self, stored};
 use crate::base::{HistoryError, Notice, ProjectPath, Result};
 use crate::commands::change::Changed;
 use crate::commands::revert;
 use crate::content::request::UndoRequest;
+use crate::content::request::WhichTurn;
 use crate::gate::Gate;
 use crate::record::timeline::catch_up;
+use crate::record::turn;
 use crate::repo::history::{History, Turn};
-use crate::repo::ownership::{self, Hunk, OwnedFile, Part};
+use crate::repo::ownership::{self, Hunk, OwnedFile, Part, Uncommitted};
+use crate::repo::project::config::Verifier;
 use crate::repo::tree::Ignores;
+use crate::verify::verdicts::{self, Ending};
 
 const KEPT: &str = "kept";
 /// The oldest are forgotten. Those that are no longer pending stay, since they may come back out of a stash.
 const MAX_KEPT: usize = 20_000;
 
+#[derive(Clone)]
 pub(crate) struct ShownHunk {
     pub id: String,
     pub path: ProjectPath,
     pub session: String,
     pub turn: Option<Turn>,
+    /// The turn's, where the project has verifiers.
+    pub verdict: Option<Ending>,
     /// Where `added` starts in the working file, from 1.
     pub line: usize,
     /// What it does besides lines, such as "new file".
@@ -39,6 +48,15 @@ pub(crate) struct ToReview {
     /// How many more have been kept already.
     pub kept: usize,
     pub warnings: Vec<Notice>,
+}
+
+#[derive(Default)]
+pub(crate) struct ReviewRequest {
+    /// Those that were kept earlier too.
+    pub all: bool,
+    /// Its hunks, committed or not.
+    pub turn: Option<WhichTurn>,
+    pub paths: Vec<String>,
 }
 
 /// Hunks' ids.
@@ -72,6 +90,7 @@ impl ShownHunk {
                 path: file.path.clone(),
                 session,
                 turn: hunk.author.turn.clone(),
+                verdict: None,
                 line: excerpt.line,
                 notes: notes(&excerpt.replaced, &excerpt.added, hunk),
                 above: text(&excerpt.above),
@@ -111,20 +130,37 @@ fn notes(old: &[Part<'_>], new: &[Part<'_>], hunk: &Hunk) -> Vec<String> {
     notes
 }
 
-/// The sessions' pending hunks in file order; without `all`, only those that have not been kept.
-pub(crate) fn to_review(gate: &Gate, all: bool) -> Result<ToReview> {
+/// The sessions' pending hunks, or a turn's, in file order.
+pub(crate) fn to_review(gate: &Gate, request: &ReviewRequest) -> Result<ToReview> {
     catch_up(gate);
     gate.report(|history| {
-        let (pending, kept) = (
-            {
-                let ignores = Ignores::of(&gate.project);
-                ownership::pending(&gate.project, history, |path| !ignores.has(path))?
-            },
-            HashSet::<_>::from_iter(kept(history)),
+        let (project, ignores) = (&*gate.project, Ignores::of(&gate.project));
+        let (selection, kept) = (select(project, history, &request.paths)?, HashSet::<_>::from_iter(kept(history)));
+        let is_wanted =
+            |path: &ProjectPath| selection.covers(path) && (selection.0.contains(path) || !ignores.has(path));
+        let find = |which| turn::find(gate, history, which, None, |work| Ok(!work.is_undone(history)?));
+        let work = request.turn.as_ref().map(find).transpose()?;
+        let found = match &work {
+            Some(work) => Uncommitted { files: work.files(project, history, is_wanted)?, warnings: Vec::new() },
+            None => ownership::pending(project, history, is_wanted)?,
+        };
+        let is_meant =
+            |hunk: &Hunk| work.iter().all(|work| hunk.author.turn.as_ref().is_some_and(|it| it.id == work.turn.id));
+        let mut hunks = Vec::from_iter(found.files.iter().flat_map(|file| ShownHunk::all_in(file, is_meant)));
+        let kept = hunks.extract_if(.., |hunk| !request.all && kept.contains(&hunk.id)).count();
+        let ids = HashSet::<_>::from_iter(hunks.iter().filter_map(|hunk| Some(hunk.turn.as_ref()?.id.clone())));
+        let turns = turn::all(history, |turn| ids.contains(&turn.id))?.take(if project.config.verify.is_empty() {
+            0
+        } else {
+            ids.len()
+        });
+        let endings = HashMap::<_, _>::from_iter(
+            with_endings(gate, history, turns)?.into_iter().map(|(work, _, ending)| (work.turn.id, ending)),
         );
-        let mut hunks: Vec<_> = pending.files.iter().flat_map(|file| ShownHunk::all_in(file, |_| true)).collect();
-        let kept = hunks.extract_if(.., |hunk| !all && kept.contains(&hunk.id)).count();
-        Ok(ToReview { hunks, kept, warnings: pending.warnings })
+        hunks
+            .iter_mut()
+            .for_each(|hunk| hunk.verdict = hunk.turn.as_ref().and_then(|turn| endings.get(&turn.id).copied()));
+        Ok(ToReview { hunks, kept, warnings: found.warnings })
     })
 }
 
@@ -155,6 +191,12 @@ pub(crate) fn decide(gate: &Gate, decisions: Decisions) -> Result<Reviewed> {
     }
     let request = UndoRequest { hunks: decisions.rejected, skips_changed_hunks: true, ..UndoRequest::default() };
     let rejected = (!request.hunks.is_empty()).then(|| revert::undo(gate, &request)).transpose()?;
+    let standings = || verdicts::standings(&gate.project, &history).0.into_iter().zip(&gate.project.config.verify);
+    let is_unchecked = |changed: &Changed| {
+        let covers = |verifier: &Verifier| changed.applied.changes.iter().any(|it| verifier.covers(it.path.as_str()));
+        standings().any(|(standing, verifier)| covers(verifier) && !standing.is_current)
+    };
+    rejected.iter().filter(|it| is_unchecked(it)).for_each(|_| gate.warn(Notice::RestUnchecked));
     Ok(Reviewed { kept: decisions.kept.len(), mine, rejected })
 }
 
@@ -164,6 +206,6 @@ struct Kept(Vec<String>);
 
 stored!(Kept, "kept 1");
 
-fn kept(history: &History) -> Vec<String> {
+pub(crate) fn kept(history: &History) -> Vec<String> {
     history.state::<Kept>(KEPT).unwrap_or_default().0
 }

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Difference;
 use super::names::{revision, select};
 use crate::base::{HistoryError, ProjectPath, Result, Revision, SessionId, is_under};
 use crate::content::request::LogRequest;
+use crate::content::request::{DiffRequest, WhichTurn};
 use crate::content::text::Diff;
 use crate::gate::Gate;
 use crate::gate::incident::{self, IncidentRecord};
@@ -30,6 +32,7 @@ pub(crate) struct Log {
     pub head: Option<Revision>,
     /// If a path is named: what the vault has of it, newest first.
     pub copies: Vec<Event>,
+    pub shows_diffs: bool,
 }
 
 pub(crate) struct LogEntry {
@@ -53,6 +56,7 @@ pub(crate) struct Turns {
 pub(crate) enum Shown {
     Revision(Box<LogEntry>),
     Evidence(Box<IncidentRecord>),
+    Turn(Box<Difference>),
 }
 
 pub(crate) fn log(gate: &Gate, request: &LogRequest) -> Result<Log> {
@@ -73,12 +77,13 @@ pub(crate) fn log(gate: &Gate, request: &LogRequest) -> Result<Log> {
             && record.files.iter().any(|file| selection.covers(&file.path))
     };
     let walk = history.walk(before.unwrap_or(head))?.skip(before.is_some().into());
+    let walk = walk.take_while(|step| step.as_ref().map_or(true, |(_, record)| request.is_recent(record.time)));
     let wanted = walk.filter(|step| step.as_ref().map_or(true, |(_, record)| is_wanted(record)));
     let page = wanted.take(limit.saturating_add(1)).collect::<Result<Vec<_>>>()?;
     let (next, tags) = ((page.len() > limit).then(|| page[limit - 1].0), history.checkpoints()?);
     let entry = |(revision, record): (Revision, Record)| {
         let is_first_sight = !record.is_by_a_session() && record.files.iter().all(|file| file.before.is_none());
-        let is_counted = record.files.len() <= MAX_COUNTED_FILES && !is_first_sight;
+        let is_counted = (request.patch || record.files.len() <= MAX_COUNTED_FILES) && !is_first_sight;
         let diff = is_counted.then(|| visible_diff(project, &history, &record).ok()).flatten();
         let checkpoints = tags.iter().filter(|(_, at)| *at == revision).map(|(name, _)| name.clone()).collect();
         Ok(LogEntry { revision, record, diff, checkpoints, is_undone: history.is_undone(revision)? })
@@ -89,10 +94,18 @@ pub(crate) fn log(gate: &Gate, request: &LogRequest) -> Result<Log> {
     };
     copies.iter_mut().for_each(|event| event.files.retain(is_there));
     copies.retain(|it| {
-        !it.files.is_empty() && by.iter().all(|by| it.by.as_ref().is_some_and(|its| is_under(&its.session, by)))
+        !it.files.is_empty()
+            && request.is_recent(it.time)
+            && by.iter().all(|by| it.by.as_ref().is_some_and(|its| is_under(&its.session, by)))
     });
     copies.reverse();
-    Ok(Log { copies, entries: page.into_iter().take(limit).map(entry).collect::<Result<_>>()?, next, head: Some(head) })
+    Ok(Log {
+        copies,
+        shows_diffs: request.patch,
+        entries: page.into_iter().take(limit).map(entry).collect::<Result<_>>()?,
+        next,
+        head: Some(head),
+    })
 }
 
 pub(crate) fn turns(gate: &Gate, request: &LogRequest) -> Result<Turns> {
@@ -110,19 +123,17 @@ pub(crate) fn turns(gate: &Gate, request: &LogRequest) -> Result<Turns> {
     let by = required_session(&history, request.by.as_deref())?;
     let all =
         turn::all(&history, |turn| by.iter().all(|by| is_under(&turn.session, by) || is_under(by, &turn.session)))?;
-    let mut wanted =
-        all.filter(|work| work.as_ref().map_or(true, |work| work.paths().iter().any(|path| selection.covers(path))));
-    let coverage = Coverage::read(&history);
-    let with_state = |work: Result<Work>| {
-        work.and_then(|work| {
-            let (is_undone, ending) = (work.is_undone(&history)?, ending_of(gate, &coverage, &work));
-            Ok((work, is_undone, ending))
-        })
-    };
-    let mut turns: Vec<_> = wanted.by_ref().take(limit).map(with_state).collect::<Result<_>>()?;
+    let is_recent = |work: &Work| work.revisions.iter().any(|(_, record)| request.is_recent(record.time));
+    let mut wanted = all
+        .take_while(|work| work.as_ref().map_or(true, is_recent))
+        .filter(|work| work.as_ref().map_or(true, |work| work.paths().iter().any(|path| selection.covers(path))));
+    let mut turns = with_endings(gate, &history, wanted.by_ref().take(limit))?;
     let mut losses = BTreeMap::<_, BTreeSet<_>>::new();
-    for event in
-        Vault::read(&history).events.iter().rev().filter(|it| request.path.is_none() && it.losses().next().is_some())
+    for event in Vault::read(&history)
+        .events
+        .iter()
+        .rev()
+        .filter(|it| request.path.is_none() && request.is_recent(it.time) && it.losses().next().is_some())
     {
         let turn = event.by.as_ref().and_then(|by| by.turn.clone());
         let Some(turn) =
@@ -149,6 +160,20 @@ pub(crate) fn turns(gate: &Gate, request: &LogRequest) -> Result<Turns> {
     Ok(Turns { turns, has_more, losses })
 }
 
+/// Each with whether it has been undone.
+pub(super) fn with_endings(
+    gate: &Gate,
+    history: &History,
+    turns: impl Iterator<Item = Result<Work>>,
+) -> Result<Vec<(Work, bool, Ending)>> {
+    let coverage = Coverage::read(history);
+    let with_state = |work: Work| {
+        let (is_undone, ending) = (work.is_undone(history)?, ending_of(gate, &coverage, &work));
+        Ok((work, is_undone, ending))
+    };
+    turns.map(|work| work.and_then(with_state)).collect()
+}
+
 /// What came of the turn when it was last verified, or else as its changes landed.
 fn ending_of(gate: &Gate, coverage: &Coverage, work: &Work) -> Ending {
     let as_landed = work.revisions.iter().flat_map(|(_, record)| {
@@ -167,7 +192,7 @@ fn ending_of(gate: &Gate, coverage: &Coverage, work: &Work) -> Ending {
         .unwrap_or(Ending::NotRun)
 }
 
-/// `name` is a revision, or the URI of recovery's evidence.
+/// `name` is a revision, a turn, or the URI of recovery's evidence.
 pub(crate) fn show(gate: &Gate, name: &str) -> Result<Shown> {
     let (project, history) = (&gate.project, gate.history()?);
     if let Some(id) = incident::id_in(name) {
@@ -178,10 +203,25 @@ pub(crate) fn show(gate: &Gate, name: &str) -> Result<Shown> {
         }
         return Ok(Shown::Evidence(record.into()));
     }
+    if names_a_turn(gate, name) {
+        let request = DiffRequest { turn: Some(WhichTurn::Id(name.into())), ..DiffRequest::default() };
+        return super::diff(gate, &request).map(|it| Shown::Turn(it.into()));
+    }
     let revision = revision(project, &history, name)?;
     let (record, is_undone) = (history.record(revision)?, history.is_undone(revision)?);
     let diff = (history.boundary()? != Some(revision)).then(|| visible_diff(project, &history, &record)).transpose()?;
     Ok(Shown::Revision(LogEntry { revision, record, diff, checkpoints: Vec::new(), is_undone }.into()))
+}
+
+/// Whether the word is the id of a turn, or its start, and no revision's name.
+pub(crate) fn names_a_turn(gate: &Gate, word: &str) -> bool {
+    let could_be = (4..=turn::ID_DIGITS).contains(&word.len()) && word.bytes().all(|it| it.is_ascii_hexdigit());
+    could_be
+        && gate.history().is_ok_and(|history| {
+            let is_turn =
+                || turn::all(&history, |turn| turn.id.starts_with(word)).is_ok_and(|mut all| all.next().is_some());
+            !history.resolve(word).is_ok_and(|it| it.is_some()) && is_turn()
+        })
 }
 
 /// Less the files that the policy has hidden since.

@@ -7,11 +7,14 @@ mod git;
 mod hunks;
 mod log;
 pub(crate) mod names;
+mod recent;
 mod status;
 
 pub(crate) use blame::{Blame, blame};
 pub(crate) use diff::{Difference, Scope, diff, names_a_path};
 pub(crate) use git::git_on_history;
-pub(crate) use hunks::{Decisions, Reviewed, ShownHunk, ToReview, decide, to_review};
-pub(crate) use log::{Log, LogEntry, Shown, Turns, log, show, turns};
+pub(crate) use hunks::{Decisions, ReviewRequest, Reviewed, ShownHunk, ToReview, decide, kept, to_review};
+pub(crate) use log::{Log, LogEntry, Shown, Turns, log, names_a_turn, show, turns};
 pub(crate) use status::{SessionSummary, Sessions, Status, sessions, status};
+
+pub(crate) use recent::Removed;

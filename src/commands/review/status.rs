@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::Turns;
 use super::diff::pending_changes;
+use super::recent::{Recent, Removed, WorkTree, held_by, other_work_trees};
 use crate::base::{Notice, ProjectPath, Result, Revision, SessionId, VerifierStatus, now};
 use crate::commands::recovery::BreakerStatus;
 use crate::content::change::Change;
@@ -11,10 +13,11 @@ use crate::content::text::Diff;
 use crate::content::weakening::weakens;
 use crate::gate::Gate;
 use crate::record::timeline::catch_up;
-use crate::repo::history::{History, Record, View};
+use crate::repo::history::{History, View};
 use crate::repo::ownership::{self, OwnedFile};
 use crate::repo::project::DiskEntry;
 use crate::repo::project::config::OnFail;
+use crate::repo::project::trust;
 use crate::verify::owed::Work;
 use crate::verify::stage;
 use crate::verify::verdicts::{self, Coverage, Standing, Weakened};
@@ -23,7 +26,7 @@ const WEAKENED_SECONDS: i64 = 4 * 24 * 60 * 60;
 
 pub(crate) struct Status {
     pub history: PathBuf,
-    pub head: (Revision, Record),
+    pub head: Revision,
     pub session: SessionId,
     /// The files of the open transaction.
     pub held: Option<Vec<ProjectPath>>,
@@ -36,6 +39,12 @@ pub(crate) struct Status {
     pub details: Vec<PendingDetails>,
     /// Files that have changed since the session read them.
     pub stale: Vec<ProjectPath>,
+    /// Since the person's last commit.
+    pub turns: Turns,
+    pub removed: Vec<Removed>,
+    /// What any session holds.
+    pub held_by: Vec<(SessionId, Vec<ProjectPath>)>,
+    pub elsewhere: Vec<WorkTree>,
     pub warnings: Vec<Notice>,
 }
 
@@ -70,7 +79,7 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
     };
     gate.report(|history| {
         let (head, session) = (history.head()?, history.session(&gate.session));
-        let (newest, open) = (history.record(head)?, session.transaction()?);
+        let (open, recent) = (session.transaction()?, Recent::of(gate, history)?);
         let pending = ownership::pending(project, history, |_| true)?;
         let names = pending.files.iter().flat_map(|file| file.names().map(move |name| (name, file)));
         let mut names = Vec::from_iter(names.filter(|(name, file)| **name == file.path || !file.is_in_place()));
@@ -88,10 +97,15 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
             }
         };
         let (verdicts, unverified) = standing(gate, history)?;
+        let overruled = (project.config.standing == trust::Standing::Overruled).then_some(Notice::SettingsOverruled);
         let stale = session.views()?.into_iter().filter(|view| project.may_read(&view.path) && is_stale(view));
         Ok(Status {
             history: history.path().into(),
-            head: (head, newest),
+            head,
+            turns: recent.turns,
+            removed: recent.removed,
+            held_by: held_by(history)?,
+            elsewhere: other_work_trees(gate),
             session: gate.session.clone(),
             held: open.map(|open| open.files.into_keys().collect()),
             unverified,
@@ -99,7 +113,7 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
             breaker: BreakerStatus::of(project, Some(history))?,
             details: names.iter().take(Status::DETAILED).map(details).collect(),
             pending: names.iter().map(|(name, _)| (*name).clone()).collect(),
-            warnings: pending.warnings.iter().cloned().chain(weakened_checks(gate, history)).collect(),
+            warnings: pending.warnings.iter().cloned().chain(weakened_checks(gate, history)).chain(overruled).collect(),
             stale: stale.map(|view| view.path).collect(),
         })
     })

@@ -120,10 +120,20 @@ pub(crate) enum TxAction {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LogRequest {
+    /// In seconds since 1970.
+    pub since: Option<i64>,
+    /// With each revision's diff.
+    pub patch: bool,
     pub path: Option<String>,
     pub limit: Option<usize>,
     pub before: Option<String>,
     pub by: Option<String>,
+}
+
+impl LogRequest {
+    pub fn is_recent(&self, time: i64) -> bool {
+        self.since.is_none_or(|since| time >= since)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -147,6 +157,8 @@ impl WhichTurn {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DiffRequest {
+    /// Only how many lines each file has gained and lost.
+    pub stat: bool,
     pub rev: Option<String>,
     pub paths: Vec<String>,
     pub by: Option<String>,
@@ -192,6 +204,8 @@ pub(crate) struct RestoreRequest {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PromoteRequest {
+    /// The hunks that were kept in `review`.
+    pub kept: bool,
     pub paths: Vec<String>,
     pub message: String,
     /// Findings of `check` that are meant.

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::call::Call;
+use super::once::untrusted;
 use super::operation::Request;
 use crate::base::{Error, Result, SessionId};
 use crate::commands::{change, read, revert, review, verify};
@@ -29,9 +30,11 @@ pub(super) fn perform(caller: &Caller, sessions: SessionChoice, call: Call) -> O
         let message = format!("\"session\" cannot be chosen: every request here is of session {}", caller.session);
         return Error::bad_request(message, "Repeat it without \"session\".").into();
     }
-    let (caller, command) =
-        (Caller { session, ..caller.clone() }, |gate: &Gate| ask(gate, &call.request, call.omits_diff));
-    let answer = if let Request::Undo(_) = call.request { caller.ask_to_undo(command) } else { caller.ask(command) };
+    let (caller, command) = (Caller { session, ..caller.clone() }, |gate: &Gate| {
+        untrusted(&gate.project, &gate.session).into_iter().for_each(|notice| gate.warn(notice));
+        ask(gate, &call.request, call.omits_diff)
+    });
+    let answer = caller.ask(command);
     answer.render(Frontend::Json)
 }
 

@@ -10,6 +10,7 @@ mod input;
 mod json;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
+mod once;
 mod operation;
 mod options;
 mod stream;

@@ -196,7 +196,7 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             turns: FLAG = "List turns instead: what was changed for each prompt.",
         },
         request: |fields| {
-            let request = LogRequest {
+            let request = LogRequest { since: None, patch: false,
                 path: fields.take(path)?,
                 limit: fields.take(limit)?.map(|limit| limit.min(MAX_LOG_PAGE)),
                 before: fields.take(before)?,
@@ -219,7 +219,7 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             turn: TURN = "Show this turn instead: its id, or \"last\".",
             all: FLAG = "With a checkpoint: the whole tree, whoever changed it.",
         },
-        request: |fields| Request::Diff(DiffRequest {
+        request: |fields| Request::Diff(DiffRequest { stat: false,
             rev: fields.take(rev)?,
             paths: fields.take(paths)?,
             by: fields.take(by)?,

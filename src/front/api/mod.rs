@@ -18,6 +18,8 @@ use crate::content::request::{ChangeOptions, Lines, ReadRequest, TxAction, UndoR
 use crate::front::agent::{self, SessionChoice};
 use crate::front::render::Outcome;
 use crate::gate::{Answer, Caller, Gate};
+use crate::record::settings;
+use crate::repo::project::trust::Obeys;
 
 pub use request::Change;
 pub use result::{ChangeResult, ChangedFile, ReadResult};
@@ -57,6 +59,8 @@ impl Client {
             session: SessionId::new(session),
             control: Control::default(),
             pack,
+            settle: settings::settle,
+            obeys: Obeys::All,
         })
     }
 
@@ -92,7 +96,7 @@ impl Client {
 
     /// Reverses the session's last change that is not yet undone, and keeps what others did since.
     pub fn undo(&self) -> Result<ChangeResult, Error> {
-        answered(self.0.ask_to_undo(|gate| revert::undo(gate, &UndoRequest::default()))).map(ChangeResult::new)
+        answered(self.0.ask(|gate| revert::undo(gate, &UndoRequest::default()))).map(ChangeResult::new)
     }
 
     /// Opens a transaction: the session's changes are held until [`Client::commit`] or [`Client::abort`].
@@ -125,7 +129,7 @@ impl Client {
     }
 }
 
-fn answered<T>(Answer { result, warnings }: Answer<T>) -> Result<(T, Vec<Warning>)> {
+fn answered<T>(Answer { result, warnings, .. }: Answer<T>) -> Result<(T, Vec<Warning>)> {
     let warnings = warnings.into_iter().map(Warning::from).collect();
     match result {
         Ok(result) => Ok((result, warnings)),

@@ -58,7 +58,8 @@ pub struct ChangedFile {
 }
 
 fn in_words(result: impl Render, warnings: Vec<Warning>) -> Outcome {
-    Answer { result: Ok(result), warnings: warnings.into_iter().map(Notice::Worded).collect() }.render(Frontend::Json)
+    Answer { result: Ok(result), warnings: warnings.into_iter().map(Notice::Worded).collect(), project: None }
+        .render(Frontend::Json)
 }
 
 impl ReadResult {

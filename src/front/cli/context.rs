@@ -12,8 +12,15 @@ use crate::base::platform::{process, signals};
 use crate::base::{Control, OrLog, Result, SessionId};
 use crate::front::agent::SessionChoice;
 use crate::front::render::{Frontend, Render};
+use crate::front::render::{Layout, Outcome};
+use crate::gate::Answer;
 use crate::gate::{Caller, Gate};
 use crate::record::calls::session_of_shell;
+use crate::record::host::Host;
+use crate::record::settings;
+use crate::repo::history::SessionNames;
+use crate::repo::project::Project;
+use crate::repo::project::trust::Obeys;
 
 pub(super) struct Context {
     /// The value of `--session`.
@@ -52,11 +59,25 @@ impl Context {
 
     pub fn caller_with(&self, control: Control) -> Caller {
         let session = self.named_session().or_else(|| session_of_shell(&self.cwd())).unwrap_or_default();
-        Caller { directory: self.cwd(), session, control, pack: pack_in_the_background }
+        Caller {
+            directory: self.cwd(),
+            session,
+            control,
+            pack: pack_in_the_background,
+            settle: settings::settle,
+            obeys: Obeys::All,
+        }
     }
 
     pub fn named_session(&self) -> Option<SessionId> {
-        self.session.as_deref().map(SessionId::new).or_else(SessionId::from_user)
+        let given = self.session.as_deref().map(SessionId::new).or_else(SessionId::from_user)?;
+        let is_short = given
+            .as_str()
+            .split_once('-')
+            .is_some_and(|(start, _)| Host::ALL.iter().any(|it| it.conventions().name == start));
+        let names =
+            is_short.then(|| Project::discover(&self.cwd()).ok()).flatten().map(|project| SessionNames::of(&project));
+        Some(names.map_or(given.clone(), |names| SessionId::new(names.full(given.as_str()))))
     }
 
     /// For the commands that answer many requests. `--session` leaves those no choice of their own.
@@ -66,14 +87,28 @@ impl Context {
 
     /// Runs one command on the gate.
     pub fn ask<T: Render>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Result<Reply> {
-        Ok(self.caller().ask(command).render(Frontend::Shell).into())
+        Ok(self.outcome(command).into())
     }
 
-    /// The same for a command that shows a diff, of which a person at a terminal gets all.
-    pub fn ask_for_diff<T: Render>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Result<Reply> {
-        let mut outcome = self.caller().ask(command).render(Frontend::Shell);
-        outcome.is_uncut = !self.output.json && std::io::stdout().is_terminal();
-        Ok(outcome.into())
+    pub fn outcome<T: Render>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Outcome {
+        self.in_words(&self.answer(command))
+    }
+
+    pub fn answer<T>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Answer<T> {
+        let caller = self.caller();
+        let _shown = caller.control.activity("reading the history and the files");
+        caller.ask(command)
+    }
+
+    pub fn in_words<T: Render>(&self, answer: &Answer<T>) -> Outcome {
+        let outcome = answer.render(Frontend::Shell);
+        let names = answer.project.as_deref().filter(|_| !self.output.json && outcome.layout == Layout::MessageFirst);
+        Outcome { names: names.map(SessionNames::of).unwrap_or_default(), ..outcome }
+    }
+
+    /// The same for a report that may be long. A person at a terminal gets all of it, through the pager.
+    pub fn ask_for_report<T: Render>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Result<Reply> {
+        Ok(Outcome { is_uncut: !self.output.json && std::io::stdout().is_terminal(), ..self.outcome(command) }.into())
     }
 
     /// A shell stops a loop or a script only if the command died of the signal.

@@ -7,6 +7,7 @@ mod input;
 mod manual;
 mod options;
 mod output;
+mod pager;
 mod progress;
 mod screen;
 
@@ -14,7 +15,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser};
 
 use crate::base::{Error, IoContext};
@@ -24,8 +25,8 @@ use output::{Output, Reply};
 
 /// Check, review and undo what a coding agent does to your files.
 ///
-/// To start, run `editgate init --stepwise` and `editgate setup claude`, or name another agent. From then on, your own
-/// checks run on the agent's edits, and each change is recorded, so that you can review it, undo it or commit it.
+/// To start, run `editgate setup` in your project. From then on, your own checks run on the agent's edits, and each change
+/// is recorded, so that you can review it, undo it or commit it.
 #[derive(Parser)]
 #[command(name = "editgate", version, max_term_width = 100, disable_help_subcommand = false)]
 struct Cli {
@@ -39,16 +40,16 @@ struct Cli {
 #[command(next_help_heading = "Global options")]
 struct Globals {
     /// Run as if started in DIR
-    #[arg(short = 'C', value_name = "DIR", global = true, value_hint = clap::ValueHint::DirPath)]
+    #[arg(short = 'C', value_name = "DIR", global = true, hide_short_help = true, value_hint = clap::ValueHint::DirPath)]
     directory: Option<PathBuf>,
     /// Print the result as one line of JSON on stdout
-    #[arg(long, global = true)]
+    #[arg(long, global = true, hide_short_help = true)]
     json: bool,
     /// Whose reads count [default: $EDITGATE_SESSION, the agent host's session, or "default"]
-    #[arg(long, value_name = "ID", global = true, allow_hyphen_values = true)]
+    #[arg(long, value_name = "ID", global = true, hide_short_help = true, allow_hyphen_values = true)]
     session: Option<String>,
     /// When to use colour
-    #[arg(long, value_name = "WHEN", global = true, default_value = "auto")]
+    #[arg(long, value_name = "WHEN", global = true, hide_short_help = true, default_value = "auto")]
     color: ColorChoice,
 }
 
@@ -118,8 +119,12 @@ fn usage(error: &clap::Error, args: &[OsString]) -> ExitCode {
             rest.lines().filter(|line| !line.is_empty() && !line.starts_with("For more information")).collect();
         let command =
             args.iter().skip(1).find_map(|arg| Some(format!("{} ", Cli::command().find_subcommand(arg)?.get_name())));
-        let next_action =
-            format!("Correct the arguments; `editgate {}--help` lists them.", command.unwrap_or_default());
+        let unknown = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
+        let meant =
+            help::NEAR_MISSES.iter().find(|(words, _)| words.split(' ').any(|word| Some(word) == unknown.as_deref()));
+        let details = if meant.is_some() { Vec::new() } else { details };
+        let lists = format!("Correct the arguments; `editgate {}--help` lists them.", command.unwrap_or_default());
+        let next_action = meant.map_or(lists, |(_, advice)| (*advice).to_owned());
         Error::bad_request(problem.join(" "), next_action)
             .render(Frontend::Shell)
             .text(crate::base::words::excerpt(&details.join("\n")))

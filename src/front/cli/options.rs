@@ -18,27 +18,27 @@ pub(super) struct RevisionFlags {
     #[arg(long)]
     dry_run: bool,
     /// The revision's message
-    #[arg(short, long, value_name = "MESSAGE", allow_hyphen_values = true)]
+    #[arg(short, long, value_name = "MESSAGE", hide_short_help = true, allow_hyphen_values = true)]
     message: Option<String>,
     /// Make a repeat of this request return the first result and do nothing
-    #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
+    #[arg(long, value_name = "KEY", hide_short_help = true, allow_hyphen_values = true)]
     key: Option<String>,
     /// The caller's trace, kept in the revision; with --call-id it makes a key
-    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
+    #[arg(long, value_name = "ID", hide_short_help = true, allow_hyphen_values = true)]
     trace_id: Option<String>,
     /// The caller's id for this call, kept in the revision
-    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
+    #[arg(long, value_name = "ID", hide_short_help = true, allow_hyphen_values = true)]
     call_id: Option<String>,
 }
 
 /// For changes that guards and verifiers judge.
 #[derive(Args)]
 pub(super) struct CheckFlags {
-    /// Lift a guard for this change; the revision records it
-    #[arg(long, value_name = "CODE", value_parser = liftable_guard(), value_delimiter = ',')]
+    /// Override a guard for this change; the revision records it
+    #[arg(long, value_name = "CODE", hide_short_help = true, value_parser = liftable_guard(), value_delimiter = ',')]
     allow: Vec<Guard>,
     /// One more verifier, run after the configured ones
-    #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
+    #[arg(long, value_name = "COMMAND", hide_short_help = true, allow_hyphen_values = true)]
     verify: Vec<String>,
     #[command(flatten)]
     revision: RevisionFlags,
@@ -48,10 +48,10 @@ pub(super) struct CheckFlags {
 #[command(next_help_heading = "Options of every change")]
 pub(super) struct ChangeFlags {
     /// The version that the file must have, in place of a read: 7 or more hex digits, or none
-    #[arg(long, value_name = "[PATH=]VERSION", value_parser = Expectation::parse)]
+    #[arg(long, value_name = "[PATH=]VERSION", hide_short_help = true, value_parser = Expectation::parse)]
     expect: Vec<Expectation>,
     /// The file's encoding, if it is neither UTF-8 nor marked by a BOM
-    #[arg(long, value_name = "NAME", value_parser = Encoding::for_label)]
+    #[arg(long, value_name = "NAME", hide_short_help = true, value_parser = Encoding::for_label)]
     encoding: Option<Encoding>,
     #[command(flatten)]
     checks: CheckFlags,

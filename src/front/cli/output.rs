@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::ColorChoice;
 
+use crate::base::platform::process::terminal_columns;
 use crate::base::words::json_line;
 use crate::base::{Code, Notice};
 use crate::front::render::{Layout, Outcome, Palette};
@@ -45,7 +46,12 @@ impl Output {
             self.print_warnings(&outcome.warnings);
             write_all(io::stdout(), raw)
         } else {
-            write_all(io::stdout(), self.render(outcome, &io::stdout()).as_bytes())
+            let text = self.render(outcome, &io::stdout());
+            if outcome.is_uncut && super::pager::show(&text) {
+                Ok(())
+            } else {
+                write_all(io::stdout(), text.as_bytes())
+            }
         };
         match printed {
             Ok(()) => outcome.code().exit_status(),
@@ -67,7 +73,9 @@ impl Output {
     }
 
     pub fn render(self, outcome: &Outcome, stream: &impl IsTerminal) -> String {
-        outcome.page(if self.is_coloured(stream) { Palette::Colour } else { Palette::Plain })
+        let columns = Some(stream).filter(|it| it.is_terminal()).map(|_| terminal_columns()).filter(|it| *it > 0);
+        let palette = if self.is_coloured(stream) { Palette::Colour } else { Palette::Plain };
+        outcome.page_within(palette, columns.unwrap_or(usize::MAX))
     }
 
     pub fn is_coloured(self, stream: &impl IsTerminal) -> bool {
@@ -76,6 +84,14 @@ impl Output {
             ColorChoice::Auto => is_capable_terminal(stream) && !is_set("NO_COLOR"),
             choice => choice == ColorChoice::Always,
         }
+    }
+
+    /// Only where it [`Output::is_interactive`]. Anything but a yes is a no.
+    pub fn confirms(self, question: &str) -> bool {
+        let mut answer = String::new();
+        let asked = write_all(io::stdout(), format!("{question} [y/N] ").as_bytes());
+        asked.and_then(|()| io::stdin().read_line(&mut answer)).is_ok()
+            && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
     }
 
     /// Whether a person can see a full screen, and type at it.

@@ -1,9 +1,7 @@
 //! A line on the terminal that says what is being waited for, once that has taken a noticeable time.
 
 use std::io::Write;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Mutex, PoisonError};
-use std::thread::JoinHandle;
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::base::Progress;
@@ -12,34 +10,76 @@ use crate::base::words::one_line;
 const TICK: Duration = Duration::from_millis(400);
 const CLEAR_LINE: &str = "\r\x1b[K";
 
+#[derive(Debug)]
+pub(super) struct StatusLine {
+    state: Arc<Mutex<State>>,
+    ticking: Once,
+}
+
 #[derive(Debug, Default)]
-pub(super) struct StatusLine(Mutex<Option<(Sender<()>, JoinHandle<()>)>>);
+struct State {
+    /// The innermost last.
+    activities: Vec<Activity>,
+    is_shown: bool,
+}
+
+#[derive(Debug)]
+struct Activity {
+    what: String,
+    began: Instant,
+    is_shared: bool,
+}
+
+impl Default for StatusLine {
+    fn default() -> Self {
+        StatusLine { state: Arc::default(), ticking: Once::new() }
+    }
+}
 
 impl Progress for StatusLine {
-    fn begin(&self, what: &str) {
-        self.end();
-        let columns = crate::base::platform::process::terminal_columns();
-        // A line that wraps could not be cleared.
-        let what: String =
-            one_line(what).chars().take(if columns == 0 { 66 } else { columns.saturating_sub(14) }).collect();
-        let (stop, stopped) = mpsc::channel();
-        let show = move || {
-            let (began, mut is_shown) = (Instant::now(), false);
-            while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                is_shown = write!(std::io::stderr(), "{CLEAR_LINE}{what}... {} s", began.elapsed().as_secs()).is_ok();
-            }
-            if is_shown {
-                let _ = write!(std::io::stderr(), "{CLEAR_LINE}");
-            }
+    fn begin(&self, what: &str, is_shared: bool) {
+        let mut state = locked(&self.state);
+        state.clear();
+        state.activities.push(Activity { what: one_line(what), began: Instant::now(), is_shared });
+        let shared = self.state.clone();
+        let tick = move || loop {
+            std::thread::sleep(TICK);
+            locked(&shared).show();
         };
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) =
-            std::thread::Builder::new().spawn(show).ok().map(|thread| (stop, thread));
+        self.ticking.call_once(|| drop(std::thread::Builder::new().spawn(tick)));
     }
 
     fn end(&self) {
-        if let Some((stop, thread)) = self.0.lock().unwrap_or_else(PoisonError::into_inner).take() {
-            drop(stop);
-            let _ = thread.join();
+        let mut state = locked(&self.state);
+        state.clear();
+        state.activities.pop();
+    }
+}
+
+impl State {
+    fn show(&mut self) {
+        let Some(Activity { what, began, is_shared }) = self.activities.last_mut() else { return };
+        if began.elapsed() < TICK || what.is_empty() {
+            return;
+        }
+        if *is_shared {
+            // Once, so that no prompt is wiped out.
+            let _ = writeln!(std::io::stderr(), "{}...", std::mem::take(what));
+            return;
+        }
+        // A line that wraps could not be cleared.
+        let columns = crate::base::platform::process::terminal_columns();
+        let what = String::from_iter(what.chars().take(if columns == 0 { 66 } else { columns.saturating_sub(14) }));
+        self.is_shown = write!(std::io::stderr(), "{CLEAR_LINE}{what}... {} s", began.elapsed().as_secs()).is_ok();
+    }
+
+    fn clear(&mut self) {
+        if std::mem::take(&mut self.is_shown) {
+            let _ = write!(std::io::stderr(), "{CLEAR_LINE}");
         }
     }
+}
+
+fn locked(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,12 +5,14 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
+use super::Row;
 use super::{Block, Frontend, Outcome, Render, Tone};
 use crate::base::Code;
 use crate::base::words::{count, excerpt, listed, one_line};
 use crate::commands::review::{Blame, Reviewed, ShownHunk, ToReview};
 use crate::content::text::{MAX_READ_LINES, diff_label};
 use crate::repo::history::Turn;
+use crate::verify::verdicts::Ending;
 
 /// The most hunks that the text lists.
 const MAX_LISTED: usize = 200;
@@ -43,18 +45,16 @@ impl ShownHunk {
         excerpt(&patch)
     }
 
-    fn heading(&self) -> Block {
-        let label =
-            self.turn.as_ref().and_then(|turn| turn.label.as_deref()).map(|label| format!("  {}", one_line(label)));
-        Block::Line(vec![
+    fn heading(&self) -> Row {
+        let is_uncertain = self.notes.iter().any(|note| note.starts_with("uncertain"));
+        vec![
             (Tone::Id, self.id.clone()),
-            (Tone::Plain, format!("  {}:{}  {}", one_line(self.path.as_str()), self.line, one_line(&self.session))),
-            (Tone::Faint, label.unwrap_or_default()),
-            (
-                Tone::Faint,
-                if self.notes.iter().any(|note| note.starts_with("uncertain")) { "  (uncertain)" } else { "" }.into(),
-            ),
-        ])
+            (Tone::Plain, format!("{}:{}", self.path, self.line)),
+            (Tone::Session, self.session.clone()),
+            self.verdict.map_or((Tone::Plain, String::new()), Ending::cell),
+            (Tone::Faint, self.turn.as_ref().and_then(|turn| turn.label.clone()).unwrap_or_default()),
+            (Tone::Warning, if is_uncertain { "(uncertain)" } else { "" }.into()),
+        ]
     }
 }
 
@@ -72,9 +72,8 @@ fn more(hunks: &[ShownHunk]) -> Option<String> {
 }
 
 /// Lists the hunks by their ids, which `undo` and `promote` take.
-pub(super) fn with_hunks(mut outcome: Outcome, hunks: &[ShownHunk]) -> Outcome {
-    outcome.body.extend(hunks.iter().take(MAX_LISTED).map(ShownHunk::heading));
-    outcome.texts(more(hunks)).field("hunks", field(hunks))
+pub(super) fn with_hunks(outcome: Outcome, hunks: &[ShownHunk]) -> Outcome {
+    outcome.table(hunks.iter().take(MAX_LISTED).map(ShownHunk::heading)).texts(more(hunks)).field("hunks", field(hunks))
 }
 
 impl Render for ToReview {
@@ -83,7 +82,7 @@ impl Render for ToReview {
         let left = if self.hunks.is_empty() { "nothing".to_owned() } else { count(self.hunks.len(), "hunk") };
         let mut outcome = Outcome::ok(format!("{left} to review{}", if self.kept > 0 { &kept } else { "" }));
         for hunk in self.hunks.iter().take(MAX_LISTED) {
-            outcome = outcome.block(hunk.heading()).diff(&hunk.patch());
+            outcome = outcome.table([hunk.heading()]).diff(&hunk.patch());
         }
         outcome.texts(more(&self.hunks)).with_reports(&[], &self.warnings).field("hunks", field(&self.hunks))
     }
@@ -97,21 +96,22 @@ impl Render for Reviewed {
             (kept, mine) => format!("kept {}, took {mine} for yours", count(kept, "hunk")),
         };
         match &self.rejected {
-            None => Outcome::new(
-                if self.kept + self.mine == 0 { Code::Unchanged } else { Code::Ok },
-                format!("{kept}, and rejected none"),
-            ),
+            None => Outcome {
+                next_action: (self.kept > 0)
+                    .then(|| "`editgate commit --kept -m MESSAGE` commits what you kept.".into()),
+                ..Outcome::new(
+                    if self.kept + self.mine == 0 { Code::Unchanged } else { Code::Ok },
+                    format!("{kept}, and rejected none"),
+                )
+            },
             Some(changed) => {
                 // The diff has just been on the screen.
                 let outcome = Outcome { body: Vec::new(), ..changed.render(to) };
-                let Some(revision) = outcome.rev.filter(|_| outcome.write_applied) else {
+                if !outcome.write_applied {
                     return Outcome { message: format!("{kept}, and changed nothing"), ..outcome };
-                };
+                }
                 let files = listed(outcome.files.iter().map(|file| &file.path), 3);
-                let message = format!(
-                    "{kept}, and took the rejected out of {files}; `editgate undo {}` brings them back",
-                    revision.short()
-                );
+                let message = format!("{kept}, and took the rejected out of {files}; `editgate redo` brings them back");
                 Outcome { message, ..outcome }
             }
         }
@@ -137,31 +137,28 @@ impl Render for Blame {
                 (Tone::Strong, format!("  {label}")),
             ]));
         }
-        let session_width =
-            authors().filter_map(|it| Some(one_line(it.session.as_ref()?).chars().count())).max().unwrap_or(0).min(20);
-        let (turn_width, number_width) = (if turns.is_empty() { 0 } else { 11 }, self.lines.len().to_string().len());
+        let number_width = self.lines.len().to_string().len();
         let most = if matches!(to, Frontend::Json) { MAX_READ_LINES } else { usize::MAX };
-        let mut field = Vec::new();
+        let (mut rows, mut field) = (Vec::new(), Vec::new());
         for (number, (text, author)) in (1..).zip(&self.lines) {
             let author = author.as_ref();
             let (session, revision) = (author.and_then(|it| it.session.as_ref()), author.and_then(|it| it.revision));
             let turn = author.and_then(|author| Some(&author.turn.as_ref()?.id));
             field.push(json!({"line": number, "session": session, "turn": turn, "rev": revision}));
             if number <= most {
-                let shown = |text: Option<&String>| text.map(|text| one_line(text)).unwrap_or_default();
-                outcome = outcome.block(Block::Line(vec![
-                    (Tone::Plain, format!("{:session_width$.session_width$} ", shown(session))),
-                    (Tone::Id, format!("{:turn_width$}", shown(turn))),
-                    (Tone::Faint, format!("{number:number_width$}  ")),
+                rows.push(vec![
+                    (Tone::Session, session.cloned().unwrap_or_default()),
+                    (Tone::Id, turn.cloned().unwrap_or_default()),
+                    (Tone::Faint, format!("{number:number_width$}")),
                     (
                         if author.is_some() { Tone::Plain } else { Tone::Faint },
-                        one_line(text.trim_end_matches(['\n', '\r'])),
+                        text.trim_end_matches(['\n', '\r']).into(),
                     ),
-                ]));
+                ]);
             }
         }
         let cut =
             (self.lines.len() > most).then(|| format!("[only the first {most} lines are shown; \"lines\" has all]"));
-        outcome.texts(cut).field("lines", field)
+        outcome.table(rows).texts(cut).field("lines", field)
     }
 }

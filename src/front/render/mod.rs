@@ -14,13 +14,14 @@ mod refusal;
 mod review;
 mod setup;
 mod shell;
+mod status;
 mod terminal;
 mod upkeep;
 mod verdicts;
 
 pub(crate) use check::{github, sarif};
 pub use outcome::Outcome;
-pub(crate) use outcome::{Block, FileReport, Layout, Tone};
+pub(crate) use outcome::{Block, FileReport, Layout, Row, Tone};
 #[cfg(feature = "cli")]
 pub(crate) use review::ago;
 pub(crate) use shell::{about_a_command, about_a_turn};

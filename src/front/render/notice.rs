@@ -264,7 +264,8 @@ fn words(notice: &Notice) -> String {
         ),
         HeldDropped { paths, is_dry_run: false } => format!("dropped the held changes to {}", named(paths)),
         HeldDropped { paths, .. } => format!("would drop the held changes to {}", named(paths)),
-        HeldLanded(paths) => format!("your held changes to {} pass now, and have been written", named(paths)),
+        RestUnchecked => "nothing has checked the files without those hunks; `editgate verify` does".into(),
+HeldLanded(paths) => format!("your held changes to {} pass now, and have been written", named(paths)),
         KeptFromHook(paths) => {
             format!("the pre-commit hook staged other uncommitted work in {}, which was left out", named(paths))
         }
@@ -272,6 +273,15 @@ fn words(notice: &Notice) -> String {
             format!("this takes back lines that are committed, in {}; the commit stays as it is", named(paths))
         }
 
+        Untrusted(root) => format!(
+            "{} has an .editgate.toml that you have not agreed to, so its checks do not run, and it hides and protects nothing. To agree, read it and run `editgate trust` there.",
+            root.display()
+        ),
+        UntrustedHome(home) => format!(
+            "nothing here is recorded, since the nearest repository is your home directory. Run `git init` in the agent's folder, or `editgate trust` in {} to have all of that recorded.",
+            home.display()
+        ),
+        SettingsOverruled => "an agent has changed .editgate.toml, so the earlier settings stay in force. To agree to the change, run `editgate trust`.".into(),
         HooksDisabled(file) => format!("no hook runs until \"disableAllHooks\" is taken out of {}", file.display()),
         NotOnPath => "`editgate` is not on PATH, and nothing is guarded until the host finds it there".into(),
         EntryKept(file) => format!("{} still runs editgate, by an entry that `setup` did not write so", file.display()),

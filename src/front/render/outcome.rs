@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::Palette;
 use crate::base::words::one_line;
 use crate::base::{Code, Notice, Revision, VerifierReport, Version};
-use crate::repo::history::FileChange;
+use crate::repo::history::{FileChange, SessionNames};
 
 /// What came of a request, in words for a model or a person.
 #[derive(Clone, Debug)]
@@ -18,6 +18,8 @@ pub struct Outcome {
     pub(crate) body: Vec<Block>,
     /// Diffs are shown whole, rather than cut to an excerpt.
     pub(crate) is_uncut: bool,
+    /// For the text form alone.
+    pub(crate) names: SessionNames,
     pub(crate) write_applied: bool,
     pub(crate) next_action: Option<String>,
     pub(crate) rev: Option<Revision>,
@@ -43,11 +45,18 @@ pub(crate) enum Block {
     Text(String),
     Diff(String),
     Line(Vec<(Tone, String)>),
+    /// Cells that stand in columns. At a terminal the widest are cut to fit.
+    Table(Vec<Row>),
 }
+
+pub(crate) type Row = Vec<(Tone, String)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tone {
     Plain,
+    /// A session's id, which is shown by its name.
+    Session,
+    Warning,
     Strong,
     Faint,
     Id,
@@ -109,6 +118,7 @@ impl Outcome {
             layout: Layout::MessageFirst,
             body: Vec::new(),
             is_uncut: false,
+            names: SessionNames::default(),
             write_applied: false,
             next_action: None,
             rev: None,
@@ -140,6 +150,10 @@ impl Outcome {
     pub(crate) fn texts(mut self, texts: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.body.extend(texts.into_iter().map(|text| Block::Text(text.into())));
         self
+    }
+
+    pub(crate) fn table(self, rows: impl IntoIterator<Item = Row>) -> Self {
+        self.block(Block::Table(rows.into_iter().collect()))
     }
 
     pub(crate) fn diff(self, diff: &str) -> Self {

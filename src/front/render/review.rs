@@ -1,16 +1,16 @@
-//! `log`, `show`, `diff`, `status` and `sessions` in words and columns.
+//! `log`, `show`, `diff` and `sessions` in words and columns.
 
 use serde_json::{Value, json};
 
+use super::Row;
 use super::hunks::with_hunks;
-use super::recovery::breaker_field;
 use super::{Block, Frontend, Outcome, Render, Tone};
+use crate::base::ProjectPath;
 use crate::base::words::{count, excerpt, listed, one_line, timestamp};
-use crate::base::{Revision, VerifierStatus, name_of, now};
-use crate::commands::review::{Difference, Log, LogEntry, Scope, SessionSummary, Sessions, Shown, Status};
+use crate::base::{Revision, name_of, now};
+use crate::commands::review::{Difference, Log, LogEntry, Scope, SessionSummary, Sessions, Shown};
 use crate::content::text::Diff;
 use crate::repo::history::{Kind, Turn};
-use crate::verify::verdicts::Standing;
 
 /// `just now`, `5 minutes ago`.
 pub(crate) fn ago(seconds: i64) -> String {
@@ -21,17 +21,13 @@ pub(crate) fn ago(seconds: i64) -> String {
     unit.map_or("just now".to_owned(), |(unit, name)| format!("{} ago", count((age / unit) as usize, name)))
 }
 
-/// The `+n -m` at the end of a line.
-fn size(diff: &Diff) -> [(Tone, String); 2] {
-    [(Tone::Added, format!("  +{}", diff.added)), (Tone::Removed, format!(" -{}", diff.removed))]
+pub(super) fn size(diff: &Diff) -> [(Tone, String); 2] {
+    [(Tone::Added, format!("+{}", diff.added)), (Tone::Removed, format!("-{}", diff.removed))]
 }
 
-fn remark(applies: bool, remark: &str) -> Option<(Tone, String)> {
-    applies.then(|| (Tone::Faint, format!("  ({remark})")))
-}
-
-fn labelled(label: &str, width: usize, text: &str) -> Vec<(Tone, String)> {
-    vec![(Tone::Faint, format!("{label:width$}")), (Tone::Plain, one_line(text))]
+/// Those that apply.
+pub(super) fn remarks(all: &[(bool, &str)]) -> String {
+    Vec::from_iter(all.iter().filter(|(applies, _)| *applies).map(|(_, remark)| *remark)).join(", ")
 }
 
 fn turn_name(turn: &Turn) -> String {
@@ -67,36 +63,45 @@ impl Render for Log {
             (_, 0) => "no revisions".to_owned(),
             (_, number) => format!("{}, newest first", count(number, "revision")),
         });
-        let session_of = |entry: &LogEntry| one_line(entry.record.session.as_deref().unwrap_or("-"));
-        let age_width = self.entries.iter().map(|entry| ago(entry.record.time).len()).max().unwrap_or(0);
-        let session_width =
-            self.entries.iter().map(|entry| session_of(entry).chars().count()).max().unwrap_or(0).min(20);
-        for entry @ LogEntry { record, .. } in &self.entries {
-            let mut line = vec![
+        let row = |entry @ LogEntry { record, .. }: &LogEntry| {
+            let state = remarks(&[
+                (record.is_doubtful || !record.overlapped.is_empty(), "uncertain"),
+                (entry.is_undone, "undone"),
+            ]);
+            let tags = entry.checkpoints.iter().map(|name| format!("[{name}]"));
+            let start = [
                 (Tone::Id, entry.revision.short()),
-                (Tone::Faint, format!("  {:age_width$}  {:8}  ", ago(record.time), record.kind.name())),
-                (Tone::Plain, format!("{:session_width$.session_width$}  ", session_of(entry))),
+                (Tone::Faint, ago(record.time)),
+                (Tone::Session, record.session.clone().unwrap_or("-".into())),
+                (Tone::Faint, record.kind.name().into()),
                 (if record.is_by_a_session() { Tone::Strong } else { Tone::Faint }, record.subject().to_owned()),
             ];
-            line.extend(entry.diff.iter().flat_map(size));
-            line.extend(entry.checkpoints.iter().map(|name| (Tone::Id, format!("  [{name}]"))));
-            line.extend(remark(record.is_doubtful || !record.overlapped.is_empty(), "uncertain"));
-            line.extend(remark(entry.is_undone, "undone"));
-            outcome = outcome.block(Block::Line(line));
+            let size = entry.diff.as_ref().map_or([const { (Tone::Plain, String::new()) }; 2], size);
+            let notes = Vec::from_iter(tags.chain((!state.is_empty()).then(|| format!("({state})")))).join(" ");
+            Row::from_iter(start.into_iter().chain(size).chain([(Tone::Warning, notes)]))
+        };
+        let (mut rows, mut copies) = (Vec::new(), Vec::new());
+        for entry in &self.entries {
+            rows.push(row(entry));
+            if let Some(diff) = entry.diff.as_ref().filter(|_| self.shows_diffs) {
+                outcome = outcome.table(std::mem::take(&mut rows)).diff(&diff.text).text("\n");
+            }
         }
-        let mut copies = Vec::new();
         for event in &self.copies {
             let (session, paths) =
                 (event.by.as_ref().map(|by| &by.session), Vec::from_iter(event.files.iter().map(|it| &it.path)));
-            let message = format!(
-                "{}, before it was {}",
-                listed(paths.iter(), 3),
-                if event.files[0].after.is_none() { "removed" } else { "changed" }
-            );
-            let details = format!("  {}  {}  {}", ago(event.time), session.map_or("-", String::as_str), message);
-            outcome = outcome.block(Block::Line(vec![(Tone::Id, event.name()), (Tone::Plain, one_line(&details))]));
+            let how = if event.files[0].after.is_none() { "removed" } else { "changed" };
+            let message = format!("{}, before it was {how}", listed(paths.iter(), 3));
+            rows.push(vec![
+                (Tone::Id, event.name()),
+                (Tone::Faint, ago(event.time)),
+                (Tone::Session, session.cloned().unwrap_or("-".into())),
+                (Tone::Faint, "copy".into()),
+                (Tone::Plain, message.clone()),
+            ]);
             copies.push(json!({"rev": event.name(), "kind": "copy", "time": timestamp(event.time), "session": session, "message": message, "paths": paths}));
         }
+        outcome = outcome.table(rows);
         if let Some(next) = self.next.map(Revision::short) {
             let option = to.pick(format!("--before {next}"), format!("\"before\": \"{next}\""));
             outcome =
@@ -112,6 +117,7 @@ impl Render for Shown {
         let entry @ LogEntry { revision, record, .. } = match self {
             Shown::Revision(entry) => &**entry,
             Shown::Evidence(record) => return record.render(to),
+            Shown::Turn(difference) => return difference.render(to),
         };
         let mut outcome = Outcome::ok(format!("revision {}: {}", revision.short(), record.subject()));
         let commit = record.project.commit.map(|commit| Revision(commit).short());
@@ -121,7 +127,7 @@ impl Render for Shown {
             ("id", revision.to_string()),
             ("kind", format!("{}{}", record.kind.name(), if entry.is_undone { " (undone)" } else { "" })),
             ("session", record.session.clone().unwrap_or_default()),
-            ("or by", record.overlapped.join(", ")),
+            ("or by", String::new()),
             ("turn", record.turn.as_ref().map(turn_name).unwrap_or_default()),
             ("command", record.command.clone().unwrap_or_default()),
             ("time", format!("{} ({})", timestamp(record.time), ago(record.time))),
@@ -129,13 +135,22 @@ impl Render for Shown {
             ("trace", record.trace_id.clone().unwrap_or_default()),
             ("allowed", lifted.join(", ")),
         ];
-        for (label, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
-            outcome = outcome.block(Block::Line(labelled(label, 9, value)));
-        }
+        let fact = |(label, value): (&str, String)| {
+            let text = vec![(Tone::Faint, format!("{label:9}")), (Tone::Plain, one_line(&value))];
+            let is_session = matches!(label, "session" | "or by");
+            if is_session {
+                Block::Table(vec![vec![(Tone::Faint, format!("{label:7}")), (Tone::Session, value)]])
+            } else {
+                Block::Line(text)
+            }
+        };
+        let others = record.overlapped.iter().map(|id| ("or by", id.clone()));
+        let facts = facts.into_iter().flat_map(|it| if it.0 == "or by" { others.clone().collect() } else { vec![it] });
+        outcome.body.extend(facts.filter(|(_, value)| !value.is_empty()).map(fact));
         outcome = outcome.texts(record.message.split_once('\n').map(|(_, body)| excerpt(body)));
         for report in &record.verifiers {
             let verdict = format!("`{}` {} in {} ms", report.name, name_of(report.status), report.duration_ms);
-            outcome = outcome.block(Block::Line(labelled("verifier", 9, &verdict))).text(&report.output);
+            outcome = outcome.block(fact(("verifier", verdict))).text(&report.output);
         }
         match &entry.diff {
             Some(diff) => outcome.text("\n").diff(&diff.text),
@@ -149,7 +164,7 @@ impl Render for Shown {
 
 impl Render for Difference {
     fn render(&self, _: Frontend<'_>) -> Outcome {
-        let Difference { scope, by, files, diff, hunks, warnings } = self;
+        let Difference { scope, by, files, diff, hunks, warnings, stats } = self;
         let scope = match scope {
             Scope::Pending => "pending".to_owned(),
             Scope::Since(rev) => format!("changed since {rev}"),
@@ -161,88 +176,33 @@ impl Render for Difference {
             number => format!("{} {scope}{whose} (+{} -{})", count(number, "file"), diff.added, diff.removed),
         };
         let outcome = Outcome::ok(message).with_files(files);
+        if let Some(stats) = stats {
+            let row = |(path, diff): &(ProjectPath, Diff)| {
+                [vec![(Tone::Plain, path.to_string())], size(diff).into()].concat()
+            };
+            let field = |(path, diff): &(_, Diff)| json!({"path": path, "added": diff.added, "removed": diff.removed});
+            return outcome
+                .table(stats.iter().map(row))
+                .field("stat", Vec::from_iter(stats.iter().map(field)))
+                .with_reports(&[], warnings);
+        }
         let outcome = if let Some(hunks) = hunks { with_hunks(outcome, hunks) } else { outcome };
         outcome.diff(&diff.text).with_reports(&[], warnings)
     }
 }
 
-impl Render for Status {
-    fn render(&self, _: Frontend<'_>) -> Outcome {
-        let ((head, newest), row) = (&self.head, |label, text: &str| labelled(label, 12, text));
-        let mut rows = vec![
-            row("history", &self.history.to_string_lossy()),
-            row("head", ""),
-            row("session", self.session.as_str()),
-        ];
-        rows[1].splice(
-            1..,
-            [(Tone::Id, head.short()), (Tone::Plain, format!("  {}, {}", newest.subject(), ago(newest.time)))],
-        );
-        let holding =
-            self.held.as_ref().map(|held| format!("open, holding {} not on disk yet", count(held.len(), "file")));
-        rows.extend(holding.map(|holding| row("transaction", &holding)));
-        rows.extend(
-            self.breaker.breaker.opened.iter().map(|opened| row("breaker", &format!("open: {}", opened.reason))),
-        );
-        for (line, below) in self.verdicts.iter().map(Standing::lines) {
-            rows.push(row("verifier", &line));
-            rows.extend(below.into_iter().map(|line| vec![(Tone::Plain, line)]));
-        }
-        for (path, details) in self.pending.iter().zip(&self.details) {
-            let mut line = row("pending", path.as_str());
-            line.extend(size(&details.diff));
-            line.extend(remark(details.is_removed, "removed"));
-            line.extend(remark(details.is_uncertain, "uncertain"));
-            line.extend(remark(details.has_outside_changes && !details.is_uncertain, "also changed outside the gate"));
-            rows.push(line);
-        }
-        rows.extend(self.unverified.iter().take(Status::DETAILED).map(|path| row("unverified", path.as_str())));
-        rows.extend(self.stale.iter().take(Status::DETAILED).map(|path| row("stale read", path.as_str())));
-        let pending = match self.pending.len() {
-            0 => "nothing pending".to_owned(),
-            number => format!("{} pending", count(number, "file")),
-        };
-        let failed =
-            self.verdicts.iter().filter(|it| it.verdict.as_ref().is_some_and(|it| it.status == VerifierStatus::Failed));
-        let mut outcome = Outcome::ok(failed.fold(pending, |line, it| {
-            format!("{line}; `{}` failed{}", it.name, if it.is_current { "" } else { " on other files" })
-        }));
-        outcome.body.extend(rows.into_iter().map(Block::Line));
-        let is_cut = self.pending.len().max(self.stale.len()).max(self.unverified.len()) > Status::DETAILED;
-        outcome
-            .texts(is_cut.then(|| format!("[only {} of each are listed; the JSON result has all]", Status::DETAILED)))
-            .with_reports(&[], &self.warnings)
-            .field("history", self.history.to_string_lossy())
-            .field("head", head)
-            .field("breaker", breaker_field(&self.breaker))
-            .field("session", &self.session)
-            .field("tx_open", self.held.is_some())
-            .field("held", self.held.as_deref().unwrap_or_default())
-            .field("pending", &self.pending)
-            .field("unverified", &self.unverified)
-            .field("verdicts", Vec::from_iter(self.verdicts.iter().map(Standing::field)))
-            .field("stale", &self.stale)
-    }
-}
-
 impl Render for Sessions {
     fn render(&self, _: Frontend<'_>) -> Outcome {
-        let (mut outcome, mut field) = (Outcome::ok(count(self.0.len(), "session")), Vec::new());
-        let width = self.0.iter().map(|session| session.id.as_str().chars().count()).max().unwrap_or(0).min(60);
+        let (mut rows, mut field) = (Vec::new(), Vec::new());
         for SessionSummary { id, time, revisions, paths, has_transaction } in &self.0 {
-            let names = listed(paths.iter().map(|path| one_line(path.as_str())), 3);
-            let work = if paths.is_empty() {
-                "changed nothing".to_owned()
-            } else {
-                format!("{} to {names}", count(*revisions, "revision"))
+            let work = match paths.is_empty() {
+                true => "changed nothing".to_owned(),
+                false => format!("{} to {}", count(*revisions, "revision"), listed(paths.iter(), 3)),
             };
-            outcome = outcome.block(Block::Line(vec![
-                (Tone::Id, format!("{:width$}", one_line(id.as_str()))),
-                (Tone::Faint, format!("  {}  ", ago(*time))),
-                (Tone::Plain, work + if *has_transaction { "; transaction open" } else { "" }),
-            ]));
+            let work = work + if *has_transaction { "; transaction open" } else { "" };
+            rows.push(vec![(Tone::Session, id.to_string()), (Tone::Faint, ago(*time)), (Tone::Plain, work)]);
             field.push(json!({"id": id, "time": timestamp(*time), "paths": paths, "tx_open": has_transaction}));
         }
-        outcome.field("sessions", field)
+        Outcome::ok(count(self.0.len(), "session")).table(rows).field("sessions", field)
     }
 }

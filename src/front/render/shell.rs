@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
+use super::Row;
 use super::review::ago;
-use super::{Block, Frontend, Outcome, Render, Tone};
-use crate::base::words::{as_typed, count, listed, one_line, timestamp};
+use super::{Frontend, Outcome, Render, Tone};
+use crate::base::words::{as_typed, count, listed, timestamp};
 use crate::base::{Code, Notice};
 use crate::commands::review::Turns;
 use crate::record::shell::Recorded;
@@ -87,38 +88,34 @@ impl Render for Begun {
     }
 }
 
+pub(super) fn turn_row(turn: &Turn, is_undone: bool, ending: Ending) -> Row {
+    vec![
+        (Tone::Id, turn.id.clone()),
+        (Tone::Faint, ago(turn.time)),
+        (Tone::Session, turn.session.clone()),
+        if is_undone { (Tone::Faint, "undone".into()) } else { ending.cell() },
+        (Tone::Strong, turn.label.clone().unwrap_or_default()),
+    ]
+}
+
 impl Render for Turns {
     fn render(&self, to: Frontend<'_>) -> Outcome {
-        let mut outcome = Outcome::ok(match self.turns.len() {
+        let outcome = Outcome::ok(match self.turns.len() {
             0 => "no turn has changed anything".to_owned(),
             number => format!("{}, newest first", count(number, "turn")),
         });
-        let turns = || self.turns.iter().map(|(work, ..)| &work.turn);
-        let age_width = turns().map(|turn| ago(turn.time).len()).max().unwrap_or(0);
-        let width = turns().map(|turn| one_line(&turn.session).chars().count()).max().unwrap_or(0).min(20);
-        let mut field = Vec::new();
+        let (mut rows, mut field) = (Vec::new(), Vec::new());
         for (work, is_undone, ending) in &self.turns {
             let (Turn { id, session, label, time, .. }, paths) = (&work.turn, work.paths());
             let losses = self.losses.get(id).into_iter().flatten().map(String::as_str);
             let names = Vec::from_iter(paths.iter().map(|path| path.as_str()).chain(losses));
-            let remark = match ending {
-                _ if *is_undone => "  (undone)",
-                Ending::Passed => "  passed",
-                Ending::Failed => "  failed",
-                Ending::NotRun => "",
-            };
-            outcome = outcome.block(Block::Line(vec![
-                (Tone::Id, one_line(id)),
-                (Tone::Faint, format!("  {:age_width$}  ", ago(*time))),
-                (Tone::Plain, format!("{:width$.width$}  ", one_line(session))),
-                (Tone::Strong, label.as_deref().map_or(String::new(), |label| one_line(label) + "  ")),
-                (Tone::Faint, format!("[{}]{remark}", one_line(&listed(names.iter(), 3)))),
-            ]));
+            let files = (Tone::Faint, format!("[{}]", listed(names.iter(), 3)));
+            rows.push([turn_row(&work.turn, *is_undone, *ending), vec![files]].concat());
             field.push(json!({
                 "id": id, "session": session, "label": label, "time": timestamp(*time), "paths": paths, "undone": is_undone, "verdict": ending,
             }));
         }
         let more = format!("there are older ones: raise {}", to.pick("--limit", "\"limit\""));
-        outcome.texts(self.has_more.then_some(more)).field("turns", field)
+        outcome.table(rows).texts(self.has_more.then_some(more)).field("turns", field)
     }
 }

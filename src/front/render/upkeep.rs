@@ -1,11 +1,13 @@
 //! `checkpoint`, `gc` and `sweep` in words.
 
+use crate::base::words::one_line;
 use serde_json::json;
 
 use super::review::ago;
 use super::{Block, FileReport, Frontend, Outcome, Render, Tone};
 use crate::base::Code;
 use crate::base::words::{count, timestamp};
+use crate::commands::trust::Trusted;
 use crate::commands::upkeep::{Collection, Swept};
 use crate::record::checkpoint::Checkpoint;
 
@@ -93,5 +95,17 @@ impl Render for Swept {
             }
             Swept::Removed(changed) => changed.render(to),
         }
+    }
+}
+
+impl Render for Trusted {
+    fn render(&self, _: Frontend<'_>) -> Outcome {
+        let commands = self.0.as_deref().unwrap_or_default();
+        let message = match (&self.0, commands.len()) {
+            (None, _) => "trusted this project, which has no .editgate.toml: the default settings are in force".into(),
+            (_, 0) => "trusted this project's .editgate.toml, which runs no command".into(),
+            (_, number) => format!("trusted this project's .editgate.toml, which runs {}", count(number, "command")),
+        };
+        Outcome::ok(message).texts(commands.iter().map(|it| format!("  {}", one_line(it)))).field("commands", commands)
     }
 }

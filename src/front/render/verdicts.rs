@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::Tone;
 use super::{Frontend, Outcome, Render};
 use crate::base::words::{count, listed, one_line};
 use crate::base::{Checked, ProjectPath, VerifierFinding, VerifierReport, VerifierStatus};
@@ -58,14 +59,27 @@ pub(super) fn turn_ended(paths: &[ProjectPath], checked: &[Checked], held: usize
     )
 }
 
+impl Ending {
+    pub(crate) fn cell(self) -> (Tone, String) {
+        match self {
+            Ending::Passed => (Tone::Added, "passed".into()),
+            Ending::Failed => (Tone::Removed, "failed".into()),
+            Ending::NotRun => (Tone::Faint, "unchecked".into()),
+        }
+    }
+}
+
 impl Standing {
-    /// Its row in `status`, and the lines below that.
-    pub(super) fn lines(&self) -> (String, Vec<String>) {
-        let Some(verdict) = &self.verdict else { return (format!("{}: not run", self.name), Vec::new()) };
-        let when = if self.is_current { "" } else { ", on other files than these" };
-        let output = verdict.output.lines().filter(|line| !line.trim().is_empty()).take(MAX_LISTED);
-        let below = findings(&verdict.findings).chain(output.map(|line| format!("    {}", one_line(line))));
-        (format!("{}: {}{when}", self.name, state(verdict.status, verdict.is_partial)), below.collect())
+    /// Its state in `status`, and the lines below that.
+    pub(super) fn lines(&self) -> ((Tone, String), Vec<String>) {
+        let Some(verdict) = &self.verdict else { return ((Tone::Warning, "not run".into()), Vec::new()) };
+        let ending = Ending::of_one(Some(verdict.status), verdict.is_partial);
+        let state = match (state(verdict.status, verdict.is_partial), self.is_current) {
+            (state, true) => (ending.cell().0, state.into()),
+            (state, false) => (Tone::Warning, format!("{state}, but files have changed since")),
+        };
+        let output = verdict.output.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned);
+        (state, verdict.findings.iter().map(finding).chain(output).collect())
     }
 
     pub(super) fn field(&self) -> Value {

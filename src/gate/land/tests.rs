@@ -43,6 +43,8 @@ impl Bench {
             session: SessionId::default(),
             control: Control::default(),
             pack: |_| {},
+            settle: |_| {},
+            obeys: Default::default(),
         }
     }
 

@@ -13,7 +13,7 @@ use crate::base::platform::process;
 use crate::base::{Control, SessionId, is_under, now_ms};
 use crate::record::host::Host;
 use crate::repo::history::History;
-use crate::repo::project::{Config, Project};
+use crate::repo::project::Project;
 
 const MAX_WORDS: usize = 48;
 /// For this long, an equal MCP call is taken for the announced one even if nothing else ties the two together.
@@ -51,12 +51,12 @@ impl Calls {
     /// The MCP call that this process has been sent. `id` and `session` are what came with it, or with the process.
     #[cfg(feature = "mcp")]
     pub fn take_tool_call(
-        directory: &Path,
+        project: Project,
         what: &What,
         id: Option<&str>,
         session: Option<&SessionId>,
     ) -> Option<Call> {
-        let project = Project::discover(directory).ok().filter(History::exists)?;
+        let project = Some(project).filter(History::exists)?;
         let take = |calls: &mut Calls| {
             let equal = calls.all.iter().enumerate().filter(|(_, call)| call.what == *what);
             let ties = |call: &Call| {
@@ -94,9 +94,7 @@ pub(crate) fn session_of_shell(directory: &Path) -> Option<SessionId> {
     let look_up = || {
         let arguments = Vec::from_iter(std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()));
         let own = What::command(["editgate"].into_iter().chain(arguments.iter().map(String::as_str)));
-        let mut calls =
-            Calls::read(&History::path_of(&Project::discover_with(directory, Config::load_or_before_command).ok()?))
-                .all;
+        let mut calls = Calls::read(&History::path_of(&Project::discover(directory).ok()?)).all;
         calls.retain(|call| call.host.is_some() && call.command().is_some_and(|command| command.may_be_running()));
         calls.retain(|call| {
             let is_named =

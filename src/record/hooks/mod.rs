@@ -5,6 +5,7 @@
 mod after;
 mod commit;
 pub(crate) mod habits;
+mod hidden;
 mod judge;
 mod record;
 mod stop;
@@ -13,11 +14,13 @@ mod told;
 use std::path::Path;
 
 use crate::base::{Guard, Result};
+use crate::gate::Caller;
+use crate::repo::project::Project;
 use crate::repo::project::config::{HookMoment, Verifier, When};
-use crate::repo::project::{Config, Project};
 
 pub(crate) use after::judge_command;
 pub(crate) use commit::judge_commits;
+pub(crate) use hidden::refuse_hidden;
 pub(crate) use judge::{judge_edit, judge_paths};
 pub(crate) use record::{is_written, record_edit, record_written};
 pub(crate) use stop::verify_work;
@@ -34,9 +37,9 @@ fn waits_for_stop(verifier: &Verifier) -> bool {
 }
 
 /// The project as hooks see it. Before an edit, it has only the verifiers that judge one.
-pub(crate) fn project_at(cwd: &Path, is_before_edit: bool) -> Result<Project> {
+pub(crate) fn project_at(caller: &Caller, cwd: &Path, is_before_edit: bool) -> Result<Project> {
     Project::discover_with(cwd, |root| {
-        let mut config = Config::load(root)?;
+        let mut config = caller.obeys.load(root)?;
         config.guard.allow.extend(ALWAYS_LIFTED);
         config.guard.never_allow.retain(|guard| !ALWAYS_LIFTED.contains(guard));
         config.verify.retain(|verifier| !(is_before_edit && waits_for_stop(verifier)));

@@ -42,7 +42,7 @@ pub(crate) use index::{Fact, PendingAtCut};
 pub(crate) use journal::{Intent, IntentFile, Journal, JournalEntry, Unmarked};
 pub(crate) use record::{FileChange, Key, Kind, Record, Tense, Turn, quoted, summary, unquoted};
 pub(crate) use session::{Session, SessionWriter};
-pub(crate) use session_names::{required_session, session_by};
+pub(crate) use session_names::{SessionNames, required_session, session_by};
 pub(crate) use transaction::{Condition, Held, HeldKey, Transaction};
 
 pub(crate) use upkeep::Upkeep;

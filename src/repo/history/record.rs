@@ -96,7 +96,6 @@ pub(crate) struct Turn {
     pub time: i64,
     /// The newest revision then.
     pub after: Revision,
-    
 }
 
 stored!(Turn, "turn 1");

@@ -1,10 +1,69 @@
-//! Which session a caller means by the start of an id.
+//! The short names of hosts' sessions, and which session a caller means by one, or by the start of an id.
 
-use super::History;
-use crate::base::{HistoryError, Result, is_under};
+use serde::{Deserialize, Serialize};
+
+use super::{History, Locked};
+use crate::base::disk::Durability;
+use crate::base::stored::{self, stored};
+use crate::base::{HistoryError, Result, is_under, root_of};
+use crate::repo::project::Project;
+
+const FILE: &str = "names";
+/// An id that is no longer is its own name.
+const SHORT_ID_BYTES: usize = 16;
+const MAX_NAMES: usize = 5_000;
+
+/// Each id with its name, oldest first. A name never changes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct SessionNames(Vec<(String, String)>);
+
+stored!(SessionNames, "names 1", is_binary = true);
+
+impl SessionNames {
+    pub fn of(project: &Project) -> SessionNames {
+        let bytes = std::fs::read(History::path_of(project).join("gate").join(FILE));
+        bytes.ok().and_then(|bytes| stored::decode(&bytes)).unwrap_or_default()
+    }
+
+    pub fn lacks(project: &Project, session: &str) -> bool {
+        root_of(session).len() > SHORT_ID_BYTES && SessionNames::of(project).short(session) == session
+    }
+
+    pub fn give(project: &Project, history: &Locked<'_>, host: &str, session: &str) -> Result<()> {
+        let (mut all, id) = (SessionNames::of(project), root_of(session));
+        let own = String::from_iter(id.trim_start_matches("ses_").chars().filter(char::is_ascii_alphanumeric));
+        let mut names = (4..=own.len()).map(|end| format!("{host}-{}", &own[..end]));
+        let name = names.find(|name| all.0.iter().all(|(other, taken)| taken != name || other == id));
+        all.0.retain(|(other, _)| other != id);
+        all.0.extend(name.map(|name| (id.to_owned(), name)));
+        all.0.drain(..all.0.len().saturating_sub(MAX_NAMES));
+        history.write_state(FILE, &stored::encode(&all), Durability::Cached).map(drop)
+    }
+
+    /// A subagent's is under its parent's.
+    pub fn short(&self, session: &str) -> String {
+        let found = self.0.iter().rfind(|(id, _)| id == root_of(session));
+        found.map_or(session.into(), |(id, name)| format!("{name}{}", &session[id.len()..]))
+    }
+
+    pub fn full(&self, given: &str) -> String {
+        let found = self.0.iter().rfind(|(_, name)| name == root_of(given));
+        found.map_or(given.into(), |(id, name)| format!("{id}{}", &given[name.len()..]))
+    }
+
+    /// A sentence with the names in place of the ids.
+    pub fn in_prose(&self, text: &str) -> String {
+        let word = |word: &str| {
+            let id = word.trim_matches(|it: char| !it.is_alphanumeric() && it != '/');
+            if id.len() > SHORT_ID_BYTES { word.replacen(id, &self.short(id), 1) } else { word.into() }
+        };
+        text.split_inclusive(' ').map(word).collect()
+    }
+}
 
 /// The one session whose id is, or starts with, `prefix`. A session stands for its subagents too.
 pub(crate) fn session_by(history: &History, prefix: &str) -> Result<Option<String>> {
+    let prefix = &*history.state::<SessionNames>(FILE).unwrap_or_default().full(prefix);
     let mut ids: Vec<_> = history.sessions()?.iter().map(|session| session.id.to_string()).collect();
     if ids.iter().any(|id| id == prefix) || history.last_of_session(prefix)?.is_some() {
         return Ok(Some(prefix.to_owned()));

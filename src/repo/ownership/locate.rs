@@ -1,6 +1,6 @@
 //! Finding the lines of a text in a weave. No I/O.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::ops::Range;
 
@@ -69,7 +69,37 @@ impl Weave {
                 }
             }
         }
+        self.keep_steps_together(&mut found, &live, &places);
         found
+    }
+
+    /// Among equal lines, such as blank ones, takes the one that was written with its neighbour in the text, rather than a
+    /// stray of a change that the text does not have whole.
+    fn keep_steps_together(&self, found: &mut Found, live: &[LineId], places: &[usize]) {
+        let mut is_found = vec![false; self.lines.len()];
+        found.iter().flatten().for_each(|id| is_found[*id] = true);
+        let partial =
+            HashSet::<_>::from_iter(live.iter().filter(|id| !is_found[**id]).map(|id| self.lines[*id].added_by));
+        for direction in [-1, 1].into_iter().filter(|_| !partial.is_empty()) {
+            for turn in 1..found.len() {
+                let (at, neighbour) =
+                    if direction < 0 { (found.len() - 1 - turn, found.len() - turn) } else { (turn, turn - 1) };
+                let (Some(id), Some(near)) = (found[at], found[neighbour]) else { continue };
+                let (line, step) = (&self.lines[id], self.lines[near].added_by);
+                if line.added_by == step || line.is_committed || !partial.contains(&line.added_by) {
+                    continue;
+                }
+                let beside = live
+                    .binary_search_by_key(&places[near], |id| places[*id])
+                    .ok()
+                    .and_then(|it| live.get(it.checked_add_signed(direction)?));
+                let is_between = |other: LineId| (places[other] < places[id]) == (direction > 0) && other != id;
+                let is_better = |other: &&LineId| {
+                    self.lines[**other].added_by == step && self.lines[**other].key == line.key && is_between(**other)
+                };
+                found[at] = beside.filter(is_better).copied().or(Some(id));
+            }
+        }
     }
 
     /// A session's uncommitted lines that are at another place in the text, as after cut and paste. Each is a place in

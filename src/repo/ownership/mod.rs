@@ -7,11 +7,11 @@
 //! It only reads, and takes no lock.
 
 mod by_hand;
+mod displaced;
 mod file;
 mod hunks;
 mod lineage;
 mod locate;
-mod moved_in;
 mod moves;
 mod part;
 pub(super) mod replay;
@@ -29,9 +29,9 @@ use crate::repo::project::{Commits, DiskEntry, Project};
 use by_hand::ByHand;
 use replay::{Followed, Replay};
 
+pub(crate) use displaced::{note_moved_in, removed_work};
 pub(crate) use file::{InTheWay, Made, OwnedFile};
 pub(crate) use hunks::Hunk;
-pub(crate) use moved_in::note_moved_in;
 pub(crate) use moves::in_revision as moves_in;
 pub(crate) use part::Wanted;
 pub(crate) use saved::{check_saved, save_before_cut};

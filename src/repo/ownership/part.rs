@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::file::{Made, OwnedFile};
 use super::hunks::Hunk;
 use super::text::{Part, Text, join, without_ending};
-use super::weave::{Author, LineId};
+use super::weave::{Author, LineId, Step, StepId};
 use crate::repo::history::{History, Kind};
 use crate::repo::project::Project;
 
@@ -20,24 +20,52 @@ pub(crate) struct Wanted<'a> {
 }
 
 impl OwnedFile {
-    /// Whether it is another session's, and what it replaced is only committed lines and work that is asked for.
-    pub fn is_over(&self, hunk: &Hunk, wanted: Wanted<'_>) -> bool {
-        let is_own_or_asked = |author: &Author| author.session == hunk.author.session || (wanted.is_asked)(author);
-        !(wanted.is_taken)(hunk)
-            && hunk.session().is_some()
-            && !hunk.author.is_mixed
-            && !hunk.beneath.is_empty()
-            && hunk.carried.is_empty()
-            && hunk.beneath.iter().all(|id| hunk.replaced.contains(id))
-            && hunk.authors.iter().all(is_own_or_asked)
+    /// The steps that are asked for, and of which other sessions have since replaced or removed lines. Those lines come with each.
+    fn overlaid(&self, wanted: Wanted<'_>) -> Vec<(&Step, Vec<LineId>)> {
+        let (weave, in_head) = (&self.weave, self.committed.as_ref().map(|it| it.stored.version));
+        let is_asked = |step: StepId| weave.author_of(step).writes() && (wanted.is_asked)(weave.author_of(step));
+        let others = Vec::from_iter(self.hunks.iter().filter(|it| !(wanted.is_taken)(it) && it.session().is_some()));
+        let is_overlaid = |id: &LineId| {
+            let remover = weave.author_of(weave.lines[*id].removed_by);
+            let is_pending =
+                || remover.committed == in_head || others.iter().any(|hunk| hunk.author.is_same_work(remover));
+            weave.is_displaced(*id) && !remover.is_mixed && !(wanted.is_asked)(remover) && is_pending()
+        };
+        let is_own = |id: &LineId| weave.lines[*id].is_committed || is_asked(weave.owner(*id));
+        let steps =
+            weave.steps.iter().enumerate().filter(|(at, step)| is_asked(*at) && step.removed.iter().all(is_own));
+        let with_lines = |(at, step): (StepId, &'_ Step)| {
+            let is_gone_again = |id: &LineId| {
+                weave.lines[*id].is_committed && !weave.lines[*id].is_live && weave.lines[*id].removed_by == at
+            };
+            let lines = Vec::from_iter(
+                step.added.iter().copied().filter(|id| weave.lines[*id].added_by == at).filter(is_overlaid),
+            );
+            (!lines.is_empty() || step.added.is_empty() && step.removed.iter().any(is_gone_again))
+                .then_some((&weave.steps[at], lines))
+        };
+        steps.filter_map(with_lines).collect()
     }
 
-    /// The lines that the commit has in place of each hunk's committed ones.
-    fn parts<'a>(&'a self, wanted: Wanted<'a>) -> impl Iterator<Item = (&'a Hunk, &'a [LineId])> {
-        self.hunks.iter().filter_map(move |hunk| match (wanted.is_taken)(hunk) {
-            true => Some((hunk, &self.live[hunk.live.clone()])),
-            false => self.is_over(hunk, wanted).then_some((hunk, &hunk.replaced[..])),
-        })
+    /// Whether the commit would have anything of it.
+    pub fn has_part_in(&self, wanted: Wanted<'_>) -> bool {
+        self.hunks.iter().any(wanted.is_taken) || self.lines_for(wanted) != self.weave.committed
+    }
+
+    fn lines_for(&self, wanted: Wanted<'_>) -> Vec<LineId> {
+        let (committed, mut lines, mut done) = (&self.weave.committed, Vec::new(), 0);
+        for hunk in self.hunks.iter().filter(|hunk| (wanted.is_taken)(hunk)) {
+            lines.extend(committed[done..hunk.committed.start].iter().chain(&self.live[hunk.live.clone()]));
+            done = hunk.committed.end;
+        }
+        lines.extend(&committed[done..]);
+        let overlaid = self.overlaid(wanted);
+        let others = self.hunks.iter().filter(|hunk| !(wanted.is_taken)(hunk) && hunk.session().is_some());
+        let away = HashSet::<_>::from_iter(others.flat_map(|hunk| &committed[hunk.committed.clone()]));
+        let replaced =
+            HashSet::<_>::from_iter(overlaid.iter().flat_map(|(step, _)| &step.removed).filter(|id| away.contains(id)));
+        lines.retain(|id| !replaced.contains(id));
+        self.weave.with_lines_back(&lines, overlaid.into_iter().flat_map(|(_, lines)| lines).collect())
     }
 
     /// `None` if that makes no file, as with lines of one that is not committed. It has HEAD's line endings.
@@ -45,7 +73,7 @@ impl OwnedFile {
         let committed =
             self.committed.as_ref().map(|it| Text::of(&self.base, &it.content, it.stored.mode, self.encoding));
         let committed = committed.unwrap_or_default();
-        let (old, mut lines, mut done) = (committed.lines(), Vec::new(), 0);
+        let old = committed.lines();
         let kept = || old.iter().zip(&self.weave.committed).filter(|(_, id)| self.weave.lines[**id].is_live);
         let mut converted =
             kept().map(|(old, id)| (ending(old), ending(self.weave.bytes(*id)))).filter(|(old, now)| old != now);
@@ -57,12 +85,15 @@ impl OwnedFile {
             (line, Some(style)) if line.ends_with(b"\n") => Cow::Owned([without_ending(line), style].concat()),
             (line, _) => Cow::Borrowed(line),
         };
-        for (hunk, new) in self.parts(wanted) {
-            lines.extend(old.get(done..hunk.committed.start)?.iter().copied().map(Cow::Borrowed));
-            lines.extend(new.iter().map(restyled));
-            done = hunk.committed.end;
-        }
-        lines.extend(old.get(done..)?.iter().copied().map(Cow::Borrowed));
+        let in_head = HashMap::<_, _>::from_iter(self.weave.committed.iter().zip(&old));
+        let ids = if self.hunks.iter().all(wanted.is_taken) {
+            self.lines_for(Wanted { is_asked: &|_| false, ..wanted })
+        } else {
+            self.lines_for(wanted)
+        };
+        let lines = Vec::from_iter(
+            ids.iter().map(|id| in_head.get(id).map_or_else(|| restyled(id), |line| Cow::Borrowed(**line))),
+        );
         let joined =
             join(lines.iter().map(AsRef::as_ref)).filter(|joined| joined.is_there || self.committed.is_some())?;
         self.make(project, history, joined)
@@ -71,7 +102,9 @@ impl OwnedFile {
     /// Who has adjusted, moved or removed a line of a change of which the commit would have only the rest, and where.
     pub fn torn_by(&self, wanted: Wanted<'_>) -> Option<(&Author, usize)> {
         let (weave, shapes) = (&self.weave, LazyCell::new(|| self.weave.shapes()));
-        let included = HashSet::<_>::from_iter(self.parts(wanted).flat_map(|(_, lines)| lines));
+        let is_whole = self.hunks.iter().all(wanted.is_taken);
+        let lines = if is_whole { self.live.clone() } else { self.lines_for(wanted) };
+        let included = HashSet::<_>::from_iter(lines.iter().filter(|id| !weave.lines[**id].is_committed));
         let takers = Vec::from_iter(self.hunks.iter().filter(|it| (wanted.is_taken)(it)).map(|it| &it.author));
         let is_in = |author: &Author| {
             (wanted.is_asked)(author) || takers.iter().any(|it| it.session == author.session && !author.is_mixed)
@@ -99,7 +132,11 @@ impl OwnedFile {
                 let standing = Vec::from_iter(standing.iter().copied().filter(is_left_out));
                 let is_adjusted =
                     || weave.lives_on_in(*id, &standing) || weave.moved_to(*id, &shapes).iter().any(is_left_out);
-                if is_begun && (remover.session.is_some() || !weave.shape(*id).is_empty()) || is_adjusted() {
+                let is_by_a_session = remover.session.is_some();
+                if is_begun && (is_by_a_session || !weave.shape(*id).is_empty())
+                    || is_by_a_session && !standing.is_empty()
+                    || is_adjusted()
+                {
                     return Some((remover, self.line_near(*id)));
                 }
             }

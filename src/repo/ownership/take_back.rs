@@ -98,14 +98,19 @@ impl Weave {
             done = hunk.live.end;
         }
         lines.extend(&live[done..]);
-        let (places, there) = (self.places(), LazyCell::new(|| HashSet::<LineId>::from_iter(lines.iter().copied())));
-        carried.retain(|id| !there.contains(id));
-        carried.sort_by_key(|id| std::cmp::Reverse(places[*id]));
+        self.with_lines_back(&lines, carried)
+    }
+
+    /// Each of the `gone` lines comes to stand where it was.
+    pub(super) fn with_lines_back(&self, lines: &[LineId], mut gone: Vec<LineId>) -> Vec<LineId> {
+        let (places, there) = (self.places(), LazyCell::new(|| HashSet::<_>::from_iter(lines)));
+        gone.retain(|id| !there.contains(id));
+        gone.sort_by_key(|id| std::cmp::Reverse(places[*id]));
         let mut all = Vec::new();
-        for &id in &lines {
-            all.extend(std::iter::from_fn(|| carried.pop_if(|next| places[*next] < places[id])).chain([id]));
+        for &id in lines {
+            all.extend(std::iter::from_fn(|| gone.pop_if(|next| places[*next] < places[id])).chain([id]));
         }
-        all.extend(carried.into_iter().rev());
+        all.extend(gone.into_iter().rev());
         all
     }
 

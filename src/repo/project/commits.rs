@@ -95,6 +95,14 @@ impl Project {
         Ok(later.split(|byte| *byte == b'\n').filter_map(|id| ObjectId::from_hex(id).ok()).chain([commit]).collect())
     }
 
+    /// The roots of the repository's work trees, if it has several.
+    pub fn work_trees(&self) -> Vec<std::path::PathBuf> {
+        let has_several = self.git.as_ref().is_some_and(|git| git.common.join("worktrees").is_dir());
+        let list = has_several.then(|| self.git().args(["worktree", "list", "--porcelain"]).run().ok()).flatten();
+        let roots = list.iter().flat_map(|list| list.lines()).filter_map(|line| line.strip_prefix(b"worktree "));
+        roots.map(|root| crate::base::platform::os_str(root).into()).collect()
+    }
+
     /// The files that git calls changed or untracked.
     pub fn dirty_files(&self) -> Result<Vec<ProjectPath>> {
         let status = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules"];
@@ -140,6 +148,11 @@ impl Commits<'_> {
 
     pub fn tree_of(&self, commit: ObjectId) -> Option<ObjectId> {
         Some(self.odb.as_ref()?.find_commit(&commit, &mut Vec::new()).ok()?.tree())
+    }
+
+    /// When it was made, in seconds since 1970.
+    pub fn time_of(&self, commit: ObjectId) -> Option<i64> {
+        Some(self.odb.as_ref()?.find_commit(&commit, &mut Vec::new()).ok()?.time().ok()?.seconds)
     }
 
     /// The tree of a commit, or the empty one.

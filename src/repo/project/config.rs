@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::trust::Standing;
 use super::{CONFIG_FILE, Patterns};
 use crate::base::{Error, Guard, ProjectError, ProjectPath, Result, digest};
 use crate::content::guard::Permits;
@@ -31,6 +32,8 @@ pub(crate) struct Config {
     pub record: Recording,
     pub recovery: Recovery,
     pub sweep: Option<Sweep>,
+    #[serde(skip)]
+    pub standing: Standing,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -182,6 +185,7 @@ impl Default for Config {
             record: Recording::default(),
             recovery: Recovery::default(),
             sweep: None,
+            standing: Standing::AsSaved,
         }
     }
 }
@@ -288,14 +292,12 @@ impl Config {
         self.encodings.iter().rfind(|(pattern, _)| pattern.covers(path)).map(|(_, encoding)| *encoding)
     }
 
-    pub fn load(root: &Path) -> Result<Config> {
-        Config::read(&root.join(CONFIG_FILE))
-    }
-
-    pub(super) fn read(path: &Path) -> Result<Config> {
+    /// `None` if there is no such file.
+    pub fn bytes_in(root: &Path) -> Result<Option<Vec<u8>>> {
+        let path = &root.join(CONFIG_FILE);
         let unreadable = |why: String| Error::from(ProjectError::ConfigUnreadable(why));
         if path.symlink_metadata().is_err() {
-            return Ok(Config::default());
+            return Ok(None);
         }
         if !path.is_file() {
             return Err(unreadable("it is not a regular file, nor a link to one".into()));
@@ -307,12 +309,14 @@ impl Config {
         if bytes.len() as u64 > MAX_CONFIG_BYTES {
             return Err(unreadable(format!("it is over {MAX_CONFIG_BYTES} bytes")));
         }
-        Config::parse(&bytes)
+        Ok(Some(bytes))
     }
 
     /// Takes UTF-8, or UTF-16 with a BOM as Windows tools save it.
     pub fn parse(bytes: &[u8]) -> Result<Config> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        // TOML leaves the line endings in a string of several lines as they are, and a shell would take the CR for text.
+        let text = text.replace("\r\n", "\n");
         let refusal = |offset: Option<usize>, why: &str| {
             let line = offset.map(|offset| line_at(text.as_bytes(), offset));
             let line = line.map(|line| (line, text.lines().nth(line - 1).unwrap_or_default().to_owned()));

@@ -9,7 +9,7 @@ pub(crate) mod config;
 
 mod diff;
 mod files;
-mod kept_config;
+
 mod names;
 mod patterns;
 mod policy;
@@ -17,6 +17,7 @@ mod pre_commit;
 mod scratch;
 mod settings;
 mod sparse;
+pub(crate) mod trust;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};

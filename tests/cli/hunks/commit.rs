@@ -134,3 +134,16 @@ fn sessions_that_promote_at_once_all_get_their_commit() {
     assert_eq!((committed(&p), p.git(&["status", "--porcelain"])), (p.text("f"), String::new()));
     assert_eq!(p.git(&["rev-list", "--count", "HEAD"]), "5");
 }
+
+#[test]
+fn a_hook_that_formats_and_stages_everything_takes_in_none_of_the_persons_work() {
+    let p = Project::unread(&[("f", &numbered(40)), ("g", "0\n")]);
+    hook(&p, "pre-commit", "echo run >> ../runs; sed 's/ *$//' f > t; mv t f; echo made > stamp; git add -A");
+    hook(&p, "commit-msg", "echo 'Checked: yes' >> \"$1\"");
+    change(&p, "ann", "f", "00005 of the document", "anns  ");
+    p.sh("echo 'mine  ' >> f; echo mine > g; echo mine > notes");
+    assert!(p.ok(&["promote", "--split", "-m", "x"]).warned("skipped"));
+    assert_eq!(committed(&p), with(&[("00005 of the document", "anns")]));
+    assert_eq!(p.git(&["show", "--name-only", "--format=%B"]), "x\nChecked: yes\n\n\nf\nstamp");
+    assert_eq!((p.git(&["status", "--porcelain"]), p.text("../runs")), ("M f\n M g\n?? notes".into(), "run\n".into()));
+}

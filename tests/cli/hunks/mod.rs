@@ -1,7 +1,9 @@
 //! Pending work by the hunk: who owns it, rejecting it, and committing it.
 
 mod commit;
+mod lineage;
 mod model;
+mod text_model;
 mod owners;
 mod reject;
 
@@ -17,6 +19,10 @@ fn project() -> Project {
 fn change(p: &Project, session: &str, path: &str, old: &str, new: &str) {
     p.ok(&["read", path, "--session", session]);
     p.edit(path, old, new, &["--session", session]);
+}
+
+fn run(p: &Project, session: &str, script: &str) {
+    p.ok(&["--session", session, "record", "--", "sh", "-c", script]);
 }
 
 fn by_hand(p: &Project, path: &str, old: &str, new: &str) {

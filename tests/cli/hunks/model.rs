@@ -295,11 +295,19 @@ impl World {
         assert_eq!(self.files(), tree);
         let new = all_lines(&self.committed());
         let rests_on_others = own.iter().any(|hunk| hunk["patch"].as_str().unwrap().contains("# replaces someone"));
+        let is_changed_again = |line: &String| self.session_of(line) == Some(session) && !all_lines(&tree).contains(line);
         match reply.code() {
-            "conflict" => assert!(rests_on_others && new == old, "{}\n{:#?}", reply.content(), self.story),
+            "conflict" => {
+                let is_torn = reply.content().contains("has since been changed") && self.writers.keys().any(is_changed_again);
+                assert!((rests_on_others || is_torn) && new == old, "{}\n{:#?}", reply.content(), self.story)
+            }
             "ok" => {
-                let [added, removed] =
+                let [mut added, mut removed] =
                     ['+', '-'].map(|sign| BTreeSet::from_iter(own.iter().flat_map(|hunk| lines_of(hunk, sign))));
+                // Its work that the other session has replaced since goes in as it was written.
+                let by_the_other = |line: &&String| SESSIONS.iter().any(|by| *by != session && self.removers.contains(&((*line).clone(), by)));
+                added.extend(new.difference(&old).filter(|line| is_changed_again(line)).filter(by_the_other).cloned());
+                removed.extend(old.difference(&new).filter(|line| self.removers.contains(&((*line).clone(), session))).cloned());
                 assert!(new == &(&old - &removed) | &added && !rests_on_others, "{new:?}\n{:#?}", self.story);
                 self.successes[1] += 1;
             }
@@ -331,10 +339,12 @@ impl World {
                 shown.insert(line);
             }
             // If the new name has been cleaned away, what is left of a session's move is the removal of the old one.
-            let is_rest_of_a_move = hunk["patch"].as_str().unwrap().starts_with("# removed file")
-                && self.movers.iter().any(|(name, by)| hunk["path"] == *name && hunk["session"] == *by);
-            for line in lines_of(hunk, '-').into_iter().filter(|_| !is_rest_of_a_move) {
-                let removed_it = self.removers.iter().any(|(removed, by)| *removed == line && hunk["session"] == *by);
+            let has_moved_it = |line: &String| {
+                let is_its = |(name, by): &(String, _)| hunk["path"] == *name && hunk["session"] == *by;
+                self.movers.iter().any(is_its) && !files.contains_key(hunk["path"].as_str().unwrap()) && committed.contains(line)
+            };
+            for line in lines_of(hunk, '-') {
+                let removed_it = has_moved_it(&line) || self.removers.iter().any(|(removed, by)| *removed == line && hunk["session"] == *by);
                 assert!(removed_it, "{hunk:#}\n{story:#?}");
             }
             assert!(results[1]["pending"].as_array().unwrap().contains(&hunk["path"]), "{story:#?}");

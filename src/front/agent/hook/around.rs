@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::Handler;
 use super::event::Moment;
 use crate::base::stored::stored;
-use crate::base::{Error, NOT_RECORDED, Notice, OrLog, Result, digest, is_under};
+use crate::base::{Error, NOT_RECORDED, Notice, OrLog, Result, is_under};
 use crate::content::command::GitAction;
+use crate::front::agent::once;
 use crate::front::render::{Frontend, Render, about_a_command, about_a_turn};
 use crate::gate::{Caller, Gate};
 use crate::record::calls::{Call, Calls, End};
@@ -105,17 +106,9 @@ impl Handler<'_> {
     }
 }
 
-/// A session is told once of each kind of failure. That is noted outside the history, which may be what is failing.
+/// A session is told once of each kind of failure.
 pub(super) fn failure(caller: &Caller, root: &Path, error: &Error) -> Option<Notice> {
-    let told = std::fs::File::create_new(told_of(caller, root, error.code()));
     let why = error.render(Frontend::Shell).content();
     let message = format!("while this lasts, shell commands are not recorded and cannot be undone: {}", why.trim_end());
-    (!told.is_err_and(|cause| cause.kind() == std::io::ErrorKind::AlreadyExists))
-        .then(|| Notice::worded(NOT_RECORDED, message))
-}
-
-/// The file whose being there says that the session has been told of such a failure.
-pub(super) fn told_of(caller: &Caller, root: &Path, code: crate::base::Code) -> std::path::PathBuf {
-    std::env::temp_dir()
-        .join(format!("editgate-told-{}", digest(format!("{} {} {code}", root.display(), caller.session))))
+    once::is_news(&caller.session, root, error.code().name()).then(|| Notice::worded(NOT_RECORDED, message))
 }

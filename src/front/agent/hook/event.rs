@@ -13,7 +13,7 @@ use crate::front::agent::{operation, surrogates, tools};
 use crate::record::calls::{Command, What};
 use crate::record::host::Host;
 use crate::record::shell::{self, Ending};
-use crate::repo::project::physical;
+use crate::repo::project::{from_home, physical};
 
 /// How the gate's reason for going on begins, which some hosts send back as a prompt.
 pub(super) const OWN_WORDS: &str = "editgate (";
@@ -38,6 +38,8 @@ pub(super) enum Moment {
     BeforeEdit,
     AfterEdit,
     FailedEdit,
+    /// Or before a search.
+    BeforeRead,
     AfterRead,
     BeforeCommand,
     AfterCommand,
@@ -111,7 +113,8 @@ impl Event {
         let (host, name, tool) = (self.host.conventions(), self.name.as_str(), self.tool.as_str());
         let (is_before, is_after, has_failed) =
             (name == host.before_tool, name == host.after_tool, host.after_failure == Some(name));
-        let is_of_a_server = tool.contains(&host.mcp_tools.replace(".*", "")) && !host.edit_tools.contains(&tool);
+        let is_of_a_server = tool.contains(&host.mcp_tools.replace(".*", ""))
+            && ![host.edit_tools, host.search_tools].concat().contains(&tool);
         let is_command =
             self.is_shell() && self.patch_in_command().is_none() || is_of_a_server && self.own_tool().is_none();
         let is_edit = host.edit_tools.contains(&tool) || tool == host.shell_tool;
@@ -123,6 +126,9 @@ impl Event {
                     .then_some(Moment::Asking)
             }
             () if name == host.prompt => self.is_the_users_prompt().then_some(Moment::Prompt),
+            () if is_before && [host.read_tools, host.search_tools].concat().contains(&tool) => {
+                Some(Moment::BeforeRead)
+            }
             () if is_command && is_before => Some(Moment::BeforeCommand),
             () if is_command => (is_after || has_failed).then_some(Moment::AfterCommand),
             () if is_edit && is_before => Some(Moment::BeforeEdit),
@@ -229,6 +235,29 @@ impl Event {
         }
     }
 
+    /// Those that a tool for reading or searching names.
+    pub fn files_to_read(&self, directory: &Path) -> Vec<Paths> {
+        let texts = |names: &[&str]| {
+            let values = names.iter().map(|name| &self.input[name]);
+            let values = values.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+            Vec::from_iter(values.filter_map(Value::as_str))
+        };
+        let named = texts(&["file_path", "filePath", "absolute_path", "path", "paths", "dir_path"]);
+        let named =
+            named.iter().map(|name| from_home(directory, name).map_or(directory.join(name), |it| directory.join(it)));
+        let mut all = Vec::from_iter(named.map(|base| Paths { base, pattern: Vec::new() }));
+        let base = all.first().map_or(directory, |first| &first.base).to_owned();
+        for glob in texts(&["glob", "include", "include_pattern"]) {
+            let pattern = glob.split('/').filter(|part| *part != "**").map(str::to_owned).collect();
+            // One that only narrows a search to a kind of file names none.
+            all.extend(
+                (!glob.rsplit('/').next().unwrap_or(glob).starts_with('*'))
+                    .then(|| Paths { base: base.clone(), pattern }),
+            );
+        }
+        all
+    }
+
     /// For the event after a command, which came `at_ms`.
     pub fn ending(&self, at_ms: i64) -> Ending {
         let response = &self.rest["tool_response"];
@@ -304,6 +333,7 @@ fn as_claude_names_it(tool: &str) -> &str {
         "edit" | "apply_patch" => "Edit",
         "create" => "Write",
         "bash" => "Bash",
+        "grep" | "rg" => "Grep",
         other => other,
     }
 }

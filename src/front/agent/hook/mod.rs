@@ -15,15 +15,19 @@ use crate::commands::change;
 use crate::commands::promote::autocommit;
 use crate::commands::read::note_hosts_read;
 use crate::commands::setup::hosts::configured_timeout;
-use crate::content::command::How;
+use crate::content::command::{How, Paths};
+use crate::front::agent::once;
 use crate::front::render::{Frontend, Render, Way};
 use crate::gate::{Caller, Gate};
 use crate::record::calls::{Call, Calls, Command};
 use crate::record::host::{Host, Scope};
 use crate::record::{hooks, irreversible, shell};
 use crate::repo::history::Record;
+use crate::repo::history::SessionNames;
+use crate::repo::project::CONFIG_FILE;
+use crate::repo::project::Project;
 use crate::repo::project::config::OnFail;
-use crate::repo::project::{Config, Project};
+use crate::repo::project::trust::{Obeys, Standing};
 use crate::verify::stage;
 use event::{Event, Moment};
 use places::Places;
@@ -97,11 +101,29 @@ impl Handler<'_> {
         if is_command || !is_understood {
             self.command = self.event.command(&self.directory);
         }
-        if is_command && !self.command.reading.may_write {
-            self.note_prints(moment);
+        let only_reads = moment == Moment::BeforeRead || is_command && !self.command.reading.may_write;
+        let shown = match moment {
+            Moment::BeforeRead => self.event.files_to_read(&self.directory),
+            Moment::BeforeCommand => Vec::from_iter(self.command.reading.prints.iter().cloned()),
+            _ => Vec::new(),
+        };
+        if only_reads && shown.is_empty() {
             return Ok(());
         }
         let mut places = Places::around(self.event.host, &self.directory, &self.caller.directory)?;
+        self.caller.obeys = Obeys::Trusted(places.started_in.clone().filter(|_| self.through.1 == Scope::Project));
+        if let Some(home) = places.drop_untrusted_home(&self.caller.obeys) {
+            let is_news = !only_reads && once::is_news(&self.caller.session, &home, "home");
+            self.news.for_user.extend(is_news.then_some(Notice::UntrustedHome(home)));
+        }
+        places.add_work_trees(shown.iter().map(|paths| paths.base.clone()));
+        places
+            .each()
+            .take_while(|_| !shown.is_empty())
+            .try_for_each(|(project, _)| self.show(project, &shown, moment))?;
+        if only_reads {
+            return Ok(());
+        }
         let reading = &self.command.reading;
         places.add_work_trees(subject.paths_mut().map(|path| PathBuf::from(&*path)));
         places
@@ -110,9 +132,8 @@ impl Handler<'_> {
         if matches!(moment, Moment::BeforeEdit | Moment::BeforeCommand | Moment::BeforeOwnTool) {
             places.carry_turn(&self.caller).or_log("carry the turn into another work tree");
         } else if !is_about_files {
-            places.add_visited(&self.caller.session);
+            places.add_visited(&self.caller);
         }
-        self.note_prints(moment);
         // What cannot be made out passes, and is recorded as a command is.
         let as_command = match moment {
             Moment::BeforeEdit if !is_understood => Some(Moment::BeforeCommand),
@@ -160,8 +181,9 @@ impl Handler<'_> {
     ) -> Result<()> {
         let (event, paths) = (self.event, Vec::from_iter(subject.paths_mut().map(|path| path.clone())));
         if as_command == Some(Moment::BeforeCommand) {
-            let answer =
-                self.caller.ask_in(hooks::project_at(&project.cwd, true), |gate| hooks::judge_paths(gate, &paths));
+            let answer = self
+                .caller
+                .ask_in(hooks::project_at(&self.caller, &project.cwd, true), |gate| hooks::judge_paths(gate, &paths));
             answer.result?;
         }
         let is_new = self.record(project, as_command.unwrap_or(moment), is_visited, true);
@@ -176,24 +198,27 @@ impl Handler<'_> {
             subject.edit_as_claude_does(project);
         }
         let caller = self.in_time(project);
-        let answer = caller.ask_in(hooks::project_at(&project.cwd, moment == Moment::BeforeEdit), |gate| {
-            let result = match (moment, &subject.read) {
-                (Moment::Stop, _) => hooks::verify_work(gate),
-                (Moment::BeforeCommand, _) => hooks::judge_commits(gate, &self.command.reading),
-                (_, Some(read)) => note_hosts_read(gate, read),
-                (Moment::BeforeEdit, _) => hooks::judge_edit(gate, &subject.operations, &subject.opaque, &self.call),
-                _ => hooks::record_edit(gate, &self.call, &paths, commit_edit)
-                    .map(|warnings| self.news.for_agent.extend(warnings)),
-            };
-            let is_failing = result.as_ref().is_err_and(|error| error.code() == Code::VerifyFailed)
-                || self.news.for_agent.iter().any(|it| it.code() == TO_MEND);
-            if is_failing && moment != Moment::Stop {
-                gate.history()
-                    .and_then(|history| hooks::Told::note_failure(gate, &history))
-                    .or_log("note that a failure was reported");
-            }
-            result
-        });
+        let answer =
+            caller.ask_in(hooks::project_at(&self.caller, &project.cwd, moment == Moment::BeforeEdit), |gate| {
+                let result = match (moment, &subject.read) {
+                    (Moment::Stop, _) => hooks::verify_work(gate),
+                    (Moment::BeforeCommand, _) => hooks::judge_commits(gate, &self.command.reading),
+                    (_, Some(read)) => note_hosts_read(gate, read),
+                    (Moment::BeforeEdit, _) => {
+                        hooks::judge_edit(gate, &subject.operations, &subject.opaque, &self.call)
+                    }
+                    _ => hooks::record_edit(gate, &self.call, &paths, commit_edit)
+                        .map(|warnings| self.news.for_agent.extend(warnings)),
+                };
+                let is_failing = result.as_ref().is_err_and(|error| error.code() == Code::VerifyFailed)
+                    || self.news.for_agent.iter().any(|it| it.code() == TO_MEND);
+                if is_failing && moment != Moment::Stop {
+                    gate.history()
+                        .and_then(|history| hooks::Told::note_failure(gate, &history))
+                        .or_log("note that a failure was reported");
+                }
+                result
+            });
         self.news.for_user.extend(answer.warnings);
         // A commit is never denied because the settings cannot be read.
         if is_committing {
@@ -205,9 +230,9 @@ impl Handler<'_> {
 
     /// The other half of a change that is held may just have been made.
     fn land_held(&mut self, project: &Project) {
-        if project.config.verify.iter().any(|verifier| verifier.on_fail == OnFail::Hold) {
-            let answer =
-                self.in_time(project).ask_in(Project::discover(&project.cwd), |gate| Ok(change::land_held(gate)));
+        let holds = |it: &Project| it.config.verify.iter().any(|verifier| verifier.on_fail == OnFail::Hold);
+        if let Some(found) = self.caller.project(&project.cwd).ok().filter(holds) {
+            let answer = self.in_time(project).ask_in(Ok(found), |gate| Ok(change::land_held(gate)));
             if let Ok(Some(paths)) = answer.result {
                 self.news.for_agent.retain(|notice| notice.code() != TO_MEND);
                 self.news.for_agent.push(Notice::HeldLanded(paths));
@@ -221,9 +246,8 @@ impl Handler<'_> {
         for (project, _) in places.each().filter(|_| reading.targets.iter().any(|target| target.how == How::Removed)) {
             let judge =
                 |gate: &Gate| irreversible::judge(gate, reading, home.is_some_and(|(it, _)| it.root == project.root));
-            let found = Project::discover_with(&project.cwd, |root| {
-                Ok(Config::load_or_before_command(root).unwrap_or_default())
-            });
+            let found =
+                Project::discover_with(&project.cwd, |root| Ok(self.caller.obeys.load(root).unwrap_or_default()));
             self.caller.ask_in(found, judge).result?;
         }
         Ok(())
@@ -243,7 +267,7 @@ impl Handler<'_> {
         let finish =
             |calls: &mut Calls| calls.commands_of(|call| call.is(&self.call)).for_each(|it| it.is_dormant = true);
         let withdraw = |gate: &Gate| Calls::update(&gate.history()?, finish);
-        self.caller.ask_in(Project::discover(&project.cwd), withdraw).result.or_log("note a command as denied");
+        self.caller.ask_in(self.caller.project(&project.cwd), withdraw).result.or_log("note a command as denied");
     }
 
     /// Brings the table of calls and the timeline up to date, which never keeps the agent from going on. Says whether the
@@ -256,17 +280,27 @@ impl Handler<'_> {
         if stage::is_inside(project) {
             return true;
         }
-        let config = if moment == Moment::AfterCommand { Config::before_command } else { Config::load };
+
         let (caller, mut is_new) = (self.caller.clone(), true);
-        let answer = caller.ask_in(Project::discover_with(&project.cwd, config), |gate| {
+        // A command is recorded by the settings that it began with.
+        let found =
+            if moment == Moment::AfterCommand { caller.project(&project.cwd) } else { caller.settled(&project.cwd) };
+        let answer = caller.ask_in(found, |gate| {
+            once::untrusted(&gate.project, &gate.session).into_iter().for_each(|notice| gate.warn(notice));
             let history = gate.history()?;
+            let is_unheeded =
+                gate.project.config.standing == Standing::Untrusted && gate.project.root.join(CONFIG_FILE).exists();
             let calls = Calls::update(&history, |calls| {
-                is_new = !may_be_repeated || self.announce(calls, moment);
+                is_new = !may_be_repeated || self.announce(calls, moment, is_unheeded);
                 calls.clone()
             })?;
             if !is_new {
                 self.has_found_call = true;
                 return Ok(Vec::new());
+            }
+            if SessionNames::lacks(&gate.project, gate.session.as_str()) {
+                let host = self.event.host.conventions().name;
+                SessionNames::give(&gate.project, &gate.lock(&history)?, host, gate.session.as_str())?;
             }
             let is_other_own =
                 |call: &Call| call.session == gate.session && !(moment == Moment::AfterEdit && call.id == self.call.id);
@@ -279,7 +313,7 @@ impl Handler<'_> {
         self.news.for_user.extend(answer.warnings);
         // A disk that fills up again is news again.
         if moment == Moment::Stop && answer.result.is_ok() {
-            let _ = std::fs::remove_file(around::told_of(&caller, &project.root, Code::Io));
+            once::forget(&caller.session, &project.root, Code::Io.name());
         }
         match answer.result {
             // Most hosts take nothing for the agent at a stop.
@@ -295,11 +329,12 @@ impl Handler<'_> {
         is_new
     }
 
-    /// Says whether the event is new.
-    fn announce(&self, calls: &mut Calls, moment: Moment) -> bool {
+    /// Says whether the event is new. It still is for a hook that obeys the settings, if one that does not has had it.
+    fn announce(&self, calls: &mut Calls, moment: Moment, is_untrusted: bool) -> bool {
         let (event, call) = (self.event, &self.call);
         let may_recur = matches!(moment, Moment::Prompt | Moment::Stop);
-        let is_new = calls.note_event((event.host, &call.session), event.digest(), self.through, may_recur);
+        let digest = event.digest() + if is_untrusted { " untrusted" } else { "" };
+        let is_new = calls.note_event((event.host, &call.session), digest, self.through, may_recur);
         calls.commands_of(|other| other.session == call.session).for_each(Command::hear);
         match moment {
             _ if !is_new => {}
@@ -321,16 +356,17 @@ impl Handler<'_> {
         is_new
     }
 
-    fn note_prints(&self, moment: Moment) {
-        if moment == Moment::BeforeCommand && !self.command.reading.prints.is_empty() {
+    /// Denies the call if it would show a hidden file. Otherwise the session will know what a command prints.
+    fn show(&self, project: &Project, shown: &[Paths], moment: Moment) -> Result<()> {
+        let Ok(project) = self.caller.settled(&project.cwd) else { return Ok(()) };
+        hooks::refuse_hidden(&project, shown)?;
+        if moment == Moment::BeforeCommand {
             let note = |gate: &Gate| {
                 gate.refuse_inside_the_stage().and_then(|()| shell::note_prints(gate, &self.command.reading))
             };
-            self.caller
-                .ask_in(Project::discover(&self.directory), note)
-                .result
-                .or_log("note the files that a command prints");
+            self.caller.ask_in(Ok(project), note).result.or_log("note the files that a command prints");
         }
+        Ok(())
     }
 
     fn reply(mut self, moment: Moment, result: Result<()>) -> Reply {
@@ -341,7 +377,8 @@ impl Handler<'_> {
             _ => (Way::Shell(&self.caller.session), Frontend::Shell),
         };
         let reason = match (moment, error.code()) {
-            (Moment::BeforeEdit, _) | (Moment::BeforeCommand, Code::VerifyFailed | Code::Irreversible) => {
+            (Moment::BeforeEdit, _)
+            | (Moment::BeforeCommand | Moment::BeforeRead, Code::VerifyFailed | Code::Irreversible | Code::Protected) => {
                 error.render(Frontend::Hook(way))
             }
             (Moment::Stop, code @ (Code::VerifyFailed | Code::VerifyTimeout | Code::VerifyUnavailable)) => {
@@ -366,6 +403,7 @@ impl Handler<'_> {
                 return Reply::pass(self.event, &self.news);
             }
             // The gate need not be able to read all that the host can.
+            (Moment::BeforeRead, _) => return Reply::default(),
             (Moment::AfterRead, code) if !code.is_failure() => return Reply::pass(self.event, &self.news),
             _ => return Reply::complain(host, &error.render(Frontend::Shell).with_reports(&[], &self.news.for_user)),
         };

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{Code, Result, SessionId};
+use crate::base::{Code, Result};
 use crate::gate::{Caller, Gate};
 use crate::record::calls::Calls;
 use crate::record::host::Host;
 use crate::record::{hooks, turn};
 use crate::repo::history::History;
+use crate::repo::project::trust::Obeys;
 use crate::repo::project::{Config, Project};
 
 /// They have the default config, and only tell which files are whose. So one that does not parse stops no edit elsewhere.
@@ -18,6 +19,8 @@ pub(super) struct Places {
     named: usize,
     /// Those in which the session has worked before.
     visited: Vec<Project>,
+    /// The root of the one in which the host was started.
+    pub started_in: Option<PathBuf>,
 }
 
 fn project_at(directory: &Path) -> Result<Project> {
@@ -33,7 +36,7 @@ impl Places {
         let mut near: Vec<Project> = Vec::new();
         for dir in [directory.to_owned()]
             .into_iter()
-            .chain((started_in != directory).then_some(started_in))
+            .chain((started_in != directory).then_some(started_in.clone()))
             .filter(|dir| dir.is_dir())
         {
             match project_at(&dir) {
@@ -42,7 +45,9 @@ impl Places {
             }
         }
         near.dedup_by(|left, right| left.root == right.root);
-        Ok(Places { near, named: 0, visited: Vec::new() })
+        let started_in = started_in.canonicalize().unwrap_or(started_in);
+        let started_in = near.last().map(|it| it.root.clone()).filter(|root| started_in.starts_with(root));
+        Ok(Places { near, named: 0, visited: Vec::new(), started_in })
     }
 
     /// A path in another work tree of the repository is that one's, even if it lies inside this one.
@@ -66,12 +71,19 @@ impl Places {
         }
     }
 
-    pub fn add_visited(&mut self, session: &SessionId) {
+    /// Drops a home directory that is a repository and is not trusted, and gives it. All of a person's files are in it.
+    pub fn drop_untrusted_home(&mut self, obeys: &Obeys) -> Option<PathBuf> {
+        let home = std::env::home_dir()?.canonicalize().ok()?;
+        let at = self.near.iter().position(|it| it.root == home && !obeys.covers(&home))?;
+        Some(self.near.remove(at).root)
+    }
+
+    pub fn add_visited(&mut self, caller: &Caller) {
         let linked = self.near.last().filter(|home| {
             self.near.len() > 1 || home.git.as_ref().is_some_and(|git| git.common.join("worktrees").is_dir())
         });
-        let Some(Ok(home)) = linked.map(|home| Project::discover(&home.cwd)) else { return };
-        for root in Calls::read(&History::path_of(&home)).elsewhere(session) {
+        let Some(Ok(home)) = linked.map(|home| caller.project(&home.cwd)) else { return };
+        for root in Calls::read(&History::path_of(&home)).elsewhere(&caller.session) {
             let is_new = self.each().all(|(project, _)| project.root != root);
             self.visited.extend(is_new.then(|| project_at(root).ok()).flatten().filter(|project| project.root == root));
         }
@@ -94,8 +106,9 @@ impl Places {
                 Calls::update(&gate.history()?, |calls| calls.note_elsewhere(&gate.session, &other.root))?;
                 turn::current(gate)
             };
-            let current = caller.ask_in(hooks::project_at(&home.cwd, false), note).result?;
-            let join = |turn| caller.ask_in(hooks::project_at(&other.cwd, false), |gate| turn::join(gate, turn));
+            let current = caller.ask_in(hooks::project_at(caller, &home.cwd, false), note).result?;
+            let join =
+                |turn| caller.ask_in(hooks::project_at(caller, &other.cwd, false), |gate| turn::join(gate, turn));
             current.map_or(Ok(()), |turn| join(turn).result)
         })
     }

@@ -62,7 +62,7 @@ struct Server {
 struct QueueHead(Mutex<Option<OwnedMutexGuard<()>>>);
 
 impl Progress for QueueHead {
-    fn begin(&self, _what: &str) {
+    fn begin(&self, _what: &str, _is_shared: bool) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 

@@ -27,7 +27,8 @@ pub(super) fn of_call(
     let of_codex = text("sessionId").or(text("threadId")).map(|session| SessionId::of_agent(session, text("threadId")));
     let given = of_codex.or_else(|| SessionId::from_hosts().next());
     let (what, id) = (tools::fingerprint(tool, arguments), text("claudecode/toolUseId"));
-    let announced = Calls::take_tool_call(&server.directory, &what, id, given.as_ref());
+    let announced =
+        server.project(&server.directory).ok().and_then(|it| Calls::take_tool_call(it, &what, id, given.as_ref()));
     let mut caller = server.clone();
     if let Some(call) = &announced {
         let [here, there] =

@@ -18,6 +18,6 @@ pub(crate) struct Blame {
 
 impl Blame {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(|gate| review::blame(gate, &self.path))
+        context.ask_for_report(|gate| review::blame(gate, &self.path))
     }
 }

@@ -72,7 +72,7 @@ impl Check {
                 let (verify, allow) = (!self.no_verify, [self.allow, more].concat());
                 check::check(&context.caller(), &CheckRequest { diff, verify, gated: self.gated, allow })
             }
-            Err(error) => Answer { result: Err(error), warnings: Vec::new() },
+            Err(error) => Answer { result: Err(error), warnings: Vec::new(), project: None },
         };
         let outcome = checked.render(Frontend::Shell);
 

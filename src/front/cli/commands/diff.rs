@@ -8,7 +8,7 @@ use crate::front::cli::output::Reply;
 
 /// Show the agents' uncommitted changes, or those since a revision
 ///
-/// Changes made outside the gate are left out.
+/// Your own changes are left out.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  editgate diff --turn\n  editgate diff --by agent-one\n  editgate diff before-refactor src/"
@@ -29,18 +29,26 @@ pub(crate) struct Diff {
     /// The whole working tree against a checkpoint, whoever changed it
     #[arg(long, conflicts_with_all = ["by", "turn"], requires = "words")]
     all: bool,
+    /// Only how many lines each file has gained and lost
+    #[arg(long)]
+    stat: bool,
 }
 
 impl Diff {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let Diff { mut words, paths, by, turn, all } = self;
-        context.ask_for_diff(|gate| {
+        let Diff { mut words, paths, by, mut turn, all, stat } = self;
+        context.ask_for_report(|gate| {
+            if turn.as_deref().is_none_or(|it| it == WhichTurn::LAST)
+                && words.first().is_some_and(|word| review::names_a_turn(gate, word))
+            {
+                turn = Some(words.remove(0));
+            }
             let starts_with_rev =
                 words.first().map_or(Ok(false), |word| review::names_a_path(gate, word).map(|is_path| !is_path))?;
             let rev = starts_with_rev.then(|| words.remove(0));
             review::diff(
                 gate,
-                &DiffRequest { rev, paths: [words, paths].concat(), by, turn: turn.map(Into::into), all },
+                &DiffRequest { rev, paths: [words, paths].concat(), by, turn: turn.map(Into::into), all, stat },
             )
         })
     }

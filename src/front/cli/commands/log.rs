@@ -1,12 +1,13 @@
 //! `editgate log`.
 
 use crate::base::Result;
+use crate::base::now;
 use crate::commands::review;
 use crate::content::request::{LogRequest, MAX_LOG_PAGE};
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 
-/// List revisions, newest first
+/// List revisions or turns, newest first
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  editgate log src/main.rs -n 5")]
 pub(crate) struct Log {
@@ -25,16 +26,35 @@ pub(crate) struct Log {
     /// List turns instead: what was changed for each prompt
     #[arg(long, conflicts_with = "before")]
     turns: bool,
+    /// Only since then, such as "2 hours ago", "yesterday" or "2026-01-31"
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    since: Option<i64>,
+    /// Show each revision's diff
+    #[arg(short, long, conflicts_with = "turns")]
+    patch: bool,
+}
+
+fn date(text: &str) -> Result<i64, &'static str> {
+    let as_git_does = gix::date::parse(text, Some(gix::date::ZonedDateTime::now())).ok().map(|time| time.seconds);
+    let ago = || Some(now().saturating_sub_unsigned(humantime::parse_duration(text).ok()?.as_secs()));
+    ago().or(as_git_does).ok_or("write a time such as \"2 hours ago\", \"2h\", \"yesterday\" or \"2026-01-31\"")
 }
 
 impl Log {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let limit = if context.output.json { self.limit.min(MAX_LOG_PAGE) } else { self.limit };
-        let request = LogRequest { path: self.path, limit: Some(limit), before: self.before, by: self.by };
+        let request = LogRequest {
+            path: self.path,
+            limit: Some(limit),
+            before: self.before,
+            by: self.by,
+            since: self.since,
+            patch: self.patch,
+        };
         if self.turns {
-            context.ask(|gate| review::turns(gate, &request))
+            context.ask_for_report(|gate| review::turns(gate, &request))
         } else {
-            context.ask(|gate| review::log(gate, &request))
+            context.ask_for_report(|gate| review::log(gate, &request))
         }
     }
 }

@@ -5,6 +5,8 @@ use crate::front::agent::mcp::{self, Offer, OwnSession};
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 use crate::gate::Caller;
+use crate::record::host::Scope;
+use crate::repo::project::trust::Obeys;
 
 /// Serve the operations as MCP tools over stdio
 ///
@@ -19,6 +21,9 @@ pub(crate) struct Mcp {
     /// Spare a model's context: fewer tools, results as text alone, and shorter reads
     #[arg(long)]
     lean: bool,
+    /// The settings that hold this server. One for all projects obeys only those that are trusted
+    #[arg(long, value_name = "SETTINGS", default_value = "project")]
+    from: Scope,
 }
 
 impl Mcp {
@@ -27,7 +32,8 @@ impl Mcp {
         let (session, own) =
             context.named_session().map_or_else(|| (fresh(), OwnSession::Fallback), |it| (it, OwnSession::Named));
         let (offer, control) = (Offer { is_read_only: self.read_only, is_lean: self.lean }, context.control());
-        mcp::serve(Caller { session, ..context.caller() }, context.sessions(), own, offer)?;
+        let obeys = if self.from == Scope::Project { Obeys::All } else { Obeys::Trusted(None) };
+        mcp::serve(Caller { session, obeys, ..context.caller() }, context.sessions(), own, offer)?;
         Ok(Reply::Exit(if control.is_cancelled() { Code::Busy.exit_status() } else { 0 }))
     }
 }

@@ -29,6 +29,7 @@ mod mv;
 mod promote;
 mod read;
 mod record;
+mod redo;
 mod restore;
 mod review;
 mod rm;
@@ -39,6 +40,7 @@ mod show;
 mod status;
 mod sweep;
 mod tools;
+mod trust;
 mod turn;
 mod tx;
 mod undo;
@@ -91,6 +93,7 @@ commands! {
     review::Review,
     blame::Blame,
     undo::Undo,
+    redo::Redo,
     restore::Restore,
     checkpoint::Checkpoint,
     turn::Turn,
@@ -103,6 +106,7 @@ commands! {
     hook::Hook,
     tools::Tools,
     init::Init,
+    trust::Trust,
     verify::Verify,
     doctor::Doctor,
     check::Check,

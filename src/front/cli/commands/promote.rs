@@ -10,7 +10,10 @@ use crate::front::cli::output::Reply;
 ///
 /// It is an ordinary git commit, with hooks and signing. Other staged work stays staged and out of it.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  editgate promote --by agent-two --split -m 'Add retries'")]
+#[command(
+    visible_alias = "commit",
+    after_help = "Example:\n  editgate promote --by agent-two --split -m 'Add retries'"
+)]
 pub(crate) struct Promote {
     /// Only these files or directories
     #[arg(value_name = "PATH", value_hint = clap::ValueHint::AnyPath)]
@@ -27,13 +30,16 @@ pub(crate) struct Promote {
     /// Commit only these hunks; `diff` lists their ids
     #[arg(long = "hunk", value_name = "ID", num_args = 1..)]
     hunks: Vec<String>,
-    /// Lift this finding of `check` for the files, in a hook and by a trailer; repeatable
-    #[arg(long, value_name = "CODE", value_parser = Guard::liftable_in_check)]
+    /// Commit the hunks that you kept in `review`
+    #[arg(long, conflicts_with_all = ["hunks", "by"])]
+    kept: bool,
+    /// Override this finding of `check` for the files, in a hook and by a trailer; repeatable
+    #[arg(long, value_name = "CODE", hide_short_help = true, value_parser = Guard::liftable_in_check)]
     allow: Vec<Guard>,
     /// Commit files whole, even if others changed them too
     #[arg(long)]
     force: bool,
-    /// Commit without running the `finish` and `hold` verifiers
+    /// Commit without running the verifiers
     #[arg(long)]
     no_verify: bool,
     /// List the files, and commit nothing
@@ -43,12 +49,12 @@ pub(crate) struct Promote {
 
 impl Promote {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let Promote { paths, message, by, split, hunks, allow, force, no_verify, dry_run } = self;
+        let Promote { paths, message, by, split, hunks, kept, allow, force, no_verify, dry_run } = self;
         let message = message.unwrap_or_default();
         context.ask(|gate| {
             promote::promote(
                 gate,
-                &PromoteRequest { paths, message, allow, by, hunks, split, force, no_verify, dry_run },
+                &PromoteRequest { paths, message, allow, by, hunks, kept, split, force, no_verify, dry_run },
             )
         })
     }

@@ -13,7 +13,6 @@ use crate::front::render::{Frontend, Render};
 use crate::gate::Gate;
 use crate::record::calls::{Call, Command, What};
 use crate::record::shell::{self, Ending};
-use crate::repo::project::{Config, Project};
 
 /// Run a command in the project, and record what it changed
 ///
@@ -51,7 +50,7 @@ impl Record {
         }
 
         let status = signals::run_and_relay(process::Command::new(&self.words[0]).args(&self.words[1..]));
-        let project = Project::discover_with(&caller.directory, Config::before_command);
+        let project = caller.project(&caller.directory);
         let ending = Ending { at_ms: now_ms(), ..Ending::default() };
         let end = |gate: &Gate| shell::end(gate, &gate.history()?, &call, &ending, (&text, None));
         let ended =

@@ -12,6 +12,6 @@ pub(crate) struct Sessions;
 
 impl Sessions {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask(review::sessions)
+        context.ask_for_report(review::sessions)
     }
 }

@@ -5,17 +5,17 @@ use crate::commands::review;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 
-/// Show one revision, with its verifiers' output
+/// Show a turn's changes, or a revision with its verifiers' output
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  editgate show edits~1")]
 pub(crate) struct Show {
-    /// The revision (`edits` is the newest), or an evidence URI of recovery's
+    /// The revision (`edits` is the newest), a turn, or an evidence URI of recovery's
     #[arg(default_value = "edits")]
     rev: String,
 }
 
 impl Show {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask_for_diff(|gate| review::show(gate, &self.rev))
+        context.ask_for_report(|gate| review::show(gate, &self.rev))
     }
 }

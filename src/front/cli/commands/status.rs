@@ -5,7 +5,7 @@ use crate::commands::review;
 use crate::front::cli::context::Context;
 use crate::front::cli::output::Reply;
 
-/// List the files that agents have changed and nobody has committed
+/// Show the checks, what agents did, and what needs a look
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  editgate status")]
 pub(crate) struct Status;

@@ -13,6 +13,7 @@ use super::text::{cut_end, cut_start, wrap};
 use crate::base::words::count;
 use crate::commands::review::ShownHunk;
 use crate::front::render::ago;
+use crate::verify::verdicts::Ending;
 
 /// A smaller screen shows the hunk without the list.
 const LIST_MIN_COLUMNS: u16 = 76;
@@ -123,7 +124,7 @@ fn draw_hunk(review: &mut Review, pane: &mut Pane, is_roomy: bool) -> bool {
         let began = hunk.turn.as_ref().map_or("outside any turn".into(), |turn| ago(turn.time));
         let indent = " ".repeat(number.width() + 1);
         let session = Span::styled(cut_end(&hunk.session, room), colour);
-        pane.push_apart(Line::from_iter([number, " ".into(), session]), began.dim());
+        pane.push_apart(Line::from_iter([number, " ".into(), session, verdict(hunk)]), began.dim());
         for row in prompt(hunk).map(|prompt| wrap(prompt, room, 3)).unwrap_or_default() {
             pane.push(format!("{indent}{row}").italic());
         }
@@ -177,6 +178,16 @@ fn draw_keys(pane: &mut Pane, can_scroll: bool) {
         let highest = keys.iter().map(|(_, _, rank)| *rank).max();
         keys.retain(|(_, _, rank)| Some(*rank) != highest);
     }
+}
+
+fn verdict(hunk: &ShownHunk) -> Span<'static> {
+    let Some(ending) = hunk.verdict else { return Span::default() };
+    let colour = match ending {
+        Ending::Passed => Color::Green,
+        Ending::Failed => Color::Red,
+        Ending::NotRun => Color::Yellow,
+    };
+    format!("  {}", ending.cell().1).fg(colour)
 }
 
 fn looks(decision: Decision) -> (&'static str, &'static str, Color) {

@@ -114,6 +114,8 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
             format!("that hunk of {path} has uncommitted lines of yours, which the agent moved there from {from}"),
             format!("Put them back first with `editgate undo {} --path {}`, or undo the whole turn.", revision.short(), as_typed(&[from.as_str().into()])),
         ),
+        NothingToRedo => say("there is no undo left to reverse", "`editgate log` lists what has been done and undone."),
+        NothingKept => say("no uncommitted hunk has been kept", "Keep some in `editgate review`, or leave out --kept to commit all."),
         UndoOneAndAll => say("`undo` takes either one revision or all of a session's", "Leave out one of the two."),
         UndoAllOfDefault => say(
             "session `default` is shared by every caller that names none, so undoing all of it has to be asked for by name",
@@ -127,8 +129,7 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
             "Undo a revision that the gate made, or go back to an earlier state with `restore`.",
         ),
         AlreadyUndone(revision) => say(
-            format!("revision {} has been undone already", revision.short()),
-            "To bring it back, undo the revision that undid it; `log` lists it.",
+            format!("revision {} has been undone already", revision.short()), "To bring it back, undo the revision that undid it; `log` lists it. For the newest undo, that is `editgate redo`.",
         ),
         UndoDropped(revision) => say(
             format!("`gc --keep` dropped what revision {} replaced", revision.short()),

@@ -59,6 +59,10 @@ pub(super) fn words(error: &ProjectError, to: Frontend<'_>) -> Outcome {
             };
             say(format!("{path} is protected: {why}"), next_action)
         }
+        OnlyThePerson(command) => say(
+            format!("`editgate {command}` is not for an agent to run"),
+            "Ask your user to run it in a terminal of their own.",
+        ),
         IsDirectory(path) => say(format!("{path} is a directory"), "Name a file in it."),
         IsSpecial(path) => say(format!("{path} is a pipe, a socket or a device"), "Name a regular file."),
         FileTooLarge { path, bytes, max_bytes } => say(

@@ -1,10 +1,11 @@
-//! A person's uncommitted lines that a session has moved to another file.
+//! A person's uncommitted lines that a session has removed, or moved to another file.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::file::OwnedFile;
-use super::weave::Author;
-use crate::base::Result;
+use super::text::Part;
+use super::weave::{Author, LineId, Weave};
+use crate::base::{ProjectPath, Result};
 use crate::repo::history::History;
 use crate::repo::project::Project;
 
@@ -51,4 +52,54 @@ pub(crate) fn note_moved_in(project: &Project, history: &History, files: &mut [O
         }
     }
     Ok(())
+}
+
+/// Those of the `files` that have lost such lines, each with who last removed some. Lines that live on in any of the files,
+/// moved or adjusted, are not lost.
+pub(crate) fn removed_work(
+    project: &Project,
+    history: &History,
+    files: &[ProjectPath],
+) -> Result<Vec<(ProjectPath, Author)>> {
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    let files =
+        super::since(project, history, (project.head().commit, history.head()?), files, |path| project.load(path))?;
+    let mut lost = Vec::new();
+    for OwnedFile { path, weave, live, hunks, .. } in &files {
+        let mut kept = HashSet::<LineId>::new();
+        for hunk in hunks {
+            kept.extend(
+                hunk.carried
+                    .iter()
+                    .chain(hunk.beneath.iter().filter(|id| weave.lives_on_in(**id, &live[hunk.live.clone()]))),
+            );
+        }
+        let is_lost = |id: &LineId| {
+            let (line, is_bytes) = (&weave.lines[*id], matches!(Part::of(weave.bytes(*id)), Part::Bytes(_)));
+            weave.is_displaced(*id)
+                && weave.author_of(weave.owner(*id)).session.is_none()
+                && !kept.contains(id)
+                && !weave.author_of(line.removed_by).is_mixed
+                && (is_bytes || !weave.shape(*id).is_empty())
+        };
+        let ids = Vec::from_iter((0..weave.lines.len()).filter(is_lost));
+        lost.extend((!ids.is_empty()).then_some((path, weave, ids)));
+    }
+    let others =
+        (!lost.is_empty()).then(|| super::pending(project, history, |_| true)).transpose()?.unwrap_or_default().files;
+    let added = others
+        .iter()
+        .flat_map(|it| it.hunks.iter().flat_map(|hunk| &it.live[hunk.live.clone()]).map(|id| it.weave.shape(*id)));
+    let added = HashSet::<_>::from_iter(added.filter(|shape| !shape.is_empty()));
+    let last = |(path, weave, ids): (&ProjectPath, &Weave, Vec<LineId>)| {
+        let step = ids
+            .into_iter()
+            .filter(|id| !added.contains(&weave.shape(*id)))
+            .map(|id| weave.lines[id].removed_by)
+            .max()?;
+        Some((path.clone(), weave.author_of(step).clone()))
+    };
+    Ok(lost.into_iter().filter_map(last).collect())
 }

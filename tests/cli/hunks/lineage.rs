@@ -1,0 +1,131 @@
+//! A line that was moved, formatted or adjusted is still part of its change, and the person's stays theirs.
+
+use super::*;
+
+#[test]
+fn a_persons_line_that_an_agent_has_sorted_or_merged_goes_back_where_it_was() {
+    for after in ["import a\\nimport b\\nimport c\\nimport d\\n", "import a, b\\nimport c\\nimport d\\n"] {
+        let p = Project::unread(&[("f", "import a\nimport c\nimport d\n")]);
+        p.put("f", "import a\nimport c\nimport d\nimport b\n");
+        run(&p, "ann", &format!("printf '{after}' > f"));
+        p.refused("stale", &["restore", "HEAD"]);
+        p.refused("conflict", &["promote", "--split", "-m", "x"]);
+        p.ok(&["undo", "--hunk", &ids(&p)[0]]);
+        assert_eq!(p.text("f"), "import a\nimport c\nimport d\nimport b\n");
+    }
+}
+
+#[test]
+fn restore_refuses_over_a_formatted_line_and_not_over_one_that_is_long_gone() {
+    for (script, is_refused) in [("sed 's/x=1/x = 1/' f > t; mv t f", true), ("sed 's/x=1/other/' f > t; mv t f", false)] {
+        let p = project();
+        p.put("f", numbered(40) + "x=1\n");
+        run(&p, "ann", script);
+        assert_eq!(p.json(&["restore", "HEAD"]).code(), if is_refused { "stale" } else { "ok" });
+    }
+}
+
+#[test]
+fn lines_that_were_moved_to_another_file_are_neither_lost_nor_committed() {
+    let p = project();
+    p.put("f", numbered(40) + "def written_by_the_person(): pass\n");
+    run(&p, "ann", "tail -1 f > g; head -40 f > t; mv t f");
+    p.refused("stale", &["restore", "HEAD"]);
+    p.refused("conflict", &["promote", "--split", "-m", "x"]);
+    assert_eq!(p.ok(&["status"])["removed"], serde_json::json!([]));
+    p.refused("conflict", &["undo", "--hunk", &ids(&p)[0]]).says("--path f");
+    p.ok(&["undo", &p.revisions("shell")[0], "--path", "f"]);
+    p.ok(&["undo", "--hunk", &ids(&p)[0]]);
+    assert!(p.text("f").ends_with("pass\n") && !p.exists("g"));
+}
+
+#[test]
+fn a_change_that_the_person_has_adjusted_is_not_committed_in_part() {
+    for (old, new) in [("check(user)", "check(user, strict)"), ("call(new_name)", "  call(new_name, 2)")] {
+        let p = Project::unread(&[("f", "a\ncheck()\nb\n"), ("g", "call(old_name)\n")]);
+        run(&p, "ann", "printf 'a\\nlog()\\ncheck(user)\\nb\\n' > f; echo 'call(new_name)' > g");
+        by_hand(&p, if old.starts_with("check") { "f" } else { "g" }, old, new);
+        p.refused("conflict", &["promote", "--split", "-m", "x"]).says("only part of a change");
+        p.ok(&["promote", "--force", "-m", "x"]);
+        assert_eq!(p.git(&["status", "--porcelain"]), "");
+    }
+}
+
+#[test]
+fn a_sessions_change_is_committed_as_it_wrote_it_below_another_sessions() {
+    let p = Project::unread(&[("f", "a\ncheck()\nb\n")]);
+    let [anns, bobs] = ["a\nlog()\ncheck(user)\ndebug()\nb\n", "a\nlog()\ncheck(user, strict)\nb\n"];
+    for (session, text) in [("ann", anns), ("bob", bobs)] {
+        run(&p, session, &format!("printf '{text}' > f"));
+    }
+    p.refused("conflict", &["promote", "--hunk", &ids(&p)[0], "-m", "x"]).says("bob");
+    for (session, text) in [("ann", anns), ("bob", bobs)] {
+        p.ok(&["promote", "--split", "--by", session, "-m", "x"]);
+        assert_eq!(p.git(&["show", "HEAD:f"]), text.trim_end());
+    }
+}
+
+#[test]
+fn half_of_a_move_is_not_committed() {
+    let p = project();
+    run(&p, "ann", "(sed 3d f; sed -n 3p f) > t; mv t f");
+    let all = ids(&p);
+    p.refused("conflict", &["promote", "--hunk", &all[0], "-m", "x"]).says(&all[1]);
+    p.ok(&["promote", "-m", "x", "--hunk", &all[0], &all[1]]);
+}
+
+#[test]
+fn the_persons_line_endings_and_last_line_stay_out_of_a_commit() {
+    for (committed, persons, expected) in [("a\r\nb\r\n", "a\nb\n", "a\r\nb\r\nnew"), ("a\nb\n", "a\r\nb\r\n", "a\nb\nnew"), ("a\nb\n", "a\nb\nmine", "a\nb\nnew")] {
+        let p = Project::unread(&[("f", committed)]);
+        p.put("f", persons);
+        let ending = if persons.contains('\r') { "\\r\\n" } else { "\\n" };
+        run(&p, "ann", &format!("printf '{}new{ending}' >> f", if persons.ends_with('\n') { "" } else { ending }));
+        p.refused("conflict", &["promote", "-m", "x"]);
+        p.ok(&["undo", "--hunk", &ids(&p)[0]]);
+        assert_eq!(p.text("f"), persons);
+        p.ok(&["redo"]);
+        p.ok(&["promote", "--split", "-m", "x"]);
+        assert_eq!(p.git(&["show", "HEAD:f"]), expected);
+    }
+}
+
+#[test]
+fn work_that_is_undone_stays_away_when_the_work_over_it_goes() {
+    for bobs in ["sed s/anns/00005/ f > t; mv t f", "sed /added/d f > t; mv t f"] {
+        let p = project();
+        run(&p, "ann", "sed s/00005/anns/ f > t; mv t f; echo added >> f; echo new > g");
+        run(&p, "bob", bobs);
+        ["ann", "bob"].into_iter().for_each(|by| drop(p.ok(&["undo", "--all", "--by", by])));
+        assert_eq!(p.git(&["status", "--porcelain"]), "");
+    }
+}
+
+#[test]
+fn undone_work_leaves_the_index_and_the_persons_stays_staged() {
+    let p = Project::unread(&[("f", &numbered(40)), ("gone", "1\n"), ("from", "2\n")]);
+    by_hand(&p, "f", "00030", "staged");
+    p.git(&["add", "f"]);
+    p.ok(&["turn", "--session", "ann"]);
+    run(&p, "ann", "sed s/00005/first/ f > t; mv t f; echo 3 > new; git rm -q gone; git mv from to; git add -A");
+    change(&p, "ann", "f", "first", "second");
+    p.ok(&["undo", "--turn"]);
+    assert_eq!(p.git(&["status", "--porcelain"]), "M  f");
+    assert_eq!(p.text("f"), with(&[("00030", "staged")]));
+}
+
+#[test]
+fn conflict_markers_come_back_only_while_the_persons_own_merge_is_under_way() {
+    for (is_the_persons, is_committed) in [(true, false), (true, true), (false, false), (false, true)] {
+        let p = Project::unread(&[("f", "0\n")]);
+        p.sh("git switch -qc other; echo theirs > f; git commit -qam a; git switch -q main; echo ours > f; git commit -qam b");
+        p.sh(if is_the_persons { "! git merge other" } else { ":" });
+        p.ok(&["turn", "--session", "ann"]);
+        run(&p, "ann", if is_the_persons { ":" } else { "git merge other >/dev/null; :" });
+        run(&p, "ann", "echo both > f; echo 1 > new");
+        run(&p, "ann", if is_committed { "git commit -qam merged" } else { ":" });
+        let reply = p.ok(&["undo", "--turn"]);
+        let has_markers = p.text("f").contains("<<<<<<<");
+        assert_eq!((has_markers, reply.warned("not_restored"), p.exists("new")), (is_the_persons && !is_committed, !has_markers, false));
+    }
+}
