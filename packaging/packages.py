@@ -20,6 +20,13 @@ PLATFORMS = {
     "x86_64-apple-darwin": ("darwin", "x64"),
     "aarch64-apple-darwin": ("darwin", "arm64"),
 }
+# The words for a pre-release that PEP 440 knows, and how it spells them.
+PYTHON_PHASES = {
+    **dict.fromkeys(["alpha", "a"], "a"),
+    **dict.fromkeys(["beta", "b"], "b"),
+    **dict.fromkeys(["rc", "c", "preview", "pre"], "rc"),
+    "dev": ".dev",
+}
 # What each file in an archive has for its time: 1980-01-02.
 TIME = 315_619_200
 
@@ -40,6 +47,23 @@ class Crate:
         (package,) = metadata["packages"]
         return Crate(package["version"], package["description"], package["license"], Path(metadata["target_directory"]))
 
+    @property
+    def python_version(self) -> str:
+        """As PEP 440 spells it. A pre-release that Python has no word for is a development release, so it sorts first."""
+        public, _, build = self.version.partition("+")
+        release, _, pre = public.lower().partition("-")
+        if known := re.fullmatch(rf"({'|'.join(PYTHON_PHASES)})[.-]?(\d*)", pre):
+            release, pre = f"{release}{PYTHON_PHASES[known[1]]}{int(known[2] or 0)}", ""
+        elif pre:
+            release += ".dev0"
+        local = [str(int(part)) if part.isdigit() else part for part in re.findall(r"[a-z\d]+", f"{pre}.{build}".lower())]
+        return f"{release}+{'.'.join(local)}" if local else release
+
+    @property
+    def npm_version(self) -> str:
+        """npm drops build metadata."""
+        return self.version.partition("+")[0]
+
     def archive_name(self, target: str) -> str:
         """As `package.metadata.binstall` in Cargo.toml has it."""
         return f"editgate-{self.version}-{target}.tar.gz"
@@ -54,12 +78,12 @@ def archive(crate: Crate, out: Path, target: str, binary: bytes) -> Path:
 
 def wheel(crate: Crate, out: Path, target: str, binary: bytes) -> Path:
     """Installers put what is under `scripts` on the PATH as it is, so no Python starts."""
-    stem, tag = f"editgate-{crate.version}", f"py3-none-{_wheel_platform(target, binary)}"
+    stem, tag = f"editgate-{crate.python_version}", f"py3-none-{_wheel_platform(target, binary)}"
     info = f"{stem}.dist-info"
     fields = [
         "Metadata-Version: 2.4",
         "Name: editgate",
-        f"Version: {crate.version}",
+        f"Version: {crate.python_version}",
         f"Summary: {crate.description}",
         f"License-Expression: {crate.licence}",
         *(f"License-File: {name}" for name in LICENCES),
@@ -83,12 +107,12 @@ def wheel(crate: Crate, out: Path, target: str, binary: bytes) -> Path:
 
 
 def npm_platform(crate: Crate, out: Path, target: str, binary: bytes) -> Path:
-    return _tar(out / f"{_npm_name(target)}-{crate.version}.tgz", "package", _npm_files(crate, target, binary))
+    return _tar(out / f"{_npm_name(target)}-{crate.npm_version}.tgz", "package", _npm_files(crate, target, binary))
 
 
 def npm_launcher(crate: Crate, out: Path, targets: list[str], bundled: bytes | None) -> Path:
     """The package `editgate`. With the one target's binary `bundled`, it installs without a registry."""
-    packages = {_npm_name(target): crate.version for target in targets}
+    packages = {_npm_name(target): crate.npm_version for target in targets}
     files = {"bin/editgate": (ROOT / "packaging/launcher.sh").read_bytes(), **_read([*LICENCES, "README.md"])}
     fields: dict[str, object] = {"bin": {"editgate": "bin/editgate"}, "optionalDependencies": packages}
     if bundled:
@@ -97,7 +121,7 @@ def npm_launcher(crate: Crate, out: Path, targets: list[str], bundled: bytes | N
         inner = _npm_files(crate, target, bundled)
         files |= {f"node_modules/{_npm_name(target)}/{name}": data for name, data in inner.items()}
     files["package.json"] = _manifest(crate, "editgate", fields)
-    return _tar(out / f"editgate-{crate.version}.tgz", "package", files)
+    return _tar(out / f"editgate-{crate.npm_version}.tgz", "package", files)
 
 
 def formula(crate: Crate, repository: str, sums: dict[str, str]) -> str:
@@ -168,7 +192,7 @@ def _npm_files(crate: Crate, target: str, binary: bytes) -> Files:
 
 
 def _manifest(crate: Crate, name: str, more: dict[str, object]) -> bytes:
-    fields = {"name": name, "version": crate.version, "description": crate.description, "license": crate.licence}
+    fields = {"name": name, "version": crate.npm_version, "description": crate.description, "license": crate.licence}
     return json.dumps(fields | more, indent=2).encode() + b"\n"
 
 

@@ -26,10 +26,10 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - name: Check that the tag is the version
-        run: grep -qx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+        run: grep -qxF "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - name: Build for glibc 2.17
         if: runner.os == 'Linux'
         run: |
@@ -41,7 +41,7 @@ jobs:
         run: cargo build --release --locked --target "$TARGET"
       - run: packaging/build dist --target "$TARGET" --binary "target/$TARGET/release/editgate"
       - run: packaging/test dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           # Without the launcher, which has only this platform.
@@ -55,13 +55,14 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
       - run: packaging/build dist --complete "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dist/*
+      - run: gh release create "$GITHUB_REF_NAME" --draft --prerelease="$IS_PRERELEASE" --verify-tag --generate-notes dist/*
         env:
+          IS_PRERELEASE: ${{ contains(github.ref_name, '-') }}
           GH_TOKEN: ${{ github.token }}

@@ -20,7 +20,7 @@ jobs:
         os: [ubuntu-24.04, macos-15]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: cargo fmt --check
       - run: cargo clippy --locked --all-targets -- -D warnings
@@ -35,7 +35,7 @@ jobs:
     container: ubuntu:22.04
     steps:
       - run: apt-get update && apt-get install -y build-essential curl git nodejs python3 python3-venv
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - run: |
           curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal --default-toolchain "$RUSTUP_TOOLCHAIN"
           echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"

@@ -56,7 +56,7 @@ guards! {
     Irreversible = "irreversible", NotLiftable, false;
     /// A file changed that the gate would not let an agent change.
     Protected = "protected", NotLiftable, true;
-    /// A file's content did not come through the gate.
+    /// A file's content did not come through editgate.
     Ungated = "ungated", NotLiftable, true;
 }
 
@@ -125,7 +125,7 @@ impl Guard {
     /// The error lists the names.
     pub(crate) fn liftable_at_the_gate(name: &str) -> Result<Guard, String> {
         let unknown =
-            || format!("`{name}` is not a guard that can be lifted; those are {}", names(Guard::of_the_gate()));
+            || format!("`{name}` is not a guard that can be overridden; those are {}", names(Guard::of_the_gate()));
         Guard::of_the_gate().find(|guard| guard.name() == name).ok_or_else(unknown)
     }
 

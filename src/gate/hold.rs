@@ -87,6 +87,7 @@ impl Joined {
             .keys
             .extend(key.map(|key| HeldKey { key: key.clone(), files: plan.changes.iter().map(file).collect() }));
         transaction.verify.extend(options.verify.iter().filter(|command| !open.verify.contains(command)).cloned());
+        transaction.prune.extend(plan.prune.iter().cloned());
         Ok(Joined { plan, transaction, together })
     }
 
@@ -181,6 +182,7 @@ fn plan_of(planner: &Planner<'_>, open: &Transaction, changes: Vec<Change>) -> P
         plan.cut.extend(held.is_cut.then(|| path.clone()));
         plan.record.lifted.extend(held.lifted.iter().map(|guard| (*guard, path.clone())));
     }
+    plan.prune = Vec::from_iter(open.prune.iter().cloned());
     plan.record.keys = open.keys.iter().map(|held| held.key.clone()).collect();
     Plan { checks: Checks::AtCommit, verify: open.verify.clone(), closes: Some(open.id.clone()), ..plan }
 }

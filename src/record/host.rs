@@ -169,6 +169,17 @@ impl Host {
     }
 }
 
+impl Scope {
+    /// What tells editgate that it was started from these settings.
+    pub(crate) fn flag(self) -> &'static [&'static str] {
+        match self {
+            Scope::Project => &[],
+            Scope::User => &["--from", "user"],
+            Scope::Plugin => &["--from", "plugin"],
+        }
+    }
+}
+
 impl Conventions {
     /// Whether a hook's command is ours, by whatever path and with whatever flags a user has given it.
     pub fn is_own_command(&self, command: &str) -> bool {

@@ -162,6 +162,123 @@ fn a_git_diff_cut_anywhere_never_lands_a_part_in_silence() {
     }
 }
 
+/// The dry run's result for each patch.
+fn tried(project: &Project, patches: &[String]) -> Vec<Reply> {
+    let request =
+        |patch| format!("{}\n", json!({"op": "apply", "patch": patch, "dry_run": true, "allow": ["not_read"]}));
+    let output = finish(project.command(&["call"]), String::from_iter(patches.iter().map(request))).stdout;
+    let results =
+        Vec::from_iter(String::from_utf8(output).unwrap().lines().map(|it| Reply(serde_json::from_str(it).unwrap())));
+    assert_eq!(results.len(), patches.len());
+    results
+}
+
+/// Git's diff of what the shell text does, which is then taken back.
+fn diff_of(project: &Project, change: &str) -> String {
+    project.sh(&format!("{change}; git add -A"));
+    let diff = output_of(project, "git", &["diff", "--cached", "--binary", "-C", "-C"]);
+    project.git(&["reset", "-q", "--hard"]);
+    String::from_utf8(diff).unwrap()
+}
+
+#[test]
+fn a_diff_cut_at_any_byte_of_a_binary_file_is_refused_with_or_without_a_note() {
+    let project = Project::unread(&[("small", "\0old"), ("large", &format!("\0{}", numbered(50)))]);
+    let changes = [
+        "printf '\\0new' > small",
+        "printf '\\0new' > made",
+        "rm small",
+        "echo more >> large",
+        "mv large moved; echo more >> moved",
+        "printf '\\0new' > small; chmod +x small",
+    ];
+    for change in changes {
+        let whole = diff_of(&project, change);
+        // These are the whole diff of an empty file, or of a change of mode.
+        let is_a_diff = |cut: &&str| cut.ends_with("new file mode 100644\n") || cut.ends_with("new mode 100755\n");
+        let cuts = Vec::from_iter((0..whole.len()).map(|end| &whole[..end]).filter(|cut| !is_a_diff(cut)));
+        let noted = cuts.iter().filter(|cut| cut.contains("\nindex ")).map(|cut| format!("{cut}\n[truncated]\n"));
+        let noted = noted.filter(|cut| !cut.starts_with(&whole));
+        let patches = Vec::from_iter(cuts.iter().map(|cut| cut.to_string()).chain(noted));
+        for (patch, result) in patches.iter().zip(tried(&project, &patches)) {
+            assert_eq!(result["is_error"], true, "{patch:?}");
+        }
+        assert_eq!(tried(&project, &[whole])[0].code(), "dry_run");
+    }
+}
+
+#[test]
+fn mercurials_binary_data_needs_no_reverse() {
+    let project = Project::unread(&[("f", "\0old")]);
+    let of_git = diff_of(&project, "printf '\\0new' > f");
+    apply(&project, &[], of_git[..of_git.rfind("literal").unwrap()].replace(" 100644", ""));
+    assert_eq!(project.text("f"), "\0new");
+}
+
+#[test]
+fn a_header_that_git_refuses_is_refused() {
+    const STRAYS: &str = "new file mode 100644|deleted file mode 100644|old mode 120000|new mode 120000|rename from f|\
+        rename to other|copy from f|copy to other|--- /dev/null|+++ /dev/null|+++ b/other|index 1234567..89abcde 120000|noise";
+    let project = Project::unread(&[("f", &numbered(9)), ("bin", "\0old"), ("z", "z\n")]);
+    let last = diff_of(&project, "echo more >> z");
+    let changes = [
+        "echo more >> f",
+        "echo new > g",
+        "rm f",
+        "mv f g; echo more >> g",
+        "cp f g",
+        "chmod +x f",
+        "echo more >> bin",
+    ];
+    for change in changes {
+        let whole = diff_of(&project, change);
+        let lines = Vec::from_iter(whole.lines());
+        let mut patches = Vec::new();
+        for (at, line) in
+            lines.iter().enumerate().take_while(|(_, it)| !it.starts_with("@@") && !it.starts_with("literal"))
+        {
+            let garbled =
+                (0..line.len()).flat_map(|at| ["", "x"].map(|new| [&line[..at], new, &line[at + 1..], "\n"].concat()));
+            let with_strays = STRAYS.split('|').map(|stray| format!("{line}\n{stray}\n"));
+            let text = |lines: &[&str]| String::from_iter(lines.iter().map(|line| format!("{line}\n")));
+            let variants = garbled.chain(with_strays).chain([String::new()]);
+            patches.extend(variants.map(|new| text(&lines[..at]) + &new + &text(&lines[at + 1..]) + &last));
+        }
+        for (patch, _) in
+            patches.iter().zip(tried(&project, &patches)).filter(|(_, result)| result["is_error"] == false)
+        {
+            assert!(finish(project.program("git", &["apply", "--check"]), patch).status.success(), "{patch}");
+        }
+    }
+}
+
+#[test]
+fn a_backups_name_with_a_prefix_means_the_file_but_a_longer_name_does_not() {
+    let project = Project::new(&[("f.js", "a\n"), ("f.js.orig", "a\n"), ("f.jsx", "a\n")]);
+    let from = |old: &str| format!("--- a/{old}\n+++ b/f.js\n@@ -1 +1 @@\n-a\n+b\n");
+    project.refused_with("bad_patch", &["apply"], from("f.jsx"));
+    apply(&project, &[], from("f.js.orig"));
+    assert_eq!([project.text("f.js"), project.text("f.js.orig")], ["b\n", "a\n"]);
+}
+
+#[test]
+fn a_diff_takes_a_directory_along_with_its_last_file_also_in_a_transaction() {
+    for is_held in [false, true] {
+        let project = Project::new(&[("a/b/gone", "1\n"), ("c/moved", "2\n"), ("d/gone", "3\n"), ("d/stays", "4\n")]);
+        let (before, patch) = (project.tree(), diff_of(&project, "rm a/b/gone d/gone; mv c/moved moved"));
+        if is_held {
+            project.ok(&["tx", "begin"]);
+        }
+        apply(&project, &[], patch);
+        if is_held {
+            project.ok(&["tx", "commit"]);
+        }
+        assert_eq!(["a", "c", "d"].map(|path| project.exists(path)), [false, false, true]);
+        project.ok(&["undo"]);
+        assert_eq!(project.tree(), before);
+    }
+}
+
 #[test]
 fn what_a_patch_cannot_carry_is_refused_by_name() {
     let project = Project::unread(&[("bin", "\0a")]);

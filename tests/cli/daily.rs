@@ -31,7 +31,9 @@ fn sessions_have_distinct_short_names_that_every_option_takes() {
     let p = project();
     work(&p, 0, "first", "00010");
     work(&p, 1, "second", "00020");
-    for command in [&["log"][..], &["log", "--turns"], &["diff"], &["blame", "a.txt"], &["status"], &["sessions"], &["review"]] {
+    for command in
+        [&["log"][..], &["log", "--turns"], &["diff"], &["blame", "a.txt"], &["status"], &["sessions"], &["review"]]
+    {
         let shown = text(&p, command);
         assert!(shown.contains("claude-3f2a ") && shown.contains("claude-3f2a7") && !shown.contains("7b4d"), "{shown}");
     }
@@ -43,7 +45,11 @@ fn sessions_have_distinct_short_names_that_every_option_takes() {
 #[test]
 fn redo_reverses_undos_newest_first() {
     let p = project();
-    let states = [p.text("a.txt"), (work(&p, 0, "first", "00010"), p.text("a.txt")).1, (work(&p, 0, "second", "first"), p.text("a.txt")).1];
+    let states = [
+        p.text("a.txt"),
+        (work(&p, 0, "first", "00010"), p.text("a.txt")).1,
+        (work(&p, 0, "second", "first"), p.text("a.txt")).1,
+    ];
     p.refused("nothing_to_undo", &["redo"]);
     for (command, state) in [("undo", 1), ("undo", 0), ("redo", 1), ("undo", 0), ("redo", 1), ("redo", 2)] {
         p.ok(&[command, "--turn"][..if command == "undo" { 2 } else { 1 }]);
@@ -62,7 +68,12 @@ fn near_misses_work_or_name_the_right_form() {
     for words in [&["undo", "--turn", &turn][..], &["undo", &turn], &["undo", "--turn", "a.txt"]] {
         assert_eq!(p.ok(&[words, &["--dry-run"]].concat()).code(), "dry_run");
     }
-    for words in [&["show", &turn][..], &["diff", "--turn", &turn], &["review", "--turn", &turn], &["log", "-p", "--since", "1 hour ago"]] {
+    for words in [
+        &["show", &turn][..],
+        &["diff", "--turn", &turn],
+        &["review", "--turn", &turn],
+        &["log", "-p", "--since", "1 hour ago"],
+    ] {
         p.ok(words).says("+line first");
     }
     assert_eq!(p.ok(&["log", "--since", "2090-01-01"])["revisions"], json!([]));
@@ -92,7 +103,13 @@ fn status_has_the_turns_since_the_persons_commit_and_fits_one_screen() {
     drop(agent.shell("for n in $(seq 40); do echo BAD > $n.txt; done"));
     agent.stop().unwrap_err();
     let shown = text(&p, &["status"]);
-    assert!(shown.lines().count() < 24 && shown.contains("failed") && shown.contains("committed") && !shown.contains(" old"), "{shown}");
+    assert!(
+        shown.lines().count() < 24
+            && shown.contains("failed")
+            && shown.contains("committed")
+            && !shown.contains(" old"),
+        "{shown}"
+    );
     assert!(!shown.contains(".git"), "{shown}");
 }
 

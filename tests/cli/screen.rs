@@ -395,3 +395,27 @@ fn a_hunk_that_changed_after_it_was_shown_is_not_rejected() {
         assert_eq!(in_file(&project), ["bob-one", "bob-two"]);
     }
 }
+
+#[test]
+fn a_bare_undo_shows_the_newest_turn_and_asks() {
+    let p = Project::unread(&[("f", "0\n")]);
+    p.ok(&["turn", "--session", "ann", "Count on"]);
+    p.ok(&["record", "--session", "ann", "--", "sh", "-c", "echo 1 > f"]);
+    for (answer, left) in [("\n", "1\n"), ("y\n", "0\n")] {
+        let mut terminal = Terminal::start(p.command(&["undo"]));
+        assert!(terminal.shows("Count on").shows("[y/N]").press(answer).end().success());
+        assert_eq!(p.text("f"), left);
+    }
+}
+
+#[test]
+fn long_output_goes_through_the_pager_with_rows_that_fit() {
+    let mut p = Project::unread(&[]);
+    p.env.insert("PAGER".into(), "cat > ../paged".into());
+    p.ok(&["write", "f", "--text", &format!("{}\n", "long ".repeat(100)).repeat(100)]);
+    assert!(Terminal::start(p.command(&["--color", "never", "blame", "f"])).end().success());
+    assert_eq!(
+        p.text("../paged").lines().filter(|line| line.ends_with('…') && line.chars().count() <= 120).count(),
+        100
+    );
+}

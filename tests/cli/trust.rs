@@ -13,9 +13,11 @@ fn hook(p: &Project, from: &str, event: &Value) -> (String, bool) {
 fn turn_from(p: &Project, from: &str, within: &Project, command: &str) -> String {
     let agent = Agent::new(within, "ann");
     let before = agent.before_command(command);
-    let said = hook(p, from, &agent.event("UserPromptSubmit", json!({"prompt": command}))).0 + &hook(p, from, &before).0;
+    let said =
+        hook(p, from, &agent.event("UserPromptSubmit", json!({"prompt": command}))).0 + &hook(p, from, &before).0;
     within.sh(command);
-    said + &hook(p, from, &agent.after(&crate::support::Call::of(before))).0 + &hook(p, from, &agent.event("Stop", json!({}))).0
+    said + &hook(p, from, &agent.after(&crate::support::Call::of(before))).0
+        + &hook(p, from, &agent.event("Stop", json!({}))).0
 }
 
 #[test]
@@ -25,7 +27,11 @@ fn hooks_of_all_projects_and_of_another_run_nothing_until_it_is_trusted() {
         p.put(".editgate.toml", format!("[[verify]]\nrun = \"touch {}/ran\"\n", p.scratch.display()));
         let host = if from == "project" { &other } else { &p };
         let said = turn_from(host, from, &p, "echo 2 > f") + &turn_from(host, from, &p, "echo 3 > f");
-        assert_eq!((said.matches("editgate trust").count(), p.exists("../ran"), p.revisions("shell").len()), (1, false, 2), "{said}");
+        assert_eq!(
+            (said.matches("editgate trust").count(), p.exists("../ran"), p.revisions("shell").len()),
+            (1, false, 2),
+            "{said}"
+        );
         p.ok(&["trust"]).says("touch");
         turn_from(host, from, &p, "echo 4 > f");
         assert!(p.exists("../ran"));
@@ -61,8 +67,15 @@ fn a_home_directory_is_not_recorded_until_it_is_trusted() {
 
 #[test]
 fn an_agents_change_to_the_settings_waits_for_trust_or_for_someone_elses() {
-    for (damage, is_ignored) in [(": > .editgate.toml", false), ("rm .editgate.toml", false), ("echo '[' > .editgate.toml", false), (": > .editgate.toml", true)] {
-        let p = Project::unread(&[("a.txt", "fine\n"), (".gitignore", if is_ignored { ".editgate.toml\n" } else { "" })]).configured(REJECTS_BAD);
+    for (damage, is_ignored) in [
+        (": > .editgate.toml", false),
+        ("rm .editgate.toml", false),
+        ("echo '[' > .editgate.toml", false),
+        (": > .editgate.toml", true),
+    ] {
+        let p =
+            Project::unread(&[("a.txt", "fine\n"), (".gitignore", if is_ignored { ".editgate.toml\n" } else { "" })])
+                .configured(REJECTS_BAD);
         let agent = Agent::new(&p, "ann");
         agent.prompt("Make it pass").nothing();
         // No event tells of its end.
@@ -101,10 +114,19 @@ fn a_read_a_search_and_a_command_that_would_show_a_hidden_file_are_denied() {
     p.put(".env", "KEY=1\n");
     p.link("link", ".env");
     let agent = Agent::new(&p, "ann");
-    let tools = [("Read", json!({"file_path": p.root.join(".env")})), ("Grep", json!({"pattern": "K", "path": "keys/a"})), ("Grep", json!({"pattern": "K", "glob": ".env"}))];
+    let tools = [
+        ("Read", json!({"file_path": p.root.join(".env")})),
+        ("Grep", json!({"pattern": "K", "path": "keys/a"})),
+        ("Grep", json!({"pattern": "K", "glob": ".env"})),
+    ];
     tools.into_iter().for_each(|(tool, input)| assert!(hook(&p, "project", &agent.before(tool, input)).1, "{tool}"));
-    assert_eq!(hook(&p, "project", &agent.before("Grep", json!({"pattern": ".env", "glob": "*.py"}))), (String::new(), false));
-    for command in ["cat f .env | head", "cat .e*", "head link", "cd keys && cat *", "touch x; grep KEY .env", "grep -r . keys"] {
+    assert_eq!(
+        hook(&p, "project", &agent.before("Grep", json!({"pattern": ".env", "glob": "*.py"}))),
+        (String::new(), false)
+    );
+    for command in
+        ["cat f .env | head", "cat .e*", "head link", "cd keys && cat *", "touch x; grep KEY .env", "grep -r . keys"]
+    {
         assert!(agent.denial(command).is_some_and(|why| why.contains("hide")), "{command}");
     }
     for command in ["cat f", "grep -c KEY .env", "ls -a", "wc -l .env", "echo .env", ". ./.env && true"] {

@@ -8,6 +8,7 @@ use crate::support::{BINARY, Project, Reply, finish};
 pub fn tests() -> Vec<Trial> {
     tests! {
         a_file_that_is_a_mount_point_is_refused_for_that: [MOUNT_NAMESPACES],
+        a_diff_may_empty_a_directory_that_is_a_mount_point: [USER_NAMESPACES],
         a_dry_run_cannot_write_to_mounts_in_a_shared_directory_whatever_their_flags: [USER_NAMESPACES],
         a_dry_run_does_not_start_if_a_shared_directory_cannot_be_made_read_only: [USER_NAMESPACES],
         a_directory_that_cannot_have_an_overlay_is_copied: [USER_NAMESPACES],
@@ -25,6 +26,13 @@ fn a_file_that_is_a_mount_point_is_refused_for_that() {
     let script = "mount --bind g f && exec \"$0\" --json edit f --old a --new b";
     let reply = Reply::of(finish(p.program("unshare", &["-m", "sh", "-c", script, BINARY]), ""));
     assert_eq!((reply.says("mount point").code(), p.text("g")), ("read_only", "a\n".into()));
+}
+
+fn a_diff_may_empty_a_directory_that_is_a_mount_point() {
+    let p = Project::new(&[("volume/f", "a\n")]);
+    p.put("../patch", "--- a/volume/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n");
+    with_own_mounts(&p, "mount --bind volume volume; \"$0\" --json apply ../patch").succeeded();
+    assert!(p.exists("volume") && !p.exists("volume/f"));
 }
 
 fn a_dry_run_cannot_write_to_mounts_in_a_shared_directory_whatever_their_flags() {

@@ -27,6 +27,7 @@ struct Machine {
     platter: Option<Platter>,
     boots: u32,
     lacks_unnamed_files: bool,
+    swaps_only_rename: bool,
     /// Of its first boot.
     time: Option<SystemTime>,
 }
@@ -73,6 +74,15 @@ pub(super) fn allow_unnamed() -> io::Result<()> {
 /// As on macOS.
 pub(crate) fn without_unnamed_files() {
     MACHINE.with_borrow_mut(|machine| machine.lacks_unnamed_files = true);
+}
+
+pub(super) fn swaps_only_rename() -> bool {
+    MACHINE.with_borrow(|machine| machine.swaps_only_rename)
+}
+
+/// As FAT32 on macOS is reported to.
+pub(crate) fn with_swaps_that_only_rename() {
+    MACHINE.with_borrow_mut(|machine| machine.swaps_only_rename = true);
 }
 
 pub(super) fn boot_id() -> Option<String> {

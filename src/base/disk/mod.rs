@@ -79,6 +79,10 @@ impl Dir {
         self.0.may_write(name)
     }
 
+    pub fn is_mount_point(&self, name: &str) -> bool {
+        self.0.is_mount_point(name)
+    }
+
     pub fn read_link(&self, name: &str) -> io::Result<Vec<u8>> {
         self.0.read_link(name)
     }
@@ -228,15 +232,56 @@ impl Dir {
         }
     }
 
-    /// Swaps two names in one step. Returns false, having done nothing, where the file system cannot.
+    /// Swaps two names in one step. Returns false, having done nothing, where the file system cannot. Some answer with
+    /// a plain rename, as FAT32 on macOS is reported to, so afterwards there may be nothing at `name`.
     pub fn exchange(&self, name: &str, with: &Dir, with_name: &str) -> io::Result<bool> {
         self.step()?;
-        self.0.try_rename(name, &with.0, with_name, Rename::Exchange)
+        self.try_exchange(name, with, with_name)
+    }
+
+    fn try_exchange(&self, name: &str, with: &Dir, with_name: &str) -> io::Result<bool> {
+        let exchange = || self.0.try_rename(name, &with.0, with_name, Rename::Exchange);
+        #[cfg(test)]
+        let exchange = || match fault::swaps_only_rename() {
+            true => self.0.rename(name, &with.0, with_name).map(|()| true),
+            false => exchange(),
+        };
+        match exchange() {
+            // Only a plain rename minds what is at the other name.
+            Err(error) if matches!(error.kind(), io::ErrorKind::DirectoryNotEmpty | io::ErrorKind::AlreadyExists) => {
+                Ok(false)
+            }
+            other => other,
+        }
+    }
+
+    /// Puts a file in another's place in one step, and holds on to that one as well as the file system allows.
+    pub fn displace(&self, name: &str, to: &Dir, to_name: &str) -> io::Result<Displaced> {
+        self.step()?;
+        let old = to.open_if_regular(to_name).ok().flatten();
+        if !self.try_exchange(name, to, to_name)? {
+            // SMB refuses to replace a file that is open.
+            drop(old);
+            return self.rename(name, to, to_name).map(|()| Displaced::Gone);
+        }
+        Ok(match self.stat(name) {
+            Ok(None) => old.map_or(Displaced::Gone, Displaced::Unnamed),
+            _ => Displaced::Swapped,
+        })
     }
 
     pub fn sync(&self) -> io::Result<()> {
         sync(&self.0.file)
     }
+}
+
+/// What became of a file that another has replaced.
+pub(crate) enum Displaced {
+    /// It has the name that the other had.
+    Swapped,
+    /// It has no name, but can still be read.
+    Unnamed(File),
+    Gone,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

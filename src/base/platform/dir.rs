@@ -103,6 +103,18 @@ impl DirHandle {
         fs::accessat(&self.file, name, fs::Access::WRITE_OK, AtFlags::EACCESS).is_ok()
     }
 
+    pub fn is_mount_point(&self, name: &str) -> bool {
+        // A bind mount may be on the same device.
+        #[cfg(target_os = "linux")]
+        if fs::statx(&self.file, name, AtFlags::SYMLINK_NOFOLLOW, fs::StatxFlags::empty())
+            .is_ok_and(|found| found.stx_attributes.contains(fs::StatxAttributes::MOUNT_ROOT))
+        {
+            return true;
+        }
+        let device = |name| fs::statat(&self.file, name, AtFlags::SYMLINK_NOFOLLOW).map(|found| found.st_dev);
+        device(name).is_ok_and(|its| device(".") != Ok(its))
+    }
+
     pub fn read_link(&self, name: &str) -> io::Result<Vec<u8>> {
         Ok(fs::readlinkat(&self.file, name, Vec::new())?.into_bytes())
     }

@@ -208,7 +208,7 @@ impl Audit<'_> {
             self.permits.add(&file.path, lineage.iter().flat_map(|lineage| lineage.lifted.clone()));
             let message = match &lineage {
                 _ if purpose == Consult::ForOverrides => continue,
-                None => format!("the new content of {} did not come through the gate", file.path),
+                None => format!("the new content of {} did not come through editgate", file.path),
                 Some(lineage) => match provenance.carries_outside_work(
                     &mut blobs,
                     self.project.config.max_file_bytes,
@@ -217,7 +217,7 @@ impl Audit<'_> {
                 )? {
                     Some(false) => continue,
                     Some(true) => {
-                        format!("{} has a change that did not come through the gate, besides those that did", file.path)
+                        format!("{} has a change that did not come through editgate, besides those that did", file.path)
                     }
                     None => {
                         self.report.warnings.push(Notice::LineageDropped(file.path.clone()));

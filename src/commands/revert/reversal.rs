@@ -53,7 +53,8 @@ impl<'a> Reversal<'a> {
     pub fn of(
         project: &'a Project,
         history: &'a History,
-        revisions: &[(Revision, Record)], hunks: &[(&ProjectPath, &Hunk)],
+        revisions: &[(Revision, Record)],
+        hunks: &[(&ProjectPath, &Hunk)],
         extent: Extent,
     ) -> Result<Self> {
         let mut reversal = Reversal::new(project, history);

@@ -16,7 +16,7 @@ const HEADER: &str = "\
 ";
 
 const STEPWISE: &str = "\
-# With `on_fail = \"hold\"`, a change that fails waits for the changes that mend it.
+# With `on_fail = \"hold\"`, a change that fails waits for the changes that fix it.
 # With `when = \"finish\"`, a verifier runs once a piece of work is complete, not for each change.
 ";
 
@@ -83,7 +83,7 @@ fn fault(proof: &Proof) -> &'static str {
         (Sight::Fails, VerifierStatus::Timeout) | (Sight::HangsOnSpoiled, _) => "ran out of time",
         (Sight::Fails, _) if proof.old_findings == 0 => "failed, with no finding that can be read",
         (Sight::Fails, _) => "failed",
-        _ => "did not notice spoiled files",
+        _ => "did not notice broken files",
     }
 }
 

@@ -9,6 +9,7 @@ use super::proof::{Gap, Proof, Prover};
 use super::propose::{Proposal, Proposals, Role, propose};
 use super::stepwise::Pace;
 use crate::base::{IoContext, Mode, OrLog, ProjectError, ProjectPath, Result, Version, disk};
+use crate::commands::trust::trust_if_by_the_person;
 use crate::gate::Gate;
 use crate::repo::project::config::Verifier;
 use crate::repo::project::{CONFIG_FILE, Patterns, Project};
@@ -61,6 +62,7 @@ pub(crate) fn init(gate: &Gate, style: Style) -> Result<Initialised> {
     if has_config(project) {
         return Err(ProjectError::AlreadyInitialised.into());
     }
+    trust_if_by_the_person(project);
     let mut prover = Prover::new(gate)?;
     let Proposals { verifiers, left_out, missing } = propose(&project.root, &prover.files);
     let is_tried = |proposal: &Proposal| style == Style::Stepwise || proposal.role < Role::Format;

@@ -1,17 +1,18 @@
-//! Changing the files that configure the gate, for `setup` alone. A project's go through the write path, but past the path
+//! Changing the files that configure the gate, for `setup` and `uninstall`. A project's go through the write path, but past the path
 //! policy. The user's are in no project, and are simply replaced.
 
 use std::io::Write;
 use std::path::Path;
 
-use super::hosts::{Action, SettingsFile, Target, obstacles};
+use super::hosts::{Action, SettingsFile, Target, obstacles, set_up_in};
 use crate::base::disk::if_present;
 use crate::base::{ChangeError, Content, Error, IoContext, Mode, Note, Notice, ProjectError, ProjectPath, Result};
+use crate::commands::trust::trust_if_by_the_person;
 use crate::content::change::Change;
 use crate::content::request::ChangeOptions;
-use crate::content::text::Document;
+use crate::content::text::{self, Document, Side};
 use crate::gate::{self, Applied, ChangeContext, Exemption, Gate, InTransaction};
-use crate::record::host::Scope;
+use crate::record::host::{Host, Scope};
 use crate::repo::history::{FileChange, History, Kind};
 use crate::repo::project::{Access, LastLink, Project, physical};
 
@@ -25,19 +26,32 @@ pub(crate) struct SetupRequest {
 }
 
 pub(crate) enum Settings {
-    Written {
-        action: Action,
-        names: String,
-        /// `None` for the user's files.
-        applied: Option<Box<Applied>>,
-        is_changed: bool,
-        /// What the user has left to do.
-        afterwards: &'static str,
-        lacks_config: bool,
-        warnings: Vec<Notice>,
-    },
-    /// Each file's name, its change if it is the project's, and the text that it would have.
-    Shown(Vec<(String, Option<FileChange>, String)>),
+    Written(Written),
+    Shown(Vec<Preview>),
+}
+
+pub(crate) struct Written {
+    pub request: SetupRequest,
+    pub scope: Scope,
+    pub names: String,
+    /// `None` for the user's files.
+    pub applied: Option<Box<Applied>>,
+    pub is_changed: bool,
+    /// What the user has left to do.
+    pub afterwards: &'static str,
+    pub lacks_config: bool,
+    /// After a removal, the other places that still have the host run editgate in this project.
+    pub elsewhere: Vec<(Host, Scope)>,
+    pub warnings: Vec<Notice>,
+}
+
+/// A file as it would be.
+pub(crate) struct Preview {
+    pub name: String,
+    /// `None` for the user's files.
+    pub change: Option<FileChange>,
+    pub text: String,
+    pub diff: String,
 }
 
 pub(crate) fn set_up_project(gate: &Gate, request: SetupRequest) -> Result<Settings> {
@@ -47,11 +61,31 @@ pub(crate) fn set_up_project(gate: &Gate, request: SetupRequest) -> Result<Setti
         let history = gate.history_if_any()?;
         let shown = |file: &SettingsFile| {
             let (change, text) = amended(project, history.as_ref(), file, action)?;
-            Ok((file.path.display().to_string(), Some((&change).into()), text))
+            let diff = if change.is_noop() { String::new() } else { project.diff(std::slice::from_ref(&change)).text };
+            Ok(Preview { name: file.path.display().to_string(), change: Some((&change).into()), text, diff })
         };
         return files.iter().map(shown).collect::<Result<_>>().map(Settings::Shown);
     }
-    let names = names(&files);
+    let (applied, left) = land(gate, &files, action)?;
+    if action == Action::Add {
+        trust_if_by_the_person(project);
+    }
+    Ok(Settings::Written(Written {
+        request,
+        scope: Scope::Project,
+        names: names(&files),
+        is_changed: !applied.changes.is_empty(),
+        applied: Some(applied.into()),
+        afterwards,
+        lacks_config: !super::has_config(project),
+        elsewhere: elsewhere(request, Scope::Project, Some(project)),
+        warnings: warnings(request, Some(&project.root), &files, &left),
+    }))
+}
+
+/// Changes a project's files as one revision. Also gives the texts that they have then.
+pub(super) fn land(gate: &Gate, files: &[SettingsFile], action: Action) -> Result<(Applied, Vec<String>)> {
+    let (project, names) = (&gate.project, names(files));
     let message =
         if action == Action::Add { format!("{ADDED}{names}") } else { format!("take editgate out of {names}") };
     let options = &ChangeOptions { message: Some(message), ..ChangeOptions::default() };
@@ -72,54 +106,58 @@ pub(crate) fn set_up_project(gate: &Gate, request: SetupRequest) -> Result<Setti
         plan.prune = removed.flat_map(|it| above(&it.path)).collect();
         Ok(plan)
     })?;
-    let (is_changed, lacks_config) = (!applied.changes.is_empty(), !super::has_config(project));
-    let warnings = warnings(request, Some(&project.root), &files, &left);
-    Ok(Settings::Written {
-        action,
-        names,
-        applied: Some(applied.into()),
-        is_changed,
-        afterwards,
-        lacks_config,
-        warnings,
-    })
+    Ok((applied, left))
 }
 
-pub(crate) fn set_up_user(request: SetupRequest) -> Result<Settings> {
-    let (SetupRequest { target, action, .. }, mut changes, mut left) = (request, Vec::new(), Vec::new());
+/// `here` is the project in which the command was run, if any.
+pub(crate) fn set_up_user(request: SetupRequest, here: Option<&Project>) -> Result<Settings> {
+    let (SetupRequest { target, action, .. }, mut changes, mut previews) = (request, Vec::new(), Vec::new());
     let (files, afterwards) = target.recipe(Scope::User);
     if target.host().is_none() || files.iter().any(|file| file.path.is_relative()) {
         return Err(ProjectError::NoUserSettings { is_of_a_host: target.host().is_some() }.into());
     }
     for file in &files {
-        let doing = format_args!("read {}", file.path.display());
-        let before = if_present(std::fs::read(&file.path)).cannot(doing)?;
-        let (after, text) = rewritten(file, &file.path.to_string_lossy(), before.as_deref(), action)?;
+        let name = file.path.display().to_string();
+        let before = if_present(std::fs::read(&file.path)).cannot(format_args!("read {name}"))?;
+        let (after, text) = rewritten(file, &name, before.as_deref(), action)?;
+        let [old, new] =
+            [&before, &after].map(|it| it.as_deref().map(|bytes| Side { name: name.trim_start_matches('/'), bytes }));
+        let diff = if after == before { String::new() } else { text::diff(old, new, None).text };
         changes.extend((after != before).then_some((&file.path, after)));
-        left.push(text);
+        previews.push(Preview { name, change: None, text, diff });
     }
     if request.only_prints {
-        return Ok(Settings::Shown(
-            files.iter().zip(left).map(|(file, text)| (file.path.display().to_string(), None, text)).collect(),
-        ));
+        return Ok(Settings::Shown(previews));
     }
     for (path, after) in &changes {
         replace(path, after.as_deref()).cannot(format_args!("write {}", path.display()))?;
     }
-    let (is_changed, warnings) = (!changes.is_empty(), warnings(request, None, &files, &left));
-    Ok(Settings::Written {
-        action,
+    let left = Vec::from_iter(previews.into_iter().map(|preview| preview.text));
+    Ok(Settings::Written(Written {
+        request,
+        scope: Scope::User,
         names: names(&files),
         applied: None,
-        is_changed,
+        is_changed: !changes.is_empty(),
         afterwards,
         lacks_config: false,
-        warnings,
-    })
+        elsewhere: elsewhere(request, Scope::User, here),
+        warnings: warnings(request, None, &files, &left),
+    }))
 }
 
 fn names(files: &[SettingsFile]) -> String {
-    files.iter().map(|file| file.path.to_string_lossy()).collect::<Vec<_>>().join(" and ")
+    let name = |file: &SettingsFile| {
+        let in_home =
+            std::env::home_dir().filter(|home| home.is_absolute()).and_then(|home| file.path.strip_prefix(home).ok());
+        in_home.map_or(file.path.display().to_string(), |rest| format!("~/{}", rest.display()))
+    };
+    files.iter().map(name).collect::<Vec<_>>().join(" and ")
+}
+
+fn elsewhere(request: SetupRequest, scope: Scope, project: Option<&Project>) -> Vec<(Host, Scope)> {
+    let places = project.filter(|_| request.action == Action::Remove).into_iter().flat_map(set_up_in);
+    places.filter(|(host, other)| Some(*host) == request.target.host() && *other != scope).collect()
 }
 
 /// `texts` are what the files hold afterwards.
@@ -129,14 +167,14 @@ fn warnings(request: SetupRequest, root: Option<&Path>, files: &[SettingsFile], 
         Action::Add if request.target == Target::Github => Vec::new(),
         Action::Add => obstacles(request.target.host(), root),
         Action::Remove => {
-            let still_runs_it = |text: &str| {
-                ["editgate hook", "editgate check", "\"mcp\""].iter().any(|it| text.contains(it))
-                    && text.contains("editgate")
-            };
-            let kept = files.iter().zip(texts).filter(|(_, text)| still_runs_it(text));
+            let kept = files.iter().zip(texts).filter(|(_, text)| runs_editgate(text));
             kept.map(|(file, _)| Notice::EntryKept(file.path.clone())).collect()
         }
     }
+}
+
+pub(super) fn runs_editgate(text: &str) -> bool {
+    ["editgate hook", "editgate check", "\"mcp\""].iter().any(|it| text.contains(it)) && text.contains("editgate")
 }
 
 /// The file's new bytes, in the encoding and with the line endings that it has, and its new text.
@@ -157,7 +195,7 @@ fn rewritten(
     Ok((after, text))
 }
 
-fn amended(
+pub(super) fn amended(
     project: &Project,
     history: Option<&History>,
     file: &SettingsFile,

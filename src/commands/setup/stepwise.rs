@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::doctor::StageFacts;
 use super::proof::{Proof, Prover, Sight};
 use crate::base::Result;
+use crate::commands::trust::trust_if_by_the_person;
 use crate::gate::Gate;
 use crate::repo::project::config::{OnFail, RecoveryMode, Verifier, When};
 
@@ -63,6 +64,7 @@ impl Pace {
 }
 
 pub(crate) fn advise(gate: &Gate) -> Result<Advice> {
+    trust_if_by_the_person(&gate.project);
     let (config, mut prover) = (&gate.project.config, Prover::new(gate)?);
     let verifiers = config.verify.iter().map(|verifier| advised(verifier, &mut prover)).collect::<Result<_>>()?;
     let lacks_recovery = config.recovery.mode != RecoveryMode::On;

@@ -39,7 +39,12 @@ impl FilePatch {
         let bytes = match &self.body {
             Body::Binary(binary) => {
                 self.check_old_id(target)?;
-                binary.apply(target.bytes, target.max_bytes)?
+                let new_id = self.git.as_ref().and_then(|git| git.new_id.as_ref());
+                let is_promised = |new: &[u8]| {
+                    new_id.map_or(new.is_empty(), |id| (target.id_of)(new).starts_with(id))
+                        && (new.is_empty() || self.action != Action::Delete)
+                };
+                binary.apply(target.bytes, target.max_bytes, is_promised)?
             }
             Body::Unified(hunks) if hunks.is_empty() && self.action == Action::Delete => {
                 self.check_old_id(target)?;

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::source::{Line, bad_patch, bad_patch_at, cut_off};
-use crate::base::{Result, TextError};
+use crate::base::{Error, Result, TextError};
 
 const DIGITS: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
-const MAKE_AGAIN: &str = "Make the patch again with `git diff --binary`, and pass it on unchanged.";
+pub(super) const MAKE_AGAIN: &str = "Make the patch again with `git diff --binary`, and pass it on unchanged.";
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct BinaryPatch {
@@ -14,6 +14,9 @@ pub(super) struct BinaryPatch {
     form: Form,
     inflated_bytes: usize,
     deflated: Vec<u8>,
+    /// From the new file to the old one. It only shows that the patch is whole.
+    #[serde(skip)]
+    reverse: Option<Box<BinaryPatch>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -27,9 +30,12 @@ pub(super) fn parse(lines: &mut &[Line]) -> Result<BinaryPatch> {
     let heading = lines[0];
     *lines = &lines[1..];
     let forward = block(lines)?.ok_or_else(|| cut_off(lines.first().unwrap_or(&heading), "the binary data"))?;
-    // The reverse patch, which is not needed.
-    block(lines)?;
-    Ok(forward)
+    Ok(BinaryPatch { reverse: block(lines)?.map(Box::new), ..forward })
+}
+
+pub(super) fn opens_block(line: &Line) -> bool {
+    let size = line.after("literal ").or_else(|| line.after("delta "));
+    size.is_some_and(|size| size.iter().all(u8::is_ascii_digit))
 }
 
 fn block(lines: &mut &[Line]) -> Result<Option<BinaryPatch>> {
@@ -46,8 +52,9 @@ fn block(lines: &mut &[Line]) -> Result<Option<BinaryPatch>> {
     for line in &rest[..length] {
         deflated.extend(decode(line.text()).ok_or_else(|| damaged(line))?);
     }
-    *lines = rest.get(length + 1..).unwrap_or_default();
-    Ok(Some(BinaryPatch { line: header.number, form, inflated_bytes, deflated }))
+    let unclosed = || cut_off(rest.last().unwrap_or(header), "the empty line that ends the binary data");
+    *lines = rest.get(length + 1..).ok_or_else(unclosed)?;
+    Ok(Some(BinaryPatch { line: header.number, form, inflated_bytes, deflated, reverse: None }))
 }
 
 /// A letter for the number of bytes, then five digits for each four of them.
@@ -67,24 +74,43 @@ fn decode(line: &[u8]) -> Option<Vec<u8>> {
 }
 
 impl BinaryPatch {
-    pub fn apply(&self, old: &[u8], max_bytes: u64) -> Result<Vec<u8>> {
-        let damaged = || bad_patch_at(self.line, "the binary data is damaged, cut off or for another file", MAKE_AGAIN);
-        let within_limit = |size: usize| match size as u64 <= max_bytes {
-            true => Ok(size),
-            false => Err(TextError::BinaryPatchTooLarge { line: self.line, bytes: size, max_bytes }),
-        };
-        let mut data = vec![0; within_limit(self.inflated_bytes)?];
+    /// Git always writes the reverse too. Mercurial writes only the whole new file.
+    pub fn check_has_reverse(&self, may_be_mercurial: bool) -> Result<()> {
+        if self.reverse.is_some() || may_be_mercurial && self.form == Form::Literal {
+            return Ok(());
+        }
+        Err(bad_patch_at(self.line, "the patch is cut off before the second half of this binary data", MAKE_AGAIN))
+    }
+
+    /// `is_promised` says whether some bytes are the version on the `index` line.
+    pub fn apply(&self, old: &[u8], max_bytes: u64, is_promised: impl Fn(&[u8]) -> bool) -> Result<Vec<u8>> {
+        self.reverse.iter().try_for_each(|reverse| reverse.inflate(max_bytes).map(drop))?;
+        let mut new = self.inflate(max_bytes)?;
+        if self.form == Form::Delta {
+            let mut delta = new.as_slice();
+            take_size(&mut delta).filter(|size| *size == old.len()).ok_or_else(|| self.damaged())?;
+            let size = self.within(take_size(&mut delta).ok_or_else(|| self.damaged())?, max_bytes)?;
+            new = follow(delta, old, size).ok_or_else(|| self.damaged())?;
+        }
+        if is_promised(&new) { Ok(new) } else { Err(self.damaged()) }
+    }
+
+    fn inflate(&self, max_bytes: u64) -> Result<Vec<u8>> {
+        let mut data = vec![0; self.within(self.inflated_bytes, max_bytes)?];
         let (filled, status) = zlib_rs::decompress_slice(&mut data, &self.deflated, zlib_rs::InflateConfig::default());
-        if status != zlib_rs::ReturnCode::Ok || filled.len() != self.inflated_bytes {
-            return Err(damaged());
+        let is_whole = status == zlib_rs::ReturnCode::Ok && filled.len() == self.inflated_bytes;
+        if is_whole { Ok(data) } else { Err(self.damaged()) }
+    }
+
+    fn within(&self, bytes: usize, max_bytes: u64) -> Result<usize> {
+        match bytes as u64 <= max_bytes {
+            true => Ok(bytes),
+            false => Err(TextError::BinaryPatchTooLarge { line: self.line, bytes, max_bytes }.into()),
         }
-        if self.form == Form::Literal {
-            return Ok(data);
-        }
-        let mut delta = data.as_slice();
-        take_size(&mut delta).filter(|size| *size == old.len()).ok_or_else(damaged)?;
-        let size = within_limit(take_size(&mut delta).ok_or_else(damaged)?)?;
-        follow(delta, old, size).ok_or_else(damaged)
+    }
+
+    fn damaged(&self) -> Error {
+        bad_patch_at(self.line, "the binary data is damaged, cut off or for another file", MAKE_AGAIN)
     }
 }
 

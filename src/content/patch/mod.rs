@@ -63,6 +63,9 @@ pub(crate) struct FilePatch {
     /// Its header has a timestamp, or a revision in that place.
     #[serde(skip)]
     is_stamped: bool,
+    /// Where its header starts, in a unified diff.
+    #[serde(skip)]
+    line: usize,
     body: Body,
 }
 
@@ -97,6 +100,9 @@ pub(crate) struct GitHeader {
     pub new_id: Option<String>,
     /// The patch is of a symlink itself.
     pub of_link: bool,
+    /// From `old mode` or `deleted file mode`.
+    #[serde(skip)]
+    pub old_kind: Option<FileKind>,
     pub new_kind: Option<FileKind>,
 }
 
@@ -168,6 +174,7 @@ impl FilePatch {
             left_out: Vec::new(),
             new_kind: None,
             is_stamped: false,
+            line: 0,
             body,
         }
     }
@@ -203,6 +210,23 @@ impl FilePatch {
 
     pub fn is_of_link(&self) -> bool {
         self.git.as_ref().is_some_and(|git| git.of_link)
+    }
+
+    /// Refuses a header that takes a file for a link, or that git wrote of a file where there is now a link.
+    pub fn check_kind(&self, is_link: bool) -> Result<()> {
+        let why = match (self.is_of_link(), is_link) {
+            (true, false) => "the header gives the mode of a link, but the file is none",
+            (false, true) if self.has_ids() || self.git.iter().any(|git| git.old_kind.is_some()) => {
+                "the header gives the mode of a file, but that is a link"
+            }
+            _ => return Ok(()),
+        };
+        Err(source::bad_patch_at(self.line, why, "Make the diff again, from the files as they are now."))
+    }
+
+    /// `git apply` and `patch` remove a directory with its last file. Codex's tool leaves it.
+    pub fn removes_emptied_directories(&self) -> bool {
+        self.line > 0
     }
 
     /// Whether it says anything about the file's bytes.

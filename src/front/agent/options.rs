@@ -15,7 +15,7 @@ pub(super) const DRY_RUN: Field<bool> =
 pub(super) const ALLOW: Field<Vec<String>> = Field {
     name: "allow",
     kind: TEXTS,
-    description: Some("Guards to lift, only when a refusal names one and the change is meant."),
+    description: Some("Guards to override, only when a refusal names one and the change is meant."),
 };
 pub(super) const ENCODING: Field<Option<String>> = Field {
     name: "encoding",

@@ -6,7 +6,7 @@ use clap::Command;
 
 pub(super) const GROUPS: [(&str, &[&str]); 8] = [
     ("Daily work", &["status", "review", "diff", "log", "undo", "redo", "promote"]),
-    ("Set up", &["setup", "init", "trust", "doctor"]),
+    ("Set up", &["setup", "init", "trust", "doctor", "uninstall"]),
     ("Look back and go back", &["show", "blame", "sessions", "checkpoint", "restore"]),
     ("Check", &["verify", "check"]),
     (

@@ -49,7 +49,7 @@ impl Report {
             let _ = write!(summary, ", {}", count(self.findings.len() - errors, "warning"));
         }
         if self.lifted > 0 {
-            let _ = write!(summary, ", {} lifted", count(self.lifted, "finding"));
+            let _ = write!(summary, ", {} overridden", count(self.lifted, "finding"));
         }
         if !self.verifiers.is_empty() {
             let _ = write!(summary, "; ran {}", count(self.verifiers.len(), "verifier"));
@@ -60,13 +60,13 @@ impl Report {
     fn next_action(&self, example: &Finding) -> String {
         let (rule, path) = (example.guard, quoted(example.path.as_str()));
         match rule {
-            Guard::VerifyFailed => "Mend what the verifier reports, stage or commit that, and check again.".into(),
-            _ if self.never_allowed.contains(&rule) => "Mend the files, stage or commit that, and check again.".into(),
+            Guard::VerifyFailed => "Fix these errors, stage or commit that, and check again.".into(),
+            _ if self.never_allowed.contains(&rule) => "Fix the files, stage or commit that, and check again.".into(),
             Guard::Ungated => {
                 "Take the change back and make it through editgate. If it is meant, pass --allow ungated.".into()
             }
             _ => format!(
-                "Mend the files, stage or commit that, and check again. To lift a finding that is meant, pass --allow \
+                "Fix the files, stage or commit that, and check again. To override a finding that is meant, pass --allow \
                  {rule} to `check` or `promote`, or set {ALLOW_VARIABLE}={rule} for `git commit`; for a range, a commit \
                  in it may carry the trailer `Editgate-Allow: {rule} {path}`."
             ),

@@ -1,42 +1,52 @@
-//! `setup`, and what `doctor` finds of the hosts, in words.
+//! `setup`, `uninstall`, and what `doctor` finds of the hosts, in words.
+
+mod settings;
+mod uninstall;
 
 use serde_json::json;
 
+use super::Outcome;
 use super::setup::row;
-use super::{Frontend, Layout, Outcome, Render};
-use crate::base::Code;
-use crate::commands::setup::hosts::{Action, HostState, codex_limits};
-use crate::commands::setup::{Examination, Settings};
+use crate::commands::setup::Examination;
+use crate::commands::setup::hosts::{HostState, codex_limits};
 use crate::record::host::{Host, Scope};
-use crate::repo::project::CONFIG_FILE;
 
-impl Render for Settings {
-    fn render(&self, to: Frontend<'_>) -> Outcome {
-        match self {
-            Settings::Written { action, names, applied, is_changed, afterwards, lacks_config, warnings } => {
-                let (message, next) = match (action, is_changed) {
-                    (Action::Add, true) => (format!("set up {names}"), Some(*afterwards)),
-                    (Action::Add, false) => (format!("already set up: {names}"), Some(*afterwards)),
-                    (Action::Remove, true) => (format!("took editgate out of {names}"), Some("The history stays.")),
-                    (Action::Remove, false) => (format!("nothing to take out of {names}"), None),
-                };
-                let code = if *is_changed { Code::Ok } else { Code::Unchanged };
-                let outcome = applied.as_ref().map_or(Outcome::new(code, ""), |applied| applied.render(to));
-                let advice =
-                    format!("There is no {CONFIG_FILE}, so no verifier. `editgate init --stepwise` writes one.");
-                Outcome { message, write_applied: *is_changed, ..outcome }
-                    .texts(next)
-                    .texts((*lacks_config && *action == Action::Add).then_some(advice))
-                    .with_reports(&[], warnings)
-            }
-            Settings::Shown(files) => {
-                let heading = |name| if files.len() > 1 { format!("==> {name} <==\n") } else { String::new() };
-                Outcome { layout: Layout::BodyOnly, ..Outcome::new(Code::DryRun, "nothing was written") }
-                    .texts(files.iter().map(|(name, _, text)| heading(name) + text))
-                    .with_files(files.iter().filter_map(|(_, change, _)| change.as_ref()))
-            }
+const COLUMNS: usize = 79;
+
+/// `text` after `lead`, in lines that fit a terminal and hang under the first. A `command` stays on one line.
+fn wrapped(lead: &str, text: &str) -> String {
+    let mut is_quoted = false;
+    let words = text.split(|character| {
+        is_quoted ^= character == '`';
+        character == ' ' && !is_quoted
+    });
+    let (indent, mut lines) = (lead.chars().count(), Vec::<String>::new());
+    for word in words {
+        match lines.last_mut().filter(|line| indent + line.chars().count() + word.chars().count() < COLUMNS) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(word.to_owned()),
         }
     }
+    lead.to_owned() + &lines.join(&format!("\n{:indent$}", ""))
+}
+
+fn labelled(label: &str, text: &str) -> String {
+    wrapped(&format!("  {label:<10}"), text)
+}
+
+/// That a host goes on running editgate here, and how to end that.
+fn still_set_up((host, scope): &(Host, Scope)) -> String {
+    let (name, title) = (host.conventions().name, host.conventions().title);
+    let (place, way) = match scope {
+        Scope::Project => ("for this project", format!("run `editgate setup {name} --remove`")),
+        Scope::User => ("for all your projects", format!("run `editgate setup {name} --user --remove`")),
+        Scope::Plugin => ("by its plugin", "disable the plugin under /plugin".to_owned()),
+    };
+    format!("{title} still runs editgate here, since it is set up {place}. To end that, {way}.")
+}
+
+fn places_in_json(places: &[(Host, Scope)]) -> Vec<serde_json::Value> {
+    places.iter().map(|(host, scope)| json!({"host": host, "scope": scope})).collect()
 }
 
 pub(super) fn examined(mut outcome: Outcome, examination: &Examination) -> Outcome {
@@ -78,6 +88,10 @@ pub(super) fn examined(mut outcome: Outcome, examination: &Examination) -> Outco
         fields.push(
             json!({"host": name, "scopes": Vec::from_iter(scopes.iter().map(|(scope, _)| scope)), "fired": has_fired}),
         );
+    }
+    if examination.hosts.iter().all(|it| it.scopes.is_empty() && !it.has_fired) {
+        outcome =
+            outcome.warn("no_agent", "no agent is set up here, so none is checked or recorded. Run `editgate setup`.");
     }
     outcome.with_reports(&[], &examination.obstacles).field("hosts", fields)
 }

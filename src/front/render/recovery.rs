@@ -35,7 +35,7 @@ impl Render for IncidentRecord {
         let IncidentRecord { recovery, path, session, time, outside_diff, diff, verifiers } = self;
         let mut outcome = Outcome::ok(format!("{} for {path}: {}", name_of(recovery.outcome), recovery.reason))
             .text(format!("session {session}, {}, fingerprint {}", timestamp(*time), recovery.fingerprint));
-        for (title, diff) in [("\nChanged outside the gate:", outside_diff), ("\nThe attempt:", diff)] {
+        for (title, diff) in [("\nChanged by someone else:", outside_diff), ("\nThe attempt:", diff)] {
             if !diff.is_empty() {
                 outcome = outcome.text(title).diff(diff);
             }

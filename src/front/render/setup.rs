@@ -161,25 +161,25 @@ fn described(proof: &Proof) -> (String, Option<(&'static str, String)>) {
     let passes = if proof.old_findings == 0 { "passes".to_owned() } else { format!("has {old}") };
     match proof.sight {
         Sight::Sees | Sight::Searches => {
-            let files = if proof.sight == Sight::Sees { "spoiled files" } else { "files with what it searches for" };
+            let files = if proof.sight == Sight::Sees { "broken files" } else { "files with what it searches for" };
             let fails = if proof.old_findings == 0 { "fails" } else { "others" };
             (format!("{passes} in {time}, and {fails} on {files}"), proof.gap.map(hiding))
         }
         Sight::Blind => {
             let (finding, result) = match proof.old_findings {
-                0 => ("passes on spoiled files too".to_owned(), "passes"),
-                _ => (format!("{passes}, and the same on spoiled files"), "finds nothing new"),
+                0 => ("passes on broken files too".to_owned(), "passes"),
+                _ => (format!("{passes}, and the same on broken files"), "finds nothing new"),
             };
             let message = format!(
-                "{result} with every file that it matches spoiled. Either it does not check those files, or it reads \
+                "{result} with every file that it matches broken. Either it does not check those files, or it reads \
                  them outside the stage: by an absolute path, through a daemon, or as an installed copy. Narrow its \
                  `paths`, or have it read from its current directory."
             );
             (finding, Some(("blind_verifier", message)))
         }
         Sight::HangsOnSpoiled => {
-            let message = "ran out of time on spoiled files, so it is not proven to see the stage.";
-            (format!("{passes}, but hangs on spoiled files"), Some(("unproven_verifier", message.into())))
+            let message = "ran out of time on broken files, so it is not proven to see the stage.";
+            (format!("{passes}, but hangs on broken files"), Some(("unproven_verifier", message.into())))
         }
         Sight::UnknownPattern => {
             let message = "searches for a pattern with a look-around or a back-reference, so it is not proven to see the \

@@ -57,6 +57,11 @@ impl Layout {
         }
         let prune: BTreeSet<_> =
             prune.iter().filter(|directory| !project.cwd.starts_with(project.root.join(directory.as_str()))).collect();
+        let can_go = |directory: &ProjectPath| {
+            let parent = project.dir.descend(directory.parent().as_str());
+            parent.is_ok_and(|parent| parent.may_write(".") && !parent.is_mount_point(directory.name()))
+        };
+        let prune = BTreeSet::from_iter(prune.into_iter().filter(|directory| can_go(directory)));
         for directory in prune.iter().rev() {
             survey.vacate(directory, &|below| prune.contains(below))?;
         }

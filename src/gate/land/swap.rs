@@ -3,12 +3,14 @@
 //! A file is never overwritten. It is exchanged with its successor, and what was displaced is then compared with what
 //! was expected; a look before the rename would miss a write in between. The displaced file stays, under the temporary
 //! name, until the commit point, so taking a change back needs no free space and restores the very same inode.
+//! Where the disk cannot exchange, the file is replaced by a rename, and taking that back writes its old bytes anew.
 
 use std::collections::BTreeSet;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 
 use super::successor::{Unnamed, fill, predecessor};
-use crate::base::disk::{self, Dir, Syncs};
+use crate::base::disk::{self, Dir, Displaced, Syncs};
 use crate::base::{ChangeError, Content, Error, IoContext, Notice, ProjectPath, Result};
 use crate::content::change::Change;
 use crate::repo::history::{Intent, Locked};
@@ -119,12 +121,21 @@ impl<'a> Swap<'a> {
         let change = &self.changes[index];
         let (target, temporary) = (self.place(&change.path)?, self.temporary(index)?);
         let displaced = match (&change.before, &change.after) {
-            (_, None) => target.dir.rename_new(&target.name, &temporary.dir, &temporary.name).map(|()| true)?,
-            (None, _) => temporary.dir.rename_new(&temporary.name, &target.dir, &target.name).map(|()| false)?,
+            (_, None) => {
+                target.dir.rename_new(&target.name, &temporary.dir, &temporary.name).map(|()| Displaced::Swapped)?
+            }
+            (None, _) => {
+                temporary.dir.rename_new(&temporary.name, &target.dir, &target.name).map(|()| Displaced::Gone)?
+            }
             _ => temporary.replace(&target)?,
         };
         self.swapped.get_or_insert_default().insert(index);
-        if !displaced || is(&self.look_at(&temporary, index)?, change.before.as_ref()) {
+        let is_as_expected = match displaced {
+            Displaced::Swapped => is(&self.look_at(&temporary, index)?, change.before.as_ref()),
+            Displaced::Unnamed(file) => !self.rescue(index, file)?,
+            Displaced::Gone => true,
+        };
+        if is_as_expected {
             return Ok(true);
         }
         match change.after {
@@ -133,6 +144,20 @@ impl<'a> Swap<'a> {
         }
         self.swapped.get_or_insert_default().remove(&index);
         Ok(false)
+    }
+
+    /// If someone has written to the displaced `file`, which has no name, copies it to the temporary one and gives true.
+    fn rescue(&self, index: usize, mut file: File) -> io::Result<bool> {
+        let (change, mut bytes) = (&self.changes[index], Vec::new());
+        let Some(before) = &change.before else { return Ok(false) };
+        // A file system may answer for such a file with an error, with nothing, or with its successor.
+        let is_known = |bytes: &[u8]| [before].into_iter().chain(&change.after).any(|side| *side.bytes == *bytes);
+        if file.read_to_end(&mut bytes).is_err() || bytes.is_empty() || is_known(&bytes) {
+            return Ok(false);
+        }
+        let mut syncs = Syncs::default();
+        self.write_temporary(index, &self.project.content(bytes, before.mode), Some(&change.path), &mut syncs)?;
+        syncs.finish().map(|()| true)
     }
 
     /// Writes `content` under the file's temporary name, with the owner and extended attributes of the file `like`.
@@ -238,10 +263,9 @@ impl<'a> Swap<'a> {
 }
 
 impl NameInDir {
-    /// Puts this file at `target`. True if what was there is now here; where the file system cannot exchange, it is gone.
-    pub fn replace(&self, target: &NameInDir) -> io::Result<bool> {
-        Ok(self.dir.exchange(&self.name, &target.dir, &target.name)?
-            || self.dir.rename(&self.name, &target.dir, &target.name).map(|()| false)?)
+    /// Puts this file at `target`.
+    pub fn replace(&self, target: &NameInDir) -> io::Result<Displaced> {
+        self.dir.displace(&self.name, &target.dir, &target.name)
     }
 }
 

@@ -249,6 +249,19 @@ fn so_does_one_where_each_new_file_needs_a_name() {
 }
 
 #[test]
+fn a_disk_that_answers_a_swap_with_a_rename_survives_errors_and_power_cuts() {
+    fault::with_swaps_that_only_rename();
+    an_error_at_any_step_is_a_refusal_with_all_old_or_a_success_with_all_new();
+    a_power_cut_at_any_step_leaves_all_old_or_all_new_and_keeps_what_was_reported_done();
+}
+
+#[test]
+fn a_disk_that_answers_a_swap_with_a_rename_loses_no_write_that_takes_no_lock() {
+    fault::with_swaps_that_only_rename();
+    a_write_that_takes_no_lock_is_never_lost_whenever_it_comes();
+}
+
+#[test]
 fn a_power_cut_while_the_history_is_created_loses_nothing() {
     let bench = Bench::new("");
     let (prepare, act) =

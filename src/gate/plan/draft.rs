@@ -26,6 +26,8 @@ pub(crate) struct Draft<'a> {
     permits: Permits,
     lifted: BTreeSet<(Guard, ProjectPath)>,
     pub(super) warnings: Vec<Notice>,
+    /// Directories to remove if the request leaves them empty.
+    pub(super) prune: BTreeSet<ProjectPath>,
 }
 
 #[derive(Clone, Default)]
@@ -54,7 +56,8 @@ impl<'a> Draft<'a> {
         let Planner { gate, history, options, transaction: open } = *planner;
         let (session, permits, (files, lifted, warnings)) = (planner.session(), planner.permits(), Default::default());
         let names = open.map(|open| open.names(&gate.project)).unwrap_or_default();
-        Draft { gate, project: &gate.project, history, session, options, open, files, names, permits, lifted, warnings }
+        let (project, prune) = (&gate.project, BTreeSet::new());
+        Draft { gate, project, history, session, options, open, files, names, permits, lifted, warnings, prune }
     }
 
     /// Resolves a caller's path under the path policy, and loads the file.
@@ -226,7 +229,8 @@ impl<'a> Draft<'a> {
             views.extend(file.view.clone().filter(|view| view.is_of(file.now.as_ref())));
             changes.push(change);
         }
-        let mut plan = Plan { views, ..Plan::new(Kind::Edit, changes, self.permits) };
+        let mut plan =
+            Plan { views, prune: Vec::from_iter(self.prune), ..Plan::new(Kind::Edit, changes, self.permits) };
         (plan.record.lifted, plan.record.warnings) = (Vec::from_iter(self.lifted), self.warnings);
         Ok(plan)
     }

@@ -86,6 +86,7 @@ impl Draft<'_> {
         for (file, source) in files.iter().zip(&sources) {
             if let (Action::Delete | Action::Rename { .. }, Some((path, _))) = (&file.action, source) {
                 self.remove(path)?;
+                self.prune.extend(path.ancestors().filter(|_| file.removes_emptied_directories()));
             }
         }
         for (file, source) in files.iter().zip(sources) {
@@ -122,6 +123,7 @@ impl Draft<'_> {
             _ => return Ok(None),
         };
         let content = self.existing(&path)?;
+        file.check_kind(content.mode.is_symlink())?;
         if file.action == Action::Delete && file.describes_the_file() {
             self.patched(&path, &content.bytes, file)?;
         }
@@ -174,6 +176,7 @@ impl Draft<'_> {
             }
             _ => {
                 let path = self.open_patched(&given, last, file)?;
+                file.check_kind(self.existing(&path)?.mode.is_symlink())?;
                 if !file.is_placed_by_text() {
                     self.require_as_known(&path)?;
                 }

@@ -11,10 +11,23 @@ const MAX_NAMES: usize = 20_000;
 
 pub(crate) fn refuse_hidden(project: &Project, shown: &[Paths]) -> Result<()> {
     let files = shown.iter().take_while(|_| !project.config.paths.hide.lines().is_empty()).flat_map(expanded);
-    let mut refusals = files.filter_map(|file| project.resolve(file.to_str()?, LastLink::Follow, Access::Read).err());
-    let hidden = refusals
-        .find(|it| matches!(it.refusal(), Refusal::Project(ProjectError::Protected { by: Protection::Hidden, .. })));
-    hidden.map_or(Ok(()), Err)
+    for file in files {
+        match file.to_str().map(|file| project.resolve(file, LastLink::Follow, Access::Read)) {
+            Some(Err(error))
+                if matches!(
+                    error.refusal(),
+                    Refusal::Project(ProjectError::Protected { by: Protection::Hidden, .. })
+                ) =>
+            {
+                return Err(error);
+            }
+            Some(Ok(path)) if file.is_dir() && project.config.paths.hide.covers_dir(path.as_str()) => {
+                return Err(ProjectError::Protected { path, by: Protection::Hidden }.into());
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 fn expanded(paths: &Paths) -> Vec<PathBuf> {

@@ -22,6 +22,9 @@ pub(crate) struct Transaction {
     /// The names of the `hold` verifiers that it waits for, if it was they that opened it. It lands once they pass.
     #[serde(default)]
     pub failing: Vec<String>,
+    /// Directories to remove if its commit leaves them empty.
+    #[serde(default)]
+    pub prune: BTreeSet<ProjectPath>,
 }
 
 stored!(Transaction, "transaction 1");

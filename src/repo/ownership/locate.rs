@@ -40,7 +40,27 @@ impl Weave {
         }
         let mut found = vec![None; lines.len()];
         equal_lines(&old, lines).into_iter().flat_map(pairs).for_each(|(old, new)| found[new] = Some(source[old]));
+        for gap in gaps(&found) {
+            if found[gap.clone()].iter().all(Option::is_none) {
+                self.slide_out_of_steps(&mut found, lines, gap);
+            }
+        }
         found
+    }
+
+    /// New lines that a diff has put into the middle of an uncommitted change go before or after it, if equal lines allow that.
+    fn slide_out_of_steps(&self, found: &mut Found, lines: &[&[u8]], gap: Range<usize>) {
+        let step = |at: Option<usize>| {
+            (*found.get(at?)?).filter(|id| !self.lines[*id].is_committed).map(|id| self.lines[id].added_by)
+        };
+        let Some(split) = step(gap.start.checked_sub(1)).filter(|it| Some(*it) == step(Some(gap.end))) else { return };
+        let above = (1..).take_while(|by| step(gap.start.checked_sub(*by)) == Some(split)).count();
+        let below = (0..).take_while(|by| step(Some(gap.end + by)) == Some(split)).count();
+        if lines[gap.start - above..gap.start] == lines[gap.end - above..gap.end] {
+            found[gap.start - above..gap.end].rotate_left(above);
+        } else if lines[gap.end..gap.end + below] == lines[gap.start..gap.start + below] {
+            found[gap.start..gap.end + below].rotate_right(below);
+        }
     }
 
     /// For a text that may have come from anywhere in the file's past, and with other line endings.

@@ -3,3 +3,4 @@
 mod events;
 mod sessions;
 mod setup;
+mod uninstall;

@@ -183,3 +183,87 @@ fn doctor_finds_a_setup_of_which_a_part_is_missing_or_broken() {
         assert!(project.json(&["doctor"]).warned("setup_outdated"), "{damage}");
     }
 }
+
+/// With nothing on the `PATH` but git, a shell and stand-ins for `programs`.
+fn with_only(mut project: Project, programs: &[&str]) -> Project {
+    project.sh("mkdir ../bin; for tool in git sh; do ln -s \"$(command -v $tool)\" ../bin; done");
+    programs.iter().for_each(|program| project.put(&format!("../bin/{program}"), ""));
+    project.env.insert("PATH".into(), project.scratch.join("bin").into());
+    project
+}
+
+#[track_caller]
+fn on_one_screen(project: &Project, args: &[&str]) -> String {
+    let text = String::from_utf8(project.raw(args).stdout).unwrap();
+    assert!(text.lines().count() < 24 && text.lines().all(|line| line.len() <= 80) && !text.contains("@@"), "{text}");
+    text
+}
+
+#[test]
+fn without_a_name_it_writes_the_config_and_sets_up_the_hosts_in_use() {
+    let project = with_only(Project::unread(&[(".gemini/settings.json", "{}\n")]), &["editgate", "codex"]);
+    project.put("../home/.cursor/argv.json", "");
+    let before = project.tree();
+    project.ok(&["setup", "--print"]).says("+++ b/.codex/hooks.json");
+    assert_eq!(project.tree(), before);
+    assert_eq!(project.ok(&["setup"])["hosts"], json!(["codex", "gemini", "cursor"]));
+    assert!(project.text(".editgate.toml").contains("[recovery]") && !project.exists(".claude"));
+    project.put(".editgate.toml", "# mine\n");
+    assert_eq!((project.ok(&["setup"]).code(), project.text(".editgate.toml")), ("unchanged", "# mine\n".into()));
+    project.ok(&["setup", "--remove"]);
+    project.remove(".editgate.toml");
+    assert_eq!(project.tree(), before);
+}
+
+#[test]
+fn without_a_name_it_writes_nothing_beside_broken_settings_or_in_the_home_directory() {
+    let project = with_only(Project::unread(&[(".gemini/settings.json", "{")]), &["claude"]);
+    project.refused("bad_config", &["setup"]);
+    project.refused("bad_request", &["-C", "../home", "setup"]).says("--user");
+    assert_eq!(project.ok(&["-C", "../home", "setup", "--user"])["hosts"], json!(["claude"]));
+}
+
+#[test]
+fn outside_git_and_with_no_host_it_says_how_to_name_one() {
+    let project = with_only(Project::plain(), &[]);
+    project.ok(&["setup"]).says("editgate setup claude");
+    assert!(project.exists(".editgate.toml"));
+}
+
+#[test]
+fn what_it_says_fits_one_screen() {
+    let hosts = ["claude", "codex", "gemini", "cursor", "copilot", "opencode"];
+    let files = [("Cargo.toml", ""), ("go.mod", ""), ("a.go", ""), ("pyproject.toml", "[tool.ruff]\n"), ("a.py", "")];
+    let project = with_only(Project::unread(&files), &[&hosts[..], &["editgate"]].concat());
+    assert!(on_one_screen(&project, &["setup"]).contains("trust the hooks"));
+    for target in hosts.into_iter().chain(["github", "pre-commit"]) {
+        on_one_screen(&project, &["setup", target, "--remove"]);
+        on_one_screen(&project, &["setup", target]);
+    }
+}
+
+#[test]
+fn removing_in_one_place_names_the_others() {
+    let project = Project::unread(&[]);
+    project.ok(&["setup", "claude", "--user"]);
+    project.ok(&["setup", "claude", "--remove"]).says("`editgate setup claude --user --remove`");
+    project.ok(&["setup", "--remove"]).says("`editgate setup claude --user --remove`");
+    project.ok(&["setup", "claude"]);
+    project.ok(&["setup", "claude", "--user", "--remove"]).says("`editgate setup claude --remove`");
+    assert_eq!(project.ok(&["setup", "claude", "--remove"])["still_set_up"], json!([]));
+}
+
+#[test]
+fn a_workflow_with_another_version_of_an_action_is_still_editgates() {
+    const FILE: &str = ".github/workflows/editgate.yml";
+    let project = Project::unread(&[]);
+    project.ok(&["setup", "github"]);
+    let current = project.text(FILE);
+    project.put(FILE, current.replace("@v7", "@v5"));
+    project.ok(&["setup", "github"]);
+    assert_eq!(project.text(FILE), current);
+    project.put(FILE, current.replace("@v7", "@v70"));
+    assert_eq!(project.ok(&["setup", "github"]).code(), "unchanged");
+    project.ok(&["setup", "github", "--remove"]);
+    assert!(!project.exists(".github"));
+}

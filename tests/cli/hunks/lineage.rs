@@ -17,7 +17,9 @@ fn a_persons_line_that_an_agent_has_sorted_or_merged_goes_back_where_it_was() {
 
 #[test]
 fn restore_refuses_over_a_formatted_line_and_not_over_one_that_is_long_gone() {
-    for (script, is_refused) in [("sed 's/x=1/x = 1/' f > t; mv t f", true), ("sed 's/x=1/other/' f > t; mv t f", false)] {
+    for (script, is_refused) in
+        [("sed 's/x=1/x = 1/' f > t; mv t f", true), ("sed 's/x=1/other/' f > t; mv t f", false)]
+    {
         let p = project();
         p.put("f", numbered(40) + "x=1\n");
         run(&p, "ann", script);
@@ -76,7 +78,11 @@ fn half_of_a_move_is_not_committed() {
 
 #[test]
 fn the_persons_line_endings_and_last_line_stay_out_of_a_commit() {
-    for (committed, persons, expected) in [("a\r\nb\r\n", "a\nb\n", "a\r\nb\r\nnew"), ("a\nb\n", "a\r\nb\r\n", "a\nb\nnew"), ("a\nb\n", "a\nb\nmine", "a\nb\nnew")] {
+    for (committed, persons, expected) in [
+        ("a\r\nb\r\n", "a\nb\n", "a\r\nb\r\nnew"),
+        ("a\nb\n", "a\r\nb\r\n", "a\nb\nnew"),
+        ("a\nb\n", "a\nb\nmine", "a\nb\nnew"),
+    ] {
         let p = Project::unread(&[("f", committed)]);
         p.put("f", persons);
         let ending = if persons.contains('\r') { "\\r\\n" } else { "\\n" };
@@ -126,6 +132,9 @@ fn conflict_markers_come_back_only_while_the_persons_own_merge_is_under_way() {
         run(&p, "ann", if is_committed { "git commit -qam merged" } else { ":" });
         let reply = p.ok(&["undo", "--turn"]);
         let has_markers = p.text("f").contains("<<<<<<<");
-        assert_eq!((has_markers, reply.warned("not_restored"), p.exists("new")), (is_the_persons && !is_committed, !has_markers, false));
+        assert_eq!(
+            (has_markers, reply.warned("not_restored"), p.exists("new")),
+            (is_the_persons && !is_committed, !has_markers, false)
+        );
     }
 }

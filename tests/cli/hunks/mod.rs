@@ -3,9 +3,9 @@
 mod commit;
 mod lineage;
 mod model;
-mod text_model;
 mod owners;
 mod reject;
+mod text_model;
 
 use serde_json::Value;
 

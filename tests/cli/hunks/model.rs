@@ -295,19 +295,25 @@ impl World {
         assert_eq!(self.files(), tree);
         let new = all_lines(&self.committed());
         let rests_on_others = own.iter().any(|hunk| hunk["patch"].as_str().unwrap().contains("# replaces someone"));
-        let is_changed_again = |line: &String| self.session_of(line) == Some(session) && !all_lines(&tree).contains(line);
+        let is_changed_again =
+            |line: &String| self.session_of(line) == Some(session) && !all_lines(&tree).contains(line);
         match reply.code() {
             "conflict" => {
-                let is_torn = reply.content().contains("has since been changed") && self.writers.keys().any(is_changed_again);
+                let is_torn =
+                    reply.content().contains("has since been changed") && self.writers.keys().any(is_changed_again);
                 assert!((rests_on_others || is_torn) && new == old, "{}\n{:#?}", reply.content(), self.story)
             }
             "ok" => {
                 let [mut added, mut removed] =
                     ['+', '-'].map(|sign| BTreeSet::from_iter(own.iter().flat_map(|hunk| lines_of(hunk, sign))));
                 // Its work that the other session has replaced since goes in as it was written.
-                let by_the_other = |line: &&String| SESSIONS.iter().any(|by| *by != session && self.removers.contains(&((*line).clone(), by)));
+                let by_the_other = |line: &&String| {
+                    SESSIONS.iter().any(|by| *by != session && self.removers.contains(&((*line).clone(), by)))
+                };
                 added.extend(new.difference(&old).filter(|line| is_changed_again(line)).filter(by_the_other).cloned());
-                removed.extend(old.difference(&new).filter(|line| self.removers.contains(&((*line).clone(), session))).cloned());
+                removed.extend(
+                    old.difference(&new).filter(|line| self.removers.contains(&((*line).clone(), session))).cloned(),
+                );
                 assert!(new == &(&old - &removed) | &added && !rests_on_others, "{new:?}\n{:#?}", self.story);
                 self.successes[1] += 1;
             }
@@ -341,10 +347,13 @@ impl World {
             // If the new name has been cleaned away, what is left of a session's move is the removal of the old one.
             let has_moved_it = |line: &String| {
                 let is_its = |(name, by): &(String, _)| hunk["path"] == *name && hunk["session"] == *by;
-                self.movers.iter().any(is_its) && !files.contains_key(hunk["path"].as_str().unwrap()) && committed.contains(line)
+                self.movers.iter().any(is_its)
+                    && !files.contains_key(hunk["path"].as_str().unwrap())
+                    && committed.contains(line)
             };
             for line in lines_of(hunk, '-') {
-                let removed_it = has_moved_it(&line) || self.removers.iter().any(|(removed, by)| *removed == line && hunk["session"] == *by);
+                let removed_it = has_moved_it(&line)
+                    || self.removers.iter().any(|(removed, by)| *removed == line && hunk["session"] == *by);
                 assert!(removed_it, "{hunk:#}\n{story:#?}");
             }
             assert!(results[1]["pending"].as_array().unwrap().contains(&hunk["path"]), "{story:#?}");

@@ -18,7 +18,9 @@ type Block = (String, bool);
 
 fn text_of(blocks: &[Block]) -> String {
     let block = |(name, is_indented): &Block| {
-        ["", &format!("fn {name}() {{"), "    return 0", "}"].map(|line| format!("{}{line}\n", if *is_indented && !line.is_empty() { "  " } else { "" })).concat()
+        ["", &format!("fn {name}() {{"), "    return 0", "}"]
+            .map(|line| format!("{}{line}\n", if *is_indented && !line.is_empty() { "  " } else { "" }))
+            .concat()
     };
     blocks.iter().map(block).collect()
 }
@@ -60,16 +62,25 @@ fn play(seed: u64) -> [usize; 2] {
         }
     }
     let (now, mut done) = (p.text("f"), [0; 2]);
-    let is_balanced = |text: &str| ["fn ", "return", "}"].iter().all(|word| text.matches(word).count() * 4 == text.lines().count());
+    let is_balanced =
+        |text: &str| ["fn ", "return", "}"].iter().all(|word| text.matches(word).count() * 4 == text.lines().count());
     let attempt = |args: &[&str]| {
         let (copy, told) = (copy(&p), format!("seed {seed}, {args:?}: {story:#?}"));
         let reply = copy.json(args);
         let (working, committed) = (copy.text("f"), copy.git(&["show", "HEAD:f"]));
-        assert!(["ok", "unchanged", "conflict", "stale", "nothing_to_undo"].contains(&reply.code()) || reply.content().contains("no session"), "{}\n{told}", reply.content());
+        assert!(
+            ["ok", "unchanged", "conflict", "stale", "nothing_to_undo"].contains(&reply.code())
+                || reply.content().contains("no session"),
+            "{}\n{told}",
+            reply.content()
+        );
         assert!(reply.code() == "ok" || working == now, "{told}");
         assert_eq!(names(&working, "person"), names(&now, "person"), "{told}");
         assert_eq!(names(&committed, "person"), BTreeSet::new(), "{told}");
-        assert!(!only_adds || is_balanced(&working) && is_balanced(&format!("\n{committed}")), "{working}\n{committed}\n{told}");
+        assert!(
+            !only_adds || is_balanced(&working) && is_balanced(&format!("\n{committed}")),
+            "{working}\n{committed}\n{told}"
+        );
         (reply.code() == "ok", committed, told)
     };
     for id in ids(&p) {
@@ -80,7 +91,12 @@ fn play(seed: u64) -> [usize; 2] {
     for session in &ACTORS[..2] {
         attempt(&["undo", "--all", "--by", session]);
         let (is_made, committed, told) = attempt(&["promote", "--split", "--by", session, "-m", "x"]);
-        assert!(!is_made || names(&committed, session) == names(&now, session) && names(&committed, "start") == names(&start, "start"), "{committed}\n{told}");
+        assert!(
+            !is_made
+                || names(&committed, session) == names(&now, session)
+                    && names(&committed, "start") == names(&start, "start"),
+            "{committed}\n{told}"
+        );
     }
     if only_adds {
         ACTORS[..2].iter().for_each(|session| drop(p.json(&["undo", "--all", "--by", session])));

@@ -142,7 +142,7 @@ fn each_part_of_a_monorepo_gets_one_verifier_in_its_directory() {
 #[test]
 fn a_verifier_with_old_findings_is_kept_and_one_that_is_of_no_use_is_commented_out() {
     let mut project = Project::new(&[("go.mod", ""), ("a.go", "bad\ngood\n")]);
-    for (script, why) in [("exit 1", "no finding"), ("exit 127", "be started"), ("cat go.mod", "spoiled files")] {
+    for (script, why) in [("exit 1", "no finding"), ("exit 127", "be started"), ("cat go.mod", "broken files")] {
         project.stand_in("../bin/go", script);
         project.ok(&["init"]).says("commented out");
         assert!(project.verifiers().is_empty() && project.text(".editgate.toml").contains(why));

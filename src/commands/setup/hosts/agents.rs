@@ -17,8 +17,9 @@ pub(super) fn files(host: Host, scope: Scope) -> Vec<SettingsFile> {
         false => PathBuf::from(name),
     };
     let hooks = Entries::Hooks(Hooks { host, scope });
+    let args = |own: &[&'static str]| [own, scope.flag()].concat();
     let server = |more| {
-        let mut server = json!({"command": "editgate", "args": ["mcp", "--lean"]});
+        let mut server = json!({"command": "editgate", "args": args(&["mcp", "--lean"])});
         super::json::extend(&mut server, more);
         Entries::Server(server)
     };
@@ -35,7 +36,7 @@ pub(super) fn files(host: Host, scope: Scope) -> Vec<SettingsFile> {
             let directory = directory("CODEX_HOME", ".codex");
             vec![
                 file(directory.join("hooks.json"), vec![hooks]),
-                file(directory.join("config.toml"), vec![Entries::CodexServer]),
+                file(directory.join("config.toml"), vec![Entries::CodexServer(scope)]),
             ]
         }
         Host::Gemini => {
@@ -44,7 +45,7 @@ pub(super) fn files(host: Host, scope: Scope) -> Vec<SettingsFile> {
         Host::Cursor => {
             let directory = if is_user { home.join(".cursor") } else { ".cursor".into() };
             // Cursor does not promise to start a server in the project.
-            let server = server(json!({"type": "stdio", "args": ["mcp", "-C", "${workspaceFolder}", "--lean"]}));
+            let server = server(json!({"type": "stdio", "args": args(&["mcp", "-C", "${workspaceFolder}", "--lean"])}));
             vec![file(directory.join("hooks.json"), vec![hooks]), file(directory.join("mcp.json"), vec![server])]
         }
         Host::Copilot => {
@@ -60,7 +61,7 @@ pub(super) fn files(host: Host, scope: Scope) -> Vec<SettingsFile> {
         Host::Opencode => {
             let directory =
                 if is_user { directory("XDG_CONFIG_HOME", ".config").join("opencode") } else { ".opencode".into() };
-            vec![file(directory.join("plugins/editgate.js"), vec![Entries::OpencodePlugin])]
+            vec![file(directory.join("plugins/editgate.js"), vec![Entries::OpencodePlugin(scope)])]
         }
     }
 }
@@ -96,5 +97,17 @@ pub(super) fn afterwards(host: Host, scope: Scope) -> &'static str {
         }
         (Host::Copilot, _) => "Restart Copilot CLI.",
         (Host::Opencode, _) => "Restart opencode.",
+    }
+}
+
+/// The part of [`afterwards`] without which no hook runs, in one line. It follows a restart.
+pub(crate) fn first_step(host: Host, scope: Scope) -> Option<&'static str> {
+    match (host, scope) {
+        (Host::Claude, Scope::Project) => Some("start it in the project's root, and approve the editgate server"),
+        (Host::Codex, _) => Some("trust the project, and trust the hooks under /hooks"),
+        (Host::Gemini, Scope::Project) => Some("start it in the project's root, and trust the folder"),
+        (Host::Gemini, _) | (Host::Copilot, Scope::Project) => Some("trust the project's folder when it asks"),
+        (Host::Cursor, _) => Some("trust the workspace, and switch the editgate server on"),
+        (Host::Claude | Host::Copilot | Host::Opencode, _) => None,
     }
 }

@@ -3,6 +3,7 @@
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use super::hooks;
+use crate::record::host::Scope;
 
 const ARGS: [&str; 2] = ["mcp", "--lean"];
 
@@ -13,16 +14,22 @@ fn parse(text: &str) -> Result<DocumentMut, String> {
     })
 }
 
-/// How many of its arguments the server has, if it is one that `setup` has added.
-fn own_args(config: &DocumentMut) -> Option<usize> {
-    let server = config.get("mcp_servers")?.get("editgate")?;
-    let args: Vec<_> = server.get("args")?.as_array()?.iter().map(|arg| arg.as_str()).collect::<Option<_>>()?;
-    (server.get("command")?.as_str() == Some("editgate") && (args == ARGS || args == ARGS[..1])).then_some(args.len())
+/// Whether the server is one that `setup` has added.
+fn is_own(config: &DocumentMut) -> bool {
+    let is_own = || {
+        let server = config.get("mcp_servers")?.get("editgate")?;
+        let args: Vec<_> = server.get("args")?.as_array()?.iter().map(|arg| arg.as_str()).collect::<Option<_>>()?;
+        Some(
+            server.get("command")?.as_str() == Some("editgate")
+                && (args == ARGS || args == [&ARGS, Scope::User.flag()].concat()),
+        )
+    };
+    is_own() == Some(true)
 }
 
 pub(super) fn remove(text: &str) -> Result<String, String> {
     let mut config = parse(text)?;
-    if own_args(&config).is_none() {
+    if !is_own(&config) {
         return Ok(text.to_owned());
     }
     // Comments above its heading count as the table's, though they may have ended the file before it came.
@@ -31,10 +38,11 @@ pub(super) fn remove(text: &str) -> Result<String, String> {
     Ok(config.to_string() + above.unwrap_or_default())
 }
 
-pub(super) fn add(text: &str) -> Result<String, String> {
+pub(super) fn add(text: &str, scope: Scope) -> Result<String, String> {
     let mut config = parse(text)?;
-    if own_args(&config) == Some(1) {
-        config["mcp_servers"]["editgate"]["args"].as_array_mut().into_iter().for_each(|args| args.push(ARGS[1]));
+    let args = Array::from_iter([&ARGS, scope.flag()].concat());
+    if is_own(&config) && config["mcp_servers"]["editgate"]["args"].as_array().is_some_and(|it| it.len() < args.len()) {
+        config["mcp_servers"]["editgate"]["args"] = value(args);
         return Ok(config.to_string());
     }
     let mut without_heading = Table::new();
@@ -46,7 +54,7 @@ pub(super) fn add(text: &str) -> Result<String, String> {
     }
     let mut server = Table::new();
     server["command"] = value("editgate");
-    server["args"] = value(Array::from_iter(ARGS));
+    server["args"] = value(args);
     server["tool_timeout_sec"] = value(hooks::TIMEOUT.as_secs() as i64);
     // Codex starts a server with almost no environment, and the hooks have to find the same history.
     server["env_vars"] = value(Array::from_iter(["EDITGATE_DIR", "EDITGATE_CACHE_DIR"]));

@@ -32,7 +32,10 @@ impl Hooks {
         };
         settings.handlers()?.into_iter().filter(is_narrow).for_each(Handler::remove);
         let writers = [host.edit_tools, &[host.shell_tool], host.other_shells].concat();
-        let events = [(host.before_tool, writers.clone()), (host.after_tool, [host.read_tools, &writers].concat())];
+        let events = [
+            (host.before_tool, [host.read_tools, host.search_tools, &writers].concat()),
+            (host.after_tool, [host.read_tools, &writers].concat()),
+        ];
         let events = events.into_iter().chain(host.after_failure.map(|event| (event, writers)));
         // The pattern is by itself, since it would have the names beside it match inside longer ones.
         for (event, mut missing) in events.flat_map(|(event, tools)| [(event, tools), (event, vec![host.mcp_tools])]) {
@@ -89,12 +92,7 @@ impl Hooks {
     }
 
     fn bare_command(self) -> String {
-        let from = match self.scope {
-            Scope::Project => "",
-            Scope::User => " --from user",
-            Scope::Plugin => " --from plugin",
-        };
-        format!("editgate hook {}{from}", self.host.conventions().name)
+        [&["editgate", "hook", self.host.conventions().name], self.scope.flag()].concat().join(" ")
     }
 
     /// Some hosts take a missing command for a denial, and others say nothing of it. So it passes, with a warning at each

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::hooks::{Hooks, TIMEOUT};
-use super::{Action, SettingsFile, agents, json};
+use super::{Action, SettingsFile, agents, found, json};
 use crate::base::Notice;
 use crate::content::text::Document;
 use crate::record::calls::Calls;
@@ -12,7 +12,7 @@ use crate::record::host::{Host, Scope};
 use crate::repo::history::History;
 use crate::repo::project::Project;
 
-const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
+pub(crate) const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 /// A host that is set up, or whose hooks have fired.
 pub(crate) struct HostState {
@@ -78,6 +78,12 @@ pub(crate) fn examine(project: &Project) -> Vec<HostState> {
     Host::ALL.into_iter().map(state).filter(|state| state.has_fired || !state.scopes.is_empty()).collect()
 }
 
+/// The hosts that are set up to run editgate in the project, each with every place where it is.
+pub(crate) fn set_up_in(project: &Project) -> Vec<(Host, Scope)> {
+    let places = |state: HostState| state.scopes.into_iter().map(move |(scope, _)| (state.host, scope));
+    examine(project).into_iter().flat_map(places).collect()
+}
+
 /// What keeps the hooks of a host that is set up from running. `host` is `None` for pre-commit.
 pub(crate) fn obstacles(host: Option<Host>, root: Option<&Path>) -> Vec<Notice> {
     let mut warnings = Vec::new();
@@ -87,8 +93,7 @@ pub(crate) fn obstacles(host: Option<Host>, root: Option<&Path>) -> Vec<Notice> 
     if let Some((true, file)) = claude_settings(root.is_some()).filter(|_| host == Some(Host::Claude)).find_map(flag) {
         warnings.push(Notice::HooksDisabled(file));
     }
-    let is_on_path = |path| std::env::split_paths(&path).any(|dir| dir.join("editgate").is_file());
-    if !std::env::var_os("PATH").is_some_and(is_on_path) {
+    if !found::is_on_path("editgate") {
         warnings.push(Notice::NotOnPath);
     }
     warnings

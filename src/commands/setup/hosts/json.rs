@@ -108,6 +108,10 @@ impl Settings {
         let servers = section(&self.top, "mcpServers")?;
         if servers.get("editgate").is_none() {
             servers.append("editgate", input(server.clone()));
+        } else if let Some(own) =
+            self.own_server(server).and_then(|it| it.object_value()).filter(|it| field(it, "args") != server["args"])
+        {
+            own.get("args").into_iter().for_each(|args| args.set_value(input(server["args"].clone())));
         }
         Ok(())
     }
@@ -122,7 +126,10 @@ impl Settings {
     fn own_server(&self, server: &Value) -> Option<CstObjectProp> {
         let own = self.top.object_value("mcpServers")?.get("editgate")?;
         let found = own.to_serde_value()?;
-        ["command", "args"].iter().all(|field| found[field] == server[field]).then_some(own)
+        let args = |server: &Value| {
+            Vec::from_iter(server["args"].as_array().into_iter().flatten().take_while(|it| *it != "--from").cloned())
+        };
+        (found["command"] == server["command"] && args(&found) == args(server)).then_some(own)
     }
 
     /// Gives no text if the change has taken out all that there was.

@@ -2,6 +2,7 @@
 
 mod agents;
 mod codex;
+mod found;
 mod github;
 mod hooks;
 mod installed;
@@ -11,9 +12,10 @@ mod pre_commit;
 
 use std::path::PathBuf;
 
-pub(crate) use agents::codex_limits;
+pub(crate) use agents::{codex_limits, first_step};
+pub(super) use found::{has_settings_in, is_installed};
 use hooks::Hooks;
-pub(crate) use installed::{HostState, configured_timeout, examine, obstacles};
+pub(crate) use installed::{HostState, LOCAL_SETTINGS, configured_timeout, examine, obstacles, set_up_in};
 use serde_json::Value;
 
 use crate::record::host::{Host, Scope};
@@ -45,13 +47,24 @@ pub(super) struct SettingsFile {
 enum Entries {
     Hooks(Hooks),
     Server(Value),
-    CodexServer,
-    OpencodePlugin,
+    CodexServer(Scope),
+    OpencodePlugin(Scope),
     PreCommit,
     Workflow,
 }
 
 impl Target {
+    pub const ALL: [Target; 8] = [
+        Target::Claude,
+        Target::Codex,
+        Target::Gemini,
+        Target::Cursor,
+        Target::Copilot,
+        Target::Opencode,
+        Target::PreCommit,
+        Target::Github,
+    ];
+
     pub fn host(self) -> Option<Host> {
         match self {
             Target::Claude => Some(Host::Claude),
@@ -94,10 +107,10 @@ impl Entries {
                 settings.remove_server(server);
                 Ok(())
             }),
-            (Entries::CodexServer, Action::Add) => codex::add(text),
-            (Entries::CodexServer, Action::Remove) => codex::remove(text),
-            (Entries::OpencodePlugin, Action::Add) => opencode::add(text),
-            (Entries::OpencodePlugin, Action::Remove) => Ok(opencode::remove(text)),
+            (Entries::CodexServer(scope), Action::Add) => codex::add(text, *scope),
+            (Entries::CodexServer(_), Action::Remove) => codex::remove(text),
+            (Entries::OpencodePlugin(scope), Action::Add) => opencode::add(text, *scope),
+            (Entries::OpencodePlugin(_), Action::Remove) => Ok(opencode::remove(text)),
             (Entries::PreCommit, Action::Add) => pre_commit::add(text),
             (Entries::PreCommit, Action::Remove) => Ok(pre_commit::remove(text)),
             (Entries::Workflow, Action::Add) => github::add(text),

@@ -4,9 +4,10 @@
 import { spawn, spawnSync } from "node:child_process";
 
 // An MCP server's tool has the server's name and `_` before its own.
-const TOOLS = /^(read|edit|write|bash|.*_.*)$/;
+const TOOLS = /^(read|grep|edit|write|bash|.*_.*)$/;
 const MISSING = "editgate is not on PATH, so edits are not guarded and cannot be undone. Install it, or go on without.";
 const BLOCK = 2;
+const FROM = [];
 
 export const Editgate = async ({ client, directory }) => {
   // The user's copy and the project's are both loaded, and loaded again if the agent goes on after `opencode run` is done.
@@ -33,7 +34,7 @@ export const Editgate = async ({ client, directory }) => {
 
   const run = (input) =>
     new Promise((resolve) => {
-      const child = spawn("editgate", ["hook", "opencode"], { cwd: directory });
+      const child = spawn("editgate", ["hook", "opencode", ...FROM], { cwd: directory });
       const result = { stdout: "", stderr: "" };
       for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (result[name] += text));
       child.on("error", () => resolve({ ...result, isMissing: true }));
@@ -70,7 +71,7 @@ export const Editgate = async ({ client, directory }) => {
     config: async (config) => {
       if (spawnSync("editgate", ["--version"]).error) return;
       config.mcp ??= {};
-      config.mcp.editgate ??= { type: "local", command: ["editgate", "mcp", "--lean"], timeout: 660000 };
+      config.mcp.editgate ??= { type: "local", command: ["editgate", "mcp", "--lean", ...FROM], timeout: 660000 };
     },
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const prompt = parts.find((part) => part.type === "text" && !part.synthetic)?.text;

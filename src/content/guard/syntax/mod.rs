@@ -54,6 +54,6 @@ pub(super) fn syntax(texts: &Texts<'_>) -> Option<Finding> {
         guard: Guard::Syntax,
         line: Some(fault.line),
         message: format!("{name} would no longer be valid {format}: {} at line {}", fault.why, fault.line),
-        mend: format!("Mend the new text so that the whole file is valid {format}."),
+        mend: format!("Fix the new text so that the whole file is valid {format}."),
     })
 }

@@ -10,15 +10,24 @@ use crate::content::patch::{Action, Body, FileKind, FilePatch, GitHeader};
 const EMPTY_IDS: [&str; 2] =
     ["e69de29bb2d1d6434b8b29ae775ad8c2e48c5391", "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813"];
 
+const ACTIONS: [&str; 6] =
+    ["new file mode ", "deleted file mode ", "rename from ", "rename to ", "copy from ", "copy to "];
+
 pub(super) struct Header<'a> {
     first: Line<'a>,
-    last: Line<'a>,
-    git: Option<GitHeader>,
-    git_names: Option<(String, String)>,
-    sides: Option<(Side, Side)>,
+    pub(super) last: Line<'a>,
+    pub(super) git: Option<GitHeader>,
+    pub(super) git_names: Option<(String, String)>,
+    pub(super) sides: Option<(Side, Side)>,
     /// What git's extended lines say. The source of a rename or a copy is in `from`.
-    action: Action,
-    from: Option<String>,
+    pub(super) action: Action,
+    pub(super) from: Option<String>,
+    /// The first word of the lines that gave the action.
+    verb: Option<&'a [u8]>,
+    /// What follows `index`.
+    pub(super) index: Option<String>,
+    /// It has a line that Mercurial does not write, or not in that way.
+    is_surely_git: bool,
     partly_similar: bool,
     binary: bool,
 }
@@ -35,6 +44,9 @@ impl<'a> Header<'a> {
             sides: None,
             action: Action::Update,
             from: None,
+            verb: None,
+            index: None,
+            is_surely_git: false,
             partly_similar: false,
             binary: false,
         };
@@ -51,6 +63,7 @@ impl<'a> Header<'a> {
             {
                 (header.last, *lines) = (*line, rest);
             }
+            git.of_link |= git.old_kind == Some(FileKind::Link);
             header.git = Some(git);
         }
         match *lines {
@@ -59,6 +72,9 @@ impl<'a> Header<'a> {
                 (header.last, *lines) = (*new, rest);
             }
             [old] | [old, _] if old.starts_with("--- ") => return Err(cut_off(old, "its `+++` line")),
+            [line, ..] if line.starts_with("--- ") || line.starts_with("+++ ") => {
+                return Err(bad_patch(line, "this line lacks its other half", "Give `--- a/PATH`, then `+++ b/PATH`."));
+            }
             [line] if !line.terminated && !line.starts_with("`") => return Err(cut_off(line, "the end of the header")),
             _ => {}
         }
@@ -70,15 +86,22 @@ impl<'a> Header<'a> {
     }
 
     /// Whether `line` is one of git's extended header lines.
-    fn take_extended(&mut self, line: &Line, git: &mut GitHeader) -> Result<bool> {
+    fn take_extended(&mut self, line: &Line<'a>, git: &mut GitHeader) -> Result<bool> {
+        if ACTIONS.iter().any(|start| line.starts_with(start)) {
+            let verb = line.raw.split(|byte| *byte == b' ').next();
+            if std::mem::replace(&mut self.verb, verb).is_some_and(|earlier| Some(earlier) != verb) {
+                let mend = "Create, delete, rename or copy the file, but only one of these.";
+                return Err(bad_patch(line, "this line contradicts an earlier one of the header", mend));
+            }
+        }
         if let Some(mode) = line.after("old mode ") {
-            git.of_link = kind(line, mode)? == FileKind::Link;
+            git.old_kind = Some(kind(line, mode)?);
         } else if let Some(mode) = line.after("new mode ") {
             git.new_kind = Some(kind(line, mode)?);
         } else if let Some(mode) = line.after("new file mode ") {
             (self.action, git.new_kind) = (Action::Create, Some(kind(line, mode)?));
         } else if let Some(mode) = line.after("deleted file mode ") {
-            (self.action, git.of_link) = (Action::Delete, kind(line, mode)? == FileKind::Link);
+            (self.action, git.old_kind) = (Action::Delete, Some(kind(line, mode)?));
         } else if let Some(name) = line.after("rename from ").or_else(|| line.after("copy from ")) {
             self.from = Some(names::whole(line, name)?);
         } else if let Some(name) = line.after("rename to ") {
@@ -86,13 +109,16 @@ impl<'a> Header<'a> {
         } else if let Some(name) = line.after("copy to ") {
             self.action = Action::Copy { to: names::whole(line, name)? };
         } else if let Some(share) = line.after("similarity index ").or_else(|| line.after("dissimilarity index ")) {
-            self.partly_similar = share != b"100%";
+            (self.partly_similar, self.is_surely_git) = (share != b"100%", true);
         } else if let Some(index) = line.after("index ") {
             let index = String::from_utf8_lossy(index);
-            let (ids, mode) = index.trim().split_once(' ').unwrap_or((index.trim(), ""));
+            let (ids, mode) = index.split_once(' ').map_or((&*index, None), |(ids, mode)| (ids, Some(mode)));
             let (old, new) = ids.split_once("..").unwrap_or((ids, ""));
             (git.old_id, git.new_id) = (blob_id(old), blob_id(new));
-            git.of_link |= !mode.is_empty() && kind(line, mode.as_bytes())? == FileKind::Link;
+            git.of_link |= mode.map(|mode| kind(line, mode.as_bytes())).transpose()? == Some(FileKind::Link);
+            // Mercurial gives a missing file the id of an empty one.
+            self.is_surely_git |= mode.is_some() || git.old_id.is_none() || git.new_id.is_none();
+            self.index = Some(ids.to_owned());
         } else if line.starts_with("Binary files ") {
             self.binary = true;
         } else {
@@ -104,8 +130,15 @@ impl<'a> Header<'a> {
     /// `rest` is what follows the body. With `has_ids`, other files of the diff have `index` lines.
     pub fn into_patch(self, body: Body, rest: &[Line], has_ids: bool) -> Result<FilePatch> {
         let action = self.action_for(&body);
-        self.check_one_file(&action)?;
-        self.check_names_agree(&action)?;
+        self.check_agreement(&action)?;
+        if let Body::Binary(binary) = &body {
+            self.check_full_ids()?;
+            // Of a file whose mode changes, git's header looks like Mercurial's.
+            let changes_mode = action == Action::Update && self.git.iter().any(|git| git.new_kind.is_some());
+            if !(0..rest.len()).any(|at| super::opens(&rest[at..])) {
+                binary.check_has_reverse(!(has_ids || self.is_surely_git || changes_mode))?;
+            }
+        }
         if let (Action::Create, Body::Unified(hunks)) = (&action, &body) {
             hunks.iter().try_for_each(check_only_adds)?;
         }
@@ -118,8 +151,8 @@ impl<'a> Header<'a> {
         })?;
         let (git, is_stamped) = (self.git.clone(), self.sides.iter().any(|(old, _)| old.is_stamped));
         let new_kind = git.as_ref().and_then(|git| git.new_kind);
-        let patch =
-            FilePatch { other_paths: paths.collect(), git, new_kind, is_stamped, ..FilePatch::new(path, action, body) };
+        let (other_paths, line) = (paths.collect(), self.first.number);
+        let patch = FilePatch { other_paths, git, new_kind, is_stamped, line, ..FilePatch::new(path, action, body) };
         if self.from.is_some() != patch.destination().is_some() {
             return Err(cut_off(&self.last, "both names of the rename or copy are given"));
         }
@@ -127,52 +160,6 @@ impl<'a> Header<'a> {
             self.check_whole_without_hunks(&patch.action, rest, has_ids)?;
         }
         Ok(patch)
-    }
-
-    /// Two names may be a rename that does not say so, or two files that were compared.
-    fn check_one_file(&self, action: &Action) -> Result<()> {
-        let (Action::Update, Some((Side { name: Some(old), .. }, Side { name: Some(new), .. }))) =
-            (action, &self.sides)
-        else {
-            return Ok(());
-        };
-        let differ = match (old.split_once('/'), new.split_once('/')) {
-            (Some(("a", old)), Some(("b", new))) => old != new,
-            (Some((_, old)), Some((_, new))) => old != new && self.is_from_git(),
-            _ => old != new && self.is_from_git(),
-        };
-        let next_action = "Give one name on both lines. To rename the file, put `rename from OLD` and `rename to NEW` under `diff --git`.";
-        if differ {
-            Err(bad_patch(&self.last, "the header names two files, but no rename", next_action))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Git's first lines name the file too.
-    fn check_names_agree(&self, action: &Action) -> Result<()> {
-        let Some((old, new)) = &self.sides else { return Ok(()) };
-        let stated = match (action, &self.git_names) {
-            (Action::Rename { to } | Action::Copy { to }, _) => [self.from.as_ref(), Some(to)],
-            (_, Some((old, new))) => [Some(old), Some(new)],
-            _ => [None; 2],
-        };
-        let rest = |name: &str| name.split_once('/').map_or(name, |(_, rest)| rest).to_owned();
-        let is_same =
-            |one: &str, other: &str| [one.to_owned(), rest(one)].iter().any(|it| it == other || *it == rest(other));
-        match [old, new]
-            .into_iter()
-            .zip(stated)
-            .filter_map(|(side, stated)| side.name.as_ref().zip(stated))
-            .all(|(one, other)| is_same(one, other))
-        {
-            true => Ok(()),
-            false => Err(bad_patch(
-                &self.last,
-                "the header's lines name different files",
-                "Give the same name on each of them.",
-            )),
-        }
     }
 
     fn action_for(&self, body: &Body) -> Action {
@@ -208,6 +195,7 @@ impl<'a> Header<'a> {
         let is_last = rest.iter().all(Line::is_blank);
         let next = &rest[rest.iter().take_while(|line| line.is_blank()).count()..];
         let goes_on = super::opens(next) || next.first().is_some_and(|line| is_fence(line.raw));
+        let ends_commit = next.first().is_some_and(|line| line.trimmed() == b"--" || super::opens_commit(line));
         let git = self.git.clone().unwrap_or_default();
         let is_bare = is_last && !self.binary && self.sides.is_none() && git.old_id.is_none() && git.new_id.is_none();
         let is_empty = |id: &String| EMPTY_IDS.iter().any(|empty| empty.starts_with(id));
@@ -217,12 +205,19 @@ impl<'a> Header<'a> {
             Action::Delete if self.binary => true,
             _ if self.binary => return Err(no_binary_data(&self.last)),
             _ if !self.last.terminated && (self.sides.is_some() || git.old_id.is_some()) => false,
-            Action::Delete => !is_last || git.old_id.as_ref().map_or(self.sides.is_some(), is_empty),
+            Action::Delete => match &git.old_id {
+                Some(id) => is_empty(id) || goes_on || ends_commit,
+                None => !is_last || self.sides.is_some(),
+            },
             Action::Create => git.new_id.as_ref().map_or(goes_on, is_empty),
             Action::Update => {
-                git.new_kind.is_some() && git.new_id.is_none() && self.sides.iter().all(|(old, _)| old.is_stamped)
+                let changes_mode = git.old_kind.zip(git.new_kind).is_some_and(|(old, new)| old != new);
+                changes_mode
+                    && self.last.terminated
+                    && self.index.is_none()
+                    && self.sides.iter().all(|(old, _)| old.is_stamped)
             }
-            _ => !self.partly_similar && git.new_id.is_none() && self.names_agree(action),
+            _ => !self.partly_similar && self.index.is_none() && self.names_agree(action),
         };
         match is_whole {
             true => Ok(()),
@@ -259,7 +254,7 @@ fn kind(line: &Line, mode: &[u8]) -> Result<FileKind> {
             "a submodule's commit is not a file",
             "Make the diff again with --ignore-submodules, and move the submodule with git.",
         )),
-        [b'1', b'0', b'0', owner @ b'0'..=b'7', _, _] => {
+        [b'1', b'0', b'0', owner @ b'0'..=b'7', b'0'..=b'7', b'0'..=b'7'] => {
             Ok(if owner & 1 == 1 { FileKind::Executable } else { FileKind::Plain })
         }
         _ => Err(bad_patch(line, "this is not a file's mode", "Give 100644, 100755 or 120000.")),

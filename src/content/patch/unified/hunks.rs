@@ -10,6 +10,8 @@ pub(super) struct Surroundings {
     pub in_fence: bool,
     /// Then the next file opens with `diff --git`, and `--- ` is a removed line that starts with two dashes.
     pub from_git: bool,
+    /// The file's header has an `index` line, so a hunk's numbers have to be written as git writes them.
+    pub has_index: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -23,6 +25,9 @@ struct Stated {
 pub(super) fn parse(lines: &mut &[Line], around: Surroundings) -> Result<Hunk> {
     let (header, rest) = (&lines[0], &lines[1..]);
     let stated = Stated::parse(header);
+    if around.has_index && header.terminated && has_garbled_numbers(header) {
+        return Err(bad_patch(header, "the hunk's header is malformed", "Write it as `@@ -LINE,N +LINE,N @@`."));
+    }
     let (body, rest) = rest.split_at(length(rest, stated, around));
     *lines = rest;
     let is_last = rest.iter().all(Line::is_blank);
@@ -65,6 +70,21 @@ pub(super) fn parse(lines: &mut &[Line], around: Surroundings) -> Result<Hunk> {
     hunk.stated_start = stated.map(|stated| stated.start.saturating_sub(usize::from(old > 0)));
     (hunk.open_end, hunk.has_right_counts) = (Some(end), missing == Some((0, 0)));
     Ok(hunk)
+}
+
+/// A header with no numbers at all, such as `@@ ... @@` or `@@ def total():`, has none to garble.
+fn has_garbled_numbers(header: &Line) -> bool {
+    let words = Vec::from_iter(header.text().splitn(5, |byte| *byte == b' '));
+    let is_range = |word: &[u8], sign: &[u8]| {
+        let is_number = |digits: &[u8]| !digits.is_empty() && digits.iter().all(u8::is_ascii_digit);
+        word.strip_prefix(sign).is_some_and(|range| range.splitn(2, |byte| *byte == b',').all(is_number))
+    };
+    let is_numeric =
+        |word: &&[u8]| word.iter().find(|byte| !b"@-+".contains(byte)).map_or(*word == b"-", u8::is_ascii_digit);
+    match words[..] {
+        [b"@@", old, new, close, ..] if is_range(old, b"-") && is_range(new, b"+") && close.starts_with(b"@@") => false,
+        _ => words.iter().take(3).any(is_numeric),
+    }
 }
 
 fn next(rest: &[Line], around: Surroundings) -> Next {

@@ -1,5 +1,6 @@
 //! The parser of unified diffs, from `git diff`, `git format-patch`, `diff -u`, Mercurial, Subversion and models.
 
+mod agreement;
 mod header;
 mod hunks;
 mod names;
@@ -11,6 +12,9 @@ use super::{Body, FilePatch, Format, Patch, binary, block_name};
 use crate::base::Result;
 use header::Header;
 use hunks::Surroundings;
+
+/// Between two hunks, these are what is left of another file's header.
+const HEADER_LINES: [&str; 3] = ["--- a/", "+++ ", "--- /dev/null"];
 
 pub(super) fn opens(lines: &[Line]) -> bool {
     match lines {
@@ -28,9 +32,10 @@ pub(super) fn opens_commit(line: &Line) -> bool {
 
 pub(super) fn parse(lines: &[Line]) -> Result<Vec<Patch>> {
     let (lines, extras) = svn::split(lines)?;
-    // Mercurial gives only a binary file one.
-    let has_ids =
-        lines.array_windows().any(|[line, next]| line.starts_with("index ") && !next.starts_with("GIT binary"));
+    // Mercurial gives only a binary file one, and that no second block of data.
+    let has_ids = lines.array_windows().any(|[line, next]| {
+        line.starts_with("index ") && !next.starts_with("GIT binary") || line.is_blank() && binary::opens_block(next)
+    });
     let mut lines = lines.as_slice();
     let mut patches = Vec::new();
     let mut files: Vec<FilePatch> = Vec::new();
@@ -51,11 +56,16 @@ pub(super) fn parse(lines: &[Line]) -> Result<Vec<Patch>> {
         } else if line.starts_with("@@") {
             // Models explain between the hunks of one file.
             let between = &since_hunk[..since_hunk.len() - lines.len()];
-            let last = files.last_mut().filter(|file| !block_name::names_only_others(between, &file.path));
+            let is_broken_header = between.iter().any(|line| HEADER_LINES.iter().any(|start| line.starts_with(start)));
+            let last = files.last_mut().filter(|file| {
+                !is_broken_header
+                    && (file.has_body() || file.git.is_none())
+                    && !block_name::names_only_others(between, &file.path)
+            });
             let Some(FilePatch { body: Body::Unified(hunks), .. }) = last else {
                 return Err(bad_patch(line, "the hunk names no file", "Put `--- a/PATH` and `+++ b/PATH` above it."));
             };
-            hunks.push(hunks::parse(&mut lines, Surroundings { in_fence, from_git: false })?);
+            hunks.push(hunks::parse(&mut lines, Surroundings { in_fence, from_git: false, has_index: false })?);
             since_hunk = lines;
             continue;
         } else if line.starts_with("Only in ") && line.text().contains(&b':') {
@@ -65,6 +75,8 @@ pub(super) fn parse(lines: &[Line]) -> Result<Vec<Patch>> {
                 prose::check(Format::Unified, lines, Position::after(&files))?;
             }
             in_fence = !in_fence;
+        } else if line.text() == b"GIT binary patch" {
+            return Err(bad_patch(line, "this binary data has no header", binary::MAKE_AGAIN));
         } else if line.starts_with("Binary files ") && line.text().ends_with(b" differ") {
             return Err(header::no_binary_data(line));
         } else {
@@ -103,6 +115,7 @@ fn file(lines: &mut &[Line], in_fence: bool, has_ids: bool) -> Result<FilePatch>
             return header.into_patch(Body::Unified(hunks), lines, has_ids);
         }
         *lines = &lines[blanks..];
-        hunks.push(hunks::parse(lines, Surroundings { in_fence, from_git: header.is_from_git() })?);
+        let around = Surroundings { in_fence, from_git: header.is_from_git(), has_index: header.index.is_some() };
+        hunks.push(hunks::parse(lines, around)?);
     }
 }

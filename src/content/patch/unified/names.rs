@@ -70,12 +70,14 @@ pub(super) fn candidates(old: Option<&str>, new: Option<&str>) -> Vec<String> {
     let paths = match (old, new) {
         (Some(old), Some(new)) if old == new => [Some(old), unprefixed(old), None],
         (Some(old), Some(new)) => match (old.split_once('/'), new.split_once('/')) {
+            (Some(("a", old)), Some(("b", new))) if is_backup(old, new) => [Some(new), None, None],
             (Some(("a", old)), Some(("b", new))) => [Some(old), Some(new), None],
             (Some((left, path)), Some((right, same))) if path == same && !left.is_empty() && !right.is_empty() => {
                 [Some(path), Some(old), Some(new)]
             }
             // The old one is a backup, such as `f.orig`, or a copy outside the project.
             _ if old.starts_with(new) || old.starts_with('/') => [Some(new), Some(old), None],
+            (Some((_, backup)), Some((_, path))) if is_backup(backup, path) => [Some(old), Some(new), Some(path)],
             _ => [Some(old), Some(new), None],
         },
         (Some(name), None) => [name.strip_prefix("a/"), Some(name), None],
@@ -83,6 +85,11 @@ pub(super) fn candidates(old: Option<&str>, new: Option<&str>) -> Vec<String> {
         (None, None) => [None; 3],
     };
     paths.into_iter().flatten().map(str::to_owned).collect()
+}
+
+/// As `f.orig` and `f~` are of `f`. `f.jsx` is none of `f.js`.
+pub(super) fn is_backup(name: &str, of: &str) -> bool {
+    name.strip_prefix(of).is_some_and(|ending| ending.starts_with(['.', '~', '-', '_']) && !ending.contains('/'))
 }
 
 fn unprefixed(name: &str) -> Option<&str> {

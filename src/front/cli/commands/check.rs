@@ -30,10 +30,10 @@ pub(crate) struct Check {
     /// Run no verifiers
     #[arg(long)]
     no_verify: bool,
-    /// Also report files whose content did not come through the gate
+    /// Also report files whose content did not come through editgate
     #[arg(long)]
     gated: bool,
-    /// Lift the findings with this code; repeatable
+    /// Override the findings with this code; repeatable
     #[arg(long, value_name = "CODE", value_parser = Guard::liftable_in_check)]
     allow: Vec<Guard>,
     /// Print a report in this format on stdout, whatever the exit status

@@ -7,7 +7,7 @@ use crate::front::cli::output::Reply;
 
 /// Examine the config, the history, the agents' hooks and the stage
 ///
-/// Each verifier runs twice in the stage: on the project as it is, and with the files that it matches spoiled. One
+/// Each verifier runs twice in the stage: on the project as it is, and with the files that it matches broken. One
 /// that gives the same result both times does not see the changes that it is meant to judge.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  editgate doctor")]

@@ -44,6 +44,7 @@ mod trust;
 mod turn;
 mod tx;
 mod undo;
+mod uninstall;
 mod verify;
 mod write;
 
@@ -109,6 +110,7 @@ commands! {
     trust::Trust,
     verify::Verify,
     doctor::Doctor,
+    uninstall::Uninstall,
     check::Check,
     gc::Gc,
     git::Git,

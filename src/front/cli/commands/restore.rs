@@ -9,7 +9,7 @@ use crate::front::cli::output::Reply;
 
 /// Put files back as they were at a revision
 ///
-/// With no paths it takes the files that the gate changed since. It adds a revision, so it can be undone.
+/// With no paths it takes the files that agents have changed since. It adds a revision, so it can be undone.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  editgate restore edits~1\n  editgate restore HEAD src/main.rs")]
 pub(crate) struct Restore {
@@ -21,7 +21,7 @@ pub(crate) struct Restore {
     /// Put back the whole working tree as a checkpoint has it, whoever changed it; what that discards is saved first
     #[arg(long)]
     all: bool,
-    /// Discard changes made outside the gate too, after saving them in the history
+    /// Discard your own changes too, after saving them in the history
     #[arg(long)]
     force: bool,
     /// Refuse if the history's newest revision is no longer REV

@@ -31,7 +31,7 @@ const ENVIRONMENT: [(&str, &str); 8] = [
     ("EDITGATE_DIR", "The directory that holds the history."),
     ("EDITGATE_CACHE_DIR", "The directory that holds the stages."),
     ("EDITGATE_LOCK_TIMEOUT", "How long to wait for another request before giving up as busy, such as 30s."),
-    ("EDITGATE_ALLOW", "Findings that check lifts, with commas between them."),
+    ("EDITGATE_ALLOW", "Findings that check overrides, with commas between them."),
     (
         "EDITGATE_LOG",
         "Logs waits and failures, also in the background: to this file if it is an absolute path, else to stderr.",

@@ -220,7 +220,7 @@ pub(super) fn guard(objection: &Objection, is_liftable: bool, to: Frontend<'_>) 
             }
             false => say(
                 message,
-                format!("{mend} [guard] never_allow in .editgate.toml keeps this guard from being lifted."),
+                format!("{mend} [guard] never_allow in .editgate.toml keeps this guard from being overridden."),
             ),
         }
     };

@@ -45,7 +45,7 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
             "Take an id from `log`, or give a checkpoint's name.",
         ),
         ProjectCommit(name) => say(
-            format!("`{name}` is a commit of the project, not a revision of the gate's history"),
+            format!("`{name}` is a commit of the project, not a revision of editgate's history"),
             "Name a revision that `log` lists, or use git for the project's commits.",
         ),
         AmbiguousSession { prefix, ids } => {
@@ -58,7 +58,7 @@ pub(super) fn words(error: &HistoryError, to: Frontend<'_>) -> Outcome {
         EmptyPage => say("a limit of 0 would list nothing", "Ask for 1 revision or more."),
         NoGitCommand => say("no git command is given", "Add one, as in `editgate git log -p`."),
         WritingGitCommand(words) => say(
-            format!("`git {words}` is not known to only read the history, which the gate alone writes"),
+            format!("`git {words}` is not known to only read the history, which editgate alone writes"),
             "Use a command that reads, such as log, show, diff, blame or push. `undo`, `restore`, `checkpoint` and `gc` \
              change the history.",
         ),
@@ -125,8 +125,8 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
             ),
         ),
         UndoObserved(revision) => say(
-            format!("revision {} only records what the gate found, so it cannot be undone", revision.short()),
-            "Undo a revision that the gate made, or go back to an earlier state with `restore`.",
+            format!("revision {} only records what editgate found, so it cannot be undone", revision.short()),
+            "Undo an agent's revision, or go back to an earlier state with `restore`.",
         ),
         AlreadyUndone(revision) => say(
             format!("revision {} has been undone already", revision.short()), "To bring it back, undo the revision that undid it; `log` lists it. For the newest undo, that is `editgate redo`.",
@@ -161,7 +161,7 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
         ),
         NothingToRestore { path, commit: None } => say(
             format!("the history has no record of {path}"),
-            "Check the path. The history holds only files that the gate touched; for others, restore from HEAD.",
+            "Check the path. The history holds only files that agents have changed; for others, restore from HEAD.",
         ),
         NothingToRestore { path, commit: Some(commit) } => {
             say(format!("{commit} has no record of {path}"), "Check the path, or name a revision that has it.")
@@ -175,10 +175,10 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
             .field("head", head)
         }
         WouldDiscard { files, diff } => {
-            let keep = "To keep them, use `undo`, which reverses only the gate's work. To discard them, read each file \
+            let keep = "To keep them, use `undo`, which reverses only the agents' work. To discard them, read each file \
                         and name it";
             say(
-                format!("restoring would discard uncommitted changes made outside the gate to {}", names(files)),
+                format!("restoring would discard your own uncommitted changes to {}", names(files)),
                 to.pick(
                     format!("{keep}, or pass --force, which saves them in the history first."),
                     format!("{keep} in \"paths\"."),
@@ -194,7 +194,7 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
         ),
         NoCommitMessage => say("the commit needs a message", "Give one with -m."),
         NeverChanged(path) => {
-            say(format!("the gate has never changed {path}"), "Name files that `editgate status` lists as pending.")
+            say(format!("no agent has changed {path}"), "Name files that `editgate status` lists as pending.")
         }
         OtherWork(files) => say(
             match files.iter().all(|(_, work)| matches!(work, base::OtherWork::Torn { .. } | base::OtherWork::Moved(_))) {
@@ -218,12 +218,12 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
             },
         )
         .texts(files.iter().map(|(path, work)| match work {
-            base::OtherWork::Outside => format!("  {path} also has changes made outside the gate"),
+            base::OtherWork::Outside => format!("  {path} also has your own changes"),
             base::OtherWork::Beneath(ids) => {
                 format!("  {path}: hunk {} replaced or moved someone else's uncommitted lines", listed(ids.iter(), 10))
             }
             base::OtherWork::Torn { by, line } => {
-                let who = by.as_ref().map_or("outside editgate".into(), |id| format!("by session {id}"));
+                let who = by.as_ref().map_or("by you".into(), |id| format!("by session {id}"));
                 format!("  {path}:{line}: a line of the change has since been changed {who}")
             }
             base::OtherWork::Moved(id) => format!("  {path}: hunk {id} has the other half of a move"),

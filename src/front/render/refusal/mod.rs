@@ -68,7 +68,7 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
         .text(format!("That is the change at patch line {line}. Nothing of the patch was applied.")),
         (Note::Commit, Code::BadRequest | Code::NoProject | Code::HistoryDamaged) => outcome,
         (Note::Commit, _) => {
-            const MEND: &str = "Mend it with further changes, which are held too, then commit again";
+            const MEND: &str = "Fix it with further changes, which are held too, then commit again";
             match refusal {
                 Refusal::Stage(StageError::Failed { .. }) => outcome.next(format!("{MEND}.")),
                 Refusal::Stage(StageError::AlreadyFailing { is_liftable: true, .. }) => outcome.next(to.pick(

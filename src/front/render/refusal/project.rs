@@ -37,7 +37,7 @@ pub(super) fn words(error: &ProjectError, to: Frontend<'_>) -> Outcome {
         }
         BadPath(fault) => say(format!("the path {fault}"), "Give the path of a file in the project."),
         Unresolvable { given, cause } => {
-            say(format!("cannot resolve {given}: {cause}"), "Mend the link, or name the file itself.")
+            say(format!("cannot resolve {given}: {cause}"), "Fix the link, or name the file itself.")
         }
         Outside { given, root } => {
             say(format!("{given} leads outside the project"), format!("Name a path under {}.", root.display()))
@@ -51,7 +51,7 @@ pub(super) fn words(error: &ProjectError, to: Frontend<'_>) -> Outcome {
                     "Work on the project's files; git and editgate have commands for their own.",
                 ),
                 Protection::Settings => {
-                    ("it configures the gate", "Work on other files, and ask the project's owner to make this change.")
+                    ("it configures editgate", "Work on other files, and ask the project's owner to make this change.")
                 }
                 Protection::Hidden => ("[paths] hide covers it", ASK),
                 Protection::Protected => ("[paths] protect covers it", ASK),

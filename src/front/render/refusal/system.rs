@@ -41,7 +41,7 @@ pub(super) fn words(error: &SystemError) -> Outcome {
         }
         GitMissing(cause) => say(format!("cannot run git: {cause}"), "Install git, or put it on the PATH."),
         GitFailed { verb, status, output } => {
-            say(format!("git {verb} failed ({status})"), "Mend what git reports, then try again.").text(excerpt(output))
+            say(format!("git {verb} failed ({status})"), "Fix what git reports, then try again.").text(excerpt(output))
         }
         IndexUnreadable(why) => {
             say(format!("cannot read the project's index: {why}"), "Run `git status` to see what git makes of it.")
@@ -73,7 +73,7 @@ pub(super) fn words(error: &SystemError) -> Outcome {
             "Run it in a git repository, or run the verifiers alone with `editgate verify`.",
         ),
         NoHistoryToCheckBy => say(
-            "--gated needs the gate's history, and this work tree has none",
+            "--gated needs editgate's history, and this work tree has none",
             "Run it in the work tree where the edits were made, or leave out --gated. A clone does not bring the history.",
         ),
         UnmergedIndex(path) => say(
