@@ -264,6 +264,26 @@ def user_setup_is_enough(host, p):
 
 
 @journey()
+def user_setup_runs_nothing_until_the_project_is_trusted(host, p):
+    prepare(p, files={**FILES, ".editgate.toml": f'[[verify]]\nrun = "touch {p.root.parent}/ran"\n'})
+    steps = [*change_by_mcp(host, "a.txt", "one", "ONE"), host.shell("echo B > b.txt")]
+    converse(host, p, steps, user_setup=True)
+    same((p.get("../ran"), len(p.changes())), (None, 2))
+    p.editgate("trust")
+    converse(host, p, [host.shell("echo C > c.txt")], user_setup=True)
+    same(p.get("../ran"), "")
+
+
+@journey()
+def a_hidden_file_is_neither_read_nor_printed(host, p):
+    prepare(p, host.name, files={"keys.txt": "hunter2\n", ".editgate.toml": '[paths]\nhide = ["keys.txt"]\n'})
+    steps = [host.read(p.root / "keys.txt"), host.shell("head keys.txt")]
+    transcript = converse(host, p, steps)
+    for step in steps:
+        assert "hide covers it" in transcript.after(step) and "hunter2" not in transcript.after(step), step
+
+
+@journey()
 def user_and_project_setup_count_nothing_twice(host, p):
     prepare(p, host.name)
     work_in_every_way(host, p, user_setup=True)
@@ -282,6 +302,7 @@ def a_path_is_judged_as_it_will_be_written(host, p):
 def the_plugin_is_enough(_, p):
     host = Claude(server="plugin_editgate_editgate")
     prepare(p)
+    p.editgate("trust")
     work_in_every_way(host, p, args=PLUGIN)
     break_and_mend(host, p, args=PLUGIN)
 

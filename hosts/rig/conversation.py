@@ -24,6 +24,7 @@ def converse(
     project: Project,
     steps: Sequence[Step],
     *,
+    prompt: str = PROMPT,
     subagent: Sequence[Step] = (),
     user_setup: bool = False,
     with_editgate: bool = True,
@@ -39,13 +40,13 @@ def converse(
     require_isolation()
     transcript = Transcript()
     project.transcripts.append(transcript)
-    scripts = {SUBAGENT: [*subagent, host.report()], PROMPT: steps}
+    scripts = {SUBAGENT: [*subagent, host.report()], prompt: steps}
     with Model(scripts, transcript.exchanges) as model, project.fresh_user(with_editgate) as (home, env):
         launch = Launch(project.root, home, env, model.url)
         host.configure(launch)
         if user_setup:
             project.editgate("setup", host.name, "--user", env=env)
-        command = [*(host.interactive if person else host.command)(launch, PROMPT), *args]
+        command = [*(host.interactive if person else host.command)(launch, prompt), *args]
         threading.Thread(target=model.serve_forever, daemon=True).start()
         try:
             if person:

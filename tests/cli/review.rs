@@ -19,7 +19,7 @@ fn the_log_pages_and_narrows_by_path_and_session() {
     );
     p.ok(&["log", "--by", "ag"])
         .says("1 revision")
-        .says(&format!("{}  just now  edit      agent  create g  +1 -0", &other[..10]));
+        .says(&format!("{}  just now  agent  edit  create g  +1  -0", &other[..10]));
     p.refused("not_found", &["log", "--by", "nobody"]);
 }
 

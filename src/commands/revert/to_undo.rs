@@ -189,7 +189,8 @@ impl Search<'_> {
                 return Ok(false);
             }
         }
-        let reversal = Reversal::of(self.project, self.history, &self.narrowed(revisions), &[], self.extent)?;
+        let mut reversal = Reversal::of(self.project, self.history, &self.narrowed(revisions), &[], self.extent)?;
+        reversal.keep_resolutions(revisions)?;
         Ok(reversal.files.values().all(Change::is_noop) && (is_whole || reversal.conflicts.is_empty()))
     }
 

@@ -102,7 +102,7 @@ fn plan_work(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
     // The work may be gone only because another undo is landing just now.
     plan.head = plan.changes.is_empty().then_some(head);
     plan.prune.extend(revisions.iter().flat_map(|(_, record)| record.directories.clone()));
-    plan.record.undoes = if kept.is_none() { whole } else { Vec::new() };
+    plan.record.undoes = whole;
     let undone = HashSet::<_>::from_iter(&plan.record.undoes);
     plan.record.takes_out.extend(revisions.iter().filter(|(id, _)| !undone.contains(id)).map(|(id, _)| id.to_string()));
     let of_sessions = revisions.iter().filter_map(|(_, record)| Some((record.session.as_deref()?, &record.files)));

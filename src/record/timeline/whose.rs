@@ -91,13 +91,17 @@ impl Judge<'_> {
             && texts(change).is_some_and(|(before, after)| before != after && is_only_layout(before, after));
         // A session's lines stay its own under a formatter, which the weave sees to if the change is nobody's.
         let is_alone = able.iter().all(|(_, call, _)| call.session == able[0].1.session);
+        let full = self.gate.project.root.join(change.path.as_str());
+        // Indenting can change what a program does. So it is an edit where a command that is no formatter names the file.
+        let is_an_edit = |(.., Command { reading, .. }): &(_, _, &Command)| {
+            reading.targets.iter().any(|it| it.paths.matches(&full)) && !reading.tidies && !reading.rewrites(&full)
+        };
         if let Some(Some(writer)) = is_layout.then(|| self.recent().last_writers.get(&change.path)).flatten()
             && !self.is_committed(change)
-            && (!is_alone || root_of(writer) != root_of(able[0].1.session.as_str()))
+            && (!is_alone || root_of(writer) != root_of(able[0].1.session.as_str()) && !able.iter().any(is_an_edit))
         {
             able.retain(|(_, call, _)| call.session.as_str() == writer);
         }
-        let full = self.gate.project.root.join(change.path.as_str());
         let names = |command: &Command| {
             // `git clean` names all of the tree, and changes nothing in what it leaves.
             let fits =

@@ -125,7 +125,9 @@ impl Project {
 impl<'a> Commit<'a> {
     /// Starts from HEAD, so that other staged work stays out of it.
     pub fn begin(project: &'a Project, git_dir: &Path) -> Result<Commit<'a>> {
-        if git_dir.join("index.lock").exists() {
+        // Another `promote` holds it only for a moment, and this one waits for that anyway.
+        let is_locked = || git_dir.join("index.lock").exists();
+        if is_locked() && !project.is_committing() && is_locked() {
             return Err(SystemError::IndexLocked(git_dir.join("index.lock")).into());
         }
         if let Some(operation) = project.operation_in_progress(&CONCLUDED_BY_A_COMMIT) {

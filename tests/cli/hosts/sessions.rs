@@ -109,6 +109,7 @@ fn what_is_not_the_users_prompt_begins_no_turn() {
 #[test]
 fn earlier_stops_through_one_hook_do_not_excuse_a_later_one_through_another() {
     let project = Project::unread(&[("f.txt", "")]).configured(REJECTS_BAD);
+    project.ok(&["trust"]);
     let agent = Agent::new(&project, "s");
     agent.stop().unwrap();
     agent.shell("echo BAD > f.txt");

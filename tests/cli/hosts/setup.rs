@@ -88,7 +88,7 @@ fn hooks_that_would_not_fire_do_not_pass_for_set_up() {
     assert!(project.ok(&["setup", "claude"]).warned("hooks_disabled"));
     assert_eq!(
         parsed(&project, FILE)["hooks"]["PreToolUse"][1]["matcher"],
-        "MultiEdit|Write|NotebookEdit|Monitor|PowerShell"
+        "Read|Grep|MultiEdit|Write|NotebookEdit|Monitor|PowerShell"
     );
     project.put(FILE, r#"{"hooks": {"Stop": [], "Stop": []}}"#);
     project.refused("bad_config", &["setup", "claude"]).says("twice");

@@ -55,7 +55,7 @@ fn an_agent_cannot_run_it() {
     for variable in ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE"] {
         let mut project = Project::new(&[("f", "")]).configured("");
         project.env.insert(variable.into(), "1".into());
-        project.refused("bad_request", &["uninstall", "--yes"]).says("own terminal");
+        project.refused("protected", &["uninstall", "--yes"]).says("terminal of their own");
         assert!(project.exists(".git/editgate/main.git"));
     }
 }

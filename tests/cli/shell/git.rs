@@ -123,8 +123,11 @@ fn conflict_markers_are_gits_and_the_resolution_is_the_agents() {
     agent.shell("git rebase --abort").nothing();
     agent.failing_shell("git merge other").nothing();
     assert!(recorded(&p).is_empty());
-    there_and_back(&p, &format!("{} && git commit -qam merged", sed("/^[<=>]/d", "f")));
+    agent.shell(&format!("{} && git commit -qam merged", sed("/^[<=>]/d", "f"))).nothing();
     assert_eq!(recorded(&p), ["f"]);
+    assert!(p.ok(&["undo", "--by", "s"]).warned("not_restored") && !p.text("f").contains("<<<"));
+    p.ok(&["undo", &p.revisions("shell")[0], "--markers"]);
+    assert!(p.text("f").contains("<<<<<<< HEAD"));
 }
 
 #[test]

@@ -3,11 +3,15 @@
 use super::{both_ways, verifier};
 use crate::support::Project;
 
+fn codes(reply: &crate::support::Reply) -> Vec<&str> {
+    reply["warnings"].as_array().unwrap().iter().map(|it| it["code"].as_str().unwrap()).collect()
+}
+
 #[test]
 fn a_verifier_is_blind_if_it_passes_on_spoiled_files() {
     both_ways(&[("f.txt", "good\n")], &(verifier("grep good f.txt") + "paths = [\"*.txt\"]\n"), |project| {
         let before = project.tree();
-        assert_eq!(project.ok(&["doctor"])["warnings"], serde_json::json!([]));
+        assert_eq!(codes(&project.ok(&["doctor"])), ["no_agent"]);
         assert_eq!(project.tree(), before);
         project.put("../installed/f.txt", "good\n");
         project.put(".editgate.toml", verifier("grep good ../installed/f.txt"));
@@ -23,7 +27,11 @@ fn a_search_for_a_forbidden_pattern_is_blind_only_if_it_looks_elsewhere() {
     let warnings = |command: &str| {
         project.put(".editgate.toml", verifier(command) + "paths = [\"*.txt\"]\n");
         let report = project.ok(&["doctor"]);
-        report["warnings"].as_array().unwrap().iter().map(|warning| warning["code"].to_string()).collect::<String>()
+        codes(&report)
+            .into_iter()
+            .filter(|code| *code != "no_agent")
+            .map(|code| format!("{code:?}"))
+            .collect::<String>()
     };
     for honest in [
         "! grep -n TODO {files}",
@@ -56,7 +64,7 @@ fn old_findings_are_sound_under_only_new_if_spoiled_files_change_them() {
     let project = Project::unread(&[("f.txt", "good\nbad\nbad\n")]).configured(&table("! grep -Hnv good f.txt"));
     assert!(project.ok(&["doctor"]).says("2 findings; with `only_new = true`").warned("already_failing"));
     project.put(".editgate.toml", table("! grep -Hnv good f.txt") + "only_new = true\n");
-    assert_eq!(project.ok(&["doctor"]).says("2 old findings")["warnings"], serde_json::json!([]));
+    assert_eq!(codes(project.ok(&["doctor"]).says("2 old findings")), ["no_agent"]);
     project.put(".editgate.toml", table("echo f.txt:2: error: bad; false") + "only_new = true\n");
     assert!(project.ok(&["doctor"]).warned("blind_verifier"));
     project.put(".editgate.toml", table("false") + "only_new = true\n");

@@ -9,6 +9,7 @@ use crate::base::platform::Stat;
 use crate::base::{IoContext, Result};
 use crate::gate::Gate;
 use crate::repo::history::{History, Upkeep};
+use crate::repo::project::OWN_DIR;
 use crate::repo::project::Project;
 
 /// After a history's name: the history, its draft, its lock, and what an upgrade may leave.
@@ -61,6 +62,7 @@ fn own_paths(project: &Project) -> Vec<PathBuf> {
     let is_own = |ending: &str| ENDINGS.contains(&ending) || ending.starts_with("interrupted-");
     let mut paths =
         Vec::from_iter(entries(&project.store_parent).filter(|it| name(it).strip_prefix(&stem).is_some_and(is_own)));
+    paths.extend(["trusted", "settings"].map(|name| project.root.join(OWN_DIR).join(name)));
     if let Some(git) = &project.git {
         paths.extend(entries(&git.own).filter(|it| name(it).starts_with("editgate-") && !it.is_dir()));
         // With the last work tree go the histories of those that were removed.
