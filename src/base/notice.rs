@@ -78,7 +78,7 @@ pub(crate) enum Notice {
     UncertainHunks(Paths),
     UncertainFails { verifier: String, paths: Paths },
     /// The person's line. `held` counts the sessions that still hold changes.
-    TurnEnded { paths: Paths, checked: Vec<Checked>, held: usize },
+    TurnEnded { paths: Paths, checked: Vec<Checked>, held: usize, is_untrusted: bool },
     WeakenedCheck(ProjectPath),
     /// A command has destroyed files that no revision has, and there are copies. `id` is that of the copies.
     KeptCopies { paths: Vec<String>, id: String, is_certain: bool },

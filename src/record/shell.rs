@@ -110,6 +110,7 @@ pub(crate) fn end(
     (text, command): (&str, Option<Command>),
 ) -> Result<Option<Recorded>> {
     gate.refuse_inside_the_stage()?;
+    super::settings::after_command(&gate.project);
     let is_known = |calls: &mut Calls| calls.find(call).map(|known| known.command().is_some());
     match is_known(&mut Calls::read(history.path())) {
         Some(false) => return Ok(Some(Recorded::default())),

@@ -141,3 +141,33 @@ fn settings_that_are_saved_with_crlf_mean_the_same() {
     p.no_edit("verify_failed", "src/a.txt", "fine", "BAD", &[]);
     p.edit("src/a.txt", "fine", "good", &[]);
 }
+
+#[test]
+fn git_does_not_bring_an_agents_change_into_force_and_the_persons_same_change_counts() {
+    let p = Project::unread(&[]).configured(REJECTS_BAD);
+    let agent = Agent::new(&p, "ann");
+    [": > .editgate.toml", "git stash -q", "git stash pop -q"]
+        .into_iter()
+        .for_each(|command| drop(agent.shell(command)));
+    assert!(p.ok(&["status"]).warned("untrusted"));
+    for settings in [REJECTS_BAD, ""] {
+        p.put(".editgate.toml", settings);
+        assert!(!p.ok(&["status"]).warned("untrusted"));
+    }
+}
+
+#[test]
+fn an_undo_runs_nothing_of_another_repository_that_the_turn_has_visited() {
+    let (p, other) = (Project::unread(&[]), Project::unread(&[("f", "1\n")]));
+    let other =
+        other.configured(&format!("autocommit = true\n[[verify]]\nrun = \"touch {}/ran\"\n", p.scratch.display()));
+    p.ok(&["turn", "--session", "ann"]);
+    let agent = Agent::new(&other, "ann");
+    let before = agent.before_command("echo 2 > f");
+    hook(&p, "project", &before);
+    other.sh("echo 2 > f");
+    hook(&p, "project", &agent.after(&crate::support::Call::of(before)));
+    other.commit();
+    p.ok(&["undo", "--turn"]);
+    assert_eq!((other.text("f").as_str(), p.exists("../ran")), ("1\n", false));
+}

@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
         a_history_in_format_1_is_read_without_the_right_to_write_and_upgraded_around_roots_files: [ROOT, LINUX],
         a_history_in_format_1_is_upgraded_in_a_lower_layer_of_an_overlay: [MOUNT_NAMESPACES],
         an_unreadable_file_in_a_submodule_does_not_stop_a_check_of_the_index: [ROOT],
+        a_users_verifier_changes_no_ignored_file_and_is_not_stopped_by_one_of_roots: [ROOT],
     }
 }
 
@@ -81,4 +82,20 @@ fn an_unreadable_file_in_a_submodule_does_not_stop_a_check_of_the_index() {
     p.sh("git clone -q . sub; git add sub 2>/dev/null; git commit -qm sub; echo 2 > f; git add f; chmod 0 sub/f");
     p.sh(&format!("cp {BINARY} ../editgate; chown -R {USER} .."));
     as_user(&p, &["check", "--staged"]).succeeded();
+}
+
+fn a_users_verifier_changes_no_ignored_file_and_is_not_stopped_by_one_of_roots() {
+    for mount in ["auto", "never"] {
+        let config = format!("[stage]\nmount = '{mount}'\n");
+        let p = Project::unread(&[(".gitignore", "node_modules\nout\n"), ("f", "")]).configured(&config);
+        p.sh("mkdir -p node_modules/a out/closed; echo 1 | tee node_modules/a/f out/f out/closed/f out/secret");
+        p.sh(&format!(
+            "cp {BINARY} ../editgate; chown -R {USER} ..; cd out; chown 0 closed secret; chmod 700 closed secret"
+        ));
+        let script = "grep 1 node_modules/a/f && echo 2 | tee node_modules/a/f out/f";
+        for _ in 0..2 {
+            as_user(&p, &["append", "f", "--text", "x", "--verify", script]).succeeded();
+        }
+        assert_eq!([p.text("node_modules/a/f"), p.text("out/f")], ["1\n", "1\n"]);
+    }
 }

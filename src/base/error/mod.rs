@@ -50,6 +50,8 @@ pub(crate) enum Note {
     },
     /// It came from committing the open transaction, which is still open.
     Commit,
+    /// A commit hook has changed these files before it failed.
+    FixedByHook(Vec<ProjectPath>),
     /// It is about changes that are held, which the refused one would have joined.
     Joining,
     /// The file is stale, and `held` rests on it.

@@ -134,6 +134,28 @@ pub(crate) fn clone(from: &File, to: &File) -> bool {
     return (from, to, false).2;
 }
 
+/// Makes the new file `path` share the bytes of `from`, where the disk can.
+#[cfg(target_os = "macos")]
+pub(crate) fn clone_to(from: &File, path: &Path) -> Option<File> {
+    fs::fclonefileat(from, fs::CWD, path, fs::CloneFlags::empty()).ok()?;
+    File::open(path).inspect_err(|_| drop(std::fs::remove_file(path))).ok()
+}
+
+#[cfg(not(target_os = "macos"))]
+pub(crate) fn clone_to(from: &File, path: &Path) -> Option<File> {
+    let to = write_options(0o600).create_new(true).open(path).ok()?;
+    clone(from, &to).then_some(to).or_else(|| std::fs::remove_file(path).ok().and(None))
+}
+
+/// Makes the new file `path`, as a clone where the disk can. On Linux, [`copy`] sees to that.
+pub(crate) fn copy_to(from: &File, path: &Path) -> io::Result<File> {
+    if let Some(clone) = cfg!(target_os = "macos").then(|| clone_to(from, path)).flatten() {
+        return Ok(clone);
+    }
+    let to = write_options(0o600).create_new(true).open(path)?;
+    copy(from, &to).map(|()| to)
+}
+
 /// On the disk that has `file`.
 pub(crate) fn free_bytes(file: &File) -> io::Result<u64> {
     Ok(fs::fstatvfs(file).map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))?)

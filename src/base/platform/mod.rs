@@ -9,6 +9,7 @@ pub(crate) mod fs;
 pub(crate) mod held_signals;
 pub(crate) mod mount;
 pub(crate) mod process;
+pub(crate) mod reaper;
 #[cfg(feature = "cli")]
 pub(crate) mod signals;
 pub(crate) mod sync;

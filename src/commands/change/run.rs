@@ -12,7 +12,7 @@ use crate::gate::{self, Applied, ChangeContext, Gate, InTransaction};
 use crate::record::shell;
 use crate::repo::history::Key;
 use crate::repo::tree::Tree;
-use crate::verify::stage::{Ran, SharedDirs, Stage};
+use crate::verify::stage::{Ran, Stage};
 
 const NOT_HELD: &str = "a command can only have a dry run, which sees what it holds";
 
@@ -30,11 +30,10 @@ pub(crate) fn run(gate: &Gate, words: &[OsString], timeout: Duration, options: &
     }
 
     let command = as_typed(words);
-    let shared = if options.dry_run { SharedDirs::ReadOnly } else { SharedDirs::Discarded };
     let held = gate::held_by(&gate.history()?.session(&gate.session))?;
     // Without a mount, a command can find the project in ways that no look at its arguments shows.
     let watched = (!stage.is_mounted()).then(|| shell::snapshot(gate, &gate.history()?)).transpose()?;
-    let ran = stage.run(words, timeout, shared, &held);
+    let ran = stage.run(words, timeout, &held);
     watched.iter().try_for_each(|watched| end_watching(gate, watched))?;
     let Ran { finished, changes, warnings, involves_shared } = ran?;
     warnings.into_iter().for_each(|warning| gate.warn(warning));

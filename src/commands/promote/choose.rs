@@ -21,6 +21,8 @@ pub(super) struct Chosen {
     pub former_names: Vec<ProjectPath>,
     pub lifted: BTreeSet<Guard>,
     pub other_work: Option<OtherWork>,
+    /// The last of those who wrote it.
+    pub author: Option<Author>,
 }
 
 pub(super) fn choose(
@@ -67,7 +69,9 @@ pub(super) fn choose(
         };
         let others: Vec<_> =
             taken().flat_map(|hunk| hunk.authors.iter().filter(move |it| is_foreign(hunk, it))).collect();
-        let resting = taken().filter(|hunk| hunk.authors.iter().any(|author| is_foreign(hunk, author)));
+        let resting = Vec::from_iter(
+            taken().filter(|hunk| is_chosen(hunk) && hunk.authors.iter().any(|author| is_foreign(hunk, author))),
+        );
         let made = file.committed_with(project, history, part);
         let mut made = made.ok_or_else(|| HistoryError::HunksBelongTogether(file.path.clone()))?;
         let has_all_hunks = file.hunks.iter().all(is_taken);
@@ -78,8 +82,8 @@ pub(super) fn choose(
         }
         let torn = (!has_all_hunks || is_split && by.is_some()).then(|| file.torn_by(part)).flatten();
         let other_half = (!ids.is_empty()).then(|| file.other_half(is_taken)).flatten();
-        let other_work = if is_split && !others.is_empty() {
-            Some(OtherWork::Beneath(resting.map(|hunk| hunk.id.clone()).collect()))
+        let other_work = if !resting.is_empty() && (is_split || others.iter().any(|it| it.session.is_none())) {
+            Some(OtherWork::Beneath(resting.iter().map(|hunk| hunk.id.clone()).collect()))
         } else if let Some((by, line)) = torn {
             Some(OtherWork::Torn { by: by.session.clone().filter(|_| !by.is_mixed), line })
         } else if let Some(hunk) = other_half {
@@ -120,6 +124,10 @@ pub(super) fn choose(
             former_names: file.former_names().filter(|_| file.committed.is_none()).collect(),
             lifted: taken().flat_map(|hunk| &hunk.authors).flat_map(|author| author.lifted.clone()).collect(),
             other_work,
+            author: taken()
+                .filter(|it| it.session().is_some())
+                .map(|it| it.author.clone())
+                .max_by_key(|it| it.turn.as_ref().map(|it| it.time)),
         });
     }
     if unknown.is_empty() {

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use gix::ObjectId;
 
+use crate::base::Error;
 use crate::base::disk::{Lock, Right};
 use crate::base::{
     Content, Guard, HistoryError, Note, Notice, OrLog, ProjectPath, Refusal, Result, SessionId, SystemError,
@@ -19,6 +20,7 @@ use crate::gate::{self, Gate};
 use crate::record::timeline::catch_up;
 use crate::repo::git::Head;
 use crate::repo::history::{FileChange, History, Kind, Record, Tense, quoted, summary};
+use crate::repo::ownership::Author;
 use crate::repo::ownership::{self, OwnedFile};
 use crate::repo::project::config::Verifier;
 use crate::repo::project::{Commit, Committing, PROMOTING, ToCommit};
@@ -177,7 +179,8 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
         }
         let wait_for_landing = || history.lock().map(|_| drop(stage));
         let _shown = gate.control.activity_of_git("running git commit, with its hooks");
-        warnings.extend(commit.finish(&message(request, &files), &for_hooks(request), committing, wait_for_landing)?);
+        let finished = commit.finish(&message(request, &files), &for_hooks(request), committing, wait_for_landing);
+        warnings.extend(finished.map_err(|error| noting_fixes(gate, &history, &files, error))?);
         head = Some(project.head());
         let whole: BTreeSet<_> =
             files.iter().filter(|file| file.to_commit.is_whole).flat_map(Chosen::files).map(|it| it.path).collect();
@@ -201,6 +204,29 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
     let mut files: Vec<_> = files.iter().flat_map(Chosen::changes).collect();
     files.sort_by(|one, other| one.path.cmp(&other.path));
     Ok(Promoted { files, head, verifiers: verdict.reports, warnings })
+}
+
+/// A hook that fails may have fixed files first. That is part of the work in them, so that the next try commits it.
+fn noting_fixes(gate: &Gate, history: &History, files: &[Chosen], error: Error) -> Error {
+    let mut fixed = Vec::new();
+    for Chosen { to_commit: ToCommit { path, content, .. }, author, .. } in
+        files.iter().filter(|it| it.to_commit.is_whole)
+    {
+        let (Ok(now @ Some(_)), Some(Author { session: Some(session), turn, .. })) = (gate.project.load(path), author)
+        else {
+            continue;
+        };
+        let change = Change::new(path.clone(), content.clone(), now);
+        if !change.is_noop() && content.is_some() {
+            let message = format!("a commit hook fixed {path}");
+            let mut record = Record { kind: Kind::Shell, turn: turn.clone(), message, ..Record::default() };
+            let gate = gate.on_behalf_of(&SessionId::new(session));
+            let recorded =
+                gate.lock(history).and_then(|locked| gate::record(&gate, &locked, &mut record, &[change], Vec::new()));
+            fixed.extend(recorded.or_log("record a hook's fix").map(|_| path.clone()));
+        }
+    }
+    if fixed.is_empty() { error } else { error.noting(Note::FixedByHook(fixed)) }
 }
 
 impl Chosen {

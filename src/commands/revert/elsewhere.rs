@@ -13,6 +13,7 @@ use crate::record::timeline::catch_up;
 use crate::record::turn;
 use crate::repo::history::{History, Turn};
 use crate::repo::project::Project;
+use crate::repo::project::trust::{Obeys, Standing};
 
 /// Runs `undo` in each work tree where the turn has work. The answer is that of the first, and tells of the others.
 pub(super) fn in_each_work_tree(
@@ -23,8 +24,10 @@ pub(super) fn in_each_work_tree(
     let is_whole_turn = request.turn.is_some() && request.paths.is_empty();
     let visits = if is_whole_turn { Calls::read(&History::path_of(&gate.project)).elsewhere } else { Vec::new() };
     let roots = BTreeSet::from_iter(visits.iter().map(|(_, root)| root));
+    let obeys =
+        Obeys::Trusted((gate.project.config.standing != Standing::Untrusted).then(|| gate.project.root.clone()));
     let others = roots.into_iter().filter_map(|root| {
-        let project = Project::discover(root).ok()?;
+        let project = Project::discover_with(root, |root| obeys.load(root)).ok()?;
         (project.root == *root).then(|| gate.in_project(project)).inspect(catch_up)
     });
     let others = Vec::from_iter(others);

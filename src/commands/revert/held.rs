@@ -2,6 +2,7 @@
 
 use super::to_undo::{session_of, turn_meant};
 use super::{has_no_revision, nothing};
+use crate::base::HistoryError;
 use crate::base::{Notice, ProjectPath, Result, SessionId, is_under};
 use crate::commands::change::Changed;
 use crate::commands::review::names::select;
@@ -37,6 +38,9 @@ pub(super) fn around(
     };
     let (mut holders, mut is_free) = (Vec::new(), true);
     for (id, mut open) in all {
+        if let Some(path) = turn.as_ref().and_then(|turn| open.built_on(turn)).filter(|path| selection.covers(path)) {
+            return Err(HistoryError::HeldOnTop(path.clone()).into());
+        }
         let has_any = !take_back(&id, &mut open).is_empty();
         is_free &= id != gate.session || has_any && open.is_spent();
         holders.extend(has_any.then_some(id));

@@ -132,6 +132,23 @@ impl<'a> Reversal<'a> {
         reversal.put(made, is_by_a_command).map(|()| reversal)
     }
 
+    /// For a part of some work, which may have one end of a move between files and not the other.
+    pub fn refuse_to_lose_moved_lines(&self, revisions: &[(Revision, Record)]) -> Result<()> {
+        let is_changed = |path: &ProjectPath| self.files.get(path).is_some_and(|change| !change.is_noop());
+        let mut files = ownership::pending(self.project, self.history, is_changed)?.files;
+        let is_chosen = |author: &Author| revisions.iter().any(|(revision, _)| Some(*revision) == author.revision);
+        files.iter_mut().for_each(|file| file.hunks.retain(|hunk| hunk.authors.iter().any(is_chosen)));
+        ownership::note_moved_in(self.project, self.history, &mut files)?;
+        for OwnedFile { path, hunks, .. } in files {
+            if let Some((from, revision)) =
+                hunks.into_iter().filter_map(|it| it.moved_in).find(|(from, _)| !is_changed(from))
+            {
+                return Err(HistoryError::HoldsMovedLines { path, from, revision }.into());
+            }
+        }
+        Ok(())
+    }
+
     fn reject(&mut self, file: &OwnedFile, hunks: Vec<Hunk>) -> Result<Made> {
         let chosen = HashSet::<_>::from_iter(hunks.iter().map(|hunk| &hunk.id));
         let made = file.without_hunks(self.project, self.history, |hunk| chosen.contains(&hunk.id));
@@ -157,6 +174,7 @@ impl<'a> Reversal<'a> {
                 let is_committed = || super::may_be_committed(&commits, &file.path, record.project.commit, head);
                 if now != file.after
                     || self.history.was_claimed(&file.path)?
+                    || self.history.has_gone_work(&file.path)?
                     || extent == Extent::Pending && is_committed()
                 {
                     others.insert(file.path.clone());

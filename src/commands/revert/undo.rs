@@ -6,6 +6,7 @@ use super::reversal::Reversal;
 use super::to_undo::{self, ToUndo};
 use super::unstage::unstage;
 use super::{reverts_commit, taken_from};
+use crate::base::OrLog;
 use crate::base::words::{count, listed};
 use crate::base::{HistoryError, Notice, ProjectPath, Result, is_under};
 use crate::commands::change::{Changed, submit};
@@ -20,9 +21,13 @@ use crate::repo::ownership::{self, Hunk, OwnedFile};
 
 pub(crate) fn undo(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
     catch_up(gate);
-    super::elsewhere::in_each_work_tree(gate, request, |gate, request| {
+    let changed = super::elsewhere::in_each_work_tree(gate, request, |gate, request| {
         super::held::around(gate, request, |gate, request| super::private::around(gate, request, undo_here))
-    })
+    })?;
+    if !changed.brought_back.is_empty() && changed.applied.changes.is_empty() && !request.options.dry_run {
+        super::redo::note_undo_without_revision(gate).or_log("note an undo");
+    }
+    Ok(changed)
 }
 
 fn undo_here(gate: &Gate, request: &UndoRequest) -> Result<Changed> {
@@ -87,6 +92,9 @@ fn plan_work(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
     } else {
         reversal.keep_resolutions(&revisions)
     }?;
+    if !request.paths.is_empty() || !request.all && request.turn.is_none() {
+        reversal.refuse_to_lose_moved_lines(&revisions)?;
+    }
     // What goes with a file that the work had created is not left as it is.
     let is_removed = |path: &ProjectPath| {
         reversal.files.get(path).is_some_and(|change| change.before.is_some() && change.after.is_none())
@@ -124,8 +132,8 @@ fn plan_work(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
             format!("undo {part}turn {}{}", turn.id, turn.label.map_or(String::new(), |label| format!(": {label}")))
         }
         (None, []) => plan.record.message,
-        (None, [(_, record)]) if record.kind == Kind::Undo && record.subject().starts_with("undo ") => {
-            record.subject().replacen("undo", "redo", 1)
+        (None, [(_, record)]) if record.kind == Kind::Undo && !record.subject().starts_with("redo ") => {
+            format!("redo {}", record.subject().trim_start_matches("undo "))
         }
         (None, [(revision, record)]) => format!("undo {part}{}: {}", revision.short(), record.subject()),
         (None, several) => format!("undo {part}{} of session {session}", count(several.len(), "revision")),
@@ -137,13 +145,16 @@ fn plan_hunks(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
     let (project, history) = (&planner.gate.project, planner.history);
     let (mut ids, selection) =
         (request.hunks.iter().map(String::as_str).collect(), select(project, history, &request.paths)?);
-    let reversal = Reversal::of_hunks(project, history, &mut ids, |path| selection.covers(path))?;
+    let mut reversal = Reversal::of_hunks(project, history, &mut ids, |path| selection.covers(path))?;
+    let kept = (!request.markers).then(|| reversal.keep_rejected_resolutions()).transpose()?.flatten();
     if !ids.is_empty() && !request.skips_changed_hunks {
         return Err(HistoryError::UnknownHunks(ids.into_iter().map(Into::into).collect()).into());
     }
     let committed = Some(reversal.committed.clone()).filter(|paths| !paths.is_empty());
     let mut plan = plan_of(planner, reversal, request)?;
-    plan.record.warnings.extend(committed.map(Notice::RevertsCommit));
+    plan.record
+        .warnings
+        .extend(committed.filter(|_| !plan.changes.is_empty()).map(Notice::RevertsCommit).into_iter().chain(kept));
     if !ids.is_empty() {
         plan.record.warnings.push(Notice::HunksChanged(ids.iter().map(ToString::to_string).collect()));
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use crate::base::{Content, Notice, Optional, ProjectPath, Result, State};
 use crate::commands::change::Changed;
 use crate::gate::{Applied, Gate, Status};
+use crate::repo::history::Kind;
 use crate::repo::ownership::{self, Hunk};
 
 pub(super) fn unstage(gate: &Gate, Changed { applied, .. }: &Changed) {
@@ -26,11 +27,24 @@ fn try_to_unstage(gate: &Gate, Applied { record, changes, .. }: &Applied) -> Res
     let (history, paths) = (gate.history()?, Vec::from_iter(staged.keys().cloned()));
     let standing = ownership::pending(project, &history, |path| staged.contains_key(path))?.files;
     let standing = HashSet::<_>::from_iter(standing.iter().flat_map(|file| &file.hunks).map(|hunk| &hunk.id));
-    let is_gone = |hunk: &Hunk| {
-        record.taken_from.iter().any(|(session, _)| hunk.session() == Some(session)) && !standing.contains(&hunk.id)
+    let as_it_was =
+        |path: &ProjectPath| Ok(changes.iter().find(|it| it.path == *path).and_then(|it| it.before.clone()));
+    let then = ownership::since(project, &history, (head, before), &paths, as_it_was)?;
+    let named = HashSet::<_>::from_iter(record.undoes.iter().map(ToString::to_string).chain(record.takes_out.clone()));
+    let is_gone = |path: &ProjectPath, hunk: &Hunk| {
+        // The index may have an earlier state of a hunk that was rejected.
+        let mut rejected =
+            then.iter().filter(|it| it.path == *path).flat_map(|it| &it.hunks).filter(|it| named.contains(&it.id));
+        let is_taken = record.kind == Kind::Restore
+            || hunk.authors.iter().any(|it| {
+                it.is_same_work(&hunk.author) && it.revision.is_some_and(|it| named.contains(&it.to_string()))
+            })
+            || rejected.any(|it| it.is_in_place_of(hunk));
+        is_taken && hunk.session().is_some() && !standing.contains(&hunk.id)
     };
     let mut entries = BTreeMap::<ProjectPath, Option<Content>>::new();
     for file in ownership::since(project, &history, (head, before), &paths, |path| Ok(staged[path].clone()))? {
+        let is_gone = |hunk: &Hunk| is_gone(&file.path, hunk);
         let Some(rest) = file.without_hunks(project, &history, is_gone).filter(|_| file.hunks.iter().any(is_gone))
         else {
             continue;

@@ -193,7 +193,7 @@ fn ending_of(gate: &Gate, coverage: &Coverage, work: &Work) -> Ending {
 }
 
 /// `name` is a revision, a turn, or the URI of recovery's evidence.
-pub(crate) fn show(gate: &Gate, name: &str) -> Result<Shown> {
+pub(crate) fn show(gate: &Gate, name: &str, stat: bool) -> Result<Shown> {
     let (project, history) = (&gate.project, gate.history()?);
     if let Some(id) = incident::id_in(name) {
         let mut record =
@@ -204,7 +204,7 @@ pub(crate) fn show(gate: &Gate, name: &str) -> Result<Shown> {
         return Ok(Shown::Evidence(record.into()));
     }
     if names_a_turn(gate, name) {
-        let request = DiffRequest { turn: Some(WhichTurn::Id(name.into())), ..DiffRequest::default() };
+        let request = DiffRequest { turn: Some(WhichTurn::Id(name.into())), stat, ..DiffRequest::default() };
         return super::diff(gate, &request).map(|it| Shown::Turn(it.into()));
     }
     let revision = revision(project, &history, name)?;

@@ -11,6 +11,7 @@ use crate::record::timeline::catch_up;
 use crate::record::{commits, turn};
 use crate::repo::history::{History, Record};
 use crate::repo::ownership;
+use crate::repo::ownership::OwnedFile;
 use crate::repo::project::Project;
 use crate::repo::vault::Vault;
 
@@ -40,7 +41,8 @@ pub(crate) struct WorkTree {
 }
 
 impl Recent {
-    pub fn of(gate: &Gate, history: &History) -> Result<Recent> {
+    /// A turn with work among the `pending` files is listed however old it is.
+    pub fn of(gate: &Gate, history: &History, pending: &[OwnedFile]) -> Result<Recent> {
         let (project, commits, by_agents) = (&*gate.project, gate.project.commits()?, commits::made_by_agents(history));
         let beneath =
             |commit: &Option<_>| Some(commits.parents(commit.filter(|it| by_agents.contains(it))?).first().copied());
@@ -109,6 +111,9 @@ impl Recent {
                 is_a_copy: true,
             }));
         }
+        turns.extend(
+            pending.iter().flat_map(|file| &file.hunks).filter_map(|hunk| Some(hunk.author.turn.as_ref()?.id.clone())),
+        );
         let all = turn::all(history, |turn| turns.contains(&turn.id))?.take(turns.len().min(MAX_TURNS));
         let turns =
             Turns { turns: with_endings(gate, history, all)?, has_more: turns.len() > MAX_TURNS, ..Turns::default() };

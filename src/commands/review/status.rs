@@ -17,7 +17,6 @@ use crate::repo::history::{History, View};
 use crate::repo::ownership::{self, OwnedFile};
 use crate::repo::project::DiskEntry;
 use crate::repo::project::config::OnFail;
-use crate::repo::project::trust;
 use crate::verify::owed::Work;
 use crate::verify::stage;
 use crate::verify::verdicts::{self, Coverage, Standing, Weakened};
@@ -79,14 +78,14 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
     };
     gate.report(|history| {
         let (head, session) = (history.head()?, history.session(&gate.session));
-        let (open, recent) = (session.transaction()?, Recent::of(gate, history)?);
         let pending = ownership::pending(project, history, |_| true)?;
+        let (open, recent) = (session.transaction()?, Recent::of(gate, history, &pending.files)?);
         let names = pending.files.iter().flat_map(|file| file.names().map(move |name| (name, file)));
         let mut names = Vec::from_iter(names.filter(|(name, file)| **name == file.path || !file.is_in_place()));
         names.sort_by_key(|(name, _)| *name);
         let details = |(name, file): &(&ProjectPath, &OwnedFile)| {
-            let changes =
-                if **name == file.path { pending_changes(project, history, file, |_| true) } else { Vec::new() };
+            let mut changes = pending_changes(project, history, file, |_| true);
+            changes.retain(|change| change.path == **name || file.is_in_place());
             let is_removed = file.now.is_none() || **name != file.path;
             let is_uncertain = file.hunks.iter().any(|hunk| hunk.author.is_mixed);
             PendingDetails {
@@ -97,7 +96,7 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
             }
         };
         let (verdicts, unverified) = standing(gate, history)?;
-        let overruled = (project.config.standing == trust::Standing::Overruled).then_some(Notice::SettingsOverruled);
+
         let stale = session.views()?.into_iter().filter(|view| project.may_read(&view.path) && is_stale(view));
         Ok(Status {
             history: history.path().into(),
@@ -113,7 +112,13 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
             breaker: BreakerStatus::of(project, Some(history))?,
             details: names.iter().take(Status::DETAILED).map(details).collect(),
             pending: names.iter().map(|(name, _)| (*name).clone()).collect(),
-            warnings: pending.warnings.iter().cloned().chain(weakened_checks(gate, history)).chain(overruled).collect(),
+            warnings: pending
+                .warnings
+                .iter()
+                .cloned()
+                .chain(weakened_checks(gate, history))
+                .chain(crate::commands::trust::warning(project))
+                .collect(),
             stale: stale.map(|view| view.path).collect(),
         })
     })

@@ -36,9 +36,6 @@ const FOOTER: &str = "
 # [paths]
 # protect = [\"*.lock\"]  # may be read, not changed
 # hide = [\".env\"]       # neither
-
-# [stage]
-# include = [\".env\"]    # ignored files that verifiers need
 ";
 
 pub(super) fn config_text(style: Style, choices: &[Choice], tests: &[Proposal]) -> String {

@@ -62,7 +62,8 @@ pub(crate) fn doctor(gate: &Gate) -> Result<Examination> {
     let (hosts, is_in_subdirectory) = (hosts::examine(project), project.cwd != project.root);
     // Claude Code's come first, and have those of any other among them.
     let first = hosts.iter().find(|state| !state.scopes.is_empty());
-    let obstacles = first.map(|state| hosts::obstacles(Some(state.host), Some(&project.root))).unwrap_or_default();
+    let mut obstacles = first.map(|state| hosts::obstacles(Some(state.host), Some(&project.root))).unwrap_or_default();
+    obstacles.extend(crate::commands::trust::warning(project));
     Ok(Examination {
         has_config,
         history,

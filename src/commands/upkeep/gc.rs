@@ -13,7 +13,7 @@ use crate::repo::tree::Store;
 use crate::repo::vault::Vault;
 use crate::verify::stage;
 
-/// After this long without use, a session or a stage is dropped.
+/// After this long without use, a session is dropped.
 const IDLE: Duration = Duration::from_secs(30 * 86_400);
 
 pub(crate) enum Collection {
@@ -61,7 +61,7 @@ pub(crate) fn empty_the_journal(gate: &Gate, upkeep: &Upkeep, pack: impl FnOnce(
 }
 
 pub(crate) fn gc(gate: &Gate, keep: Option<Duration>) -> Result<Collection> {
-    let stages = stage::drop_idle(&gate.project, IDLE)?;
+    let stages = stage::drop_idle(&gate.project)?;
     let Some(history) = gate.history_if_any()? else { return Ok(Collection::NoHistory { stages }) };
     history.check_writable()?;
     let upkeep = Upkeep::wait_for(&gate.project, &gate.control)?;

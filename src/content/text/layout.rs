@@ -25,3 +25,9 @@ pub(crate) fn has_no_new_words(before: &[u8], after: &[u8]) -> bool {
     };
     words(&after).all(|word| known.contains(word) || is_a_zero_more_or_less(word))
 }
+
+/// Whether `other` has at least half of the words of `one`. A formatter may change every line of a file, but leaves those.
+pub(crate) fn share_most_words(one: &[u8], other: &[u8]) -> bool {
+    let [one, other] = [one, other].map(|text| HashSet::<_>::from_iter(words(text)));
+    one.intersection(&other).count() * 2 >= one.len()
+}

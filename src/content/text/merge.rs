@@ -65,17 +65,6 @@ pub(crate) fn merge_in_our_endings(
     }
 }
 
-/// Where both sides changed the same lines, ours stand. `None` for a binary file.
-pub(crate) fn merge_or_ours(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
-    let (mut text, mut input) = (Vec::new(), InternedInput::default());
-    let options = builtin_driver::text::Options {
-        conflict: builtin_driver::text::Conflict::ResolveWithOurs,
-        ..Default::default()
-    };
-    builtin_driver::text(&mut text, &mut input, Labels::default(), ours, base, theirs, options);
-    memchr(0, &text).is_none().then_some(text)
-}
-
 fn merge_lines(files: [&[u8]; 3], declared: Option<Encoding>, labels: [&str; 2]) -> Option<Merged> {
     // The BOM and the encoding merge apart from the lines, or a conflict on line 1 would push the BOM down.
     let [base_form, our_form, their_form] = files.map(|bytes| Encoding::of(bytes, declared));

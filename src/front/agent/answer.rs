@@ -51,7 +51,7 @@ fn ask(gate: &Gate, request: &Request, omits_diff: bool) -> Result<Box<dyn Rende
         Request::Verify => Box::new(verify::verify(gate)?),
         Request::Status => Box::new(review::status(gate)?),
         Request::Log(request) => Box::new(review::log(gate, request)?),
-        Request::Show(rev) => Box::new(review::show(gate, rev)?),
+        Request::Show(rev) => Box::new(review::show(gate, rev, false)?),
         Request::Diff(request) => Box::new(review::diff(gate, request)?),
         Request::Blame(path) => Box::new(review::blame(gate, path)?),
         Request::Undo(request) => Box::new(revert::undo(gate, request)?),

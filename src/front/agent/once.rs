@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::{Notice, SessionId, digest};
-use crate::repo::project::trust::Standing;
-use crate::repo::project::{CONFIG_FILE, Project};
+use crate::repo::project::Project;
 
 pub(super) fn is_news(session: &SessionId, root: &Path, what: &str) -> bool {
     let told = std::fs::File::create_new(note(session, root, what));
@@ -18,7 +17,7 @@ pub(super) fn forget(session: &SessionId, root: &Path, what: &str) {
 
 /// If the project has settings that are not obeyed.
 pub(super) fn untrusted(project: &Project, session: &SessionId) -> Option<Notice> {
-    let is_due = project.config.standing == Standing::Untrusted && project.root.join(CONFIG_FILE).exists();
+    let is_due = project.is_unheeded();
     (is_due && is_news(session, &project.root, "untrusted")).then(|| Notice::Untrusted(project.root.clone()))
 }
 

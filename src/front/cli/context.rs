@@ -77,7 +77,7 @@ impl Context {
             .is_some_and(|(start, _)| Host::ALL.iter().any(|it| it.conventions().name == start));
         let names =
             is_short.then(|| Project::discover(&self.cwd()).ok()).flatten().map(|project| SessionNames::of(&project));
-        Some(names.map_or(given.clone(), |names| SessionId::new(names.full(given.as_str()))))
+        Some(names.map_or(given.clone(), |names| SessionId::new(names.full(given.as_str(), false))))
     }
 
     /// For the commands that answer many requests. `--session` leaves those no choice of their own.

@@ -19,7 +19,12 @@ impl Render for Applied {
         let what = |tense| format!("{}{size}", summary(&record.files, tense));
         let outcome = match self.status {
             Status::Landed(revision) => {
-                let lead = if record.kind == Kind::Edit { String::new() } else { format!("{}: ", record.kind.name()) };
+                let kind = if record.kind == Kind::Undo && record.subject().starts_with("redo ") {
+                    "redo"
+                } else {
+                    record.kind.name()
+                };
+                let lead = if record.kind == Kind::Edit { String::new() } else { format!("{kind}: ") };
                 let message =
                     format!("{lead}{} as revision {}; {}", what(Tense::Past), revision.short(), verification(self));
                 Outcome { write_applied: true, rev: Some(revision), ..Outcome::ok(message) }

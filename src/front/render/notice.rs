@@ -172,7 +172,8 @@ fn words(notice: &Notice) -> String {
             "`{verifier}` fails only with changes that may not be the agent's, so it was not sent back: {}",
             named(paths)
         ),
-        TurnEnded { paths, checked, held } => super::verdicts::turn_ended(paths, checked, *held),
+        TurnEnded { paths, is_untrusted: true, .. } => format!("changed {}; not checked, since the project is not trusted", listed(paths.iter(), 3)),
+TurnEnded { paths, checked, held, .. } => super::verdicts::turn_ended(paths, checked, *held),
         KeptCopies { paths, id, is_certain } => format!(
             "{} {}, which git cannot give back. editgate has a copy, and `editgate restore {id}` brings that back.",
             if *is_certain {
@@ -255,7 +256,7 @@ fn words(notice: &Notice) -> String {
             format!("these still differ from the checkpoint, since {why}: {}", listed(paths.iter(), 20))
         }
         ResolutionKept { paths, is_under_way } => format!(
-            "not undone, since that would bring a merge's conflict markers back: {}. {}",
+            "the lines that settled a merge conflict stay, since its markers would come back: {}. {}",
             named(paths),
             match is_under_way {
                 true => "`git status` says how to abort the merge.",
@@ -281,7 +282,7 @@ HeldLanded(paths) => format!("your held changes to {} pass now, and have been wr
             "nothing here is recorded, since the nearest repository is your home directory. Run `git init` in the agent's folder, or `editgate trust` in {} to have all of that recorded.",
             home.display()
         ),
-        SettingsOverruled => "an agent has changed .editgate.toml, so the earlier settings stay in force. To agree to the change, run `editgate trust`.".into(),
+        SettingsOverruled => "an agent has changed .editgate.toml, so the earlier settings stay in force. Read the change, and to agree to it, run `editgate trust`.".into(),
         HooksDisabled(file) => format!("no hook runs until \"disableAllHooks\" is taken out of {}", file.display()),
         NotOnPath => "`editgate` is not on PATH, and nothing is guarded until the host finds it there".into(),
         EntryKept(file) => format!("{} still runs editgate, by an entry that `setup` did not write so", file.display()),

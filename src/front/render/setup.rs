@@ -196,7 +196,7 @@ fn hiding(gap: Gap) -> (&'static str, String) {
         Gap::SkipsDependents => "has old errors in a crate, and checks no crate that uses it until they are fixed.",
         Gap::MissingImports => {
             "cannot find some imports in the stage, and does not check their uses. If it finds them in the project \
-             itself, they are ignored files, such as a package's `dist`: have `run` build them first."
+             itself, they are in a cache: have `run` build them first."
         }
     };
     (Code::AlreadyFailing.name(), message.to_owned())
@@ -214,8 +214,8 @@ fn failing(proof: &Proof) -> (String, Option<(&'static str, String)>) {
         old => format!(" It has {}; with `only_new = true`, only new ones would count.", count(old, "finding")),
     };
     let message = format!(
-        "{finding} in the stage, on the project as it is.{key} If it passes in the project itself, it needs ignored \
-         files: list them under [stage] include or link in {CONFIG_FILE}.\n{}",
+        "{finding} in the stage, on the project as it is.{key} If it passes in the project itself, it needs files \
+         from a cache: list them under [stage] include in {CONFIG_FILE}.\n{}",
         proof.report.output
     );
     (format!("{finding} on the project as it is"), Some((code.name(), message)))

@@ -111,7 +111,10 @@ impl Status {
         let plain = |text: String| vec![(Tone::Plain, text)];
         let files = |paths: &[ProjectPath]| (!paths.is_empty()).then(|| plain(listed(paths.iter(), 3)));
         let (states, findings): (Vec<_>, Vec<_>) = self.verdicts.iter().map(Standing::lines).unzip();
-        let checks = self.verdicts.iter().zip(states).map(|(it, state)| vec![(Tone::Plain, it.name.clone()), state]);
+        let mut checks = Vec::from_iter(self.verdicts.iter().zip(states).zip(&findings));
+        // Those with findings come last, to stand above them.
+        checks.sort_by_key(|(_, findings)| !findings.is_empty());
+        let checks = checks.into_iter().map(|((it, state), _)| vec![(Tone::Plain, it.name.clone()), state]);
         let removed = |it: &Removed| {
             vec![(Tone::Id, it.rev.clone()), (Tone::Session, it.session.clone()), (Tone::Removed, it.name.clone())]
         };

@@ -107,7 +107,7 @@ impl Page<'_> {
             .filter_map(|row| row.last())
             .map(|(_, text)| text.width())
             .max();
-        let room = self.columns.saturating_sub(last.unwrap_or(0).min(self.columns / 3));
+        let room = self.columns.saturating_sub(last.unwrap_or(0).min(self.columns / 6));
         for _ in room..padded(&widths) {
             widths.iter_mut().max().filter(|width| **width > MIN_COLUMNS).into_iter().for_each(|width| *width -= 1);
         }

@@ -100,12 +100,15 @@ impl Render for Swept {
 
 impl Render for Trusted {
     fn render(&self, _: Frontend<'_>) -> Outcome {
-        let commands = self.0.as_deref().unwrap_or_default();
-        let message = match (&self.0, commands.len()) {
+        let commands = self.commands.as_deref().unwrap_or_default();
+        let message = match (&self.commands, commands.len()) {
             (None, _) => "trusted this project, which has no .editgate.toml: the default settings are in force".into(),
             (_, 0) => "trusted this project's .editgate.toml, which runs no command".into(),
             (_, number) => format!("trusted this project's .editgate.toml, which runs {}", count(number, "command")),
         };
-        Outcome::ok(message).texts(commands.iter().map(|it| format!("  {}", one_line(it)))).field("commands", commands)
+        Outcome::ok(message)
+            .texts(commands.iter().map(|it| format!("  {}", one_line(it))))
+            .diff(&self.diff)
+            .field("commands", commands)
     }
 }

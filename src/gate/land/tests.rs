@@ -447,6 +447,6 @@ fn a_file_changed_after_a_crash_is_left_alone_reported_once_and_opens_the_breake
         told.iter().map(|incident| incident["reason"].as_str().unwrap()).collect::<Vec<_>>(),
         ["rollback_failed", "breaker_open"]
     );
-    let evidence = bench.ok(|gate| review::show(gate, told[0]["evidence_uris"][0].as_str().unwrap()));
+    let evidence = bench.ok(|gate| review::show(gate, told[0]["evidence_uris"][0].as_str().unwrap(), false));
     assert!(evidence.message().contains("left was left alone"));
 }

@@ -33,7 +33,9 @@ pub(crate) fn refuse_hidden(project: &Project, shown: &[Paths]) -> Result<()> {
 fn expanded(paths: &Paths) -> Vec<PathBuf> {
     let (mut found, mut ahead, mut left) = (Vec::new(), vec![paths.base.clone()], MAX_NAMES);
     while let Some(path) = ahead.pop() {
-        let entries = paths.may_match_below(&path).then(|| path.read_dir().ok()).flatten();
+        let is_skipped = path != paths.base
+            && (path.is_symlink() || [".git", "node_modules"].iter().any(|name| path.ends_with(name)));
+        let entries = (!is_skipped && paths.may_match_below(&path)).then(|| path.read_dir().ok()).flatten();
         let names = Vec::from_iter(entries.into_iter().flatten().flatten().take(left).map(|entry| entry.path()));
         left -= names.len();
         ahead.extend(names);

@@ -79,7 +79,8 @@ pub(crate) fn verify_work(gate: &Gate) -> Result<()> {
         && !is_subagent
         && (!paths.is_empty() || found.iter().any(|it| it.commit.is_some() && !it.examined.is_good()))
     {
-        gate.warn(Notice::TurnEnded { paths: Vec::from_iter(paths), checked, held: held.len() });
+        let is_untrusted = gate.project.is_unheeded();
+        gate.warn(Notice::TurnEnded { paths: Vec::from_iter(paths), checked, held: held.len(), is_untrusted });
     }
     let to_mend =
         found.into_iter().filter(|it| goes_back && it.is_the_agents).map(|Found { mut examined, commit, .. }| {

@@ -210,12 +210,23 @@ impl History {
 
     /// Notes revisions of which an undo found nothing left to reverse. No trailer says so; losing it costs one `undo`.
     pub fn note_found_gone(&self, revisions: &[Revision]) -> Result<()> {
-        let facts: Vec<_> = revisions.iter().map(|gone| Fact(format!("gone {gone}"), gone.to_string())).collect();
+        let mut facts = Vec::from_iter(revisions.iter().map(|gone| Fact(format!("gone {gone}"), gone.to_string())));
+        for gone in revisions {
+            let files = self.find_record(*gone)?.unwrap_or_default().files;
+            facts.extend(
+                files.iter().map(|file| Fact(format!("gone from {}", digest(file.path.as_str())), gone.to_string())),
+            );
+        }
         self.exclusively(|| self.note_facts(&facts, &[], self.head()?))
     }
 
     pub fn was_found_gone(&self, revision: Revision) -> Result<bool> {
         Ok(self.look_up::<Revision>(&format!("gone {revision}"))?.is_some())
+    }
+
+    /// Whether such a revision has changed the file.
+    pub fn has_gone_work(&self, path: &ProjectPath) -> Result<bool> {
+        Ok(self.look_up::<Revision>(&format!("gone from {}", digest(path.as_str())))?.is_some())
     }
 
     /// Whether a change that gave `path` this version had that guard lifted.

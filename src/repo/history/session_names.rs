@@ -46,9 +46,12 @@ impl SessionNames {
         found.map_or(session.into(), |(id, name)| format!("{name}{}", &session[id.len()..]))
     }
 
-    pub fn full(&self, given: &str) -> String {
-        let found = self.0.iter().rfind(|(_, name)| name == root_of(given));
-        found.map_or(given.into(), |(id, name)| format!("{id}{}", &given[name.len()..]))
+    /// With `allows_start`, the start of a name will do if no other has it.
+    pub fn full(&self, given: &str, allows_start: bool) -> String {
+        let root = root_of(given);
+        let alike = Vec::from_iter(self.0.iter().filter(|(_, name)| !root.is_empty() && name.starts_with(root)));
+        let found = alike.iter().find(|(_, name)| name == root || alike.len() == 1 && allows_start);
+        found.map_or(given.into(), |(id, _)| format!("{id}{}", &given[root.len()..]))
     }
 
     /// A sentence with the names in place of the ids.
@@ -63,8 +66,9 @@ impl SessionNames {
 
 /// The one session whose id is, or starts with, `prefix`. A session stands for its subagents too.
 pub(crate) fn session_by(history: &History, prefix: &str) -> Result<Option<String>> {
-    let prefix = &*history.state::<SessionNames>(FILE).unwrap_or_default().full(prefix);
     let mut ids: Vec<_> = history.sessions()?.iter().map(|session| session.id.to_string()).collect();
+    let names = ids.iter().all(|id| !id.starts_with(prefix)).then(|| history.state::<SessionNames>(FILE)).flatten();
+    let prefix = &*names.unwrap_or_default().full(prefix, true);
     if ids.iter().any(|id| id == prefix) || history.last_of_session(prefix)?.is_some() {
         return Ok(Some(prefix.to_owned()));
     }

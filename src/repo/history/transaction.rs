@@ -119,6 +119,14 @@ impl Transaction {
         [set_back, self.drop_files(dropped)].concat()
     }
 
+    /// A file in which a later turn has held more on top of this one's change.
+    pub fn built_on(&self, turn: &Turn) -> Option<&ProjectPath> {
+        self.files
+            .iter()
+            .find(|(_, held)| held.turns.iter().rev().skip(1).any(|(its, _)| its.id == turn.id))
+            .map(|it| it.0)
+    }
+
     /// Whether verifiers opened it, and it holds nothing any more. Nobody would think of ending it.
     pub fn is_spent(&self) -> bool {
         self.files.is_empty() && !self.failing.is_empty()

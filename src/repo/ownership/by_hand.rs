@@ -3,11 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::moves::{ENOUGH_PERCENT, Sources, likeness, share_most_words, vanished};
+use super::moves::{ENOUGH_PERCENT, Sources, likeness, vanished};
 use super::replay::{Followed, Replay};
 use super::saved::Saved;
 use super::{Subjects, add_if_uncommitted};
 use crate::base::{Content, ProjectPath, Result, State, Version};
+use crate::content::text::share_most_words;
 use crate::repo::history::{FileChange, History};
 use crate::repo::project::{Commits, Project};
 use crate::repo::tree::{MAX_UNTRACKED_FILES, Tree};

@@ -9,8 +9,9 @@ use crate::base::{ProjectPath, Result};
 use crate::repo::history::History;
 use crate::repo::project::Project;
 
-/// A shorter line may well have been written twice.
+/// A shorter line may well have been written twice. It counts only if it is one of few that a file has lost.
 const TELLING_BYTES: usize = 12;
+const FEW_LINES: usize = 3;
 
 /// Marks the hunks that hold such lines. That takes a walk through their turns, so reports do without it.
 pub(crate) fn note_moved_in(project: &Project, history: &History, files: &mut [OwnedFile]) -> Result<()> {
@@ -36,9 +37,14 @@ pub(crate) fn note_moved_in(project: &Project, history: &History, files: &mut [O
         (super::since(project, history, at, &sources, |path| project.load(path))?, HashMap::new());
     for OwnedFile { path, weave, .. } in &sources {
         let shapes = std::cell::LazyCell::new(|| weave.shapes());
-        for id in (0..weave.lines.len()).filter(|id| weave.is_displaced(*id)) {
+        let displaced =
+            Vec::from_iter((0..weave.lines.len()).filter(|id| weave.is_displaced(*id) && !weave.shape(*id).is_empty()));
+        for &id in &displaced {
             let (shape, is_the_persons) = (weave.shape(id), weave.author_of(weave.owner(id)).session.is_none());
-            if is_the_persons && shape.concat().len() >= TELLING_BYTES && !shapes.contains_key(&shape) {
+            if is_the_persons
+                && (shape.concat().len() >= TELLING_BYTES || displaced.len() <= FEW_LINES)
+                && !shapes.contains_key(&shape)
+            {
                 loose.insert(shape, (path, weave.author_of(weave.lines[id].removed_by)));
             }
         }
@@ -68,19 +74,17 @@ pub(crate) fn removed_work(
         super::since(project, history, (project.head().commit, history.head()?), files, |path| project.load(path))?;
     let mut lost = Vec::new();
     for OwnedFile { path, weave, live, hunks, .. } in &files {
-        let mut kept = HashSet::<LineId>::new();
+        let (mut kept, is_gits) = (HashSet::<LineId>::new(), weave.of_conflicts());
         for hunk in hunks {
-            kept.extend(
-                hunk.carried
-                    .iter()
-                    .chain(hunk.beneath.iter().filter(|id| weave.lives_on_in(**id, &live[hunk.live.clone()]))),
-            );
+            let lives_on = weave.holder_of(&live[hunk.live.clone()]);
+            kept.extend(hunk.carried.iter().chain(hunk.beneath.iter().filter(|id| lives_on(**id))));
         }
         let is_lost = |id: &LineId| {
             let (line, is_bytes) = (&weave.lines[*id], matches!(Part::of(weave.bytes(*id)), Part::Bytes(_)));
             weave.is_displaced(*id)
                 && weave.author_of(weave.owner(*id)).session.is_none()
                 && !kept.contains(id)
+                && !is_gits(*id)
                 && !weave.author_of(line.removed_by).is_mixed
                 && (is_bytes || !weave.shape(*id).is_empty())
         };

@@ -74,6 +74,13 @@ impl Hunk {
     pub fn session(&self) -> Option<&str> {
         self.author.session.as_deref()
     }
+
+    /// Whether it is the same session's, and touches the same committed lines.
+    pub fn is_in_place_of(&self, other: &Hunk) -> bool {
+        self.session() == other.session()
+            && self.committed.start <= other.committed.end
+            && other.committed.start <= self.committed.end
+    }
 }
 
 impl OwnedFile {
@@ -219,9 +226,8 @@ impl OwnedFile {
             }
             let is_lost =
                 |id: &&LineId| self.weave.author_of(self.weave.owner(**id)).session.is_none() && !kept.contains(id);
-            let mut beneath = hunk.beneath.iter().filter(is_lost);
-            loses_lines
-                && (hunk.carried.iter().any(|id| is_lost(&id)) || beneath.any(|id| self.weave.lives_on_in(*id, added)))
+            let (mut beneath, lives_on) = (hunk.beneath.iter().filter(is_lost), self.weave.holder_of(added));
+            loses_lines && (hunk.carried.iter().any(|id| is_lost(&id)) || beneath.any(|id| lives_on(*id)))
         })
     }
 

@@ -1,6 +1,7 @@
 //! What has become of a line that was moved, laid out anew or adjusted. It is still part of the change that it came from.
 //! No I/O.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use super::hunks::Hunk;
@@ -39,14 +40,40 @@ impl Weave {
         (to > id && is_one_change).then_some(to)
     }
 
-    /// Whether `lines` have most of the line's words.
-    pub(super) fn lives_on_in(&self, id: LineId, lines: &[LineId]) -> bool {
-        let (shape, theirs) = (self.shape(id), self.words_of(lines));
-        2 * shape.iter().filter(|word| theirs.contains(*word)).count() > shape.len()
+    /// Tells whether `lines` have most of a line's words.
+    pub(super) fn holder_of<'a>(&'a self, lines: &'a [LineId]) -> impl Fn(LineId) -> bool + 'a {
+        let theirs = LazyCell::new(|| self.words_of(lines));
+        move |id| {
+            let shape = self.shape(id);
+            2 * shape.iter().filter(|word| theirs.contains(*word)).count() > shape.len()
+        }
     }
 
     fn words_of(&self, lines: &[LineId]) -> HashSet<&[u8]> {
         lines.iter().flat_map(|id| self.shape(*id)).collect()
+    }
+
+    /// The committed lines that one change has moved, each with the line that it is now.
+    pub(super) fn moved_committed_lines(&self) -> Vec<(LineId, LineId)> {
+        let (shapes, mut counts) = (LazyCell::new(|| self.shapes()), HashMap::<_, usize>::new());
+        self.committed.iter().for_each(|id| *counts.entry(self.lines[*id].key).or_default() += 1);
+        let gone =
+            self.committed.iter().copied().filter(|id| !self.lines[*id].is_live && counts[&self.lines[*id].key] == 1);
+        let moves = gone.filter_map(|id| Some((id, self.moved_to(id, &shapes)?)));
+        moves
+            .filter(|(id, to)| !self.lines[*to].is_committed && self.lines[*to].added_by != self.lines[*id].removed_by)
+            .collect()
+    }
+
+    /// Whether git wrote it, in a file that has conflict markers.
+    pub(super) fn of_conflicts(&self) -> impl Fn(LineId) -> bool {
+        let marked = self
+            .lines
+            .iter()
+            .filter(|line| line.bytes.starts_with(b"<<<<<<< "))
+            .map(|line| self.steps[line.added_by].author);
+        let authors = HashSet::<_>::from_iter(marked);
+        move |id| authors.contains(&self.steps[self.lines[id].added_by].author)
     }
 
     /// Whether it is an uncommitted line that another's session has removed.
@@ -74,7 +101,7 @@ impl Weave {
                 .into_iter()
                 .for_each(|word| by_word.entry(word).or_default().push(at));
         }
-        // A person's line that has no hunk in its place may have been joined with another, or broken into several.
+        // A person's line that is not in the hunk in its place may have been joined with another, or broken into several.
         let merged_into = |id: LineId| {
             let (shape, remover) = (self.shape(id), self.lines[id].removed_by);
             let has_it = |at: &&usize| {
@@ -91,9 +118,15 @@ impl Weave {
             fewest.iter().find(has_it).copied()
         };
         let is_loose = |id: &LineId| !homes.contains_key(id);
+        let in_hunks = Vec::from_iter(hunks.iter().map(|hunk| self.words_of(&live[hunk.live.clone()])));
+        let is_at_home = |id: LineId| {
+            homes.get(&id).is_some_and(|at: &usize| self.shape(id).iter().all(|word| in_hunks[*at].contains(word)))
+        };
         let holder = |id: &LineId| match self.moved_to(*id, &shapes) {
             Some(to) => holders.get(&to).copied(),
-            None => (is_loose(id) && self.author_of(self.owner(*id)).session.is_none()).then(|| merged_into(*id))?,
+            None => {
+                (!is_at_home(*id) && self.author_of(self.owner(*id)).session.is_none()).then(|| merged_into(*id))?
+            }
         };
         let mut carried = Vec::new();
         for run in displaced.chunk_by(|one, other| self.lines[*one].removed_by == self.lines[*other].removed_by) {

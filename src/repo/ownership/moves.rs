@@ -126,13 +126,6 @@ pub(super) fn likeness(one: &[u8], other: &[u8]) -> usize {
     (one.intersection(&other).count() * 100).checked_div(one.len().max(other.len())).unwrap_or(100)
 }
 
-/// A formatter may change every line of a file, but leaves its words.
-pub(super) fn share_most_words(one: &[u8], other: &[u8]) -> bool {
-    let words = |bytes| HashSet::<_>::from_iter(crate::content::text::words(bytes).map(key));
-    let (one, other) = (words(one), words(other));
-    one.intersection(&other).count() * 100 >= one.len() * ENOUGH_PERCENT
-}
-
 fn keys(bytes: &[u8]) -> BTreeSet<u64> {
     bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| is_telling(line)).map(key).collect()
 }

@@ -60,10 +60,7 @@ impl OwnedFile {
         }
         lines.extend(&committed[done..]);
         let overlaid = self.overlaid(wanted);
-        let others = self.hunks.iter().filter(|hunk| !(wanted.is_taken)(hunk) && hunk.session().is_some());
-        let away = HashSet::<_>::from_iter(others.flat_map(|hunk| &committed[hunk.committed.clone()]));
-        let replaced =
-            HashSet::<_>::from_iter(overlaid.iter().flat_map(|(step, _)| &step.removed).filter(|id| away.contains(id)));
+        let replaced = HashSet::<_>::from_iter(overlaid.iter().flat_map(|(step, _)| &step.removed));
         lines.retain(|id| !replaced.contains(id));
         self.weave.with_lines_back(&lines, overlaid.into_iter().flat_map(|(_, lines)| lines).collect())
     }
@@ -111,6 +108,8 @@ impl OwnedFile {
         };
         let is_left_out =
             |id: &LineId| weave.lines[*id].is_live && !weave.lines[*id].is_committed && !included.contains(id);
+        // Lines that are gone come back all or not at all.
+        let (mut heirs, has_overlaid) = (HashMap::new(), included.iter().any(|id| !weave.lines[**id].is_live));
         for (at, step) in weave.steps.iter().enumerate().filter(|(at, _)| weave.author_of(*at).writes()) {
             let is_begun = step.added.iter().any(|id| included.contains(id) && weave.lines[*id].added_by == at);
             for id in step.added.iter().filter(|_| is_begun || (wanted.is_asked)(weave.author_of(at))) {
@@ -127,14 +126,16 @@ impl OwnedFile {
                 {
                     continue;
                 }
-                let standing =
-                    weave.heir_from(*id, line.removed_by).map_or(instead, |heir| &weave.steps[heir.step].added);
-                let standing = Vec::from_iter(standing.iter().copied().filter(is_left_out));
-                let is_adjusted =
-                    || weave.lives_on_in(*id, &standing) || weave.moved_to(*id, &shapes).iter().any(is_left_out);
+                let by = line.removed_by;
+                let (is_replaced, words) = heirs.entry(by).or_insert_with(|| {
+                    let standing = weave.heir_from(*id, by).map_or(instead, |heir| &weave.steps[heir.step].added);
+                    (standing.iter().any(is_left_out), weave.holder_of(standing))
+                });
+                let is_adjusted = || *is_replaced && words(*id) || weave.moved_to(*id, &shapes).iter().any(is_left_out);
                 let is_by_a_session = remover.session.is_some();
                 if is_begun && (is_by_a_session || !weave.shape(*id).is_empty())
-                    || is_by_a_session && !standing.is_empty()
+                    || has_overlaid
+                    || is_by_a_session && *is_replaced
                     || is_adjusted()
                 {
                     return Some((remover, self.line_near(*id)));
@@ -146,17 +147,17 @@ impl OwnedFile {
 
     /// A hunk that is not taken, and that is the other half of moving a committed line with one that is.
     pub fn other_half(&self, is_taken: impl Fn(&Hunk) -> bool) -> Option<&Hunk> {
-        let (weave, shapes) = (&self.weave, self.weave.shapes());
-        let holder = |to: LineId| self.hunks.iter().find(|hunk| self.live[hunk.live.clone()].contains(&to));
-        self.hunks.iter().filter(|hunk| hunk.session().is_some()).find_map(|from| {
-            let is_single = |id: &&LineId| {
-                weave.committed.iter().filter(|it| weave.lines[**it].key == weave.lines[**id].key).count() == 1
-            };
-            let moved =
-                weave.committed[from.committed.clone()].iter().filter(|id| weave.moved_to(**id, &shapes).is_some());
-            let mut holders = moved.filter(is_single).filter_map(|id| holder(weave.moved_to(*id, &shapes)?));
-            holders.find(|to| is_taken(to) != is_taken(from)).map(|to| if is_taken(to) { from } else { to })
-        })
+        let mut holders = HashMap::new();
+        for hunk in self.hunks.iter().filter(|hunk| hunk.session().is_some()) {
+            let lines = self.weave.committed[hunk.committed.clone()].iter().chain(&self.live[hunk.live.clone()]);
+            holders.extend(lines.map(|id| (*id, hunk)));
+        }
+        let mut ends = self
+            .weave
+            .moved_committed_lines()
+            .into_iter()
+            .filter_map(|(from, to)| holders.get(&from).zip(holders.get(&to)));
+        ends.find(|(from, to)| is_taken(from) != is_taken(to)).map(|(from, to)| if is_taken(to) { *from } else { *to })
     }
 }
 

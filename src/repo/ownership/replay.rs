@@ -272,7 +272,10 @@ fn left_by_undo(history: &History, weave: &Weave, undo: &Record, text: &Text<'_>
 }
 
 impl Author {
+    /// Also if an undo found nothing left of it.
     pub fn is_undone(&self, history: &History) -> bool {
-        self.revision.is_some_and(|revision| history.is_undone(revision).unwrap_or(false))
+        self.revision.is_some_and(|revision| {
+            history.is_undone(revision).unwrap_or(false) || history.was_found_gone(revision).unwrap_or(false)
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! A weave without some authors' work, or without some hunks. No I/O.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::hunks::Hunk;
 use super::text::Part;
@@ -29,7 +29,7 @@ pub(crate) struct Unwanted<'a> {
 pub(super) type Overlap = (StepId, LineId);
 
 /// What has become of a line that is gone.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Fate {
     Overwritten(LineId),
     Deleted(LineId),
@@ -41,7 +41,7 @@ impl Weave {
     pub(super) fn without(&self, unwanted: Unwanted<'_>) -> (Vec<LineId>, Option<Overlap>) {
         let Unwanted { is_chosen, is_undone, extent } = unwanted;
         let (mut is_live, mut overlap) = (Vec::from_iter(self.lines.iter().map(|line| line.is_live)), None);
-        let (shapes, mut revived) = (LazyCell::new(|| self.shapes()), HashSet::new());
+        let (shapes, places, mut revived) = (LazyCell::new(|| self.shapes()), self.places(), HashSet::new());
         for (id, step) in self.steps.iter().enumerate().rev() {
             let author = self.author_of(id);
             let is_meant = is_chosen(author);
@@ -53,7 +53,17 @@ impl Weave {
                 let is_committed = self.lines[*line].is_committed && self.lines[*line].added_by == id;
                 is_claimed || extent == Extent::Pending && is_committed || !is_meant && self.lines[*line].is_live
             };
-            let fate = |line: &LineId| match self.fate(*line, id, &is_live) {
+            let mut by_remover = HashMap::new();
+            let mut fate_of = |line: LineId| match *by_remover
+                .entry(self.lines[line].removed_by)
+                .or_insert_with(|| self.fate(line, id, &is_live))
+            {
+                Fate::Deleted(last) if self.lines[last].removed_by == self.lines[line].removed_by => {
+                    Fate::Deleted(line)
+                }
+                fate => fate,
+            };
+            let fate = |line: &LineId| match fate_of(*line) {
                 _ if extent == Extent::Pending && self.lines[*line].was_committed => Fate::TakenBack,
                 Fate::Deleted(last) => {
                     let moved = self.moved_to(last, &shapes).filter(|to| is_live[*to]);
@@ -69,7 +79,9 @@ impl Weave {
                 Fate::Deleted(line) if is_all_gone && !step.removed.is_empty() => Some(*line),
                 _ => None,
             });
-            let in_the_way = in_the_way.or_else(|| self.successor_of_removed(id, &is_live));
+            let in_the_way = in_the_way
+                .or_else(|| self.successor_of_removed(id, &is_live))
+                .or_else(|| self.gone_around(id, &is_live, &places));
             overlap = in_the_way.filter(|_| is_meant && !is_back).map(|line| (id, line)).or(overlap);
             if is_all_gone {
                 continue;
@@ -98,6 +110,16 @@ impl Weave {
             done = hunk.live.end;
         }
         lines.extend(&live[done..]);
+        // A move goes back as a whole, so that its line is neither lost nor doubled.
+        let (there, mut doubles) = (HashSet::<_>::from_iter(lines.iter().copied()), HashSet::new());
+        for (from, to) in self.moved_committed_lines() {
+            match (there.contains(&from), there.contains(&to)) {
+                (true, true) => drop(doubles.insert(to)),
+                (false, false) => carried.push(from),
+                _ => {}
+            }
+        }
+        lines.retain(|id| !doubles.contains(id));
         self.with_lines_back(&lines, carried)
     }
 
@@ -123,6 +145,21 @@ impl Weave {
         (is_live[start] && !text.iter().any(|id| is_live[**id]) && has_other_text()).then_some(start)
     }
 
+    /// If the step only removed lines, and one later step has removed those on both sides: one of these.
+    fn gone_around(&self, step: StepId, is_live: &[bool], places: &[usize]) -> Option<LineId> {
+        let removed = Some(&self.steps[step]).filter(|it| it.added.is_empty()).map(|it| &it.removed)?;
+        let was_there = |id: &&LineId| {
+            let line = &self.lines[**id];
+            line.added_by < step && (line.is_live || line.removed_by > step)
+        };
+        let above = *self.order[..places[*removed.first()?]].iter().rfind(was_there)?;
+        let below = *self.order[places[*removed.last()?] + 1..].iter().find(was_there)?;
+        let (by, is_text) = (self.lines[above].removed_by, matches!(Part::of(self.bytes(above)), Part::Line(_)));
+        let is_written = !matches!(self.author_of(by).kind, Kind::Undo | Kind::Restore);
+        (is_text && is_written && !is_live[above] && !is_live[below] && self.lines[below].removed_by == by)
+            .then_some(above)
+    }
+
     /// Whether the line came back after `step`, and someone else has removed it since.
     fn is_removed_again(&self, id: LineId, step: StepId, is_chosen: impl Fn(&Author) -> bool) -> bool {
         let last = self.lines[id].removed_by;
@@ -134,8 +171,8 @@ impl Weave {
 
     /// Of a line that `step` added.
     fn fate(&self, mut id: LineId, step: StepId, is_live: &[bool]) -> Fate {
-        let was_replaced =
-            |line: LineId| self.steps[step].removed.iter().any(|old| self.lines[*old].key == self.lines[line].key);
+        let replaced = HashSet::<_>::from_iter(self.steps[step].removed.iter().map(|old| self.lines[*old].key));
+        let was_replaced = |line: LineId| replaced.contains(&self.lines[line].key);
         for _ in 0..self.steps.len() {
             let by = self.lines[id].removed_by;
             let (added, is_revert) =

@@ -278,13 +278,23 @@ impl Weave {
         let latest = own.iter().map(|id| self.steps[self.owner(*id)].author).max()?;
         let is_one_work = own.iter().all(|id| self.author_of(self.owner(*id)).is_same_work(&self.authors[latest]));
         let is_layout = || {
-            is_all_layout || is_only_layout(old.iter().flat_map(|id| self.bytes(*id)), new.iter().copied().flatten())
+            is_all_layout
+                && old.iter().all(|id| !self.lines[*id].is_committed || self.bytes(*id).trim_ascii().is_empty())
+                || is_only_layout(old.iter().flat_map(|id| self.bytes(*id)), new.iter().copied().flatten())
         };
         let are_lines = old.iter().map(|id| self.bytes(*id)).chain(new.iter().copied()).all(is_text);
         // A formatter may join or break the session's lines together with others, but indenting those is a change of its own.
         let is_others = |id: &LineId| self.lines[*id].is_committed && !self.bytes(*id).trim_ascii().is_empty();
         let has_others = old.len() == new.len() && old.iter().any(is_others);
+        // In these languages, indenting a line changes what it means.
+        let is_indented = [".py", ".yaml", ".yml"].iter().any(|ending| self.authors[latest].path.ends_with(ending))
+            && old
+                .iter()
+                .map(|id| self.bytes(*id).trim_ascii_start())
+                .eq(new.iter().map(|line| line.trim_ascii_start()))
+            && new.iter().any(|line| !line.trim_ascii().is_empty());
         (self.authors[latest].session.is_some()
+            && !is_indented
             && !has_others
             && self.authors[latest].writes()
             && is_one_work

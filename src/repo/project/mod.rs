@@ -105,6 +105,11 @@ impl Project {
         Ok(Project { cwd: cwd.map_or(project.cwd.clone(), |cwd| project.root.join(cwd.as_str())), ..project })
     }
 
+    /// Whether it has settings that are not obeyed, since it is not trusted.
+    pub fn is_unheeded(&self) -> bool {
+        self.config.standing == trust::Standing::Untrusted && self.root.join(CONFIG_FILE).exists()
+    }
+
     /// Bytes with their version in this project.
     pub fn content(&self, bytes: Vec<u8>, mode: Mode) -> Content {
         Content::new(self.hash, bytes, mode)

@@ -8,10 +8,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::Commits;
 use super::{Project, ToCommit};
+use crate::base::Version;
 use crate::base::platform::{self, fs::is_executable, os_str};
 use crate::base::{Content, IoContext, ProjectPath, Result, State};
-use crate::content::text::merge_or_ours;
+use crate::content::text::without_other_work;
+
 use crate::repo::git::{self, Run};
 
 const START: &str =
@@ -27,7 +30,7 @@ pub(super) struct PreCommit<'a> {
     /// What is to be committed.
     tree: String,
     /// The files that differ from that, and what those hold of which the commit has a part.
-    dirty: BTreeSet<ProjectPath>,
+    dirty: BTreeSet<Vec<u8>>,
     working: HashMap<&'a ProjectPath, Content>,
 }
 
@@ -44,7 +47,9 @@ impl<'a> PreCommit<'a> {
     pub fn of(project: &'a Project, index: &'a Path, files: &'a [ToCommit]) -> Result<Option<PreCommit<'a>>> {
         let Some((theirs, git)) = project.pre_commit_hooks().zip(project.git.as_ref()) else { return Ok(None) };
         let others = ["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
-        let dirty = BTreeSet::from_iter(git::on_index(project, index).args(others).paths()?);
+        let names = git::on_index(project, index).args(others).run()?;
+        let dirty =
+            BTreeSet::from_iter(git::fields(&names).map(|name| name.strip_suffix(b"/").unwrap_or(name).to_vec()));
         if dirty.is_empty() {
             return Ok(None);
         }
@@ -57,7 +62,7 @@ impl<'a> PreCommit<'a> {
             let text = [START, if hook.file_name() == NAME { STOP_IF_CHANGED } else { "" }].concat();
             platform::write_script(&ours.path().join(hook.file_name()), &text).cannot("prepare git's hooks")?;
         }
-        let partial = files.iter().map(|file| &file.path).filter(|path| dirty.contains(*path));
+        let partial = files.iter().map(|file| &file.path).filter(|path| dirty.contains(path.as_str().as_bytes()));
         let working = partial.filter_map(|path| Some((path, project.load(path).ok()??))).collect();
         let tree = git::on_index(project, index).arg("write-tree").line()?;
         Ok(Some(PreCommit { project, index, theirs, ours, tree, dirty, working }))
@@ -76,22 +81,42 @@ impl<'a> PreCommit<'a> {
 
     /// Keeps what the hook has made of the commit's own work. Gives the files in which it had staged more.
     pub fn take_out_other_work(&self) -> Result<Vec<ProjectPath>> {
-        let (project, git) = (self.project, || git::on_index(self.project, self.index));
-        let trees = [self.tree.clone(), git().arg("write-tree").line()?];
-        let changed = git().args(["diff-tree", "-r", "-z", "--name-only"]).args(&trees).paths()?;
-        let (commits, mut lines, mut paths) = (project.commits()?, Vec::new(), Vec::new());
-        for path in changed.into_iter().filter(|path| self.dirty.contains(path)) {
-            let [meant, staged] = trees.each_ref().map(|tree| commits.state(tree.parse().ok(), &path).ok().flatten());
-            // What it did to the working file goes into the commit's part, unless that is next to other work.
-            let formatted = || {
-                let [ours, theirs] = [meant?, staged?].map(|state| commits.checked_out(&path, state).ok());
-                let bytes = merge_or_ours(&self.working.get(&path)?.bytes, &ours?.bytes, &theirs?.bytes)?;
-                Some(State { version: project.store(&bytes, Some(&path)).ok()?, ..meant? })
+        let git = || git::on_index(self.project, self.index);
+        let changed = git()
+            .args([
+                "diff-index",
+                "--cached",
+                "--raw",
+                "--no-abbrev",
+                "--no-renames",
+                "--ignore-submodules=none",
+                "-z",
+                &self.tree,
+            ])
+            .run()?;
+        let (commits, mut lines, mut paths) = (self.project.commits()?, Vec::new(), Vec::new());
+        for entry in Vec::from_iter(git::fields(&changed)).chunks_exact(2).filter(|entry| self.dirty.contains(entry[1]))
+        {
+            let (facts, path) =
+                (String::from_utf8_lossy(entry[0]), ProjectPath::new(&String::from_utf8_lossy(entry[1])));
+            let [mode, _, meant, staged, _] = Vec::from_iter(facts.trim_start_matches(':').split(' '))[..] else {
+                continue;
             };
-            let state = formatted().or(meant);
-            lines.extend(project.index_line(&path, state));
-            paths.extend((state != staged).then_some(path));
+            let formatted = path.as_ref().and_then(|path| self.formatted(&commits, path, mode, [meant, staged]));
+            let id = formatted.map_or(meant.to_owned(), |id| id.to_string());
+            lines.extend([format!("{mode} {id}\t").as_bytes(), entry[1], b"\0"].concat());
+            paths.extend(path.filter(|_| id != staged));
         }
         git().args(["update-index", "--add", "--replace", "-z", "--index-info"]).run_with(&lines).map(|_| paths)
+    }
+
+    /// The commit's part of a file with what the hook did to the working file, unless that brings other work along.
+    fn formatted(&self, commits: &Commits<'_>, path: &ProjectPath, mode: &str, blobs: [&str; 2]) -> Option<Version> {
+        let state =
+            |id: &str| Some(State { version: id.to_owned().try_into().ok()?, mode: mode.to_owned().try_into().ok()? });
+        let working = &self.working.get(path).filter(|it| !it.mode.is_symlink())?.bytes;
+        let [meant, staged] = blobs.map(|id| commits.checked_out(path, state(id)?).ok());
+        let (meant, staged) = (meant?.bytes, staged?.bytes);
+        self.project.store(&without_other_work(working, &meant, &staged)?, Some(path)).ok()
     }
 }

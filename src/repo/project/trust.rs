@@ -16,6 +16,8 @@ use crate::base::stored::{self, stored};
 use crate::base::{Result, digest};
 use crate::repo::git::GitDirs;
 
+const KEPT: &str = "editgate-settings";
+
 /// How the settings in force relate to the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Standing {
@@ -45,6 +47,8 @@ struct Kept {
     bytes: Vec<u8>,
     /// A digest of what a session has made of the file.
     overruled: Option<String>,
+    /// The same of all that sessions have made of it since it was last trusted. Git may bring one of them back.
+    earlier: Vec<String>,
 }
 
 stored!(Kept, "settings 1", is_binary = true);
@@ -70,7 +74,8 @@ impl Config {
     /// The settings in force.
     pub fn load(root: &Path) -> Result<Config> {
         let now = Config::bytes_in(root);
-        match kept(root).filter(|kept| !now.as_ref().is_ok_and(|now| now.as_ref() == Some(&kept.bytes))) {
+        let is_as_kept = |kept: &Kept| now.as_ref().is_ok_and(|now| now.as_ref() == Some(&kept.bytes));
+        match kept(root).filter(|kept| !is_as_kept(kept) || kept.overruled.is_some()) {
             Some(kept) => {
                 let standing =
                     if kept.overruled == Some(id_of(&now)) { Standing::Overruled } else { Standing::InDoubt };
@@ -83,11 +88,7 @@ impl Config {
 
 /// Before a command, which may change or remove the file.
 pub(crate) fn keep_for_command(root: &Path) -> io::Result<()> {
-    let is_due = |bytes: &Vec<u8>| kept(root).is_none_or(|it| it.bytes == *bytes && it.overruled.is_some());
-    match Config::bytes_in(root).ok().flatten().filter(is_due).filter(|bytes| Config::parse(bytes).is_ok()) {
-        Some(bytes) => write(&kept_in(root), &stored::encode(&Kept { bytes, overruled: None })),
-        None => Ok(()),
-    }
+    if kept(root).is_none() { accept(root) } else { Ok(()) }
 }
 
 /// When the settings were last kept or overruled, in seconds since 1970.
@@ -97,13 +98,31 @@ pub(crate) fn kept_at(root: &Path) -> i64 {
 
 /// Leaves the kept settings in force for as long as the file stays as it is.
 pub(crate) fn overrule(root: &Path) -> io::Result<()> {
-    let overruled = Some(id_of(&Config::bytes_in(root)));
-    kept(root).map_or(Ok(()), |kept| write(&kept_in(root), &stored::encode(&Kept { overruled, ..kept })))
+    let Some(mut kept) = kept(root) else { return Ok(()) };
+    let now = Config::bytes_in(root);
+    kept.overruled = (!now.as_ref().is_ok_and(|now| now.as_ref() == Some(&kept.bytes))).then(|| id_of(&now));
+    kept.earlier.extend(kept.overruled.clone().filter(|it| !kept.earlier.contains(it)));
+    write(&kept_in(root), &stored::encode(&kept))
+}
+
+/// Whether the file is as a session has once made it.
+pub(crate) fn was_overruled(root: &Path) -> bool {
+    kept(root).is_some_and(|kept| kept.earlier.contains(&id_of(&Config::bytes_in(root))))
 }
 
 /// Puts the file in force as it is.
 pub(crate) fn accept(root: &Path) -> io::Result<()> {
-    if_present(std::fs::remove_file(kept_in(root))).and_then(|_| keep_for_command(root))
+    let now = Config::bytes_in(root);
+    let earlier = kept(root).into_iter().flat_map(|kept| kept.earlier).filter(|it| *it != id_of(&now)).collect();
+    match now.ok().flatten().filter(|bytes| Config::parse(bytes).is_ok()) {
+        Some(bytes) => write(&kept_in(root), &stored::encode(&Kept { bytes, overruled: None, earlier })),
+        None => if_present(std::fs::remove_file(kept_in(root))).map(drop),
+    }
+}
+
+/// The files in which all this is noted.
+pub(crate) fn notes(root: &Path) -> [PathBuf; 2] {
+    [kept_in(root), mark_of(root).0]
 }
 
 pub(crate) fn trust(root: &Path) -> io::Result<()> {
@@ -120,12 +139,22 @@ fn mark_of(root: &Path) -> (PathBuf, String) {
 }
 
 fn kept_in(root: &Path) -> PathBuf {
-    GitDirs::of_work_tree(root)
-        .map_or_else(|| root.join(OWN_DIR).join("settings"), |git| git.own.join("editgate-settings"))
+    GitDirs::of_work_tree(root).map_or_else(|| root.join(OWN_DIR).join("settings"), |git| git.own.join(KEPT))
 }
 
+/// A new work tree may have been given a session's change through a commit.
 fn kept(root: &Path) -> Option<Kept> {
-    stored::decode(&std::fs::read(kept_in(root)).ok()?)
+    let read = |file: PathBuf| stored::decode::<Kept>(&std::fs::read(file).ok()?);
+    read(kept_in(root)).or_else(|| {
+        let main = read(GitDirs::of_work_tree(root).filter(|git| git.own != git.common)?.common.join(KEPT))?;
+        let now = id_of(&Config::bytes_in(root));
+        main.earlier.contains(&now).then_some(Kept { overruled: Some(now), ..main })
+    })
+}
+
+/// The settings that are in force instead of the file.
+pub(crate) fn in_force_instead(root: &Path) -> Option<Vec<u8>> {
+    kept(root).filter(|kept| kept.overruled.is_some()).map(|kept| kept.bytes)
 }
 
 fn id_of(file: &Result<Option<Vec<u8>>>) -> String {

@@ -14,6 +14,7 @@ use crate::base::disk::{self, Dir};
 use crate::base::platform::fs::{self, open_regular};
 use crate::base::platform::{FileKind, Listing, Stat};
 use crate::base::{Result, Revision, fresh_id};
+use crate::content::text::share_most_words;
 use crate::repo::git::{GitDirs, Run, git_command};
 use crate::repo::history::History;
 use crate::repo::project::Project;
@@ -107,6 +108,9 @@ impl Version {
     }
 }
 
+/// How many files of one name a new one is compared with.
+const MAX_NAMESAKES: usize = 8;
+
 /// Files, with why there is no copy of them.
 type NotCopied = (Vec<String>, io::Error);
 
@@ -135,7 +139,7 @@ impl Vault {
         let at = |path: &str| Some(Found { stat: Stat::at(&project.root.join(path)).ok()??, repository: None });
         // A file that has stopped being ignored was not removed.
         let others = Vec::from_iter(self.files.keys().filter(|path| !found.contains_key(*path)).cloned());
-        let (mut changed, mut gone, mut names) = (Vec::new(), HashMap::new(), std::collections::HashSet::new());
+        let (mut changed, mut gone, mut names) = (Vec::new(), HashMap::new(), HashMap::<_, Vec<_>>::new());
         for path in others {
             let version = self.files.get_mut(&path).expect("it is one of the keys");
             match at(&path).filter(|now| {
@@ -152,7 +156,8 @@ impl Vault {
                 }
                 None => {
                     gone.insert(version.inode, changed.len());
-                    names.extend(Path::new(&path).file_name().map(ToOwned::to_owned));
+                    let copy = self.files.get(&path).filter(|old| old.bytes == Bytes::Copy).map(|old| old.id);
+                    names.entry(Path::new(&path).file_name().map(ToOwned::to_owned)).or_default().push(copy);
                     changed.push(Changed {
                         old: self.files.remove(&path),
                         path,
@@ -163,8 +168,15 @@ impl Vault {
                 }
             }
         }
-        // One that was moved and then rewritten has only its name left.
-        let has_its_name = |path: &str| Path::new(path).file_name().is_some_and(|name| names.contains(name));
+        // One that was moved and then rewritten has only its name left, and some of its words.
+        let dir = directory(history)?;
+        let has_its_name = |path: &str| {
+            let is_like = |id: u64| {
+                Some(share_most_words(&dir.read(&name_of(id)).ok()??, &fs::read_regular(&project.root.join(path))?))
+            };
+            let copies = names.get(&Path::new(path).file_name().map(ToOwned::to_owned)).into_iter().flatten();
+            copies.take(MAX_NAMESAKES).any(|copy| copy.and_then(is_like).unwrap_or(true))
+        };
         let others = created.iter().filter(|path| !gone.is_empty() && !found.contains_key(**path));
         let mut escaped = BTreeMap::from_iter(others.filter_map(|path| Some((path.to_string(), at(path)?))));
         escaped.retain(|path, now| {

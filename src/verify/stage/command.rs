@@ -4,8 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Finished, SharedDirs, Stage, in_stage};
-use crate::base::platform::mount::read_only_failure;
+use super::{Finished, Stage, in_stage};
 use crate::base::words::as_typed;
 use crate::base::{Content, Notice, Result, StageError};
 use crate::content::change::Change;
@@ -21,7 +20,7 @@ pub(crate) struct Ran {
 
 impl Stage<'_> {
     /// Runs a program in the stage's copy of the current directory, with the `held` changes laid over it.
-    pub fn run(&mut self, words: &[OsString], timeout: Duration, shared: SharedDirs, held: &[Change]) -> Result<Ran> {
+    pub fn run(&mut self, words: &[OsString], timeout: Duration, held: &[Change]) -> Result<Ran> {
         let mut tree = self.survey(&Vec::from_iter(held.iter().map(|change| change.path.clone())))?;
         tree.lay(held.iter().map(|change| (&change.path, change.after.as_ref())));
         self.sync(&tree)?;
@@ -33,17 +32,13 @@ impl Stage<'_> {
             return Err(StageError::ArgumentReachesProject(self.project.root.clone()).into());
         }
         let _running = self.control.activity(&format!("running {}", words.join(" ".as_ref()).display()));
-        let before = in_stage(self.threads.install(|| self.mirror.baseline(&tree)), "read the stage")?;
-        let private = self.threads.install(|| self.mirror.make_private(&tree, shared, self.control));
-        let private = in_stage(private, "copy the shared directories")?;
-        let finished = self.launcher(&tree).program(words, dir, timeout, &private.binds);
-        let writes = in_stage(self.threads.install(|| self.mirror.discard(private)), "clear the stage")?;
+        let (before, watched) = (self.mirror.baseline(&tree), self.mirror.watch_shared(&tree));
+        let binds =
+            in_stage(self.mirror.begin_command().and_then(|()| self.mirror.overlay_binds()), "update the stage")?;
+        let finished = in_stage(self.launcher(&tree).program(words, dir, timeout, &binds), "start the command");
+        let writes = in_stage(self.threads.install(|| self.mirror.shared_writes(watched)), "read the stage")?;
         let packages: Vec<_> =
             writes.iter().filter(|write| write.is_package()).map(|write| write.path.clone()).collect();
-        let finished = match finished.as_ref().err().and_then(read_only_failure) {
-            Some(cause) => Err(StageError::NotReadOnly { shared: tree.shared.clone(), cause }.into()),
-            None => in_stage(finished, "start the command"),
-        };
         let has_succeeded = finished.as_ref().is_ok_and(|finished| finished.exit_code == Some(0));
         let may_land = has_succeeded && packages.is_empty();
         let changes = may_land.then(|| self.threads.install(|| self.mirror.harvest(self.project, &tree, held)));

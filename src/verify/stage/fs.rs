@@ -34,6 +34,11 @@ pub(super) fn ensure_dir(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Whether it is a directory that is reached through no link. One that a command made could lead to the project.
+pub(super) fn is_direct(dir: &Path) -> bool {
+    dir.canonicalize().is_ok_and(|found| found == dir && found.is_dir())
+}
+
 pub(super) fn ensure_link(path: &Path, target: &Path) -> io::Result<()> {
     if path.read_link().is_ok_and(|present| present.as_os_str() == target.as_os_str()) {
         return Ok(());

@@ -10,12 +10,15 @@ use super::fs::remove;
 use crate::base::disk::{Lock, Right, if_present};
 use crate::base::platform::fs::{check_writable, create_dir_all, permissions, read_regular};
 use crate::base::platform::{self, FileKind, Stat, current_user, os_str, variable};
-use crate::base::{Control, Error, IoContext, Movable, Result};
+use crate::base::{Control, Error, IoContext, Movable, OrLog, Result};
 use crate::repo::project::{Project, physical};
 
 const STAGES: &str = "stages";
 /// A file that holds the project's path. It is also the stage's lock, and its mtime is the time of the last use.
 const OWNER: &str = "project";
+/// A stage is dropped after this long without use, or once so many others have been used since.
+const IDLE: Duration = Duration::from_secs(30 * 86_400);
+const MAX_STAGES: usize = 32;
 
 #[derive(Debug)]
 pub(super) struct Home {
@@ -28,6 +31,7 @@ pub(super) struct Home {
 impl Home {
     pub fn enter(project: &Project, control: &Control) -> Result<Home> {
         let dir = dir_of(project)?;
+        drop_others(project, Some(&dir), None).or_log("drop idle stages");
         let doing = format_args!("use the stage in {}", dir.display());
         let owner = dir.join(OWNER);
         let lock = loop {
@@ -65,27 +69,42 @@ pub(super) fn dir_of(project: &Project) -> Result<PathBuf> {
     Ok(stages_dir(project)?.join(name_for(&project.root)))
 }
 
-/// Removes the project's stage if it has been unused for `idle`, and the stages of projects that are gone. One that is
-/// in use stays. Returns how many were removed.
-pub(crate) fn drop_idle(project: &Project, idle: Duration) -> Result<usize> {
+/// Removes the stages that are idle, and those of projects that are gone. One that is in use stays. Returns how many
+/// were removed.
+pub(crate) fn drop_idle(project: &Project) -> Result<usize> {
+    drop_others(project, None, None)
+}
+
+/// The same with the project's own.
+pub(crate) fn drop_own(project: &Project) -> Result<usize> {
+    drop_others(project, None, Some(&name_for(&project.root)))
+}
+
+fn drop_others(project: &Project, kept: Option<&Path>, unwanted: Option<&str>) -> Result<usize> {
     let mut dropped = 0;
     for stages in candidates(project).into_iter().filter(|stages| is_ours(stages)) {
         let doing = format_args!("drop the stages in {}", stages.display());
-        for entry in fs::read_dir(&stages).cannot(doing)? {
-            let dir = entry.cannot(doing)?.path();
+        let unused = |dir: PathBuf| {
+            let used = dir.join(OWNER).metadata().and_then(|metadata| metadata.modified()).ok()?;
+            Some((used.elapsed().unwrap_or_default(), dir))
+        };
+        let all = fs::read_dir(&stages).cannot(doing)?.filter_map(|entry| unused(entry.ok()?.path()));
+        let mut all = Vec::from_iter(all.filter(|(_, dir)| Some(&**dir) != kept));
+        all.sort();
+        for (newer, (unused, dir)) in all.into_iter().enumerate() {
             let owner = dir.join(OWNER);
-            let Some(root) = read_regular(&owner).map(|root| PathBuf::from(os_str(&root))) else { continue };
-            let unused = owner.metadata().and_then(|metadata| metadata.modified()).ok();
-            let is_idle = unused.is_some_and(|since| since.elapsed().unwrap_or_default() >= idle);
-            let is_gone = matches!(if_present(root.metadata()), Ok(None));
-            if (is_gone || root == project.root && is_idle)
+            // A stage that is just being made has no path yet.
+            let root = read_regular(&owner).filter(|root| !root.is_empty());
+            let is_gone = root.is_some_and(|root| matches!(if_present(Path::new(os_str(&root)).metadata()), Ok(None)));
+            if (is_gone || unwanted.is_some_and(|name| dir.ends_with(name)) || unused >= IDLE || newer >= MAX_STAGES)
                 && let Ok(Some(_lock)) = Lock::if_free(Right::Stage, &owner)
             {
                 // One rename, so that nobody enters a stage that is half deleted.
                 let doomed = tempfile::Builder::new().prefix("dropped").tempdir_in(&stages).cannot(doing)?.keep();
                 fs::rename(&dir, &doomed).cannot(doing)?;
-                // Files that a container left as root stay, and are no reason for `gc` to fail.
-                dropped += usize::from(remove(&doomed).is_ok());
+                // Files that a container left as root stay, and are no reason to fail.
+                dropped +=
+                    usize::from(remove(&doomed).or_else(|error| remove(&doomed.join(OWNER)).and(Err(error))).is_ok());
             }
         }
     }

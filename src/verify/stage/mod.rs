@@ -14,6 +14,7 @@ mod home;
 mod launch;
 mod memory;
 mod mirror;
+mod relocate;
 mod run;
 mod trial;
 
@@ -43,8 +44,9 @@ use trial::Purpose;
 pub(crate) use command::Ran;
 pub(crate) use contents::GitTree;
 pub(crate) use examine::{Blame, Examined, together};
-pub(crate) use home::drop_idle;
-pub(crate) use launch::{Finished, SharedDirs, shell};
+pub(crate) use home::{drop_idle, drop_own};
+pub(crate) use launch::{Finished, shell};
+pub(crate) use run::NOT_CHECKED;
 pub(crate) use trial::Trial;
 
 /// A syntax error in every language: its brackets, quotes and comment are all unbalanced.
@@ -141,7 +143,7 @@ pub(crate) fn is_inside(project: &Project) -> bool {
 /// The id of the working tree, as a verdict on it would have it. It does not wait for the stage.
 pub(crate) fn current_tree(project: &Project) -> Result<String> {
     let cache = home::dir_of(project)?.join("tree");
-    tree::threads()?.install(|| Ok(Contents::survey(project, MountMode::Mounted, &[], &cache)?.id()))
+    tree::threads()?.install(|| Ok(Contents::survey(project, &[], &cache)?.id()))
 }
 
 impl Drop for Stage<'_> {
@@ -276,6 +278,7 @@ impl<'a> Stage<'a> {
         }
         let mut tree = self.survey(&paths)?;
         let purpose = if matches!(scope, Scope::All) { Purpose::Everything } else { Purpose::Paths };
+        tree.is_judged_in_part = purpose != Purpose::Everything;
         if purpose == Purpose::Everything {
             paths.extend(tree.files());
         } else {
@@ -288,7 +291,15 @@ impl<'a> Stage<'a> {
         }
         paths.sort();
         paths.dedup();
-        Ok(Trial { stage: self, tree, changes: changes.to_vec(), paths, purpose, base: Base::default() })
+        Ok(Trial {
+            stage: self,
+            tree,
+            changes: changes.to_vec(),
+            paths,
+            purpose,
+            base: Base::default(),
+            builders: Vec::new(),
+        })
     }
 
     /// Where git checks out the files of git trees.
@@ -302,8 +313,12 @@ impl<'a> Stage<'a> {
     }
 
     fn survey(&self, changed: &[ProjectPath]) -> Result<Contents> {
-        let (mount, cache) = (self.mirror.paths.mount, self.home.dir.join("tree"));
-        self.threads.install(|| Contents::survey(self.project, mount, changed, &cache))
+        let (project, cache) = (self.project, self.home.dir.join("tree"));
+        self.threads.install(|| {
+            let mut tree = Contents::survey(project, changed, &cache)?;
+            tree.weigh_ignored(&project.root, changed);
+            Ok(tree)
+        })
     }
 
     fn sync(&mut self, tree: &Contents) -> Result<()> {

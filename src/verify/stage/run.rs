@@ -6,7 +6,6 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::contents::MountMode;
 use super::in_stage;
 use super::launch::{Finished, Script, expand};
 use super::memory::surroundings;
@@ -16,7 +15,11 @@ use crate::base::{Content, ProjectPath, Result, VerifierReport, VerifierStatus, 
 use crate::content::change::Change;
 use crate::content::findings::{self, Source};
 use crate::repo::project::config::Verifier;
+use crate::repo::project::physical;
 use crate::repo::tree::{quick_hash, read_index};
+
+/// How the output starts of a verifier that would look, or has looked, past the stage.
+pub(crate) const NOT_CHECKED: &str = "not checked: ";
 
 /// The content that a run sees at a changed path.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,6 +57,7 @@ impl Trial<'_, '_> {
     /// The stage is synced before each run, so no verifier passes because of files that an earlier one left.
     pub(super) fn run(&mut self, verifier: &Verifier, side: Side) -> Result<Option<Run>> {
         self.tree.lay(self.changes.iter().map(|change| (&change.path, side.of(change))));
+        self.tree.set_judged(&self.changes);
         let linked: HashSet<_> = self
             .changes
             .iter()
@@ -65,7 +69,7 @@ impl Trial<'_, '_> {
         if files.is_empty() && self.purpose != Purpose::Everything {
             return Ok(None);
         }
-        files.retain(|path| self.tree.leaf(Path::new(path.as_str())).is_some());
+        files.retain(|path| self.may_hand_over(path));
         let (scripts, dir) = (expand(&verifier.run, &files, &verifier.dir), Path::new(verifier.dir.as_str()));
         let is_removed = !dir.as_os_str().is_empty() && self.tree.removed.iter().any(|path| path.starts_with(dir));
         if scripts.is_empty() {
@@ -79,6 +83,7 @@ impl Trial<'_, '_> {
         // With `only_new`, old findings in the first files must not keep it from the rest.
         let goes_on = verifier.only_new && scripts.len() > 1;
         let what = (self.tree.id(), self.tree.beyond_id(&files), &scripts, dir, goes_on, self.stage.is_mounted());
+        let what = (what, self.tree.ignored_stamp);
         let key = digest(format!("{what:?} {}", surroundings(self.stage.project, &verifier.run)));
         let mut run = match self
             .stage
@@ -88,7 +93,8 @@ impl Trial<'_, '_> {
         {
             Some(run) => run,
             None => {
-                let run = self.run_afresh(verifier, scripts)?;
+                self.rebuild_for(verifier)?;
+                let run = self.run_afresh(verifier, &scripts)?;
                 if self.stage.mirror.is_exact && run.rewritten.is_empty() {
                     self.stage.memory.keep(verifier, key, &run);
                 }
@@ -100,22 +106,57 @@ impl Trial<'_, '_> {
         Ok(Some(run))
     }
 
-    fn run_afresh(&mut self, verifier: &Verifier, scripts: Vec<Script>) -> Result<Run> {
+    /// Whether the tree has the file, and it may be in `{files}`. A tool would quote the lines of a hidden one.
+    fn may_hand_over(&self, path: &ProjectPath) -> bool {
+        let (project, file) = (self.stage.project, Path::new(path.as_str()));
+        let Some(item) = self.tree.leaf(file) else { return false };
+        let behind = item.is_link().then(|| self.tree.link_target(&project.root, file, item)).flatten();
+        let behind = behind.and_then(|target| physical(&project.root.join(path.parent().as_str()), &target).ok());
+        let behind = behind.as_ref().and_then(|target| target.strip_prefix(&project.root).ok());
+        [file].into_iter().chain(behind).all(|file| !project.config.paths.hide.covers(&file.to_string_lossy()))
+    }
+
+    /// Syncs the stage. If that has removed build output, the verifiers before this one make theirs again.
+    fn rebuild_for(&mut self, verifier: &Verifier) -> Result<()> {
         self.stage.sync(&self.tree)?;
+        if std::mem::take(&mut self.stage.mirror.has_lost_output) {
+            for builder in self.builders.clone().iter().take_while(|builder| builder.id() != verifier.id()) {
+                self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
+                self.stage.sync(&self.tree)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The stage has to be synced.
+    fn run_afresh(&mut self, verifier: &Verifier, scripts: &[Script]) -> Result<Run> {
         let dir = Path::new(verifier.dir.as_str());
         let has_dir = self.stage.path().join(dir).is_dir();
+        in_stage(self.stage.mirror.begin_run(&self.tree), "update the stage")?;
 
-        let _running = self.stage.control.activity(&format!("running {}", verifier.name()));
+        let running = self.stage.control.activity(&format!("running {}", verifier.name()));
         let (launcher, began) = (self.stage.launcher(&self.tree), Instant::now());
-        let mut all = match has_dir {
-            true => Finished::at_once(0, ""),
-            false => Finished::at_once(127, &format!("its dir, {}, is missing or ignored by git", verifier.dir)),
+        let not_checked = |why: String| Finished::at_once(126, &format!("{NOT_CHECKED}{why}"));
+        let mut all = match launcher.would_escape(&verifier.run, dir) {
+            Some(why) => not_checked(why),
+            None if has_dir => Finished::at_once(0, ""),
+            None => Finished::at_once(127, &format!("its dir, {}, is missing", verifier.dir)),
         };
         for script in scripts {
             if all.exit_code == Some(0) || verifier.only_new && status(&all) == VerifierStatus::Failed {
-                let finished = launcher.script(script, dir, verifier.timeout.saturating_sub(began.elapsed()));
+                let timeout = verifier.timeout.saturating_sub(began.elapsed());
+                let binds = self.stage.mirror.overlay_binds();
+                let finished = binds.and_then(|binds| launcher.script(script.clone(), dir, timeout, &binds));
                 all = all.followed_by(in_stage(finished, "start a verifier")?);
             }
+        }
+        let all = launcher.has_escaped().map_or(all, not_checked);
+        let (duration_ms, mirror) = (began.elapsed().as_millis() as u64, &mut self.stage.mirror);
+        drop(running);
+        in_stage(mirror.end_run(&self.tree, status(&all), &self.paths), "update the stage")?;
+        if status(&all) == VerifierStatus::Failed && mirror.gives_up_overlays(&all.output) {
+            self.rebuild_for(verifier)?;
+            return self.run_afresh(verifier, scripts);
         }
         let findings = if status(&all) == VerifierStatus::Failed {
             self.findings_in(&all, verifier)
@@ -128,13 +169,13 @@ impl Trial<'_, '_> {
             status: status(&all),
             exit_code: all.exit_code,
             output: all.output,
-            duration_ms: began.elapsed().as_millis() as u64,
-            mounted: launcher.paths.mount == MountMode::Mounted,
+            duration_ms,
+            mounted: self.stage.is_mounted(),
             findings: None,
             old_findings: Vec::new(),
             remembered: false,
         };
-        let (mut rewritten, was_index_read) = (Vec::new(), launcher.paths.was_index_read());
+        let (mut rewritten, was_index_read) = (Vec::new(), self.stage.mirror.paths.was_index_read());
         // A build may update a lock file.
         for path in self.paths.iter().filter(|_| self.purpose != Purpose::Everything || verifier.fix) {
             if !in_stage(self.stage.mirror.holds(&self.tree, Path::new(path.as_str())), "read the stage")? {

@@ -3,7 +3,7 @@
 use super::blame::Base;
 use super::contents::Contents;
 use super::run::Side;
-use super::{AlreadyFailing, Landing, Passed, Stage};
+use super::{AlreadyFailing, Landing, Passed, Stage, takes_files};
 use crate::base::{
     Code, Content, Error, Fault, Note, Notice, ProjectPath, Result, StageError, TO_MEND, VerifierReport, VerifierStatus,
 };
@@ -21,6 +21,8 @@ pub(crate) struct Trial<'s, 'a> {
     pub(super) paths: Vec<ProjectPath>,
     pub(super) purpose: Purpose,
     pub(super) base: Base,
+    /// Those that have passed so far, and may have built what a later one uses.
+    pub(super) builders: Vec<Verifier>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +66,13 @@ impl Trial<'_, '_> {
             let verifier = &verifiers[turn];
             states[turn] = VerifierState { is_done: true, rewrites: states[turn].rewrites, ..VerifierState::default() };
             let Some(mut run) = self.run(verifier, Side::After)? else { continue };
+            if run.report.status == VerifierStatus::Passed
+                && !verifier.fix
+                && !takes_files(verifier)
+                && self.builders.iter().all(|other| other.id() != verifier.id())
+            {
+                self.builders.push(verifier.clone());
+            }
             let mut failure = match run.report.status {
                 VerifierStatus::Timeout => {
                     Some(StageError::TimedOut { report: run.report.clone(), timeout: verifier.timeout })

@@ -147,3 +147,28 @@ fn a_hook_that_formats_and_stages_everything_takes_in_none_of_the_persons_work()
     assert_eq!(p.git(&["show", "--name-only", "--format=%B"]), "x\nChecked: yes\n\n\nf\nstamp");
     assert_eq!((p.git(&["status", "--porcelain"]), p.text("../runs")), ("M f\n M g\n?? notes".into(), "run\n".into()));
 }
+
+#[test]
+fn a_hook_that_sorts_or_stages_a_repository_takes_in_none_of_the_persons_work() {
+    let p = Project::unread(&[("f", "b\nc\nd\ne\nf\ng\nx\n")]);
+    p.sh("git init -q sub; git -C sub -c user.name=a -c user.email=a@example.invalid commit -q --allow-empty -m 1; git add sub 2>/dev/null; git commit -qm sub");
+    p.sh("git -C sub -c user.name=a -c user.email=a@example.invalid commit -q --allow-empty -m 2; cp -R sub nested");
+    hook(&p, "pre-commit", "sort -o f f; git add -A");
+    change(&p, "ann", "f", "x", "y");
+    by_hand(&p, "f", "d\n", "d\na\n");
+    p.ok(&["promote", "--split", "-m", "x"]);
+    assert_eq!(
+        (committed(&p).as_str(), p.git(&["show", "--name-only", "--format="]).as_str()),
+        ("b\nc\nd\ne\nf\ng\ny\n", "f")
+    );
+}
+
+#[test]
+fn what_a_failing_hook_has_fixed_is_committed_at_the_next_try() {
+    let p = Project::unread(&[("f", "c\nb\n")]);
+    hook(&p, "pre-commit", "sort -c f || { sort -o f f; exit 1; }");
+    run(&p, "ann", "echo a >> f");
+    assert_eq!(p.json(&["promote", "-m", "x"]).says("again").code(), "git_failed");
+    p.ok(&["promote", "-m", "x"]);
+    assert_eq!(committed(&p), "a\nb\nc\n");
+}

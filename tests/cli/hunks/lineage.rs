@@ -138,3 +138,56 @@ fn conflict_markers_come_back_only_while_the_persons_own_merge_is_under_way() {
         );
     }
 }
+
+#[test]
+fn one_end_of_a_move_between_files_is_not_undone_alone() {
+    let p = Project::unread(&[("f", "1\n"), ("g", "2\n")]);
+    p.put("f", "1\nthe persons own important line\n");
+    p.ok(&["turn", "--session", "ann"]);
+    run(&p, "ann", "tail -1 f >> g; echo 1 > f");
+    p.refused("conflict", &["undo", "--turn", "--path", "g"]).says("--path f");
+    p.ok(&["undo", "--turn"]);
+}
+
+#[test]
+fn no_undo_doubles_lines_or_revives_one_in_a_block_that_is_gone() {
+    for (anns, persons) in [("a\nnew\nb\nc\n\n\nz\n", "a\n  new\n\n  b\n  c\n\nz\n"), ("a\nold\nc\n\n\nz\n", "a\nz\n")]
+    {
+        let p = Project::unread(&[("f", "a\nold\nb\nc\n\n\nz\n")]);
+        run(&p, "ann", &format!("printf '{anns}' > f"));
+        p.put("f", persons);
+        p.refused("conflict", &["undo", "--by", "ann"]);
+    }
+}
+
+#[test]
+fn an_undo_leaves_another_turns_staged_work_staged() {
+    let p = project();
+    for (old, new) in [("00005", "first"), ("first", "second"), ("00030", "other")] {
+        p.ok(&["turn", "--session", "ann"]);
+        change(&p, "ann", "f", old, new);
+        p.git(if new == "first" { &["add", "f"] } else { &["status"] });
+    }
+    p.ok(&["undo", "--turn"]);
+    assert!(p.git(&["show", ":f"]).contains("first"));
+    p.ok(&["undo", "--hunk", &ids(&p)[0]]);
+    assert_eq!(p.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn rejecting_either_half_of_a_move_moves_the_line_back() {
+    for half in 0..2 {
+        let p = project();
+        run(&p, "ann", "(sed 3d f; sed -n 3p f) > t; mv t f");
+        p.ok(&["undo", "--hunk", &ids(&p)[half]]);
+        assert_eq!(p.text("f"), numbered(40));
+    }
+}
+
+#[test]
+fn indenting_a_line_of_python_is_a_change_of_the_persons() {
+    let p = Project::unread(&[("f.py", "a = 1\n")]);
+    run(&p, "ann", "printf 'if a:\\n    one()\\n    two()\\n' >> f.py");
+    by_hand(&p, "f.py", "    two", "two");
+    p.refused("stale", &["restore", "HEAD"]);
+}

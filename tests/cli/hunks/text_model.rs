@@ -42,7 +42,7 @@ fn play(seed: u64) -> [usize; 2] {
     let (start, mut only_adds) = (p.text("f"), true);
     for step in 0..STEPS {
         let (actor, at, before) = (ACTORS[rng.random_range(0..3)], rng.random_range(0..blocks.len()), p.text("f"));
-        match rng.random_range(0..if seed % 2 == 0 { 2 } else { 4 }) {
+        match rng.random_range(0..if seed.is_multiple_of(2) { 2 } else { 4 }) {
             0 => blocks.insert(at, (format!("{actor}{step}"), false)),
             1 => blocks.push((format!("{actor}{step}"), false)),
             2 => (blocks[at].1, only_adds) = (!blocks[at].1, false),

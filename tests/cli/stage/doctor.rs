@@ -84,12 +84,12 @@ fn a_config_below_the_root_is_warned_of_unless_it_is_meant_for_another_project()
 }
 
 #[test]
-fn an_absolute_path_is_blind_exactly_when_the_stage_is_not_mounted() {
+fn an_absolute_path_in_a_command_leads_to_the_stage() {
     both_ways(&[("f.txt", "good\n")], "", |project| {
         let config = project.text(".editgate.toml") + &verifier(&format!("grep good {}/f.txt", project.root.display()));
         project.put(".editgate.toml", config);
         let report = project.ok(&["doctor"]);
-        assert_eq!(report["verifiers"][0]["mounted"], !report.warned("blind_verifier"));
+        assert!(!report.warned("blind_verifier"));
     });
 }
 

@@ -45,7 +45,7 @@ fn a_project_before_its_first_commit_or_outside_git_has_a_stage() {
         let project = Project::plain();
         project.put(".editgate.toml", format!("[stage]\nmount = \"{mount}\"\n"));
         project.shell("echo junk > .gitignore; touch junk f");
-        project.in_stage("test -f f; test ! -e junk; test ! -e .editgate; test ! -e .git");
+        project.in_stage("test -f f; test -f junk; test ! -e .editgate; test ! -e .git");
         project.git(&["init", "-q", "-b", "fresh"]);
         project.in_stage("test $(git branch --show-current) = fresh; git status --porcelain | grep '?? f'");
     }
@@ -62,7 +62,7 @@ fn submodules_and_nested_repositories_are_files_under_their_own_rules() {
             "git -c protocol.file.allow=always submodule -q add {from} sub; git clone -q {from} nested"
         ));
         project.shell("touch sub/junk.tmp nested/junk.tmp");
-        project.in_stage("for d in sub nested; do grep old $d/lib.gen; test -f $d/forced.tmp; test ! -e $d/junk.tmp; test ! -e $d/.git; done; git status");
+        project.in_stage("for d in sub nested; do grep old $d/lib.gen; test -f $d/forced.tmp; test -f $d/junk.tmp; test ! -e $d/.git; done; git status");
         project.ok(&["read", "sub/lib.gen"]);
         project.no_edit("verify_failed", "sub/lib.gen", "old", "new", &["--verify", "grep old sub/lib.gen"]);
     });

@@ -12,7 +12,7 @@ fn whatever_a_verifier_does_is_undone_but_for_ignored_output() {
         project.chmod("run", 0o755);
         project.put("../outside/precious", "mine\n");
         let before = project.tree();
-        project.in_stage(&format!(
+        project.built(&format!(
             "touch -r kept when; echo lost > kept; touch -r when kept; rm gone; mkdir gone; chmod 0 run
              rm -r d; ln -s {}/outside d; mkdir -p out new/locked/deep; touch out/a new/b.o new/c new/locked/deep/x
              mkfifo pipe; chmod 0 new/locked/deep; chmod 500 new/locked .",
@@ -22,6 +22,7 @@ fn whatever_a_verifier_does_is_undone_but_for_ignored_output() {
             "grep kept kept; grep gone gone; test -x run; test ! -L d; grep f d/e/f; test -f out/a; test -f new/b.o
              test ! -e new/c; test ! -e new/locked; test ! -e pipe; test ! -e when; touch writable",
         );
+        project.remove("landed");
         assert_eq!(project.tree(), before);
         assert_eq!(std::fs::read_dir(project.scratch.join("outside")).unwrap().count(), 1);
     });
@@ -37,9 +38,10 @@ fn a_file_that_was_dirty_and_is_clean_again_is_followed_even_with_its_old_mtime(
 }
 
 #[test]
-fn a_reverted_file_is_newer_than_what_was_built_from_the_refused_change() {
+fn a_reverted_file_is_newer_than_all_build_output() {
     let project = Project::new(&[(".gitignore", "built\n"), ("f", "good\n")]);
-    project.edit("f", "good", "evil", &["--dry-run", "--verify", "cp f built"]);
+    project.built("cp f built");
+    project.edit("f", "good", "evil", &["--dry-run", "--verify", "true"]);
     project.in_stage("test -n \"$(find f -newer built)\"");
 }
 
@@ -51,26 +53,17 @@ fn a_change_that_landed_is_not_written_to_the_stage_again() {
 }
 
 #[test]
-fn ignored_files_stay_out_unless_tracked_included_or_changed() {
-    let files =
-        [(".gitignore", "*.log\nbuild/\n.env\nkeys/\n!wanted.log\n"), (".worktreeinclude", "\u{feff}*.pem\r\n[\r\n")];
-    both_ways(&files, "include = [\".env\", \"build/assets\"]\n", |project| {
+fn a_file_in_a_cache_is_there_only_if_tracked_included_or_changed() {
+    let files = [(".gitignore", "build/\n"), (".worktreeinclude", "\u{feff}build/*.pem\r\n[\r\n")];
+    both_ways(&files, "include = [\"build/assets\"]\n", |project| {
         project.shell(
-            "mkdir -p build/assets keys sub ../home/.config/git; echo '*.bak' > ../home/.config/git/ignore
-             echo mine >> .git/info/exclude; echo /local > sub/.gitignore
-             touch a.log wanted.log tracked.log build/tracked build/junk build/assets/a .env keys/k.pem keys/other
-             touch a.bak mine local sub/local; git add -f tracked.log build/tracked",
+            "mkdir -p build/assets; cd build; touch CACHEDIR.TAG tracked junk assets/a k.pem; git add -f tracked",
         );
-        let listed =
-            project.in_stage("set +x; find . -name .git -prune -o -type f ! -name '.*i*' -print | LC_ALL=C sort");
-        let listed: Vec<_> = output(&listed).lines().filter_map(|line| line.strip_prefix("./")).collect();
-        assert_eq!(
-            listed,
-            [".env", "build/assets/a", "build/tracked", "keys/k.pem", "local", "probe", "tracked.log", "wanted.log"]
-        );
+        let listed = project.in_stage("set +x; find build -type f | LC_ALL=C sort");
+        assert!(output(&listed).ends_with("x\nbuild/assets/a\nbuild/k.pem\nbuild/tracked\n"), "{}", output(&listed));
 
-        project.ok(&["write", "new.log", "--text", "x", "--dry-run", "--verify", "test -f new.log"]);
-        project.in_stage("test ! -e new.log");
+        project.ok(&["write", "build/new", "--text", "x", "--dry-run", "--verify", "test -f build/new"]);
+        project.in_stage("test ! -e build/new");
     });
 }
 
@@ -90,7 +83,7 @@ fn a_file_may_become_a_directory_and_a_directory_a_file() {
 #[test]
 fn a_directory_that_left_the_project_goes_with_its_build_output() {
     let project = Project::new(&[(".gitignore", "*.o\n"), ("old/a.c", "")]);
-    project.in_stage("touch old/a.o");
+    project.built("touch old/a.o");
     project.shell("rm -r old");
     project.in_stage("test ! -e old");
 }
@@ -126,7 +119,7 @@ fn linked_directories_are_shared_at_any_depth() {
     both_ways(&[(".gitignore", "deps/\n")], "link = [\"deps\"]\n", |project| {
         project.put("a/deps/lib", "lib\n");
         project.in_stage("grep lib a/deps/lib; touch a/deps/written; test -z \"$(git status --porcelain a)\"");
-        assert!(project.exists("a/deps/written"));
+        assert!(!project.exists("a/deps/written"));
     });
 }
 
@@ -156,7 +149,7 @@ fn odd_names_are_copied_and_pipes_are_not() {
 fn a_directory_that_declares_itself_a_cache_is_kept_and_not_copied() {
     let project = Project::new(&[]);
     project.shell("mkdir target; touch target/CACHEDIR.TAG target/theirs");
-    project.in_stage("mkdir target; touch target/CACHEDIR.TAG target/ours");
+    project.built("mkdir target; touch target/CACHEDIR.TAG target/ours");
     project.in_stage("test -f target/ours; test ! -e target/theirs");
 }
 
@@ -199,6 +192,17 @@ fn gc_drops_the_stage_of_a_project_that_is_gone_and_keeps_one_in_use() {
     drop(other);
     project.ok(&["gc"]);
     assert_eq!(project.stages().len(), 1);
+}
+
+#[test]
+fn the_stage_of_a_removed_work_tree_goes_when_another_is_used() {
+    let project = Project::new(&[("f", "")]);
+    for name in ["../one", "../two"] {
+        project.git(&["worktree", "add", "-q", name]);
+        project.ok(&["-C", name, "append", "f", "--text", "x", "--verify", "true"]);
+        assert_eq!(project.stages().len(), 1);
+        project.git(&["worktree", "remove", "-f", name]);
+    }
 }
 
 #[test]

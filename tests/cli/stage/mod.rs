@@ -2,7 +2,9 @@
 
 mod doctor;
 mod git;
+mod ignored;
 mod init;
+mod leftovers;
 mod mirror;
 mod processes;
 mod run;
@@ -34,6 +36,12 @@ impl Project {
     fn shell(&self, script: &str) {
         let output = self.program("sh", &["-ec", script]).output().unwrap();
         assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    /// Runs `script` as the verifier of a change that lands, so that its build output stays.
+    #[track_caller]
+    fn built(&self, script: &str) {
+        self.ok(&["append", "landed", "--text", "x\n", "--verify", &format!("set -ex; {script}")]);
     }
 
     fn stages(&self) -> Vec<PathBuf> {

@@ -43,7 +43,8 @@ fn the_verifier_dies_with_the_gate_and_the_stage_stays_warm() {
     for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
         let project = Project::new(&[(".gitignore", "out\n"), ("f", "1\n")]);
         let ((background, witness), barrier) = (Witness::new(&project), Barrier::new(&project, "verifier"));
-        let script = format!("touch out; {background} {}", barrier.shell());
+        project.built("touch out");
+        let script = format!("{background} {}", barrier.shell());
         let mut gate = project.command(&["edit", "f", "--old", "1", "--new", "2", "--verify", &script]);
         // A suite that a shell started in the background inherits SIGINT as ignored.
         // SAFETY: `signal` is async-signal-safe.
@@ -73,15 +74,23 @@ fn what_a_verifier_leaves_in_its_group_is_ended() {
 
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
-fn a_daemon_neither_hangs_the_gate_nor_keeps_its_turn() {
-    both_ways(&[("f", "1\n")], "", |project| {
-        let daemon = Barrier::new(&project, "daemon");
-        let script = format!("mkfifo up; setsid sh -c 'echo > up; {}' & cat up", daemon.shell());
-        project.edit("f", "1", "2", &["--verify", &script]);
-        daemon.wait_for_arrival();
-        project.edit("f", "2", "3", &["--verify", "true"]);
-        daemon.release();
-    });
+fn a_daemon_ends_with_its_verifier_and_with_the_gate() {
+    for is_killed in [false, true] {
+        both_ways(&[("f", "1\n")], "", |project| {
+            let ((background, witness), barrier) = (Witness::new(&project), Barrier::new(&project, "verifier"));
+            let daemon = format!("env -i setsid sh -c 'cd /; {background} echo >&3; wait' 3> up &");
+            let script = format!("mkfifo up; ({daemon}); read _ < up; {}", barrier.shell());
+            let mut gate = project.start(&["edit", "f", "--old", "1", "--new", "2", "--verify", &script]);
+            barrier.wait_for_arrival();
+            if is_killed {
+                gate.kill().unwrap()
+            } else {
+                barrier.release()
+            }
+            assert_eq!(gate.wait().unwrap().success(), !is_killed);
+            witness.wait_for_death();
+        });
+    }
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn a_repeated_key_does_not_run_the_command_again() {
 #[test]
 fn build_output_never_lands_whichever_way_the_command_changes_the_ignore_rules() {
     let project = Project::new(&[(".gitignore", "old\n")]);
-    project.in_stage("touch old");
+    project.built("touch old");
     let landed = project.ok(&run("echo new > .gitignore; touch new; mkdir __pycache__; touch __pycache__/a.pyc"));
     assert_eq!(landed["files"].as_array().unwrap().len(), 1, "{}", landed.content());
 }
@@ -110,7 +110,7 @@ fn ignored_files_of_a_command_satisfy_no_verifier() {
     both_ways(&[(".gitignore", "build/\n"), ("util", "util\n")], &config, |project| {
         let moved = "mkdir -p build; mv util build/";
         assert!(project.refused("verify_failed", &run(moved)).says("build/util").warned("not_landed"));
-        project.in_stage("test ! -e build; mkdir build; touch build/old build/kept");
+        project.built("test ! -e build; mkdir build; touch build/old build/kept");
         project.refused("verify_failed", &run(moved));
         project.refused("verify_failed", &run("mv util build/old"));
         project.refused("command_failed", &run("cp util build/failed; false"));

@@ -1,7 +1,7 @@
-//! `run` and the directories that the stage shares with the project: no command changes the project's own.
+//! The directories that the stage shares with the project: no command changes the project's own.
 
-use super::both_ways;
 use super::run::run;
+use super::{both_ways, verifier};
 use crate::support::{Barrier, Project, REJECTS_BAD};
 
 /// Does what pnpm does when it cannot link to its store: starts one in the project, and installs anew from that.
@@ -44,6 +44,30 @@ fn a_command_that_installs_or_removes_packages_is_refused_with_advice() {
         project.refused("bad_request", &run("rm -r node_modules/@scope/one")).says("node_modules/@scope/one");
         project.refused("bad_request", &run("rm node_modules/dep; ln -s @scope/one node_modules/dep"));
         project.refused("bad_request", &run("rm .venv/lib/site-packages/dep.py")).says("dep.py");
+    });
+}
+
+#[test]
+fn no_verifier_changes_the_packages_and_only_the_next_one_sees_its_writes() {
+    let config = verifier(
+        "! test -e node_modules/new && sh pnpm new && git checkout -q manifest && echo >> .venv/lib/site-packages/dep.py",
+    ) + &verifier("test -e node_modules/new && ! grep BAD a.txt");
+    with_packages(&config, |project| {
+        project.edit("a.txt", "ok", "dry", &["--dry-run"]);
+        project.no_edit("verify_failed", "a.txt", "ok", "BAD", &[]);
+        project.edit("a.txt", "ok", "one", &[]);
+        project.edit("a.txt", "one", "two", &[]);
+    });
+}
+
+#[test]
+fn a_verifier_keeps_its_caches_among_the_packages_and_may_install_afresh() {
+    with_packages("", |project| {
+        let caches = "node_modules/.cache .venv/lib/site-packages/__pycache__";
+        project.built(&format!("for dir in {caches}; do mkdir $dir; touch $dir/a; done"));
+        project.built(&format!("for dir in {caches}; do test -f $dir/a; done"));
+        project.built("rm -rf node_modules; mkdir node_modules");
+        project.in_stage("grep dep node_modules/dep/index.js");
     });
 }
 

@@ -9,8 +9,8 @@ use crate::base::platform::Stat;
 use crate::base::{IoContext, Result};
 use crate::gate::Gate;
 use crate::repo::history::{History, Upkeep};
-use crate::repo::project::OWN_DIR;
 use crate::repo::project::Project;
+use crate::repo::project::trust;
 
 /// After a history's name: the history, its draft, its lock, and what an upgrade may leave.
 const ENDINGS: [&str; 5] = ["git", "git.new", "turn", "upgrade", "next"];
@@ -24,9 +24,7 @@ pub(super) fn size(project: &Project) -> Option<u64> {
 /// Those that have a history.
 pub(super) fn other_work_trees(project: &Project) -> Vec<PathBuf> {
     let Some(git) = &project.git else { return Vec::new() };
-    let dot_git = |own: PathBuf| Some(own.join(gix::discover::path::from_plain_file(&own.join("gitdir"))?.ok()?));
-    let dot_gits = entries(&git.common.join("worktrees")).filter_map(dot_git).chain([git.common.clone()]);
-    let others = dot_gits.filter_map(|it| Project::discover(it.parent()?).ok());
+    let others = project.work_trees().into_iter().filter_map(|root| Project::discover(&root).ok());
     let is_sibling =
         |other: &Project| other.git.as_ref().is_some_and(|its| its.common == git.common && its.own != git.own);
     others.filter(|other| is_sibling(other) && History::exists(other)).map(|other| other.root).collect()
@@ -62,9 +60,12 @@ fn own_paths(project: &Project) -> Vec<PathBuf> {
     let is_own = |ending: &str| ENDINGS.contains(&ending) || ending.starts_with("interrupted-");
     let mut paths =
         Vec::from_iter(entries(&project.store_parent).filter(|it| name(it).strip_prefix(&stem).is_some_and(is_own)));
-    paths.extend(["trusted", "settings"].map(|name| project.root.join(OWN_DIR).join(name)));
+    let [settings, mark] = trust::notes(&project.root);
+    paths.extend(
+        [settings].into_iter().chain(other_work_trees(project).is_empty().then_some(mark)).filter(|it| it.is_file()),
+    );
     if let Some(git) = &project.git {
-        paths.extend(entries(&git.own).filter(|it| name(it).starts_with("editgate-") && !it.is_dir()));
+        paths.extend(["editgate-commit", "editgate-commit-in-hook"].map(|name| git.own.join(name)));
         // With the last work tree go the histories of those that were removed.
         if git.own == git.common && entries(&git.common.join("worktrees")).next().is_none() {
             paths.extend(Some(git.common.join("editgate")).filter(|it| *it == project.store_parent));

@@ -6,7 +6,6 @@
 mod history;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::has_config;
 use super::hosts::{Action, LOCAL_SETTINGS, SettingsFile, Target, set_up_in};
@@ -89,7 +88,7 @@ pub(crate) fn uninstall(gate: &Gate) -> Result<Footprint> {
     for file in &found.files {
         land(gate, std::slice::from_ref(file), Action::Remove)?;
     }
-    stage::drop_idle(project, Duration::ZERO)?;
+    stage::drop_own(project)?;
     match sound_history(gate)? {
         Some(history) => history::remove_when_idle(gate, &history)?,
         None => history::remove(project)?,

@@ -248,7 +248,8 @@ impl Event {
         let mut all = Vec::from_iter(named.map(|base| Paths { base, pattern: Vec::new() }));
         let base = all.first().map_or(directory, |first| &first.base).to_owned();
         for glob in texts(&["glob", "include", "include_pattern"]) {
-            let pattern = glob.split('/').filter(|part| *part != "**").map(str::to_owned).collect();
+            let pattern =
+                (!glob.contains('/')).then_some("**").into_iter().chain(glob.split('/')).map(str::to_owned).collect();
             // One that only narrows a search to a kind of file names none.
             all.extend(
                 (!glob.rsplit('/').next().unwrap_or(glob).starts_with('*'))

@@ -24,10 +24,9 @@ use crate::record::host::{Host, Scope};
 use crate::record::{hooks, irreversible, shell};
 use crate::repo::history::Record;
 use crate::repo::history::SessionNames;
-use crate::repo::project::CONFIG_FILE;
 use crate::repo::project::Project;
 use crate::repo::project::config::OnFail;
-use crate::repo::project::trust::{Obeys, Standing};
+use crate::repo::project::trust::Obeys;
 use crate::verify::stage;
 use event::{Event, Moment};
 use places::Places;
@@ -288,8 +287,7 @@ impl Handler<'_> {
         let answer = caller.ask_in(found, |gate| {
             once::untrusted(&gate.project, &gate.session).into_iter().for_each(|notice| gate.warn(notice));
             let history = gate.history()?;
-            let is_unheeded =
-                gate.project.config.standing == Standing::Untrusted && gate.project.root.join(CONFIG_FILE).exists();
+            let is_unheeded = gate.project.is_unheeded();
             let calls = Calls::update(&history, |calls| {
                 is_new = !may_be_repeated || self.announce(calls, moment, is_unheeded);
                 calls.clone()

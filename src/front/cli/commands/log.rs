@@ -32,6 +32,9 @@ pub(crate) struct Log {
     /// Show each revision's diff
     #[arg(short, long, conflicts_with = "turns")]
     patch: bool,
+    /// As git's. Each is on one line anyway
+    #[arg(long, hide = true)]
+    oneline: bool,
 }
 
 fn date(text: &str) -> Result<i64, &'static str> {

@@ -1,7 +1,10 @@
 //! `editgate restore`.
 
+use crate::base::Error;
 use crate::base::Result;
+use crate::base::words::as_typed;
 use crate::commands::revert;
+use crate::commands::review;
 use crate::content::request::RestoreRequest;
 use crate::front::cli::context::Context;
 use crate::front::cli::options::RevisionFlags;
@@ -35,6 +38,13 @@ impl Restore {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let Restore { rev, paths, all, force, expect_head, flags } = self;
         context.ask(|gate| {
+            if !rev.starts_with("copy-") && review::names_a_path(gate, &rev)? {
+                let advice = format!(
+                    "`editgate restore HEAD {}` puts it back as it is committed.",
+                    as_typed(&[rev.as_str().into()])
+                );
+                return Err(Error::bad_request(format!("{rev} is a file, and no revision"), advice));
+            }
             revert::restore(gate, &RestoreRequest { rev, paths, all, force, expect_head, options: flags.into() })
         })
     }

@@ -12,10 +12,13 @@ pub(crate) struct Show {
     /// The revision (`edits` is the newest), a turn, or an evidence URI of recovery's
     #[arg(default_value = "edits")]
     rev: String,
+    /// For a turn, only how many lines each file has gained and lost
+    #[arg(long)]
+    stat: bool,
 }
 
 impl Show {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        context.ask_for_report(|gate| review::show(gate, &self.rev))
+        context.ask_for_report(|gate| review::show(gate, &self.rev, self.stat))
     }
 }

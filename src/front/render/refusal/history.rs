@@ -108,13 +108,18 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
         ),
         HunksBelongTogether(path) => say(
             format!("those hunks of {path} cannot be taken alone: they rest on uncommitted work that creates, removes or replaces the file"),
-            "Name the file's other hunks too, if `diff` lists any. If git does not have the file yet, `promote --force` without --split or --hunk commits it whole.",
+            "Name the file's other hunks too, if `diff` lists any. If git does not have the file yet, `promote --force` without --split or --hunk commits it whole; or name only the other files.",
         ),
         HoldsMovedLines { path, from, revision } => say(
-            format!("that hunk of {path} has uncommitted lines of yours, which the agent moved there from {from}"),
+            format!("that part of {path} has uncommitted lines of yours, which the agent moved there from {from}"),
             format!("Put them back first with `editgate undo {} --path {}`, or undo the whole turn.", revision.short(), as_typed(&[from.as_str().into()])),
         ),
         NothingToRedo => say("there is no undo left to reverse", "`editgate log` lists what has been done and undone."),
+        CannotRedo => say(
+            "the newest undo only brought back ignored files, branches or stashes, which `redo` leaves as they are",
+            "To reverse an older undo, give its revision from `editgate log` to `editgate undo`.",
+        ),
+        HeldOnTop(path) => say(format!("a later turn holds a change to {path} on top of this one's"), "Undo the later turn first."),
         NothingKept => say("no uncommitted hunk has been kept", "Keep some in `editgate review`, or leave out --kept to commit all."),
         UndoOneAndAll => say("`undo` takes either one revision or all of a session's", "Leave out one of the two."),
         UndoAllOfDefault => say(
@@ -135,8 +140,7 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
             format!("`gc --keep` dropped what revision {} replaced", revision.short()),
             "Restore its files from a commit of the project's.",
         ),
-        NothingLeftToUndo(session) => say(
-            format!("session {session} has no change left to undo"),
+        NothingLeftToUndo(session) => say( if session == "default" && matches!(to, Frontend::Shell) { "you have no change of your own left to undo".into() } else { format!("session {session} has no change left to undo") },
             to.pick(
                 "To undo an agent's last prompt, pass --turn. Or name a revision from `editgate log`, a hunk from `editgate diff` with --hunk, or a session from `editgate sessions` with --by.",
                 "Give a revision from `log` as \"rev\".",
@@ -209,7 +213,7 @@ format!("all that is left to undo is uncertain, and may be someone else's work: 
                     "Name that hunk too, or pass --force to commit half of the move."
                 }
                 all if all.iter().any(|work| matches!(work, base::OtherWork::Beneath(_))) => {
-                    "Choose only other hunks with --hunk (`editgate diff` lists them), or pass --force to commit these with the work that they replaced."
+                    "Name only the other files, choose other hunks with --hunk (`editgate diff` lists them), or pass --force to commit these with the work that they replaced."
                 }
                 all if all.iter().all(|work| matches!(work, base::OtherWork::Staged)) => {
                     "Commit or unstage those changes first, name the other files, or pass --force to commit these all the same."

@@ -10,6 +10,7 @@ mod text;
 use std::fmt;
 
 use super::{FileReport, Frontend, Outcome, Render, recovery};
+use crate::base::words::listed;
 use crate::base::words::{one_line, shell_quoted, spelled_out};
 use crate::base::{Code, Error, Fault, FileVersion, HunkMiss, Note, Notice, Refusal, StageError, Usage};
 use crate::repo::project::CONFIG_FILE;
@@ -91,7 +92,8 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
             outcome.next("The file changed after it was staged. Run the command again.")
         }
         (Note::Command { output, .. }, _) => super::change::with_output(outcome, output),
-        (Note::BaseConfig, _) => {
+        (Note::FixedByHook(paths), _) => outcome.next(format!("A hook has changed {}. If that was all it wanted, run this command again.", listed(paths.iter(), 5))),
+(Note::BaseConfig, _) => {
             outcome.next(format!("Correct {CONFIG_FILE} on the base branch: a range is judged by the config of BASE."))
         }
         (Note::Settings, Code::OutsideProject) => {

@@ -5,6 +5,7 @@ use crate::base::StageError::{self, *};
 use crate::base::words::{count, listed};
 use crate::base::{Fault, VerifierReport};
 use crate::front::render::{Frontend, Outcome};
+use crate::verify::stage::NOT_CHECKED;
 
 const WITHOUT_MOUNT: &str = "the stage is not mounted here";
 
@@ -12,20 +13,20 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
     match error {
         Failed { report, fault } => match fault {
             Fault::Failed => {
-                verifier(report, &ending(report, "failed"), "Mend what the output reports, then verify again.")
+                verifier(report, &ending(report, "failed"), "Fix these errors, then verify again.")
             }
             Fault::Broken => verifier(
                 report,
                 &ending(report, "fails with this change"),
-                together(to, "Mend what the output reports, and send the change again.", ["", ""]),
+                together(to, "Fix these errors, and send the change again.", ["", ""]),
             ),
             Fault::New(new) => verifier(report, &format!("has {}", count(*new, "new finding")), MEND),
             Fault::Uncovered(found) => verifier(
                 report,
                 &format!("has {} that it does not get to without this change", count(*found, "finding")),
                 to.pick(
-                    "Mend those that are from your own work. If none is, give the change or `promote` --allow already_failing.",
-                    "Mend those that are from your own work. If none is, add \"allow\": [\"already_failing\"].",
+                    "Fix those that are from your own work. If none is, give the change or `promote` --allow already_failing.",
+                    "Fix those that are from your own work. If none is, add \"allow\": [\"already_failing\"].",
                 ),
             ),
             Fault::InDoubt(why) => verifier(
@@ -50,10 +51,10 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
             let next_action = match is_liftable {
                 true => together(
                     to,
-                    "Mend the failure too if it is from your own work; if not, leave it to its owner.",
+                    "Fix the failure too if it is from your own work; if not, leave it to its owner.",
                     anyway,
                 ),
-                false => "Mend what the verifier reports in the same change. This project never lifts already_failing."
+                false => "Fix these errors in the same change. This project never overrides already_failing."
                     .into(),
             };
             verifier(report, &ending(report, "fails without this change too"), next_action)
@@ -67,15 +68,20 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
                 humantime::format_duration(*timeout)
             ),
         ),
+        Unavailable(report) if report.output.starts_with(NOT_CHECKED) => verifier(
+            report,
+            &format!("does not see the change: {WITHOUT_MOUNT}"),
+            "Have its scripts use relative paths, and add to PYTHONPATH rather than replace it.",
+        ),
         Unavailable(report) => verifier(
             report,
             &ending(report, "could not find or start a command"),
             "If the change is to a script that the verifier runs, correct it. Otherwise install the program or correct \
-             the command; if git ignores the program's directory, have it listed under [stage] link in .editgate.toml.",
+             the command; if the program is in a cache such as `target`, have it listed under [stage] include in .editgate.toml.",
         ),
         Interrupted => say("interrupted before it was verified", "Nothing was written. Send it again."),
         ChangeFromInside => say(
-            "a change was asked of the gate from inside its stage",
+            "a change was asked of editgate from inside its stage",
             "Write the file directly: `editgate run` and verifiers with fix = true land what they change.",
         ),
         VerifyFromInside => say(
@@ -87,7 +93,7 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
             "Resolve the conflict and `git add` the file, then try again.",
         ),
         IgnoredDirectory(dir) => say(
-            format!("{} is ignored, so the stage does not have it", dir.display()),
+            format!("{} is a cache or another work tree, so the stage does not have it", dir.display()),
             "Run the command from a directory of sources.",
         ),
         ArgumentReachesProject(root) => say(
@@ -96,14 +102,6 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
                 root.display()
             ),
             "Write the path relative to the current directory, or pass it as an argument of its own.",
-        ),
-        NotReadOnly { shared, cause } => say(
-            format!(
-                "cannot make the mounts at and under {} read-only for the dry run: {cause}",
-                listed(shared.iter().map(|path| path.display()), 5)
-            ),
-            "Remove the cause, or set mount = \"never\" under [stage] in .editgate.toml. Without a mount, a dry run gets \
-             copies of the shared directories.",
         ),
         ChangedOutside(paths) => say(
             format!(
@@ -156,7 +154,7 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
     }
 }
 
-const MEND: &str = "Mend what the output reports, and try again.";
+const MEND: &str = "Fix these errors, and try again.";
 const FIXERS: &str = "Write the files the way the fixers want them, or have the fixers corrected in .editgate.toml.";
 
 fn verifier(report: &VerifierReport, what: &str, next_action: impl Into<String>) -> Outcome {

@@ -1,7 +1,7 @@
 //! A tree that holds exactly a git tree or an index, for judging what is staged or committed.
 //!
 //! Working files stand in for the blobs that they are known to equal, so the stage stays warm. Git checks out
-//! the rest, through the project's filters. Submodules, included files and shared directories are the working tree's.
+//! the rest, through the project's filters. Submodules, ignored files and shared directories are the working tree's.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -70,6 +70,7 @@ impl Contents {
             |file: &&Listed| self.leaf(file.path).is_some_and(|item| file.is(item, &project.root, &known));
         let (kept, mut missing): (Vec<_>, Vec<_>) = listed.iter().partition(has_stand_in);
         let kept = HashSet::<_>::from_iter(kept.into_iter().map(|file| file.path));
+        missing.iter().for_each(|file| self.note_surveyed(file.path));
         self.tree.retain(|path, item| {
             item.role != Role::Source || kept.contains(path) || submodules.iter().any(|dir| path.starts_with(dir))
         });

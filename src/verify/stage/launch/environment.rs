@@ -29,6 +29,11 @@ pub(super) fn prepare(command: &mut Command, paths: &StagePaths, tree: &Contents
     for name in GIT_VARIABLES.iter().chain(&SHARED_OUTPUT) {
         command.env_remove(name);
     }
+    // Without a copy of the environment, only the import hook keeps Python in the stage. Its bytecode shows if that fails.
+    let is_environment = |dir: &PathBuf| paths.root.join(dir).join("pyvenv.cfg").exists();
+    if paths.mount == MountMode::Unmounted && paths.environment.is_none() && !tree.shared.iter().any(is_environment) {
+        command.env("PYTHONPYCACHEPREFIX", paths.bytecode()).env_remove("PYTHONDONTWRITEBYTECODE");
+    }
     super::cargo::keep_output_apart(command, paths, tree);
     command.env(STAGE_VARIABLE, paths.visible_root()).env("PWD", cwd).env_remove("OLDPWD");
     Ok(())
@@ -43,7 +48,10 @@ fn redirect_paths(command: &mut Command, paths: &StagePaths, tree: &Contents) ->
     let is_removed = |staged: &Path| tree.removed.iter().any(|path| paths.tree.join(path).starts_with(staged));
     let moved = |path: PathBuf| match paths.staged_path(&path) {
         Some(staged) if staged.symlink_metadata().is_ok() || is_removed(&staged) => staged.components().collect(),
-        _ => path,
+        _ => match paths.environment.as_ref().and_then(|outside| path.strip_prefix(outside).ok()) {
+            Some(rest) => paths.own_environment().join(rest).components().collect(),
+            None => path,
+        },
     };
     let mut python_path = OsString::from(&python);
     for (name, value) in std::env::vars_os() {

@@ -8,7 +8,7 @@ pub(in crate::verify::stage) const PLACEHOLDER: &str = "{files}";
 const SCRIPT_BYTES: usize = 100_000;
 
 /// A command for `sh -c`, and the variables that it needs.
-#[derive(Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(in crate::verify::stage) struct Script {
     pub text: String,
     pub variables: Vec<(String, String)>,

@@ -2,6 +2,7 @@
 
 mod cargo;
 mod environment;
+mod escapes;
 mod files;
 mod output;
 mod process;
@@ -15,9 +16,11 @@ use std::time::Duration;
 
 use super::contents::{Contents, MountMode};
 use super::mirror::{StagePaths, is_same_directory};
+use super::relocate::relocated;
 use crate::base::Control;
-use crate::base::platform::mount::{Access, Bind, bind_for};
+use crate::base::platform::mount::{Bind, bind_for};
 use crate::base::platform::process::sh;
+use crate::base::platform::reaper;
 use crate::base::words::excerpt;
 use crate::repo::project::Project;
 use process::Leftovers;
@@ -29,14 +32,6 @@ pub(crate) use process::{Finished, shell};
 /// How far into a text another name of the project's root is looked for.
 const MAX_ROOT_CHARS: usize = 512;
 
-/// What becomes of a command's writes to the directories that the stage shares with the project.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SharedDirs {
-    Discarded,
-    /// They fail. Only a mount can enforce that; without one they are discarded.
-    ReadOnly,
-}
-
 /// A stage that holds `tree`.
 pub(super) struct Launcher<'a> {
     pub project: &'a Project,
@@ -47,12 +42,16 @@ pub(super) struct Launcher<'a> {
 
 impl Launcher<'_> {
     /// Runs `script` in `dir`, which is relative to the root.
-    pub fn script(&self, script: Script, dir: &Path, timeout: Duration) -> io::Result<Finished> {
+    pub fn script(&self, script: Script, dir: &Path, timeout: Duration, shared: &[Bind]) -> io::Result<Finished> {
         let mut command = match self.paths.mount {
             MountMode::Mounted => sh(&script.text),
-            MountMode::Unmounted => sh(&environment::keeping_python_hook(&script.text)),
+            MountMode::Unmounted => {
+                let moved = relocated(script.text.as_bytes(), &self.paths.root, &self.paths.tree);
+                let text = moved.and_then(|text| String::from_utf8(text).ok()).unwrap_or(script.text);
+                sh(&environment::keeping_python_hook(&text))
+            }
         };
-        self.enter(&mut command, dir, &self.paths.shared_binds(self.tree, &Access::Writable))?;
+        self.enter(&mut command, dir, shared)?;
         command.envs(script.variables);
         self.finish(command, timeout)
     }
@@ -105,9 +104,12 @@ impl Launcher<'_> {
         environment::prepare(command, self.paths, self.tree, &cwd)
     }
 
-    fn finish(&self, command: Command, timeout: Duration) -> io::Result<Finished> {
-        // What it leaves running could write to the stage during the next verifier.
-        let mut finished = process::run(command, b"", timeout, self.control, Leftovers::Killed)?;
+    fn finish(&self, mut command: Command, timeout: Duration) -> io::Result<Finished> {
+        // What it leaves running could write to the stage during the next verifier, or answer the user from there.
+        reaper::end_descendants_with(&mut command);
+        let finished = process::run(command, b"", timeout, self.control, Leftovers::Killed);
+        reaper::end_marked(STAGE_VARIABLE, self.paths.visible_root());
+        let mut finished = finished?;
         // Whoever reads the output works on the project's paths.
         let (tree, root) = (self.paths.tree.to_string_lossy(), self.paths.root.to_string_lossy());
         finished.output = excerpt(&finished.output.replace(&*tree, &root));

@@ -97,6 +97,11 @@ pub(super) fn run(
         group.leftovers = Leftovers::Spared;
     }
     drop(group);
+    if !ended_by_itself {
+        // Its descendants in other groups are ended before it is.
+        let killed = Instant::now();
+        watch.until(|| killed.elapsed() >= GRACE)?;
+    }
     if !ended_by_itself && control.is_cancelled() {
         return Err(io::ErrorKind::Interrupted.into());
     }

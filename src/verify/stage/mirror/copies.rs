@@ -1,151 +1,249 @@
-//! Copies of the shared directories, for a command that cannot have overlays. They are kept beside the stage, and are
-//! moved into it for one command at a time, so only the first command pays for copying everything.
+//! The stage's copies of the project's ignored files, and of the shared directories that have no overlay.
+//!
+//! A copy follows the project's file. What a verifier writes over it stays until that file changes, as build output
+//! has to; installed packages and databases are put back instead.
 
-use std::fs::{self, File};
-use std::io;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use gix::bstr::ByteSlice;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::Mirror;
-use super::private::is_copied;
-use crate::base::Control;
-use crate::base::platform::fs::{at, if_readable, read_regular};
-use crate::base::platform::{self, FileKind, Listing, Stat};
-use crate::repo::tree::{Role, quick_hash};
-use crate::verify::stage::contents::MountMode;
-use crate::verify::stage::fs::{ensure_dir, ensure_link, remove};
+use super::StagePaths;
+use super::manifest::{Key, Manifest, Record};
+use super::private::is_package_cache;
+use crate::base::platform::fs::{at, clone_to, copy_to, free_bytes, if_readable, open_regular, permissions};
+use crate::base::platform::{FileKind, Listing, Stat};
+use crate::base::stored::{self, stored};
+use crate::repo::project::physical;
+use crate::repo::tree::{Entry, Moment, Name, Stamp};
+use crate::verify::stage::contents::{Contents, MountMode, is_a_log, stays_behind};
+use crate::verify::stage::fs::{ensure_dir, ensure_link, is_direct, remove};
+use crate::verify::stage::relocate::relocated;
 
-/// Larger files in a `bin` are programs, not scripts that an installer wrote.
-const MAX_SCRIPT_BYTES: u64 = 64 << 10;
+/// A larger file is not searched for the project's path.
+const MAX_TEXT_BYTES: u64 = 4 << 20;
+/// Outside packages, a larger file is left out unless the disk can clone it.
+const MAX_COPIED_BYTES: u64 = 1 << 30;
 
-/// A copy that is in the stage. If editgate is killed now, it goes with the stage, so no used copy is trusted.
-pub(super) struct Lent {
-    pub dir: PathBuf,
-    /// Where it is kept between commands.
-    kept: PathBuf,
-    /// Keeps its inode number from passing to another directory.
-    open: File,
+/// What has been copied. It counts only while the stage has a manifest.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Copies {
+    tops: Vec<Name>,
+    records: Manifest,
 }
 
-impl Lent {
-    /// Where the stage's own entry for the directory waits.
-    fn aside(&self) -> PathBuf {
-        self.kept.with_extension("aside")
+stored!(Copies, "copies 1", is_binary = true);
+
+/// One of the files or directories that are copied.
+struct Top<'a> {
+    paths: &'a StagePaths,
+    tree: &'a Contents,
+    before: &'a Manifest,
+    began: Moment,
+    has_copied: &'a AtomicBool,
+    is_cancelled: &'a (dyn Fn() -> bool + Sync),
+    is_packages: bool,
+    /// Where a directory of packages is if that is outside the project, and where a command sees its copy.
+    elsewhere: Option<(PathBuf, PathBuf)>,
+}
+
+impl Copies {
+    pub fn load(paths: &StagePaths) -> Option<Copies> {
+        let mut copies: Copies = stored::decode(&std::fs::read(paths.copies_file()).ok()?)?;
+        copies.records.note_boot();
+        Some(copies)
     }
-}
 
-impl Mirror {
-    pub(super) fn lend_copies(&self, dirs: &[PathBuf], control: &Control) -> io::Result<Vec<Lent>> {
-        let copies = self.paths.home.join("copies");
-        let kept = |dir: &PathBuf| copies.join(format!("{:016x}", quick_hash((dir, self.paths.mount))));
-        ensure_dir(&copies)?;
-        let wanted: Vec<_> = dirs.iter().map(kept).collect();
-        let present = Listing::of(&copies)?.entries.into_iter().map(|(name, _)| copies.join(name));
-        present.filter(|copy| !wanted.contains(copy)).try_for_each(|copy| remove(&copy))?;
-        let lend = |(dir, kept): (&PathBuf, PathBuf)| {
-            let _copying = control.activity(&format!("copying {} into the stage", dir.display()));
-            self.refresh(dir, &self.paths.root.join(dir), &kept, control)?;
-            let (place, lent) = (self.paths.tree.join(dir), Lent { dir: dir.clone(), open: File::open(&kept)?, kept });
-            fs::rename(&place, lent.aside()).and_then(|()| fs::rename(&lent.kept, &place)).map_err(at(&place))?;
-            Ok(lent)
+    /// Whether `stat` is that of a copy which nothing has touched.
+    pub fn has(&self, key: Key, stat: &Stat) -> bool {
+        self.records.get(key).is_some_and(|record| record.staged == Stamp::of(stat))
+    }
+
+    /// Removes the copies that are not among `tops`, which are sorted.
+    pub fn retain(&self, paths: &StagePaths, tops: &[&PathBuf]) -> io::Result<()> {
+        let is_gone = |old: &&Name| tops.binary_search_by(|top| top.as_path().cmp(old.as_ref())).is_err();
+        let gone = self.tops.iter().filter(is_gone).map(|old| paths.tree.join(old));
+        gone.filter(|old| old.parent().is_some_and(is_direct)).try_for_each(|old| remove(&old))
+    }
+
+    /// Brings `tops` up to date. Returns whether it has copied a file.
+    pub fn refresh(
+        &mut self,
+        paths: &StagePaths,
+        tree: &Contents,
+        tops: &[&PathBuf],
+        is_cancelled: &(dyn Fn() -> bool + Sync),
+    ) -> io::Result<bool> {
+        let (before, began, has_copied) = (&self.records, Moment::now(), &AtomicBool::new(false));
+        let mut tops = tops.to_vec();
+        tops.retain(|top| !top.ancestors().any(|above| tree.leaf(above).is_some()));
+        for dir in tops.iter().filter_map(|top| top.parent()).filter(|dir| tree.directory(dir).is_none()) {
+            let missing = Vec::from_iter(dir.ancestors().take_while(|dir| tree.directory(dir).is_none()));
+            missing.iter().rev().try_for_each(|dir| ensure_dir(&paths.tree.join(dir)))?;
+        }
+        let copy = |(path, real): (PathBuf, PathBuf)| {
+            // Only the environment from outside the project has an absolute one.
+            let is_packages = tree.is_packages(&path) || path.is_absolute();
+            let behind = real.canonicalize().ok().filter(|behind| is_packages && !behind.starts_with(&paths.root));
+            let named = if path.is_absolute() { Some(real.clone()) } else { behind.clone() };
+            let elsewhere = named.map(|named| (named, paths.visible_root().join(&path)));
+            let top = Top { paths, tree, before, began, has_copied, is_cancelled, is_packages, elsewhere };
+            top.refresh(&path, &behind.unwrap_or(real))
         };
-        dirs.iter().zip(wanted).map(lend).collect()
+        let all = tops.iter().map(|top| (top.to_path_buf(), paths.root.join(top)));
+        let all = Vec::from_iter(all.chain(paths.environment.clone().map(|real| (paths.own_environment(), real))));
+        let records = all.into_par_iter().map(copy).collect::<io::Result<Vec<_>>>()?;
+        let tops = tops.iter().map(|top| Name(top.into())).collect();
+        *self = Copies { tops, records: Manifest::new(records.into_iter().flatten(), 0, paths.mount) };
+        remove(&paths.copies_file()).and_then(|()| std::fs::write(paths.copies_file(), stored::encode(self)))?;
+        Ok(has_copied.load(Ordering::Relaxed))
     }
+}
 
-    /// Where the copy is after the command, which may have moved, replaced or removed it.
-    pub(super) fn find(&self, lent: &Lent) -> Option<PathBuf> {
-        let place = self.paths.tree.join(&lent.dir);
-        if is_direct(&place) {
-            return Some(place);
+impl Top<'_> {
+    fn refresh(&self, path: &Path, real: &Path) -> io::Result<Vec<(Key, Record)>> {
+        let Some(stat) = if_readable(Stat::at(real))?.flatten() else { return Ok(Vec::new()) };
+        if stat.kind() == FileKind::Directory {
+            return self.directory(path, real, self.is_packages);
         }
-        let (inode, mut dirs) = (Stat::of(&lent.open).ok()?.inode, vec![self.paths.tree.clone()]);
-        while let Some(dir) = dirs.pop() {
-            if Stat::at(&dir).ok().flatten().is_some_and(|stat| stat.inode == inode) {
-                return Some(dir);
-            }
-            let entries = Listing::of(&dir).into_iter().flat_map(|listing| listing.entries);
-            dirs.extend(entries.filter(|(_, kind)| *kind == FileKind::Directory).map(|(name, _)| dir.join(name)));
-        }
-        None
-    }
-
-    pub(super) fn take_back(&self, lent: Lent, found: Option<PathBuf>) -> io::Result<()> {
-        let place = self.paths.tree.join(&lent.dir);
-        found.map_or(Ok(()), |copy| fs::rename(copy, &lent.kept))?;
-        match place.parent().is_some_and(is_direct) {
-            true => remove(&place).and_then(|()| fs::rename(lent.aside(), &place)),
-            false => remove(&lent.aside()),
+        let (key, present) = (Key::of(path), Stat::at(&self.paths.tree.join(path))?);
+        match self.kept(key, (Path::new(""), path.as_os_str()), (&stat, present), false) {
+            Some(record) => Ok(vec![(key, record)]),
+            None => self.put(path, real, &stat).map(Vec::from_iter),
         }
     }
 
-    /// Makes `copy` the same as `real`, which is in the shared directory `dir`.
-    fn refresh(&self, dir: &Path, real: &Path, copy: &Path, control: &Control) -> io::Result<()> {
-        if control.is_cancelled() || control.within(std::time::Duration::MAX).is_zero() {
+    /// With `resets`, nothing that a verifier wrote stays.
+    fn directory(&self, dir: &Path, real: &Path, resets: bool) -> io::Result<Vec<(Key, Record)>> {
+        if (self.is_cancelled)() {
             return Err(io::ErrorKind::Interrupted.into());
         }
-        let present = ensure_dir(copy).and_then(|()| Listing::of(copy)).map_err(at(copy))?;
-        let Some(wanted) = if_readable(Listing::of(real)).map_err(at(real))? else {
-            return remove(copy).and_then(|()| ensure_dir(copy));
+        let wanted = if_readable(Listing::of(real)).map_err(at(real))?;
+        let Some(wanted) = wanted.filter(|wanted| self.is_packages || !stays_behind(real, wanted)) else {
+            return Ok(Vec::new());
         };
-        for (name, _) in present.entries.iter().filter(|(name, kind)| wanted.kind(name) != Some(*kind)) {
-            remove(&copy.join(name))?;
+        let (staged, key, laid) = (self.paths.tree.join(dir), Key::of(dir), self.tree.directory(dir));
+        let present = ensure_dir(&staged).and_then(|()| Listing::of(&staged)).map_err(at(&staged))?;
+        for (name, _) in present.entries.iter().filter(|(name, _)| wanted.kind(name).is_none()) {
+            let is_stale = resets && !is_package_cache(name) || self.before.get(key.join(name)).is_some();
+            if is_stale && laid.is_none_or(|laid| laid.find(name).is_none()) {
+                remove(&staged.join(name)).map_err(at(&staged))?;
+            }
         }
-        let mut dirs = Vec::new();
-        for (name, kind) in wanted.entries.iter().filter(|(_, kind)| is_copied(*kind)) {
-            let (from, to) = (real.join(name), copy.join(name));
-            let update = || match (*kind, wanted.stat(name)?, present.stat(name)?) {
-                (FileKind::Symlink, ..) => ensure_link(&to, &self.paths.link_target(&from.read_link()?, Role::Ignored)),
-                (_, Some(from), Some(to)) if is_current(&from, &to) => Ok(()),
-                (_, Some(stat), _) => self.copy_file(dir, &from, &to, &stat),
-                (_, None, _) => remove(&to),
-            };
-            if *kind == FileKind::Directory {
-                dirs.push((from, to));
-            } else {
-                if_readable(update()).map_err(at(&from))?;
+        let (mut records, mut dirs) = (vec![(key, Record::UNKNOWN)], Vec::new());
+        for (name, kind) in wanted.entries.iter().filter(|(name, _)| is_copied(name)) {
+            let (key, resets) = (key.join(name), resets && !is_package_cache(name));
+            if laid.is_some_and(|laid| laid.find(name).is_some_and(|item| item.entry != Entry::Directory)) {
+                continue;
+            } else if *kind == FileKind::Directory {
+                dirs.push((dir.join(name), real.join(name), resets));
+            } else if let Some(stat) = if_readable(wanted.stat(name))?.flatten() {
+                match self.kept(key, (dir, name), (&stat, present.stat(name)?), resets) {
+                    Some(record) => records.push((key, record)),
+                    None => records.extend(self.put(&dir.join(name), &real.join(name), &stat)?),
+                }
             }
         }
         drop((wanted, present));
-        dirs.into_par_iter().try_for_each(|(from, to)| self.refresh(dir, &from, &to, control))
+        let inner = dirs.into_par_iter().map(|(path, real, resets)| self.directory(&path, &real, resets));
+        records.extend(inner.collect::<io::Result<Vec<_>>>()?.into_iter().flatten());
+        Ok(records)
     }
 
-    /// Keeps the mtime, which Python's bytecode and other caches go by.
-    fn copy_file(&self, dir: &Path, from: &Path, to: &Path, stat: &Stat) -> io::Result<()> {
-        let modified = from.metadata()?.modified()?;
-        remove(to)?;
-        match self.relocated(dir, from, stat) {
-            Some(script) => {
-                fs::write(to, script).and_then(|()| fs::set_permissions(to, from.metadata()?.permissions()))?
-            }
-            None if stat.bytes_on_disk < stat.size => {
-                let copy = File::create(to)?;
-                platform::fs::copy(&File::open(from)?, &copy)?;
-                copy.set_permissions(from.metadata()?.permissions())?;
-            }
-            None => drop(fs::copy(from, to)?),
+    /// The record of a file whose copy can stay. `found` is the project's file, and the stage's.
+    fn kept(
+        &self,
+        key: Key,
+        (dir, name): (&Path, &OsStr),
+        found: (&Stat, Option<Stat>),
+        resets: bool,
+    ) -> Option<Record> {
+        let (record, removed) = (self.before.get(key)?, &self.tree.removed);
+        (record.source == Stamp::of(found.0)
+            && (record.staged == Stamp::of(&found.1?) || !resets && !is_a_log(Path::new(name)))
+            && (removed.is_empty() || !removed.contains(&dir.join(name))))
+        .then_some(record)
+    }
+
+    fn put(&self, path: &Path, real: &Path, stat: &Stat) -> io::Result<Option<(Key, Record)>> {
+        let is_removed = self.tree.removed.contains(path);
+        let staged = self.paths.tree.join(path);
+        if self.tree.directory(path).is_some() {
+            return Ok(None);
         }
-        File::open(to)?.set_modified(modified)
+        let put = remove(&staged).and_then(|()| match stat.kind() {
+            FileKind::Symlink if !is_removed => ensure_link(&staged, &self.link_target(real)?),
+            FileKind::Regular if !is_removed => self.copy(path, real, &staged),
+            _ => Ok(()),
+        });
+        if_readable(put).map_err(at(real))?;
+        let source = if Moment::when_settled(stat) < self.began { Stamp::of(stat) } else { Stamp::UNKNOWN };
+        Ok(Some((Key::of(path), Record { source, staged: Stamp::at(&staged) })))
     }
 
-    /// An installer's scripts name their directory by its absolute path: `.venv/bin/pip` would install in the project.
-    fn relocated(&self, dir: &Path, file: &Path, stat: &Stat) -> Option<Vec<u8>> {
-        let is_script = file.parent()?.ends_with("bin") && stat.size <= MAX_SCRIPT_BYTES;
+    fn link_target(&self, link: &Path) -> io::Result<PathBuf> {
+        let target = link.read_link()?;
+        // A relative link out of such a directory was written for a place where the stage does not have it.
+        let outside = self.elsewhere.as_ref().and_then(|(top, _)| {
+            physical(link.parent()?, &target).ok().filter(|end| target.is_relative() && !end.starts_with(top))
+        });
+        Ok(self.paths.link_target(&outside.unwrap_or(target)))
+    }
+
+    /// Keeps the mtime, which build tools and Python's bytecode go by.
+    fn copy(&self, path: &Path, real: &Path, staged: &Path) -> io::Result<()> {
+        let Some((file, stat)) = open_regular(real)? else { return Ok(()) };
+        let modified = file.metadata()?.modified()?;
+        let has_room = || -> io::Result<bool> {
+            let free = free_bytes(&File::open(&self.paths.home)?)?;
+            Ok(stat.bytes_on_disk <= MAX_COPIED_BYTES && stat.bytes_on_disk + MAX_COPIED_BYTES < free)
+        };
+        let copy = match self.relocated(path, &file, &stat)? {
+            Some(text) => std::fs::write(staged, text).and_then(|()| File::open(staged))?,
+            None if self.is_packages || stat.size <= MAX_TEXT_BYTES || has_room()? => copy_to(&file, staged)?,
+            None => match clone_to(&file, staged) {
+                Some(clone) => clone,
+                None => return Ok(()),
+            },
+        };
+        self.has_copied.fetch_or(!self.is_packages, Ordering::Relaxed);
+        copy.set_permissions(permissions(stat.permissions() & 0o777))?;
+        copy.set_modified(modified)
+    }
+
+    /// Generated files name the project by its absolute path: an editable install, `.venv/bin/pip`, `CMakeCache.txt`.
+    fn relocated(&self, path: &Path, mut file: &File, stat: &Stat) -> io::Result<Option<Vec<u8>>> {
+        let own = (self.paths.mount == MountMode::Unmounted).then_some((&self.paths.root, &self.paths.tree));
+        let moves = Vec::from_iter(own.into_iter().chain(self.elsewhere.iter().map(|(from, to)| (from, to))));
+        if moves.is_empty() || stat.size > MAX_TEXT_BYTES || self.is_packages && !is_by_an_installer(path) {
+            return Ok(None);
+        }
+        let mut text = Vec::new();
+        file.read_to_end(&mut text)?;
         // A `#!` line cannot quote a space.
-        let can_move = self.paths.mount == MountMode::Unmounted && !self.paths.home.to_string_lossy().contains(' ');
-        let text = (is_script && can_move).then(|| read_regular(file))?.filter(|text| !text.contains(&0))?;
-        let [old, new] = [&self.paths.root, &self.paths.tree].map(|top| top.join(dir).into_os_string());
-        Some(text.replace(old.as_encoded_bytes(), new.as_encoded_bytes()))
+        if text.contains(&0) || text.starts_with(b"#!") && self.paths.home.to_string_lossy().contains(' ') {
+            return Ok(None);
+        }
+        let next = |moved: Option<Vec<u8>>, (from, to): (&PathBuf, &PathBuf)| {
+            relocated(moved.as_ref().unwrap_or(&text), from, to).or(moved)
+        };
+        Ok(moves.into_iter().fold(None, next))
     }
 }
 
-/// The ctime tells of a change that kept the size and the mtime.
-fn is_current(real: &Stat, copy: &Stat) -> bool {
-    (real.size, real.mtime, real.mode) == (copy.size, copy.mtime, copy.mode) && real.ctime < copy.ctime
+/// Through a `.git`, git could reach a real repository.
+pub(super) fn is_copied(name: &OsStr) -> bool {
+    name != ".git" && name != "__pycache__"
 }
 
-/// Whether it is a directory that is reached through no link. One that the command made could lead to the project.
-fn is_direct(dir: &Path) -> bool {
-    dir.canonicalize().is_ok_and(|found| found == dir && found.is_dir())
+/// Whether the file was written on this machine, unlike the rest of a package.
+fn is_by_an_installer(file: &Path) -> bool {
+    let dir = file.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    ["bin", ".bin", "site-packages", "node_modules"].contains(&&*dir)
+        || file.ends_with("direct_url.json")
+        || file.ends_with("pyvenv.cfg")
 }

@@ -105,7 +105,7 @@ fn contents(
     let objects = if paths.mount == MountMode::Mounted { borrowed_objects(paths) } else { git.common.join("objects") };
     let mut exclude = std::fs::read(git.common.join("info/exclude")).unwrap_or_default();
     for dir in &tree.shared {
-        // `node_modules/` does not match a link of that name.
+        // The project may have a link there, or no rule for it.
         exclude.extend([b"\n/", dir.as_os_str().as_encoded_bytes(), b"\n"].concat());
     }
     let mut files: Vec<(PathBuf, Vec<u8>)> = vec![

@@ -13,7 +13,7 @@ use crate::content::change::Change;
 use crate::content::request::{MAX_REQUEST_BYTES, MAX_REQUEST_FILES};
 use crate::repo::project::Project;
 use crate::repo::tree::{Entry, Role, Rules, Stamp};
-use crate::verify::stage::contents::{Contents, MountMode, is_cache};
+use crate::verify::stage::contents::{Contents, is_cache};
 use crate::verify::stage::fs::ensure_dir;
 
 /// A path that may differ.
@@ -30,7 +30,6 @@ impl Mirror {
         let mut suspects = Vec::new();
         let outside = [self.paths.no_rules.clone(), self.paths.no_rules.clone()];
         self.suspects(tree, Path::new(""), &outside, &mut suspects).cannot("read the stage")?;
-        suspects.retain(|suspect| !self.is_moved_stand_in(tree, suspect));
         let held: HashMap<_, _> = held.iter().map(|held| (Path::new(held.path.as_str()), held)).collect();
         let (mut changes, mut total_bytes) = (Vec::new(), 0);
         for suspect in suspects {
@@ -89,15 +88,6 @@ impl Mirror {
             }
         }
         Ok(())
-    }
-
-    /// Whether it is the stage's own link to something shared, which the command moved or copied.
-    fn is_moved_stand_in(&self, tree: &Contents, suspect: &Suspect) -> bool {
-        let Suspect::At(path) = suspect else { return false };
-        let is_shared = |target: PathBuf| tree.shared.iter().any(|dir| target.starts_with(self.paths.root.join(dir)));
-        self.paths.mount == MountMode::Unmounted
-            && tree.leaf(path).is_none()
-            && self.paths.tree.join(path).read_link().is_ok_and(is_shared)
     }
 
     fn change_of(&self, project: &Project, tree: &Contents, suspect: &Suspect) -> Result<Option<Change>> {

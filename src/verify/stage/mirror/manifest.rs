@@ -42,6 +42,10 @@ pub(super) struct Record {
     pub staged: Stamp,
 }
 
+impl Record {
+    pub const UNKNOWN: Record = Record { source: Stamp::UNKNOWN, staged: Stamp::UNKNOWN };
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Manifest {
     /// Build output remembers absolute paths, so it is of no use in the other mode.
@@ -84,8 +88,12 @@ impl Manifest {
 
     pub fn load(file: &Path, mount: MountMode) -> Option<Manifest> {
         let mut manifest: Manifest = stored::decode(&read_regular(file)?)?;
-        manifest.is_of_another_boot = manifest.boot != boot_id();
+        manifest.note_boot();
         (manifest.is_mounted == (mount == MountMode::Mounted)).then_some(manifest)
+    }
+
+    pub fn note_boot(&mut self) {
+        self.is_of_another_boot = self.boot != boot_id();
     }
 
     pub fn save(&self, file: &Path) -> io::Result<()> {

@@ -3,6 +3,7 @@
 mod copies;
 mod git_dir;
 mod harvest;
+mod leftovers;
 mod manifest;
 mod pass;
 mod private;
@@ -16,17 +17,20 @@ use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 use super::contents::{Contents, MountMode};
-use super::fs::remove;
+use super::fs::{is_direct, remove};
 use super::home::Home;
 use crate::base::disk::{Dir, if_present};
-use crate::base::platform::fs::inode;
+use crate::base::platform::fs::{inode, open_regular};
 use crate::base::platform::mount::{Access, Bind, can_bind};
 use crate::base::platform::{FileKind, Stat, os_str, variable};
 use crate::base::{Content, Control, IoContext, ProjectPath, Result};
 use crate::repo::project::config::Mount;
 use crate::repo::project::{DiskEntry, Names, Project, folded};
-use crate::repo::tree::{Laid, Role, Rules, Stamp};
+use crate::repo::tree::{Laid, Rules, Stamp, quick_hash};
+use copies::Copies;
+use leftovers::Pending;
 use manifest::{Key, Manifest};
+use private::Overlay;
 use source::Original;
 
 pub(super) use git_dir::MARKER;
@@ -35,6 +39,13 @@ pub(super) struct Mirror {
     pub paths: StagePaths,
     /// `None` until a pass has checked what is on disk.
     manifest: Option<Manifest>,
+    copies: Copies,
+    overlays: Vec<Overlay>,
+    pending: Option<Pending>,
+    /// A hash of the tree that this request last put there. Its verifiers see what the earlier ones have built.
+    holding: Option<u64>,
+    /// Something that an earlier verifier may have built has been removed.
+    pub has_lost_output: bool,
     /// The last pass has put just the bytes there that its tree names.
     pub is_exact: bool,
 }
@@ -45,6 +56,8 @@ pub(super) struct StagePaths {
     pub tree: PathBuf,
     pub home: PathBuf,
     pub mount: MountMode,
+    /// The active Python environment, if it is outside the project and the stage is not mounted.
+    pub environment: Option<PathBuf>,
     has_git: bool,
     no_rules: Rules,
     names: Names,
@@ -59,7 +72,14 @@ impl Mirror {
             && can_bind(&[Bind { from: home.dir.clone(), onto: project.root.clone(), access: Access::Writable }]);
         let mount = if may_mount { MountMode::Mounted } else { MountMode::Unmounted };
         let (root, tree, has_git) = (project.root.clone(), home.tree.clone(), project.git.is_some());
+        let is_outside = |dir: &PathBuf| {
+            dir.join("pyvenv.cfg").exists()
+                && dir.is_absolute()
+                && dir.canonicalize().is_ok_and(|dir| !dir.starts_with(&root))
+        };
+        let environment = ["UV_PROJECT_ENVIRONMENT", "VIRTUAL_ENV"].into_iter().filter_map(variable).find(is_outside);
         let paths = StagePaths {
+            environment: environment.filter(|_| !may_mount),
             root,
             tree,
             home: home.dir.clone(),
@@ -68,7 +88,17 @@ impl Mirror {
             no_rules: Rules::none_for(project),
             names: Names::default(),
         };
-        Mirror { manifest: Manifest::load(&paths.manifest_file(), mount), paths, is_exact: false }
+        let copies = Copies::load(&paths);
+        Mirror {
+            manifest: copies.as_ref().and_then(|_| Manifest::load(&paths.manifest_file(), mount)),
+            copies: copies.unwrap_or_default(),
+            overlays: Vec::new(),
+            pending: Pending::load(&paths.pending_file()),
+            holding: None,
+            has_lost_output: false,
+            paths,
+            is_exact: false,
+        }
     }
 
     pub fn sync(&mut self, project: &Project, home: &Home, tree: &Contents, control: &Control) -> io::Result<()> {
@@ -84,27 +114,74 @@ impl Mirror {
                 other.display()
             )));
         }
-        remove(&paths.manifest_file())?;
-        let is_in_place = paths.tree.canonicalize().is_ok_and(|found| found == paths.tree);
+        let next = quick_hash((tree.id(), tree.ignored_stamp, tree.laid_versions()));
+        let is_new = self.holding.take() != Some(next);
+        if !is_direct(&paths.tree) {
+            self.distrust()?;
+        }
+        if is_new {
+            self.settle(tree)?;
+        }
+        remove(&self.paths.manifest_file())?;
         // A warm pass is short, and ending it early would cost all build output; so only a cold one can be cancelled.
-        let warm =
-            self.manifest.take().filter(|_| is_in_place).map(|before| pass::run(paths, tree, &before, &|| false));
-        let (manifest, is_exact) = match warm {
-            Some(Ok(passed)) => passed,
+        let manifest = match self.manifest.take().map(|before| self.fill(tree, &before, is_new, &|| false)) {
+            Some(Ok(manifest)) => manifest,
             _ => {
                 let _copying = control.activity("copying the project into the stage");
                 home.clear()?;
+                [self.paths.overlays_dir(), self.paths.bytecode()].iter().try_for_each(|dir| remove(dir))?;
+                self.copies = Copies::default();
                 let is_cancelled = || control.is_cancelled() || control.within(std::time::Duration::MAX).is_zero();
-                pass::run(paths, tree, &Manifest::default(), &is_cancelled)?
+                self.fill(tree, &Manifest::default(), true, &is_cancelled)?
             }
         };
-        self.is_exact = is_exact;
+        let paths = &self.paths;
         paths.names.forget();
         self.manifest.insert(manifest).save(&paths.manifest_file())?;
+        self.holding = Some(next);
         if paths.mount == MountMode::Unmounted {
             siblings::link(&paths.root, &paths.tree)?;
         }
         project.git.as_ref().map_or(Ok(()), |git| git_dir::refresh(project, git, paths, tree))
+    }
+
+    /// Puts the tree there. If it `is_new`, the ignored files and shared directories are brought up to date too.
+    fn fill(
+        &mut self,
+        tree: &Contents,
+        before: &Manifest,
+        is_new: bool,
+        is_cancelled: &(dyn Fn() -> bool + Sync),
+    ) -> io::Result<Manifest> {
+        let mut tops = Vec::from_iter(tree.ignored.iter().chain(&tree.shared));
+        if is_new {
+            self.choose_overlays(tree)?;
+            tops.retain(|top| self.overlays.iter().all(|overlay| overlay.dir != **top));
+            tops.sort();
+            self.copies.retain(&self.paths, &tops)?;
+        }
+        let pass::Done { manifest, is_exact, gone } = pass::run(&self.paths, tree, before, is_cancelled)?;
+        self.is_exact = is_exact;
+        self.drop_orphans(tree, &manifest, &gone)?;
+        if is_new && self.copies.refresh(&self.paths, tree, &tops, is_cancelled)? {
+            // The project's build output was not made from these, so it must not look newer.
+            for path in tree.on_trial().keys().filter(|path| tree.leaf(Path::new(path)).is_some()) {
+                let Ok(Some((file, _))) = open_regular(&self.paths.tree.join(path)) else { continue };
+                if before
+                    .get(Key::of(Path::new(path)))
+                    .is_some_and(|it| it.staged == Stamp::at(&self.paths.tree.join(path)))
+                {
+                    file.set_modified(file.metadata()?.modified()?.max(std::time::SystemTime::now()))?;
+                }
+            }
+        }
+        Ok(manifest)
+    }
+
+    /// The next sync builds the stage again.
+    fn distrust(&mut self) -> io::Result<()> {
+        self.manifest = None;
+        remove(&self.paths.manifest_file())
     }
 
     /// Whether the stage still has the bytes that `tree` has at `path`, or still no file if that has none.
@@ -123,7 +200,7 @@ impl Mirror {
             }
             Some((item, Some(target))) => Ok(staged
                 .read_link()
-                .is_ok_and(|found| item.is_link_to(&found) || found == self.paths.link_target(&target, Role::Source))),
+                .is_ok_and(|found| item.is_link_to(&found) || found == self.paths.link_target(&target))),
             None => {
                 // Through a link that took a directory's place, the path may lead to some other file.
                 let is_direct = staged.parent().is_some_and(|dir| dir.canonicalize().is_ok_and(|found| found == dir));
@@ -170,12 +247,6 @@ impl StagePaths {
         if self.mount == MountMode::Mounted { &self.root } else { &self.tree }
     }
 
-    /// The project's shared directories, each at its place in the stage.
-    pub fn shared_binds(&self, tree: &Contents, access: &Access) -> Vec<Bind> {
-        let bind = |dir| Bind { from: self.root.join(dir), onto: self.tree.join(dir), access: access.clone() };
-        tree.shared.iter().map(bind).collect()
-    }
-
     /// What a verifier's namespace needs, in order: the last one hides the sources of the others.
     pub fn binds(&self, project: &Project, shared: &[Bind]) -> Vec<Bind> {
         let objects = project.git.iter().map(|git| git.common.join("objects"));
@@ -198,9 +269,31 @@ impl StagePaths {
         !stored.to_string_lossy().nfc().eq(self.tree.join(path).to_string_lossy().nfc())
     }
 
-    fn link_target(&self, target: &Path, role: Role) -> PathBuf {
-        let is_redirected = self.mount == MountMode::Unmounted && role != Role::Shared;
+    fn link_target(&self, target: &Path) -> PathBuf {
+        let is_redirected = self.mount == MountMode::Unmounted;
         is_redirected.then(|| self.staged_path(target)).flatten().unwrap_or_else(|| target.to_owned())
+    }
+
+    /// Where the copy of [`StagePaths::environment`] is.
+    pub fn own_environment(&self) -> PathBuf {
+        self.home.join("environment")
+    }
+
+    /// Where Python keeps its bytecode if the stage is not mounted.
+    pub fn bytecode(&self) -> PathBuf {
+        self.home.join("bytecode")
+    }
+
+    fn copies_file(&self) -> PathBuf {
+        self.home.join("copies")
+    }
+
+    fn overlays_dir(&self) -> PathBuf {
+        self.home.join("overlays")
+    }
+
+    fn pending_file(&self) -> PathBuf {
+        self.home.join("pending")
     }
 
     fn manifest_file(&self) -> PathBuf {

@@ -1,7 +1,9 @@
 //! One parallel pass over the stage, which makes it hold a tree. Ignored build output stays; all else is synced.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -28,19 +30,27 @@ struct Pass<'a> {
     before: &'a Manifest,
     own_second: u64,
     used_own_second: AtomicBool,
+    gone: Mutex<Vec<OsString>>,
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
 /// A record, and the time after which any write to its staged file changes the stamp.
 type Placed = (Key, Record, Moment);
 
-/// Also says whether the stage has just the bytes that `tree` names.
+pub(super) struct Done {
+    pub manifest: Manifest,
+    /// The stage has just the bytes that the tree names.
+    pub is_exact: bool,
+    /// The names of the files that the last tree had, and this one does not.
+    pub gone: Vec<OsString>,
+}
+
 pub(super) fn run(
     paths: &StagePaths,
     tree: &Contents,
     before: &Manifest,
     is_cancelled: &(dyn Fn() -> bool + Sync),
-) -> io::Result<(Manifest, bool)> {
+) -> io::Result<Done> {
     let (own_second, began) = (since_epoch().as_secs().max(before.last_second + 1), Moment::now());
     let pass = Pass {
         paths,
@@ -50,6 +60,7 @@ pub(super) fn run(
         before,
         own_second,
         used_own_second: false.into(),
+        gone: Mutex::default(),
         is_cancelled,
     };
     let placed = pass.folder(Path::new(""), Key::ROOT, &paths.no_rules)?;
@@ -59,7 +70,8 @@ pub(super) fn run(
         false => (key, Record { source: Stamp::UNKNOWN, ..record }),
     });
     let last_second = if pass.used_own_second.into_inner() { own_second } else { before.last_second };
-    Ok((Manifest::new(records, last_second, paths.mount), pass.is_exact.into_inner()))
+    let (is_exact, gone) = (pass.is_exact.into_inner(), pass.gone.into_inner().unwrap_or_default());
+    Ok(Done { manifest: Manifest::new(records, last_second, paths.mount), is_exact, gone })
 }
 
 impl Pass<'_> {
@@ -86,7 +98,10 @@ impl Pass<'_> {
                 _ if is_ignored && !was_placed => {}
                 // A directory that the project no longer has goes whole, or Python would import what is left of it.
                 FileKind::Directory if name != ".git" && is_ignored == was_placed => dirs.push((path, key)),
-                _ => remove(&full.join(name)).map_err(at(&full.join(name)))?,
+                _ => {
+                    self.note_gone(&path, key);
+                    remove(&full.join(name)).map_err(at(&full.join(name)))?
+                }
             }
         }
 
@@ -119,6 +134,16 @@ impl Pass<'_> {
         Ok(placed)
     }
 
+    fn note_gone(&self, path: &Path, key: Key) {
+        match self.before.get(key).map(|_| Listing::of(&self.paths.tree.join(path)).map(|listing| listing.entries)) {
+            Some(Ok(inner)) => inner.iter().for_each(|(name, _)| self.note_gone(&path.join(name), key.join(name))),
+            Some(Err(_)) => {
+                self.gone.lock().into_iter().for_each(|mut gone| gone.extend(path.file_name().map(Into::into)))
+            }
+            None => {}
+        }
+    }
+
     /// Lists the directory only if it may have unexpected entries. Adding or removing one changes its stamp.
     fn open(&self, full: &Path, key: Key, wanted: &Directory) -> io::Result<(Listing, Record)> {
         let names = Stamp(wanted.present().fold(1, |sum, item| quick_hash((sum, item.name.as_encoded_bytes()))));
@@ -146,8 +171,8 @@ impl Pass<'_> {
             if wanted.entry.file().is_some() && !wanted.is_link_to(&target) {
                 self.note_changed(path, wanted)?;
             }
-            ensure_link(&staged, &self.paths.link_target(&target, wanted.role))?;
-            return Ok(Some((key, Record { source: Stamp::UNKNOWN, staged: Stamp::UNKNOWN }, Moment::default())));
+            ensure_link(&staged, &self.paths.link_target(&target))?;
+            return Ok(Some((key, Record::UNKNOWN, Moment::default())));
         }
         let Some(original) = Original::open(self.tree, &self.paths.root, path, wanted.entry)? else {
             return remove(&staged).and_then(|()| self.note_changed(path, wanted)).map(|()| None);

@@ -1,4 +1,4 @@
-//! Giving `run`'s command its own version of each shared directory, and telling what it wrote there.
+//! Giving the stage its own version of each shared directory, and telling what a command wrote there.
 //!
 //! Read-only directories would not do: tools keep caches in them, and `uv run` reinstalls the project. Nor would
 //! repairing the project afterwards, which a SIGKILL prevents and which would also undo what others did meanwhile.
@@ -10,32 +10,33 @@ use std::{fs, io};
 use rayon::prelude::*;
 
 use super::Mirror;
-use super::copies::Lent;
+use super::copies::is_copied;
 use crate::base::platform::fs::at;
 use crate::base::platform::mount::{Access, Bind, can_bind};
 use crate::base::platform::{FileKind, Listing, Stat};
-use crate::base::{Control, OrLog};
-use crate::repo::tree::{Moment, Role};
-use crate::verify::stage::SharedDirs;
+use crate::repo::tree::{Moment, quick_hash};
 use crate::verify::stage::contents::{Contents, MountMode};
-use crate::verify::stage::fs::{ensure_dir, remove};
+use crate::verify::stage::fs::{ensure_dir, is_direct, remove};
 
-/// Writes under these names are discarded without a warning.
+/// Among packages, what is written under these names is build output.
 const CACHES: [&str; 7] = ["__pycache__", ".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".lock"];
+/// What tools print when they try to remove an overlay, to rename a directory in one, or to write another group's file there.
+const OVERLAY_ERRORS: [&str; 6] =
+    ["resource busy", "EBUSY", "cross-device link", "EXDEV", "too large for defined data type", "EOVERFLOW"];
+/// A file by which a stage does without overlays.
+const NO_OVERLAYS: &str = "no-overlays";
 
-/// What stands between one command and the project's shared directories.
-pub(in crate::verify::stage) struct Private {
-    /// What a mounted stage needs for them.
-    pub binds: Vec<Bind>,
-    overlays: Vec<Overlay>,
-    copies: Vec<Lent>,
-    began: Moment,
-}
-
-struct Overlay {
-    dir: PathBuf,
+pub(super) struct Overlay {
+    pub dir: PathBuf,
     /// Where its writes go.
     upper: PathBuf,
+}
+
+/// The shared directories before a command.
+pub(in crate::verify::stage) struct Watched {
+    /// Each is open, which keeps its inode number from passing to another directory.
+    copies: Vec<(PathBuf, fs::File)>,
+    began: Moment,
 }
 
 /// Something that the command did in a shared directory.
@@ -67,61 +68,96 @@ enum Layer {
     Copy,
 }
 
+pub(super) fn is_package_cache(name: &OsStr) -> bool {
+    CACHES.iter().any(|cache| name == *cache)
+}
+
 impl Mirror {
-    /// Uses overlays, which cost nothing, where the system has them, and copies elsewhere.
-    pub fn make_private(&self, tree: &Contents, shared: SharedDirs, control: &Control) -> io::Result<Private> {
-        let mut private = Private { binds: Vec::new(), overlays: Vec::new(), copies: Vec::new(), began: Moment::now() };
-        let is_mounted = self.paths.mount == MountMode::Mounted;
-        if is_mounted && shared == SharedDirs::ReadOnly {
-            private.binds = self.paths.shared_binds(tree, &Access::ReadOnly);
-            return Ok(private);
+    /// Prepares an overlay, which costs nothing, for each shared directory that can have one. The others need copies.
+    pub(super) fn choose_overlays(&mut self, tree: &Contents) -> io::Result<()> {
+        let (paths, all) = (&self.paths, self.paths.overlays_dir());
+        let overlay = |dir: &PathBuf| {
+            let upper = all.join(format!("{:016x}", quick_hash((dir, tree.large.get(dir)))));
+            Overlay { dir: dir.clone(), upper }
+        };
+        let may_overlay = paths.mount == MountMode::Mounted && !paths.home.join(NO_OVERLAYS).exists();
+        let is_fit = |dir: &&PathBuf| may_overlay && tree.directory(dir).is_some() && is_direct(&paths.root.join(dir));
+        self.overlays = tree.shared.iter().filter(is_fit).map(overlay).collect();
+        let present = Listing::of(&all).into_iter().flat_map(|listing| listing.entries).map(|(name, _)| all.join(name));
+        for old in present.filter(|old| self.overlays.iter().all(|overlay| overlay.upper != *old)) {
+            remove(&old)?;
         }
-        let dirs: Vec<_> = tree.shared.iter().filter(|dir| self.paths.root.join(dir).is_dir()).cloned().collect();
-        if is_mounted && !dirs.is_empty() && can_bind(&self.overlays(&dirs)?.0) {
-            // An overlay's directories serve one mount only, and the probe has used them.
-            (private.binds, private.overlays) = self.overlays(&dirs)?;
-        } else {
-            private.copies = self.lend_copies(&dirs, control)?;
+        for Overlay { dir, upper } in self.overlays.iter().filter(|overlay| tree.is_packages(&overlay.dir)) {
+            let used = upper.with_extension("used");
+            if fs::rename(upper, &used).is_ok() {
+                move_caches(&used, upper, &paths.root.join(dir)).and_then(|()| remove(&used))?;
+            }
         }
-        Ok(Private { began: Moment::now(), ..private })
+        // The stage may not have the mount points yet, and the probe's mounts are its own.
+        let probe = self.overlay_binds()?.into_iter().map(|bind| Bind { onto: bind.from.clone(), ..bind });
+        if !self.overlays.is_empty() && !can_bind(&Vec::from_iter(probe)) {
+            self.overlays.clear();
+        }
+        Ok(())
     }
 
-    /// Puts the stage back as it was before `make_private`. Returns the writes other than to caches, sorted.
-    pub fn discard(&self, private: Private) -> io::Result<Vec<Write>> {
+    /// They serve one mount only.
+    pub fn overlay_binds(&self) -> io::Result<Vec<Bind>> {
+        let bind = |Overlay { dir, upper }: &Overlay| {
+            let work = upper.with_extension("work");
+            remove(&work).and_then(|()| fs::create_dir_all(&work)).and_then(|()| ensure_dir(upper))?;
+            let access = Access::Overlay { upper: upper.clone(), work };
+            Ok(Bind { from: self.paths.root.join(dir), onto: self.paths.tree.join(dir), access })
+        };
+        self.overlays.iter().map(bind).collect()
+    }
+
+    /// Changes to copies for good if a failure's `output` may be an overlay's doing, and tells whether it has.
+    pub fn gives_up_overlays(&mut self, output: &str) -> bool {
+        let gives_up = !self.overlays.is_empty()
+            && OVERLAY_ERRORS.iter().any(|error| output.contains(error))
+            && fs::write(self.paths.home.join(NO_OVERLAYS), "").is_ok();
+        self.holding.take_if(|_| gives_up);
+        self.has_lost_output |= gives_up;
+        gives_up
+    }
+
+    pub fn watch_shared(&self, tree: &Contents) -> Watched {
+        let copied = tree.shared.iter().filter(|dir| self.overlays.iter().all(|overlay| overlay.dir != **dir));
+        let copies = copied.filter_map(|dir| Some((dir.clone(), fs::File::open(self.paths.tree.join(dir)).ok()?)));
+        Watched { copies: copies.collect(), began: Moment::now() }
+    }
+
+    /// The writes other than to caches, sorted. A copy that the command has moved is removed, so that it does not land.
+    pub fn shared_writes(&self, watched: Watched) -> io::Result<Vec<Write>> {
         let mut writes = Vec::new();
-        for Overlay { dir, upper } in &private.overlays {
-            writes.extend(self.writes(dir, upper, Layer::Overlay, private.began)?);
+        for Overlay { dir, upper } in &self.overlays {
+            writes.extend(self.writes(dir, upper, Layer::Overlay, watched.began)?);
         }
-        remove(&self.overlays_dir()).or_log("remove the overlays");
-        for lent in private.copies {
-            let found = self.find(&lent);
-            match &found {
-                Some(copy) => writes.extend(self.writes(&lent.dir, copy, Layer::Copy, private.began)?),
-                None => writes.push(Write { path: lent.dir.clone(), is_structural: false }),
+        for (dir, open) in watched.copies {
+            let place = self.paths.tree.join(&dir);
+            if is_direct(&place) {
+                writes.extend(self.writes(&dir, &place, Layer::Copy, watched.began)?);
+            } else {
+                self.find(Stat::of(&open)?.inode).map_or(Ok(()), |moved| remove(&moved))?;
+                writes.push(Write { path: dir, is_structural: false });
             }
-            self.take_back(lent, found)?;
         }
-        writes.retain(|write| !write.path.iter().any(|name| CACHES.iter().any(|cache| name == *cache)));
+        writes.retain(|write| !write.path.iter().any(is_package_cache));
         writes.sort_by(|one, other| one.path.cmp(&other.path));
         Ok(writes)
     }
 
-    fn overlays_dir(&self) -> PathBuf {
-        self.paths.home.join("overlays")
-    }
-
-    fn overlays(&self, dirs: &[PathBuf]) -> io::Result<(Vec<Bind>, Vec<Overlay>)> {
-        remove(&self.overlays_dir()).or_log("remove the overlays");
-        ensure_dir(&self.overlays_dir())?;
-        let overlay = |dir: &PathBuf| {
-            let own = tempfile::tempdir_in(self.overlays_dir())?.keep();
-            let (upper, work) = (own.join("upper"), own.join("work"));
-            fs::create_dir(&upper).and_then(|()| fs::create_dir(&work))?;
-            let access = Access::Overlay { upper: upper.clone(), work };
-            let bind = Bind { from: self.paths.root.join(dir), onto: self.paths.tree.join(dir), access };
-            Ok((bind, Overlay { dir: dir.clone(), upper }))
-        };
-        dirs.iter().map(overlay).collect()
+    fn find(&self, inode: u64) -> Option<PathBuf> {
+        let mut dirs = vec![self.paths.tree.clone()];
+        while let Some(dir) = dirs.pop() {
+            if Stat::at(&dir).ok().flatten().is_some_and(|stat| stat.inode == inode) {
+                return Some(dir);
+            }
+            let entries = Listing::of(&dir).into_iter().flat_map(|listing| listing.entries);
+            dirs.extend(entries.filter(|(_, kind)| *kind == FileKind::Directory).map(|(name, _)| dir.join(name)));
+        }
+        None
     }
 
     /// Compares `own`, the command's version of `dir`, with the project's.
@@ -135,27 +171,23 @@ impl Mirror {
         let mut note = |name: &OsStr, is_structural| writes.push(Write { path: dir.join(name), is_structural });
         if layer == Layer::Copy && is_touched {
             let present = Listing::of(&real).map(|listing| listing.entries).unwrap_or_default();
-            let gone = present.iter().filter(|(name, kind)| is_copied(*kind) && listing.kind(name).is_none());
-            gone.for_each(|(name, _)| note(name, true));
+            let copied = present.iter().filter(|(name, kind)| is_copied(name) && *kind != FileKind::Other);
+            copied.filter(|(name, _)| listing.kind(name).is_none()).for_each(|(name, _)| note(name, true));
         }
         for (name, kind) in &listing.entries {
             let Some(now) = listing.stat(name)? else { continue };
-            let was = is_recent(&now).then(|| Stat::at(&real.join(name)).ok().flatten());
-            match (*kind, was) {
+            let is_written = is_recent(&now) && !self.copies.has(super::Key::of(&dir.join(name)), &now);
+            match (*kind, is_written.then(|| Stat::at(&real.join(name)).ok().flatten())) {
                 (_, Some(was)) if was.is_none_or(|was| was.kind() != *kind) => note(name, true),
                 (FileKind::Directory, _) => dirs.push(name.clone()),
                 (FileKind::Symlink, Some(_)) => {
-                    let target = real.join(name).read_link().map(|to| self.paths.link_target(&to, Role::Ignored));
+                    let target = real.join(name).read_link().map(|to| self.paths.link_target(&to));
                     if target.ok() != own.join(name).read_link().ok() {
                         note(name, true);
                     }
                 }
                 (_, Some(Some(was))) if was.mtime != now.mtime => note(name, false),
                 _ => {}
-            }
-            // A write can keep the size and the mtime, by which the next command's copy is judged.
-            if layer == Layer::Copy && was.is_some() && *kind == FileKind::Regular {
-                remove(&own.join(name))?;
             }
         }
         drop(listing);
@@ -165,7 +197,15 @@ impl Mirror {
     }
 }
 
-/// Pipes, sockets and devices are left out of a copy.
-pub(super) fn is_copied(kind: FileKind) -> bool {
-    matches!(kind, FileKind::Regular | FileKind::Directory | FileKind::Symlink)
+/// Moves the caches from one upper directory to a new one, as far as the project still has their parents.
+fn move_caches(used: &Path, new: &Path, real: &Path) -> io::Result<()> {
+    let entries = Listing::of(used).into_iter().flat_map(|listing| listing.entries);
+    for (name, _) in entries.filter(|(_, kind)| *kind == FileKind::Directory) {
+        if is_package_cache(&name) {
+            fs::create_dir_all(new).and_then(|()| fs::rename(used.join(&name), new.join(&name)))?;
+        } else if Stat::at(&real.join(&name))?.is_some_and(|stat| stat.kind() == FileKind::Directory) {
+            move_caches(&used.join(&name), &new.join(&name), &real.join(&name))?;
+        }
+    }
+    Ok(())
 }

@@ -58,11 +58,13 @@ impl<'a> Original<'a> {
 
     /// Makes a new file, never a hard link, which a verifier could write through.
     pub fn copy_to(&self, staged: &Path, mtime: SystemTime) -> io::Result<Stat> {
-        let mut copy = write_options(0o600).create_new(true).open(staged)?;
-        match &self.bytes {
-            Bytes::InMemory(bytes) => copy.write_all(bytes)?,
-            Bytes::OnDisk(file) => platform::fs::copy(file, &copy)?,
-        }
+        let copy = match &self.bytes {
+            Bytes::InMemory(bytes) => {
+                let mut copy = write_options(0o600).create_new(true).open(staged)?;
+                copy.write_all(bytes).map(|()| copy)?
+            }
+            Bytes::OnDisk(file) => platform::fs::copy_to(file, staged)?,
+        };
         copy.set_permissions(permissions(self.permissions))?;
         copy.set_modified(mtime)?;
         Stat::of(&copy)

@@ -1,0 +1,187 @@
+//! Removing what was built from files that never reached the project.
+//!
+//! Before a run, the stage notes the time, and the files that it has on trial. Before a run on another tree, it looks
+//! whether those have landed. If not, all that was written since that time goes. So no caller has to report a refusal,
+//! and a kill changes nothing.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Mirror;
+use super::copies::Copies;
+use super::manifest::{Key, Manifest};
+use crate::base::platform::fs::read_regular;
+use crate::base::platform::{FileKind, Listing, Stat};
+use crate::base::stored::{self, stored};
+use crate::base::{ProjectPath, VerifierStatus, Version};
+use crate::verify::stage::contents::{Contents, is_cache};
+use crate::verify::stage::fs::{ensure_dir, remove};
+
+/// Their tools check each entry against its source, and take long to fill them again.
+const CHECKED_CACHES: [&str; 3] = ["__pycache__", ".mypy_cache", ".ruff_cache"];
+
+/// The runs since a moment, whose output cannot be trusted yet.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Pending {
+    /// By the disk's clock.
+    since: (i64, i64),
+    /// `None` for the command of `run`, whose output never stays.
+    files: Option<BTreeMap<String, Option<Version>>>,
+    has_failed: bool,
+    /// The last run has not ended by itself. The same change may go on from there, or a slow first build would never end.
+    is_cut_short: bool,
+}
+
+stored!(Pending, "pending 1");
+
+/// What lies around a directory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Plain,
+    Cache,
+    Shared,
+}
+
+impl Pending {
+    pub fn load(file: &Path) -> Option<Pending> {
+        let all = Pending { since: (0, 0), files: None, has_failed: false, is_cut_short: false };
+        read_regular(file).map(|bytes| stored::decode(&bytes).unwrap_or(all))
+    }
+}
+
+impl Mirror {
+    /// Notes that a verifier is about to run on `tree`.
+    pub fn begin_run(&mut self, tree: &Contents) -> io::Result<()> {
+        let files = tree.on_trial();
+        if files.is_empty() && self.pending.is_none() && !tree.is_judged_in_part {
+            return Ok(());
+        }
+        let mut pending = self.pending.take().map_or_else(|| self.start(Some(BTreeMap::new())), Ok)?;
+        pending.files.iter_mut().for_each(|known| known.extend(files.clone()));
+        self.keep(Pending { is_cut_short: true, ..pending })
+    }
+
+    /// `judged` are the paths that the verifier was asked about. A failure puts them on trial too.
+    pub fn end_run(&mut self, tree: &Contents, status: VerifierStatus, judged: &[ProjectPath]) -> io::Result<()> {
+        let Some(mut pending) = self.pending.take() else { return Ok(()) };
+        pending.has_failed |= status == VerifierStatus::Failed;
+        if let Some(files) = pending.files.as_mut().filter(|_| pending.has_failed && tree.is_judged_in_part) {
+            files.extend(judged.iter().map(|path| (path.to_string(), tree.version(Path::new(path.as_str())))));
+        }
+        self.keep(Pending { is_cut_short: status == VerifierStatus::Timeout, ..pending })
+    }
+
+    /// Notes that the command of `run` is about to start.
+    pub fn begin_command(&mut self) -> io::Result<()> {
+        let since = self.pending.take().map(|earlier| earlier.since);
+        let pending = self.start(None)?;
+        self.holding = None;
+        self.keep(Pending { since: since.unwrap_or(pending.since), ..pending })
+    }
+
+    /// Decides on what is pending, before the stage gets `tree`. Returns the files that it has removed, other than caches.
+    pub(super) fn settle(&mut self, tree: &Contents) -> io::Result<Vec<PathBuf>> {
+        let Some(Pending { since, files, has_failed, is_cut_short }) = &self.pending else { return Ok(Vec::new()) };
+        let has_landed = |(path, version): (&String, &Option<Version>)| tree.builds_on(path, *version, *has_failed);
+        let mut removed = Vec::new();
+        match (files, &self.manifest) {
+            (Some(files), _) if files.iter().all(has_landed) => {}
+            (Some(files), _) if *is_cut_short && *files == tree.on_trial() => return Ok(removed),
+            (_, None) => {}
+            (_, Some(manifest)) => {
+                let walk = Walk { copies: &self.copies, manifest, tree, since: Some(*since) };
+                let overlaid = walk.directory(&self.paths.overlays_dir(), Path::new(""), Place::Shared);
+                match overlaid
+                    .and_then(|it| Ok([it, walk.directory(&self.paths.tree, Path::new(""), Place::Plain)?].concat()))
+                {
+                    Ok(found) => {
+                        self.has_lost_output |= !found.is_empty();
+                        removed.extend(
+                            found.into_iter().filter(|(_, place)| *place == Place::Plain).map(|(file, _)| file),
+                        );
+                    }
+                    Err(_) => self.distrust()?,
+                }
+            }
+        }
+        self.pending = None;
+        remove(&self.paths.pending_file()).map(|()| removed)
+    }
+
+    /// Removes the output outside caches if any is named after a source that is `gone`, since few tools would. All of it
+    /// goes, or a tool's note of what it has built would no longer be true.
+    pub(super) fn drop_orphans(&self, tree: &Contents, manifest: &Manifest, gone: &[OsString]) -> io::Result<()> {
+        let gone: HashSet<_> = gone.iter().filter_map(|name| Path::new(name).file_prefix()).collect();
+        let (walk, top) = (Walk { copies: &self.copies, manifest, tree, since: None }, &self.paths.tree);
+        let output = if gone.is_empty() { Vec::new() } else { walk.directory(top, Path::new(""), Place::Plain)? };
+        match output.iter().filter_map(|(file, _)| file.file_prefix()).any(|name| gone.contains(name)) {
+            true => output.iter().try_for_each(|(file, _)| remove(&top.join(file))),
+            false => Ok(()),
+        }
+    }
+
+    fn start(&self, files: Option<BTreeMap<String, Option<Version>>>) -> io::Result<Pending> {
+        let clock = self.paths.home.join("clock");
+        // A disk may stamp with a coarse clock, unless the last stamp has been looked at.
+        let file = std::fs::File::create(&clock)?;
+        Stat::of(&file).and_then(|_| file.set_len(1))?;
+        Ok(Pending { since: Stat::of(&file)?.ctime, files, has_failed: false, is_cut_short: false })
+    }
+
+    fn keep(&mut self, pending: Pending) -> io::Result<()> {
+        let file = self.paths.pending_file();
+        let next = file.with_extension("next");
+        std::fs::write(&next, stored::encode(self.pending.insert(pending))).and_then(|()| std::fs::rename(next, file))
+    }
+}
+
+/// A walk over what commands have written in the stage.
+struct Walk<'a> {
+    copies: &'a Copies,
+    manifest: &'a Manifest,
+    tree: &'a Contents,
+    /// What is newer is removed. Without it, the walk only lists, and only in plain places.
+    since: Option<(i64, i64)>,
+}
+
+impl Walk<'_> {
+    fn directory(&self, top: &Path, dir: &Path, place: Place) -> io::Result<Vec<(PathBuf, Place)>> {
+        let (full, key) = (top.join(dir).components().collect::<PathBuf>(), Key::of(dir));
+        let Some(own) = Stat::at(&full)? else { return Ok(Vec::new()) };
+        let listing = ensure_dir(&full).and_then(|()| Listing::of(&full))?;
+        let is_placed = |key| self.manifest.get(key).is_some();
+        let place = match self.tree.shared.iter().any(|shared| shared == dir) {
+            true => Place::Shared,
+            false if place == Place::Plain && !is_placed(key) && is_cache(dir, &listing) => Place::Cache,
+            false => place,
+        };
+        let (mut found, mut dirs) = (Vec::new(), Vec::new());
+        for (name, kind) in listing.entries.iter().filter(|_| self.since.is_some() || place == Place::Plain) {
+            let (path, key) = (dir.join(name), key.join(name));
+            let is_written = |stat: Stat| self.since <= Some(stat.ctime) && !self.copies.has(key, &stat);
+            if *kind == FileKind::Directory {
+                // Rustc finds its entries by a hash of their input.
+                let is_rustcs = place == Place::Cache && name == "incremental";
+                let stays =
+                    is_rustcs || CHECKED_CACHES.iter().any(|cache| name == *cache) || path.as_os_str() == ".git";
+                dirs.extend((!stays).then_some(path));
+            } else if !is_placed(key) && listing.stat(name)?.is_some_and(is_written) {
+                self.since.map_or(Ok(()), |_| remove(&full.join(name)))?;
+                found.push((path, place));
+            }
+        }
+        drop(listing);
+        let inner = dirs.into_par_iter().map(|path| self.directory(top, &path, place));
+        found.extend(inner.collect::<io::Result<Vec<_>>>()?.into_iter().flatten());
+        if self.since.is_some_and(|since| own.ctime >= since) && !is_placed(key) {
+            // This fails, as it should, if older output is left in it.
+            let _ = std::fs::remove_dir(&full);
+        }
+        Ok(found)
+    }
+}
