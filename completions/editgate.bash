@@ -37,6 +37,9 @@ _editgate() {
             editgate,checkpoint)
                 cmd="editgate__subcmd__checkpoint"
                 ;;
+            editgate,commit)
+                cmd="editgate__subcmd__promote"
+                ;;
             editgate,completions)
                 cmd="editgate__subcmd__completions"
                 ;;
@@ -94,6 +97,9 @@ _editgate() {
             editgate,record)
                 cmd="editgate__subcmd__record"
                 ;;
+            editgate,redo)
+                cmd="editgate__subcmd__redo"
+                ;;
             editgate,restore)
                 cmd="editgate__subcmd__restore"
                 ;;
@@ -130,6 +136,9 @@ _editgate() {
             editgate,tools)
                 cmd="editgate__subcmd__tools"
                 ;;
+            editgate,trust)
+                cmd="editgate__subcmd__trust"
+                ;;
             editgate,turn)
                 cmd="editgate__subcmd__turn"
                 ;;
@@ -138,6 +147,9 @@ _editgate() {
                 ;;
             editgate,undo)
                 cmd="editgate__subcmd__undo"
+                ;;
+            editgate,uninstall)
+                cmd="editgate__subcmd__uninstall"
                 ;;
             editgate,verify)
                 cmd="editgate__subcmd__verify"
@@ -241,6 +253,9 @@ _editgate() {
             editgate__subcmd__help,record)
                 cmd="editgate__subcmd__help__subcmd__record"
                 ;;
+            editgate__subcmd__help,redo)
+                cmd="editgate__subcmd__help__subcmd__redo"
+                ;;
             editgate__subcmd__help,restore)
                 cmd="editgate__subcmd__help__subcmd__restore"
                 ;;
@@ -271,6 +286,9 @@ _editgate() {
             editgate__subcmd__help,tools)
                 cmd="editgate__subcmd__help__subcmd__tools"
                 ;;
+            editgate__subcmd__help,trust)
+                cmd="editgate__subcmd__help__subcmd__trust"
+                ;;
             editgate__subcmd__help,turn)
                 cmd="editgate__subcmd__help__subcmd__turn"
                 ;;
@@ -279,6 +297,9 @@ _editgate() {
                 ;;
             editgate__subcmd__help,undo)
                 cmd="editgate__subcmd__help__subcmd__undo"
+                ;;
+            editgate__subcmd__help,uninstall)
+                cmd="editgate__subcmd__help__subcmd__uninstall"
                 ;;
             editgate__subcmd__help,verify)
                 cmd="editgate__subcmd__help__subcmd__verify"
@@ -359,7 +380,7 @@ _editgate() {
 
     case "${cmd}" in
         editgate)
-            opts="-C -h -V --json --session --color --help --version read view edit str-replace write create insert append rm mv apply run record tx status log show diff review blame undo rollback restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
+            opts="-C -h -V --json --session --color --help --version read view edit str-replace write create insert append rm mv apply run record tx status log show diff review blame undo rollback redo restore checkpoint turn promote commit sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -834,7 +855,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__diff)
-            opts="-C -h --by --turn --all --json --session --color --help"
+            opts="-C -h --by --turn --all --stat --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1043,7 +1064,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__help)
-            opts="read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help"
+            opts="read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1434,6 +1455,20 @@ _editgate() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        editgate__subcmd__help__subcmd__redo)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         editgate__subcmd__help__subcmd__restore)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1574,6 +1609,20 @@ _editgate() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        editgate__subcmd__help__subcmd__trust)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         editgate__subcmd__help__subcmd__turn)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1687,6 +1736,20 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__help__subcmd__undo)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__help__subcmd__uninstall)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1897,7 +1960,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__log)
-            opts="-n -C -h --limit --before --by --turns --json --session --color --help"
+            opts="-n -p -C -h --limit --before --by --turns --since --patch --oneline --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1916,6 +1979,10 @@ _editgate() {
                     return 0
                     ;;
                 --by)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --since)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1971,12 +2038,16 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__mcp)
-            opts="-C -h --read-only --lean --json --session --color --help"
+            opts="-C -h --read-only --lean --from --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --from)
+                    COMPREPLY=($(compgen -W "project user plugin" -- "${cur}"))
+                    return 0
+                    ;;
                 -C)
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -2065,7 +2136,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__promote)
-            opts="-m -C -h --message --by --split --hunk --allow --force --no-verify --dry-run --json --session --color --help"
+            opts="-m -C -h --message --by --split --hunk --kept --allow --force --no-verify --dry-run --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2183,6 +2254,55 @@ _editgate() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        editgate__subcmd__redo)
+            opts="-m -C -h --dry-run --message --key --trace-id --call-id --json --session --color --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --message)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -m)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --trace-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --call-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         editgate__subcmd__restore)
             opts="-m -C -h --all --force --expect-head --dry-run --message --key --trace-id --call-id --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -2237,12 +2357,16 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__review)
-            opts="-C -h --all --mine --json --session --color --help"
+            opts="-C -h --turn --all --mine --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --turn)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --mine)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2462,7 +2586,7 @@ _editgate() {
             return 0
             ;;
         editgate__subcmd__show)
-            opts="-C -h --json --session --color --help"
+            opts="-C -h --stat --json --session --color --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2587,6 +2711,35 @@ _editgate() {
                     COMPREPLY=($(compgen -W "anthropic openai mcp" -- "${cur}"))
                     return 0
                     ;;
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__trust)
+            opts="-C -h --json --session --color --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
                 -C)
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -3024,6 +3177,35 @@ _editgate() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                -C)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        editgate__subcmd__uninstall)
+            opts="-y -C -h --yes --json --session --color --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
                 -C)
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then

@@ -46,27 +46,31 @@ complete -c editgate -n "__fish_editgate_needs_command" -f -a "apply" -d 'Apply 
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "run" -d 'Run a command on a copy of the project, and land what it changed'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "record" -d 'Run a command in the project, and record what it changed'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "tx" -d 'Hold several changes, then verify and land them as one'
-complete -c editgate -n "__fish_editgate_needs_command" -f -a "status" -d 'List the files that agents have changed and nobody has committed'
-complete -c editgate -n "__fish_editgate_needs_command" -f -a "log" -d 'List revisions, newest first'
-complete -c editgate -n "__fish_editgate_needs_command" -f -a "show" -d 'Show one revision, with its verifiers\' output'
+complete -c editgate -n "__fish_editgate_needs_command" -f -a "status" -d 'Show the checks, what agents did, and what needs a look'
+complete -c editgate -n "__fish_editgate_needs_command" -f -a "log" -d 'List revisions or turns, newest first'
+complete -c editgate -n "__fish_editgate_needs_command" -f -a "show" -d 'Show a turn\'s changes, or a revision with its verifiers\' output'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "diff" -d 'Show the agents\' uncommitted changes, or those since a revision'
-complete -c editgate -n "__fish_editgate_needs_command" -f -a "review" -d 'Go through the agents\' uncommitted hunks, and keep or reject each'
+complete -c editgate -n "__fish_editgate_needs_command" -f -a "review" -d 'Go through the agents\' hunks, and keep or reject each'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "blame" -d 'Show which session wrote each line of a file, and for which prompt'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "undo" -d 'Reverse a change, keeping what others did since'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "rollback" -d 'Reverse a change, keeping what others did since'
+complete -c editgate -n "__fish_editgate_needs_command" -f -a "redo" -d 'Reverse the newest undo that still stands'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "restore" -d 'Put files back as they were at a revision'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "checkpoint" -d 'Name the present state of the working tree, to restore it later'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "turn" -d 'Begin a turn: the session\'s work for one prompt'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "promote" -d 'Make a git commit of the agents\' uncommitted work'
+complete -c editgate -n "__fish_editgate_needs_command" -f -a "commit" -d 'Make a git commit of the agents\' uncommitted work'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "sessions" -d 'List the sessions, and the files that each changed'
-complete -c editgate -n "__fish_editgate_needs_command" -f -a "setup" -d 'Add editgate to the settings of an agent, pre-commit or GitHub'
+complete -c editgate -n "__fish_editgate_needs_command" -f -a "setup" -d 'Set editgate up for your agents, pre-commit or GitHub'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "mcp" -d 'Serve the operations as MCP tools over stdio'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "call" -d 'Answer JSON requests from stdin, one result line each'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "hook" -d 'Check and record an agent\'s own edits and commands; its hooks run this'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "tools" -d 'Print the operations as tool definitions for a model'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "init" -d 'Write .editgate.toml, with verifiers that suit the project'
+complete -c editgate -n "__fish_editgate_needs_command" -f -a "trust" -d 'Agree to this project\'s .editgate.toml as it is now'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "verify" -d 'Run the verifiers on the working tree, with the held changes'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "doctor" -d 'Examine the config, the history, the agents\' hooks and the stage'
+complete -c editgate -n "__fish_editgate_needs_command" -f -a "uninstall" -d 'Remove editgate\'s hooks, config and history from this project'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "check" -d 'Run the guards and verifiers on a git diff, whoever made it'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "gc" -d 'Pack the history, and drop idle sessions and stages'
 complete -c editgate -n "__fish_editgate_needs_command" -f -a "git" -d 'Run a git command that reads the history'
@@ -104,7 +108,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand edit" -l old-file -d '
 complete -c editgate -n "__fish_editgate_using_subcommand edit" -l new-file -d 'Take the new text from FILE (- is stdin)' -r -F
 complete -c editgate -n "__fish_editgate_using_subcommand edit" -l expect -d 'The version that the file must have, in place of a read: 7 or more hex digits, or none' -r
 complete -c editgate -n "__fish_editgate_using_subcommand edit" -l encoding -d 'The file\'s encoding, if it is neither UTF-8 nor marked by a BOM' -r
-complete -c editgate -n "__fish_editgate_using_subcommand edit" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand edit" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -135,7 +139,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand str-replace" -l old-fi
 complete -c editgate -n "__fish_editgate_using_subcommand str-replace" -l new-file -d 'Take the new text from FILE (- is stdin)' -r -F
 complete -c editgate -n "__fish_editgate_using_subcommand str-replace" -l expect -d 'The version that the file must have, in place of a read: 7 or more hex digits, or none' -r
 complete -c editgate -n "__fish_editgate_using_subcommand str-replace" -l encoding -d 'The file\'s encoding, if it is neither UTF-8 nor marked by a BOM' -r
-complete -c editgate -n "__fish_editgate_using_subcommand str-replace" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand str-replace" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -164,7 +168,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand write" -l text -d 'The
 complete -c editgate -n "__fish_editgate_using_subcommand write" -l from -d 'Take the text from FILE (- is stdin)' -r -F
 complete -c editgate -n "__fish_editgate_using_subcommand write" -l expect -d 'The version that the file must have, in place of a read: 7 or more hex digits, or none' -r
 complete -c editgate -n "__fish_editgate_using_subcommand write" -l encoding -d 'The file\'s encoding, if it is neither UTF-8 nor marked by a BOM' -r
-complete -c editgate -n "__fish_editgate_using_subcommand write" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand write" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -192,7 +196,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand create" -l text -d 'Th
 complete -c editgate -n "__fish_editgate_using_subcommand create" -l from -d 'Take the text from FILE (- is stdin)' -r -F
 complete -c editgate -n "__fish_editgate_using_subcommand create" -l expect -d 'The version that the file must have, in place of a read: 7 or more hex digits, or none' -r
 complete -c editgate -n "__fish_editgate_using_subcommand create" -l encoding -d 'The file\'s encoding, if it is neither UTF-8 nor marked by a BOM' -r
-complete -c editgate -n "__fish_editgate_using_subcommand create" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand create" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -221,7 +225,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand insert" -l text -d 'Th
 complete -c editgate -n "__fish_editgate_using_subcommand insert" -l from -d 'Take the text from FILE (- is stdin)' -r -F
 complete -c editgate -n "__fish_editgate_using_subcommand insert" -l expect -d 'The version that the file must have, in place of a read: 7 or more hex digits, or none' -r
 complete -c editgate -n "__fish_editgate_using_subcommand insert" -l encoding -d 'The file\'s encoding, if it is neither UTF-8 nor marked by a BOM' -r
-complete -c editgate -n "__fish_editgate_using_subcommand insert" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand insert" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -244,12 +248,12 @@ always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand insert" -l dry-run -d 'Check everything and show the diff, but change nothing'
 complete -c editgate -n "__fish_editgate_using_subcommand insert" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand insert" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand insert" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand append" -l text -d 'The text; without this or --from, it is read from stdin' -r
 complete -c editgate -n "__fish_editgate_using_subcommand append" -l from -d 'Take the text from FILE (- is stdin)' -r -F
 complete -c editgate -n "__fish_editgate_using_subcommand append" -l expect -d 'The version that the file must have, in place of a read: 7 or more hex digits, or none' -r
 complete -c editgate -n "__fish_editgate_using_subcommand append" -l encoding -d 'The file\'s encoding, if it is neither UTF-8 nor marked by a BOM' -r
-complete -c editgate -n "__fish_editgate_using_subcommand append" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand append" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -272,10 +276,10 @@ always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand append" -l dry-run -d 'Check everything and show the diff, but change nothing'
 complete -c editgate -n "__fish_editgate_using_subcommand append" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand append" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand append" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand rm" -l expect -d 'The version that the file must have, in place of a read: 7 or more hex digits, or none' -r
 complete -c editgate -n "__fish_editgate_using_subcommand rm" -l encoding -d 'The file\'s encoding, if it is neither UTF-8 nor marked by a BOM' -r
-complete -c editgate -n "__fish_editgate_using_subcommand rm" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand rm" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -298,10 +302,10 @@ always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand rm" -l dry-run -d 'Check everything and show the diff, but change nothing'
 complete -c editgate -n "__fish_editgate_using_subcommand rm" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand rm" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand rm" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand mv" -l expect -d 'The version that the file must have, in place of a read: 7 or more hex digits, or none' -r
 complete -c editgate -n "__fish_editgate_using_subcommand mv" -l encoding -d 'The file\'s encoding, if it is neither UTF-8 nor marked by a BOM' -r
-complete -c editgate -n "__fish_editgate_using_subcommand mv" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand mv" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -324,14 +328,14 @@ always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand mv" -l dry-run -d 'Check everything and show the diff, but change nothing'
 complete -c editgate -n "__fish_editgate_using_subcommand mv" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand mv" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand mv" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand apply" -l format -d 'The patch\'s format [default: told from the patch]' -r -f -a "json\t''
 unified\t''
 codex\t''
 search-replace\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand apply" -l expect -d 'The version that the file must have, in place of a read: 7 or more hex digits, or none' -r
 complete -c editgate -n "__fish_editgate_using_subcommand apply" -l encoding -d 'The file\'s encoding, if it is neither UTF-8 nor marked by a BOM' -r
-complete -c editgate -n "__fish_editgate_using_subcommand apply" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand apply" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -358,7 +362,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand apply" -s h -l help -d
 complete -c editgate -n "__fish_editgate_using_subcommand run" -l timeout -d 'Stop the command after this long' -r
 complete -c editgate -n "__fish_editgate_using_subcommand run" -l expect -d 'The version that the file must have, in place of a read: 7 or more hex digits, or none' -r
 complete -c editgate -n "__fish_editgate_using_subcommand run" -l encoding -d 'The file\'s encoding, if it is neither UTF-8 nor marked by a BOM' -r
-complete -c editgate -n "__fish_editgate_using_subcommand run" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand run" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -409,29 +413,29 @@ complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_su
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from begin" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from begin" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from begin" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from status" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from status" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from status" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from status" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from status" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from diff" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from diff" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from diff" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from diff" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from diff" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from diff" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from drop" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from drop" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from drop" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from drop" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from drop" -s h -l help -d 'Print help'
-complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from commit" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from drop" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from commit" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -454,14 +458,14 @@ always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from commit" -l dry-run -d 'Check everything and show the diff, but change nothing'
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from commit" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from commit" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from commit" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from abort" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from abort" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from abort" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from abort" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from abort" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from abort" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from help" -f -a "begin" -d 'Start holding this session\'s changes'
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from help" -f -a "status" -d 'List the held files'
 complete -c editgate -n "__fish_editgate_using_subcommand tx; and __fish_seen_subcommand_from help" -f -a "diff" -d 'Show the held changes'
@@ -475,25 +479,29 @@ complete -c editgate -n "__fish_editgate_using_subcommand status" -l color -d 'W
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand status" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand status" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand log" -s n -l limit -d 'How many to list (at most 100 with --json)' -r
 complete -c editgate -n "__fish_editgate_using_subcommand log" -l before -d 'Start after this revision, to get the next page' -r
 complete -c editgate -n "__fish_editgate_using_subcommand log" -l by -d 'Only this session\'s revisions (a unique start of its id will do)' -r
+complete -c editgate -n "__fish_editgate_using_subcommand log" -l since -d 'Only since then, such as "2 hours ago", "yesterday" or "2026-01-31"' -r
 complete -c editgate -n "__fish_editgate_using_subcommand log" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand log" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand log" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand log" -l turns -d 'List turns instead: what was changed for each prompt'
+complete -c editgate -n "__fish_editgate_using_subcommand log" -s p -l patch -d 'Show each revision\'s diff'
+complete -c editgate -n "__fish_editgate_using_subcommand log" -l oneline -d 'As git\'s. Each is on one line anyway'
 complete -c editgate -n "__fish_editgate_using_subcommand log" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand log" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand log" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand show" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand show" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand show" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c editgate -n "__fish_editgate_using_subcommand show" -l stat -d 'For a turn, only how many lines each file has gained and lost'
 complete -c editgate -n "__fish_editgate_using_subcommand show" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand show" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand show" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand diff" -l by -d 'Only this session\'s changes (a unique start of its id will do)' -r
 complete -c editgate -n "__fish_editgate_using_subcommand diff" -l turn -d 'Only what one turn changed; without an id, the newest that is not yet undone' -r
 complete -c editgate -n "__fish_editgate_using_subcommand diff" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
@@ -502,8 +510,10 @@ complete -c editgate -n "__fish_editgate_using_subcommand diff" -l color -d 'Whe
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand diff" -l all -d 'The whole working tree against a checkpoint, whoever changed it'
+complete -c editgate -n "__fish_editgate_using_subcommand diff" -l stat -d 'Only how many lines each file has gained and lost'
 complete -c editgate -n "__fish_editgate_using_subcommand diff" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c editgate -n "__fish_editgate_using_subcommand review" -l turn -d 'A turn\'s hunks, committed or not; without an id, the newest turn\'s' -r
 complete -c editgate -n "__fish_editgate_using_subcommand review" -l mine -d 'Say that these hunks are your own work, so that undo and promote leave them' -r
 complete -c editgate -n "__fish_editgate_using_subcommand review" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand review" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
@@ -558,6 +568,18 @@ complete -c editgate -n "__fish_editgate_using_subcommand rollback" -l markers -
 complete -c editgate -n "__fish_editgate_using_subcommand rollback" -l dry-run -d 'Check everything and show the diff, but change nothing'
 complete -c editgate -n "__fish_editgate_using_subcommand rollback" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand rollback" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c editgate -n "__fish_editgate_using_subcommand redo" -s m -l message -d 'The revision\'s message' -r
+complete -c editgate -n "__fish_editgate_using_subcommand redo" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
+complete -c editgate -n "__fish_editgate_using_subcommand redo" -l trace-id -d 'The caller\'s trace, kept in the revision; with --call-id it makes a key' -r
+complete -c editgate -n "__fish_editgate_using_subcommand redo" -l call-id -d 'The caller\'s id for this call, kept in the revision' -r
+complete -c editgate -n "__fish_editgate_using_subcommand redo" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
+complete -c editgate -n "__fish_editgate_using_subcommand redo" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
+complete -c editgate -n "__fish_editgate_using_subcommand redo" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c editgate -n "__fish_editgate_using_subcommand redo" -l dry-run -d 'Check everything and show the diff, but change nothing'
+complete -c editgate -n "__fish_editgate_using_subcommand redo" -l json -d 'Print the result as one line of JSON on stdout'
+complete -c editgate -n "__fish_editgate_using_subcommand redo" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand restore" -l expect-head -d 'Refuse if the history\'s newest revision is no longer REV' -r
 complete -c editgate -n "__fish_editgate_using_subcommand restore" -s m -l message -d 'The revision\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand restore" -l key -d 'Make a repeat of this request return the first result and do nothing' -r
@@ -569,7 +591,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand restore" -l color -d '
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand restore" -l all -d 'Put back the whole working tree as a checkpoint has it, whoever changed it; what that discards is saved first'
-complete -c editgate -n "__fish_editgate_using_subcommand restore" -l force -d 'Discard changes made outside the gate too, after saving them in the history'
+complete -c editgate -n "__fish_editgate_using_subcommand restore" -l force -d 'Discard your own changes too, after saving them in the history'
 complete -c editgate -n "__fish_editgate_using_subcommand restore" -l dry-run -d 'Check everything and show the diff, but change nothing'
 complete -c editgate -n "__fish_editgate_using_subcommand restore" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand restore" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -581,7 +603,7 @@ never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand checkpoint" -l delete -d 'Remove the checkpoint instead'
 complete -c editgate -n "__fish_editgate_using_subcommand checkpoint" -l list -d 'List the checkpoints instead'
 complete -c editgate -n "__fish_editgate_using_subcommand checkpoint" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand checkpoint" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand checkpoint" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand turn" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand turn" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand turn" -l color -d 'When to use colour' -r -f -a "auto\t''
@@ -592,35 +614,55 @@ complete -c editgate -n "__fish_editgate_using_subcommand turn" -s h -l help -d 
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -s m -l message -d 'The commit\'s message' -r
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l by -d 'Only the files that this session changed (a unique start of its id will do)' -r
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l hunk -d 'Commit only these hunks; `diff` lists their ids' -r
-complete -c editgate -n "__fish_editgate_using_subcommand promote" -l allow -d 'Lift this finding of `check` for the files, in a hook and by a trailer; repeatable' -r
+complete -c editgate -n "__fish_editgate_using_subcommand promote" -l allow -d 'Override this finding of `check` for the files, in a hook and by a trailer; repeatable' -r
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l split -d 'Commit only the sessions\' hunks out of files that also hold other work'
+complete -c editgate -n "__fish_editgate_using_subcommand promote" -l kept -d 'Commit the hunks that you kept in `review`'
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l force -d 'Commit files whole, even if others changed them too'
-complete -c editgate -n "__fish_editgate_using_subcommand promote" -l no-verify -d 'Commit without running the `finish` and `hold` verifiers'
+complete -c editgate -n "__fish_editgate_using_subcommand promote" -l no-verify -d 'Commit without running the verifiers'
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l dry-run -d 'List the files, and commit nothing'
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand promote" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -s m -l message -d 'The commit\'s message' -r
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -l by -d 'Only the files that this session changed (a unique start of its id will do)' -r
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -l hunk -d 'Commit only these hunks; `diff` lists their ids' -r
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -l allow -d 'Override this finding of `check` for the files, in a hook and by a trailer; repeatable' -r
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -l split -d 'Commit only the sessions\' hunks out of files that also hold other work'
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -l kept -d 'Commit the hunks that you kept in `review`'
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -l force -d 'Commit files whole, even if others changed them too'
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -l no-verify -d 'Commit without running the verifiers'
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -l dry-run -d 'List the files, and commit nothing'
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -l json -d 'Print the result as one line of JSON on stdout'
+complete -c editgate -n "__fish_editgate_using_subcommand commit" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand sessions" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand sessions" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand sessions" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand sessions" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand sessions" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand sessions" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand setup" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand setup" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand setup" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand setup" -l user -d 'Set the agent up for all of your projects, rather than for this one'
-complete -c editgate -n "__fish_editgate_using_subcommand setup" -l remove -d 'Take out what `setup` added'
-complete -c editgate -n "__fish_editgate_using_subcommand setup" -l print -d 'Print the settings as they would be, and write nothing'
+complete -c editgate -n "__fish_editgate_using_subcommand setup" -l remove -d 'Take out what `setup` added to the agent\'s settings'
+complete -c editgate -n "__fish_editgate_using_subcommand setup" -l print -d 'Show the diff, and write nothing. With HOST and into a pipe, print the whole files'
 complete -c editgate -n "__fish_editgate_using_subcommand setup" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand setup" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c editgate -n "__fish_editgate_using_subcommand mcp" -l from -d 'The settings that hold this server. One for all projects obeys only those that are trusted' -r -f -a "project\t''
+user\t''
+plugin\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand mcp" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand mcp" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand mcp" -l color -d 'When to use colour' -r -f -a "auto\t''
@@ -666,6 +708,13 @@ never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand init" -l stepwise -d 'For agents: let a change wait for the changes that complete it. With an existing file, print what to change'
 complete -c editgate -n "__fish_editgate_using_subcommand init" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand init" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c editgate -n "__fish_editgate_using_subcommand trust" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
+complete -c editgate -n "__fish_editgate_using_subcommand trust" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
+complete -c editgate -n "__fish_editgate_using_subcommand trust" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c editgate -n "__fish_editgate_using_subcommand trust" -l json -d 'Print the result as one line of JSON on stdout'
+complete -c editgate -n "__fish_editgate_using_subcommand trust" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand verify" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand verify" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand verify" -l color -d 'When to use colour' -r -f -a "auto\t''
@@ -680,8 +729,16 @@ always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand doctor" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c editgate -n "__fish_editgate_using_subcommand uninstall" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
+complete -c editgate -n "__fish_editgate_using_subcommand uninstall" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
+complete -c editgate -n "__fish_editgate_using_subcommand uninstall" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c editgate -n "__fish_editgate_using_subcommand uninstall" -s y -l yes -d 'Do not ask'
+complete -c editgate -n "__fish_editgate_using_subcommand uninstall" -l json -d 'Print the result as one line of JSON on stdout'
+complete -c editgate -n "__fish_editgate_using_subcommand uninstall" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand check" -l range -d 'Judge HEAD against its merge base with BASE, by BASE\'s config' -r
-complete -c editgate -n "__fish_editgate_using_subcommand check" -l allow -d 'Lift the findings with this code; repeatable' -r
+complete -c editgate -n "__fish_editgate_using_subcommand check" -l allow -d 'Override the findings with this code; repeatable' -r
 complete -c editgate -n "__fish_editgate_using_subcommand check" -l format -d 'Print a report in this format on stdout, whatever the exit status' -r -f -a "text\t''
 json\t''
 github\t''
@@ -694,7 +751,7 @@ never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand check" -l staged -d 'Judge what is staged (the default, unless pre-commit names a range)'
 complete -c editgate -n "__fish_editgate_using_subcommand check" -l worktree -d 'Judge the working tree against HEAD, untracked files included'
 complete -c editgate -n "__fish_editgate_using_subcommand check" -l no-verify -d 'Run no verifiers'
-complete -c editgate -n "__fish_editgate_using_subcommand check" -l gated -d 'Also report files whose content did not come through the gate'
+complete -c editgate -n "__fish_editgate_using_subcommand check" -l gated -d 'Also report files whose content did not come through editgate'
 complete -c editgate -n "__fish_editgate_using_subcommand check" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand check" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand gc" -l keep -d 'Also drop revisions older than AGE, such as 90d' -r
@@ -706,7 +763,7 @@ never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand gc" -l auto -d 'Only do the quick packing, at low priority, and only if it is due; changes start this by themselves'
 complete -c editgate -n "__fish_editgate_using_subcommand gc" -l copies -d 'Only drop the copies of ignored files and large data that commands have destroyed'
 complete -c editgate -n "__fish_editgate_using_subcommand gc" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand gc" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand gc" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand git" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand git" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand git" -l color -d 'When to use colour' -r -f -a "auto\t''
@@ -714,7 +771,7 @@ always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand git" -l json -d 'Print the result as one line of JSON on stdout'
 complete -c editgate -n "__fish_editgate_using_subcommand git" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c editgate -n "__fish_editgate_using_subcommand sweep" -l allow -d 'Lift a guard for this change; the revision records it' -r -f -a "not_read\t''
+complete -c editgate -n "__fish_editgate_using_subcommand sweep" -l allow -d 'Override a guard for this change; the revision records it' -r -f -a "not_read\t''
 partial_read\t''
 truncation\t''
 placeholder\t''
@@ -745,7 +802,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand breaker; and not __fis
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and not __fish_seen_subcommand_from status reset help" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand breaker; and not __fish_seen_subcommand_from status reset help" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand breaker; and not __fish_seen_subcommand_from status reset help" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and not __fish_seen_subcommand_from status reset help" -f -a "status" -d 'Say whether it is open and why, with the counts of recovery\'s outcomes'
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and not __fish_seen_subcommand_from status reset help" -f -a "reset" -d 'Close it, after a review of the incidents'
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and not __fish_seen_subcommand_from status reset help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
@@ -755,7 +812,7 @@ complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_se
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from status" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from status" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from reset" -l reviewed-by -d 'Who reviewed them' -r
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from reset" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from reset" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
@@ -764,7 +821,7 @@ always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from reset" -l force -d 'Do not wait for the cooldown'
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from reset" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from reset" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from reset" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from help" -f -a "status" -d 'Say whether it is open and why, with the counts of recovery\'s outcomes'
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from help" -f -a "reset" -d 'Close it, after a review of the incidents'
 complete -c editgate -n "__fish_editgate_using_subcommand breaker; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
@@ -781,54 +838,57 @@ complete -c editgate -n "__fish_editgate_using_subcommand completions" -l color 
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand completions" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand completions" -s h -l help -d 'Print help'
+complete -c editgate -n "__fish_editgate_using_subcommand completions" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c editgate -n "__fish_editgate_using_subcommand man" -s C -d 'Run as if started in DIR' -r -f -a "(__fish_complete_directories)"
 complete -c editgate -n "__fish_editgate_using_subcommand man" -l session -d 'Whose reads count [default: $EDITGATE_SESSION, the agent host\'s session, or "default"]' -r
 complete -c editgate -n "__fish_editgate_using_subcommand man" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c editgate -n "__fish_editgate_using_subcommand man" -l json -d 'Print the result as one line of JSON on stdout'
-complete -c editgate -n "__fish_editgate_using_subcommand man" -s h -l help -d 'Print help'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "read" -d 'Show files with line numbers, and record their versions'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "edit" -d 'Replace the one exact match of a text'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "write" -d 'Create a file, or replace all of its text'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "insert" -d 'Insert whole lines after a line'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "append" -d 'Add text at the end of a file; it needs no read'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "rm" -d 'Remove a file'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "mv" -d 'Move a file to a name that is free'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "apply" -d 'Apply a patch or a list of operations as one transaction'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "run" -d 'Run a command on a copy of the project, and land what it changed'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "record" -d 'Run a command in the project, and record what it changed'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "tx" -d 'Hold several changes, then verify and land them as one'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "status" -d 'List the files that agents have changed and nobody has committed'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "log" -d 'List revisions, newest first'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "show" -d 'Show one revision, with its verifiers\' output'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "diff" -d 'Show the agents\' uncommitted changes, or those since a revision'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "review" -d 'Go through the agents\' uncommitted hunks, and keep or reject each'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "blame" -d 'Show which session wrote each line of a file, and for which prompt'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "undo" -d 'Reverse a change, keeping what others did since'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "restore" -d 'Put files back as they were at a revision'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "checkpoint" -d 'Name the present state of the working tree, to restore it later'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "turn" -d 'Begin a turn: the session\'s work for one prompt'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "promote" -d 'Make a git commit of the agents\' uncommitted work'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "sessions" -d 'List the sessions, and the files that each changed'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "setup" -d 'Add editgate to the settings of an agent, pre-commit or GitHub'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "mcp" -d 'Serve the operations as MCP tools over stdio'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "call" -d 'Answer JSON requests from stdin, one result line each'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "hook" -d 'Check and record an agent\'s own edits and commands; its hooks run this'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "tools" -d 'Print the operations as tool definitions for a model'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "init" -d 'Write .editgate.toml, with verifiers that suit the project'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "verify" -d 'Run the verifiers on the working tree, with the held changes'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "doctor" -d 'Examine the config, the history, the agents\' hooks and the stage'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "check" -d 'Run the guards and verifiers on a git diff, whoever made it'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "gc" -d 'Pack the history, and drop idle sessions and stages'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "git" -d 'Run a git command that reads the history'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "sweep" -d 'List or remove old files in scratch folders'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "breaker" -d 'Show or reset the breaker that stops recovery from stale edits'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "incidents" -d 'List the incidents that recovery and failed rollbacks have raised'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "completions" -d 'Print the completion script for a shell'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "man" -d 'Print the manual page'
-complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo restore checkpoint turn promote sessions setup mcp call hook tools init verify doctor check gc git sweep breaker incidents completions man help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c editgate -n "__fish_editgate_using_subcommand man" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "read" -d 'Show files with line numbers, and record their versions'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "edit" -d 'Replace the one exact match of a text'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "write" -d 'Create a file, or replace all of its text'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "insert" -d 'Insert whole lines after a line'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "append" -d 'Add text at the end of a file; it needs no read'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "rm" -d 'Remove a file'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "mv" -d 'Move a file to a name that is free'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "apply" -d 'Apply a patch or a list of operations as one transaction'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "run" -d 'Run a command on a copy of the project, and land what it changed'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "record" -d 'Run a command in the project, and record what it changed'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "tx" -d 'Hold several changes, then verify and land them as one'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "status" -d 'Show the checks, what agents did, and what needs a look'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "log" -d 'List revisions or turns, newest first'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "show" -d 'Show a turn\'s changes, or a revision with its verifiers\' output'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "diff" -d 'Show the agents\' uncommitted changes, or those since a revision'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "review" -d 'Go through the agents\' hunks, and keep or reject each'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "blame" -d 'Show which session wrote each line of a file, and for which prompt'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "undo" -d 'Reverse a change, keeping what others did since'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "redo" -d 'Reverse the newest undo that still stands'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "restore" -d 'Put files back as they were at a revision'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "checkpoint" -d 'Name the present state of the working tree, to restore it later'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "turn" -d 'Begin a turn: the session\'s work for one prompt'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "promote" -d 'Make a git commit of the agents\' uncommitted work'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "sessions" -d 'List the sessions, and the files that each changed'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "setup" -d 'Set editgate up for your agents, pre-commit or GitHub'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "mcp" -d 'Serve the operations as MCP tools over stdio'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "call" -d 'Answer JSON requests from stdin, one result line each'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "hook" -d 'Check and record an agent\'s own edits and commands; its hooks run this'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "tools" -d 'Print the operations as tool definitions for a model'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "init" -d 'Write .editgate.toml, with verifiers that suit the project'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "trust" -d 'Agree to this project\'s .editgate.toml as it is now'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "verify" -d 'Run the verifiers on the working tree, with the held changes'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "doctor" -d 'Examine the config, the history, the agents\' hooks and the stage'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "uninstall" -d 'Remove editgate\'s hooks, config and history from this project'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "check" -d 'Run the guards and verifiers on a git diff, whoever made it'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "gc" -d 'Pack the history, and drop idle sessions and stages'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "git" -d 'Run a git command that reads the history'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "sweep" -d 'List or remove old files in scratch folders'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "breaker" -d 'Show or reset the breaker that stops recovery from stale edits'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "incidents" -d 'List the incidents that recovery and failed rollbacks have raised'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "man" -d 'Print the manual page'
+complete -c editgate -n "__fish_editgate_using_subcommand help; and not __fish_seen_subcommand_from read edit write insert append rm mv apply run record tx status log show diff review blame undo redo restore checkpoint turn promote sessions setup mcp call hook tools init trust verify doctor uninstall check gc git sweep breaker incidents completions man help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c editgate -n "__fish_editgate_using_subcommand help; and __fish_seen_subcommand_from tx" -f -a "begin" -d 'Start holding this session\'s changes'
 complete -c editgate -n "__fish_editgate_using_subcommand help; and __fish_seen_subcommand_from tx" -f -a "status" -d 'List the held files'
 complete -c editgate -n "__fish_editgate_using_subcommand help; and __fish_seen_subcommand_from tx" -f -a "diff" -d 'Show the held changes'

@@ -1,7 +1,9 @@
 //! A line on the terminal that says what is being waited for, once that has taken a noticeable time.
 
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crate::base::Progress;
@@ -10,17 +12,16 @@ use crate::base::words::one_line;
 const TICK: Duration = Duration::from_millis(400);
 const CLEAR_LINE: &str = "\r\x1b[K";
 
-#[derive(Debug)]
-pub(super) struct StatusLine {
-    state: Arc<Mutex<State>>,
-    ticking: Once,
-}
+#[derive(Debug, Default)]
+pub(super) struct StatusLine(Arc<Mutex<State>>);
 
 #[derive(Debug, Default)]
 struct State {
     /// The innermost last.
     activities: Vec<Activity>,
     is_shown: bool,
+/// It lasts no longer than they do, since it would get signals that the main thread holds back.
+ticker: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
 #[derive(Debug)]
@@ -30,29 +31,32 @@ struct Activity {
     is_shared: bool,
 }
 
-impl Default for StatusLine {
-    fn default() -> Self {
-        StatusLine { state: Arc::default(), ticking: Once::new() }
-    }
-}
 
 impl Progress for StatusLine {
     fn begin(&self, what: &str, is_shared: bool) {
-        let mut state = locked(&self.state);
+        let mut state = locked(&self.0);
         state.clear();
         state.activities.push(Activity { what: one_line(what), began: Instant::now(), is_shared });
-        let shared = self.state.clone();
-        let tick = move || loop {
-            std::thread::sleep(TICK);
-            locked(&shared).show();
-        };
-        self.ticking.call_once(|| drop(std::thread::Builder::new().spawn(tick)));
+        if state.ticker.is_none() {
+            let (shared, (stop, stopped)) = (self.0.clone(), mpsc::channel());
+            let tick = move || {
+                while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    locked(&shared).show();
+                }
+            };
+            state.ticker = std::thread::Builder::new().spawn(tick).ok().map(|thread| (stop, thread));
+        }
     }
 
     fn end(&self) {
-        let mut state = locked(&self.state);
+        let mut state = locked(&self.0);
         state.clear();
         state.activities.pop();
+let is_idle = state.activities.is_empty();
+if let Some((stop, thread)) = state.ticker.take_if(|_| is_idle) {
+drop((state, stop));
+let _ = thread.join();
+}
     }
 }
 

@@ -65,7 +65,7 @@ fn own_paths(project: &Project) -> Vec<PathBuf> {
         [settings].into_iter().chain(other_work_trees(project).is_empty().then_some(mark)).filter(|it| it.is_file()),
     );
     if let Some(git) = &project.git {
-        paths.extend(["editgate-commit", "editgate-commit-in-hook"].map(|name| git.own.join(name)));
+        paths.extend(["editgate-commit", "editgate-commit-in-hook", "editgate-history"].map(|name| git.own.join(name)));
         // With the last work tree go the histories of those that were removed.
         if git.own == git.common && entries(&git.common.join("worktrees")).next().is_none() {
             paths.extend(Some(git.common.join("editgate")).filter(|it| *it == project.store_parent));

@@ -28,8 +28,8 @@ pub(crate) struct Restore {
     #[arg(long)]
     force: bool,
     /// Refuse if the history's newest revision is no longer REV
-    #[arg(long, value_name = "REV")]
-    expect_head: Option<String>,
+    #[arg(long, value_name = "REV", hide_short_help = true)]
+expect_head: Option<String>,
     #[command(flatten)]
     flags: RevisionFlags,
 }
@@ -38,7 +38,7 @@ impl Restore {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
         let Restore { rev, paths, all, force, expect_head, flags } = self;
         context.ask(|gate| {
-            if !rev.starts_with("copy-") && review::names_a_path(gate, &rev)? {
+            if !rev.is_empty() && !rev.starts_with("copy-") && review::names_a_path(gate, &rev)? {
                 let advice = format!(
                     "`editgate restore HEAD {}` puts it back as it is committed.",
                     as_typed(&[rev.as_str().into()])
