@@ -32,8 +32,7 @@ fn steady(page: &str) -> Vec<String> {
 
 /// Each page, with its text.
 fn pages() -> Vec<(PathBuf, String)> {
-    let listed =
-        ["", "docs", "docs/reference", "hosts"].map(|dir| std::fs::read_dir(Path::new(ROOT).join(dir)).unwrap());
+    let listed = ["", "docs", "hosts"].map(|dir| std::fs::read_dir(Path::new(ROOT).join(dir)).unwrap());
     let paths = listed.into_iter().flatten().map(|entry| entry.unwrap().path());
     let pages = paths.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()

@@ -1,4 +1,4 @@
-//! The digest that tells requests under one idempotency key apart. `docs/reference/format.md` states its format.
+//! The digest that tells requests under one idempotency key apart. `docs/architecture.md` states its format.
 //!
 //! Histories store digests, so the format must not change. It has the names, the order and the types of the
 //! fields of [`Operation`] and of the types of `patch`; `tests/cli/keys.rs` fails if one of those changes. A new

@@ -1,8 +1,8 @@
 //! A line on the terminal that says what is being waited for, once that has taken a noticeable time.
 
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -20,8 +20,8 @@ struct State {
     /// The innermost last.
     activities: Vec<Activity>,
     is_shown: bool,
-/// It lasts no longer than they do, since it would get signals that the main thread holds back.
-ticker: Option<(Sender<()>, JoinHandle<()>)>,
+    /// It lasts no longer than they do, since it would get signals that the main thread holds back.
+    ticker: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
 #[derive(Debug)]
@@ -30,7 +30,6 @@ struct Activity {
     began: Instant,
     is_shared: bool,
 }
-
 
 impl Progress for StatusLine {
     fn begin(&self, what: &str, is_shared: bool) {
@@ -52,11 +51,11 @@ impl Progress for StatusLine {
         let mut state = locked(&self.0);
         state.clear();
         state.activities.pop();
-let is_idle = state.activities.is_empty();
-if let Some((stop, thread)) = state.ticker.take_if(|_| is_idle) {
-drop((state, stop));
-let _ = thread.join();
-}
+        let is_idle = state.activities.is_empty();
+        if let Some((stop, thread)) = state.ticker.take_if(|_| is_idle) {
+            drop((state, stop));
+            let _ = thread.join();
+        }
     }
 }
 

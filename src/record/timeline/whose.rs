@@ -1,4 +1,4 @@
-//! Whose a change is. It is a session's only on evidence; `docs/turns.md` has the table that this follows.
+//! Whose a change is. It is a session's only on evidence; `docs/review.md` has the table that this follows.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};

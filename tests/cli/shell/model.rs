@@ -1,7 +1,7 @@
 //! Seeded random work by agents, a person and git, with events that are dropped, late or repeated, and hooks that are killed.
 //!
 //! Files are mostly repeated lines. Each change also adds or removes a marker, a line that is written only once. From the
-//! order of events alone, the test works out which sessions the table in `docs/turns.md` may credit with each marker, and
+//! order of events alone, the test works out which sessions the table in `docs/review.md` may credit with each marker, and
 //! which one it must. It holds the history and `undo` to that, and looks for every version that a snapshot has seen.
 //!
 //! `EDITGATE_MODEL_SEEDS=100..400` runs other seeds.

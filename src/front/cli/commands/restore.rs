@@ -29,7 +29,7 @@ pub(crate) struct Restore {
     force: bool,
     /// Refuse if the history's newest revision is no longer REV
     #[arg(long, value_name = "REV", hide_short_help = true)]
-expect_head: Option<String>,
+    expect_head: Option<String>,
     #[command(flatten)]
     flags: RevisionFlags,
 }
