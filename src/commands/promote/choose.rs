@@ -52,8 +52,21 @@ pub(super) fn choose(
     let has_new_spellings = pending.files.iter().any(is_respelled);
     let chosen = pending.files.iter().flat_map(|file| &file.hunks).filter(|hunk| ids.is_empty() && is_chosen(hunk));
     let asked = HashSet::<_>::from_iter(chosen.map(|hunk| hunk.author.work()));
-    let is_asked = &|author: &Author| asked.contains(&author.work());
     for (file, staged) in pending.files.iter().zip(staged) {
+        // Other sessions may have left nothing of a session's work to see.
+        let is_covered = |it: &Author| {
+            by.is_some()
+                && ids.is_empty()
+                && is_theirs(it)
+                && !it.is_mixed
+                && file.was_changed_on_head(it)
+                && file.hunks.iter().any(|hunk| {
+                    hunk.session().is_some()
+                        && !is_theirs(&hunk.author)
+                        && hunk.authors.iter().any(|other| other.is_same_work(it))
+                })
+        };
+        let is_asked = &|author: &Author| asked.contains(&author.work()) || is_covered(author);
         let part = Wanted { is_taken: &is_chosen, is_asked };
         let is_torn = || !file.hunks.iter().all(is_chosen) && file.torn_by(part).is_some();
         if !file.has_part_in(part) && !is_torn() {

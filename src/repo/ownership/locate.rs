@@ -67,11 +67,17 @@ impl Weave {
     pub fn locate(&self, lines: &[&[u8]], version: Option<Version>) -> Found {
         let (keys, live) = (Vec::from_iter(lines.iter().map(|line| key(line))), self.live());
         let source = version.and_then(|version| self.lines_of(version)).unwrap_or_else(|| self.closest(&keys, &live));
+        let unknown = |found: &Found| found.iter().filter(|id| id.is_none()).count();
+        let found = self.locate_from(source, lines, &keys, &live);
+        // A commit may have some of the live lines, among others that only the last commit had.
+        let other = (unknown(&found) > 0 && source != self.committed)
+            .then(|| self.locate_from(&self.committed, lines, &keys, &live));
+        other.filter(|other| unknown(other) == 0).unwrap_or(found)
+    }
+
+    fn locate_from(&self, source: &[LineId], lines: &[&[u8]], keys: &[u64], live: &[LineId]) -> Found {
         let mut found = vec![None; lines.len()];
-        self.equal_keys(source, &keys)
-            .into_iter()
-            .flat_map(pairs)
-            .for_each(|(old, new)| found[new] = Some(source[old]));
+        self.equal_keys(source, keys).into_iter().flat_map(pairs).for_each(|(old, new)| found[new] = Some(source[old]));
         let places = self.places();
         for wants_live in [true, false] {
             for gap in gaps(&found) {
@@ -89,7 +95,7 @@ impl Weave {
                 }
             }
         }
-        self.keep_steps_together(&mut found, &live, &places);
+        self.keep_steps_together(&mut found, live, &places);
         found
     }
 

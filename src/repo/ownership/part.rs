@@ -47,6 +47,11 @@ impl OwnedFile {
         steps.filter_map(with_lines).collect()
     }
 
+    /// Whether HEAD has the file as it had it when that author changed it.
+    pub fn was_changed_on_head(&self, author: &Author) -> bool {
+        self.committed.as_ref().is_some_and(|it| Some(it.stored.version) == author.committed)
+    }
+
     /// Whether the commit would have anything of it.
     pub fn has_part_in(&self, wanted: Wanted<'_>) -> bool {
         self.hunks.iter().any(wanted.is_taken) || self.lines_for(wanted) != self.weave.committed
@@ -59,10 +64,28 @@ impl OwnedFile {
             done = hunk.committed.end;
         }
         lines.extend(&committed[done..]);
-        let overlaid = self.overlaid(wanted);
-        let replaced = HashSet::<_>::from_iter(overlaid.iter().flat_map(|(step, _)| &step.removed));
-        lines.retain(|id| !replaced.contains(id));
-        self.weave.with_lines_back(&lines, overlaid.into_iter().flat_map(|(_, lines)| lines).collect())
+        let (weave, overlaid) = (&self.weave, self.overlaid(wanted));
+        let (mut kept, taken) = (HashSet::<_>::from_iter(lines.iter().copied()), lines);
+        for (step, lines) in &overlaid {
+            for id in &step.removed {
+                kept.remove(id);
+            }
+            kept.extend(lines);
+        }
+        if kept.len() == taken.len() && overlaid.iter().all(|(_, lines)| lines.is_empty()) {
+            return taken;
+        }
+        // A hunk leaves out the lines that it removes and adds again. Here the work has to be whole, step by step.
+        for (at, step) in weave.steps.iter().enumerate().filter(|(at, _)| (wanted.is_asked)(weave.author_of(*at))) {
+            let own = step.added.iter().filter(|id| weave.lines[**id].is_live && weave.lines[**id].added_by == at);
+            if own.clone().next().is_some() {
+                for id in step.removed.iter().filter(|id| !weave.lines[**id].is_live) {
+                    kept.remove(id);
+                }
+                kept.extend(own);
+            }
+        }
+        weave.order.iter().copied().filter(|id| kept.contains(id)).collect()
     }
 
     /// `None` if that makes no file, as with lines of one that is not committed. It has HEAD's line endings.
