@@ -129,8 +129,8 @@ impl Trial<'_, '_> {
             None => self.stage.git_tree(GitTree::Tree(id), &self.paths, "base")?,
         };
         let (paths, purpose, base) = (self.paths.clone(), self.purpose, Base::default());
-        let builders = self.builders.clone();
-        let mut trial = Trial { stage: self.stage, tree, changes: Vec::new(), paths, purpose, base, builders };
+        let (builders, failing) = (self.builders.clone(), self.failing.clone());
+        let mut trial = Trial { stage: self.stage, tree, changes: Vec::new(), paths, purpose, base, builders, failing };
         let without = trial.run(verifier, Side::Before)?;
         self.base.tree = Some(trial.tree);
         Ok(without)

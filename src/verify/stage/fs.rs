@@ -34,6 +34,15 @@ pub(super) fn ensure_dir(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Gives the directory `to` the permissions of `from`, and leaves it open to its owner.
+pub(super) fn copy_mode(from: &Path, to: &Path) -> io::Result<()> {
+    let mode = |dir| Some(Stat::at(dir).ok()??.permissions() & 0o777 | 0o700);
+    match mode(from) {
+        Some(wanted) if mode(to) != Some(wanted) => fs::set_permissions(to, permissions(wanted)),
+        _ => Ok(()),
+    }
+}
+
 /// Whether it is a directory that is reached through no link. One that a command made could lead to the project.
 pub(super) fn is_direct(dir: &Path) -> bool {
     dir.canonicalize().is_ok_and(|found| found == dir && found.is_dir())

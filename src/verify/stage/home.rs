@@ -14,6 +14,8 @@ use crate::base::{Control, Error, IoContext, Movable, OrLog, Result};
 use crate::repo::project::{Project, physical};
 
 const STAGES: &str = "stages";
+/// How the name starts of a stage that is being deleted.
+const DROPPED: &str = "dropped";
 /// A file that holds the project's path. It is also the stage's lock, and its mtime is the time of the last use.
 const OWNER: &str = "project";
 /// A stage is dropped after this long without use, or once so many others have been used since.
@@ -89,18 +91,17 @@ fn drop_others(project: &Project, kept: Option<&Path>, unwanted: Option<&str>) -
             Some((used.elapsed().unwrap_or_default(), dir))
         };
         let all = fs::read_dir(&stages).cannot(doing)?.filter_map(|entry| unused(entry.ok()?.path()));
-        let mut all = Vec::from_iter(all.filter(|(_, dir)| Some(&**dir) != kept));
+        let mut all = Vec::from_iter(all.filter(|(_, dir)| Some(&**dir) != kept && is_a_stage(dir)));
         all.sort();
         for (newer, (unused, dir)) in all.into_iter().enumerate() {
             let owner = dir.join(OWNER);
-            // A stage that is just being made has no path yet.
             let root = read_regular(&owner).filter(|root| !root.is_empty());
             let is_gone = root.is_some_and(|root| matches!(if_present(Path::new(os_str(&root)).metadata()), Ok(None)));
             if (is_gone || unwanted.is_some_and(|name| dir.ends_with(name)) || unused >= IDLE || newer >= MAX_STAGES)
                 && let Ok(Some(_lock)) = Lock::if_free(Right::Stage, &owner)
             {
                 // One rename, so that nobody enters a stage that is half deleted.
-                let doomed = tempfile::Builder::new().prefix("dropped").tempdir_in(&stages).cannot(doing)?.keep();
+                let doomed = tempfile::Builder::new().prefix(DROPPED).tempdir_in(&stages).cannot(doing)?.keep();
                 fs::rename(&dir, &doomed).cannot(doing)?;
                 // Files that a container left as root stay, and are no reason to fail.
                 dropped +=
@@ -109,6 +110,13 @@ fn drop_others(project: &Project, kept: Option<&Path>, unwanted: Option<&str>) -
         }
     }
     Ok(dropped)
+}
+
+/// The caller may have named a cache directory that has other things in it. A stage that is just being made has no path
+/// yet, and so does not count.
+fn is_a_stage(dir: &Path) -> bool {
+    dir.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(DROPPED.as_bytes()))
+        || read_regular(&dir.join(OWNER)).is_some_and(|root| dir.ends_with(name_for(Path::new(os_str(&root)))))
 }
 
 /// The cache directory that the caller named, if it cannot be used because it lies inside the project.

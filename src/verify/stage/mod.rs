@@ -248,6 +248,8 @@ impl<'a> Stage<'a> {
         let project = self.project;
         let content = project.content(bytes, Mode::of_new_file());
         let mut trial = self.trial(&[], Scope::Paths(paths))?;
+        // The question is what this verifier makes of the files, not whether an earlier one fails on them.
+        trial.failing = project.config.verify.iter().map(Verifier::id).collect();
         for path in paths {
             // A script that lost its execute bit would fail whether or not it looks at the stage.
             let mode = Stat::at(&project.root.join(path.as_str())).ok().flatten();
@@ -299,6 +301,7 @@ impl<'a> Stage<'a> {
             purpose,
             base: Base::default(),
             builders: Vec::new(),
+            failing: Vec::new(),
         })
     }
 

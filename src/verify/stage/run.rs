@@ -6,15 +6,15 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::in_stage;
 use super::launch::{Finished, Script, expand};
 use super::memory::surroundings;
 use super::trial::{Purpose, Trial};
+use super::{in_stage, takes_files};
 use crate::base::platform::fs::read_regular;
 use crate::base::{Content, ProjectPath, Result, VerifierReport, VerifierStatus, digest, now};
 use crate::content::change::Change;
 use crate::content::findings::{self, Source};
-use crate::repo::project::config::Verifier;
+use crate::repo::project::config::{OnFail, Verifier, When};
 use crate::repo::project::physical;
 use crate::repo::tree::{quick_hash, read_index};
 
@@ -93,9 +93,12 @@ impl Trial<'_, '_> {
         {
             Some(run) => run,
             None => {
-                self.rebuild_for(verifier)?;
+                if let Some(failed) = self.rebuild_for(verifier)? {
+                    return Ok(Some(failed));
+                }
                 let run = self.run_afresh(verifier, &scripts)?;
-                if self.stage.mirror.is_exact && run.rewritten.is_empty() {
+                // With another name, it is an earlier verifier's failure.
+                if self.stage.mirror.is_exact && run.rewritten.is_empty() && run.report.name == verifier.name() {
                     self.stage.memory.keep(verifier, key, &run);
                 }
                 run
@@ -116,16 +119,33 @@ impl Trial<'_, '_> {
         [file].into_iter().chain(behind).all(|file| !project.config.paths.hide.covers(&file.to_string_lossy()))
     }
 
-    /// Syncs the stage. If that has removed build output, the verifiers before this one make theirs again.
-    fn rebuild_for(&mut self, verifier: &Verifier) -> Result<()> {
+    /// Syncs the stage. The verifiers before this one that may have lost their output make it again, whatever their
+    /// `paths`. If one fails, its run is returned, and stands for this one's.
+    fn rebuild_for(&mut self, verifier: &Verifier) -> Result<Option<Run>> {
         self.stage.sync(&self.tree)?;
-        if std::mem::take(&mut self.stage.mirror.has_lost_output) {
-            for builder in self.builders.clone().iter().take_while(|builder| builder.id() != verifier.id()) {
-                self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
-                self.stage.sync(&self.tree)?;
+        let (project, passed) = (self.stage.project, self.builders.clone());
+        let is_earlier = |other: &&Verifier| other.id() != verifier.id();
+        let is_due = |other: &&Verifier| other.when != When::Finish || verifier.when == When::Finish;
+        let configured = project.config.verify.iter().take_while(is_earlier).filter(is_due);
+        for builder in configured.chain(passed.iter().take_while(is_earlier)) {
+            if !self.stage.mirror.builders.has_lost_output(builder)
+                || self.failing.contains(&builder.id())
+                || !self.stage.path().join(builder.dir.as_str()).is_dir()
+            {
+                continue;
             }
+            let mut run = self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
+            if !has_built(builder, run.report.status) && builder.on_fail != OnFail::Warn {
+                // Its findings cannot be compared with this verifier's.
+                if verifier.only_new {
+                    run.report.status = VerifierStatus::Unavailable;
+                    run.report.output = format!("{NOT_CHECKED}{} has failed\n{}", builder.name(), run.report.output);
+                }
+                return Ok(Some(Run { rewritten: Vec::new(), ..run }));
+            }
+            self.stage.sync(&self.tree)?;
         }
-        Ok(())
+        Ok(None)
     }
 
     /// The stage has to be synced.
@@ -137,6 +157,7 @@ impl Trial<'_, '_> {
         let running = self.stage.control.activity(&format!("running {}", verifier.name()));
         let (launcher, began) = (self.stage.launcher(&self.tree), Instant::now());
         let not_checked = |why: String| Finished::at_once(126, &format!("{NOT_CHECKED}{why}"));
+        let lent = self.stage.mirror.lent();
         let mut all = match launcher.would_escape(&verifier.run, dir) {
             Some(why) => not_checked(why),
             None if has_dir => Finished::at_once(0, ""),
@@ -150,13 +171,19 @@ impl Trial<'_, '_> {
                 all = all.followed_by(in_stage(finished, "start a verifier")?);
             }
         }
-        let all = launcher.has_escaped().map_or(all, not_checked);
+        let changed = lent.iter().zip(self.stage.mirror.lent()).find(|(then, now)| *then != now);
+        let changed = changed
+            .map(|((file, _), _)| format!("{} is too large to copy, and has changed in the project", file.display()));
+        let all = launcher.has_escaped().or(changed).map_or(all, not_checked);
         let (duration_ms, mirror) = (began.elapsed().as_millis() as u64, &mut self.stage.mirror);
         drop(running);
         in_stage(mirror.end_run(&self.tree, status(&all), &self.paths), "update the stage")?;
-        if status(&all) == VerifierStatus::Failed && mirror.gives_up_overlays(&all.output) {
-            self.rebuild_for(verifier)?;
-            return self.run_afresh(verifier, scripts);
+        if status(&all) == VerifierStatus::Failed && in_stage(mirror.tries_copies(&all.output), "update the stage")? {
+            let run = self.rebuild_for(verifier)?.map_or_else(|| self.run_afresh(verifier, scripts), Ok)?;
+            return in_stage(self.stage.mirror.choose_after_copies(&run.report), "update the stage").map(|()| run);
+        }
+        if has_built(verifier, status(&all)) && !verifier.fix && !takes_files(verifier) {
+            in_stage(mirror.builders.note_built(verifier), "update the stage")?;
         }
         let findings = if status(&all) == VerifierStatus::Failed {
             self.findings_in(&all, verifier)
@@ -198,6 +225,11 @@ impl Trial<'_, '_> {
         let output = finished.whole.as_ref().unwrap_or(&finished.output);
         findings::Run::parse(output, finished.exit_code, finished.whole.is_none(), &source)
     }
+}
+
+/// Whether a run has gone as far as it usually does.
+pub(super) fn has_built(verifier: &Verifier, status: VerifierStatus) -> bool {
+    status == VerifierStatus::Passed || status == VerifierStatus::Failed && verifier.only_new
 }
 
 fn status(finished: &Finished) -> VerifierStatus {

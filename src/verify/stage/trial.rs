@@ -2,7 +2,7 @@
 
 use super::blame::Base;
 use super::contents::Contents;
-use super::run::Side;
+use super::run::{Side, has_built};
 use super::{AlreadyFailing, Landing, Passed, Stage, takes_files};
 use crate::base::{
     Code, Content, Error, Fault, Note, Notice, ProjectPath, Result, StageError, TO_MEND, VerifierReport, VerifierStatus,
@@ -23,6 +23,8 @@ pub(crate) struct Trial<'s, 'a> {
     pub(super) base: Base,
     /// Those that have passed so far, and may have built what a later one uses.
     pub(super) builders: Vec<Verifier>,
+    /// The ids of those that are not run again for a later one, since their failure is known.
+    pub(super) failing: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,6 +74,9 @@ impl Trial<'_, '_> {
                 && self.builders.iter().all(|other| other.id() != verifier.id())
             {
                 self.builders.push(verifier.clone());
+            }
+            if !has_built(verifier, run.report.status) {
+                self.failing.push(verifier.id());
             }
             let mut failure = match run.report.status {
                 VerifierStatus::Timeout => {

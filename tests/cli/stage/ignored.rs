@@ -87,3 +87,80 @@ fn a_hidden_file_is_never_among_the_files() {
     project.ok(&["verify"]);
     project.ok(&["run", "ln", "-s", "secret", "link.txt"]);
 }
+
+#[test]
+fn build_output_of_another_branch_is_older_than_the_sources() {
+    for fill in ["true", "seq 5001 | xargs touch"] {
+        both_ways(&[(".gitignore", "out\n"), ("lib", "one\n")], "", |project| {
+            project.built("true");
+            project.shell(&format!("mkdir out; echo two > out/lib; cd out; {fill}"));
+            project.shell("until test -n \"$(find lib -newer out/lib)\"; do touch lib; done");
+            project.in_stage("find lib -newer out/lib | grep lib");
+        });
+    }
+}
+
+#[test]
+fn a_verdict_is_not_reused_after_a_change_deep_in_a_large_directory() {
+    let project = Project::new(&[(".gitignore", "gen\n"), ("f", "1\n")]).configured(&verifier("grep good gen/api/v"));
+    project.shell("mkdir -p gen/api; cd gen; seq 5001 | xargs touch; echo good > api/v");
+    project.edit("f", "1", "2", &["--dry-run"]);
+    project.put("gen/api/v", "bad\n");
+    project.no_edit("already_failing", "f", "1", "2", &[]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_too_large_to_copy_is_there_and_is_not_changed_unnoticed() {
+    both_ways(&[(".gitignore", "model\n"), ("f", "1\n")], "", |project| {
+        project.shell("fallocate -l 1025M model");
+        project.built("head -c 1 model | wc -c | grep 1");
+        let reply = project.json(&["edit", "f", "--old", "1", "--new", "2", "--verify", "echo x > model"]);
+        if project.root.join("model").metadata().unwrap().len() == 2 {
+            assert_eq!(reply.says("too large to copy").code(), "verify_unavailable");
+        }
+    });
+}
+
+#[test]
+fn a_verifiers_journal_is_not_left_beside_the_projects_database() {
+    both_ways(&[(".gitignore", "a.db*\nvar\n")], "", |project| {
+        project.shell("mkdir var; echo 1 | tee a.db var/b.db");
+        project.built("touch a.db-wal a.db-shm var/b.db-journal");
+        project.put("a.db", "2\n");
+        project.in_stage("grep 2 a.db; test ! -e a.db-wal; test ! -e a.db-shm; test ! -e var/b.db-journal");
+    });
+}
+
+#[test]
+fn a_copy_has_no_pid_files_and_keeps_modes_and_data() {
+    both_ways(&[(".gitignore", "*.pid\nvar\n")], "", |project| {
+        project.shell("mkdir -m 700 var; touch a.pid var/b.pid; echo \"$PWD/x\" > var/a.csv; cksum var/a.csv > sum");
+        project.in_stage("test ! -e a.pid; test ! -e var/b.pid");
+        project.in_stage("ls -ld var | grep ^drwx------; cksum var/a.csv | cmp - sum");
+    });
+}
+
+#[test]
+fn a_conda_environment_is_packages() {
+    for env in ["env", ".pixi/envs/default"] {
+        both_ways(&[(".gitignore", "env\n.pixi\n")], "", |project| {
+            project.shell(&format!("mkdir -p {env}/conda-meta; cd {env}; touch CACHEDIR.TAG tool"));
+            project.built(&format!("test -f {env}/tool; touch {env}/made"));
+            project.in_stage(&format!("test ! -e {env}/made"));
+        });
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_stage_that_does_not_fit_leaves_the_disk_free() {
+    let project = Project::new(&[(".gitignore", "data\n")]).configured("[stage]\nmount = \"never\"\n");
+    project.shell("mkdir data ../small; for n in $(seq 12); do head -c 2M /dev/zero > data/$n; done");
+    let script = r#"mount -t tmpfs -o size=20M small ../small && echo mounted || exit
+        EDITGATE_CACHE_DIR=$PWD/../small "$0" write new --text x --verify true 2>&1
+        echo "left: $(find ../small -size +1M | wc -l)""#;
+    let mut command = project.program("unshare", &["-rm", "sh", "-c", script, env!("CARGO_BIN_EXE_editgate")]);
+    let said = command.output().map(|output| String::from_utf8(output.stdout).unwrap()).unwrap_or_default();
+    assert!(!said.starts_with("mounted") || said.contains("no room") && said.contains("left: 0"), "{said}");
+}

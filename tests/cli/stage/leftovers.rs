@@ -64,3 +64,40 @@ fn the_output_of_a_source_goes_with_it() {
         project.edit("src/a.sh", "one", "two", &[]);
     });
 }
+
+/// Runs `test` once a builder has made output that the project has only in an older version.
+fn with_a_builder(test: impl Fn(Project)) {
+    let files = [(".gitignore", "dist\n"), ("src/a", "v1\n"), ("wanted", "v\n"), ("docs/a.md", ""), ("tool", "true\n")];
+    let build = verifier("sh tool && cp src/a dist/a") + "paths = [\"src/*\"]\n";
+    both_ways(&files, &(build + &verifier("grep -f wanted dist/a")), |project| {
+        project.put("dist/a", "v1\n");
+        project.edit("src/a", "v1", "v2", &[]);
+        test(project);
+    });
+}
+
+#[test]
+fn output_that_a_refusal_removed_is_built_again_whatever_the_builders_paths() {
+    with_a_builder(|project| {
+        project.no_edit("verify_failed", "src/a", "v2", "broken", &[]);
+        project.ok(&["run", "touch", "dist/a"]);
+        project.no_edit("verify_failed", "wanted", "v", "v1", &[]);
+        project.edit("wanted", "v", "v2", &[]);
+    });
+}
+
+#[test]
+fn output_that_went_with_a_source_is_built_again() {
+    with_a_builder(|project| {
+        project.edit("wanted", "v", "v2", &[]);
+        project.ok(&["rm", "docs/a.md"]);
+    });
+}
+
+#[test]
+fn a_builder_that_fails_when_it_is_run_again_refuses_the_change() {
+    with_a_builder(|project| {
+        project.edit("src/a", "v2", "v3", &["--dry-run"]);
+        project.no_edit("verify_failed", "tool", "true", "echo no compiler; false", &[]).says("no compiler");
+    });
+}

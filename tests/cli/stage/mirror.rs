@@ -217,3 +217,14 @@ fn litter_is_found_in_a_directory_that_had_long_been_left_alone() {
     project.remove("d/leaves");
     project.in_stage("test -f d/kept; test ! -e d/leaves");
 }
+
+#[test]
+fn a_directory_in_the_cache_that_is_no_stage_stays() {
+    let project = Project::new(&[]);
+    project.in_stage("true");
+    let foreign = project.stages()[0].with_file_name("prod");
+    std::fs::create_dir(&foreign).unwrap();
+    std::fs::write(foreign.join("project"), "some-name").unwrap();
+    project.ok(&["gc"]);
+    assert!(foreign.join("project").exists());
+}

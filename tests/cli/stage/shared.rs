@@ -143,3 +143,11 @@ fn a_script_that_names_its_environment_by_an_absolute_path_stays_in_the_stage() 
         assert!(project.exists(".venv/lib/site-packages/dep.py"));
     });
 }
+
+#[test]
+fn a_failure_that_only_mentions_an_overlays_error_keeps_the_overlays() {
+    with_packages(&verifier("grep ok a.txt || { echo EXDEV; false; }"), |project| {
+        project.no_edit("verify_failed", "a.txt", "ok", "no", &[]);
+        assert!(!project.stages()[0].join("no-overlays").exists());
+    });
+}

@@ -17,7 +17,7 @@ use crate::repo::tree::{Entry, Item, Laid, Role, Tree};
 
 pub(crate) use git_tree::GitTree;
 pub(super) use ignored::stays_behind;
-pub(super) use survey::{is_a_log, is_cache};
+pub(super) use survey::{is_a_database, is_a_log, is_a_pid_file, is_cache};
 
 /// A tree, and what else verifiers find in the stage.
 pub(super) struct Contents {
@@ -110,7 +110,7 @@ impl Contents {
 
     /// Names all that a verdict is about: the files with their modes, and the installed packages.
     pub fn id(&self) -> String {
-        let databases = Vec::from_iter(self.not_in_id.iter().filter(|path| survey::is_a_database(path)));
+        let databases = Vec::from_iter(self.not_in_id.iter().filter(|path| is_a_database(path)));
         digest(format!("{} {} {databases:?}", self.tree.id(&self.not_in_id), self.packages))
     }
 

@@ -24,9 +24,17 @@ pub(in crate::verify::stage) fn is_a_log(file: &Path) -> bool {
 }
 
 /// A program may need it to be there.
-pub(super) fn is_a_database(file: &Path) -> bool {
+pub(in crate::verify::stage) fn is_a_database(file: &Path) -> bool {
     LOGS[..3].iter().any(|end| file.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
 }
+
+/// With one, a verifier would take the user's running server for its own, and stop it.
+pub(in crate::verify::stage) fn is_a_pid_file(file: &Path) -> bool {
+    file.as_os_str().as_encoded_bytes().ends_with(b".pid")
+}
+
+/// What marks a directory as an environment of Python's or conda's.
+pub(super) const ENVIRONMENTS: [&str; 2] = ["pyvenv.cfg", "conda-meta"];
 
 struct Survey<'a> {
     project: &'a Project,
@@ -122,7 +130,8 @@ impl Reach for Survey<'_> {
     const IS_FOR_SAVING: bool = false;
 
     fn enters(&self, dir: &Path, scope: &Scope) -> io::Result<bool> {
-        if (self.is_linked(dir) || scope.is_ignored() && self.project.root.join(dir).join("pyvenv.cfg").exists())
+        let is_environment = || ENVIRONMENTS.iter().any(|mark| self.project.root.join(dir).join(mark).exists());
+        if (self.is_linked(dir) || scope.is_ignored() && is_environment())
             && !scope.tracked.has(dir)?
             && (scope.is_ignored() || !scope.tracked.has_any_under(dir)?)
         {
@@ -141,7 +150,10 @@ impl Reach for Survey<'_> {
 
     fn stays_in(&self, dir: &Path, listing: &Listing, scope: &mut Scope) -> io::Result<bool> {
         // An environment has an ignore rule of its own.
-        if listing.kind("pyvenv.cfg").is_some() && dir.parent().is_some() && !scope.tracked.has_any_under(dir)? {
+        if ENVIRONMENTS.iter().any(|mark| listing.kind(*mark).is_some())
+            && dir.parent().is_some()
+            && !scope.tracked.has_any_under(dir)?
+        {
             self.shared.add(dir);
             return Ok(false);
         }
@@ -219,6 +231,7 @@ impl Survey<'_> {
     fn may_hold_extras(&self, dir: &Path) -> bool {
         self.includes.iter().chain(&self.project.config.stage.link).any(|p| names_something_under(p, dir))
             || self.tool_homes.iter().any(|home| home.starts_with(dir))
+            || [".pixi", ".pixi/envs"].iter().any(|end| dir.ends_with(end))
     }
 }
 

@@ -3,16 +3,19 @@
 //! A copy follows the project's file. What a verifier writes over it stays until that file changes, as build output
 //! has to; installed packages and databases are put back instead.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::StagePaths;
+use super::builders::Builders;
 use super::manifest::{Key, Manifest, Record};
 use super::private::is_package_cache;
 use crate::base::platform::fs::{at, clone_to, copy_to, free_bytes, if_readable, open_regular, permissions};
@@ -20,23 +23,33 @@ use crate::base::platform::{FileKind, Listing, Stat};
 use crate::base::stored::{self, stored};
 use crate::repo::project::physical;
 use crate::repo::tree::{Entry, Moment, Name, Stamp};
-use crate::verify::stage::contents::{Contents, MountMode, is_a_log, stays_behind};
-use crate::verify::stage::fs::{ensure_dir, ensure_link, is_direct, remove};
+use crate::verify::stage::contents::{Contents, MountMode, is_a_database, is_a_log, is_a_pid_file, stays_behind};
+use crate::verify::stage::fs::{copy_mode, ensure_dir, ensure_link, is_direct, remove};
 use crate::verify::stage::relocate::relocated;
 
 /// A larger file is not searched for the project's path.
 const MAX_TEXT_BYTES: u64 = 4 << 20;
-/// Outside packages, a larger file is left out unless the disk can clone it.
+/// Outside packages, a larger file is lent unless the disk can clone it: the stage only gets a link to the project's.
 const MAX_COPIED_BYTES: u64 = 1 << 30;
+/// A smaller file is not lent even if there is no room for it, since a build may well write to it.
+const MIN_LENT_BYTES: u64 = 64 << 20;
+/// What a copy has to leave free on the disk.
+const SPARE_BYTES: u64 = 16 << 20;
+/// What SQLite keeps beside a database.
+const JOURNALS: [&str; 3] = ["-wal", "-shm", "-journal"];
+/// A path in such a file is content, which has to stay as it is.
+const DATA: [&str; 12] =
+    ["csv", "tsv", "psv", "jsonl", "ndjson", "geojson", "sql", "dat", "snap", "golden", "ipynb", "md"];
 
 /// What has been copied. It counts only while the stage has a manifest.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Copies {
     tops: Vec<Name>,
     records: Manifest,
+    lent: Vec<Name>,
 }
 
-stored!(Copies, "copies 1", is_binary = true);
+stored!(Copies, "copies 2", is_binary = true);
 
 /// One of the files or directories that are copied.
 struct Top<'a> {
@@ -45,6 +58,9 @@ struct Top<'a> {
     before: &'a Manifest,
     began: Moment,
     has_copied: &'a AtomicBool,
+    /// A copy has taken the place of a verifier's output.
+    has_replaced: &'a AtomicBool,
+    lent: &'a Mutex<BTreeSet<PathBuf>>,
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
     is_packages: bool,
     /// Where a directory of packages is if that is outside the project, and where a command sees its copy.
@@ -63,6 +79,10 @@ impl Copies {
         self.records.get(key).is_some_and(|record| record.staged == Stamp::of(stat))
     }
 
+    pub fn lent(&self) -> impl Iterator<Item = &Path> {
+        self.lent.iter().map(AsRef::as_ref)
+    }
+
     /// Removes the copies that are not among `tops`, which are sorted.
     pub fn retain(&self, paths: &StagePaths, tops: &[&PathBuf]) -> io::Result<()> {
         let is_gone = |old: &&Name| tops.binary_search_by(|top| top.as_path().cmp(old.as_ref())).is_err();
@@ -76,9 +96,12 @@ impl Copies {
         paths: &StagePaths,
         tree: &Contents,
         tops: &[&PathBuf],
+        builders: &mut Builders,
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) -> io::Result<bool> {
         let (before, began, has_copied) = (&self.records, Moment::now(), &AtomicBool::new(false));
+        let has_replaced = &AtomicBool::new(false);
+        let lent = Mutex::new(self.lent().map(Path::to_owned).collect());
         let mut tops = tops.to_vec();
         tops.retain(|top| !top.ancestors().any(|above| tree.leaf(above).is_some()));
         for dir in tops.iter().filter_map(|top| top.parent()).filter(|dir| tree.directory(dir).is_none()) {
@@ -91,15 +114,32 @@ impl Copies {
             let behind = real.canonicalize().ok().filter(|behind| is_packages && !behind.starts_with(&paths.root));
             let named = if path.is_absolute() { Some(real.clone()) } else { behind.clone() };
             let elsewhere = named.map(|named| (named, paths.visible_root().join(&path)));
-            let top = Top { paths, tree, before, began, has_copied, is_cancelled, is_packages, elsewhere };
+            let top = Top {
+                paths,
+                tree,
+                before,
+                began,
+                has_copied,
+                has_replaced,
+                lent: &lent,
+                is_cancelled,
+                is_packages,
+                elsewhere,
+            };
             top.refresh(&path, &behind.unwrap_or(real))
         };
         let all = tops.iter().map(|top| (top.to_path_buf(), paths.root.join(top)));
         let all = Vec::from_iter(all.chain(paths.environment.clone().map(|real| (paths.own_environment(), real))));
         let records = all.into_par_iter().map(copy).collect::<io::Result<Vec<_>>>()?;
         let tops = tops.iter().map(|top| Name(top.into())).collect();
-        *self = Copies { tops, records: Manifest::new(records.into_iter().flatten(), 0, paths.mount) };
+        let is_lent = |path: &PathBuf| paths.tree.join(path).read_link().ok() == Some(paths.originals().join(path));
+        let lent =
+            lent.into_inner().unwrap_or_default().into_iter().filter(is_lent).map(|path| Name(path.into())).collect();
+        *self = Copies { tops, lent, records: Manifest::new(records.into_iter().flatten(), 0, paths.mount) };
         remove(&paths.copies_file()).and_then(|()| std::fs::write(paths.copies_file(), stored::encode(self)))?;
+        if has_replaced.load(Ordering::Relaxed) {
+            builders.note_loss()?;
+        }
         Ok(has_copied.load(Ordering::Relaxed))
     }
 }
@@ -109,6 +149,9 @@ impl Top<'_> {
         let Some(stat) = if_readable(Stat::at(real))?.flatten() else { return Ok(Vec::new()) };
         if stat.kind() == FileKind::Directory {
             return self.directory(path, real, self.is_packages);
+        }
+        if is_a_database(path) {
+            self.drop_journals(path, real)?;
         }
         let (key, present) = (Key::of(path), Stat::at(&self.paths.tree.join(path))?);
         match self.kept(key, (Path::new(""), path.as_os_str()), (&stat, present), false) {
@@ -128,6 +171,7 @@ impl Top<'_> {
         };
         let (staged, key, laid) = (self.paths.tree.join(dir), Key::of(dir), self.tree.directory(dir));
         let present = ensure_dir(&staged).and_then(|()| Listing::of(&staged)).map_err(at(&staged))?;
+        copy_mode(real, &staged).map_err(at(&staged))?;
         for (name, _) in present.entries.iter().filter(|(name, _)| wanted.kind(name).is_none()) {
             let is_stale = resets && !is_package_cache(name) || self.before.get(key.join(name)).is_some();
             if is_stale && laid.is_none_or(|laid| laid.find(name).is_none()) {
@@ -142,6 +186,9 @@ impl Top<'_> {
             } else if *kind == FileKind::Directory {
                 dirs.push((dir.join(name), real.join(name), resets));
             } else if let Some(stat) = if_readable(wanted.stat(name))?.flatten() {
+                if is_a_database(Path::new(name)) {
+                    self.drop_journals(&dir.join(name), &real.join(name))?;
+                }
                 match self.kept(key, (dir, name), (&stat, present.stat(name)?), resets) {
                     Some(record) => records.push((key, record)),
                     None => records.extend(self.put(&dir.join(name), &real.join(name), &stat)?),
@@ -175,6 +222,12 @@ impl Top<'_> {
         if self.tree.directory(path).is_some() {
             return Ok(None);
         }
+        if !self.is_packages {
+            self.drop_journals(path, real)?;
+            let copied = self.before.get(Key::of(path)).map(|record| record.staged);
+            let is_output = Stat::at(&staged)?.is_some_and(|found| Some(Stamp::of(&found)) != copied);
+            self.has_replaced.fetch_or(is_output && !is_a_log(path), Ordering::Relaxed);
+        }
         let put = remove(&staged).and_then(|()| match stat.kind() {
             FileKind::Symlink if !is_removed => ensure_link(&staged, &self.link_target(real)?),
             FileKind::Regular if !is_removed => self.copy(path, real, &staged),
@@ -183,6 +236,18 @@ impl Top<'_> {
         if_readable(put).map_err(at(real))?;
         let source = if Moment::when_settled(stat) < self.began { Stamp::of(stat) } else { Stamp::UNKNOWN };
         Ok(Some((Key::of(path), Record { source, staged: Stamp::at(&staged) })))
+    }
+
+    /// Removes the journals that a verifier left beside a database. SQLite would replay them onto the project's version.
+    fn drop_journals(&self, path: &Path, real: &Path) -> io::Result<()> {
+        for end in JOURNALS {
+            let beside = |file: &Path| PathBuf::from([file.as_os_str(), end.as_ref()].join(OsStr::new("")));
+            let staged = self.paths.tree.join(beside(path));
+            if staged.is_file() && !beside(real).exists() && self.tree.leaf(&beside(path)).is_none() {
+                remove(&staged)?;
+            }
+        }
+        Ok(())
     }
 
     fn link_target(&self, link: &Path) -> io::Result<PathBuf> {
@@ -198,16 +263,25 @@ impl Top<'_> {
     fn copy(&self, path: &Path, real: &Path, staged: &Path) -> io::Result<()> {
         let Some((file, stat)) = open_regular(real)? else { return Ok(()) };
         let modified = file.metadata()?.modified()?;
-        let has_room = || -> io::Result<bool> {
-            let free = free_bytes(&File::open(&self.paths.home)?)?;
-            Ok(stat.bytes_on_disk <= MAX_COPIED_BYTES && stat.bytes_on_disk + MAX_COPIED_BYTES < free)
-        };
+        let has_room = stat.bytes_on_disk + SPARE_BYTES < free_bytes(&File::open(&self.paths.home)?)?;
+        // A verifier writes to packages and databases, which must not reach the project.
+        let is_written =
+            self.is_packages || is_a_database(path) || JOURNALS.iter().any(|end| path.to_string_lossy().ends_with(end));
+        let may_lend = !is_written && stat.bytes_on_disk >= MIN_LENT_BYTES;
         let copy = match self.relocated(path, &file, &stat)? {
             Some(text) => std::fs::write(staged, text).and_then(|()| File::open(staged))?,
-            None if self.is_packages || stat.size <= MAX_TEXT_BYTES || has_room()? => copy_to(&file, staged)?,
+            None if has_room && (!may_lend || stat.bytes_on_disk <= MAX_COPIED_BYTES) => copy_to(&file, staged)?,
             None => match clone_to(&file, staged) {
                 Some(clone) => clone,
-                None => return Ok(()),
+                None if may_lend && is_a_log(path) => File::create_new(staged)?,
+                None if may_lend => {
+                    self.lent.lock().into_iter().for_each(|mut lent| lent.extend([path.to_owned()]));
+                    return ensure_link(staged, &self.paths.originals().join(path));
+                }
+                None => {
+                    let why = "no room for a copy. Free some space, or set EDITGATE_CACHE_DIR to a larger disk";
+                    return Err(io::Error::new(io::ErrorKind::StorageFull, why));
+                }
             },
         };
         self.has_copied.fetch_or(!self.is_packages, Ordering::Relaxed);
@@ -219,7 +293,9 @@ impl Top<'_> {
     fn relocated(&self, path: &Path, mut file: &File, stat: &Stat) -> io::Result<Option<Vec<u8>>> {
         let own = (self.paths.mount == MountMode::Unmounted).then_some((&self.paths.root, &self.paths.tree));
         let moves = Vec::from_iter(own.into_iter().chain(self.elsewhere.iter().map(|(from, to)| (from, to))));
-        if moves.is_empty() || stat.size > MAX_TEXT_BYTES || self.is_packages && !is_by_an_installer(path) {
+        let is_data =
+            is_a_log(path) || path.extension().is_some_and(|it| DATA.iter().any(|end| it.eq_ignore_ascii_case(end)));
+        if moves.is_empty() || is_data || stat.size > MAX_TEXT_BYTES || self.is_packages && !is_by_an_installer(path) {
             return Ok(None);
         }
         let mut text = Vec::new();
@@ -237,7 +313,7 @@ impl Top<'_> {
 
 /// Through a `.git`, git could reach a real repository.
 pub(super) fn is_copied(name: &OsStr) -> bool {
-    name != ".git" && name != "__pycache__"
+    name != ".git" && name != "__pycache__" && !is_a_pid_file(Path::new(name))
 }
 
 /// Whether the file was written on this machine, unlike the rest of a package.

@@ -100,7 +100,9 @@ impl Mirror {
                     .and_then(|it| Ok([it, walk.directory(&self.paths.tree, Path::new(""), Place::Plain)?].concat()))
                 {
                     Ok(found) => {
-                        self.has_lost_output |= !found.is_empty();
+                        if !found.is_empty() {
+                            self.builders.note_loss()?;
+                        }
                         removed.extend(
                             found.into_iter().filter(|(_, place)| *place == Place::Plain).map(|(file, _)| file),
                         );
@@ -115,12 +117,14 @@ impl Mirror {
 
     /// Removes the output outside caches if any is named after a source that is `gone`, since few tools would. All of it
     /// goes, or a tool's note of what it has built would no longer be true.
-    pub(super) fn drop_orphans(&self, tree: &Contents, manifest: &Manifest, gone: &[OsString]) -> io::Result<()> {
+    pub(super) fn drop_orphans(&mut self, tree: &Contents, manifest: &Manifest, gone: &[OsString]) -> io::Result<()> {
         let gone: HashSet<_> = gone.iter().filter_map(|name| Path::new(name).file_prefix()).collect();
         let (walk, top) = (Walk { copies: &self.copies, manifest, tree, since: None }, &self.paths.tree);
         let output = if gone.is_empty() { Vec::new() } else { walk.directory(top, Path::new(""), Place::Plain)? };
         match output.iter().filter_map(|(file, _)| file.file_prefix()).any(|name| gone.contains(name)) {
-            true => output.iter().try_for_each(|(file, _)| remove(&top.join(file))),
+            true => {
+                self.builders.note_loss().and_then(|()| output.iter().try_for_each(|(file, _)| remove(&top.join(file))))
+            }
             false => Ok(()),
         }
     }

@@ -1,5 +1,6 @@
 //! The stage on disk: bringing it in line with a tree, and reading back what a command did to it.
 
+mod builders;
 mod copies;
 mod git_dir;
 mod harvest;
@@ -14,19 +15,21 @@ mod strays;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
 use super::contents::{Contents, MountMode};
 use super::fs::{is_direct, remove};
 use super::home::Home;
 use crate::base::disk::{Dir, if_present};
-use crate::base::platform::fs::{inode, open_regular};
+use crate::base::platform::fs::inode;
 use crate::base::platform::mount::{Access, Bind, can_bind};
 use crate::base::platform::{FileKind, Stat, os_str, variable};
 use crate::base::{Content, Control, IoContext, ProjectPath, Result};
 use crate::repo::project::config::Mount;
 use crate::repo::project::{DiskEntry, Names, Project, folded};
-use crate::repo::tree::{Laid, Rules, Stamp, quick_hash};
+use crate::repo::tree::{Entry, Laid, Rules, Stamp, quick_hash};
+use builders::Builders;
 use copies::Copies;
 use leftovers::Pending;
 use manifest::{Key, Manifest};
@@ -44,8 +47,9 @@ pub(super) struct Mirror {
     pending: Option<Pending>,
     /// A hash of the tree that this request last put there. Its verifiers see what the earlier ones have built.
     holding: Option<u64>,
-    /// Something that an earlier verifier may have built has been removed.
-    pub has_lost_output: bool,
+    pub builders: Builders,
+    /// A verifier is being tried with copies in place of the overlays.
+    tries_copies: bool,
     /// The last pass has put just the bytes there that its tree names.
     pub is_exact: bool,
 }
@@ -95,7 +99,8 @@ impl Mirror {
             overlays: Vec::new(),
             pending: Pending::load(&paths.pending_file()),
             holding: None,
-            has_lost_output: false,
+            builders: Builders::load(&paths.home, &project.config.verify),
+            tries_copies: false,
             paths,
             is_exact: false,
         }
@@ -131,8 +136,11 @@ impl Mirror {
                 home.clear()?;
                 [self.paths.overlays_dir(), self.paths.bytecode()].iter().try_for_each(|dir| remove(dir))?;
                 self.copies = Copies::default();
+                self.builders.note_loss()?;
                 let is_cancelled = || control.is_cancelled() || control.within(std::time::Duration::MAX).is_zero();
-                self.fill(tree, &Manifest::default(), true, &is_cancelled)?
+                let filled = self.fill(tree, &Manifest::default(), true, &is_cancelled);
+                // Half a stage is of no use, and may have filled the disk.
+                filled.or_else(|error| home.clear().and(Err(error)))?
             }
         };
         let paths = &self.paths;
@@ -154,8 +162,9 @@ impl Mirror {
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) -> io::Result<Manifest> {
         let mut tops = Vec::from_iter(tree.ignored.iter().chain(&tree.shared));
+        let mut has_new_output = false;
         if is_new {
-            self.choose_overlays(tree)?;
+            has_new_output = self.choose_overlays(tree)?;
             tops.retain(|top| self.overlays.iter().all(|overlay| overlay.dir != **top));
             tops.sort();
             self.copies.retain(&self.paths, &tops)?;
@@ -163,19 +172,38 @@ impl Mirror {
         let pass::Done { manifest, is_exact, gone } = pass::run(&self.paths, tree, before, is_cancelled)?;
         self.is_exact = is_exact;
         self.drop_orphans(tree, &manifest, &gone)?;
-        if is_new && self.copies.refresh(&self.paths, tree, &tops, is_cancelled)? {
-            // The project's build output was not made from these, so it must not look newer.
-            for path in tree.on_trial().keys().filter(|path| tree.leaf(Path::new(path)).is_some()) {
-                let Ok(Some((file, _))) = open_regular(&self.paths.tree.join(path)) else { continue };
-                if before
-                    .get(Key::of(Path::new(path)))
-                    .is_some_and(|it| it.staged == Stamp::at(&self.paths.tree.join(path)))
-                {
-                    file.set_modified(file.metadata()?.modified()?.max(std::time::SystemTime::now()))?;
-                }
-            }
+        has_new_output |= is_new && self.copies.refresh(&self.paths, tree, &tops, &mut self.builders, is_cancelled)?;
+        let too_old = if has_new_output { self.too_old(tree, before) } else { Vec::new() };
+        if too_old.is_empty() {
+            return Ok(manifest);
         }
-        Ok(manifest)
+        too_old.iter().try_for_each(|file| remove(file))?;
+        let again = pass::run(&self.paths, tree, &manifest, is_cancelled)?;
+        self.is_exact &= again.is_exact;
+        Ok(again.manifest)
+    }
+
+    /// The sources from earlier passes that the project's build output could wrongly look newer than: those on trial, and
+    /// those that are older than in the project.
+    fn too_old(&self, tree: &Contents, before: &Manifest) -> Vec<PathBuf> {
+        let (paths, on_trial, mut files) = (&self.paths, tree.on_trial(), Vec::new());
+        for (dir, directory) in tree.directories() {
+            let items = directory.present().filter(|item| item.entry != Entry::Directory);
+            files.extend(items.map(|item| dir.join(&item.name)));
+        }
+        let if_too_old = |path: PathBuf| {
+            let (record, file) = (before.get(Key::of(&path))?, paths.tree.join(&path));
+            let staged = Stat::at(&file).ok()?.filter(|stat| record.staged == Stamp::of(stat))?;
+            (on_trial.contains_key(&*path.to_string_lossy())
+                || staged.mtime < Stat::at(&paths.root.join(&path)).ok()??.mtime)
+                .then_some(file)
+        };
+        files.into_par_iter().filter_map(if_too_old).collect()
+    }
+
+    /// The project's files that the stage only has links to, each with its stamp.
+    pub fn lent(&self) -> Vec<(PathBuf, Stamp)> {
+        self.copies.lent().map(|path| (path.to_owned(), Stamp::at(&self.paths.root.join(path)))).collect()
     }
 
     /// The next sync builds the stage again.
@@ -282,6 +310,11 @@ impl StagePaths {
     /// Where Python keeps its bytecode if the stage is not mounted.
     pub fn bytecode(&self) -> PathBuf {
         self.home.join("bytecode")
+    }
+
+    /// Where a command finds the project's own files. A mount hides their usual place.
+    fn originals(&self) -> PathBuf {
+        if self.mount == MountMode::Mounted { self.home.join("originals") } else { self.root.clone() }
     }
 
     fn copies_file(&self) -> PathBuf {

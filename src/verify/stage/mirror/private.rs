@@ -14,9 +14,10 @@ use super::copies::is_copied;
 use crate::base::platform::fs::at;
 use crate::base::platform::mount::{Access, Bind, can_bind};
 use crate::base::platform::{FileKind, Listing, Stat};
+use crate::base::{VerifierReport, VerifierStatus};
 use crate::repo::tree::{Moment, quick_hash};
 use crate::verify::stage::contents::{Contents, MountMode};
-use crate::verify::stage::fs::{ensure_dir, is_direct, remove};
+use crate::verify::stage::fs::{copy_mode, ensure_dir, is_direct, remove};
 
 /// Among packages, what is written under these names is build output.
 const CACHES: [&str; 7] = ["__pycache__", ".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".lock"];
@@ -72,15 +73,21 @@ pub(super) fn is_package_cache(name: &OsStr) -> bool {
     CACHES.iter().any(|cache| name == *cache)
 }
 
+fn has_overlay_error(output: &str) -> bool {
+    OVERLAY_ERRORS.iter().any(|error| output.contains(error))
+}
+
 impl Mirror {
     /// Prepares an overlay, which costs nothing, for each shared directory that can have one. The others need copies.
-    pub(super) fn choose_overlays(&mut self, tree: &Contents) -> io::Result<()> {
+    /// Returns whether one shows ignored files that the stage has not had.
+    pub(super) fn choose_overlays(&mut self, tree: &Contents) -> io::Result<bool> {
         let (paths, all) = (&self.paths, self.paths.overlays_dir());
         let overlay = |dir: &PathBuf| {
             let upper = all.join(format!("{:016x}", quick_hash((dir, tree.large.get(dir)))));
             Overlay { dir: dir.clone(), upper }
         };
-        let may_overlay = paths.mount == MountMode::Mounted && !paths.home.join(NO_OVERLAYS).exists();
+        let may_overlay =
+            paths.mount == MountMode::Mounted && !self.tries_copies && !paths.home.join(NO_OVERLAYS).exists();
         let is_fit = |dir: &&PathBuf| may_overlay && tree.directory(dir).is_some() && is_direct(&paths.root.join(dir));
         self.overlays = tree.shared.iter().filter(is_fit).map(overlay).collect();
         let present = Listing::of(&all).into_iter().flat_map(|listing| listing.entries).map(|(name, _)| all.join(name));
@@ -93,33 +100,66 @@ impl Mirror {
                 move_caches(&used, upper, &paths.root.join(dir)).and_then(|()| remove(&used))?;
             }
         }
+        let has_new = self.overlays.iter().any(|it| tree.large.contains_key(&it.dir) && !it.upper.exists());
         // The stage may not have the mount points yet, and the probe's mounts are its own.
-        let probe = self.overlay_binds()?.into_iter().map(|bind| Bind { onto: bind.from.clone(), ..bind });
+        let probe = self.shared_binds()?.into_iter().map(|bind| Bind { onto: bind.from.clone(), ..bind });
         if !self.overlays.is_empty() && !can_bind(&Vec::from_iter(probe)) {
             self.overlays.clear();
         }
-        Ok(())
+        Ok(has_new)
     }
 
     /// They serve one mount only.
     pub fn overlay_binds(&self) -> io::Result<Vec<Bind>> {
+        let mut binds = self.shared_binds()?;
+        if self.paths.mount == MountMode::Mounted && self.copies.lent().next().is_some() {
+            binds.push(self.originals_bind()?);
+        }
+        Ok(binds)
+    }
+
+    /// Shows the project where the links to lent files lead, if possible through an overlay.
+    fn originals_bind(&self) -> io::Result<Bind> {
+        let onto = self.paths.originals();
+        let bind = |access| Bind { from: self.paths.root.clone(), onto: onto.clone(), access };
+        let overlay = || -> io::Result<Bind> {
+            let [upper, work] = ["upper", "work"].map(|end| onto.with_extension(end));
+            [&onto, &upper, &work].into_iter().try_for_each(|dir| remove(dir).and_then(|()| fs::create_dir(dir)))?;
+            Ok(bind(Access::Overlay { upper, work }))
+        };
+        if can_bind(&[overlay()?]) { overlay() } else { Ok(bind(Access::Writable)) }
+    }
+
+    fn shared_binds(&self) -> io::Result<Vec<Bind>> {
         let bind = |Overlay { dir, upper }: &Overlay| {
             let work = upper.with_extension("work");
             remove(&work).and_then(|()| fs::create_dir_all(&work)).and_then(|()| ensure_dir(upper))?;
+            copy_mode(&self.paths.root.join(dir), upper)?;
             let access = Access::Overlay { upper: upper.clone(), work };
             Ok(Bind { from: self.paths.root.join(dir), onto: self.paths.tree.join(dir), access })
         };
         self.overlays.iter().map(bind).collect()
     }
 
-    /// Changes to copies for good if a failure's `output` may be an overlay's doing, and tells whether it has.
-    pub fn gives_up_overlays(&mut self, output: &str) -> bool {
-        let gives_up = !self.overlays.is_empty()
-            && OVERLAY_ERRORS.iter().any(|error| output.contains(error))
-            && fs::write(self.paths.home.join(NO_OVERLAYS), "").is_ok();
-        self.holding.take_if(|_| gives_up);
-        self.has_lost_output |= gives_up;
-        gives_up
+    /// Changes to copies if a failure's `output` may be an overlay's doing, and tells whether it has.
+    pub fn tries_copies(&mut self, output: &str) -> io::Result<bool> {
+        if self.overlays.is_empty() || !has_overlay_error(output) {
+            return Ok(false);
+        }
+        (self.tries_copies, self.holding) = (true, None);
+        self.builders.note_loss().map(|()| true)
+    }
+
+    /// Keeps to copies for good if the run with them has `ended` without such an error, and else goes back to overlays.
+    pub fn choose_after_copies(&mut self, ended: &VerifierReport) -> io::Result<()> {
+        self.tries_copies = false;
+        if ended.status == VerifierStatus::Passed
+            || ended.status == VerifierStatus::Failed && !has_overlay_error(&ended.output)
+        {
+            return fs::write(self.paths.home.join(NO_OVERLAYS), "");
+        }
+        self.holding = None;
+        self.builders.note_loss()
     }
 
     pub fn watch_shared(&self, tree: &Contents) -> Watched {

@@ -12,7 +12,7 @@ use crate::verify::stage::fs::remove;
 /// The state before a command.
 pub(in crate::verify::stage) struct Baseline {
     above: BTreeMap<PathBuf, Option<PathBuf>>,
-    shared: Vec<Stamp>,
+    shared: Vec<(PathBuf, Stamp)>,
 }
 
 /// What a command did that cannot land, by paths from the root.
@@ -22,13 +22,14 @@ pub(in crate::verify::stage) struct Swept {
     pub files: Vec<PathBuf>,
     /// Entries above the root that it made, replaced or removed.
     pub above: Vec<PathBuf>,
-    /// Shared directories whose own entries changed in the project itself.
+    /// Shared directories whose own entries changed, and lent files that changed, in the project itself.
     pub shared: Vec<PathBuf>,
 }
 
 impl Mirror {
     pub fn baseline(&self, tree: &Contents) -> Baseline {
-        let shared = tree.shared.iter().map(|dir| Stamp::at(&self.paths.root.join(dir))).collect();
+        let shared = tree.shared.iter().map(|dir| (dir.clone(), Stamp::at(&self.paths.root.join(dir))));
+        let shared = shared.chain(self.lent()).collect();
         Baseline { above: self.above(), shared }
     }
 
@@ -46,8 +47,7 @@ impl Mirror {
         }
         swept.above.extend(before.above.keys().filter(|path| !above.contains_key(*path)).cloned());
 
-        let shared = tree.shared.iter().zip(&before.shared);
-        let touched = shared.filter(|(dir, stamp)| Stamp::at(&self.paths.root.join(dir)) != **stamp);
+        let touched = before.shared.iter().filter(|(dir, stamp)| Stamp::at(&self.paths.root.join(dir)) != *stamp);
         swept.shared = touched.map(|(dir, _)| dir.clone()).collect();
         Ok(swept)
     }
