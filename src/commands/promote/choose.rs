@@ -59,7 +59,6 @@ pub(super) fn choose(
                 && ids.is_empty()
                 && is_theirs(it)
                 && !it.is_mixed
-                && file.was_changed_on_head(it)
                 && file.hunks.iter().any(|hunk| {
                     hunk.session().is_some()
                         && !is_theirs(&hunk.author)
@@ -94,6 +93,7 @@ pub(super) fn choose(
             made.content.clone_from(&file.now);
         }
         let torn = (!has_all_hunks || is_split && by.is_some()).then(|| file.torn_by(part)).flatten();
+        let torn = torn.or_else(|| (!has_all_hunks).then(|| file.overlaid_by(part, &made)).flatten());
         let other_half = (!ids.is_empty()).then(|| file.other_half(is_taken)).flatten();
         let other_work = if !resting.is_empty() && (is_split || others.iter().any(|it| it.session.is_none())) {
             Some(OtherWork::Beneath(resting.iter().map(|hunk| hunk.id.clone()).collect()))

@@ -82,7 +82,9 @@ impl<'a> Reversal<'a> {
             let of_it = || revisions.iter().flat_map(|(id, it)| it.files.iter().map(move |file| (id, file)));
             let of_it = || of_it().filter(|(_, it)| names.contains(&it.path));
             match file.without(project, history, unwanted) {
-                Ok(mut rest) if !dropped.contains(&file.path) => {
+                Ok(mut rest)
+                    if !dropped.contains(&file.path) && (own.is_empty() || !file.is_written_over(is_chosen)) =>
+                {
                     // Git has no word for most of a mode's bits, and so no line stands for them.
                     let modes = of_it().filter_map(|(_, it)| it.before.zip(it.after));
                     for (before, after) in modes.take_while(|_| extent == Extent::All) {

@@ -29,7 +29,11 @@ impl OwnedFile {
             let remover = weave.author_of(weave.lines[*id].removed_by);
             let is_pending =
                 || remover.committed == in_head || others.iter().any(|hunk| hunk.author.is_same_work(remover));
-            weave.is_displaced(*id) && !remover.is_mixed && !(wanted.is_asked)(remover) && is_pending()
+            weave.is_displaced(*id)
+                && !self.is_written_back(*id)
+                && !remover.is_mixed
+                && !(wanted.is_asked)(remover)
+                && is_pending()
         };
         let is_own = |id: &LineId| weave.lines[*id].is_committed || is_asked(weave.owner(*id));
         let steps =
@@ -47,9 +51,30 @@ impl OwnedFile {
         steps.filter_map(with_lines).collect()
     }
 
-    /// Whether HEAD has the file as it had it when that author changed it.
-    pub fn was_changed_on_head(&self, author: &Author) -> bool {
-        self.committed.as_ref().is_some_and(|it| Some(it.stored.version) == author.committed)
+    /// Who has written over the work, if the commit would have lines that are gone, in a text that the file never had.
+    pub fn overlaid_by(&self, wanted: Wanted<'_>, made: &Made) -> Option<(&Author, usize)> {
+        let was_written = made.content.as_ref().is_some_and(|it| self.weave.lines_of(it.version).is_some());
+        let id = self.overlaid(wanted).into_iter().flat_map(|(_, lines)| lines).next().filter(|_| !was_written)?;
+        Some((self.weave.author_of(self.weave.lines[id].removed_by), self.line_near(id)))
+    }
+
+    /// Whether someone else has removed a line that the `chosen` wrote.
+    pub fn is_written_over(&self, is_chosen: impl Fn(&Author) -> bool) -> bool {
+        let is_theirs = |step| is_chosen(self.weave.author_of(step));
+        self.weave
+            .lines
+            .iter()
+            .any(|line| !line.is_live && !line.was_committed && is_theirs(line.added_by) && !is_theirs(line.removed_by))
+    }
+
+    /// Whether the line has given way to the very text that it had replaced.
+    fn is_written_back(&self, id: LineId) -> bool {
+        let (weave, line) = (&self.weave, &self.weave.lines[id]);
+        let (replaced, instead) = (&weave.steps[line.added_by].removed, &weave.steps[line.removed_by].added);
+        let is_same = |(old, new): (&LineId, &LineId)| {
+            weave.lines[*old].key == weave.lines[*new].key && weave.lines[*new].is_live
+        };
+        !replaced.is_empty() && replaced.len() == instead.len() && replaced.iter().zip(instead).all(is_same)
     }
 
     /// Whether the commit would have anything of it.
