@@ -3,6 +3,7 @@
 //! `cargo bench` runs all parts, and `cargo bench -- small writers` just those. Rivals take turns within one run, so
 //! that a slow minute on the machine slows them alike, and each figure is a median.
 
+mod hooks;
 mod mcp;
 mod subject;
 mod writers;
@@ -12,12 +13,14 @@ use std::time::{Duration, Instant};
 use mcp::Server;
 use subject::{EDITGATE, FILE, Subject, is_installed};
 
-const PARTS: [(&str, fn()); 7] = [
+const PARTS: [(&str, fn()); 9] = [
     ("small", small),
     ("large", large),
     ("big", big),
     ("long", long),
-    ("hooks", hooks),
+    ("hooks", hooks::around_calls),
+    ("stop", hooks::stop),
+    ("extremes", hooks::extremes),
     ("mcp", warm_mcp),
     ("writers", writers::compare),
 ];
@@ -76,10 +79,7 @@ fn large() {
     race(11, &[("edit at 50,000 files", &|| ours.edit(&[])), ("git apply, add, commit", &|| git.apply_add_commit())]);
     race(
         11,
-        &[
-            ("edit verified by `true`", &|| ours.edit(&["--verify", "true"])),
-            ("git status", &|| git.run("git", &["status", "--porcelain"])),
-        ],
+        &[("edit verified by `true`", &|| ours.edit(&["--verify", "true"])), ("git status", &|| git.git_status())],
     );
 }
 
@@ -111,17 +111,6 @@ fn long() {
     let du = old.command("du", &["-sk", ".git/editgate"]).output().unwrap();
     let kb: f64 = String::from_utf8_lossy(&du.stdout).split_whitespace().next().unwrap().parse().unwrap();
     println!("  history after gc: {:.2} KB a revision", kb / REVISIONS as f64);
-}
-
-fn hooks() {
-    for (files, rounds) in [(2_000, 40), (50_000, 11)] {
-        println!("  {files} files");
-        let ours = Subject::new(files, 750);
-        let (command, edit) = (|| ours.hooked_command(), || ours.hooked_edit());
-        let status = || ours.run("git", &["status", "--porcelain"]);
-        race(rounds, &[("both hooks around a command", &command), ("git status", &status)]);
-        race(rounds, &[("both hooks around an edit", &edit)]);
-    }
 }
 
 fn warm_mcp() {

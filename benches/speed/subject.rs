@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use serde_json::{Value, json};
-
 pub const EDITGATE: &str = env!("CARGO_BIN_EXE_editgate");
 pub const FILE: &str = "a/b/c/f.txt";
 
@@ -37,9 +35,7 @@ impl Subject {
         let others =
             (0..files).map(|n| (format!("d{}/e{}/f{n}.txt", n / 1000, n / 25 % 40), numbered(8, &format!("file{n}"))));
         for (path, text) in others.chain([(FILE.to_owned(), format!("count=0;\n{}", numbered(lines, "line")))]) {
-            let path = subject.root.join(path);
-            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-            std::fs::write(path, text).unwrap();
+            subject.put(&path, &text);
         }
         let config = "[user]\nname = Bench\nemail = bench@example.invalid\n[gc]\nauto = 0\n";
         std::fs::write(subject.scratch.path().join(".gitconfig"), config).unwrap();
@@ -49,6 +45,12 @@ impl Subject {
         subject.run(EDITGATE, &["read", FILE]);
         subject.run("sync", &[]);
         subject
+    }
+
+    pub fn put(&self, path: &str, text: &str) {
+        let path = self.root.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
     }
 
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
@@ -84,32 +86,8 @@ impl Subject {
         self.run(EDITGATE, &[&["edit", FILE, "--old", &old, "--new", &new], more].concat());
     }
 
-    /// Claude Code's hooks around a shell command that changes one file.
-    pub fn hooked_command(&self) {
-        let write = || std::fs::write(self.root.join("d0/e0/f0.txt"), self.step().1).unwrap();
-        self.hooked("Bash", &json!({"command": "a command"}), write);
-    }
-
-    /// The same around its own edit tool.
-    pub fn hooked_edit(&self) {
-        let (file, new) = (self.root.join(FILE), self.step().1);
-        let text = std::fs::read_to_string(&file).unwrap();
-        let old = text.lines().next().unwrap();
-        let write = || std::fs::write(&file, text.replacen(old, &new, 1)).unwrap();
-        self.hooked("Edit", &json!({"file_path": file, "old_string": old, "new_string": new}), write);
-    }
-
-    fn hooked(&self, tool: &str, input: &Value, act: impl FnOnce()) {
-        let hook = |event: &str| {
-            let event = json!({
-                "hook_event_name": event, "session_id": "default", "cwd": self.root,
-                "tool_name": tool, "tool_input": input, "tool_use_id": "call",
-            });
-            self.feed(EDITGATE, &["hook", "claude"], &event.to_string());
-        };
-        hook("PreToolUse");
-        act();
-        hook("PostToolUse");
+    pub fn git_status(&self) {
+        self.run("git", &["status", "--porcelain"]);
     }
 
     pub fn apply_add_commit(&self) {

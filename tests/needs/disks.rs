@@ -9,8 +9,8 @@ pub fn tests() -> Vec<Trial> {
     tests! {
         a_file_that_is_a_mount_point_is_refused_for_that: [MOUNT_NAMESPACES],
         a_diff_may_empty_a_directory_that_is_a_mount_point: [USER_NAMESPACES],
-        a_dry_run_cannot_write_to_mounts_in_a_shared_directory_whatever_their_flags: [USER_NAMESPACES],
-        a_dry_run_does_not_start_if_a_shared_directory_cannot_be_made_read_only: [USER_NAMESPACES],
+        a_dry_run_leaves_mounts_in_a_shared_directory_alone_whatever_their_flags: [USER_NAMESPACES],
+        what_cannot_be_read_in_a_shared_directory_does_not_count_as_removed: [USER_NAMESPACES],
         a_directory_that_cannot_have_an_overlay_is_copied: [USER_NAMESPACES],
         a_file_with_holes_takes_no_room_in_the_stage: [HOLES],
     }
@@ -35,7 +35,7 @@ fn a_diff_may_empty_a_directory_that_is_a_mount_point() {
     assert!(p.exists("volume") && !p.exists("volume/f"));
 }
 
-fn a_dry_run_cannot_write_to_mounts_in_a_shared_directory_whatever_their_flags() {
+fn a_dry_run_leaves_mounts_in_a_shared_directory_alone_whatever_their_flags() {
     let project = Project::new(&[(".gitignore", "node_modules/\n")]);
     // The second user namespace locks the flags of these mounts.
     let script = r#"
@@ -43,23 +43,22 @@ fn a_dry_run_cannot_write_to_mounts_in_a_shared_directory_whatever_their_flags()
         mkdir -p 'node_modules/a b/hidden'; mount -t tmpfs none 'node_modules/a b/hidden'
         mount -t tmpfs -o strictatime,nodiratime none 'node_modules/a b'
         touch node_modules/file; mount --bind .gitignore node_modules/file
-        unshare -Ur "$0" --json run --dry-run -- sh -c '
-            ! touch node_modules/new && ! touch "node_modules/a b/new" && ! touch node_modules/file'
+        unshare -Ur "$0" --json run --dry-run -- sh -ec '
+            touch node_modules/.new "node_modules/a b/new"; echo more >> node_modules/file'
+        test ! -e node_modules/.new; test ! -e 'node_modules/a b/new'
     "#;
-    with_own_mounts(&project, script).succeeded();
+    assert!(with_own_mounts(&project, script).succeeded().warned("shared_changed"));
+    assert_eq!(project.text(".gitignore"), "node_modules/\n");
 }
 
-fn a_dry_run_does_not_start_if_a_shared_directory_cannot_be_made_read_only() {
+fn what_cannot_be_read_in_a_shared_directory_does_not_count_as_removed() {
     let project = Project::new(&[(".gitignore", "node_modules/\n")]);
     let script = r#"
         mkdir -p node_modules/closed/inner; mount -t tmpfs none node_modules/closed/inner
         chmod 0 node_modules/closed; trap 'chmod 700 node_modules/closed' EXIT
-        setpriv --bounding-set -dac_override,-dac_read_search "$0" --json run --dry-run touch "$HOME/started"
+        setpriv --bounding-set -dac_override,-dac_read_search "$0" --json run touch new
     "#;
-    let reply = with_own_mounts(&project, script);
-    assert_eq!(reply.code(), "io");
-    reply.says("node_modules read-only").says("Permission denied").says("mount = \"never\"");
-    assert!(!project.exists("../home/started"));
+    assert!(!with_own_mounts(&project, script).succeeded().warned("shared_changed") && project.exists("new"));
 }
 
 fn a_directory_that_cannot_have_an_overlay_is_copied() {

@@ -35,6 +35,10 @@ fn reap(child: libc::pid_t) -> ! {
     let mut status = 0;
     // SAFETY: these are plain system calls, and nothing uses the descriptors again, since this never returns.
     unsafe {
+        // The signal handlers are those of the program that this library is in, and would use its descriptors.
+        let mut all = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::sigprocmask(libc::SIG_SETMASK, &all, std::ptr::null_mut());
         libc::setpgid(0, 0);
         // Among them are the parent's locks, and the pipe on which it waits for the `exec`.
         if libc::syscall(libc::SYS_close_range, 0, u32::MAX, 0) != 0 {

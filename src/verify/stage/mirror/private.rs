@@ -3,7 +3,7 @@
 //! Read-only directories would not do: tools keep caches in them, and `uv run` reinstalls the project. Nor would
 //! repairing the project afterwards, which a SIGKILL prevents and which would also undo what others did meanwhile.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -212,7 +212,12 @@ impl Mirror {
         if layer == Layer::Copy && is_touched {
             let present = Listing::of(&real).map(|listing| listing.entries).unwrap_or_default();
             let copied = present.iter().filter(|(name, kind)| is_copied(name) && *kind != FileKind::Other);
-            copied.filter(|(name, _)| listing.kind(name).is_none()).for_each(|(name, _)| note(name, true));
+            let missing = copied.filter(|(name, _)| listing.kind(name).is_none());
+            // What this user cannot read was never in the copy.
+            let was_there = |(name, kind): &&(OsString, FileKind)| {
+                *kind == FileKind::Symlink || fs::File::open(real.join(name)).is_ok()
+            };
+            missing.filter(was_there).for_each(|(name, _)| note(name, true));
         }
         for (name, kind) in &listing.entries {
             let Some(now) = listing.stat(name)? else { continue };
