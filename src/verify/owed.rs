@@ -37,8 +37,20 @@ pub(crate) struct Work<'a> {
 impl<'a> Work<'a> {
     /// That of the session and its subagents. The default session is a person's, who answers for all.
     pub fn of(project: &'a Project, history: &'a History, session: &'a SessionId) -> Result<Work<'a>> {
-        let (head, on, boundary) = (history.head()?, project.head().commit, history.boundary()?);
-        let (mut revisions, mut pending) = (Vec::new(), Vec::new());
+        let is_covered = |path: &ProjectPath| project.config.verify.iter().any(|it| it.covers(path.as_str()));
+        let head = history.head()?;
+        let pending = (!project.config.verify.is_empty()).then(|| ownership::pending(project, history, is_covered));
+        Work::among(project, history, session, (head, pending.transpose()?.unwrap_or_default().files))
+    }
+
+    /// For a caller that has the `pending` files already. It has read the history's `head` before them.
+    pub fn among(
+        project: &'a Project,
+        history: &'a History,
+        session: &'a SessionId,
+        (head, pending): (Revision, Vec<OwnedFile>),
+    ) -> Result<Work<'a>> {
+        let (on, boundary, mut revisions) = (project.head().commit, history.boundary()?, Vec::new());
         if !project.config.verify.is_empty() {
             for step in history.walk(head)?.take(MAX_REVISIONS) {
                 let (revision, record) = step?;
@@ -47,8 +59,6 @@ impl<'a> Work<'a> {
                 }
                 revisions.push((revision, record));
             }
-            let is_covered = |path: &ProjectPath| project.config.verify.iter().any(|it| it.covers(path.as_str()));
-            pending = ownership::pending(project, history, is_covered)?.files;
         }
         let ages = revisions.iter().enumerate().map(|(age, (revision, _))| (*revision, age)).collect();
         let (on, coverage) = (on.map(Revision), Coverage::read(history));

@@ -2,13 +2,15 @@
 
 use std::fs::File;
 use std::io;
+use std::sync::LazyLock;
 
 use super::{Dir, flush, step};
 use crate::base::platform::Stat;
+use crate::base::platform::process::max_open_files;
 use crate::base::platform::sync::{Depth, HAS_BARRIERS};
 
-/// How many files are open, and synced side by side.
-pub(crate) const MAX_AT_ONCE: usize = 64;
+/// How many files are open, and synced side by side. A landing has up to twice as many open.
+pub(crate) static MAX_AT_ONCE: LazyLock<usize> = LazyLock::new(|| (max_open_files() / 4).clamp(2, 256));
 
 /// Files and directories that are to be synced, in no order.
 #[derive(Default)]
@@ -28,7 +30,7 @@ impl Syncs {
     }
 
     pub fn add(&mut self, file: File) -> io::Result<()> {
-        if self.files.len() == MAX_AT_ONCE {
+        if self.files.len() == *MAX_AT_ONCE {
             self.wait()?;
         }
         self.files.push(file);

@@ -95,8 +95,9 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
                 has_outside_changes: file.has_outside_changes(),
             }
         };
-        let (verdicts, unverified) = standing(gate, history)?;
-
+        let details = names.iter().take(Status::DETAILED).map(details).collect();
+        let names = names.iter().map(|(name, _)| (*name).clone()).collect();
+        let (verdicts, unverified) = standing(gate, history, (head, pending.files))?;
         let stale = session.views()?.into_iter().filter(|view| project.may_read(&view.path) && is_stale(view));
         Ok(Status {
             history: history.path().into(),
@@ -110,12 +111,11 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
             unverified,
             verdicts,
             breaker: BreakerStatus::of(project, Some(history))?,
-            details: names.iter().take(Status::DETAILED).map(details).collect(),
-            pending: names.iter().map(|(name, _)| (*name).clone()).collect(),
+            details,
+            pending: names,
             warnings: pending
                 .warnings
-                .iter()
-                .cloned()
+                .into_iter()
                 .chain(weakened_checks(gate, history))
                 .chain(crate::commands::trust::warning(project))
                 .collect(),
@@ -125,10 +125,14 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
 }
 
 /// The verdicts, and the files that some verifier has yet to pass.
-fn standing(gate: &Gate, history: &History) -> Result<(Vec<Standing>, Vec<ProjectPath>)> {
+fn standing(
+    gate: &Gate,
+    history: &History,
+    pending: (Revision, Vec<OwnedFile>),
+) -> Result<(Vec<Standing>, Vec<ProjectPath>)> {
     let (project, everyone) = (&*gate.project, SessionId::default());
     let ((mut standings, tree), mut unverified) = (verdicts::standings(project, history), BTreeSet::new());
-    let mut work = Work::of(project, history, &everyone)?;
+    let mut work = Work::among(project, history, &everyone, pending)?;
     work.tree = tree;
     for (verifier, standing) in project.config.verify.iter().zip(&mut standings) {
         let status = standing.verdict.as_ref().filter(|_| standing.is_current).map(|verdict| verdict.status);

@@ -217,7 +217,7 @@ pub(super) fn amended(
     // A link to a file that is gone would be worse than an empty file.
     let after = after.or_else(|| (before.is_some() && given.is_symlink()).then(|| empty(&given)));
     let change = Change::new(path.clone(), before, after.map(|after| project.content(after, mode)));
-    match found.and_then(|found| found.read_only).filter(|_| !change.is_noop()) {
+    match found.and_then(|found| project.why_read_only(&path, &found)).filter(|_| !change.is_noop()) {
         Some(why) => Err(Error::from(ChangeError::ReadOnly { path, why }).noting(Note::Settings)),
         None => Ok((change, text)),
     }

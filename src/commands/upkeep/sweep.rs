@@ -87,15 +87,13 @@ fn removals(project: &Project, rule: &Sweep, listed: &[ProjectPath]) -> (Vec<Cha
             break;
         }
         let why = match project.inspect(path) {
+            Ok(DiskEntry::File(file)) if project.why_read_only(path, &file).is_some() => Unswept::ReadOnly,
             // The age is looked at after the bytes are read, so it vouches for them.
-            Ok(DiskEntry::File(file))
-                if file.read_only.is_none() && !file.content.mode.is_symlink() && is_old(project, rule, path) =>
-            {
+            Ok(DiskEntry::File(file)) if !file.content.mode.is_symlink() && is_old(project, rule, path) => {
                 bytes += file.content.bytes.len() as u64;
                 changes.push(Change::new(path.clone(), Some(file.content), None));
                 continue;
             }
-            Ok(DiskEntry::File(file)) if file.read_only.is_some() => Unswept::ReadOnly,
             Ok(DiskEntry::TooLarge(_)) => Unswept::TooLarge,
             Ok(_) => continue,
             Err(error) => Unswept::Unreadable(error.into()),

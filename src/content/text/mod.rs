@@ -28,7 +28,7 @@ pub(crate) use document::{Document, as_utf8};
 pub(crate) use encoding::Encoding;
 pub(crate) use formatted::without_other_work;
 pub(crate) use hunks::{Hunk, changed_lines, hunks};
-pub(crate) use layout::{has_no_new_words, is_only_layout, share_most_words, words};
+pub(crate) use layout::{has_no_new_words, is_only_layout, share_most_words, without_common_words, words};
 pub(crate) use line_set::{AddedLines, LineSet};
 pub(crate) use lines::{LineEndings, line_at, line_count};
 pub(crate) use listing::{Listing, MAX_READ_BYTES, MAX_READ_LINES};

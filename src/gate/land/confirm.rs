@@ -31,7 +31,7 @@ pub(in crate::gate) fn confirm_file(project: &Project, change: &mut Change, perm
         return Err(stale(project, &change.path, Some(change.before.clone()), now.as_ref()));
     }
     if let (Some(file), Some(permits), false) = (file, permits, change.is_noop()) {
-        if let Some(why) = file.read_only {
+        if let Some(why) = project.why_read_only(&change.path, &file) {
             return Err(ChangeError::ReadOnly { path: change.path.clone(), why }.into());
         }
         if file.has_other_names && change.after.as_ref().is_some_and(|after| !after.mode.is_symlink()) {

@@ -26,7 +26,7 @@ pub(super) fn write_unnamed(project: &Project, intent: &Intent, changes: &[Chang
     let files = changes[..intent.files.len()].iter().enumerate();
     let files =
         files.filter_map(|(at, change)| Some((at, change, change.after.as_ref().filter(|it| !it.mode.is_symlink())?)));
-    files.take(MAX_AT_ONCE / 2).map_while(|(at, change, after)| write(at, change, after).ok()).collect()
+    files.take(*MAX_AT_ONCE / 2).map_while(|(at, change, after)| write(at, change, after).ok()).collect()
 }
 
 /// The file whose owner and extended attributes the new version takes over.

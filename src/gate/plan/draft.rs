@@ -99,8 +99,8 @@ impl<'a> Draft<'a> {
                 }
                 entry => {
                     if let Some(found) = self.project.file_in(entry, path)? {
-                        (file.start, file.read_only, file.has_other_names) =
-                            (Some(found.content), found.read_only, found.has_other_names);
+                        file.read_only = self.project.why_read_only(path, &found);
+                        (file.start, file.has_other_names) = (Some(found.content), found.has_other_names);
                     }
                 }
             }

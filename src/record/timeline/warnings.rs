@@ -13,12 +13,12 @@ use crate::content::text;
 use crate::gate::{self, Gate};
 use crate::repo::history::History;
 use crate::repo::project::{Access, Project};
-use crate::repo::tree::{Difference, Entry, LeftOut, MAX_COPIED_BYTES, MAX_UNTRACKED_FILES};
+use crate::repo::tree::{Difference, Entry, LeftOut, MAX_COPIED_BYTES, MAX_UNTRACKED_FILES, quick_hash};
 
 const MAX_FINDINGS: usize = 10;
 
-/// How often each word occurs.
-type Words<'a> = HashMap<&'a [u8], usize, foldhash::fast::FixedState>;
+/// How often each word occurs, by its hash.
+type Words = HashMap<u64, usize, foldhash::fast::FixedState>;
 
 /// One command's changes.
 pub(super) struct Work<'a> {
@@ -104,19 +104,20 @@ impl Work<'_> {
             let blobs = Vec::from_iter(
                 states.iter().map(|state| state.and_then(|it| commits.blob(it.version)).unwrap_or_default()),
             );
-            let ([work, after], of_git) = (
-                [&*work.bytes, after].map(|bytes| words([bytes])),
-                Vec::from_iter(blobs.iter().map(|blob| words([&blob[..]]))),
-            );
+            let texts = Vec::from_iter([&*work.bytes, after].into_iter().chain(blobs.iter().map(Vec::as_slice)));
+            // Words that all of them have make no difference below.
+            let mut counts = text::without_common_words(texts).into_iter().map(|text| words([text]));
+            let [work, after] = [(); 2].map(|()| counts.next().unwrap_or_default());
+            let of_git = Vec::from_iter(counts);
             let (mut added, mut gone) = (0, 0);
             for (word, times) in &work {
-                let count = |words: &Words<'_>| words.get(word).copied().unwrap_or(0);
+                let count = |words: &Words| words.get(word).copied().unwrap_or(0);
                 let committed = of_git.iter().map(count).max().unwrap_or(0);
                 let missing = times.saturating_sub(committed.max(count(&after)));
                 added += times.saturating_sub(committed);
                 gone += if missing > 0 { missing.saturating_sub(count(&elsewhere)) } else { 0 };
             }
-            let is_committed = |words: &Words<'_>| {
+            let is_committed = |words: &Words| {
                 of_git
                     .iter()
                     .zip(&states)
@@ -175,9 +176,9 @@ fn before_own_work<'c>(
     Ok(states)
 }
 
-fn words<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> Words<'a> {
+fn words<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> Words {
     let mut words = Words::default();
-    texts.into_iter().flat_map(text::words).for_each(|word| *words.entry(word).or_default() += 1);
+    texts.into_iter().flat_map(text::words).for_each(|word| *words.entry(quick_hash(word)).or_default() += 1);
     words
 }
 

@@ -16,7 +16,7 @@ use crate::base::{IoContext, ProjectPath, Result, SystemError, Version};
 pub(crate) use blobs::Blobs;
 pub(crate) use dirs::{GitDirs, Head};
 pub(crate) use scratch::{ScratchIndex, on_index};
-pub(crate) use trees::Trees;
+pub(crate) use trees::{Trees, objects_of};
 
 /// `GIT_DIR` and its kin: what ties a git process to one repository. Config that is given through the environment is not
 /// among them: CI systems pass `safe.directory` and identities that way.

@@ -13,6 +13,8 @@ use crate::base::ProjectPath;
 /// A walk through many revisions meets a new version of a directory in each, so the cache starts over beyond this.
 const MAX_ENTRIES: usize = 500_000;
 
+const DELTA_CACHE_BYTES: usize = 16 << 20;
+
 pub(crate) type TreeEntry = (EntryKind, ObjectId);
 type Entries = HashMap<Vec<u8>, TreeEntry, foldhash::fast::FixedState>;
 
@@ -20,6 +22,12 @@ type Entries = HashMap<Vec<u8>, TreeEntry, foldhash::fast::FixedState>;
 pub(crate) struct Trees {
     /// With how many entries they have together.
     read: RefCell<(HashMap<ObjectId, Rc<Entries>>, usize)>,
+}
+
+/// The objects of a git directory. A pack has most versions of a file as a chain of deltas, of which the cache spares the start.
+pub(crate) fn objects_of(git_dir: &std::path::Path, hash: gix::hash::Kind) -> std::io::Result<gix::odb::Handle> {
+    let cache = || Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES)) as _;
+    Ok(gix::odb::at(git_dir.join("objects"), hash)?.with_pack_cache(cache))
 }
 
 impl Trees {

@@ -144,7 +144,8 @@ fn fill(dir: &Dir, project: &Project) -> io::Result<()> {
         ("gate/format".to_owned(), format!("{FORMAT}\n").into_bytes()),
         (OWNER_FILE.to_owned(), identity(&project.root).unwrap_or_default().into_bytes()),
     ];
-    let mut directories = vec!["refs", "refs/tags", "objects", "objects/pack", "objects/info", "gate", "gate/index"];
+    let mut directories =
+        vec!["refs", "refs/tags", "objects", "objects/pack", "objects/info", "gate", "gate/blobs", "gate/index"];
     directories.extend(files.iter().filter_map(|(name, _)| Some(name.rsplit_once('/')?.0)));
     directories.sort_unstable();
     directories.dedup();

@@ -9,6 +9,7 @@ use super::{History, Keep, Record, in_directory};
 use crate::base::disk::{self, Dir, Durability};
 use crate::base::{Content, Mode, ProjectPath, Result, Revision, State, Version};
 use crate::content::change::Change;
+use crate::repo::git;
 
 /// An object as its loose file has it.
 pub(super) struct Loose {
@@ -91,7 +92,7 @@ impl History {
         if let Some(odb) = self.odb.get() {
             return Ok(odb);
         }
-        let odb = gix::odb::at(self.path.join("objects"), self.hash).map_err(|cause| self.damaged(cause))?;
+        let odb = git::objects_of(&self.path, self.hash).map_err(|cause| self.damaged(cause))?;
         Ok(self.odb.get_or_init(|| odb))
     }
 

@@ -22,10 +22,13 @@ mod weave;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use rayon::prelude::*;
+
 use crate::base::{Content, Notice, Optional, ProjectPath, Result, Revision, State};
 use crate::repo::git::Head;
 use crate::repo::history::{FileChange, History, Record};
 use crate::repo::project::{Commits, DiskEntry, Project};
+use crate::repo::tree::threads;
 use by_hand::ByHand;
 use replay::{Followed, Replay};
 
@@ -38,6 +41,9 @@ pub(crate) use saved::{check_saved, save_before_cut};
 pub(crate) use take_back::{Extent, Unwanted};
 pub(crate) use text::Part;
 pub(crate) use weave::Author;
+
+/// So many files are read side by side. Fewer are not worth the threads.
+const FILES_AT_ONCE: usize = 128;
 
 /// The working files that are asked about.
 type Subjects = BTreeMap<ProjectPath, Option<Content>>;
@@ -126,11 +132,17 @@ fn add_if_uncommitted<'a>(
     warnings: &mut Vec<Notice>,
 ) -> Result<()> {
     let (head, mut differing) = (project.head().commit, Vec::new());
-    for path in paths.filter(|path| project.may_read(path)) {
-        let now = match project.inspect(path) {
-            Ok(DiskEntry::Directory) => Ok(None),
-            entry => entry.and_then(|entry| project.file_in(entry, path)).map(|file| file.map(|file| file.content)),
-        };
+    let load = |path: &&'a ProjectPath| match project.inspect(path) {
+        Ok(DiskEntry::Directory) => (*path, Ok(None)),
+        entry => (*path, entry.and_then(|entry| project.file_in(entry, path)).map(|file| Some(file?.content))),
+    };
+    let paths = Vec::from_iter(paths.filter(|path| project.may_read(path)));
+    let threads = (paths.len() >= FILES_AT_ONCE).then(threads).transpose()?;
+    let load_all = |some: &[&'a ProjectPath]| match &threads {
+        Some(threads) => threads.install(|| some.par_iter().map(load).collect()),
+        None => Vec::from_iter(some.iter().map(load)),
+    };
+    for (path, now) in paths.chunks(FILES_AT_ONCE).flat_map(load_all) {
         let is_gone_otherwise = || commits.other_spelling(head, path).is_some() && !project.has_any_spelling(path);
         match (now, commits.state(head, path)?) {
             (Ok(None), None) if is_gone_otherwise() => drop(subjects.insert(path.clone(), None)),

@@ -39,10 +39,11 @@ impl Project {
         !self.attributes_of(path, &["filter", "ident", ENCODING]).is_empty()
     }
 
-    /// Forgets what it has learnt of names and attributes, for when working files have changed.
+    /// Forgets what it has learnt of names, links and attributes, for when working files have changed.
     pub fn forget_the_disk(&self) {
         self.names.forget();
         self.attribute_files.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.settings_files.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
     /// Only those that apply in `dir`: gix's own attribute stack would load the index.

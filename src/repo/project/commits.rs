@@ -36,7 +36,7 @@ impl Project {
     }
 
     pub fn commits(&self) -> Result<Commits<'_>> {
-        let odb = self.git.as_ref().map(|git| gix::odb::at(git.common.join("objects"), self.hash)).transpose();
+        let odb = self.git.as_ref().map(|git| git::objects_of(&git.common, self.hash)).transpose();
         Ok(Commits {
             project: self,
             odb: odb.cannot("open the project's git objects")?,

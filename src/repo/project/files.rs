@@ -27,8 +27,13 @@ pub(crate) enum DiskEntry {
 pub(crate) struct WorkingFile {
     pub content: Content,
     pub has_other_names: bool,
-    /// Why it must not be replaced, completing "it is read-only: ...".
-    pub read_only: Option<&'static str>,
+    owner: u32,
+}
+
+impl DiskEntry {
+    fn of(content: Content, stat: &Stat) -> DiskEntry {
+        DiskEntry::File(WorkingFile { content, has_other_names: stat.links > 1, owner: stat.owner.user })
+    }
 }
 
 impl Project {
@@ -53,39 +58,51 @@ impl Project {
 
     pub fn inspect_in(&self, dir: &Dir, name: &str, likely: &[&Content]) -> io::Result<DiskEntry> {
         let Some(stat) = dir.stat(name)? else { return Ok(DiskEntry::Missing) };
-        let (content, read_only) = match stat.kind() {
-            FileKind::Directory => return Ok(DiskEntry::Directory),
-            FileKind::Symlink => (self.content(dir.read_link(name)?, Mode::SYMLINK), None),
-            FileKind::Regular => {
-                let Some(file) = disk::if_present(dir.open_to_read(name))? else { return Ok(DiskEntry::Missing) };
-                let stat = Stat::of(&file)?;
-                if stat.kind() != FileKind::Regular {
-                    return Ok(DiskEntry::Special);
-                }
-                let (size, limit) = (stat.size, self.config.max_file_bytes);
-                let mode = Mode::file(stat.permissions());
-                let mut same = None;
-                for content in likely.iter().filter(|content| content.bytes.len() as u64 == size) {
-                    if same.is_none() && holds(&file, &content.bytes)? {
-                        same = Some(Content { mode, ..(*content).clone() });
-                    }
-                }
-                let content = match same {
-                    Some(content) => content,
-                    None if size > limit => return Ok(DiskEntry::TooLarge(size)),
-                    None => {
-                        let mut bytes = Vec::with_capacity(size as usize + 1);
-                        if file.take(limit.saturating_add(1)).read_to_end(&mut bytes)? as u64 > limit {
-                            return Ok(DiskEntry::TooLarge(bytes.len() as u64));
-                        }
-                        self.content(bytes, mode)
-                    }
-                };
-                (content, why_read_only(dir, name, &stat))
+        match stat.kind() {
+            FileKind::Directory => Ok(DiskEntry::Directory),
+            FileKind::Symlink => Ok(DiskEntry::of(self.content(dir.read_link(name)?, Mode::SYMLINK), &stat)),
+            FileKind::Regular => self.inspect_regular(dir, name, likely),
+            _ => Ok(DiskEntry::Special),
+        }
+    }
+
+    /// For what has just been seen to be a regular file.
+    pub fn inspect_regular(&self, dir: &Dir, name: &str, likely: &[&Content]) -> io::Result<DiskEntry> {
+        let Some(file) = disk::if_present(dir.open_to_read(name))? else { return Ok(DiskEntry::Missing) };
+        let stat = Stat::of(&file)?;
+        if stat.kind() != FileKind::Regular {
+            return Ok(DiskEntry::Special);
+        }
+        let (size, limit, mode) = (stat.size, self.config.max_file_bytes, Mode::file(stat.permissions()));
+        for content in likely.iter().filter(|content| content.bytes.len() as u64 == size) {
+            if holds(&file, &content.bytes)? {
+                return Ok(DiskEntry::of(Content { mode, ..(*content).clone() }, &stat));
             }
-            _ => return Ok(DiskEntry::Special),
-        };
-        Ok(DiskEntry::File(WorkingFile { content, has_other_names: stat.links > 1, read_only }))
+        }
+        if size > limit {
+            return Ok(DiskEntry::TooLarge(size));
+        }
+        let mut bytes = Vec::with_capacity(size as usize + 1);
+        if file.take(limit.saturating_add(1)).read_to_end(&mut bytes)? as u64 > limit {
+            return Ok(DiskEntry::TooLarge(bytes.len() as u64));
+        }
+        Ok(DiskEntry::of(self.content(bytes, mode), &stat))
+    }
+
+    /// Why the `file` at `path` must not be replaced, completing "it is read-only: ...".
+    pub fn why_read_only(&self, path: &ProjectPath, file: &WorkingFile) -> Option<&'static str> {
+        let dir = self.dir.descend(path.parent().as_str()).ok().filter(|_| !file.content.mode.is_symlink())?;
+        if file.content.mode.permissions() & 0o200 == 0 {
+            Some("its owner may not write it")
+        } else if !dir.may_write(path.name()) {
+            Some("this user may not write it")
+        } else if !dir.may_write(".") {
+            Some("this user may not write its directory")
+        } else if ![0, file.owner].contains(&platform::current_user()) {
+            Some("its owner could not be kept")
+        } else {
+            None
+        }
     }
 
     /// When the file was made, in milliseconds since 1970. Where the disk does not say, when it last changed.
@@ -140,18 +157,4 @@ fn holds(file: &std::fs::File, bytes: &[u8]) -> io::Result<bool> {
     }
     let (first, second) = disk::concurrently(|| has(0..bytes.len() / 2), || has(bytes.len() / 2..bytes.len()));
     Ok(first? && second?)
-}
-
-fn why_read_only(dir: &Dir, name: &str, stat: &Stat) -> Option<&'static str> {
-    if stat.permissions() & 0o200 == 0 {
-        Some("its owner may not write it")
-    } else if !dir.may_write(name) {
-        Some("this user may not write it")
-    } else if !dir.may_write(".") {
-        Some("this user may not write its directory")
-    } else if ![0, stat.owner.user].contains(&platform::current_user()) {
-        Some("its owner could not be kept")
-    } else {
-        None
-    }
 }

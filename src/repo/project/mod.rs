@@ -6,10 +6,8 @@ mod commit;
 mod commits;
 mod committing;
 pub(crate) mod config;
-
 mod diff;
 mod files;
-
 mod names;
 mod patterns;
 mod policy;
@@ -59,6 +57,8 @@ pub(crate) struct Project {
     left_out: OnceLock<Option<BTreeSet<String>>>,
     /// By directory.
     attribute_files: Mutex<HashMap<ProjectPath, attributes::AttributeFiles>>,
+    /// Where the names of the settings files lead.
+    settings_files: Mutex<Option<Vec<PathBuf>>>,
 }
 
 impl Project {
@@ -95,9 +95,20 @@ impl Project {
         if names.folds_case {
             config.ignore_case();
         }
-        let (settings, left_out, attribute_files) = Default::default();
-        let mut project =
-            Project { root, cwd, git, hash, config, store_parent, dir, names, settings, left_out, attribute_files };
+        let mut project = Project {
+            root,
+            cwd,
+            git,
+            hash,
+            config,
+            store_parent,
+            dir,
+            names,
+            settings: OnceLock::new(),
+            left_out: OnceLock::new(),
+            attribute_files: Mutex::default(),
+            settings_files: Mutex::default(),
+        };
         let dirs = Vec::from_iter(project.config.verify.iter().map(|verifier| project.as_stored(&verifier.dir)));
         project.config.verify.iter_mut().zip(dirs).for_each(|(verifier, dir)| verifier.dir = dir);
         let inside = project.cwd.strip_prefix(&project.root).ok().and_then(Path::to_str).and_then(ProjectPath::new);

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::sync::PoisonError;
 
 use super::{CONFIG_FILE, OWN_DIR, Project, folded};
 use crate::base::platform::{self, os_str};
@@ -150,10 +151,16 @@ impl Project {
     /// Whether a settings file is a link to `path`, or lies behind `path` as a link to a directory.
     fn holds_settings(&self, path: &ProjectPath) -> bool {
         let full = self.root.join(path.as_str());
-        HOST_SETTINGS.iter().chain(&[CONFIG_FILE]).any(|name| {
-            name.strip_prefix(path.as_str()).is_some_and(|rest| rest.starts_with('/') && full.is_symlink())
-                || physical(&self.root, Path::new(name)).is_ok_and(|target| target == full)
-        })
+        let names = || HOST_SETTINGS.iter().chain(&[CONFIG_FILE]);
+        let targets = || names().filter_map(|name| physical(&self.root, Path::new(name)).ok()).collect();
+        let is_above = |name: &&str| name.strip_prefix(path.as_str()).is_some_and(|rest| rest.starts_with('/'));
+        names().any(is_above) && full.is_symlink()
+            || self
+                .settings_files
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .get_or_insert_with(targets)
+                .contains(&full)
     }
 }
 

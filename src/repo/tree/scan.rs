@@ -78,7 +78,7 @@ pub(super) enum Found {
 pub(super) struct FileStat {
     pub stamp: Stamp,
     pub size: u64,
-
+    pub is_regular: bool,
     /// Whether any later write is sure to change the stamp.
     pub is_settled: bool,
     pub is_ignored: bool,
@@ -228,7 +228,8 @@ impl<R: Reach> Scan<'_, R> {
         }
         Ok(stat.map(|stat| {
             let is_settled = Moment::when_settled(&stat) < self.began;
-            Found::File(FileStat { stamp: Stamp::of(&stat), size: stat.size, is_settled, is_ignored })
+            let is_regular = stat.kind() == FileKind::Regular;
+            Found::File(FileStat { stamp: Stamp::of(&stat), size: stat.size, is_regular, is_settled, is_ignored })
         }))
     }
 

@@ -13,7 +13,7 @@ use super::{
     Directory, Entry, Item, LeftOut, Name, Reach, Role, Rules, SavedFile, Scope, Source, Stamp, Tree, in_git,
     quick_hash, threads,
 };
-use crate::base::disk::{Durability, boot_id};
+use crate::base::disk::{Dir, Durability, boot_id};
 use crate::base::platform::FileKind;
 use crate::base::{IoContext, ProjectPath, Result, Version};
 use crate::repo::history::{Copies, History, Keep};
@@ -124,21 +124,15 @@ impl Tree {
         if taking.changed.is_empty() {
             return Ok(taking.next);
         }
-        let (commits, mut changed) = (head.map(|_| project.commits()).transpose()?, Vec::new());
-        // Where HEAD cannot be read, the file is saved like an untracked one.
-        let in_head = |path: &ProjectPath| Some(commits.as_ref()?.state(head, path).ok()??.version);
-        for (dir, stamps, Scanned { scope, entries }) in std::mem::take(&mut taking.changed) {
-            let slot = |(name, found): (OsString, Found)| {
-                let role = if matches!(found, Found::File(FileStat { is_ignored: true, .. })) {
-                    Role::Ignored
-                } else {
-                    Role::Source
-                };
-                taking.slot(&dir, &name, &found, &scope, in_head).map(|slot| (name, role, slot))
-            };
-            let slots = entries.into_iter().map(slot).collect::<io::Result<_>>().cannot("read the index")?;
-            changed.push(Changed { dir, stamps, rules: scope.rules, slots });
-        }
+        let changed = std::mem::take(&mut taking.changed).into_par_iter();
+        // A handle on git's objects serves one thread. Where HEAD cannot be read, a file is saved like an untracked one.
+        let changed = changed.map_init(
+            || head.and_then(|_| project.commits().ok()),
+            |commits, scanned| {
+                taking.changed_directory(scanned, |path| Some(commits.as_ref()?.state(head, path).ok()??.version))
+            },
+        );
+        let mut changed = changed.collect::<Result<Vec<_>>>()?;
         taking.share_out_room(&mut changed);
         let cost =
             |(.., slot): &(_, _, Slot)| if let Slot::Unread(unread) = slot { unread.stat.size.max(4_096) } else { 256 };
@@ -192,6 +186,20 @@ impl Taking<'_> {
         }
         // Freeing all the names takes a tenth as long as the scan, and nothing has to wait for it.
         rayon::spawn(|| drop(done));
+    }
+
+    fn changed_directory(
+        &self,
+        (dir, stamps, Scanned { scope, entries }): (PathBuf, u64, Scanned),
+        in_head: impl Fn(&ProjectPath) -> Option<Version>,
+    ) -> Result<Changed> {
+        let slot = |(name, found): (OsString, Found)| {
+            let is_ignored = matches!(found, Found::File(FileStat { is_ignored: true, .. }));
+            let role = if is_ignored { Role::Ignored } else { Role::Source };
+            self.slot(&dir, &name, &found, &scope, &in_head).map(|slot| (name, role, slot))
+        };
+        let slots = entries.into_iter().map(slot).collect::<io::Result<_>>().cannot("read the index")?;
+        Ok(Changed { dir, stamps, rules: scope.rules, slots })
     }
 
     fn slot(
@@ -260,10 +268,11 @@ impl Taking<'_> {
 
 impl Changed {
     fn finish(self, taking: &Taking<'_>, copies: Option<Copies<'_>>) -> Result<(Name, Directory)> {
+        let open = self.dir.to_str().and_then(|dir| taking.project.dir.descend(dir).ok());
         let items = self.slots.into_par_iter().map(|(name, role, slot)| {
             let entry = match slot {
                 Slot::Known(entry) => Some(entry),
-                Slot::Unread(unread) => unread.read(taking, copies)?,
+                Slot::Unread(unread) => unread.read(taking, open.as_ref(), copies)?,
             };
             Ok(entry.map(|entry| Item { name: Name(name), role, entry }))
         });
@@ -274,9 +283,10 @@ impl Changed {
 
 impl Unread {
     /// A file that changes after the scan keeps the stamp that it had, so the next snapshot reads it again.
-    fn read(self, taking: &Taking<'_>, copies: Option<Copies<'_>>) -> Result<Option<Entry>> {
-        let project = taking.project;
-        let content = match project.inspect(&self.path) {
+    fn read(self, taking: &Taking<'_>, dir: Option<&Dir>, copies: Option<Copies<'_>>) -> Result<Option<Entry>> {
+        let (project, dir) = (taking.project, dir.filter(|_| self.stat.is_regular));
+        let at_once = dir.and_then(|dir| project.inspect_regular(dir, self.path.name(), &[]).ok());
+        let content = match at_once.map_or_else(|| project.inspect(&self.path), Ok) {
             Ok(DiskEntry::File(file)) => file.content,
             Ok(DiskEntry::Missing | DiskEntry::Directory | DiskEntry::Special) => return Ok(None),
             Ok(DiskEntry::TooLarge(size)) => {

@@ -377,8 +377,9 @@ impl Copier<'_> {
         };
         let bytes = bytes.unwrap_or_else(|cause| {
             if ![io::ErrorKind::NotFound, io::ErrorKind::PermissionDenied].contains(&cause.kind()) {
-                let paths = self.failed.take().map_or_else(Vec::new, |(paths, _)| paths);
-                self.failed = Some(([paths, vec![path.into()]].concat(), cause));
+                let mut paths = self.failed.take().map_or_else(Vec::new, |(paths, _)| paths);
+                paths.push(path.into());
+                self.failed = Some((paths, cause));
             }
             Bytes::Unsaved
         });
