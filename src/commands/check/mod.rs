@@ -8,7 +8,7 @@ mod verifiers;
 use std::collections::BTreeSet;
 
 use crate::base::words::one_line;
-use crate::base::{Error, Guard, Notice, Optional, OrLog, ProjectPath, Result, SystemError, VerifierReport, Version};
+use crate::base::{Error, Guard, Notice, Optional, OrLog, ProjectPath, Result, SystemError, VerifierReport};
 use crate::content::guard::{Gained, Permits, Texts};
 use crate::gate::{Answer, Caller, Gate};
 use crate::repo::git::Blobs;
@@ -80,9 +80,13 @@ pub(crate) enum GitDiff {
 
 /// One run of `check`.
 struct Audit<'a> {
+    gate: &'a Gate,
     project: &'a Project,
     subject: Subject<'a>,
     permits: Permits,
+    /// Whether content that did not come through the gate is a finding.
+    is_gated: bool,
+    has_consulted: bool,
     report: Report,
 }
 
@@ -113,33 +117,24 @@ fn audit(gate: &Gate, request: &CheckRequest, range: Option<Range>) -> Result<Re
     for (guard, path) in trailers.into_iter().filter(|(guard, _)| *guard != Guard::VerifyFailed) {
         permits.add(&path, [guard]);
     }
-    let report = Report { files: subject.files.len(), ..Report::default() };
-    let mut audit = Audit { project, subject, permits, report };
+    let never_allowed = project.config.guard.never_allow.clone();
+    let report = Report { files: subject.files.len(), never_allowed, ..Report::default() };
+    let mut audit =
+        Audit { gate, project, subject, permits, is_gated: request.gated, has_consulted: request.gated, report };
 
     audit.judge_files()?;
     if request.gated {
-        audit.consult(gate.history_if_any()?.ok_or(SystemError::NoHistoryToCheckBy)?, Consult::AlsoForUngated)?;
+        audit.consult(gate.history_if_any()?.ok_or(SystemError::NoHistoryToCheckBy)?)?;
     }
-    let mut consulted = request.gated;
-    let mut consult_once = |audit: &mut Audit<'_>| {
-        if !std::mem::replace(&mut consulted, true) {
-            audit.consult_if_possible(gate);
-        }
-    };
     if audit.report.errors().next().is_some() {
-        consult_once(&mut audit);
+        audit.consult_once();
     }
     audit.drop_lifted();
     if request.verify {
-        audit.run_verifiers(&gate.control, consult_once);
+        // What keeps a verifier from giving an answer goes into the report, beside the findings so far.
+        audit.report.unfinished = audit.run_verifiers().err();
     }
     Ok(audit.report)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Consult {
-    ForOverrides,
-    AlsoForUngated,
 }
 
 impl Audit<'_> {
@@ -147,28 +142,32 @@ impl Audit<'_> {
         let mut blobs = Blobs::as_stored(self.subject.git())?;
         for file in &self.subject.files {
             self.report.findings.extend(protected(self.project, file));
-            let Some(after) = file.new_content() else { continue };
-            let mut read = |version: Option<Version>| {
-                version.map(|version| blobs.read(version, self.project.config.max_file_bytes)).transpose()
-            };
-            match (read(file.before)?, read(Some(after))?.flatten()) {
-                (Some(None), _) | (_, None) => self.report.warnings.push(Notice::TooLargeToJudge(file.path.clone())),
-                (before, Some(after)) => {
-                    // `working-tree-encoding` does not count here: git stores such a file as UTF-8.
-                    let declared = self.project.config.encoding_of(file.path.as_str());
-                    let before = before.flatten();
-                    if before.as_ref().is_some_and(|before| Texts::became_binary(before, &after, declared)) {
-                        self.report.warnings.push(Notice::BecameBinary(file.path.clone()));
-                    }
-                    let mut found = judge(&file.path, before.as_deref(), &after, declared);
-                    // A merge answers only for what neither side had.
-                    if let Some(theirs) = read(file.other_side.filter(|_| !found.is_empty()))?.flatten() {
-                        let also = judge(&file.path, Some(&theirs), &after, declared);
-                        found.retain(|finding| also.iter().any(|other| other.guard == finding.guard));
-                    }
-                    self.report.findings.extend(found);
-                }
+            if file.new_content().is_none() {
+                continue;
             }
+            let mut read = |version| self.subject.read(&mut blobs, version);
+            let (before, after) = (read(file.before)?, read(file.after)?);
+            let Some(after) = after.filter(|_| before.is_some() == file.before.is_some()) else {
+                self.report.warnings.push(Notice::TooLargeToJudge(file.path.clone()));
+                continue;
+            };
+            // `working-tree-encoding` does not count here: git stores such a file as UTF-8.
+            let declared = self.project.config.encoding_of(file.path.as_str());
+            if before.as_ref().is_some_and(|before| Texts::became_binary(before, &after, declared)) {
+                self.report.warnings.push(Notice::BecameBinary(file.path.clone()));
+            }
+            let judge = |before: Option<&[u8]>| {
+                Texts::of(file.path.as_str(), before, &after, declared)
+                    .map_or(Vec::new(), |texts| texts.judge(|_| true))
+            };
+            let mut found = judge(before.as_deref());
+            // A merge answers only for what neither side had.
+            if let Some(theirs) = read(file.other_side.filter(|_| !found.is_empty()))? {
+                let also = judge(Some(&theirs));
+                found.retain(|finding| also.iter().any(|other| other.guard == finding.guard));
+            }
+            let found = found.iter().map(|found| Finding::error(found.guard, &file.path, found.line, &found.message));
+            self.report.findings.extend(found);
         }
         self.excuse_moved_text(&mut blobs)
     }
@@ -179,15 +178,10 @@ impl Audit<'_> {
         let mut cut: BTreeSet<_> = self.report.findings.iter().filter(is_cut).map(|it| it.path.clone()).collect();
         let (files, mut gained) = (if cut.is_empty() { &[][..] } else { &self.subject.files }, Gained::default());
         let mut with_texts = |file: &ChangedFile, act: &mut dyn FnMut(&Texts<'_>)| {
-            let mut read = |version: Option<Version>| {
-                version.map_or(Ok(None), |version| blobs.read(version, self.project.config.max_file_bytes))
-            };
-            let (before, after) =
-                (read(file.before.filter(|_| file.new_content().is_some()))?, read(file.new_content())?);
+            let Some(after) = self.subject.read(blobs, file.new_content())? else { return Ok(()) };
+            let before = self.subject.read(blobs, file.before)?;
             let (name, config) = (file.path.as_str(), &self.project.config);
-            let texts =
-                after.as_ref().and_then(|after| Texts::of(name, before.as_deref(), after, config.encoding_of(name)));
-            texts.iter().for_each(act);
+            Texts::of(name, before.as_deref(), &after, config.encoding_of(name)).iter().for_each(act);
             Result::<_>::Ok(())
         };
         files.iter().try_for_each(|file| with_texts(file, &mut |texts| gained.add(texts)))?;
@@ -201,20 +195,15 @@ impl Audit<'_> {
     }
 
     /// Learns the overrides that the history recorded.
-    fn consult(&mut self, history: History, purpose: Consult) -> Result<()> {
+    fn consult(&mut self, history: History) -> Result<()> {
         let (provenance, mut blobs) = (Provenance::read(history)?, Blobs::as_stored(self.subject.git())?);
         for file in self.subject.files.iter().filter(|file| file.new_content().is_some()) {
             let lineage = provenance.lineage(&self.subject, file)?;
             self.permits.add(&file.path, lineage.iter().flat_map(|lineage| lineage.lifted.clone()));
             let message = match &lineage {
-                _ if purpose == Consult::ForOverrides => continue,
+                _ if !self.is_gated => continue,
                 None => format!("the new content of {} did not come through editgate", file.path),
-                Some(lineage) => match provenance.carries_outside_work(
-                    &mut blobs,
-                    self.project.config.max_file_bytes,
-                    file,
-                    lineage,
-                )? {
+                Some(lineage) => match provenance.carries_outside_work(&self.subject, &mut blobs, file, lineage)? {
                     Some(false) => continue,
                     Some(true) => {
                         format!("{} has a change that did not come through editgate, besides those that did", file.path)
@@ -230,10 +219,13 @@ impl Audit<'_> {
         Ok(())
     }
 
-    fn consult_if_possible(&mut self, gate: &Gate) {
-        let consult =
-            |history: Option<History>| history.map_or(Ok(()), |history| self.consult(history, Consult::ForOverrides));
-        if let Err(error) = gate.history_if_any().and_then(consult) {
+    /// Reading the history is only worth its cost after a finding.
+    fn consult_once(&mut self) {
+        if std::mem::replace(&mut self.has_consulted, true) {
+            return;
+        }
+        let history = self.gate.history_if_any();
+        if let Err(error) = history.and_then(|history| history.map_or(Ok(()), |history| self.consult(history))) {
             self.report.warnings.push(Notice::failed(Optional::ReadOverrides, error));
         }
     }
@@ -246,7 +238,6 @@ impl Audit<'_> {
         let found = self.report.findings.len();
         self.report.findings.retain(|finding| !self.permits.lifts(finding.guard, &finding.path));
         self.report.lifted += found - self.report.findings.len();
-        self.report.never_allowed.clone_from(&self.project.config.guard.never_allow);
     }
 }
 
@@ -256,14 +247,4 @@ fn protected(project: &Project, file: &ChangedFile) -> Option<Finding> {
         [&file.path, &file.old_path].into_iter().find_map(|path| project.permit(path, Access::Write).err())?;
     let finding = Finding::error(Guard::Protected, &file.path, None, &refusal.to_string());
     Some(Finding { severity: Severity::Warning, ..finding })
-}
-
-fn judge(
-    path: &ProjectPath,
-    before: Option<&[u8]>,
-    after: &[u8],
-    declared: Option<crate::content::text::Encoding>,
-) -> Vec<Finding> {
-    let found = Texts::of(path.as_str(), before, after, declared).into_iter().flat_map(|texts| texts.judge(|_| true));
-    found.map(|found| Finding::error(found.guard, path, found.line, &found.message)).collect()
 }

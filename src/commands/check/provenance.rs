@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::subject::{ChangedFile, Subject};
-use crate::base::{Guard, ProjectPath, Result, State, Version};
+use crate::base::{Guard, ProjectPath, Result, State};
 use crate::content::change::exact_renames;
 use crate::content::guard::Text;
 use crate::content::text::{LineEndings, hunks};
@@ -103,8 +103,8 @@ impl Provenance {
     /// line does not make that change the gate's. `None` if `gc --keep` has dropped what would tell.
     pub fn carries_outside_work(
         &self,
+        subject: &Subject<'_>,
         blobs: &mut Blobs,
-        max_bytes: u64,
         file: &ChangedFile,
         lineage: &Lineage,
     ) -> Result<Option<bool>> {
@@ -113,12 +113,8 @@ impl Provenance {
             return Ok(None);
         }
         let Some(start) = self.history.content(start)? else { return Ok(Some(false)) };
-        let mut read = |version: Option<Version>| {
-            Result::<_>::Ok(
-                version.map(|version| blobs.read(version, max_bytes)).transpose()?.flatten().unwrap_or_default(),
-            )
-        };
-        let (base, now): (Vec<u8>, Vec<u8>) = (read(file.before)?, read(file.after)?);
+        let base = subject.read(blobs, file.before)?.unwrap_or_default();
+        let now = subject.read(blobs, file.after)?.unwrap_or_default();
         let texts = [&base, &*start.bytes, &now]
             .map(|bytes| Some(LineEndings::Lf.apply(&Text::of(bytes, None)?.text).into_owned()));
         let [Some(base), Some(start), Some(now)] = texts else { return Ok(Some(false)) };

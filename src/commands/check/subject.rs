@@ -12,7 +12,7 @@ use gix::ObjectId;
 use super::range::Range;
 use crate::base::platform::os_str;
 use crate::base::{IoContext, ProjectPath, Result, SystemError, Version};
-use crate::repo::git::{self, GitDirs, Run, ScratchIndex, commit_named};
+use crate::repo::git::{self, Blobs, GitDirs, Run, ScratchIndex, commit_named};
 use crate::repo::project::Project;
 
 pub(super) struct Subject<'a> {
@@ -117,6 +117,11 @@ impl<'a> Subject<'a> {
         let mut git = git::on_index(self.project, &scratch.file());
         git.env("GIT_OBJECT_DIRECTORY", scratch.dir().join("objects"));
         git
+    }
+
+    /// `None` for no version, and for one that is over `max_file_bytes`.
+    pub fn read(&self, blobs: &mut Blobs, version: Option<Version>) -> Result<Option<Vec<u8>>> {
+        version.map_or(Ok(None), |version| blobs.read(version, self.project.config.max_file_bytes))
     }
 
     /// The submodules that are checked out at another commit than the one under judgement, or with changes.

@@ -2,18 +2,12 @@
 
 use super::subject::Judged;
 use super::{Audit, Finding, Severity};
-use crate::base::{Code, Control, Fault, Guard, Notice, ProjectPath, Refusal, Result, StageError, VerifierStatus};
+use crate::base::{Code, Fault, Guard, Notice, ProjectPath, Refusal, Result, StageError, VerifierStatus};
 use crate::repo::project::config::{OnFail, Verifier};
 use crate::verify::stage::{self, GitTree, Revised, Stage};
 
 impl Audit<'_> {
-    /// What keeps a verifier from giving an answer goes into the report, beside the findings so far. `consult` brings
-    /// in the history's overrides, which is only worth its cost after a failure.
-    pub(super) fn run_verifiers(&mut self, control: &Control, consult: impl FnMut(&mut Self)) {
-        self.report.unfinished = self.verify(control, consult).err();
-    }
-
-    fn verify(&mut self, control: &Control, mut consult: impl FnMut(&mut Self)) -> Result<()> {
+    pub(super) fn run_verifiers(&mut self) -> Result<()> {
         let project = self.project;
         let mut paths: Vec<_> =
             self.subject.files.iter().flat_map(|file| [file.path.clone(), file.old_path.clone()]).collect();
@@ -44,7 +38,7 @@ impl Audit<'_> {
             allows_uncovered: false,
             allows_failing: false,
         };
-        let mut stage = Stage::enter(project, control)?;
+        let mut stage = Stage::enter(project, &self.gate.control)?;
         for verifier in &project.config.verify {
             let covered = covered(verifier);
             let Some(first) = covered.first() else { continue };
@@ -77,7 +71,7 @@ impl Audit<'_> {
                 self.report.findings.push(Finding { severity: Severity::Warning, ..finding });
                 continue;
             }
-            consult(self);
+            self.consult_once();
             // What is known to be new is never excused as old.
             let is_uncovered =
                 matches!(refusal.refusal(), Refusal::Stage(StageError::Failed { fault: Fault::Uncovered(_), .. }));

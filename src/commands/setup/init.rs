@@ -87,17 +87,16 @@ fn choose(proposal: Proposal, style: Style, prover: &mut Prover<'_>) -> Result<O
     let rank = |proof: &Proof| (proof.is_sound(), proof.is_sound() && proof.gap != Some(Gap::StopsEarly));
     let mut best: Option<(Verifier, Proof)> = None;
     for command in &proposal.commands {
-        let verifier = Verifier {
+        let mut verifier = Verifier {
             name: Some(proposal.name.clone()),
             paths: Patterns::new(&proposal.paths).ok(),
             dir: proposal.dir.clone(),
             only_new: !matches!(proposal.role, Role::PlainSyntax | Role::Format),
             ..Verifier::running(command)
         };
-        let verifier = Verifier {
-            timeout: if proposal.role == Role::Tests { MAX_TEST_TIME } else { verifier.timeout },
-            ..verifier
-        };
+        if proposal.role == Role::Tests {
+            verifier.timeout = MAX_TEST_TIME;
+        }
         let Some(proof) = prover.prove(&verifier)? else { continue };
         let (_, is_whole) = rank(&proof);
         if best.as_ref().is_none_or(|(_, best)| rank(&proof) > rank(best)) {

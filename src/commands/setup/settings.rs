@@ -97,13 +97,11 @@ pub(super) fn land(gate: &Gate, files: &[SettingsFile], action: Action) -> Resul
         (changes, left) = amended.collect::<Result<(Vec<_>, Vec<_>)>>()?;
         // As the gate's own edit it would stand in the way of every `undo` and `restore`, which obey the policy.
         let mut plan = planner.plan(Kind::Observed, changes).exempt(Exemption::Settings);
-        let above = |path: &ProjectPath| {
-            std::iter::successors(Some(path.parent()), |it| Some(it.parent())).take_while(|it| !it.is_root())
-        };
+
         // What a link leads to was not made by `setup`.
         let is_named = |change: &&Change| files.iter().any(|file| file.path == Path::new(change.path.as_str()));
         let removed = plan.changes.iter().filter(|change| change.after.is_none()).filter(is_named);
-        plan.prune = removed.flat_map(|it| above(&it.path)).collect();
+        plan.prune = removed.flat_map(|it| it.path.ancestors().rev()).collect();
         Ok(plan)
     })?;
     Ok((applied, left))

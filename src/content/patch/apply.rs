@@ -25,6 +25,13 @@ pub(crate) struct Target<'a> {
     pub id_of: &'a dyn Fn(&[u8]) -> String,
 }
 
+impl Target<'_> {
+    /// Whether `id`, from an `index` line, is that of `bytes`.
+    fn has_id(&self, bytes: &[u8], id: &Option<String>) -> bool {
+        id.as_ref().is_some_and(|id| (self.id_of)(bytes).starts_with(id))
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Applied {
     pub bytes: Vec<u8>,
@@ -56,11 +63,10 @@ impl FilePatch {
             }
             Body::Unified(hunks) => match self.on_bytes(hunks, target, &mut warnings)? {
                 Some(bytes) => bytes,
-                None => self.on_text(
-                    &hunks.iter().map(|hunk| without_bom(hunk, target.bytes)).collect::<Vec<_>>(),
-                    target,
-                    &mut warnings,
-                )?,
+                None => {
+                    let hunks = Vec::from_iter(hunks.iter().map(|hunk| without_bom(hunk, target.bytes)));
+                    self.on_text(&hunks, target, &mut warnings)?
+                }
             },
             Body::Codex(hunks) => self.on_text(hunks, target, &mut warnings)?,
             Body::SearchReplace(hunk) => self.on_text(std::slice::from_ref(hunk), target, &mut warnings)?,
@@ -95,9 +101,8 @@ impl FilePatch {
     /// The hunks alone may fit again, where the file has their old lines twice.
     fn check_is_not_applied(&self, target: &Target) -> Result<()> {
         let (Body::Unified(hunks), Some(git)) = (&self.body, &self.git) else { return Ok(()) };
-        let has_id =
-            |bytes: &[u8], id: &Option<String>| id.as_ref().is_some_and(|id| (target.id_of)(bytes).starts_with(id));
-        if !has_id(target.bytes, &git.new_id) {
+
+        if !target.has_id(target.bytes, &git.new_id) {
             return Ok(());
         }
         let file = Haystack::new(target.bytes);
@@ -105,7 +110,7 @@ impl FilePatch {
             hunk.stated_start.is_some_and(|start| file.matches_at(start, &hunk.old_lines(), Leniency::Nothing))
         };
         // A diff that leaves some changes out, as with `-w`, does not lead back to its old id.
-        let is_proof = |before: &Vec<u8>| has_id(before, &git.old_id) || !hunks.iter().all(fits);
+        let is_proof = |before: &Vec<u8>| target.has_id(before, &git.old_id) || !hunks.iter().all(fits);
         match drift::reversed(hunks, &file).filter(|before| before != target.bytes && is_proof(before)) {
             Some(_) => Err(TextError::IsTheResult(target.name.into()).into()),
             None => Ok(()),
@@ -124,7 +129,7 @@ impl FilePatch {
 
     fn origin(&self, target: &Target) -> Origin {
         let git = self.git.clone().unwrap_or_default();
-        let is_old = |bytes: &[u8]| git.old_id.as_ref().is_some_and(|id| (target.id_of)(bytes).starts_with(id));
+        let is_old = |bytes: &[u8]| target.has_id(bytes, &git.old_id);
         let is_whole_file = match &self.body {
             Body::Unified(hunks) if hunks.len() == 1 && hunks[0].stated_start == Some(0) => {
                 let mut old =
@@ -163,12 +168,10 @@ impl FilePatch {
         }
         bytes.extend_from_slice(&target.bytes[done..]);
 
-        let has_id =
-            |bytes: &[u8], id: &Option<String>| id.as_ref().is_some_and(|id| (target.id_of)(bytes).starts_with(id));
-        if has_id(&bytes, &git.new_id) || self.action == Action::Delete && bytes.is_empty() {
+        if target.has_id(&bytes, &git.new_id) || self.action == Action::Delete && bytes.is_empty() {
             return Ok(Some(bytes));
         }
-        if git.new_id.is_some() && (self.action == Action::Create || has_id(target.bytes, &git.old_id)) {
+        if git.new_id.is_some() && (self.action == Action::Create || target.has_id(target.bytes, &git.old_id)) {
             // A model makes up the id of a new file, and closes its fence. It cannot make up the old id.
             let is_open = |next| next == Next::Nothing || next == Next::ClosingFence && self.action != Action::Create;
             let mut ends = hunks.iter().filter_map(|hunk| hunk.open_end);
@@ -207,11 +210,8 @@ impl FilePatch {
         let splices: Vec<_> = locate::replacements(&placed, &file).map_err(refusal)?.into_iter().map(splice).collect();
         let bytes = document.apply(&splices)?;
         if self.action == Action::Delete {
-            self.check_nothing_stays(
-                target.name,
-                Document::decode(target.name, &bytes, target.encoding)?.text().as_bytes(),
-                &file,
-            )?;
+            let left = Document::decode(target.name, &bytes, target.encoding)?;
+            self.check_nothing_stays(target.name, left.text().as_bytes(), &file)?;
         }
         Ok(bytes)
     }

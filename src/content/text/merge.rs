@@ -77,8 +77,7 @@ fn merge_lines(files: [&[u8]; 3], declared: Option<Encoding>, labels: [&str; 2])
     let mut input = InternedInput::default();
     let resolution = builtin_driver::text(&mut text, &mut input, names, &ours, &base, &theirs, Default::default());
 
-    let body = if encoding.is_wide() { encoding.encode(str::from_utf8(&text).ok()?).ok()? } else { Cow::from(&text) };
-    let bytes = [&encoding.bom()[..bom_bytes], &body].concat();
+    let bytes = in_form(&text, encoding, bom_bytes > 0)?;
     if resolution != Resolution::Conflict {
         return Some(Merged::Clean(bytes));
     }
@@ -102,8 +101,13 @@ pub(crate) fn from_lines(form: &str, text: Vec<u8>) -> Option<Vec<u8>> {
         return Some(text);
     }
     let encoding = Encoding::for_label(form.trim_end_matches(WITH_BOM)).ok()?;
-    let body = if encoding.is_wide() { encoding.encode(str::from_utf8(&text).ok()?).ok()? } else { Cow::from(&text) };
-    Some([if form.ends_with(WITH_BOM) { encoding.bom() } else { &[] }, &body].concat())
+    in_form(&text, encoding, form.ends_with(WITH_BOM))
+}
+
+/// The reverse of [`mergeable`].
+fn in_form(text: &[u8], encoding: Encoding, has_bom: bool) -> Option<Vec<u8>> {
+    let body = if encoding.is_wide() { encoding.encode(str::from_utf8(text).ok()?).ok()? } else { Cow::from(text) };
+    Some([if has_bom { encoding.bom() } else { &[] }, &body].concat())
 }
 
 /// The text in a form whose lines end in the byte LF. Only UTF-16 and UTF-32 need converting, which loses nothing.

@@ -5,7 +5,7 @@ use super::difference::differences;
 use super::fold::fold;
 use super::lines::{line_at, with_lf};
 use super::listing::without_number;
-use super::nearest::{Nearest, nearest};
+use super::nearest::{Nearest, is_in_a_word, nearest};
 use crate::base::{Error, Miss, TextError};
 
 /// Shorter new text that is in the file several times is there by chance.
@@ -46,14 +46,9 @@ impl Document<'_> {
         let telling = match new.trim().len() {
             0 => false,
             TELLING_BYTES.. => true,
-            _ => matches.next().is_none() && !self.splits_a_word(first.start) && !self.splits_a_word(first.end),
+            _ => matches.next().is_none() && ![first.start, first.end].iter().any(|at| is_in_a_word(self.text(), *at)),
         };
         telling.then(|| line_at(self.text().as_bytes(), first.start))
-    }
-
-    fn splits_a_word(&self, offset: usize) -> bool {
-        let (before, after) = self.text().split_at(offset);
-        before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)
     }
 }
 

@@ -42,7 +42,7 @@ pub(super) fn nearest(text: &str, old: &str, whole_lines: bool) -> Option<Neares
     let starts_a_line = whole_lines || old.starts_with(['\n', '\t']) || old.starts_with("  ");
     let ends =
         Ends { at_line_start: starts_a_line, at_line_end: whole_lines || old.trim_end_matches(' ').ends_with('\n') };
-    let mut found = lookalike(text, old, ends).or_else(|| Search::new(text, old, ends).run())?;
+    let mut found = lookalike(text, old, ends).or_else(|| Search { file: lines(text), old: lines(old), ends }.run())?;
     let Range { start, end } = with_margins_like(old, text, found.range);
     let start = if whole_lines || found.lacks[0] { line_start(text.as_bytes(), start) } else { start };
     let line_end = start + without_ending(&text[start..skip_lines(text.as_bytes(), end, 1)]).len();
@@ -57,13 +57,12 @@ fn lookalike(text: &str, old: &str, ends: Ends) -> Option<Nearest> {
     let starts = unfold(text, &Vec::from_iter(matches.flat_map(|at| [at, at + wanted.len() - 1])));
     let found = starts.as_chunks().0.iter().map(|&[first, last]| first..text.ceil_char_boundary(last + 1));
     let is_margin = |next: &char| *next != '\n' && next.is_whitespace();
-    let is_in_a_word =
-        |at: usize| text[..at].ends_with(char::is_alphanumeric) && text[at..].starts_with(char::is_alphanumeric);
+
     // The further a match is from how the old text stands in its lines, the less it is what was meant.
     let distance = |range: Range<usize>| {
         let starts_a_line = text[..range.start].chars().rev().find(|it| !is_margin(it)).is_none_or(|it| it == '\n');
         let ends_a_line = text[range.end..].chars().find(|it| !is_margin(it)).is_none_or(|it| it == '\n');
-        let splits = [is_in_a_word(range.start), is_in_a_word(range.end)];
+        let splits = [range.start, range.end].map(|at| is_in_a_word(text, at));
         let is_cut = [ends.at_line_start && !starts_a_line, ends.at_line_end && !ends_a_line];
         let is_by_chance = splits.contains(&true) && (wanted.len() < 8 || splits == is_cut);
         let words_differ = text[range.clone()].split_whitespace().ne(old.split_whitespace());
@@ -76,6 +75,10 @@ fn lookalike(text: &str, old: &str, ends: Ends) -> Option<Nearest> {
     found.sort_by_key(|(_, range)| with_margins_like(old, text, range.clone()).len().abs_diff(old.len()));
     let mut ranges = found.into_iter().map(|(_, range)| range);
     Some(Nearest { range: ranges.next()?, rivals: ranges.map(|it| it.start).collect(), lacks: [false; 2] })
+}
+
+pub(super) fn is_in_a_word(text: &str, at: usize) -> bool {
+    text[..at].ends_with(char::is_alphanumeric) && text[at..].starts_with(char::is_alphanumeric)
 }
 
 /// Folding drops white space, so a match of folded text lacks what `old` has at its two ends.
@@ -116,11 +119,7 @@ struct Alignment {
     pairs: Vec<(Pair, i64, Range<usize>)>,
 }
 
-impl<'a> Search<'a> {
-    fn new(text: &'a str, old: &'a str, ends: Ends) -> Search<'a> {
-        Search { file: lines(text), old: lines(old), ends }
-    }
-
+impl Search<'_> {
     fn run(&self) -> Option<Nearest> {
         let mut found: Vec<Alignment> = Vec::new();
         for seed in self.seeds() {

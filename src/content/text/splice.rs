@@ -111,7 +111,7 @@ impl Document<'_> {
         splices: &[Splice],
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let mut source = Source::new(legacy, self.body);
+        let mut source = Source { decoder: legacy.new_decoder_without_bom_handling(), rest: self.body, text_offset: 0 };
         let mut sink = Sink { out, stateful: legacy == encoding_rs::ISO_2022_JP, state: ASCII_STATE };
         let mut source_state = ASCII_STATE;
         for (range, text) in Splice::each(splices).flat_map(|(range, new)| self.narrowed(range, new)) {
@@ -158,10 +158,6 @@ struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn new(encoding: &'static encoding_rs::Encoding, bytes: &'a [u8]) -> Self {
-        Source { decoder: encoding.new_decoder_without_bom_handling(), rest: bytes, text_offset: 0 }
-    }
-
     /// The fewest bytes that bring the text up to `target`.
     fn take_to(&mut self, target: usize) -> &'a [u8] {
         const STEP_BYTES: usize = 128;

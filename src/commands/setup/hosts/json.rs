@@ -206,9 +206,7 @@ fn section(top: &CstObject, name: &str) -> Result<CstObject, String> {
 
 fn check_once(object: &CstObject, name: &str) -> Result<(), String> {
     // The host would read the last of them, and this library edits the first.
-    let is_named = |property: &&CstObjectProp| {
-        property.name().and_then(|name| name.decoded_value().ok()).is_some_and(|found| found == name)
-    };
+    let is_named = |property: &&CstObjectProp| property.decoded_name().as_deref() == Some(name);
     if object.properties().iter().filter(is_named).count() > 1 {
         return Err(format!("it has \"{name}\" twice"));
     }

@@ -9,8 +9,7 @@ use crate::base::platform::Stat;
 use crate::base::{IoContext, Result};
 use crate::gate::Gate;
 use crate::repo::history::{History, Upkeep};
-use crate::repo::project::Project;
-use crate::repo::project::trust;
+use crate::repo::project::{Project, trust};
 
 /// After a history's name: the history, its draft, its lock, and what an upgrade may leave.
 const ENDINGS: [&str; 5] = ["git", "git.new", "turn", "upgrade", "next"];
