@@ -196,11 +196,12 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             turns: FLAG = "List turns instead: what was changed for each prompt.",
         },
         request: |fields| {
-            let request = LogRequest { since: None, patch: false,
+            let request = LogRequest {
                 path: fields.take(path)?,
                 limit: fields.take(limit)?.map(|limit| limit.min(MAX_LOG_PAGE)),
                 before: fields.take(before)?,
                 by: fields.take(by)?,
+                ..LogRequest::default()
             };
             if fields.take(turns)? { Request::Turns(request) } else { Request::Log(request) }
         },
@@ -219,12 +220,13 @@ pub(super) const OPERATIONS: &[Tool] = operations! {
             turn: TURN = "Show this turn instead: its id, or \"last\".",
             all: FLAG = "With a checkpoint: the whole tree, whoever changed it.",
         },
-        request: |fields| Request::Diff(DiffRequest { stat: false,
+        request: |fields| Request::Diff(DiffRequest {
             rev: fields.take(rev)?,
             paths: fields.take(paths)?,
             by: fields.take(by)?,
             turn: fields.take(turn)?,
             all: fields.take(all)?,
+            stat: false,
         }),
     }
     "blame": Reads {

@@ -32,7 +32,6 @@ pub(super) enum Effect {
 }
 
 /// One entry of [`OPERATIONS`].
-#[derive(Clone, Copy)]
 pub(super) struct Tool {
     pub name: &'static str,
     pub effect: Effect,
@@ -61,13 +60,9 @@ pub(super) fn fingerprint(tool: &str, arguments: &Value) -> What {
     What::Tool(digest(format!("{tool} {arguments}")))
 }
 
-pub(super) fn all() -> Vec<Tool> {
-    OPERATIONS.to_vec()
-}
-
 /// Every tool's definition, as an array.
 pub(crate) fn definitions(format: ToolFormat) -> Value {
-    all().iter().map(|tool| tool.definition(format)).collect()
+    OPERATIONS.iter().map(|tool| tool.definition(format)).collect()
 }
 
 impl Tool {

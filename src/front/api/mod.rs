@@ -96,7 +96,7 @@ impl Client {
 
     /// Reverses the session's last change that is not yet undone, and keeps what others did since.
     pub fn undo(&self) -> Result<ChangeResult, Error> {
-        answered(self.0.ask(|gate| revert::undo(gate, &UndoRequest::default()))).map(ChangeResult::new)
+        self.ask(|gate| revert::undo(gate, &UndoRequest::default())).map(ChangeResult::new)
     }
 
     /// Opens a transaction: the session's changes are held until [`Client::commit`] or [`Client::abort`].
@@ -125,17 +125,14 @@ impl Client {
     }
 
     fn ask<T>(&self, command: impl FnOnce(&Gate) -> Result<T>) -> Result<(T, Vec<Warning>)> {
-        answered(self.0.ask(command))
-    }
-}
-
-fn answered<T>(Answer { result, warnings, .. }: Answer<T>) -> Result<(T, Vec<Warning>)> {
-    let warnings = warnings.into_iter().map(Warning::from).collect();
-    match result {
-        Ok(result) => Ok((result, warnings)),
-        Err(mut error) => {
-            error.0.warnings.extend(warnings);
-            Err(error)
+        let Answer { result, warnings, .. } = self.0.ask(command);
+        let warnings = warnings.into_iter().map(Warning::from).collect();
+        match result {
+            Ok(result) => Ok((result, warnings)),
+            Err(mut error) => {
+                error.0.warnings.extend(warnings);
+                Err(error)
+            }
         }
     }
 }

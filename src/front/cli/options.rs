@@ -7,9 +7,10 @@ use super::context::Context;
 use super::input::Target;
 use super::output::Reply;
 use crate::base::{Guard, Result};
-use crate::commands::change;
-use crate::content::request::{ChangeOptions, ChangeRequest, Expectation, Operation};
+use crate::commands::{change, review};
+use crate::content::request::{ChangeOptions, ChangeRequest, Expectation, Operation, WhichTurn};
 use crate::content::text::Encoding;
+use crate::gate::Gate;
 
 /// For everything that makes a revision.
 #[derive(Args)]
@@ -55,6 +56,13 @@ pub(super) struct ChangeFlags {
     encoding: Option<Encoding>,
     #[command(flatten)]
     checks: CheckFlags,
+}
+
+/// `--turn` takes its id only after `=`, so the first of `words` may be the turn, and is then taken off.
+pub(super) fn turn_meant(gate: &Gate, given: Option<String>, words: &mut Vec<String>) -> Option<WhichTurn> {
+    let is_open = given.as_deref().is_none_or(|turn| turn == WhichTurn::LAST);
+    let is_first = is_open && words.first().is_some_and(|word| review::names_a_turn(gate, word));
+    if is_first { Some(words.remove(0)) } else { given }.map(Into::into)
 }
 
 fn liftable_guard() -> impl TypedValueParser<Value = Guard> {

@@ -86,14 +86,6 @@ impl Output {
         }
     }
 
-    /// Only where it [`Output::is_interactive`]. Anything but a yes is a no.
-    pub fn confirms(self, question: &str) -> bool {
-        let mut answer = String::new();
-        let asked = write_all(io::stdout(), format!("{question} [y/N] ").as_bytes());
-        asked.and_then(|()| io::stdin().read_line(&mut answer)).is_ok()
-            && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
-    }
-
     /// Whether a person can see a full screen, and type at it.
     pub fn is_interactive(self) -> bool {
         !self.json && io::stdin().is_terminal() && is_capable_terminal(&io::stdout())
@@ -102,6 +94,14 @@ impl Output {
 
 fn is_capable_terminal(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+/// Asks a person at a terminal. Anything but a yes is a no.
+pub(super) fn confirms(stream: impl Write, question: &str) -> io::Result<bool> {
+    write_all(stream, format!("{question} [y/N] ").as_bytes())?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
 }
 
 pub(super) fn write_all(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {

@@ -93,7 +93,7 @@ fn verification(Applied { record, has_verifiers, .. }: &Applied) -> String {
     };
     let passed = with(|status| status == VerifierStatus::Passed);
     let nothing_new = with(|status| status == VerifierStatus::NoNewFailures);
-    let failed = with(|status| !matches!(status, VerifierStatus::Passed | VerifierStatus::NoNewFailures));
+    let failed = with(|status| !status.is_good());
     let deferred = quoted(record.deferred.iter().collect());
     let is_whole = nothing_new.is_empty() && deferred.is_empty();
     let but = if passed.is_empty() { "" } else { "but " };

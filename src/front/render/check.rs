@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Block, Frontend, Outcome, Render, Tone};
@@ -13,6 +14,8 @@ use crate::gate::Answer;
 use crate::repo::history::quoted;
 
 const SARIF_SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 impl Render for Report {
     fn render(&self, to: Frontend<'_>) -> Outcome {
@@ -137,7 +140,7 @@ fn sarif_result(finding: &Finding) -> Value {
         "level": finding.severity,
         "message": sarif_message(&full_message(finding)),
         "locations": [{"physicalLocation": {
-            "artifactLocation": {"uri": uri(finding.path.as_str()), "uriBaseId": "%SRCROOT%"},
+            "artifactLocation": {"uri": utf8_percent_encode(finding.path.as_str(), NOT_IN_A_PATH).to_string(), "uriBaseId": "%SRCROOT%"},
             "region": {"startLine": finding.line.unwrap_or(1)},
         }}],
     })
@@ -147,12 +150,4 @@ fn sarif_result(finding: &Finding) -> Value {
 fn sarif_message(text: &str) -> Value {
     let text = text.replace('{', "{{").replace('}', "}}");
     json!({"text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text }})
-}
-
-fn uri(path: &str) -> String {
-    let encode = |byte: u8| match byte {
-        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'/' | b'-' | b'.' | b'_' | b'~' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    path.bytes().map(encode).collect()
 }

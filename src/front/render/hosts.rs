@@ -89,7 +89,7 @@ pub(super) fn examined(mut outcome: Outcome, examination: &Examination) -> Outco
             json!({"host": name, "scopes": Vec::from_iter(scopes.iter().map(|(scope, _)| scope)), "fired": has_fired}),
         );
     }
-    if examination.hosts.iter().all(|it| it.scopes.is_empty() && !it.has_fired) {
+    if examination.hosts.is_empty() {
         outcome =
             outcome.warn("no_agent", "no agent is set up here, so none is checked or recorded. Run `editgate setup`.");
     }

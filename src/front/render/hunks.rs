@@ -5,8 +5,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::Row;
-use super::{Block, Frontend, Outcome, Render, Tone};
+use super::{Block, Frontend, Outcome, Render, Row, Tone};
 use crate::base::Code;
 use crate::base::words::{count, excerpt, listed, one_line};
 use crate::commands::review::{Blame, Reviewed, ShownHunk, ToReview};

@@ -2,12 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::Row;
 use super::hunks::with_hunks;
-use super::{Block, Frontend, Outcome, Render, Tone};
-use crate::base::ProjectPath;
+use super::{Block, Frontend, Outcome, Render, Row, Tone};
 use crate::base::words::{count, excerpt, listed, one_line, timestamp};
-use crate::base::{Revision, name_of, now};
+use crate::base::{ProjectPath, Revision, name_of, now};
 use crate::commands::review::{Difference, Log, LogEntry, Scope, SessionSummary, Sessions, Shown};
 use crate::content::text::Diff;
 use crate::repo::history::{Kind, Turn};
@@ -123,11 +121,11 @@ impl Render for Shown {
         let commit = record.project.commit.map(|commit| Revision(commit).short());
         let project: Vec<_> = record.project.branch.iter().chain(&commit).map(String::as_str).collect();
         let lifted: Vec<_> = record.lifted.iter().map(|(guard, path)| format!("{guard} for {path}")).collect();
-        let facts = [
-            ("id", revision.to_string()),
-            ("kind", format!("{}{}", record.kind.name(), if entry.is_undone { " (undone)" } else { "" })),
-            ("session", record.session.clone().unwrap_or_default()),
-            ("or by", String::new()),
+        let kind = format!("{}{}", record.kind.name(), if entry.is_undone { " (undone)" } else { "" });
+        let first =
+            [("id", revision.to_string()), ("kind", kind), ("session", record.session.clone().unwrap_or_default())];
+        let others = record.overlapped.iter().map(|id| ("or by", id.clone()));
+        let rest = [
             ("turn", record.turn.as_ref().map(turn_name).unwrap_or_default()),
             ("command", record.command.clone().unwrap_or_default()),
             ("time", format!("{} ({})", timestamp(record.time), ago(record.time))),
@@ -135,17 +133,13 @@ impl Render for Shown {
             ("trace", record.trace_id.clone().unwrap_or_default()),
             ("allowed", lifted.join(", ")),
         ];
-        let fact = |(label, value): (&str, String)| {
-            let text = vec![(Tone::Faint, format!("{label:9}")), (Tone::Plain, one_line(&value))];
-            let is_session = matches!(label, "session" | "or by");
-            if is_session {
+        let fact = |(label, value): (&str, String)| match label {
+            "session" | "or by" => {
                 Block::Table(vec![vec![(Tone::Faint, format!("{label:7}")), (Tone::Session, value)]])
-            } else {
-                Block::Line(text)
             }
+            _ => Block::Line(vec![(Tone::Faint, format!("{label:9}")), (Tone::Plain, one_line(&value))]),
         };
-        let others = record.overlapped.iter().map(|id| ("or by", id.clone()));
-        let facts = facts.into_iter().flat_map(|it| if it.0 == "or by" { others.clone().collect() } else { vec![it] });
+        let facts = first.into_iter().chain(others).chain(rest);
         outcome.body.extend(facts.filter(|(_, value)| !value.is_empty()).map(fact));
         outcome = outcome.texts(record.message.split_once('\n').map(|(_, body)| excerpt(body)));
         for report in &record.verifiers {
@@ -175,19 +169,16 @@ impl Render for Difference {
             0 => format!("nothing {scope}{whose}"),
             number => format!("{} {scope}{whose} (+{} -{})", count(number, "file"), diff.added, diff.removed),
         };
-        let outcome = Outcome::ok(message).with_files(files);
+        let outcome = Outcome::ok(message).with_files(files).with_reports(&[], warnings);
         if let Some(stats) = stats {
             let row = |(path, diff): &(ProjectPath, Diff)| {
                 [vec![(Tone::Plain, path.to_string())], size(diff).into()].concat()
             };
             let field = |(path, diff): &(_, Diff)| json!({"path": path, "added": diff.added, "removed": diff.removed});
-            return outcome
-                .table(stats.iter().map(row))
-                .field("stat", Vec::from_iter(stats.iter().map(field)))
-                .with_reports(&[], warnings);
+            return outcome.table(stats.iter().map(row)).field("stat", Vec::from_iter(stats.iter().map(field)));
         }
         let outcome = if let Some(hunks) = hunks { with_hunks(outcome, hunks) } else { outcome };
-        outcome.diff(&diff.text).with_reports(&[], warnings)
+        outcome.diff(&diff.text)
     }
 }
 

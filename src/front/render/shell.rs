@@ -2,9 +2,8 @@
 
 use serde_json::json;
 
-use super::Row;
 use super::review::ago;
-use super::{Frontend, Outcome, Render, Tone};
+use super::{Frontend, Outcome, Render, Row, Tone};
 use crate::base::words::{as_typed, count, listed, timestamp};
 use crate::base::{Code, Notice};
 use crate::commands::review::Turns;

@@ -1,12 +1,11 @@
 //! `checkpoint`, `gc` and `sweep` in words.
 
-use crate::base::words::one_line;
+use crate::base::words::{count, one_line, timestamp};
 use serde_json::json;
 
 use super::review::ago;
 use super::{Block, FileReport, Frontend, Outcome, Render, Tone};
 use crate::base::Code;
-use crate::base::words::{count, timestamp};
 use crate::commands::trust::Trusted;
 use crate::commands::upkeep::{Collection, Swept};
 use crate::record::checkpoint::Checkpoint;

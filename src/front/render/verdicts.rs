@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Tone;
-use super::{Frontend, Outcome, Render};
+use super::{Frontend, Outcome, Render, Tone};
 use crate::base::words::{count, listed, one_line};
 use crate::base::{Checked, ProjectPath, VerifierFinding, VerifierReport, VerifierStatus};
 use crate::commands::verify::Verification;
@@ -97,21 +96,14 @@ impl Render for Verification {
         };
         let with_held =
             if self.held_files == 0 { String::new() } else { format!(" with {}", count(self.held_files, "held file")) };
-        let has_passed = |report: &VerifierReport| report.status == VerifierStatus::Passed;
-        let passed = verdict.reports.iter().filter(|report| has_passed(report)).count();
+        let passed = verdict.reports.iter().filter(|report| report.status == VerifierStatus::Passed).count();
         let message = match verdict.reports.len() {
             0 => "no verifier has a file to run on".to_owned(),
             ran if ran == passed => format!("{} passed on the working tree{with_held}", count(ran, "verifier")),
-            _ if verdict
-                .reports
-                .iter()
-                .all(|report| has_passed(report) || report.status == VerifierStatus::NoNewFailures) =>
-            {
-                match self.has_work {
-                    true => format!("no new failures on the working tree{with_held}"),
-                    false => "no new failures: nothing is held or unverified, so all findings count as old".to_owned(),
-                }
-            }
+            _ if verdict.reports.iter().all(|report| report.status.is_good()) => match self.has_work {
+                true => format!("no new failures on the working tree{with_held}"),
+                false => "no new failures: nothing is held or unverified, so all findings count as old".to_owned(),
+            },
             ran => format!("{passed} of {} passed on the working tree{with_held}", count(ran, "verifier")),
         };
         let line = |report: &VerifierReport| {

@@ -49,7 +49,7 @@ struct Server {
     sessions: SessionChoice,
     own_session: OwnSession,
     is_lean: bool,
-    tools: Arc<Vec<Tool>>,
+    tools: Arc<Vec<&'static Tool>>,
     /// A queue for each session that calls name.
     arrivals: Arc<Mutex<HashMap<String, Arc<Queue<()>>>>>,
     changes: Arc<InFlight>,
@@ -72,7 +72,7 @@ impl Progress for QueueHead {
 /// Serves until stdin closes, or the caller is cancelled.
 pub(crate) fn serve(caller: Caller, sessions: SessionChoice, own_session: OwnSession, offer: Offer) -> Result<()> {
     let control = caller.control.clone();
-    let mut tools = tools::all();
+    let mut tools = Vec::from_iter(operation::OPERATIONS);
     tools.retain(|tool| (!offer.is_read_only || tool.effect == Effect::Reads) && (!offer.is_lean || lean::has(tool)));
     let server = Server {
         caller,
@@ -166,14 +166,14 @@ impl Server {
         Some(done.unwrap_or_else(|cause| Error::io("finish the call", cause.into()).into()))
     }
 
+    fn names(&self) -> String {
+        Vec::from_iter(self.tools.iter().map(|tool| tool.name)).join(", ")
+    }
+
     fn parse(&self, name: &str, arguments: Value, meta: &Map<String, Value>) -> Result<(Effect, Caller, Call)> {
         let (caller, is_from_a_host) = sender::of_call(&self.caller, self.own_session, name, &arguments, meta);
         let tool = self.tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
-            let names: Vec<_> = self.tools.iter().map(|tool| tool.name).collect();
-            Error::bad_request(
-                format!("this server has no tool \"{name}\""),
-                format!("Use one of: {}.", names.join(", ")),
-            )
+            Error::bad_request(format!("this server has no tool \"{name}\""), format!("Use one of: {}.", self.names()))
         })?;
         let mut call = Call::of_tool(name, arguments)?;
         // Some models fill every field.
@@ -198,7 +198,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let define =
-            |tool: &Tool| if self.is_lean { lean::definition(tool) } else { Some(tool.definition(ToolFormat::Mcp)) };
+            |tool: &&Tool| if self.is_lean { lean::definition(tool) } else { Some(tool.definition(ToolFormat::Mcp)) };
         let definitions = self.tools.iter().filter_map(define).collect();
         let tools =
             serde_json::from_value(definitions).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?;
@@ -211,8 +211,7 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         if operation::find(&request.name).is_none() {
-            let names: Vec<_> = self.tools.iter().map(|tool| tool.name).collect();
-            let message = format!("there is no tool \"{}\"; use one of: {}", request.name, names.join(", "));
+            let message = format!("there is no tool \"{}\"; use one of: {}", request.name, self.names());
             return Err(ErrorData::invalid_params(message, None));
         }
         let arguments = Value::from(request.arguments.unwrap_or_default());

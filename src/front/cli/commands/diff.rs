@@ -4,6 +4,7 @@ use crate::base::Result;
 use crate::commands::review;
 use crate::content::request::{DiffRequest, WhichTurn};
 use crate::front::cli::context::Context;
+use crate::front::cli::options::turn_meant;
 use crate::front::cli::output::Reply;
 
 /// Show the agents' uncommitted changes, or those since a revision
@@ -36,20 +37,13 @@ pub(crate) struct Diff {
 
 impl Diff {
     pub(super) fn run(self, context: &Context) -> Result<Reply> {
-        let Diff { mut words, paths, by, mut turn, all, stat } = self;
+        let Diff { mut words, paths, by, turn, all, stat } = self;
         context.ask_for_report(|gate| {
-            if turn.as_deref().is_none_or(|it| it == WhichTurn::LAST)
-                && words.first().is_some_and(|word| review::names_a_turn(gate, word))
-            {
-                turn = Some(words.remove(0));
-            }
+            let turn = turn_meant(gate, turn, &mut words);
             let starts_with_rev =
                 words.first().map_or(Ok(false), |word| review::names_a_path(gate, word).map(|is_path| !is_path))?;
             let rev = starts_with_rev.then(|| words.remove(0));
-            review::diff(
-                gate,
-                &DiffRequest { rev, paths: [words, paths].concat(), by, turn: turn.map(Into::into), all, stat },
-            )
+            review::diff(gate, &DiffRequest { rev, paths: [words, paths].concat(), by, turn, all, stat })
         })
     }
 }

@@ -1,7 +1,6 @@
 //! `editgate log`.
 
-use crate::base::Result;
-use crate::base::now;
+use crate::base::{Result, now};
 use crate::commands::review;
 use crate::content::request::{LogRequest, MAX_LOG_PAGE};
 use crate::front::cli::context::Context;

@@ -1,10 +1,8 @@
 //! `editgate restore`.
 
-use crate::base::Error;
-use crate::base::Result;
 use crate::base::words::as_typed;
-use crate::commands::revert;
-use crate::commands::review;
+use crate::base::{Error, Result};
+use crate::commands::{revert, review};
 use crate::content::request::RestoreRequest;
 use crate::front::cli::context::Context;
 use crate::front::cli::options::RevisionFlags;

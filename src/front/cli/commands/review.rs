@@ -5,6 +5,7 @@ use crate::commands::review;
 use crate::commands::review::{ReviewRequest, ShownHunk};
 use crate::content::request::WhichTurn;
 use crate::front::cli::context::Context;
+use crate::front::cli::options::turn_meant;
 use crate::front::cli::output::Reply;
 use crate::front::cli::screen;
 use crate::front::render::{Frontend, Outcome, Render};
@@ -37,14 +38,10 @@ impl Review {
                 .ask(|gate| review::decide(gate, review::Decisions { mine: self.mine, ..Default::default() }));
         }
         let output = context.output;
-        let Review { mut paths, mut turn, all, .. } = self;
+        let Review { mut paths, turn, all, .. } = self;
         let answer = context.answer(|gate| {
-            if turn.as_deref().is_none_or(|it| it == WhichTurn::LAST)
-                && paths.first().is_some_and(|word| review::names_a_turn(gate, word))
-            {
-                turn = Some(paths.remove(0));
-            }
-            review::to_review(gate, &ReviewRequest { all, turn: turn.map(Into::into), paths })
+            let turn = turn_meant(gate, turn, &mut paths);
+            review::to_review(gate, &ReviewRequest { all, turn, paths })
         });
         let listed = match &answer.result {
             Ok(listed) if output.is_interactive() && !listed.hunks.is_empty() => listed,

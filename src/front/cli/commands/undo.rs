@@ -1,15 +1,12 @@
 //! `editgate undo`.
 
-use crate::base::Result;
 use crate::base::words::as_typed;
-use crate::base::{Code, Error, HistoryError};
-use crate::commands::revert;
-use crate::commands::review;
-use crate::content::request::DiffRequest;
-use crate::content::request::{UndoRequest, WhichTurn};
+use crate::base::{Code, Error, HistoryError, Result};
+use crate::commands::{revert, review};
+use crate::content::request::{DiffRequest, UndoRequest, WhichTurn};
 use crate::front::cli::context::Context;
 use crate::front::cli::options::RevisionFlags;
-use crate::front::cli::output::Reply;
+use crate::front::cli::output::{Reply, confirms};
 use crate::front::render::Outcome;
 use crate::gate::Gate;
 use crate::record::calls::is_in_agents_shell;
@@ -67,7 +64,7 @@ impl Undo {
             && let Some(turn) = offer_turn(context, &request)
         {
             let request = UndoRequest { turn: Some(WhichTurn::Id(turn)), ..request };
-            return match context.output.confirms("Undo this turn?") {
+            return match confirms(std::io::stdout(), "Undo this turn?").unwrap_or(false) {
                 true => context.ask(|gate| revert::undo(gate, &request)),
                 false => Ok(Outcome::new(Code::Unchanged, "nothing was undone").into()),
             };

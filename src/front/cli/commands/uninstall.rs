@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use crate::base::{Code, Control, Error, IoContext, Result};
 use crate::commands::setup;
 use crate::front::cli::context::Context;
-use crate::front::cli::output::{Reply, write_all};
+use crate::front::cli::output::{Reply, confirms};
 use crate::front::render::{Frontend, Outcome, Render};
 use crate::repo::project::{Config, Project};
 
@@ -38,7 +38,8 @@ impl Uninstall {
                     let refusal = refusal.render(Frontend::Shell);
                     return Ok(Outcome { body: list.body, fields: list.fields, ..refusal }.into());
                 }
-                if !agrees(&context.output.render(&list, &io::stderr())).cannot("ask at the terminal")? {
+                let question = context.output.render(&list, &io::stderr()) + "\nRemove it? This cannot be undone.";
+                if !confirms(io::stderr(), &question).cannot("ask at the terminal")? {
                     return Ok(Outcome::new(Code::Unchanged, "nothing was removed").into());
                 }
                 let answer = context.caller().ask_in(project(), setup::uninstall);
@@ -49,11 +50,4 @@ impl Uninstall {
         }
         Ok(context.caller().ask_in(project(), setup::uninstall).render(Frontend::Shell).into())
     }
-}
-
-fn agrees(list: &str) -> io::Result<bool> {
-    write_all(io::stderr(), format!("{list}\nRemove it? This cannot be undone. [y/N] ").as_bytes())?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }

@@ -73,7 +73,7 @@ impl Render for AllSettings {
         }
         for (_, one) in &written {
             let own = one_host(one, to);
-            (outcome.rev, outcome.write_applied) = (own.rev.or(outcome.rev), is_changed);
+            outcome.rev = own.rev.or(outcome.rev);
             outcome.files.extend(own.files);
             let is_new = |it: &&_| !outcome.warnings.iter().any(|told| told.to_string() == ToString::to_string(*it));
             outcome.warnings.extend(Vec::from_iter(own.warnings.iter().filter(is_new).cloned()));

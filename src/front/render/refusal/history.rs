@@ -5,8 +5,7 @@ use std::path::Path;
 use super::say;
 use crate::base;
 use crate::base::HistoryError::{self, *};
-use crate::base::words::as_typed;
-use crate::base::words::{excerpt, listed, one_line, shell_quoted};
+use crate::base::words::{as_typed, excerpt, listed, one_line, shell_quoted};
 use crate::front::render::review::ago;
 use crate::front::render::{Frontend, Outcome};
 

@@ -10,8 +10,7 @@ mod text;
 use std::fmt;
 
 use super::{FileReport, Frontend, Outcome, Render, recovery};
-use crate::base::words::listed;
-use crate::base::words::{one_line, shell_quoted, spelled_out};
+use crate::base::words::{listed, one_line, shell_quoted, spelled_out};
 use crate::base::{Code, Error, Fault, FileVersion, HunkMiss, Note, Notice, Refusal, StageError, Usage};
 use crate::repo::project::CONFIG_FILE;
 
