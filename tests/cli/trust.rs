@@ -109,6 +109,31 @@ fn new_settings_of_an_agents_and_the_persons_changes_need_no_trust() {
 }
 
 #[test]
+fn check_and_a_text_from_a_file_obey_the_persons_change_as_the_first_command_after_it() {
+    let changed_to = |settings: &str| {
+        let p = Project::unread(&[("a.txt", "fine\n"), ("key", "secret\n")]).configured("");
+        drop(Agent::new(&p, "ann").shell("echo BAD >> a.txt"));
+        p.put(".editgate.toml", settings);
+        p
+    };
+    assert_eq!(changed_to(REJECTS_BAD).json(&["check", "--worktree"]).code(), "findings");
+    let hiding = "[paths]\nhide = [\"key\"]\n";
+    assert_eq!(changed_to(hiding).json(&["write", "copy", "--from", "key"]).code(), "protected");
+    assert_eq!(changed_to(hiding).json(&["apply", "key"]).code(), "protected");
+}
+
+#[test]
+fn check_inside_the_command_that_changes_the_settings_obeys_the_earlier_ones() {
+    let p = Project::unread(&[("a.txt", "fine\n")]).configured(REJECTS_BAD);
+    let (agent, damage) = (Agent::new(&p, "ann"), ": > .editgate.toml; echo BAD >> a.txt");
+    let call = agent.begin(&format!("{damage}; editgate check --worktree"));
+    p.sh(damage);
+    assert_eq!(p.json(&["check", "--worktree"]).code(), "findings");
+    drop(agent.end(call));
+    assert!(p.ok(&["status"]).warned("untrusted"));
+}
+
+#[test]
 fn a_read_a_search_and_a_command_that_would_show_a_hidden_file_are_denied() {
     let p = Project::unread(&[("f", "1\n"), ("keys/a", "1\n")]).configured("[paths]\nhide = [\".env\", \"keys/\"]\n");
     p.put(".env", "KEY=1\n");

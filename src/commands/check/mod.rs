@@ -92,10 +92,13 @@ struct Audit<'a> {
 
 pub(crate) fn check(caller: &Caller, request: &CheckRequest) -> Answer<Report> {
     let mut range = None;
-    let project = Project::discover_with(&caller.directory, |root| match &request.diff {
-        GitDiff::Range(given) if root.join(".git").exists() => range.insert(Range::resolve(root, given)?).config(root),
-        _ => Config::load(root),
-    });
+    let project = match &request.diff {
+        GitDiff::Range(given) => Project::discover_with(&caller.directory, |root| match root.join(".git").exists() {
+            true => range.insert(Range::resolve(root, given)?).config(root),
+            false => Config::load(root),
+        }),
+        _ => caller.settled(&caller.directory),
+    };
     caller.ask_in(project, |gate| audit(gate, request, range))
 }
 

@@ -18,7 +18,7 @@ use crate::record::host::Host;
 use crate::record::settings;
 use crate::repo::history::SessionNames;
 use crate::repo::project::Project;
-use crate::repo::project::trust::Obeys;
+use crate::repo::project::trust::{Obeys, Standing};
 
 pub(super) struct Context {
     /// The value of `--session`.
@@ -64,6 +64,15 @@ impl Context {
             pack: pack_in_the_background,
             settle: settings::settle,
             obeys: Obeys::All,
+        }
+    }
+
+    /// With the settings that a command will obey, for reading its input beforehand.
+    pub fn project(&self) -> Result<Project> {
+        let project = Project::discover(&self.cwd())?;
+        match project.config.standing {
+            Standing::InDoubt => self.caller_with(Control::default()).settled(&self.cwd()),
+            _ => Ok(project),
         }
     }
 

@@ -67,7 +67,7 @@ pub(super) fn decoded(context: &Context, bytes: &[u8], name: &str, target: Targe
         if as_utf8(bytes).is_some() {
             return Err(refusal);
         }
-        let project = Project::discover(&context.cwd())?;
+        let project = context.project()?;
         let path = project.resolve(target.path, LastLink::Follow, Access::Read)?;
         Document::decode(name, bytes, project.declared_encoding(&path, target.encoding)?)
     };
@@ -76,7 +76,7 @@ pub(super) fn decoded(context: &Context, bytes: &[u8], name: &str, target: Targe
 
 /// Bytes that are to go into a working file, so the limit on those holds, and what the policy hides stays hidden.
 pub(super) fn file_content(context: &Context, file: &Path) -> Result<Vec<u8>> {
-    let project = Project::discover(&context.cwd())?;
+    let project = context.project()?;
     refuse_hidden(&project, file)?;
     bounded(file, project.config.max_file_bytes.min(MAX_REQUEST_BYTES))
 }

@@ -11,7 +11,6 @@ use crate::front::cli::context::Context;
 use crate::front::cli::input;
 use crate::front::cli::options::ChangeFlags;
 use crate::front::cli::output::Reply;
-use crate::repo::project::Project;
 
 /// Apply a patch or a list of operations as one transaction
 ///
@@ -38,7 +37,7 @@ impl Apply {
             return Err(Error::bad_request("no patch was given", "Name the patch's file, or pipe the patch in."));
         }
         let file = self.file.unwrap_or_else(|| "-".into());
-        input::refuse_hidden(&Project::discover(&context.cwd())?, &file)?;
+        input::refuse_hidden(&context.project()?, &file)?;
         let request = batch::parse(&input::bounded(&file, MAX_REQUEST_BYTES)?, self.format, self.flags.into())?;
         context.ask(|gate| change::change(gate, &request))
     }
