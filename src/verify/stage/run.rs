@@ -51,6 +51,13 @@ pub(super) struct Run {
     pub rewritten: Vec<ProjectPath>,
 }
 
+impl Run {
+    /// If not, it is the failure of an earlier verifier that had to build again.
+    pub fn is_of(&self, verifier: &Verifier) -> bool {
+        self.report.name == verifier.name()
+    }
+}
+
 impl Trial<'_, '_> {
     /// Runs a verifier on the tree with one side of the changes. `None` if it has nothing to run on.
     ///
@@ -97,14 +104,13 @@ impl Trial<'_, '_> {
                     return Ok(Some(failed));
                 }
                 let run = self.run_afresh(verifier, &scripts)?;
-                // With another name, it is an earlier verifier's failure.
-                if self.stage.mirror.is_exact && run.rewritten.is_empty() && run.report.name == verifier.name() {
+                if self.stage.mirror.is_exact && run.rewritten.is_empty() && run.is_of(verifier) {
                     self.stage.memory.keep(verifier, key, &run);
                 }
                 run
             }
         };
-        let has_findings = verifier.only_new && run.report.status == VerifierStatus::Failed;
+        let has_findings = verifier.only_new && run.is_of(verifier) && run.report.status == VerifierStatus::Failed;
         run.report.findings = has_findings.then(|| run.findings.findings.iter().map(Into::into).collect());
         Ok(Some(run))
     }
@@ -120,32 +126,40 @@ impl Trial<'_, '_> {
     }
 
     /// Syncs the stage. The verifiers before this one that may have lost their output make it again, whatever their
-    /// `paths`. If one fails, its run is returned, and stands for this one's.
+    /// `paths`, and so do those whose output is of another tree. If one fails, its run is returned, and stands for this one's.
     fn rebuild_for(&mut self, verifier: &Verifier) -> Result<Option<Run>> {
         self.stage.sync(&self.tree)?;
         let (project, passed) = (self.stage.project, self.builders.clone());
-        let is_earlier = |other: &&Verifier| other.id() != verifier.id();
+        let is_earlier = |other: &&Verifier| (&other.run, &other.dir) != (&verifier.run, &verifier.dir);
         let is_due = |other: &&Verifier| other.when != When::Finish || verifier.when == When::Finish;
         let configured = project.config.verify.iter().take_while(is_earlier).filter(is_due);
         for builder in configured.chain(passed.iter().take_while(is_earlier)) {
-            if !self.stage.mirror.builders.has_lost_output(builder)
-                || self.failing.contains(&builder.id())
+            if self.failing.contains(&builder.id())
                 || !self.stage.path().join(builder.dir.as_str()).is_dir()
+                || !self.stage.mirror.builders.has_lost_output(builder) && !self.is_outdated_for(verifier, builder)
             {
                 continue;
             }
-            let mut run = self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
+            let run = self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
             if !has_built(builder, run.report.status) && builder.on_fail != OnFail::Warn {
-                // Its findings cannot be compared with this verifier's.
-                if verifier.only_new {
-                    run.report.status = VerifierStatus::Unavailable;
-                    run.report.output = format!("{NOT_CHECKED}{} has failed\n{}", builder.name(), run.report.output);
-                }
                 return Ok(Some(Run { rewritten: Vec::new(), ..run }));
             }
             self.stage.sync(&self.tree)?;
         }
         Ok(None)
+    }
+
+    /// Whether `verifier` could be given what `builder` has made of other versions of the files under judgement: since its
+    /// verdict on these was remembered, or since only one of the two has run without the changes.
+    fn is_outdated_for(&self, verifier: &Verifier, builder: &Verifier) -> bool {
+        let (mirror, tree, id) = (&self.stage.mirror, &self.tree, builder.id());
+        // One that judges a single step of a host's does not wait for the whole project.
+        let waits =
+            !takes_files(verifier) || verifier.when == When::Finish || self.builders.iter().any(|it| it.id() == id);
+        waits
+            && mirror.builders.has_built_another_tree(builder, &mirror.tree_id)
+            && self.paths.iter().any(|path| builder.covers(path.as_str()))
+            && self.stage.threads.install(|| mirror.has_output(tree))
     }
 
     /// The stage has to be synced.
@@ -183,7 +197,7 @@ impl Trial<'_, '_> {
             return in_stage(self.stage.mirror.choose_after_copies(&run.report), "update the stage").map(|()| run);
         }
         if has_built(verifier, status(&all)) && !verifier.fix && !takes_files(verifier) {
-            in_stage(mirror.builders.note_built(verifier), "update the stage")?;
+            in_stage(mirror.builders.note_built(verifier, &mirror.tree_id), "update the stage")?;
         }
         let findings = if status(&all) == VerifierStatus::Failed {
             self.findings_in(&all, verifier)

@@ -21,7 +21,7 @@ pub(crate) struct Trial<'s, 'a> {
     pub(super) paths: Vec<ProjectPath>,
     pub(super) purpose: Purpose,
     pub(super) base: Base,
-    /// Those that have passed so far, and may have built what a later one uses.
+    /// Those that have run to their end so far, and may have built what a later one uses.
     pub(super) builders: Vec<Verifier>,
     /// The ids of those that are not run again for a later one, since their failure is known.
     pub(super) failing: Vec<String>,
@@ -68,22 +68,23 @@ impl Trial<'_, '_> {
             let verifier = &verifiers[turn];
             states[turn] = VerifierState { is_done: true, rewrites: states[turn].rewrites, ..VerifierState::default() };
             let Some(mut run) = self.run(verifier, Side::After)? else { continue };
-            if run.report.status == VerifierStatus::Passed
-                && !verifier.fix
+            if !has_built(verifier, run.report.status) {
+                self.failing.push(verifier.id());
+            } else if !verifier.fix
                 && !takes_files(verifier)
                 && self.builders.iter().all(|other| other.id() != verifier.id())
             {
                 self.builders.push(verifier.clone());
-            }
-            if !has_built(verifier, run.report.status) {
-                self.failing.push(verifier.id());
             }
             let mut failure = match run.report.status {
                 VerifierStatus::Timeout => {
                     Some(StageError::TimedOut { report: run.report.clone(), timeout: verifier.timeout })
                 }
                 VerifierStatus::Unavailable => Some(StageError::Unavailable(run.report.clone())),
-                VerifierStatus::Failed if !verifier.only_new => Some(self.blame(verifier, run.report.clone())?),
+                // An earlier verifier's findings cannot be compared with this one's.
+                VerifierStatus::Failed if !verifier.only_new || !run.is_of(verifier) => {
+                    Some(self.blame(verifier, run.report.clone())?)
+                }
                 _ => None,
             };
             if failure.is_none() {

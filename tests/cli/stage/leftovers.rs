@@ -1,7 +1,7 @@
 //! What was built from files that are not in the project decides no verdict. Other build output stays.
 
 use super::{both_ways, verifier};
-use crate::support::{Barrier, Project};
+use crate::support::{Agent, Barrier, Project};
 
 /// Runs all that it has ever built, as `tsc && node --test dist` does.
 const TESTS: &str = "mkdir -p dist && cp src/* dist && for test in dist/*.sh; do sh $test || exit; done";
@@ -100,4 +100,57 @@ fn a_builder_that_fails_when_it_is_run_again_refuses_the_change() {
         project.edit("src/a", "v2", "v3", &["--dry-run"]);
         project.no_edit("verify_failed", "tool", "true", "echo no compiler; false", &[]).says("no compiler");
     });
+}
+
+#[test]
+fn a_builder_that_fails_is_blamed_as_itself_before_a_verifier_with_only_new() {
+    let files = [(".gitignore", "dist\n"), ("src/a", "v1\n"), ("tool", "true\n")];
+    let build = verifier("sh tool && mkdir -p dist && cp src/a dist") + "paths = [\"src/*\"]\n";
+    let project = Project::new(&files).configured(&(build + &verifier("cat dist/a") + "only_new = true\n"));
+    project.edit("src/a", "v1", "v2", &[]);
+    project.edit("src/a", "v2", "v3", &["--dry-run"]);
+    project.no_edit("verify_failed", "tool", "true", "echo no compiler; false", &[]).says("no compiler");
+}
+
+const BUILD: &str = "mkdir -p dist; cp src/a dist";
+const BUILT: [(&str, &str); 2] = [(".gitignore", "dist\n"), ("src/a", "good\n")];
+
+#[test]
+fn what_a_builder_made_without_the_change_does_not_pass_the_change() {
+    let build = verifier(&format!("{BUILD}; echo 'lib.c:1: old error'; false")) + "only_new = true\n";
+    both_ways(&BUILT, &(build + &verifier("grep good dist/a")), |project| {
+        project.no_edit("verify_failed", "src/a", "good", "evil", &[]);
+    });
+}
+
+#[test]
+fn what_a_builder_made_with_the_work_does_not_make_its_failure_an_old_one() {
+    let test =
+        verifier("! grep -Hn evil dist/a | sed 's/:evil/: evil/' | grep .") + "when = \"finish\"\nonly_new = true\n";
+    both_ways(&BUILT, &(verifier(BUILD) + &test), |project| {
+        project.ok(&["read", "src/a", "--session", "ann"]);
+        project.edit("src/a", "good", "evil", &["--session", "ann"]);
+        assert!(Agent::new(&project, "ann").stop().is_err());
+    });
+}
+
+#[test]
+fn a_builder_whose_verdict_is_remembered_builds_that_tree_again() {
+    both_ways(&BUILT, &verifier(BUILD), |project| {
+        project.edit("src/a", "good", "evil", &[]);
+        project.edit("src/a", "evil", "good", &[]);
+        project.no_edit("verify_failed", "src/a", "good", "evil", &["--verify", "grep good dist/a"]);
+    });
+}
+
+#[test]
+fn output_that_goes_during_a_hosts_edit_is_built_again() {
+    let build = verifier(BUILD) + "paths = [\"src/*\"]\n";
+    let config = build + &verifier("cat {files}") + &verifier("grep better dist/a");
+    let project = Project::new(&BUILT).configured(&config);
+    project.edit("src/a", "good", "better", &[]);
+    project.edit("src/a", "better", "better still", &["--dry-run"]);
+    let agent = Agent::new(&project, "ann");
+    agent.write("notes", "x\n").unwrap();
+    agent.stop().unwrap().ended("passed");
 }

@@ -1,4 +1,5 @@
-//! Which verifiers have run in the stage, and so may have built what a later one uses, and whether that is still there.
+//! Which verifiers have run in the stage, and so may have built what a later one uses: from which tree, and whether that
+//! is still there.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -10,35 +11,47 @@ use crate::base::platform::fs::read_regular;
 use crate::base::stored::{self, stored};
 use crate::repo::project::config::Verifier;
 
+/// Beyond this, most are commands of `--verify`, which the next request does not have.
+const MAX_BUILDERS: usize = 256;
+
 #[derive(Default, Serialize, Deserialize)]
 pub(in crate::verify::stage) struct Builders {
-    /// By [`Verifier::id`]: whether output has been removed since it last ran.
-    is_lost: BTreeMap<String, bool>,
+    /// By [`Verifier::id`]: the id of the tree that it last ran on. `None` if output has been removed since.
+    built_from: BTreeMap<String, Option<String>>,
     #[serde(skip)]
     file: PathBuf,
 }
 
-stored!(Builders, "builders 1");
+stored!(Builders, "builders 2");
 
 impl Builders {
+    /// Before a host's edit, `configured` lacks those that wait for the stop. Their output can be lost all the same.
     pub fn load(home: &Path, configured: &[Verifier]) -> Builders {
         let file = home.join("builders");
-        let Builders { mut is_lost, .. } = read_regular(&file).and_then(|it| stored::decode(&it)).unwrap_or_default();
-        is_lost.retain(|id, _| configured.iter().any(|verifier| verifier.id() == *id));
-        Builders { is_lost, file }
+        let Builders { mut built_from, .. } =
+            read_regular(&file).and_then(|it| stored::decode(&it)).unwrap_or_default();
+        if built_from.len() > MAX_BUILDERS {
+            built_from.retain(|id, _| configured.iter().any(|verifier| verifier.id() == *id));
+        }
+        Builders { built_from, file }
     }
 
     pub fn has_lost_output(&self, verifier: &Verifier) -> bool {
-        self.is_lost.get(&verifier.id()) == Some(&true)
+        self.built_from.get(&verifier.id()) == Some(&None)
     }
 
-    pub fn note_built(&mut self, verifier: &Verifier) -> io::Result<()> {
-        if self.is_lost.insert(verifier.id(), false) == Some(false) { Ok(()) } else { self.save() }
+    pub fn has_built_another_tree(&self, verifier: &Verifier, tree: &str) -> bool {
+        matches!(self.built_from.get(&verifier.id()), Some(Some(other)) if other != tree)
+    }
+
+    pub fn note_built(&mut self, verifier: &Verifier, tree: &str) -> io::Result<()> {
+        self.built_from.insert(verifier.id(), Some(tree.to_owned()));
+        self.save()
     }
 
     /// Nothing tells whose output it was.
     pub fn note_loss(&mut self) -> io::Result<()> {
-        self.is_lost.values_mut().for_each(|is_lost| *is_lost = true);
+        self.built_from.values_mut().for_each(|tree| *tree = None);
         self.save()
     }
 

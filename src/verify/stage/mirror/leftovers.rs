@@ -93,33 +93,43 @@ impl Mirror {
             (Some(files), _) if files.iter().all(has_landed) => {}
             (Some(files), _) if *is_cut_short && *files == tree.on_trial() => return Ok(removed),
             (_, None) => {}
-            (_, Some(manifest)) => {
-                let walk = Walk { copies: &self.copies, manifest, tree, since: Some(*since) };
-                let overlaid = walk.directory(&self.paths.overlays_dir(), Path::new(""), Place::Shared);
-                match overlaid
-                    .and_then(|it| Ok([it, walk.directory(&self.paths.tree, Path::new(""), Place::Plain)?].concat()))
-                {
-                    Ok(found) => {
-                        if !found.is_empty() {
-                            self.builders.note_loss()?;
-                        }
-                        removed.extend(
-                            found.into_iter().filter(|(_, place)| *place == Place::Plain).map(|(file, _)| file),
-                        );
+            (_, Some(manifest)) => match self.walk_everywhere(tree, manifest, Some(*since)) {
+                Ok(found) => {
+                    if !found.is_empty() {
+                        self.builders.note_loss()?;
                     }
-                    Err(_) => self.distrust()?,
+                    removed.extend(found.into_iter().filter(|(_, place)| *place == Place::Plain).map(|(file, _)| file));
                 }
-            }
+                Err(_) => self.distrust()?,
+            },
         }
         self.pending = None;
         remove(&self.paths.pending_file()).map(|()| removed)
+    }
+
+    /// Whether any command may have left something in the stage, which holds `tree`.
+    pub fn has_output(&self, tree: &Contents) -> bool {
+        let found = self.manifest.as_ref().and_then(|manifest| self.walk_everywhere(tree, manifest, None).ok());
+        found.is_none_or(|found| !found.is_empty())
+    }
+
+    fn walk_everywhere(
+        &self,
+        tree: &Contents,
+        manifest: &Manifest,
+        since: Option<(i64, i64)>,
+    ) -> io::Result<Vec<(PathBuf, Place)>> {
+        let walk = Walk { copies: &self.copies, manifest, tree, since, is_only_plain: false };
+        let overlaid = walk.directory(&self.paths.overlays_dir(), Path::new(""), Place::Shared)?;
+        Ok([overlaid, walk.directory(&self.paths.tree, Path::new(""), Place::Plain)?].concat())
     }
 
     /// Removes the output outside caches if any is named after a source that is `gone`, since few tools would. All of it
     /// goes, or a tool's note of what it has built would no longer be true.
     pub(super) fn drop_orphans(&mut self, tree: &Contents, manifest: &Manifest, gone: &[OsString]) -> io::Result<()> {
         let gone: HashSet<_> = gone.iter().filter_map(|name| Path::new(name).file_prefix()).collect();
-        let (walk, top) = (Walk { copies: &self.copies, manifest, tree, since: None }, &self.paths.tree);
+        let (walk, top) =
+            (Walk { copies: &self.copies, manifest, tree, since: None, is_only_plain: true }, &self.paths.tree);
         let output = if gone.is_empty() { Vec::new() } else { walk.directory(top, Path::new(""), Place::Plain)? };
         match output.iter().filter_map(|(file, _)| file.file_prefix()).any(|name| gone.contains(name)) {
             true => {
@@ -149,8 +159,9 @@ struct Walk<'a> {
     copies: &'a Copies,
     manifest: &'a Manifest,
     tree: &'a Contents,
-    /// What is newer is removed. Without it, the walk only lists, and only in plain places.
+    /// What is newer is removed. Without it, the walk only lists.
     since: Option<(i64, i64)>,
+    is_only_plain: bool,
 }
 
 impl Walk<'_> {
@@ -165,7 +176,7 @@ impl Walk<'_> {
             false => place,
         };
         let (mut found, mut dirs) = (Vec::new(), Vec::new());
-        for (name, kind) in listing.entries.iter().filter(|_| self.since.is_some() || place == Place::Plain) {
+        for (name, kind) in listing.entries.iter().filter(|_| !self.is_only_plain || place == Place::Plain) {
             let (path, key) = (dir.join(name), key.join(name));
             let is_written = |stat: Stat| self.since <= Some(stat.ctime) && !self.copies.has(key, &stat);
             if *kind == FileKind::Directory {
