@@ -152,3 +152,19 @@ fn what_a_turn_holds_is_shown_joins_its_other_half_and_goes_with_it() {
     agent.edit("a.txt", "00020", "define").warned("held_landed", "a.txt");
     assert_eq!(p.text("a.txt"), numbered(30).replace("00002", "use").replace("00020", "define"));
 }
+
+#[test]
+fn a_turn_is_not_undone_in_a_file_where_a_later_one_holds_more() {
+    let p = Project::unread(&[]).configured("[[verify]]\nrun = \"! grep -q use a\"\non_fail = \"hold\"\n");
+    let agent = Agent::new(&p, "ann");
+    let hold = |text| ["a", "b"].map(|file| p.ok(&["write", file, "--text", text, "--session", "ann"]));
+    drop(agent.prompt("first"));
+    agent.write("c", "on disk\n").unwrap();
+    hold("use\n");
+    let first = format!("--turn={}", p.ok(&["log", "--turns"])["turns"][0]["id"].as_str().unwrap());
+    drop(agent.prompt("second"));
+    hold("use\nmore\n");
+    for file in ["a", "b"] {
+        p.refused("conflict", &["undo", &first, "--path", file]).says("later turn");
+    }
+}

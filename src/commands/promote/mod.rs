@@ -3,6 +3,7 @@
 mod choose;
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use gix::ObjectId;
 
@@ -16,6 +17,7 @@ use crate::commands::review;
 use crate::commands::review::names::select;
 use crate::content::change::Change;
 use crate::content::request::PromoteRequest;
+use crate::content::text::has_no_new_words;
 use crate::gate::{self, Gate};
 use crate::record::timeline::catch_up;
 use crate::repo::git::Head;
@@ -33,6 +35,8 @@ use choose::{Choice, Chosen, choose};
 pub(crate) const ALLOW_VARIABLE: &str = "EDITGATE_ALLOW";
 const MAX_EARLIER_STEPS: usize = 50;
 const MAX_RETRIES: usize = 16;
+/// As for a command: while hooks take longer than this, the person has time to save a file.
+const QUICK: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub(crate) struct Promoted {
@@ -164,6 +168,7 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
     let due = if is_verified { &project.config.verify[..] } else { &[] };
     let mut verdict =
         verify(gate, due, &files, is_lifted(Guard::AlreadyFailing)).map_err(|error| error.noting(Note::Promote))?;
+    let verified_at = Instant::now();
     warnings.append(&mut verdict.warnings);
     let (history, everyone) = (gate.history()?, SessionId::default());
     let work = (commit.is_some() && !verdict.reports.is_empty())
@@ -180,7 +185,7 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
         let wait_for_landing = || history.lock().map(|_| drop(stage));
         let _shown = gate.control.activity_of_git("running git commit, with its hooks");
         let finished = commit.finish(&message(request, &files), &for_hooks(request), committing, wait_for_landing);
-        warnings.extend(finished.map_err(|error| noting_fixes(gate, &history, &files, error))?);
+        warnings.extend(finished.map_err(|error| noting_fixes(gate, &history, &files, verified_at.elapsed(), error))?);
         head = Some(project.head());
         let whole: BTreeSet<_> =
             files.iter().filter(|file| file.to_commit.is_whole).flat_map(Chosen::files).map(|it| it.path).collect();
@@ -207,7 +212,8 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
 }
 
 /// A hook that fails may have fixed files first. That is part of the work in them, so that the next try commits it.
-fn noting_fixes(gate: &Gate, history: &History, files: &[Chosen], error: Error) -> Error {
+/// New words are no fix if the hooks `took` long.
+fn noting_fixes(gate: &Gate, history: &History, files: &[Chosen], took: Duration, error: Error) -> Error {
     let mut fixed = Vec::new();
     for Chosen { to_commit: ToCommit { path, content, .. }, author, .. } in
         files.iter().filter(|it| it.to_commit.is_whole)
@@ -216,8 +222,10 @@ fn noting_fixes(gate: &Gate, history: &History, files: &[Chosen], error: Error) 
         else {
             continue;
         };
+        let sides = content.as_ref().zip(now.as_ref());
+        let is_a_fix = sides.is_some_and(|(old, new)| took <= QUICK || has_no_new_words(&old.bytes, &new.bytes));
         let change = Change::new(path.clone(), content.clone(), now);
-        if !change.is_noop() && content.is_some() {
+        if !change.is_noop() && is_a_fix {
             let message = format!("a commit hook fixed {path}");
             let mut record = Record { kind: Kind::Shell, turn: turn.clone(), message, ..Record::default() };
             let gate = gate.on_behalf_of(&SessionId::new(session));

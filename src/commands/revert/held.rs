@@ -38,7 +38,9 @@ pub(super) fn around(
     };
     let (mut holders, mut is_free) = (Vec::new(), true);
     for (id, mut open) in all {
-        if let Some(path) = turn.as_ref().and_then(|turn| open.built_on(turn)).filter(|path| selection.covers(path)) {
+        let mut named = open.clone();
+        named.files.retain(|path, _| selection.covers(path));
+        if let Some(path) = turn.as_ref().and_then(|turn| named.built_on(turn)) {
             return Err(HistoryError::HeldOnTop(path.clone()).into());
         }
         let has_any = !take_back(&id, &mut open).is_empty();

@@ -172,3 +172,18 @@ fn what_a_failing_hook_has_fixed_is_committed_at_the_next_try() {
     p.ok(&["promote", "-m", "x"]);
     assert_eq!(committed(&p), "a\nb\nc\n");
 }
+
+#[test]
+fn what_the_person_saves_while_a_slow_hook_fails_stays_theirs() {
+    let p = Project::unread(&[("f", "a\nb\nc\nd\n")]);
+    let barrier = Barrier::new(&p, "hook");
+    hook(&p, "pre-commit", &format!("{}; sleep 2; exit 1", barrier.shell()));
+    change(&p, "ann", "f", "a", "anns");
+    let promote = p.start(&["promote", "-m", "x"]);
+    barrier.wait_for_arrival();
+    by_hand(&p, "f", "d\n", "d\nmine\n");
+    barrier.release();
+    assert_eq!(Reply::wait(promote).code(), "git_failed");
+    p.ok(&["undo", "--all", "--by", "ann"]);
+    assert_eq!(p.text("f"), "a\nb\nc\nd\nmine\n");
+}
