@@ -1,15 +1,12 @@
 //! `trust`: the person agrees to the project's settings as they are.
 
-use crate::base::OrLog;
-use crate::base::{IoContext, ProjectError, Result};
-use crate::base::{Mode, Notice, ProjectPath};
+use crate::base::{IoContext, Mode, Notice, OrLog, ProjectError, ProjectPath, Result};
 use crate::commands::setup::hosts::set_up_in;
 use crate::content::change::Change;
 use crate::record::calls::is_in_agents_shell;
 use crate::record::host::Scope;
-use crate::repo::project::CONFIG_FILE;
 use crate::repo::project::trust::{Obeys, Standing};
-use crate::repo::project::{Config, Project, trust};
+use crate::repo::project::{CONFIG_FILE, Config, Project, trust};
 
 pub(crate) struct Trusted {
     /// Those that the settings run. `None` if there are no settings.

@@ -84,10 +84,9 @@ impl<'a> Work<'a> {
             };
             let is_seen = |cover: &&Cover| self.ages.get(&cover.head).is_some_and(|its| *its <= age);
             if !record.is_claim() && !has_passed(record, verifier) && !covers_of(session).any(is_seen) {
-                record
-                    .files
-                    .iter()
-                    .for_each(|file| steps.entry(&file.path).or_default().push((*revision, record, file)));
+                for file in &record.files {
+                    steps.entry(&file.path).or_default().push((*revision, record, file));
+                }
             }
         }
         let landed_with_it = |revision: Revision| match self.ages.get(&revision) {
@@ -97,10 +96,11 @@ impl<'a> Work<'a> {
         let mut changes = BTreeMap::new();
         for file in self.pending.iter().filter(|file| file.names().any(|name| verifier.covers(name.as_str()))) {
             let is_owed = |hunk: &Hunk| {
-                hunk.session().is_some_and(|id| {
-                    self.is_own(id)
-                        && !covers.iter().any(|it| answers_for(&it.session, id) && it.hunks.contains(&hunk.id))
-                }) && !makers(hunk).all(|revision| revision.is_some_and(landed_with_it))
+                let is_covered =
+                    |id| covers.iter().any(|it| answers_for(&it.session, id) && it.hunks.contains(&hunk.id));
+                self.has(hunk)
+                    && !hunk.session().is_some_and(is_covered)
+                    && !makers(hunk).all(|revision| revision.is_some_and(landed_with_it))
             };
             let own_steps = steps.get(&file.path).map_or(&[][..], Vec::as_slice);
             let is_accounted_for =
@@ -123,7 +123,7 @@ impl<'a> Work<'a> {
 
     /// The same changes, to each file as it would be without its uncertain hunks. `None` if there are none.
     pub fn certain_part(&self, changes: &[Change]) -> Option<(Vec<Change>, Vec<ProjectPath>)> {
-        let is_uncertain = |hunk: &Hunk| hunk.author.is_mixed && hunk.session().is_some_and(|id| self.is_own(id));
+        let is_uncertain = |hunk: &Hunk| hunk.author.is_mixed && self.has(hunk);
         let files = self.pending.iter().filter(|file| file.hunks.iter().any(is_uncertain));
         let without = files.flat_map(|file| file.changes_by(self.project, self.history, is_uncertain));
         let mut without = BTreeMap::from_iter(without.map(|change| (change.path, change.before)));
@@ -138,12 +138,8 @@ impl<'a> Work<'a> {
 
     /// Whether some of it has landed although a verifier failed, since that failed without it too.
     pub fn was_excused(&self) -> bool {
-        let mut lifted = self
-            .revisions
-            .iter()
-            .filter(|(_, it)| it.session.iter().any(|id| self.is_own(id)))
-            .flat_map(|(_, it)| &it.lifted);
-        lifted.any(|(guard, _)| *guard == Guard::AlreadyFailing)
+        let own = self.revisions.iter().filter(|(_, it)| it.session.iter().any(|id| self.is_own(id)));
+        own.flat_map(|(_, it)| &it.lifted).any(|(guard, _)| *guard == Guard::AlreadyFailing)
     }
 
     /// Notes which work the good verdicts cover. What has landed since this was read is not among it.
@@ -190,16 +186,20 @@ impl<'a> Work<'a> {
 
     /// The files in which some of it is pending.
     pub fn own_files(&self) -> impl Iterator<Item = &OwnedFile> {
-        self.pending.iter().filter(|file| file.hunks.iter().any(|it| it.session().is_some_and(|id| self.is_own(id))))
+        self.pending.iter().filter(|file| file.hunks.iter().any(|hunk| self.has(hunk)))
     }
 
     pub fn hunk_ids(&self) -> BTreeSet<&str> {
         let hunks = self.pending.iter().flat_map(|file| &file.hunks);
-        hunks.filter(|hunk| hunk.session().is_some_and(|id| self.is_own(id))).map(|hunk| hunk.id.as_str()).collect()
+        hunks.filter(|hunk| self.has(hunk)).map(|hunk| hunk.id.as_str()).collect()
     }
 
     fn is_own(&self, session: &str) -> bool {
         answers_for(self.session, session)
+    }
+
+    fn has(&self, hunk: &Hunk) -> bool {
+        hunk.session().is_some_and(|id| self.is_own(id))
     }
 
     /// Where others' later changes are in the way they go too, so that what they brought counts as new.
@@ -223,9 +223,6 @@ pub(crate) fn has_passed(record: &Record, verifier: &Verifier) -> bool {
 
 /// The revisions that have written the hunk's lines.
 fn makers(hunk: &Hunk) -> impl Iterator<Item = Option<Revision>> {
-    hunk.authors
-        .iter()
-        .filter(|author| author.is_same_work(&hunk.author))
-        .chain([&hunk.author])
-        .map(|author| author.revision)
+    let own = hunk.authors.iter().filter(|author| author.is_same_work(&hunk.author));
+    own.chain([&hunk.author]).map(|author| author.revision)
 }

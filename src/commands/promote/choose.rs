@@ -122,18 +122,11 @@ pub(super) fn choose(
         } else {
             in_gits_directory(&commits, project, &made.path)
         };
+        let part = made.content.as_ref().filter(|_| !is_whole);
+        let as_stored = part.and_then(|it| as_stored(project, &commits, file, it));
         choice.files.push(Chosen {
             base: (if stored.is_some() { file.base.clone() } else { path.clone() }, stored),
-            to_commit: ToCommit {
-                as_stored: made
-                    .content
-                    .as_ref()
-                    .filter(|_| !is_whole)
-                    .and_then(|it| as_stored(project, &commits, file, it)),
-                path,
-                content: made.content,
-                is_whole,
-            },
+            to_commit: ToCommit { as_stored, path, content: made.content, is_whole },
             former_names: file.former_names().filter(|_| file.committed.is_none()).collect(),
             lifted: taken().flat_map(|hunk| &hunk.authors).flat_map(|author| author.lifted.clone()).collect(),
             other_work,

@@ -7,10 +7,9 @@ use std::time::{Duration, Instant};
 
 use gix::ObjectId;
 
-use crate::base::Error;
 use crate::base::disk::{Lock, Right};
 use crate::base::{
-    Content, Guard, HistoryError, Note, Notice, OrLog, ProjectPath, Refusal, Result, SessionId, SystemError,
+    Content, Error, Guard, HistoryError, Note, Notice, OrLog, ProjectPath, Refusal, Result, SessionId, SystemError,
     VerifierReport,
 };
 use crate::commands::review;
@@ -22,8 +21,7 @@ use crate::gate::{self, Gate};
 use crate::record::timeline::catch_up;
 use crate::repo::git::Head;
 use crate::repo::history::{FileChange, History, Kind, Record, Tense, quoted, summary};
-use crate::repo::ownership::Author;
-use crate::repo::ownership::{self, OwnedFile};
+use crate::repo::ownership::{self, Author, OwnedFile};
 use crate::repo::project::config::Verifier;
 use crate::repo::project::{Commit, Committing, PROMOTING, ToCommit};
 use crate::verify::owed::Work;
@@ -151,13 +149,10 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
         let refused = commit.add(&Vec::from_iter(files.iter().map(Chosen::files)));
         let are_all = refused.len() == files.len();
         for (at, error) in refused.into_iter().rev() {
-            if are_all {
-                return Err(error);
-            }
-            let said = if let Refusal::System(SystemError::GitFailed { output, .. }) = error.refusal() {
-                output.trim()
-            } else {
-                ""
+            let said = match error.refusal() {
+                _ if are_all => return Err(error),
+                Refusal::System(SystemError::GitFailed { output, .. }) => output.trim(),
+                _ => "",
             };
             warnings.push(Notice::GitRefused { path: files.remove(at).to_commit.path, said: said.into() });
         }

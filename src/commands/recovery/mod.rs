@@ -17,7 +17,6 @@ use crate::gate::incident::{self, End, IncidentRecord, Origin};
 use crate::gate::{Gate, Status};
 use crate::repo::project::config::RecoveryMode;
 use crate::repo::project::{Access, LastLink, Project};
-use rule::Replacement;
 
 pub(crate) use breaker::{BreakerStatus, Incidents, Reset, breaker_status, incidents, reset_breaker};
 
@@ -130,7 +129,6 @@ fn apply_rule(
         return Err("[recovery] paths does not cover the file".into());
     }
     let declared = project.declared_encoding(path, request.options.encoding).ok().flatten();
-    let edits: Vec<_> = edits.into_iter().map(|(old, new)| Replacement { old, new }).collect();
     Ok(project.content(rule::rebase(&read.bytes, &now.bytes, &edits, declared, rule.max_lines)?, now.mode))
 }
 

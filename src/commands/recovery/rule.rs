@@ -3,25 +3,19 @@
 use crate::base::words::count;
 use crate::content::text::{self, Document, Encoding, Merged};
 
-pub(super) struct Replacement<'a> {
-    pub old: &'a str,
-    pub new: &'a str,
-}
-
-/// The current bytes with the edits made, or why the rule declines.
+/// The current bytes with the edits made, each an old text and a new one, or why the rule declines.
 pub(super) fn rebase(
     read: &[u8],
     now: &[u8],
-    edits: &[Replacement<'_>],
+    edits: &[(&str, &str)],
     declared: Option<Encoding>,
     max_lines: usize,
 ) -> Result<Vec<u8>, String> {
     let (mut as_meant, mut rebased, mut changed_lines) = (read.to_vec(), now.to_vec(), 0);
-    for edit in edits {
+    for &(old, new) in edits {
         let decode = |bytes| Document::decode("", bytes, declared).map_err(|_| "the file is not text".to_owned());
         let (then, current) = (decode(&as_meant)?, decode(&rebased)?);
-        let [matched, _] =
-            [only_match(&then, edit.old, "what was read")?, only_match(&current, edit.old, "the file now")?];
+        let [matched, _] = [only_match(&then, old, "what was read")?, only_match(&current, old, "the file now")?];
         let is_blank = |text: &str| text.trim().is_empty();
         if is_blank(&then.text()[..matched.start]) && is_blank(&then.text()[matched.end..]) {
             return Err("the edit replaces the whole file".into());
@@ -35,10 +29,8 @@ pub(super) fn rebase(
             return Err("the outside change touches the edited lines".into());
         }
         let edited = |document: &Document<'_>| {
-            document
-                .replace(edit.old, edit.new, false)
-                .and_then(|splices| document.apply(&splices))
-                .map_err(|error| error.to_string())
+            let spliced = document.replace(old, new, false).and_then(|splices| document.apply(&splices));
+            spliced.map_err(|error| error.to_string())
         };
         let (next_as_meant, next_rebased) = (edited(&then)?, edited(&current)?);
         changed_lines += text::changed_lines(then.text(), decode(&next_as_meant)?.text())
@@ -90,7 +82,7 @@ mod tests {
                 now.splice(at.min(now.len())..(at + length).min(now.len()), new);
             }
             let old: String = meant.splice(at..(at + length + 1).min(lines.len()), new.clone()).collect();
-            let edit = Replacement { old: &old, new: &new.concat() };
+            let edit = (&*old, &*new.concat());
             let Ok(rebased) = rebase(saved(&lines).as_bytes(), saved(&now).as_bytes(), &[edit], None, 100) else {
                 return Ok(());
             };

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::Undo;
 use super::to_undo::turn_meant;
 use crate::base::{Notice, Result, SessionId, is_under};
 use crate::commands::change::Changed;
@@ -16,11 +17,7 @@ use crate::repo::project::Project;
 use crate::repo::project::trust::{Obeys, Standing};
 
 /// Runs `undo` in each work tree where the turn has work. The answer is that of the first, and tells of the others.
-pub(super) fn in_each_work_tree(
-    gate: &Gate,
-    request: &UndoRequest,
-    undo: fn(&Gate, &UndoRequest) -> Result<Changed>,
-) -> Result<Changed> {
+pub(super) fn in_each_work_tree(gate: &Gate, request: &UndoRequest, undo: Undo) -> Result<Changed> {
     let is_whole_turn = request.turn.is_some() && request.paths.is_empty();
     let visits = if is_whole_turn { Calls::read(&History::path_of(&gate.project)).elsewhere } else { Vec::new() };
     let roots = BTreeSet::from_iter(visits.iter().map(|(_, root)| root));

@@ -1,9 +1,8 @@
 //! What a turn or a session has held goes with it, or that would land with later work.
 
 use super::to_undo::{session_of, turn_meant};
-use super::{has_no_revision, nothing};
-use crate::base::HistoryError;
-use crate::base::{Notice, ProjectPath, Result, SessionId, is_under};
+use super::{Undo, has_no_revision, nothing};
+use crate::base::{HistoryError, Notice, ProjectPath, Result, SessionId, is_under};
 use crate::commands::change::Changed;
 use crate::commands::review::names::select;
 use crate::content::request::{UndoRequest, WhichTurn};
@@ -21,11 +20,7 @@ pub(super) fn newest_turn(history: &History, is_meant: impl Fn(&Turn) -> bool) -
     files.flat_map(|held| held.turns).map(|(turn, _)| turn).filter(is_meant).max_by_key(|turn| turn.time)
 }
 
-pub(super) fn around(
-    gate: &Gate,
-    request: &UndoRequest,
-    undo: fn(&Gate, &UndoRequest) -> Result<Changed>,
-) -> Result<Changed> {
+pub(super) fn around(gate: &Gate, request: &UndoRequest, undo: Undo) -> Result<Changed> {
     let is_whole = request.turn.is_some() || request.all && request.by.is_some();
     let Some(history) = gate.history_if_any()?.filter(|_| is_whole) else { return undo(gate, request) };
     let all = transactions(&history);

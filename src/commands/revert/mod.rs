@@ -16,8 +16,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gix::ObjectId;
 
-use crate::base::Code;
-use crate::base::{Content, Notice, ProjectPath, Result};
+use crate::base::{Code, Content, Notice, ProjectPath, Result};
 use crate::commands::change::{Changed, submit};
 use crate::content::change::Change;
 use crate::content::request::{ChangeOptions, UndoRequest};
@@ -30,6 +29,9 @@ pub(crate) use redo::redo;
 pub(crate) use restore::restore;
 pub(crate) use to_undo::turn_meant;
 pub(crate) use undo::undo;
+
+/// The next inner step of an undo.
+type Undo = fn(&Gate, &UndoRequest) -> Result<Changed>;
 
 /// The working file that would be replaced. A directory is none, and the landing decides whether it can go.
 /// A command has no regard for the path policy, so what it changed may be put back.

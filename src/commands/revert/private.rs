@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::to_undo::{session_of, turn_meant};
-use super::{has_no_revision, in_transaction, nothing};
+use super::{Undo, has_no_revision, in_transaction, nothing};
 use crate::base::{HistoryError, Notice, OrLog, ProjectPath, Result, Revision, is_under};
 use crate::commands::change::Changed;
 use crate::commands::review::names::{Selection, select};
@@ -27,11 +27,7 @@ pub(super) fn newest_turn(history: &History, is_meant: impl Fn(&Turn) -> bool) -
 }
 
 /// Runs `undo` for the revisions. The refs go back before that, since the revisions were made on their commits.
-pub(super) fn around(
-    gate: &Gate,
-    request: &UndoRequest,
-    undo: fn(&Gate, &UndoRequest) -> Result<Changed>,
-) -> Result<Changed> {
+pub(super) fn around(gate: &Gate, request: &UndoRequest, undo: Undo) -> Result<Changed> {
     let is_of_lines = !request.hunks.is_empty() || request.pending || request.touching.is_some();
     let Some(history) = gate.history_if_any()?.filter(|_| !is_of_lines) else { return undo(gate, request) };
     let events = Vault::read(&history).events;
@@ -44,14 +40,10 @@ pub(super) fn around(
         ..request.clone()
     };
     let session = session_of(gate, &history, request)?;
-    let trial = undo(
-        gate,
-        &UndoRequest { options: ChangeOptions { dry_run: true, ..ChangeOptions::default() }, ..request.clone() },
-    );
-    let (is_last, undone) = (
-        request.rev.is_none() && request.turn.is_none() && !request.all,
-        trial.as_ref().map_or(&[][..], |it| &it.applied.record.undoes),
-    );
+    let dry_run = ChangeOptions { dry_run: true, ..ChangeOptions::default() };
+    let trial = undo(gate, &UndoRequest { options: dry_run, ..request.clone() });
+    let is_last = request.rev.is_none() && request.turn.is_none() && !request.all;
+    let undone = trial.as_ref().map_or(&[][..], |it| &it.applied.record.undoes);
     // The session's last command may have made no revision.
     let is_after_them =
         |by: &By| by.revision.is_none() && undone.iter().all(|revision| history.reaches(by.head, *revision));
@@ -76,15 +68,8 @@ pub(super) fn around(
         return undo(gate, request);
     }
     let selection = select(&gate.project, &history, &request.paths)?;
-    let mut work = Work {
-        gate,
-        history: &history,
-        names,
-        selection,
-        options: &request.options,
-        is_forced: request.rev.is_some(),
-        done: Vec::new(),
-    };
+    let (is_dry_run, is_forced) = (request.options.dry_run, request.rev.is_some());
+    let mut work = Work { gate, history: &history, names, selection, is_dry_run, is_forced, done: Vec::new() };
     let nothing = nothing(gate, &request.options, Kind::Undo, in_transaction(request))?;
     let head = gate.project.head().commit;
     work.refs()?;
@@ -102,7 +87,7 @@ pub(super) fn around(
         work.done.iter().for_each(|it| gate.warn(Notice::worded("brought_back", format!("{it} is back"))))
     })?;
     work.files(false)?;
-    Ok(Changed { brought_back: work.done, is_dry_run: request.options.dry_run, ..changed })
+    Ok(Changed { brought_back: work.done, is_dry_run, ..changed })
 }
 
 /// Where uncommitted work overlapped the commits that have just come back, its revision has the whole file as it was. So that
@@ -132,25 +117,15 @@ pub(super) fn restore(gate: &Gate, request: &RestoreRequest) -> Result<Option<Ch
     let Some(event) = Vault::read(&history).events.into_iter().find(|event| event.name() == request.rev) else {
         return Ok(None);
     };
-    if let Some(path) = selection
-        .0
-        .iter()
-        .find(|named| !event.files.iter().any(|it| ProjectPath::new(&it.path).is_some_and(|it| it.is_within(named))))
-    {
+    let paths = Vec::from_iter(event.files.iter().filter_map(|it| ProjectPath::new(&it.path)));
+    if let Some(path) = selection.0.iter().find(|named| !paths.iter().any(|it| it.is_within(named))) {
         return Err(HistoryError::NothingToRestore { path: path.clone(), commit: Some(request.rev.clone()) }.into());
     }
     let changed = nothing(gate, &request.options, Kind::Restore, InTransaction::Refuse("it cannot restore"))?;
-    let mut work = Work {
-        gate,
-        history: &history,
-        names: vec![event.name()],
-        selection,
-        options: &request.options,
-        is_forced: true,
-        done: Vec::new(),
-    };
+    let (names, is_dry_run) = (vec![event.name()], request.options.dry_run);
+    let mut work = Work { gate, history: &history, names, selection, is_dry_run, is_forced: true, done: Vec::new() };
     work.files(true)?;
-    Ok(Some(Changed { brought_back: work.done, is_dry_run: request.options.dry_run, ..changed }))
+    Ok(Some(Changed { brought_back: work.done, is_dry_run, ..changed }))
 }
 
 struct Work<'a> {
@@ -159,7 +134,7 @@ struct Work<'a> {
     /// Of the events.
     names: Vec<String>,
     selection: Selection,
-    options: &'a ChangeOptions,
+    is_dry_run: bool,
     /// Whether those count that may be someone else's.
     is_forced: bool,
     done: Vec<String>,
@@ -168,7 +143,7 @@ struct Work<'a> {
 impl Work<'_> {
     /// After a snapshot, so that the vault has what is about to be replaced.
     fn update(&mut self, change: impl FnOnce(&mut Self, &mut Vault)) -> Result<()> {
-        let (gate, history, is_dry_run) = (self.gate, self.history, self.options.dry_run);
+        let (gate, history, is_dry_run) = (self.gate, self.history, self.is_dry_run);
         shell::snapshot(gate, history)?;
         let store = Store::lock(history, &gate.control)?;
         Vault::update(&gate.project, history, &store, |vault| {
@@ -190,7 +165,7 @@ impl Work<'_> {
             for (at, counts) in work.events(vault).into_iter().filter(|_| work.selection.0.is_empty()) {
                 for (place, lost) in vault.events[at].refs.clone().iter().enumerate().filter(|(_, it)| !it.is_undone) {
                     let result =
-                        if counts { vault.put_ref_back(project, lost, work.options.dry_run) } else { Err(UNCERTAIN) };
+                        if counts { vault.put_ref_back(project, lost, work.is_dry_run) } else { Err(UNCERTAIN) };
                     vault.events[at].refs[place].is_undone = !counts || result.err().is_none_or(LostRef::is_final);
                     match result {
                         Ok(()) => work.done.push(lost.label()),
@@ -206,6 +181,7 @@ impl Work<'_> {
     /// With `is_restore`, whatever has happened to them since.
     fn files(&mut self, is_restore: bool) -> Result<()> {
         self.update(|work, vault| {
+            let project = &work.gate.project;
             let (mut wanted, mut left) = (BTreeMap::<String, LostFile>::new(), BTreeMap::<_, BTreeSet<_>>::new());
             for (at, counts) in work.events(vault) {
                 let id = vault.events[at].name();
@@ -219,11 +195,13 @@ impl Work<'_> {
                     let current =
                         wanted.get(&file.path).map(|it| &it.old).or(vault.current(&file.path)).map(|it| it.id);
                     let is_there = current.is_none()
-                        && work.gate.project.root.join(&file.path).symlink_metadata().is_ok_and(|it| !it.is_dir());
+                        && project.root.join(&file.path).symlink_metadata().is_ok_and(|it| !it.is_dir());
                     let why = match () {
                         () if current == Some(file.old.id) => None,
                         () if file.old.is_absent() => current.map(|_| ("it is new, and no revision has it", None)),
-                        () if !file.old.is_saved() && file.moved_to.is_none() => Some(("it was too large to save", None)),
+                        () if !file.old.is_saved() && file.moved_to.is_none() => {
+                            Some(("it was too large to save", None))
+                        }
                         () if !counts => Some((UNCERTAIN, Some(id.clone()))),
                         () if !is_restore && (current != file.after || is_there) => {
                             Some(("it has changed since", Some(id.clone())))
@@ -236,32 +214,26 @@ impl Work<'_> {
                     vault.events[at].files[place].is_undone = true;
                 }
             }
-            // A SQLite file is only whole together with its log.
-            let database = |path: &str| ["-wal", "-shm"].iter().find_map(|end| path.strip_suffix(end)).unwrap_or(path).to_owned();
             let mut torn = BTreeSet::from_iter(left.values().flatten().map(|path| database(path)));
-            let has_another_log = |path: &&String| !wanted.contains_key(&format!("{path}-wal")) && work.gate.project.root.join(format!("{path}-wal")).exists();
+            let has_another_log = |path: &&String| {
+                let log = format!("{path}-wal");
+                !wanted.contains_key(&log) && project.root.join(log).exists()
+            };
             torn.extend(wanted.keys().filter(has_another_log).cloned());
             let parts = wanted.extract_if(.., |path, _| !is_restore && torn.contains(&database(path)));
             for (path, _) in parts {
-                left.entry(("a database is only whole with the -wal file of the same time; `editgate log PATH` lists the copies", None)).or_default().insert(path);
+                left.entry((TORN, None)).or_default().insert(path);
             }
             let mut replaced = Vec::new();
             for file in wanted.values() {
-                match if work.options.dry_run {
-                    Ok(None)
-                } else {
-                    vault.put_back(&work.gate.project, work.history, file)
-                } {
+                match if work.is_dry_run { Ok(None) } else { vault.put_back(project, work.history, file) } {
                     Ok(old) => {
                         replaced.extend(old);
                         work.done.push(file.path.clone());
                     }
                     Err(cause) => {
-                        let failed = vault
-                            .events
-                            .iter_mut()
-                            .flat_map(|it| &mut it.files)
-                            .filter(|it| it.path == file.path && it.old.id == file.old.id);
+                        let all = vault.events.iter_mut().flat_map(|it| &mut it.files);
+                        let failed = all.filter(|it| it.path == file.path && it.old.id == file.old.id);
                         failed.for_each(|it| it.is_undone = false);
                         work.gate
                             .warn(Notice::worded("not_restored", format!("cannot bring back {}: {cause}", file.path)));
@@ -276,4 +248,10 @@ impl Work<'_> {
     }
 }
 
+/// A SQLite file is only whole together with its log.
+fn database(path: &str) -> String {
+    ["-wal", "-shm"].iter().find_map(|end| path.strip_suffix(end)).unwrap_or(path).to_owned()
+}
+
 const UNCERTAIN: &str = "someone else may have changed it";
+const TORN: &str = "a database is only whole with the -wal file of the same time; `editgate log PATH` lists the copies";

@@ -1,9 +1,8 @@
 //! `redo`: undoing the newest undo that still stands.
 
-use crate::base::Revision;
 use crate::base::disk::Durability;
 use crate::base::stored::{self, stored};
-use crate::base::{HistoryError, Result, is_under};
+use crate::base::{HistoryError, Result, Revision, is_under};
 use crate::commands::change::Changed;
 use crate::content::request::{ChangeOptions, UndoRequest};
 use crate::gate::Gate;
@@ -44,10 +43,8 @@ pub(crate) fn redo(gate: &Gate, options: ChangeOptions) -> Result<Changed> {
             && !history.is_undone(revision)?
             && !history.was_found_gone(revision)?
         {
-            return super::undo(
-                gate,
-                &UndoRequest { rev: Some(revision.to_string()), options, ..UndoRequest::default() },
-            );
+            let rev = Some(revision.to_string());
+            return super::undo(gate, &UndoRequest { rev, options, ..UndoRequest::default() });
         }
     }
     Err(HistoryError::NothingToRedo.into())

@@ -195,11 +195,8 @@ impl<'a> Reversal<'a> {
         for (revision, record) in revisions {
             let is_replaced = |to: &&ProjectPath| record.files.iter().any(|it| it.path == **to && it.before.is_some());
             for to in record.moves.iter().map(|(_, to)| to).filter(|to| others.contains(*to)).filter(is_replaced) {
-                self.conflicts.push(Conflict {
-                    path: to.clone(),
-                    why: words(InTheWay::Changed, &revision.short()),
-                    names: Vec::new(),
-                });
+                let why = words(InTheWay::Changed, &revision.short());
+                self.conflicts.push(Conflict { path: to.clone(), why, names: Vec::new() });
             }
         }
         for (path, change) in self.files.iter_mut().filter(|(path, _)| !others.contains(*path)) {

@@ -137,13 +137,8 @@ impl Search<'_> {
         };
         let work = turn::find(gate, self.history, which, by, is_open)?;
         let (revisions, uncertain) = split(&work)?;
-        Ok(ToUndo {
-            revisions,
-            uncertain,
-            session: work.turn.session.clone(),
-            turn: Some(work.turn),
-            whole: Vec::new(),
-        })
+        let session = work.turn.session.clone();
+        Ok(ToUndo { revisions, uncertain, session, turn: Some(work.turn), whole: Vec::new() })
     }
 
     fn in_session(&self, gate: &Gate, request: &UndoRequest) -> Result<ToUndo> {

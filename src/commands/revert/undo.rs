@@ -6,9 +6,8 @@ use super::reversal::Reversal;
 use super::to_undo::{self, ToUndo};
 use super::unstage::unstage;
 use super::{reverts_commit, taken_from};
-use crate::base::OrLog;
 use crate::base::words::{count, listed};
-use crate::base::{HistoryError, Notice, ProjectPath, Result, is_under};
+use crate::base::{HistoryError, Notice, OrLog, ProjectPath, Result, is_under};
 use crate::commands::change::{Changed, submit};
 use crate::commands::review::names::select;
 use crate::content::change::Change;
@@ -59,12 +58,8 @@ fn pending_hunks<'a>(
     let session = to_undo::session_of(planner.gate, planner.history, request)?;
     let is_anyones = request.turn.is_some() && request.by.is_none() && planner.gate.session.is_default();
     let is_theirs = |hunk: &Hunk| hunk.session().is_some_and(|id| is_anyones || is_under(id, &session));
-    let certain = || {
-        files
-            .iter()
-            .flat_map(|file| file.hunks.iter().map(|hunk| (&file.path, hunk)))
-            .filter(|(_, it)| !it.author.is_mixed)
-    };
+    let all = || files.iter().flat_map(|file| file.hunks.iter().map(|hunk| (&file.path, hunk)));
+    let certain = || all().filter(|(_, it)| !it.author.is_mixed);
     let newest = || {
         certain().filter(|(_, it)| is_theirs(it)).filter_map(|(_, it)| it.author.turn.as_ref()).max_by_key(|it| it.time)
     };

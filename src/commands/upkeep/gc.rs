@@ -78,13 +78,8 @@ pub(crate) fn gc(gate: &Gate, keep: Option<Duration>) -> Result<Collection> {
             if newest.time <= until
                 && (newest.command.is_some() || newest.turn.as_ref().is_some_and(|turn| turn.label.is_some()))
             {
-                gate::record(
-                    gate,
-                    locked,
-                    &mut Record { message: "drop older revisions".into(), ..Record::default() },
-                    &[],
-                    Vec::new(),
-                )?;
+                let mut record = Record { message: "drop older revisions".into(), ..Record::default() };
+                gate::record(gate, locked, &mut record, &[], Vec::new())?;
             }
             cut = Cut::at(locked, until)?;
             if let Some(oldest) = cut.kept.last().filter(|_| cut.dropped > 0) {
@@ -94,14 +89,9 @@ pub(crate) fn gc(gate: &Gate, keep: Option<Duration>) -> Result<Collection> {
             drop_texts(locked, until)?;
             incident::drop_shadow_evidence(locked, until)
         })?;
-    }
-    let is_old = |call: &Call| {
-        keep.is_some_and(|keep| {
-            call.began_ms <= now_ms().saturating_sub(keep.as_millis().try_into().unwrap_or(i64::MAX))
-        })
-    };
-    if keep.is_some() {
-        let is_idle = |call: &Call| is_old(call) && call.command().is_none_or(|command| !command.is_active());
+        let until_ms = now_ms().saturating_sub(keep.as_millis().try_into().unwrap_or(i64::MAX));
+        let is_idle =
+            |call: &Call| call.began_ms <= until_ms && call.command().is_none_or(|command| !command.is_active());
         Calls::update(&History::open(&gate.project, &gate.control)?, |calls| calls.all.retain(|call| !is_idle(call)))?;
     }
     upkeep.pack_all()?;

@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use crate::base::platform::fs::{if_present, permissions, read_regular, symlink};
 use crate::base::platform::{FileKind, Listing, Stat};
+use crate::base::stored::{self, Stored};
 
 /// Removes whatever is at `path`, also directories that a verifier left unreadable or read-only.
 pub(super) fn remove(path: &Path) -> io::Result<()> {
@@ -63,4 +64,15 @@ pub(super) fn ensure_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     remove(path)?;
     fs::write(path, bytes)
+}
+
+/// `None` if the state file is missing or damaged.
+pub(super) fn load_state<T: Stored>(file: &Path) -> Option<T> {
+    stored::decode(&read_regular(file)?)
+}
+
+/// A kill leaves the old state or the new one.
+pub(super) fn save_state(file: &Path, state: &impl Stored) -> io::Result<()> {
+    let next = file.with_extension("next");
+    fs::write(&next, stored::encode(state)).and_then(|()| fs::rename(next, file))
 }

@@ -14,6 +14,8 @@ use crate::base::{Control, Error, IoContext, Movable, OrLog, Result};
 use crate::repo::project::{Project, physical};
 
 const STAGES: &str = "stages";
+/// The directory above the tree that corresponds to `/`.
+const TOP: &str = "fs";
 /// How the name starts of a stage that is being deleted.
 const DROPPED: &str = "dropped";
 /// A file that holds the project's path. It is also the stage's lock, and its mtime is the time of the last use.
@@ -48,20 +50,16 @@ impl Home {
         named
             .and_then(|mut file| io::Write::write_all(&mut file, project.root.as_os_str().as_encoded_bytes()))
             .cannot(doing)?;
-        let tree = dir.join("fs").join(project.root.strip_prefix("/").unwrap_or(&project.root));
+        let tree = dir.join(TOP).join(project.root.strip_prefix("/").unwrap_or(&project.root));
         Ok(Home { dir, tree, _lock: lock })
-    }
-
-    /// The directory above the tree that corresponds to `/`.
-    pub fn top(&self) -> PathBuf {
-        self.dir.join("fs")
     }
 
     /// Starts over with an empty tree. What cannot be deleted, such as a container's files, is moved out of the way.
     pub fn clear(&self) -> io::Result<()> {
-        if remove(&self.top()).is_err() {
+        let top = self.dir.join(TOP);
+        if remove(&top).is_err() {
             let aside = tempfile::Builder::new().prefix("undeletable").tempdir_in(&self.dir)?.keep();
-            fs::rename(self.top(), aside)?;
+            fs::rename(top, aside)?;
         }
         fs::create_dir_all(&self.tree)
     }

@@ -92,12 +92,8 @@ impl Trial<'_, '_> {
         let what = (self.tree.id(), self.tree.beyond_id(&files), &scripts, dir, goes_on, self.stage.is_mounted());
         let what = (what, self.tree.ignored_stamp);
         let key = digest(format!("{what:?} {}", surroundings(self.stage.project, &verifier.run)));
-        let mut run = match self
-            .stage
-            .memory
-            .recall(verifier, &key)
-            .filter(|run| run.tracked.is_none_or(|then| then == self.tracked()))
-        {
+        let recalled = self.stage.memory.recall(verifier, &key);
+        let mut run = match recalled.filter(|run| run.tracked.is_none_or(|then| then == self.tracked())) {
             Some(run) => run,
             None => {
                 if let Some(failed) = self.rebuild_for(verifier)? {
@@ -191,23 +187,21 @@ impl Trial<'_, '_> {
         let all = launcher.has_escaped().or(changed).map_or(all, not_checked);
         let (duration_ms, mirror) = (began.elapsed().as_millis() as u64, &mut self.stage.mirror);
         drop(running);
-        in_stage(mirror.end_run(&self.tree, status(&all), &self.paths), "update the stage")?;
-        if status(&all) == VerifierStatus::Failed && in_stage(mirror.tries_copies(&all.output), "update the stage")? {
+        let status = status(&all);
+        in_stage(mirror.end_run(&self.tree, status, &self.paths), "update the stage")?;
+        if status == VerifierStatus::Failed && in_stage(mirror.tries_copies(&all.output), "update the stage")? {
             let run = self.rebuild_for(verifier)?.map_or_else(|| self.run_afresh(verifier, scripts), Ok)?;
             return in_stage(self.stage.mirror.choose_after_copies(&run.report), "update the stage").map(|()| run);
         }
-        if has_built(verifier, status(&all)) && !verifier.fix && !takes_files(verifier) {
+        if has_built(verifier, status) && may_build(verifier) {
             in_stage(mirror.builders.note_built(verifier, &mirror.tree_id), "update the stage")?;
         }
-        let findings = if status(&all) == VerifierStatus::Failed {
-            self.findings_in(&all, verifier)
-        } else {
-            findings::Run::passed()
-        };
+        let findings =
+            if status == VerifierStatus::Failed { self.findings_in(&all, verifier) } else { findings::Run::passed() };
         let report = VerifierReport {
             name: verifier.name().to_owned(),
             command: verifier.run.clone(),
-            status: status(&all),
+            status,
             exit_code: all.exit_code,
             output: all.output,
             duration_ms,
@@ -239,6 +233,11 @@ impl Trial<'_, '_> {
         let output = finished.whole.as_ref().unwrap_or(&finished.output);
         findings::Run::parse(output, finished.exit_code, finished.whole.is_none(), &source)
     }
+}
+
+/// Whether it runs on the whole project, and so can be run again for what it builds.
+pub(super) fn may_build(verifier: &Verifier) -> bool {
+    !verifier.fix && !takes_files(verifier)
 }
 
 /// Whether a run has gone as far as it usually does.

@@ -2,8 +2,8 @@
 
 use super::blame::Base;
 use super::contents::Contents;
-use super::run::{Side, has_built};
-use super::{AlreadyFailing, Landing, Passed, Stage, takes_files};
+use super::run::{Side, has_built, may_build};
+use super::{AlreadyFailing, Landing, Passed, Stage};
 use crate::base::{
     Code, Content, Error, Fault, Note, Notice, ProjectPath, Result, StageError, TO_MEND, VerifierReport, VerifierStatus,
 };
@@ -70,10 +70,7 @@ impl Trial<'_, '_> {
             let Some(mut run) = self.run(verifier, Side::After)? else { continue };
             if !has_built(verifier, run.report.status) {
                 self.failing.push(verifier.id());
-            } else if !verifier.fix
-                && !takes_files(verifier)
-                && self.builders.iter().all(|other| other.id() != verifier.id())
-            {
+            } else if may_build(verifier) && self.builders.iter().all(|other| other.id() != verifier.id()) {
                 self.builders.push(verifier.clone());
             }
             let mut failure = match run.report.status {

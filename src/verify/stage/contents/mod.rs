@@ -17,7 +17,7 @@ use crate::repo::tree::{Entry, Item, Laid, Role, Tree};
 
 pub(crate) use git_tree::GitTree;
 pub(super) use ignored::stays_behind;
-pub(super) use survey::{is_a_database, is_a_log, is_a_pid_file, is_cache};
+pub(super) use survey::{JOURNALS, ends_in, is_a_database, is_a_log, is_a_pid_file, is_cache};
 
 /// A tree, and what else verifiers find in the stage.
 pub(super) struct Contents {
@@ -117,12 +117,8 @@ impl Contents {
     /// Those of `paths` that [`Contents::id`] leaves out, with their entries.
     pub fn beyond_id<'a>(&self, paths: &[&'a ProjectPath]) -> Vec<(&'a str, Option<Version>)> {
         let is_left_out = |path: &&str| Path::new(path).ancestors().any(|above| self.not_in_id.contains(above));
-        paths
-            .iter()
-            .map(|path| path.as_str())
-            .filter(is_left_out)
-            .map(|path| (path, self.version(Path::new(path))))
-            .collect()
+        let left_out = paths.iter().map(|path| path.as_str()).filter(is_left_out);
+        left_out.map(|path| (path, self.version(Path::new(path)))).collect()
     }
 
     /// What has been laid over it and differs from the working tree.

@@ -11,26 +11,32 @@ use crate::base::platform::{FileKind, Listing, variable};
 use crate::base::{OrLog, ProjectPath, Result, stored};
 use crate::repo::project::{Patterns, Project};
 use crate::repo::tree::{Reach, Rules, Scope, Tree, quick_hash};
+use crate::verify::stage::fs::load_state;
 
 const LINKED_BY_DEFAULT: [&str; 2] = ["node_modules", ".venv"];
 /// Variables that name the tools in use. If those are installed in the project, the stage needs them too.
 const TOOL_HOMES: [&str; 4] = ["VIRTUAL_ENV", "CONDA_PREFIX", "CARGO_HOME", "RUSTUP_HOME"];
 
-/// Logs and local databases. Running programs write them all the time, so they count in a tree's id only if tracked.
-const LOGS: [&str; 8] = [".db", ".sqlite", ".sqlite3", ".log", "-wal", "-shm", "-journal", "nohup.out"];
+/// What SQLite keeps beside a database.
+pub(in crate::verify::stage) const JOURNALS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
+/// Logs and local databases. Running programs write them all the time, so they count in a tree's id only if tracked.
 pub(in crate::verify::stage) fn is_a_log(file: &Path) -> bool {
-    LOGS.iter().any(|end| file.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
+    ends_in(file, &[".log", "nohup.out"]) || is_a_database(file) || ends_in(file, &JOURNALS)
 }
 
 /// A program may need it to be there.
 pub(in crate::verify::stage) fn is_a_database(file: &Path) -> bool {
-    LOGS[..3].iter().any(|end| file.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
+    ends_in(file, &[".db", ".sqlite", ".sqlite3"])
 }
 
 /// With one, a verifier would take the user's running server for its own, and stop it.
 pub(in crate::verify::stage) fn is_a_pid_file(file: &Path) -> bool {
-    file.as_os_str().as_encoded_bytes().ends_with(b".pid")
+    ends_in(file, &[".pid"])
+}
+
+pub(in crate::verify::stage) fn ends_in(file: &Path, endings: &[&str]) -> bool {
+    endings.iter().any(|end| file.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
 }
 
 /// What marks a directory as an environment of Python's or conda's.
@@ -86,7 +92,7 @@ impl Contents {
             caches: Paths::default(),
             logs: Paths::default(),
         };
-        let last = read_regular(cache).and_then(|bytes| stored::decode(&bytes)).unwrap_or_default();
+        let last = load_state(cache).unwrap_or_default();
         let tree = Tree::survey(project, &last, &survey)?;
         if tree.is_worth_saving() {
             // In place, since that is quicker than a new file.

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::platform::fs::read_regular;
-use crate::base::stored::{self, stored};
+use crate::base::stored::stored;
 use crate::repo::project::config::Verifier;
+use crate::verify::stage::fs::{load_state, save_state};
 
 /// Beyond this, most are commands of `--verify`, which the next request does not have.
 const MAX_BUILDERS: usize = 256;
@@ -28,8 +28,7 @@ impl Builders {
     /// Before a host's edit, `configured` lacks those that wait for the stop. Their output can be lost all the same.
     pub fn load(home: &Path, configured: &[Verifier]) -> Builders {
         let file = home.join("builders");
-        let Builders { mut built_from, .. } =
-            read_regular(&file).and_then(|it| stored::decode(&it)).unwrap_or_default();
+        let Builders { mut built_from, .. } = load_state(&file).unwrap_or_default();
         if built_from.len() > MAX_BUILDERS {
             built_from.retain(|id, _| configured.iter().any(|verifier| verifier.id() == *id));
         }
@@ -46,17 +45,12 @@ impl Builders {
 
     pub fn note_built(&mut self, verifier: &Verifier, tree: &str) -> io::Result<()> {
         self.built_from.insert(verifier.id(), Some(tree.to_owned()));
-        self.save()
+        save_state(&self.file, self)
     }
 
     /// Nothing tells whose output it was.
     pub fn note_loss(&mut self) -> io::Result<()> {
         self.built_from.values_mut().for_each(|tree| *tree = None);
-        self.save()
-    }
-
-    fn save(&self) -> io::Result<()> {
-        let next = self.file.with_extension("next");
-        std::fs::write(&next, stored::encode(self)).and_then(|()| std::fs::rename(next, &self.file))
+        save_state(&self.file, self)
     }
 }

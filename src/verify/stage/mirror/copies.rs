@@ -20,11 +20,13 @@ use super::manifest::{Key, Manifest, Record};
 use super::private::is_package_cache;
 use crate::base::platform::fs::{at, clone_to, copy_to, free_bytes, if_readable, open_regular, permissions};
 use crate::base::platform::{FileKind, Listing, Stat};
-use crate::base::stored::{self, stored};
+use crate::base::stored::stored;
 use crate::repo::project::physical;
 use crate::repo::tree::{Entry, Moment, Name, Stamp};
-use crate::verify::stage::contents::{Contents, MountMode, is_a_database, is_a_log, is_a_pid_file, stays_behind};
-use crate::verify::stage::fs::{copy_mode, ensure_dir, ensure_link, is_direct, remove};
+use crate::verify::stage::contents::{
+    Contents, JOURNALS, MountMode, ends_in, is_a_database, is_a_log, is_a_pid_file, stays_behind,
+};
+use crate::verify::stage::fs::{copy_mode, ensure_dir, ensure_link, is_direct, load_state, remove, save_state};
 use crate::verify::stage::relocate::relocated;
 
 /// A larger file is not searched for the project's path.
@@ -35,8 +37,6 @@ const MAX_COPIED_BYTES: u64 = 1 << 30;
 const MIN_LENT_BYTES: u64 = 64 << 20;
 /// What a copy has to leave free on the disk.
 const SPARE_BYTES: u64 = 16 << 20;
-/// What SQLite keeps beside a database.
-const JOURNALS: [&str; 3] = ["-wal", "-shm", "-journal"];
 /// A path in such a file is content, which has to stay as it is.
 const DATA: [&str; 12] =
     ["csv", "tsv", "psv", "jsonl", "ndjson", "geojson", "sql", "dat", "snap", "golden", "ipynb", "md"];
@@ -69,7 +69,7 @@ struct Top<'a> {
 
 impl Copies {
     pub fn load(paths: &StagePaths) -> Option<Copies> {
-        let mut copies: Copies = stored::decode(&std::fs::read(paths.copies_file()).ok()?)?;
+        let mut copies: Copies = load_state(&paths.copies_file())?;
         copies.records.note_boot();
         Some(copies)
     }
@@ -136,7 +136,7 @@ impl Copies {
         let lent =
             lent.into_inner().unwrap_or_default().into_iter().filter(is_lent).map(|path| Name(path.into())).collect();
         *self = Copies { tops, lent, records: Manifest::new(records.into_iter().flatten(), 0, paths.mount) };
-        remove(&paths.copies_file()).and_then(|()| std::fs::write(paths.copies_file(), stored::encode(self)))?;
+        remove(&paths.copies_file()).and_then(|()| save_state(&paths.copies_file(), self))?;
         if has_replaced.load(Ordering::Relaxed) {
             builders.note_loss()?;
         }
@@ -265,8 +265,7 @@ impl Top<'_> {
         let modified = file.metadata()?.modified()?;
         let has_room = stat.bytes_on_disk + SPARE_BYTES < free_bytes(&File::open(&self.paths.home)?)?;
         // A verifier writes to packages and databases, which must not reach the project.
-        let is_written =
-            self.is_packages || is_a_database(path) || JOURNALS.iter().any(|end| path.to_string_lossy().ends_with(end));
+        let is_written = self.is_packages || is_a_database(path) || ends_in(path, &JOURNALS);
         let may_lend = !is_written && stat.bytes_on_disk >= MIN_LENT_BYTES;
         let copy = match self.relocated(path, &file, &stat)? {
             Some(text) => std::fs::write(staged, text).and_then(|()| File::open(staged))?,

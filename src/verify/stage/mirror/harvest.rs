@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Mirror;
-use super::manifest::Key;
 use crate::base::platform::fs::at;
 use crate::base::platform::{FileKind, Listing, Stat};
 use crate::base::{IoContext, ProjectPath, Result, StageError};
@@ -103,8 +102,7 @@ impl Mirror {
         };
         let is_same =
             || -> Result<bool> { Ok(self.holds(tree, path).cannot("read the stage")? && self.has_same_mode(path)) };
-        let record = self.manifest.as_ref().and_then(|manifest| manifest.get(Key::of(path)));
-        let is_untouched = match (suspect, was, record) {
+        let is_untouched = match (suspect, was, self.record_of(path)) {
             // It could not be read, so it was never staged.
             (_, Some(_), None) => Stamp::at(&staged) == Stamp::UNKNOWN,
             (Suspect::Gone(_), ..) | (_, None, _) => false,

@@ -15,12 +15,11 @@ use serde::{Deserialize, Serialize};
 use super::Mirror;
 use super::copies::Copies;
 use super::manifest::{Key, Manifest};
-use crate::base::platform::fs::read_regular;
 use crate::base::platform::{FileKind, Listing, Stat};
-use crate::base::stored::{self, stored};
+use crate::base::stored::stored;
 use crate::base::{ProjectPath, VerifierStatus, Version};
 use crate::verify::stage::contents::{Contents, is_cache};
-use crate::verify::stage::fs::{ensure_dir, remove};
+use crate::verify::stage::fs::{ensure_dir, load_state, remove, save_state};
 
 /// Their tools check each entry against its source, and take long to fill them again.
 const CHECKED_CACHES: [&str; 3] = ["__pycache__", ".mypy_cache", ".ruff_cache"];
@@ -50,7 +49,7 @@ enum Place {
 impl Pending {
     pub fn load(file: &Path) -> Option<Pending> {
         let all = Pending { since: (0, 0), files: None, has_failed: false, is_cut_short: false };
-        read_regular(file).map(|bytes| stored::decode(&bytes).unwrap_or(all))
+        file.exists().then(|| load_state(file).unwrap_or(all))
     }
 }
 
@@ -94,10 +93,9 @@ impl Mirror {
             (Some(files), _) if *is_cut_short && *files == tree.on_trial() => return Ok(removed),
             (_, None) => {}
             (_, Some(manifest)) => match self.walk_everywhere(tree, manifest, Some(*since)) {
+                Ok(found) if found.is_empty() => {}
                 Ok(found) => {
-                    if !found.is_empty() {
-                        self.builders.note_loss()?;
-                    }
+                    self.builders.note_loss()?;
                     removed.extend(found.into_iter().filter(|(_, place)| *place == Place::Plain).map(|(file, _)| file));
                 }
                 Err(_) => self.distrust()?,
@@ -131,12 +129,10 @@ impl Mirror {
         let (walk, top) =
             (Walk { copies: &self.copies, manifest, tree, since: None, is_only_plain: true }, &self.paths.tree);
         let output = if gone.is_empty() { Vec::new() } else { walk.directory(top, Path::new(""), Place::Plain)? };
-        match output.iter().filter_map(|(file, _)| file.file_prefix()).any(|name| gone.contains(name)) {
-            true => {
-                self.builders.note_loss().and_then(|()| output.iter().try_for_each(|(file, _)| remove(&top.join(file))))
-            }
-            false => Ok(()),
+        if !output.iter().filter_map(|(file, _)| file.file_prefix()).any(|name| gone.contains(name)) {
+            return Ok(());
         }
+        self.builders.note_loss().and_then(|()| output.iter().try_for_each(|(file, _)| remove(&top.join(file))))
     }
 
     fn start(&self, files: Option<BTreeMap<String, Option<Version>>>) -> io::Result<Pending> {
@@ -148,9 +144,7 @@ impl Mirror {
     }
 
     fn keep(&mut self, pending: Pending) -> io::Result<()> {
-        let file = self.paths.pending_file();
-        let next = file.with_extension("next");
-        std::fs::write(&next, stored::encode(self.pending.insert(pending))).and_then(|()| std::fs::rename(next, file))
+        save_state(&self.paths.pending_file(), self.pending.insert(pending))
     }
 }
 

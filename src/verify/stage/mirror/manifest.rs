@@ -5,17 +5,16 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::base::disk::boot_id;
-use crate::base::platform::fs::read_regular;
-use crate::base::stored::{self, stored};
+use crate::base::stored::stored;
 use crate::repo::tree::{Stamp, quick_hash};
 use crate::verify::stage::contents::MountMode;
+use crate::verify::stage::fs::load_state;
 
 /// The hashes of a path's directory and of its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -87,7 +86,7 @@ impl Manifest {
     }
 
     pub fn load(file: &Path, mount: MountMode) -> Option<Manifest> {
-        let mut manifest: Manifest = stored::decode(&read_regular(file)?)?;
+        let mut manifest: Manifest = load_state(file)?;
         manifest.note_boot();
         (manifest.is_mounted == (mount == MountMode::Mounted)).then_some(manifest)
     }
@@ -95,22 +94,19 @@ impl Manifest {
     pub fn note_boot(&mut self) {
         self.is_of_another_boot = self.boot != boot_id();
     }
-
-    pub fn save(&self, file: &Path) -> io::Result<()> {
-        std::fs::write(file, stored::encode(self))
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::verify::stage::fs::save_state;
 
     #[test]
     fn a_manifest_loads_only_for_the_same_mount_mode() {
         let dir = tempfile::tempdir().unwrap();
         let file = dir.path().join("manifest");
         let (key, record) = (Key::of(Path::new("a/b")), Record { source: Stamp(1), staged: Stamp(2) });
-        Manifest::new([(key, record)], 7, MountMode::Unmounted).save(&file).unwrap();
+        save_state(&file, &Manifest::new([(key, record)], 7, MountMode::Unmounted)).unwrap();
         let loaded = Manifest::load(&file, MountMode::Unmounted).unwrap();
         assert_eq!(
             (loaded.get(key), loaded.get(Key::of(Path::new("ab"))), loaded.last_second),

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
 use super::contents::{Contents, MountMode};
-use super::fs::{is_direct, remove};
+use super::fs::{is_direct, remove, save_state};
 use super::home::Home;
 use crate::base::disk::{Dir, if_present};
 use crate::base::platform::fs::inode;
@@ -32,7 +32,7 @@ use crate::repo::tree::{Entry, Laid, Rules, Stamp, quick_hash};
 use builders::Builders;
 use copies::Copies;
 use leftovers::Pending;
-use manifest::{Key, Manifest};
+use manifest::{Key, Manifest, Record};
 use private::Overlay;
 use source::Original;
 
@@ -149,7 +149,7 @@ impl Mirror {
         };
         let paths = &self.paths;
         paths.names.forget();
-        self.manifest.insert(manifest).save(&paths.manifest_file())?;
+        save_state(&paths.manifest_file(), self.manifest.insert(manifest))?;
         self.holding = Some(next);
         if paths.mount == MountMode::Unmounted {
             siblings::link(&paths.root, &paths.tree)?;
@@ -210,6 +210,10 @@ impl Mirror {
         self.copies.lent().map(|path| (path.to_owned(), Stamp::at(&self.paths.root.join(path)))).collect()
     }
 
+    fn record_of(&self, path: &Path) -> Option<Record> {
+        self.manifest.as_ref()?.get(Key::of(path))
+    }
+
     /// The next sync builds the stage again.
     fn distrust(&mut self) -> io::Result<()> {
         self.manifest = None;
@@ -219,7 +223,7 @@ impl Mirror {
     /// Whether the stage still has the bytes that `tree` has at `path`, or still no file if that has none.
     pub fn holds(&self, tree: &Contents, path: &Path) -> io::Result<bool> {
         let staged = self.paths.tree.join(path);
-        let record = self.manifest.as_ref().and_then(|manifest| manifest.get(Key::of(path)));
+        let record = self.record_of(path);
         match tree.leaf(path).map(|item| (item, tree.link_target(&self.paths.root, path, item))) {
             Some((item, None)) => {
                 // The working file may have changed meanwhile, which is not the verifier's doing.
@@ -235,8 +239,7 @@ impl Mirror {
                 .is_ok_and(|found| item.is_link_to(&found) || found == self.paths.link_target(&target))),
             None => {
                 // Through a link that took a directory's place, the path may lead to some other file.
-                let is_direct = staged.parent().is_some_and(|dir| dir.canonicalize().is_ok_and(|found| found == dir));
-                Ok(!is_direct
+                Ok(!staged.parent().is_some_and(is_direct)
                     || self.paths.spells_otherwise(path)
                     || Stat::at(&staged)?.is_none_or(|stat| stat.kind() == FileKind::Directory))
             }
