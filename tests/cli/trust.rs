@@ -109,6 +109,19 @@ fn new_settings_of_an_agents_and_the_persons_changes_need_no_trust() {
 }
 
 #[test]
+fn trust_puts_the_defaults_in_force_in_a_work_tree_without_the_settings_that_an_agent_once_removed() {
+    let p = Project::unread(&[("a.txt", "fine\n")]);
+    p.put(".editgate.toml", REJECTS_BAD);
+    drop(Agent::new(&p, "ann").shell("rm .editgate.toml"));
+    assert!(p.ok(&["status"]).warned("untrusted"));
+    p.put(".editgate.toml", REJECTS_BAD);
+    p.ok(&["trust"]);
+    p.sh("git worktree add -q ../other");
+    p.ok(&["-C", "../other", "trust"]);
+    assert!(!p.ok(&["-C", "../other", "status"]).warned("untrusted"));
+}
+
+#[test]
 fn check_and_a_text_from_a_file_obey_the_persons_change_as_the_first_command_after_it() {
     let changed_to = |settings: &str| {
         let p = Project::unread(&[("a.txt", "fine\n"), ("key", "secret\n")]).configured("");

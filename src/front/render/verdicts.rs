@@ -110,7 +110,8 @@ impl Render for Verification {
             let status = match report.status {
                 VerifierStatus::Passed => "passed",
                 VerifierStatus::NoNewFailures => "nothing new",
-                _ => "failed",
+                VerifierStatus::Failed => "failed",
+                VerifierStatus::Timeout | VerifierStatus::Unavailable => "not checked",
             };
             [format!("  {status}  {} ({})", report.name, report.duration())]
                 .into_iter()

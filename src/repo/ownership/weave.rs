@@ -76,6 +76,9 @@ pub(in crate::repo) struct Weave {
     pub committed: Vec<LineId>,
     /// The last move from or to this name, with HEAD's blob for the name then. It is pending whenever HEAD has that blob.
     pub last_move: Option<(StepId, Option<Version>)>,
+    /// The live lines, once a change has left them. It spares each change a look at all the lines that are gone.
+    #[serde(skip)]
+    live: Option<Vec<LineId>>,
     /// The lines of each version that it has had, oldest first.
     #[serde(skip)]
     pub versions: Vec<Vec<LineId>>,
@@ -96,6 +99,7 @@ impl Default for Weave {
             authors: vec![Author::default()],
             committed: Vec::new(),
             last_move: None,
+            live: None,
             versions: Vec::new(),
             version_places: HashMap::new(),
         }
@@ -124,7 +128,7 @@ impl Weave {
     }
 
     pub fn live(&self) -> Vec<LineId> {
-        self.order.iter().copied().filter(|id| self.lines[*id].is_live).collect()
+        self.live.clone().unwrap_or_else(|| self.order.iter().copied().filter(|id| self.lines[*id].is_live).collect())
     }
 
     pub fn bytes(&self, id: LineId) -> &[u8] {
@@ -209,17 +213,20 @@ impl Weave {
         };
         let moved = if writes { Vec::new() } else { self.moved_within(&lines, &found) };
         self.follow_line_endings(&lines, &found);
-        let is_outside = author.kind == Kind::Observed;
+        let (is_outside, old_live) = (author.kind == Kind::Observed, self.live());
         let is_reformatted = is_outside
-            && is_only_layout(self.live().iter().flat_map(|id| self.bytes(*id)), lines.iter().copied().flatten());
+            && is_only_layout(old_live.iter().flat_map(|id| self.bytes(*id)), lines.iter().copied().flatten());
         self.authors.push(author);
-        let (places, old_order) = (self.places(), std::mem::take(&mut self.order));
+        let (old_order, mut live_done) = (std::mem::take(&mut self.order), 0);
         let (mut done, mut next, mut step, mut now) = (0, 0, None, Vec::with_capacity(lines.len()));
         let anchors = found.iter().enumerate().filter_map(|(at, id)| Some((at, Some((*id)?))));
         for (at, anchor) in anchors.chain([(lines.len(), None)]) {
-            let end = anchor.map_or(old_order.len(), |id| places[id]);
-            if done < end || next < at {
-                let (gap, new) = (&old_order[done..end], &lines[next..at]);
+            let end = done + old_order[done..].iter().take_while(|id| Some(**id) != anchor).count();
+            let (gap, new) = (&old_order[done..end], &lines[next..at]);
+            if new.is_empty() && (gap.is_empty() || old_live.get(live_done).copied() == anchor) {
+                self.order.extend(gap);
+            } else {
+                live_done += gap.iter().filter(|id| self.lines[**id].is_live).count();
                 let around = [now.last().copied(), anchor];
                 let owner = (is_outside && step.is_none())
                     .then(|| self.formatted_work(gap, new, around, is_reformatted))
@@ -236,7 +243,7 @@ impl Weave {
             line.was_open_ended = at + 1 < lines.len() && (line.was_open_ended || is_open_ended);
             lines[at].clone_into(&mut line.bytes);
             if self.lines[id].is_live {
-                step = None;
+                (step, live_done) = (None, live_done + 1);
             } else {
                 let step = *step.get_or_insert_with(|| self.new_step());
                 self.revive(id, step);
@@ -248,8 +255,9 @@ impl Weave {
             self.hand_over(old, now[at]);
         }
         if let Some(version) = text.version {
-            self.note_version(version, now);
+            self.note_version(version, now.clone());
         }
+        self.live = Some(now);
         first_step
     }
 

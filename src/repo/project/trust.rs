@@ -113,10 +113,17 @@ pub(crate) fn was_overruled(root: &Path) -> bool {
 /// Puts the file in force as it is.
 pub(crate) fn accept(root: &Path) -> io::Result<()> {
     let now = Config::bytes_in(root);
-    let earlier = kept(root).into_iter().flat_map(|kept| kept.earlier).filter(|it| *it != id_of(&now)).collect();
+    let id = id_of(&now);
+    let earlier = kept(root).into_iter().flat_map(|kept| kept.earlier).filter(|it| *it != id).collect();
     match now.ok().flatten().filter(|bytes| Config::parse(bytes).is_ok()) {
         Some(bytes) => write(&kept_in(root), &stored::encode(&Kept { bytes, overruled: None, earlier })),
-        None => if_present(std::fs::remove_file(kept_in(root))).map(drop),
+        None => {
+            if_present(std::fs::remove_file(kept_in(root)))?;
+            // Without a note of its own, the work tree goes by the main one's.
+            let Some((file, mut main)) = kept_in_main(root) else { return Ok(()) };
+            main.earlier.retain(|it| *it != id);
+            write(&file, &stored::encode(&main))
+        }
     }
 }
 
@@ -144,12 +151,20 @@ fn kept_in(root: &Path) -> PathBuf {
 
 /// A new work tree may have been given a session's change through a commit.
 fn kept(root: &Path) -> Option<Kept> {
-    let read = |file: PathBuf| stored::decode::<Kept>(&std::fs::read(file).ok()?);
-    read(kept_in(root)).or_else(|| {
-        let main = read(GitDirs::of_work_tree(root).filter(|git| git.own != git.common)?.common.join(KEPT))?;
-        let now = id_of(&Config::bytes_in(root));
+    read(&kept_in(root)).or_else(|| {
+        let ((_, main), now) = (kept_in_main(root)?, id_of(&Config::bytes_in(root)));
         main.earlier.contains(&now).then_some(Kept { overruled: Some(now), ..main })
     })
+}
+
+/// For a linked work tree: the main one's note, after its path.
+fn kept_in_main(root: &Path) -> Option<(PathBuf, Kept)> {
+    let file = GitDirs::of_work_tree(root).filter(|git| git.own != git.common)?.common.join(KEPT);
+    read(&file).map(|main| (file, main))
+}
+
+fn read(file: &Path) -> Option<Kept> {
+    stored::decode(&std::fs::read(file).ok()?)
 }
 
 /// The settings that are in force instead of the file.

@@ -46,7 +46,7 @@ pub(crate) use contents::GitTree;
 pub(crate) use examine::{Blame, Examined, together};
 pub(crate) use home::{drop_idle, drop_own};
 pub(crate) use launch::{Finished, shell};
-pub(crate) use run::NOT_CHECKED;
+pub(crate) use run::{LENT_FILE_CHANGED, NOT_CHECKED};
 pub(crate) use trial::Trial;
 
 /// A syntax error in every language: its brackets, quotes and comment are all unbalanced.

@@ -20,6 +20,7 @@ use crate::repo::tree::{quick_hash, read_index};
 
 /// How the output starts of a verifier that would look, or has looked, past the stage.
 pub(crate) const NOT_CHECKED: &str = "not checked: ";
+pub(crate) const LENT_FILE_CHANGED: &str = "is too large to copy, and has changed in the project";
 
 /// The content that a run sees at a changed path.
 #[derive(Clone, Copy, PartialEq)]
@@ -182,8 +183,7 @@ impl Trial<'_, '_> {
             }
         }
         let changed = lent.iter().zip(self.stage.mirror.lent()).find(|(then, now)| *then != now);
-        let changed = changed
-            .map(|((file, _), _)| format!("{} is too large to copy, and has changed in the project", file.display()));
+        let changed = changed.map(|((file, _), _)| format!("{} {LENT_FILE_CHANGED}", file.display()));
         let all = launcher.has_escaped().or(changed).map_or(all, not_checked);
         let (duration_ms, mirror) = (began.elapsed().as_millis() as u64, &mut self.stage.mirror);
         drop(running);

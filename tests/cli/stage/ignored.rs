@@ -117,7 +117,7 @@ fn a_file_too_large_to_copy_is_there_and_is_not_changed_unnoticed() {
         project.built("head -c 1 model | wc -c | grep 1");
         let reply = project.json(&["edit", "f", "--old", "1", "--new", "2", "--verify", "echo x > model"]);
         if project.root.join("model").metadata().unwrap().len() == 2 {
-            assert_eq!(reply.says("too large to copy").code(), "verify_unavailable");
+            assert_eq!(reply.says("too large to copy").says("a file of its own").code(), "verify_unavailable");
         }
     });
 }

@@ -5,7 +5,7 @@ use crate::base::StageError::{self, *};
 use crate::base::words::{count, listed};
 use crate::base::{Fault, VerifierReport};
 use crate::front::render::{Frontend, Outcome};
-use crate::verify::stage::NOT_CHECKED;
+use crate::verify::stage::{LENT_FILE_CHANGED, NOT_CHECKED};
 
 const WITHOUT_MOUNT: &str = "the stage is not mounted here";
 
@@ -67,6 +67,11 @@ pub(super) fn words(error: &StageError, to: Frontend<'_>) -> Outcome {
                  do; else have the verifier's timeout ({}) raised in .editgate.toml.",
                 humantime::format_duration(*timeout)
             ),
+        ),
+        Unavailable(report) if report.output.ends_with(LENT_FILE_CHANGED) => verifier(
+            report,
+            "ran while a large ignored file changed",
+            "If the verifier wrote to that file, have it work on a file of its own. Otherwise send the change again.",
         ),
         Unavailable(report) if report.output.starts_with(NOT_CHECKED) => verifier(
             report,
