@@ -11,8 +11,8 @@ use crate::gate::Answer;
 
 /// Run the guards and verifiers on a git diff, whoever made it
 ///
-/// For a pre-commit hook or CI. Verifiers run on exactly the staged or committed tree. It changes nothing, and needs no
-/// history.
+/// For a pre-commit hook or CI. Verifiers run on exactly the staged or committed tree. It changes no file of yours, and
+/// needs no history.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   editgate check
