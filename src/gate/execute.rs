@@ -157,7 +157,9 @@ impl<'a> Execution<'a> {
                 return Ok(end);
             }
         }
-        let verified = match Verified::judge(planned, stage, self.hold_comes_to(&own), planner.options.dry_run)? {
+        // A host's edit is tried as a dry run, and then written by the host.
+        let is_only_tried = planner.options.dry_run && self.in_transaction != InTransaction::Ignore;
+        let verified = match Verified::judge(planned, stage, self.hold_comes_to(&own), is_only_tried)? {
             Judged::Passed(verified) => verified,
             Judged::Failing(judged) => {
                 let fresh = Transaction { id: fresh_id(), ..Transaction::default() };

@@ -37,14 +37,14 @@ pub(super) enum Judged {
 
 impl Verified {
     /// `hold` is what `on_fail = "hold"` comes to.
-    pub fn judge(planned: Planned, stage: &mut LazyStage<'_>, hold: OnFail, is_dry_run: bool) -> Result<Judged> {
+    pub fn judge(planned: Planned, stage: &mut LazyStage<'_>, hold: OnFail, is_only_tried: bool) -> Result<Judged> {
         let (gate, needs_the_stage) = (stage.gate, planned.needs_the_stage());
         let (mut plan, verifiers) = planned.into_parts();
         if needs_the_stage {
             let proposed = plan.changes.clone();
             let landing = Landing { already_failing: already_failing(&plan), hold };
             let verdict = stage.enter()?.verify(&verifiers, &mut plan.changes, landing)?;
-            if !is_dry_run && verdict.holding.is_empty() {
+            if !is_only_tried && verdict.holding.is_empty() {
                 let note = |history| verdicts::note_passed(&gate.project, &history, &gate.session, &verdict);
                 gate.history().and_then(note).or_log("note the verdicts");
             }

@@ -63,7 +63,7 @@ impl Made {
         let (Some(Revision(onto)), commit, commits) = (self.onto, self.commit.0, project.commits()?) else {
             return Ok(());
         };
-        if head.is_some_and(|head| contains(project, head, commit)) {
+        if head.is_some_and(|head| project.contains(head, commit)) {
             self.unseen = if head == Some(commit) { only_in_git(project, Some(onto), commit)? } else { Vec::new() };
             return Ok(());
         }
@@ -76,11 +76,6 @@ impl Made {
         });
         Ok(())
     }
-}
-
-fn contains(project: &Project, tip: ObjectId, commit: ObjectId) -> bool {
-    let ids = [commit, tip].map(|id| id.to_string());
-    tip == commit || project.git().args(["merge-base", "--is-ancestor"]).args(ids).run().is_ok()
 }
 
 /// The files that `tip` changes although the working ones are as `base` has them, as after `git rm --cached`.
@@ -232,7 +227,7 @@ pub(crate) fn uncovered(gate: &Gate, history: &History) -> Result<Vec<Chain>> {
         let mut chain = Vec::from_iter(std::iter::successors(Some(*tip), earlier));
         while chain.pop_if(|id| coverage.has_commit(steps[id], &gate.session)).is_some() {}
         let Some(oldest) = chain.last() else { continue };
-        let tip = project.head().commit.filter(|head| contains(project, *head, *tip)).unwrap_or(*tip);
+        let tip = project.head().commit.filter(|head| project.contains(*head, *tip)).unwrap_or(*tip);
         let range = range(gate, history, (commits.parents(*oldest).first().copied(), tip), &chain)?;
         chains.push(Chain { range, steps: chain.iter().map(|id| steps[id]).collect() });
     }

@@ -18,7 +18,7 @@ const MAX_REVISIONS: usize = 2_000;
 pub(crate) fn settle(gate: &Gate) {
     let root = &gate.project.root;
     let judged = Config::bytes_in(root).ok();
-    let is_running = Calls::read(&History::path_of(&gate.project)).commands().any(|(_, command)| command.is_active());
+    let is_running = Calls::read(&History::path_of(&gate.project)).has_active_command();
     catch_up(gate);
     let decide = || match is_running && trust::was_overruled(root) || is_a_sessions_change(gate)? {
         _ if Config::bytes_in(root).ok() != judged => Ok(()),

@@ -32,7 +32,9 @@ pub(crate) struct Verdict {
     verifier: String,
     tree: String,
     /// Whose work it was compared without.
-    session: SessionId,
+    pub session: SessionId,
+    /// For a failure: the newest revision then.
+    head: Option<Revision>,
     pub status: VerifierStatus,
     pub is_partial: bool,
     pub findings: Vec<VerifierFinding>,
@@ -45,6 +47,8 @@ pub(crate) struct Standing {
     pub name: String,
     pub verdict: Option<Verdict>,
     pub is_current: bool,
+    /// Each session's newest verdict, if that is a failure. A later pass of other files leaves it standing.
+    pub failures: Vec<Verdict>,
 }
 
 /// Each list has its oldest first.
@@ -190,6 +194,7 @@ pub(crate) fn note<'a>(
         verifier: it.verifier.clone(),
         tree: it.tree.clone(),
         session: session.clone(),
+        head: it.failure.as_ref().and_then(|_| history.head().ok()),
         status: it.report.status,
         is_partial: it.is_partial,
         findings: it.findings.iter().take(MAX_FINDINGS).cloned().collect(),
@@ -210,6 +215,7 @@ pub(crate) fn note_passed(project: &Project, history: &History, session: &Sessio
             verifier: verifier.id(),
             tree: passed.tree.clone(),
             session: session.clone(),
+            head: None,
             status: report.status,
             is_partial: passed.partial.contains(&report.name),
             findings: report.findings.iter().flatten().take(MAX_FINDINGS).cloned().collect(),
@@ -239,9 +245,11 @@ fn add(history: &History, new: Vec<Verdict>) -> Result<()> {
 
 /// For each configured verifier. Also gives the working tree's id, if there is any verdict. It runs none.
 pub(crate) fn standings(project: &Project, history: &History) -> (Vec<Standing>, Option<String>) {
-    let Verdicts(all) = history.state("verdicts").unwrap_or_default();
+    let Verdicts(mut all) = history.state("verdicts").unwrap_or_default();
     let tree =
         (!all.is_empty() && !project.config.verify.is_empty()).then(|| stage::current_tree(project).ok()).flatten();
+    let is_undone = |head| history.is_undone(head).unwrap_or(false);
+    all.retain(|verdict| Some(&verdict.tree) == tree.as_ref() || !verdict.head.is_some_and(is_undone));
     let standings = project.config.verify.iter().map(|verifier| {
         let id = verifier.id();
         let rank = |verdict: &&Verdict| {
@@ -249,11 +257,14 @@ pub(crate) fn standings(project: &Project, history: &History) -> (Vec<Standing>,
             // What is old to one session may be new to another.
             (is_current, is_current && !verdict.status.is_good())
         };
-        let verdict = all.iter().filter(|verdict| verdict.verifier == id).max_by_key(rank);
+        let own = all.iter().filter(|verdict| verdict.verifier == id);
+        let (verdict, mut sessions) = (own.clone().max_by_key(rank), HashSet::new());
+        let newest = own.rev().filter(|verdict| sessions.insert(verdict.session.as_str()));
         Standing {
             name: verifier.name().into(),
             is_current: verdict.is_some_and(|it| rank(&it).0),
             verdict: verdict.cloned(),
+            failures: newest.filter(|verdict| verdict.status == VerifierStatus::Failed).cloned().collect(),
         }
     });
     (standings.collect(), tree)

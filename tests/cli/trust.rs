@@ -117,8 +117,11 @@ fn trust_puts_the_defaults_in_force_in_a_work_tree_without_the_settings_that_an_
     p.put(".editgate.toml", REJECTS_BAD);
     p.ok(&["trust"]);
     p.sh("git worktree add -q ../other");
+    let of_main = || p.root.join(".git/editgate-settings").metadata().unwrap().modified().unwrap();
+    let before = of_main();
     p.ok(&["-C", "../other", "trust"]);
-    assert!(!p.ok(&["-C", "../other", "status"]).warned("untrusted"));
+    p.ok(&["-C", "../other", "record", "--", "touch", "new"]);
+    assert!(!p.ok(&["-C", "../other", "status"]).warned("untrusted") && of_main() == before);
 }
 
 #[test]

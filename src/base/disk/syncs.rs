@@ -9,8 +9,8 @@ use crate::base::platform::Stat;
 use crate::base::platform::process::max_open_files;
 use crate::base::platform::sync::{Depth, HAS_BARRIERS};
 
-/// How many files are open, and synced side by side. A landing has up to twice as many open.
-pub(crate) static MAX_AT_ONCE: LazyLock<usize> = LazyLock::new(|| (max_open_files() / 4).clamp(2, 256));
+/// How many files are open, and synced side by side. A landing has twice as many open, and the program may need most of its limit itself.
+pub(crate) static MAX_AT_ONCE: LazyLock<usize> = LazyLock::new(|| (max_open_files() / 16).clamp(16, 256));
 
 /// Files and directories that are to be synced, in no order.
 #[derive(Default)]

@@ -18,6 +18,7 @@ use crate::repo::git::Run;
 use crate::repo::history::{History, Kind, Turn};
 use crate::repo::project::Project;
 use crate::repo::tree::Store;
+use crate::repo::vault::JOURNALS;
 use crate::repo::vault::{By, Event, LostFile, LostRef, Vault};
 
 /// The newest turn that `is_meant`, and that has destroyed something which only the vault has.
@@ -250,7 +251,7 @@ impl Work<'_> {
 
 /// A SQLite file is only whole together with its log.
 fn database(path: &str) -> String {
-    ["-wal", "-shm"].iter().find_map(|end| path.strip_suffix(end)).unwrap_or(path).to_owned()
+    JOURNALS.iter().find_map(|end| path.strip_suffix(end)).unwrap_or(path).to_owned()
 }
 
 const UNCERTAIN: &str = "someone else may have changed it";

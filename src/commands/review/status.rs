@@ -132,9 +132,10 @@ fn standing(
 ) -> Result<(Vec<Standing>, Vec<ProjectPath>)> {
     let (project, everyone) = (&*gate.project, SessionId::default());
     let ((mut standings, tree), mut unverified) = (verdicts::standings(project, history), BTreeSet::new());
+    let failures = Vec::from_iter(standings.iter().map(|standing| standing.failures.clone()));
     let mut work = Work::among(project, history, &everyone, pending)?;
     work.tree = tree;
-    for (verifier, standing) in project.config.verify.iter().zip(&mut standings) {
+    for ((verifier, standing), failures) in project.config.verify.iter().zip(&mut standings).zip(&failures) {
         let status = standing.verdict.as_ref().filter(|_| standing.is_current).map(|verdict| verdict.status);
         if status == Some(VerifierStatus::Passed) && !stage::takes_files(verifier) {
             continue;
@@ -142,6 +143,13 @@ fn standing(
         // A pass of some files, or of one session's work, is no verdict on the rest.
         work.session = &everyone;
         standing.is_current &= !status.is_some_and(VerifierStatus::is_good) || work.owed_to(verifier).is_empty();
+        for failure in failures.iter().filter(|_| stage::takes_files(verifier)) {
+            work.session = &failure.session;
+            if !standing.is_current && !work.owed_to(verifier).is_empty() {
+                standing.verdict = Some(failure.clone());
+                break;
+            }
+        }
         work.session = &gate.session;
         let owed = work.owed_to(verifier).into_iter().map(|change| change.path);
         unverified.extend(owed.filter(|path| verifier.covers(path.as_str()) && verifier.on_fail != OnFail::Warn));

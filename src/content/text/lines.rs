@@ -76,6 +76,6 @@ pub(super) fn back_lines(bytes: &[u8], offset: usize, lines: usize) -> usize {
 }
 
 /// Each line with its ending.
-pub(super) fn byte_lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn byte_lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     gix::diff::blob::sources::byte_lines(bytes)
 }

@@ -30,7 +30,7 @@ pub(crate) use formatted::without_other_work;
 pub(crate) use hunks::{Hunk, changed_lines, hunks};
 pub(crate) use layout::{has_no_new_words, is_only_layout, share_most_words, without_common_words, words};
 pub(crate) use line_set::{AddedLines, LineSet};
-pub(crate) use lines::{LineEndings, line_at, line_count};
+pub(crate) use lines::{LineEndings, byte_lines, line_at, line_count};
 pub(crate) use listing::{Listing, MAX_READ_BYTES, MAX_READ_LINES};
 pub(crate) use merge::{Merged, as_lines, from_lines, merge, merge_in_our_endings};
 pub(crate) use splice::Splice;

@@ -209,6 +209,10 @@ impl Calls {
         self.all.iter().filter_map(|call| Some((call, call.command()?)))
     }
 
+    pub fn has_active_command(&self) -> bool {
+        self.commands().any(|(_, command)| command.is_active())
+    }
+
     pub fn commands_of<'a>(
         &'a mut self,
         is_wanted: impl Fn(&Call) -> bool + 'a,

@@ -152,7 +152,7 @@ pub(crate) fn advance(gate: &Gate, history: &History, store: &Store, occasion: O
         sorted.next.head = Some(locked.head()?);
     }
     let Sorted { mut next, differences, calls, mut lost, .. } = sorted;
-    let is_anyone_there = !is_first && calls.commands().any(|(_, command)| command.is_active());
+    let is_anyone_there = !is_first && calls.has_active_command();
     let mut commits =
         if is_anyone_there { last.git.commits_until(project, &next.git, last.time_ms) } else { Vec::new() };
     for made in &mut commits {
@@ -226,7 +226,7 @@ impl Calls {
 /// For a command that reports or reverses work: takes a snapshot first, if a call may have changed what no event has told of.
 pub(crate) fn catch_up(gate: &Gate) {
     let calls = Calls::read(&History::path_of(&gate.project));
-    let has_commands = calls.commands().any(|(_, command)| command.is_active());
+    let has_commands = calls.has_active_command();
     let catch_up = || {
         let history = gate.history()?;
         super::hooks::record_written(gate, &history, &calls, |_| true, |_, _| {})?;

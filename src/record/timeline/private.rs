@@ -11,6 +11,7 @@ use crate::gate::Gate;
 use crate::record::calls::{Call, Calls};
 use crate::record::commits::Made;
 use crate::repo::history::{History, Record, Turn};
+use crate::repo::vault::JOURNALS;
 use crate::repo::vault::{By, Changed, LostFile, LostRef, Vault};
 
 /// From this many bytes of old copies on, the agent and the person are told.
@@ -99,7 +100,7 @@ impl Seen<'_> {
                 continue;
             };
 
-            let is_a_journal = ["-wal", "-shm", "-journal"].iter().any(|end| path.ends_with(end));
+            let is_a_journal = JOURNALS.iter().any(|end| path.ends_with(end));
             let is_notable = !old.is_output || is_named && whose.is_some();
             // A test run that rewrites its database is not worth a word.
             let is_news =
@@ -178,7 +179,7 @@ impl Seen<'_> {
     /// Each also with whether its command names it.
     fn with_owners(&self, changed: Vec<Changed>) -> Vec<(Changed, Option<Owner>, bool)> {
         let (Seen { gate, history, calls, .. }, project) = (*self, &*self.gate.project);
-        let is_anyone_there = calls.commands().any(|(_, command)| command.is_active());
+        let is_anyone_there = calls.has_active_command();
         // What lies in a git directory goes with the directory that has that.
         let path_of =
             |change: &Changed| ProjectPath::new(change.path.split("/.git/").next()?).filter(|_| is_anyone_there);

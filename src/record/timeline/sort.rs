@@ -77,7 +77,7 @@ impl Sorted {
         if let Occasion::End(text) = occasion {
             sorted.next.take_as_read(&gate.session, text);
         }
-        let is_anyone_there = sorted.calls.commands().any(|(_, command)| command.is_active()) || !last.open.is_empty();
+        let is_anyone_there = sorted.calls.has_active_command() || !last.open.is_empty();
         // A command may have put a file back as it was before someone's revision.
         if is_first
             || sorted.differences.is_empty()

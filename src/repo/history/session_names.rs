@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{History, Locked};
 use crate::base::disk::Durability;
 use crate::base::stored::{self, stored};
-use crate::base::{HistoryError, Result, is_under, root_of};
+use crate::base::{HistoryError, Result, is_under, keep_latest, root_of};
 use crate::repo::project::Project;
 
 const FILE: &str = "names";
@@ -36,7 +36,7 @@ impl SessionNames {
         let name = names.find(|name| all.0.iter().all(|(other, taken)| taken != name || other == id));
         all.0.retain(|(other, _)| other != id);
         all.0.extend(name.map(|name| (id.to_owned(), name)));
-        all.0.drain(..all.0.len().saturating_sub(MAX_NAMES));
+        keep_latest(&mut all.0, MAX_NAMES);
         history.write_state(FILE, &stored::encode(&all), Durability::Cached).map(drop)
     }
 

@@ -42,8 +42,8 @@ pub(crate) use take_back::{Extent, Unwanted};
 pub(crate) use text::Part;
 pub(crate) use weave::Author;
 
-/// So many files are read side by side. Fewer are not worth the threads.
-const FILES_AT_ONCE: usize = 128;
+/// Reading fewer is not worth starting threads.
+const FILES_FOR_THREADS: usize = 128;
 
 /// The working files that are asked about.
 type Subjects = BTreeMap<ProjectPath, Option<Content>>;
@@ -132,19 +132,24 @@ fn add_if_uncommitted<'a>(
     warnings: &mut Vec<Notice>,
 ) -> Result<()> {
     let (head, mut differing) = (project.head().commit, Vec::new());
-    let load = |path: &&'a ProjectPath| match project.inspect(path) {
-        Ok(DiskEntry::Directory) => (*path, Ok(None)),
-        entry => (*path, entry.and_then(|entry| project.file_in(entry, path)).map(|file| Some(file?.content))),
+    let load = |&(path, stored): &(&'a ProjectPath, Option<State>)| {
+        let now = match project.inspect(path) {
+            Ok(DiskEntry::Directory) => Ok(None),
+            entry => entry.and_then(|entry| project.file_in(entry, path)).map(|file| Some(file?.content)),
+        };
+        // Most are as committed, and their bytes need not be held.
+        let is_committed = |now: &Content| stored == Some(State { mode: now.mode.in_git(), ..now.state() });
+        (!matches!(&now, Ok(Some(now)) if is_committed(now))).then_some((path, now, stored))
     };
-    let paths = Vec::from_iter(paths.filter(|path| project.may_read(path)));
-    let threads = (paths.len() >= FILES_AT_ONCE).then(threads).transpose()?;
-    let load_all = |some: &[&'a ProjectPath]| match &threads {
-        Some(threads) => threads.install(|| some.par_iter().map(load).collect()),
-        None => Vec::from_iter(some.iter().map(load)),
+    let paths = paths.filter(|path| project.may_read(path)).map(|path| Ok((path, commits.state(head, path)?)));
+    let paths = paths.collect::<Result<Vec<_>>>()?;
+    let loaded = match paths.len() {
+        ..FILES_FOR_THREADS => Vec::from_iter(paths.iter().filter_map(load)),
+        _ => threads()?.install(|| paths.par_iter().filter_map(load).collect()),
     };
-    for (path, now) in paths.chunks(FILES_AT_ONCE).flat_map(load_all) {
+    for (path, now, stored) in loaded {
         let is_gone_otherwise = || commits.other_spelling(head, path).is_some() && !project.has_any_spelling(path);
-        match (now, commits.state(head, path)?) {
+        match (now, stored) {
             (Ok(None), None) if is_gone_otherwise() => drop(subjects.insert(path.clone(), None)),
             (Ok(now), stored) if commits.is_verbatim(now.as_ref().map(Content::state), stored) => {}
             (Ok(None), _) if project.is_left_out(path) => {}

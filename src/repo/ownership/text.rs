@@ -49,7 +49,7 @@ impl<'a> Text<'a> {
     }
 
     pub fn lines(&self) -> Vec<&[u8]> {
-        self.header.iter().map(Vec::as_slice).chain(self.body.split_inclusive(|byte| *byte == b'\n')).collect()
+        self.header.iter().map(Vec::as_slice).chain(text::byte_lines(&self.body)).collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The one change that the gate makes to the project's git state, and only when asked: an ordinary `git commit`.
+//! Committing to the project, and only when asked: an ordinary `git commit`.
 
 use std::collections::BTreeSet;
 use std::io::Write;

@@ -89,6 +89,14 @@ impl Project {
         path.ancestors().any(|above| GitDirs::of_work_tree(&self.root.join(above.as_str())).is_some())
     }
 
+    /// Whether `commit` is `tip` or an ancestor of it.
+    pub fn contains(&self, tip: ObjectId, commit: ObjectId) -> bool {
+        let ids = [commit, tip].map(|id| id.to_string());
+        tip == commit
+            || self.commits().is_ok_and(|commits| commits.parents(tip).contains(&commit))
+            || self.git().args(["merge-base", "--is-ancestor"]).args(ids).run().is_ok()
+    }
+
     /// `commit`, and what HEAD has gained since.
     pub fn commits_since(&self, commit: ObjectId) -> Result<HashSet<ObjectId>> {
         let later = self.git().args(["rev-list", &format!("{commit}..HEAD")]).run()?;

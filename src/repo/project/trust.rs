@@ -53,6 +53,13 @@ struct Kept {
 
 stored!(Kept, "settings 1", is_binary = true);
 
+impl Kept {
+    /// No file is as good as an empty one.
+    fn is(&self, file: &Result<Option<Vec<u8>>>) -> bool {
+        file.as_ref().is_ok_and(|file| file.as_deref().unwrap_or_default() == self.bytes)
+    }
+}
+
 impl Obeys {
     pub fn load(&self, root: &Path) -> Result<Config> {
         if self.covers(root) {
@@ -74,8 +81,7 @@ impl Config {
     /// The settings in force.
     pub fn load(root: &Path) -> Result<Config> {
         let now = Config::bytes_in(root);
-        let is_as_kept = |kept: &Kept| now.as_ref().is_ok_and(|now| now.as_ref() == Some(&kept.bytes));
-        match kept(root).filter(|kept| !is_as_kept(kept) || kept.overruled.is_some()) {
+        match kept(root).filter(|kept| !kept.is(&now) || kept.overruled.is_some()) {
             Some(kept) => {
                 let standing =
                     if kept.overruled == Some(id_of(&now)) { Standing::Overruled } else { Standing::InDoubt };
@@ -100,7 +106,7 @@ pub(crate) fn kept_at(root: &Path) -> i64 {
 pub(crate) fn overrule(root: &Path) -> io::Result<()> {
     let Some(mut kept) = kept(root) else { return Ok(()) };
     let now = Config::bytes_in(root);
-    kept.overruled = (!now.as_ref().is_ok_and(|now| now.as_ref() == Some(&kept.bytes))).then(|| id_of(&now));
+    kept.overruled = (!kept.is(&now)).then(|| id_of(&now));
     kept.earlier.extend(kept.overruled.clone().filter(|it| !kept.earlier.contains(it)));
     write(&kept_in(root), &stored::encode(&kept))
 }
@@ -113,16 +119,16 @@ pub(crate) fn was_overruled(root: &Path) -> bool {
 /// Puts the file in force as it is.
 pub(crate) fn accept(root: &Path) -> io::Result<()> {
     let now = Config::bytes_in(root);
-    let id = id_of(&now);
+    let (id, is_missing) = (id_of(&now), matches!(now, Ok(None)));
     let earlier = kept(root).into_iter().flat_map(|kept| kept.earlier).filter(|it| *it != id).collect();
     match now.ok().flatten().filter(|bytes| Config::parse(bytes).is_ok()) {
         Some(bytes) => write(&kept_in(root), &stored::encode(&Kept { bytes, overruled: None, earlier })),
         None => {
             if_present(std::fs::remove_file(kept_in(root)))?;
-            // Without a note of its own, the work tree goes by the main one's.
-            let Some((file, mut main)) = kept_in_main(root) else { return Ok(()) };
-            main.earlier.retain(|it| *it != id);
-            write(&file, &stored::encode(&main))
+            // Without a note of its own, a linked work tree goes by the main one's.
+            let needs_note = is_missing && kept(root).is_some();
+            let no_settings = Kept { bytes: Vec::new(), overruled: None, earlier };
+            if needs_note { write(&kept_in(root), &stored::encode(&no_settings)) } else { Ok(()) }
         }
     }
 }
@@ -151,20 +157,12 @@ fn kept_in(root: &Path) -> PathBuf {
 
 /// A new work tree may have been given a session's change through a commit.
 fn kept(root: &Path) -> Option<Kept> {
-    read(&kept_in(root)).or_else(|| {
-        let ((_, main), now) = (kept_in_main(root)?, id_of(&Config::bytes_in(root)));
+    let read = |file: PathBuf| stored::decode::<Kept>(&std::fs::read(file).ok()?);
+    read(kept_in(root)).or_else(|| {
+        let main = read(GitDirs::of_work_tree(root).filter(|git| git.own != git.common)?.common.join(KEPT))?;
+        let now = id_of(&Config::bytes_in(root));
         main.earlier.contains(&now).then_some(Kept { overruled: Some(now), ..main })
     })
-}
-
-/// For a linked work tree: the main one's note, after its path.
-fn kept_in_main(root: &Path) -> Option<(PathBuf, Kept)> {
-    let file = GitDirs::of_work_tree(root).filter(|git| git.own != git.common)?.common.join(KEPT);
-    read(&file).map(|main| (file, main))
-}
-
-fn read(file: &Path) -> Option<Kept> {
-    stored::decode(&std::fs::read(file).ok()?)
 }
 
 /// The settings that are in force instead of the file.

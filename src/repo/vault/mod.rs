@@ -25,6 +25,8 @@ pub(crate) use walk::{is_rebuildable, walk};
 
 /// For all copies. Past it, versions of files that still exist go first.
 pub(crate) const MAX_BYTES: u64 = 2 << 30;
+/// How the files beside a SQLite database end.
+pub(crate) const JOURNALS: [&str; 3] = ["-wal", "-shm", "-journal"];
 /// Of one file that still exists.
 const MAX_VERSIONS: usize = 12;
 const INDEX: &str = "vault/index";

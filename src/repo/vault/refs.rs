@@ -82,7 +82,7 @@ impl Vault {
             let is_renamed =
                 || new.is_none() && now.named.iter().any(|(other, id)| id == old && !before.named.contains_key(other));
             let has_only_gained =
-                || new.is_some_and(|new| name.starts_with("refs/heads/") && is_ancestor(project, *old, new));
+                || new.is_some_and(|new| name.starts_with("refs/heads/") && project.contains(new.0, old.0));
             if !is_renamed() && !has_only_gained() {
                 lost.push(LostRef {
                     name: name.clone(),
@@ -207,11 +207,6 @@ impl Project {
             ["rev-list", "--max-count=1", &commit.to_string(), "--not", "--branches", "--tags", "--remotes", "HEAD"];
         self.git().args(words).line().is_ok_and(|line| !line.is_empty())
     }
-}
-
-fn is_ancestor(project: &Project, old: Revision, new: Revision) -> bool {
-    project.commits().is_ok_and(|commits| commits.parents(new.0).contains(&old.0))
-        || project.git().args(["merge-base", "--is-ancestor", &old.to_string(), &new.to_string()]).run().is_ok()
 }
 
 fn was_applied(project: &Project, stash: Revision) -> bool {

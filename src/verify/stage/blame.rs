@@ -33,7 +33,7 @@ pub(super) struct Base {
 pub(super) struct Compared {
     pub comparison: Comparison,
     pub had_passed: bool,
-    /// It has said something, and word for word the same.
+    /// It has said something, and nothing that it does not say at the base.
     pub is_same: bool,
     had_ended_early: bool,
 }
@@ -96,9 +96,7 @@ impl Trial<'_, '_> {
         self.paths = own;
         let without = without?;
         Ok(Compared {
-            is_same: without
-                .as_ref()
-                .is_some_and(|it| it.report.output == run.report.output && !it.report.output.trim().is_empty()),
+            is_same: without.as_ref().is_some_and(|it| says_no_more(&it.report.output, &run.report.output)),
             had_ended_early: without.as_ref().is_some_and(|without| without.findings.has_ended_early()),
             had_passed: without.as_ref().is_none_or(|without| without.report.status == VerifierStatus::Passed),
             comparison: match without {
@@ -135,6 +133,27 @@ impl Trial<'_, '_> {
         self.base.tree = Some(trial.tree);
         Ok(without)
     }
+}
+
+/// Of a formatter's diff, only the changed lines count, since the lines around them may be new.
+fn says_no_more(before: &str, after: &str) -> bool {
+    let changed_lines = |output| {
+        let lines = || str::lines(output).filter(|line| !line.is_empty());
+        let is_a_diff =
+            lines().any(|it| it.starts_with("@@ ")) && lines().all(|it| it.starts_with([' ', '+', '-', '@', '\\']));
+        // A file's name may be followed by a time.
+        let changed = lines().filter(|line| line.starts_with(['+', '-']));
+        let changed = changed.map(|line| line.split('\t').next().filter(|_| is_a_header(line)).unwrap_or(line));
+        is_a_diff.then(|| Vec::from_iter(changed))
+    };
+    match changed_lines(before).zip(changed_lines(after)) {
+        Some((before, after)) => before == after,
+        None => before == after && !after.trim().is_empty(),
+    }
+}
+
+fn is_a_header(line: &str) -> bool {
+    line.starts_with("--- ") || line.starts_with("+++ ")
 }
 
 /// The output of a verifier, as far as it is about `new`.

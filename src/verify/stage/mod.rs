@@ -1,11 +1,12 @@
 //! The isolated worktree in which verifiers run.
 //!
 //! `contents` decides what it should hold, `mirror` puts that on disk, `launch` starts a command there, `trial` runs a
-//! list of verifiers, and `blame` tells which failures are new.
+//! list of verifiers, `build` keeps their output up to date, and `blame` tells which failures are new.
 //!
 //! Nothing here writes to the project. It is no sandbox: a verifier has the user's rights.
 
 mod blame;
+mod build;
 mod command;
 mod contents;
 mod examine;

@@ -6,15 +6,17 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+use super::build::may_build;
+use super::in_stage;
 use super::launch::{Finished, Script, expand};
 use super::memory::surroundings;
 use super::trial::{Purpose, Trial};
-use super::{in_stage, takes_files};
 use crate::base::platform::fs::read_regular;
+use crate::base::words::excerpt;
 use crate::base::{Content, ProjectPath, Result, VerifierReport, VerifierStatus, digest, now};
 use crate::content::change::Change;
 use crate::content::findings::{self, Source};
-use crate::repo::project::config::{OnFail, Verifier, When};
+use crate::repo::project::config::Verifier;
 use crate::repo::project::physical;
 use crate::repo::tree::{quick_hash, read_index};
 
@@ -50,13 +52,6 @@ pub(super) struct Run {
     /// The files under judgement that it has changed. Such a run is not remembered.
     #[serde(skip)]
     pub rewritten: Vec<ProjectPath>,
-}
-
-impl Run {
-    /// If not, it is the failure of an earlier verifier that had to build again.
-    pub fn is_of(&self, verifier: &Verifier) -> bool {
-        self.report.name == verifier.name()
-    }
 }
 
 impl Trial<'_, '_> {
@@ -97,17 +92,19 @@ impl Trial<'_, '_> {
         let mut run = match recalled.filter(|run| run.tracked.is_none_or(|then| then == self.tracked())) {
             Some(run) => run,
             None => {
-                if let Some(failed) = self.rebuild_for(verifier)? {
-                    return Ok(Some(failed));
-                }
-                let run = self.run_afresh(verifier, &scripts)?;
-                if self.stage.mirror.is_exact && run.rewritten.is_empty() && run.is_of(verifier) {
+                let (mut run, failed_build) = self.build_and_run(verifier, &scripts)?;
+                if let Some(VerifierReport { name, output, .. }) = failed_build {
+                    if run.report.status == VerifierStatus::Failed {
+                        let own = &run.report.output;
+                        run.report.output = excerpt(&format!("{own}\n`{name}` has failed before it:\n{output}"));
+                    }
+                } else if self.stage.mirror.is_exact && run.rewritten.is_empty() {
                     self.stage.memory.keep(verifier, key, &run);
                 }
                 run
             }
         };
-        let has_findings = verifier.only_new && run.is_of(verifier) && run.report.status == VerifierStatus::Failed;
+        let has_findings = verifier.only_new && run.report.status == VerifierStatus::Failed;
         run.report.findings = has_findings.then(|| run.findings.findings.iter().map(Into::into).collect());
         Ok(Some(run))
     }
@@ -122,49 +119,14 @@ impl Trial<'_, '_> {
         [file].into_iter().chain(behind).all(|file| !project.config.paths.hide.covers(&file.to_string_lossy()))
     }
 
-    /// Syncs the stage. The verifiers before this one that may have lost their output make it again, whatever their
-    /// `paths`, and so do those whose output is of another tree. If one fails, its run is returned, and stands for this one's.
-    fn rebuild_for(&mut self, verifier: &Verifier) -> Result<Option<Run>> {
-        self.stage.sync(&self.tree)?;
-        let (project, passed) = (self.stage.project, self.builders.clone());
-        let is_earlier = |other: &&Verifier| (&other.run, &other.dir) != (&verifier.run, &verifier.dir);
-        let is_due = |other: &&Verifier| other.when != When::Finish || verifier.when == When::Finish;
-        let configured = project.config.verify.iter().take_while(is_earlier).filter(is_due);
-        for builder in configured.chain(passed.iter().take_while(is_earlier)) {
-            if self.failing.contains(&builder.id())
-                || !self.stage.path().join(builder.dir.as_str()).is_dir()
-                || !self.stage.mirror.builders.has_lost_output(builder) && !self.is_outdated_for(verifier, builder)
-            {
-                continue;
-            }
-            let run = self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
-            if !has_built(builder, run.report.status) && builder.on_fail != OnFail::Warn {
-                return Ok(Some(Run { rewritten: Vec::new(), ..run }));
-            }
-            self.stage.sync(&self.tree)?;
-        }
-        Ok(None)
-    }
-
-    /// Whether `verifier` could be given what `builder` has made of other versions of the files under judgement: since its
-    /// verdict on these was remembered, or since only one of the two has run without the changes.
-    fn is_outdated_for(&self, verifier: &Verifier, builder: &Verifier) -> bool {
-        let (mirror, tree, id) = (&self.stage.mirror, &self.tree, builder.id());
-        // One that judges a single step of a host's does not wait for the whole project.
-        let waits =
-            !takes_files(verifier) || verifier.when == When::Finish || self.builders.iter().any(|it| it.id() == id);
-        waits
-            && mirror.builders.has_built_another_tree(builder, &mirror.tree_id)
-            && self.paths.iter().any(|path| builder.covers(path.as_str()))
-            && self.stage.threads.install(|| mirror.has_output(tree))
-    }
-
     /// The stage has to be synced.
-    fn run_afresh(&mut self, verifier: &Verifier, scripts: &[Script]) -> Result<Run> {
+    pub(super) fn run_afresh(&mut self, verifier: &Verifier, scripts: &[Script]) -> Result<Run> {
         let dir = Path::new(verifier.dir.as_str());
         let has_dir = self.stage.path().join(dir).is_dir();
         in_stage(self.stage.mirror.begin_run(&self.tree), "update the stage")?;
 
+        let began_building = may_build(verifier).then(|| self.stage.mirror.disk_time()).transpose();
+        let began_building = in_stage(began_building, "update the stage")?;
         let running = self.stage.control.activity(&format!("running {}", verifier.name()));
         let (launcher, began) = (self.stage.launcher(&self.tree), Instant::now());
         let not_checked = |why: String| Finished::at_once(126, &format!("{NOT_CHECKED}{why}"));
@@ -190,12 +152,11 @@ impl Trial<'_, '_> {
         let status = status(&all);
         in_stage(mirror.end_run(&self.tree, status, &self.paths), "update the stage")?;
         if status == VerifierStatus::Failed && in_stage(mirror.tries_copies(&all.output), "update the stage")? {
-            let run = self.rebuild_for(verifier)?.map_or_else(|| self.run_afresh(verifier, scripts), Ok)?;
+            self.rebuild_for(verifier)?;
+            let run = self.run_afresh(verifier, scripts)?;
             return in_stage(self.stage.mirror.choose_after_copies(&run.report), "update the stage").map(|()| run);
         }
-        if has_built(verifier, status) && may_build(verifier) {
-            in_stage(mirror.builders.note_built(verifier, &mirror.tree_id), "update the stage")?;
-        }
+        began_building.map(|since| self.note_build(verifier, status, since)).transpose()?;
         let findings =
             if status == VerifierStatus::Failed { self.findings_in(&all, verifier) } else { findings::Run::passed() };
         let report = VerifierReport {
@@ -233,16 +194,6 @@ impl Trial<'_, '_> {
         let output = finished.whole.as_ref().unwrap_or(&finished.output);
         findings::Run::parse(output, finished.exit_code, finished.whole.is_none(), &source)
     }
-}
-
-/// Whether it runs on the whole project, and so can be run again for what it builds.
-pub(super) fn may_build(verifier: &Verifier) -> bool {
-    !verifier.fix && !takes_files(verifier)
-}
-
-/// Whether a run has gone as far as it usually does.
-pub(super) fn has_built(verifier: &Verifier, status: VerifierStatus) -> bool {
-    status == VerifierStatus::Passed || status == VerifierStatus::Failed && verifier.only_new
 }
 
 fn status(finished: &Finished) -> VerifierStatus {

@@ -1,8 +1,9 @@
 //! Running a list of verifiers on one tree: their order, fixers, and what comes of each failure.
 
 use super::blame::Base;
+use super::build::{has_built, may_build};
 use super::contents::Contents;
-use super::run::{Side, has_built, may_build};
+use super::run::Side;
 use super::{AlreadyFailing, Landing, Passed, Stage};
 use crate::base::{
     Code, Content, Error, Fault, Note, Notice, ProjectPath, Result, StageError, TO_MEND, VerifierReport, VerifierStatus,
@@ -78,10 +79,7 @@ impl Trial<'_, '_> {
                     Some(StageError::TimedOut { report: run.report.clone(), timeout: verifier.timeout })
                 }
                 VerifierStatus::Unavailable => Some(StageError::Unavailable(run.report.clone())),
-                // An earlier verifier's findings cannot be compared with this one's.
-                VerifierStatus::Failed if !verifier.only_new || !run.is_of(verifier) => {
-                    Some(self.blame(verifier, run.report.clone())?)
-                }
+                VerifierStatus::Failed if !verifier.only_new => Some(self.blame(verifier, run.report.clone())?),
                 _ => None,
             };
             if failure.is_none() {

@@ -95,15 +95,41 @@ fn output_that_went_with_a_source_is_built_again() {
 }
 
 #[test]
-fn a_builder_that_fails_when_it_is_run_again_refuses_the_change() {
+fn output_is_built_again_once_the_person_has_changed_its_sources() {
     with_a_builder(|project| {
-        project.edit("src/a", "v2", "v3", &["--dry-run"]);
-        project.no_edit("verify_failed", "tool", "true", "echo no compiler; false", &[]).says("no compiler");
+        project.sh("echo v3 > src/a; git commit -qam mine");
+        project.no_edit("verify_failed", "wanted", "v", "v2", &[]);
+        project.edit("wanted", "v", "v3", &[]);
     });
 }
 
 #[test]
-fn a_builder_that_fails_is_blamed_as_itself_before_a_verifier_with_only_new() {
+fn a_builder_that_has_never_run_builds_what_a_later_verifier_lacks() {
+    for only_new in [true, false] {
+        let test = verifier("grep -qf wanted dist/a || { echo 'test:1: error: no match'; false; }");
+        let config = verifier(BUILD) + "paths = [\"src/*\"]\n" + &test + &format!("only_new = {only_new}\n");
+        let project = || Project::new(&[BUILT[0], BUILT[1], ("wanted", "g\n")]).configured(&config);
+        project().no_edit("verify_failed", "wanted", "g", "evil", &[]);
+        project().edit("wanted", "g", "good", &[]);
+        project().ok(&["doctor"]).says("on broken files");
+    }
+}
+
+#[test]
+fn a_build_that_the_person_has_broken_refuses_no_change_that_does_not_need_it() {
+    let build = verifier(&format!("{BUILD}; grep good src/a")) + "paths = [\"src/*\"]\n";
+    let lint = verifier("echo 'notes:1: error: old'; false") + "only_new = true\n";
+    let project =
+        Project::new(&[BUILT[0], BUILT[1], ("notes", "a\n")]).configured(&(build + &verifier("true") + &lint));
+    project.edit("src/a", "good", "good!", &[]);
+    project.put("src/a", "broken\n");
+    project.edit("notes", "a", "a, b", &[]);
+    project.ok(&["read", "src/a"]);
+    project.edit("src/a", "broken", "good again", &[]);
+}
+
+#[test]
+fn a_verifier_that_fails_for_want_of_a_build_shows_why_that_failed() {
     let files = [(".gitignore", "dist\n"), ("src/a", "v1\n"), ("tool", "true\n")];
     let build = verifier("sh tool && mkdir -p dist && cp src/a dist") + "paths = [\"src/*\"]\n";
     let project = Project::new(&files).configured(&(build + &verifier("cat dist/a") + "only_new = true\n"));

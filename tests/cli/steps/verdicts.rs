@@ -37,6 +37,52 @@ fn a_tree_is_judged_once_by_whatever_route_and_verify_judges_it_again() {
 }
 
 #[test]
+fn status_has_the_verdict_on_a_hosts_edit() {
+    let p = Project::unread(&[]).configured("[[verify]]\nrun = 'cat {files}'\n");
+    at_work(&p).write("a", "a\n").unwrap();
+    assert_eq!(verdict(&p), (json!("passed"), json!(true)));
+}
+
+#[test]
+fn a_failure_that_has_been_undone_does_not_come_back_with_the_next_change() {
+    let p = Project::unread(&[("a", "")]).configured("[[verify]]\nrun = '! grep BAD a'\n");
+    let agent = at_work(&p);
+    agent.shell("echo fine >> a");
+    agent.stop().unwrap();
+    agent.prompt("again");
+    agent.shell("echo BAD >> a");
+    assert!(agent.stop().is_err());
+    p.ok(&["undo", "--turn"]);
+    p.put("notes", "mine\n");
+    assert_eq!(verdict(&p), (json!("passed"), json!(false)));
+}
+
+#[test]
+fn a_pass_of_one_sessions_files_leaves_the_failure_of_anothers_standing() {
+    let p = Project::unread(&[]).configured("[[verify]]\nrun = '! grep BAD {files}'\nwhen = 'finish'\n");
+    let (agent, other) = (at_work(&p), Agent::new(&p, "other"));
+    agent.write("a", "BAD\n").unwrap();
+    assert!(agent.stop().is_err());
+    other.prompt("work");
+    other.write("b", "fine\n").unwrap();
+    other.stop().unwrap().ended("passed");
+    assert_eq!(verdict(&p).0, "failed");
+}
+
+#[test]
+fn a_formatters_diff_of_the_persons_line_alone_does_not_send_the_agent_back() {
+    let format = "[[verify]]\nrun = \"tr -s ' ' < a | diff -u a -\"\nwhen = 'finish'\n";
+    let p = Project::unread(&[("a", "one\n")]).configured(format);
+    p.put("a", "one\nmy  line\n");
+    let agent = at_work(&p);
+    agent.shell("printf 'two\\nmy  line\\n' > a");
+    agent.stop().unwrap().ended("failed");
+    agent.prompt("again");
+    agent.shell("echo 'its  line' >> a");
+    assert!(agent.stop().is_err());
+}
+
+#[test]
 fn a_verdict_is_not_reused_once_anything_that_it_may_rest_on_has_changed() {
     let changes = [
         ("echo 2 > notes; git commit -qm other notes", true),

@@ -91,7 +91,7 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
             outcome.next("The file changed after it was staged. Run the command again.")
         }
         (Note::Command { output, .. }, _) => super::change::with_output(outcome, output),
-        (Note::FixedByHook(paths), _) => outcome.next(format!("A hook has changed {}. If that was all it wanted, run this command again.", listed(paths.iter(), 5))),
+        (Note::FixedByHook(paths), _) => outcome.next(format!("A hook has changed {}. If that was all it wanted, run this command again, with the new ids of any hunks.", listed(paths.iter(), 5))),
 (Note::BaseConfig, _) => {
             outcome.next(format!("Correct {CONFIG_FILE} on the base branch: a range is judged by the config of BASE."))
         }

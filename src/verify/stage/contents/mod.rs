@@ -17,7 +17,7 @@ use crate::repo::tree::{Entry, Item, Laid, Role, Tree};
 
 pub(crate) use git_tree::GitTree;
 pub(super) use ignored::stays_behind;
-pub(super) use survey::{JOURNALS, ends_in, is_a_database, is_a_log, is_a_pid_file, is_cache};
+pub(super) use survey::{ends_in, is_a_database, is_a_log, is_a_pid_file, is_cache};
 
 /// A tree, and what else verifiers find in the stage.
 pub(super) struct Contents {

@@ -11,14 +11,12 @@ use crate::base::platform::{FileKind, Listing, variable};
 use crate::base::{OrLog, ProjectPath, Result, stored};
 use crate::repo::project::{Patterns, Project};
 use crate::repo::tree::{Reach, Rules, Scope, Tree, quick_hash};
+use crate::repo::vault::JOURNALS;
 use crate::verify::stage::fs::load_state;
 
 const LINKED_BY_DEFAULT: [&str; 2] = ["node_modules", ".venv"];
 /// Variables that name the tools in use. If those are installed in the project, the stage needs them too.
 const TOOL_HOMES: [&str; 4] = ["VIRTUAL_ENV", "CONDA_PREFIX", "CARGO_HOME", "RUSTUP_HOME"];
-
-/// What SQLite keeps beside a database.
-pub(in crate::verify::stage) const JOURNALS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
 /// Logs and local databases. Running programs write them all the time, so they count in a tree's id only if tracked.
 pub(in crate::verify::stage) fn is_a_log(file: &Path) -> bool {

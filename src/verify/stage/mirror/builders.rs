@@ -1,5 +1,4 @@
-//! Which verifiers have run in the stage, and so may have built what a later one uses: from which tree, and whether that
-//! is still there.
+//! Which verifiers have built something in the stage that a later one may use: from what, and whether it is still there.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -16,41 +15,46 @@ const MAX_BUILDERS: usize = 256;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(in crate::verify::stage) struct Builders {
-    /// By [`Verifier::id`]: the id of the tree that it last ran on. `None` if output has been removed since.
-    built_from: BTreeMap<String, Option<String>>,
+    /// By [`Verifier::id`].
+    last_runs: BTreeMap<String, LastRun>,
     #[serde(skip)]
     file: PathBuf,
 }
 
-stored!(Builders, "builders 2");
+stored!(Builders, "builders 3");
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(in crate::verify::stage) struct LastRun {
+    /// Whether this run or an earlier one has written anything.
+    pub makes_output: bool,
+    /// A hash of the files under its `paths`. `None` if output has been removed since.
+    pub inputs: Option<u64>,
+    pub has_failed: bool,
+}
 
 impl Builders {
     /// Before a host's edit, `configured` lacks those that wait for the stop. Their output can be lost all the same.
     pub fn load(home: &Path, configured: &[Verifier]) -> Builders {
         let file = home.join("builders");
-        let Builders { mut built_from, .. } = load_state(&file).unwrap_or_default();
-        if built_from.len() > MAX_BUILDERS {
-            built_from.retain(|id, _| configured.iter().any(|verifier| verifier.id() == *id));
+        let Builders { mut last_runs, .. } = load_state(&file).unwrap_or_default();
+        if last_runs.len() > MAX_BUILDERS {
+            last_runs.retain(|id, _| configured.iter().any(|verifier| verifier.id() == *id));
         }
-        Builders { built_from, file }
+        Builders { last_runs, file }
     }
 
-    pub fn has_lost_output(&self, verifier: &Verifier) -> bool {
-        self.built_from.get(&verifier.id()) == Some(&None)
+    pub fn last_run(&self, verifier: &Verifier) -> Option<LastRun> {
+        self.last_runs.get(&verifier.id()).copied()
     }
 
-    pub fn has_built_another_tree(&self, verifier: &Verifier, tree: &str) -> bool {
-        matches!(self.built_from.get(&verifier.id()), Some(Some(other)) if other != tree)
-    }
-
-    pub fn note_built(&mut self, verifier: &Verifier, tree: &str) -> io::Result<()> {
-        self.built_from.insert(verifier.id(), Some(tree.to_owned()));
+    pub fn note_run(&mut self, verifier: &Verifier, run: LastRun) -> io::Result<()> {
+        self.last_runs.insert(verifier.id(), run);
         save_state(&self.file, self)
     }
 
     /// Nothing tells whose output it was.
     pub fn note_loss(&mut self) -> io::Result<()> {
-        self.built_from.values_mut().for_each(|tree| *tree = None);
+        self.last_runs.values_mut().for_each(|run| run.inputs = None);
         save_state(&self.file, self)
     }
 }

@@ -23,8 +23,9 @@ use crate::base::platform::{FileKind, Listing, Stat};
 use crate::base::stored::stored;
 use crate::repo::project::physical;
 use crate::repo::tree::{Entry, Moment, Name, Stamp};
+use crate::repo::vault::JOURNALS;
 use crate::verify::stage::contents::{
-    Contents, JOURNALS, MountMode, ends_in, is_a_database, is_a_log, is_a_pid_file, stays_behind,
+    Contents, MountMode, ends_in, is_a_database, is_a_log, is_a_pid_file, stays_behind,
 };
 use crate::verify::stage::fs::{copy_mode, ensure_dir, ensure_link, is_direct, load_state, remove, save_state};
 use crate::verify::stage::relocate::relocated;

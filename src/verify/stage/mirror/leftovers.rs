@@ -92,7 +92,7 @@ impl Mirror {
             (Some(files), _) if files.iter().all(has_landed) => {}
             (Some(files), _) if *is_cut_short && *files == tree.on_trial() => return Ok(removed),
             (_, None) => {}
-            (_, Some(manifest)) => match self.walk_everywhere(tree, manifest, Some(*since)) {
+            (_, Some(manifest)) => match self.walk_everywhere(tree, manifest, *since, true) {
                 Ok(found) if found.is_empty() => {}
                 Ok(found) => {
                     self.builders.note_loss()?;
@@ -105,9 +105,9 @@ impl Mirror {
         remove(&self.paths.pending_file()).map(|()| removed)
     }
 
-    /// Whether any command may have left something in the stage, which holds `tree`.
-    pub fn has_output(&self, tree: &Contents) -> bool {
-        let found = self.manifest.as_ref().and_then(|manifest| self.walk_everywhere(tree, manifest, None).ok());
+    /// Whether any command may have left something in the stage, which holds `tree`, `since` a [`Mirror::disk_time`].
+    pub fn has_output(&self, tree: &Contents, since: (i64, i64)) -> bool {
+        let found = self.manifest.as_ref().and_then(|manifest| self.walk_everywhere(tree, manifest, since, false).ok());
         found.is_none_or(|found| !found.is_empty())
     }
 
@@ -115,9 +115,10 @@ impl Mirror {
         &self,
         tree: &Contents,
         manifest: &Manifest,
-        since: Option<(i64, i64)>,
+        since: (i64, i64),
+        removes: bool,
     ) -> io::Result<Vec<(PathBuf, Place)>> {
-        let walk = Walk { copies: &self.copies, manifest, tree, since, is_only_plain: false };
+        let walk = Walk { copies: &self.copies, manifest, tree, since, removes, is_only_plain: false };
         let overlaid = walk.directory(&self.paths.overlays_dir(), Path::new(""), Place::Shared)?;
         Ok([overlaid, walk.directory(&self.paths.tree, Path::new(""), Place::Plain)?].concat())
     }
@@ -126,8 +127,10 @@ impl Mirror {
     /// goes, or a tool's note of what it has built would no longer be true.
     pub(super) fn drop_orphans(&mut self, tree: &Contents, manifest: &Manifest, gone: &[OsString]) -> io::Result<()> {
         let gone: HashSet<_> = gone.iter().filter_map(|name| Path::new(name).file_prefix()).collect();
-        let (walk, top) =
-            (Walk { copies: &self.copies, manifest, tree, since: None, is_only_plain: true }, &self.paths.tree);
+        let (walk, top) = (
+            Walk { copies: &self.copies, manifest, tree, since: (0, 0), removes: false, is_only_plain: true },
+            &self.paths.tree,
+        );
         let output = if gone.is_empty() { Vec::new() } else { walk.directory(top, Path::new(""), Place::Plain)? };
         if !output.iter().filter_map(|(file, _)| file.file_prefix()).any(|name| gone.contains(name)) {
             return Ok(());
@@ -136,11 +139,15 @@ impl Mirror {
     }
 
     fn start(&self, files: Option<BTreeMap<String, Option<Version>>>) -> io::Result<Pending> {
+        Ok(Pending { since: self.disk_time()?, files, has_failed: false, is_cut_short: false })
+    }
+
+    pub fn disk_time(&self) -> io::Result<(i64, i64)> {
         let clock = self.paths.home.join("clock");
         // A disk may stamp with a coarse clock, unless the last stamp has been looked at.
         let file = std::fs::File::create(&clock)?;
         Stat::of(&file).and_then(|_| file.set_len(1))?;
-        Ok(Pending { since: Stat::of(&file)?.ctime, files, has_failed: false, is_cut_short: false })
+        Ok(Stat::of(&file)?.ctime)
     }
 
     fn keep(&mut self, pending: Pending) -> io::Result<()> {
@@ -153,8 +160,10 @@ struct Walk<'a> {
     copies: &'a Copies,
     manifest: &'a Manifest,
     tree: &'a Contents,
-    /// What is newer is removed. Without it, the walk only lists.
-    since: Option<(i64, i64)>,
+    /// What is older does not count.
+    since: (i64, i64),
+    /// If not, it only lists.
+    removes: bool,
     is_only_plain: bool,
 }
 
@@ -172,7 +181,7 @@ impl Walk<'_> {
         let (mut found, mut dirs) = (Vec::new(), Vec::new());
         for (name, kind) in listing.entries.iter().filter(|_| !self.is_only_plain || place == Place::Plain) {
             let (path, key) = (dir.join(name), key.join(name));
-            let is_written = |stat: Stat| self.since <= Some(stat.ctime) && !self.copies.has(key, &stat);
+            let is_written = |stat: Stat| self.since <= stat.ctime && !self.copies.has(key, &stat);
             if *kind == FileKind::Directory {
                 // Rustc finds its entries by a hash of their input.
                 let is_rustcs = place == Place::Cache && name == "incremental";
@@ -180,14 +189,14 @@ impl Walk<'_> {
                     is_rustcs || CHECKED_CACHES.iter().any(|cache| name == *cache) || path.as_os_str() == ".git";
                 dirs.extend((!stays).then_some(path));
             } else if !is_placed(key) && listing.stat(name)?.is_some_and(is_written) {
-                self.since.map_or(Ok(()), |_| remove(&full.join(name)))?;
+                self.removes.then(|| remove(&full.join(name))).transpose()?;
                 found.push((path, place));
             }
         }
         drop(listing);
         let inner = dirs.into_par_iter().map(|path| self.directory(top, &path, place));
         found.extend(inner.collect::<io::Result<Vec<_>>>()?.into_iter().flatten());
-        if self.since.is_some_and(|since| own.ctime >= since) && !is_placed(key) {
+        if self.removes && own.ctime >= self.since && !is_placed(key) {
             // This fails, as it should, if older output is left in it.
             let _ = std::fs::remove_dir(&full);
         }

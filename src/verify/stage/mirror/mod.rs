@@ -30,6 +30,7 @@ use crate::repo::project::config::Mount;
 use crate::repo::project::{DiskEntry, Names, Project, folded};
 use crate::repo::tree::{Entry, Laid, Rules, Stamp, quick_hash};
 use builders::Builders;
+pub(super) use builders::LastRun;
 use copies::Copies;
 use leftovers::Pending;
 use manifest::{Key, Manifest, Record};
@@ -47,8 +48,6 @@ pub(super) struct Mirror {
     pending: Option<Pending>,
     /// A hash of the tree that this request last put there. Its verifiers see what the earlier ones have built.
     holding: Option<u64>,
-    /// That tree's id.
-    pub tree_id: String,
     pub builders: Builders,
     /// A verifier is being tried with copies in place of the overlays.
     tries_copies: bool,
@@ -101,7 +100,6 @@ impl Mirror {
             overlays: Vec::new(),
             pending: Pending::load(&paths.pending_file()),
             holding: None,
-            tree_id: String::new(),
             builders: Builders::load(&paths.home, &project.config.verify),
             tries_copies: false,
             paths,
@@ -122,8 +120,7 @@ impl Mirror {
                 other.display()
             )));
         }
-        self.tree_id = tree.id();
-        let next = quick_hash((&self.tree_id, tree.ignored_stamp, tree.laid_versions()));
+        let next = quick_hash((tree.id(), tree.ignored_stamp, tree.laid_versions()));
         let is_new = self.holding.take() != Some(next);
         if !is_direct(&paths.tree) {
             self.distrust()?;
