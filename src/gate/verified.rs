@@ -44,7 +44,9 @@ impl Verified {
             let proposed = plan.changes.clone();
             let landing = Landing { already_failing: already_failing(&plan), hold };
             let verdict = stage.enter()?.verify(&verifiers, &mut plan.changes, landing)?;
-            if !is_only_tried && verdict.holding.is_empty() {
+            // A host may yet not write its edit.
+            let is_in_doubt = hold == OnFail::Warn && verdict.reports.iter().any(|report| !report.status.is_good());
+            if !is_only_tried && !is_in_doubt && verdict.holding.is_empty() {
                 let note = |history| verdicts::note_passed(&gate.project, &history, &gate.session, &verdict);
                 gate.history().and_then(note).or_log("note the verdicts");
             }

@@ -32,9 +32,11 @@ pub(crate) struct Verdict {
     verifier: String,
     tree: String,
     /// Whose work it was compared without.
-    pub session: SessionId,
-    /// For a failure: the newest revision then.
+    session: SessionId,
+    /// For a failure: the newest revision then, and the files of its findings, or else those that were judged.
     head: Option<Revision>,
+    #[serde(default)]
+    pub files: Vec<String>,
     pub status: VerifierStatus,
     pub is_partial: bool,
     pub findings: Vec<VerifierFinding>,
@@ -47,7 +49,7 @@ pub(crate) struct Standing {
     pub name: String,
     pub verdict: Option<Verdict>,
     pub is_current: bool,
-    /// Each session's newest verdict, if that is a failure. A later pass of other files leaves it standing.
+    /// Its failures, newest first. A later pass of other files leaves one standing.
     pub failures: Vec<Verdict>,
 }
 
@@ -90,6 +92,19 @@ pub(crate) struct Accepted {
     head: Option<Revision>,
     /// The ids of the verifiers that have passed it.
     passed: Vec<String>,
+}
+
+impl Verdict {
+    /// Whether it is a failure of work that has been undone, and none of whose files is still as it was.
+    fn is_taken_back(&self, history: &History) -> bool {
+        let Some(head) = self.head.filter(|head| history.is_undone(*head).unwrap_or(false)) else { return false };
+        let has_changed = |path: ProjectPath| {
+            let [then, now] =
+                [history.state_in(head, &path), history.known_state(&path)].map(|it| Some(it.ok()??.version));
+            then != now
+        };
+        !self.files.is_empty() && self.files.iter().all(|file| ProjectPath::new(file).is_some_and(has_changed))
+    }
 }
 
 impl Accepted {
@@ -190,11 +205,20 @@ pub(crate) fn note<'a>(
     session: &SessionId,
     all: impl IntoIterator<Item = &'a Examined>,
 ) -> Result<()> {
+    let files = |it: &Examined| {
+        let found = it.findings.iter().map(|finding| finding.path.clone()).filter(|path| !path.is_empty());
+        let judged = it.paths.iter().map(ToString::to_string).filter(|_| it.findings.is_empty());
+        BTreeSet::from_iter(found.chain(judged).filter(|_| it.failure.is_some()))
+            .into_iter()
+            .take(MAX_FINDINGS)
+            .collect()
+    };
     let verdict = |it: &Examined| Verdict {
         verifier: it.verifier.clone(),
         tree: it.tree.clone(),
         session: session.clone(),
         head: it.failure.as_ref().and_then(|_| history.head().ok()),
+        files: files(it),
         status: it.report.status,
         is_partial: it.is_partial,
         findings: it.findings.iter().take(MAX_FINDINGS).cloned().collect(),
@@ -216,6 +240,7 @@ pub(crate) fn note_passed(project: &Project, history: &History, session: &Sessio
             tree: passed.tree.clone(),
             session: session.clone(),
             head: None,
+            files: Vec::new(),
             status: report.status,
             is_partial: passed.partial.contains(&report.name),
             findings: report.findings.iter().flatten().take(MAX_FINDINGS).cloned().collect(),
@@ -248,8 +273,7 @@ pub(crate) fn standings(project: &Project, history: &History) -> (Vec<Standing>,
     let Verdicts(mut all) = history.state("verdicts").unwrap_or_default();
     let tree =
         (!all.is_empty() && !project.config.verify.is_empty()).then(|| stage::current_tree(project).ok()).flatten();
-    let is_undone = |head| history.is_undone(head).unwrap_or(false);
-    all.retain(|verdict| Some(&verdict.tree) == tree.as_ref() || !verdict.head.is_some_and(is_undone));
+    all.retain(|verdict| Some(&verdict.tree) == tree.as_ref() || !verdict.is_taken_back(history));
     let standings = project.config.verify.iter().map(|verifier| {
         let id = verifier.id();
         let rank = |verdict: &&Verdict| {
@@ -258,13 +282,12 @@ pub(crate) fn standings(project: &Project, history: &History) -> (Vec<Standing>,
             (is_current, is_current && !verdict.status.is_good())
         };
         let own = all.iter().filter(|verdict| verdict.verifier == id);
-        let (verdict, mut sessions) = (own.clone().max_by_key(rank), HashSet::new());
-        let newest = own.rev().filter(|verdict| sessions.insert(verdict.session.as_str()));
+        let verdict = own.clone().max_by_key(rank);
         Standing {
             name: verifier.name().into(),
             is_current: verdict.is_some_and(|it| rank(&it).0),
             verdict: verdict.cloned(),
-            failures: newest.filter(|verdict| verdict.status == VerifierStatus::Failed).cloned().collect(),
+            failures: own.rev().filter(|verdict| verdict.status == VerifierStatus::Failed).cloned().collect(),
         }
     });
     (standings.collect(), tree)

@@ -132,23 +132,20 @@ fn standing(
 ) -> Result<(Vec<Standing>, Vec<ProjectPath>)> {
     let (project, everyone) = (&*gate.project, SessionId::default());
     let ((mut standings, tree), mut unverified) = (verdicts::standings(project, history), BTreeSet::new());
-    let failures = Vec::from_iter(standings.iter().map(|standing| standing.failures.clone()));
     let mut work = Work::among(project, history, &everyone, pending)?;
     work.tree = tree;
-    for ((verifier, standing), failures) in project.config.verify.iter().zip(&mut standings).zip(&failures) {
+    for (verifier, standing) in project.config.verify.iter().zip(&mut standings) {
         let status = standing.verdict.as_ref().filter(|_| standing.is_current).map(|verdict| verdict.status);
         if status == Some(VerifierStatus::Passed) && !stage::takes_files(verifier) {
             continue;
         }
         // A pass of some files, or of one session's work, is no verdict on the rest.
         work.session = &everyone;
-        standing.is_current &= !status.is_some_and(VerifierStatus::is_good) || work.owed_to(verifier).is_empty();
-        for failure in failures.iter().filter(|_| stage::takes_files(verifier)) {
-            work.session = &failure.session;
-            if !standing.is_current && !work.owed_to(verifier).is_empty() {
-                standing.verdict = Some(failure.clone());
-                break;
-            }
+        let owed = BTreeSet::from_iter(work.owed_to(verifier).into_iter().map(|change| change.path.to_string()));
+        standing.is_current &= !status.is_some_and(VerifierStatus::is_good) || owed.is_empty();
+        let failure = standing.failures.iter().find(|failure| failure.files.iter().any(|file| owed.contains(file)));
+        if let Some(failure) = failure.filter(|_| !standing.is_current && stage::takes_files(verifier)) {
+            standing.verdict = Some(failure.clone());
         }
         work.session = &gate.session;
         let owed = work.owed_to(verifier).into_iter().map(|change| change.path);

@@ -22,46 +22,41 @@ pub(super) fn has_built(verifier: &Verifier, status: VerifierStatus) -> bool {
 }
 
 impl Trial<'_, '_> {
-    /// Also gives the report of an earlier verifier that has failed to build.
-    pub(super) fn build_and_run(
-        &mut self,
-        verifier: &Verifier,
-        scripts: &[Script],
-    ) -> Result<(Run, Option<VerifierReport>)> {
-        let mut tried = self.rebuild_for(verifier)?;
-        let (mut run, mut has_new_output) = (self.run_afresh(verifier, scripts)?, false);
-        // One that has yet to pass here may build what is missing. Most build nothing, so they are tried only now.
-        for builder in
-            self.builders_before(verifier).into_iter().filter(|_| run.report.status == VerifierStatus::Failed)
-        {
-            let is_untried = tried.iter().all(|(other, _)| other.id() != builder.id());
-            if is_untried
-                && self.waits_for(verifier, &builder)
-                && self.last_run(&builder).is_none_or(|it| it.has_failed)
-            {
-                let report = self.build(&builder)?;
-                has_new_output |= self.last_run(&builder).is_some_and(|it| it.makes_output && !it.has_failed);
-                tried.push((builder, report));
+    pub(super) fn build_and_run(&mut self, verifier: &Verifier, scripts: &[Script]) -> Result<Run> {
+        let mut failed_build = self.rebuild_for(verifier)?;
+        let (mut run, mut is_outdated) = (self.run_afresh(verifier, scripts)?, false);
+        let has_failed = matches!(run.report.status, VerifierStatus::Failed | VerifierStatus::Unavailable);
+        // One that has never run here may build what is missing. Most build nothing, so they are tried only now.
+        for builder in self.builders_before(verifier).into_iter().filter(|_| has_failed) {
+            if self.waits_for(verifier, &builder) && self.last_run(&builder).is_none() {
+                let (failure, makes_output) = (self.build(&builder)?, self.makes_output(&builder));
+                failed_build = failure.filter(|_| makes_output).or(failed_build);
+                // What a fixer has written has gone from the stage.
+                is_outdated |= makes_output || !run.rewritten.is_empty();
             }
         }
-        if has_new_output {
+        if is_outdated {
             run = self.run_afresh(verifier, scripts)?;
         }
-        tried.retain(|(builder, _)| self.last_run(builder).is_some_and(|it| it.makes_output && it.has_failed));
-        Ok((run, tried.pop().map(|(_, report)| report)))
+        Ok(Run { failed_build, ..run })
     }
 
-    /// Syncs the stage, and has output built again that is gone, or is of other files.
-    pub(super) fn rebuild_for(&mut self, verifier: &Verifier) -> Result<Vec<(Verifier, VerifierReport)>> {
+    /// Syncs the stage, and has output built again that is gone, or is of other files. Gives a build that has failed.
+    pub(super) fn rebuild_for(&mut self, verifier: &Verifier) -> Result<Option<VerifierReport>> {
         self.stage.sync(&self.tree)?;
-        let mut tried = Vec::new();
+        let mut failed_build = None;
         for builder in self.builders_before(verifier) {
-            let is_outdated = |inputs| self.waits_for(verifier, &builder) && inputs != self.inputs_of(&builder);
-            if self.last_run(&builder).is_some_and(|last| last.makes_output && last.inputs.is_none_or(is_outdated)) {
-                tried.push((builder.clone(), self.build(&builder)?));
+            let is_due = |last: LastRun| match last.inputs {
+                Some(inputs) => self.waits_for(verifier, &builder) && inputs != self.inputs_of(&builder),
+                None => last
+                    .failed_on
+                    .is_none_or(|tree| self.waits_for(verifier, &builder) && tree != quick_hash(self.tree.id())),
+            };
+            if self.last_run(&builder).filter(|last| last.makes_output).is_some_and(is_due) {
+                failed_build = self.build(&builder)?.or(failed_build);
             }
         }
-        Ok(tried)
+        Ok(failed_build)
     }
 
     /// After a run that began at `since`, by the disk's clock.
@@ -69,22 +64,31 @@ impl Trial<'_, '_> {
         let (mirror, tree, id) = (&self.stage.mirror, &self.tree, builder.id());
         // The last one has nobody to build for, so no time is spent on finding out.
         let is_followed = self.stage.project.config.verify.iter().rev().skip(1).any(|other| other.id() == id);
-        let makes_output = self.last_run(builder).is_some_and(|last| last.makes_output)
+        let makes_output = self.makes_output(builder)
             || if is_followed {
                 self.stage.threads.install(|| mirror.has_output(tree, since))
             } else {
                 has_built(builder, status)
             };
-        let has_failed = status != VerifierStatus::Timeout && !has_built(builder, status);
-        let run = LastRun { makes_output, inputs: makes_output.then(|| self.inputs_of(builder)), has_failed };
+        if status == VerifierStatus::Timeout && !makes_output {
+            // It may only not have got that far.
+            return Ok(());
+        }
+        let inputs = (makes_output && has_built(builder, status)).then(|| self.inputs_of(builder));
+        let failed_on = (!has_built(builder, status)).then(|| quick_hash(tree.id()));
+        let run = LastRun { makes_output, inputs, failed_on };
         in_stage(self.stage.mirror.builders.note_run(builder, run), "update the stage")
     }
 
-    /// Leaves the stage synced.
-    fn build(&mut self, builder: &Verifier) -> Result<VerifierReport> {
+    /// Leaves the stage synced. Gives the report if it fails.
+    fn build(&mut self, builder: &Verifier) -> Result<Option<VerifierReport>> {
         self.stage.sync(&self.tree)?;
-        let run = self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
-        self.stage.sync(&self.tree).map(|()| run.report)
+        let Run { report, .. } = self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
+        self.stage.sync(&self.tree).map(|()| Some(report).filter(|it| !has_built(builder, it.status)))
+    }
+
+    fn makes_output(&self, builder: &Verifier) -> bool {
+        self.last_run(builder).is_some_and(|last| last.makes_output)
     }
 
     fn last_run(&self, builder: &Verifier) -> Option<LastRun> {

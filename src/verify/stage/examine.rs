@@ -20,6 +20,8 @@ pub(crate) struct Examined {
     pub report: VerifierReport,
     /// The new ones, or all that can be read if the verifier has no `only_new`.
     pub findings: Vec<VerifierFinding>,
+    /// The files that it was asked about, unless that was all of them.
+    pub paths: Vec<ProjectPath>,
     pub warnings: Vec<Notice>,
     /// It found nothing new, but ended early on an old error.
     pub is_partial: bool,
@@ -96,7 +98,8 @@ impl Trial<'_, '_> {
             _ => Blame::Work,
         };
         let (verifier, tree, failure) = (verifier.id(), self.tree_id(), error.map(|error| (error, blame)));
-        Ok(Some(Examined { verifier, tree, report, findings, warnings, is_partial, failure }))
+        let paths = if self.purpose == Purpose::Everything { Vec::new() } else { self.paths.clone() };
+        Ok(Some(Examined { verifier, tree, report, findings, paths, warnings, is_partial, failure }))
     }
 
     fn blame_by_findings(&mut self, verifier: &Verifier, findings: &mut Vec<VerifierFinding>) -> Result<Blame> {

@@ -57,7 +57,8 @@ impl Memory {
         if matches!(run.report.status, VerifierStatus::Passed | VerifierStatus::Failed)
             && run.report.exit_code.is_some()
         {
-            let history = self.history.as_ref().filter(|_| verifier.remember && !verifier.fix);
+            let history =
+                self.history.as_ref().filter(|_| verifier.remember && !verifier.fix && run.failed_build.is_none());
             history.map(|history| store(history, &key, run).or_log("remember a verifier's run"));
             self.own.insert(key, run.clone());
         }

@@ -12,7 +12,6 @@ use super::launch::{Finished, Script, expand};
 use super::memory::surroundings;
 use super::trial::{Purpose, Trial};
 use crate::base::platform::fs::read_regular;
-use crate::base::words::excerpt;
 use crate::base::{Content, ProjectPath, Result, VerifierReport, VerifierStatus, digest, now};
 use crate::content::change::Change;
 use crate::content::findings::{self, Source};
@@ -52,6 +51,9 @@ pub(super) struct Run {
     /// The files under judgement that it has changed. Such a run is not remembered.
     #[serde(skip)]
     pub rewritten: Vec<ProjectPath>,
+    /// An earlier verifier that was run for its output, and has failed.
+    #[serde(skip)]
+    pub failed_build: Option<VerifierReport>,
 }
 
 impl Trial<'_, '_> {
@@ -92,13 +94,8 @@ impl Trial<'_, '_> {
         let mut run = match recalled.filter(|run| run.tracked.is_none_or(|then| then == self.tracked())) {
             Some(run) => run,
             None => {
-                let (mut run, failed_build) = self.build_and_run(verifier, &scripts)?;
-                if let Some(VerifierReport { name, output, .. }) = failed_build {
-                    if run.report.status == VerifierStatus::Failed {
-                        let own = &run.report.output;
-                        run.report.output = excerpt(&format!("{own}\n`{name}` has failed before it:\n{output}"));
-                    }
-                } else if self.stage.mirror.is_exact && run.rewritten.is_empty() {
+                let run = self.build_and_run(verifier, &scripts)?;
+                if self.stage.mirror.is_exact && run.rewritten.is_empty() {
                     self.stage.memory.keep(verifier, key, &run);
                 }
                 run
@@ -179,7 +176,7 @@ impl Trial<'_, '_> {
             }
         }
         let tracked = was_index_read.then(|| self.tracked());
-        Ok(Run { report, findings, time: now(), tracked, rewritten })
+        Ok(Run { report, findings, time: now(), tracked, rewritten, failed_build: None })
     }
 
     fn tracked(&self) -> u64 {

@@ -5,6 +5,7 @@ use super::build::{has_built, may_build};
 use super::contents::Contents;
 use super::run::Side;
 use super::{AlreadyFailing, Landing, Passed, Stage};
+use crate::base::words::excerpt;
 use crate::base::{
     Code, Content, Error, Fault, Note, Notice, ProjectPath, Result, StageError, TO_MEND, VerifierReport, VerifierStatus,
 };
@@ -69,6 +70,12 @@ impl Trial<'_, '_> {
             let verifier = &verifiers[turn];
             states[turn] = VerifierState { is_done: true, rewrites: states[turn].rewrites, ..VerifierState::default() };
             let Some(mut run) = self.run(verifier, Side::After)? else { continue };
+            if let Some(VerifierReport { name, output, .. }) =
+                run.failed_build.as_ref().filter(|_| !run.report.status.is_good())
+            {
+                run.report.output =
+                    excerpt(&format!("{}\n`{name}` has failed before it:\n{output}", run.report.output));
+            }
             if !has_built(verifier, run.report.status) {
                 self.failing.push(verifier.id());
             } else if may_build(verifier) && self.builders.iter().all(|other| other.id() != verifier.id()) {

@@ -116,6 +116,22 @@ fn a_builder_that_has_never_run_builds_what_a_later_verifier_lacks() {
 }
 
 #[test]
+fn a_build_that_has_failed_is_tried_again_on_the_next_tree() {
+    with_a_builder(|project| {
+        project.sh("echo v3 > src/a; echo false > tool");
+        project.ok(&["write", "one", "--text", "1"]);
+        project.put("tool", "true\n");
+        project.no_edit("verify_failed", "wanted", "v", "v2", &[]);
+    });
+}
+
+#[test]
+fn a_program_that_has_never_been_built_is_built_for_the_verifier_that_runs_it() {
+    let build = verifier("mkdir -p dist; echo true > dist/app; chmod +x dist/app") + "paths = [\"src/*\"]\n";
+    Project::new(&BUILT).configured(&(build + &verifier("dist/app"))).ok(&["write", "notes", "--text", "a"]);
+}
+
+#[test]
 fn a_build_that_the_person_has_broken_refuses_no_change_that_does_not_need_it() {
     let build = verifier(&format!("{BUILD}; grep good src/a")) + "paths = [\"src/*\"]\n";
     let lint = verifier("echo 'notes:1: error: old'; false") + "only_new = true\n";

@@ -67,6 +67,10 @@ fn a_pass_of_one_sessions_files_leaves_the_failure_of_anothers_standing() {
     other.write("b", "fine\n").unwrap();
     other.stop().unwrap().ended("passed");
     assert_eq!(verdict(&p).0, "failed");
+    agent.write("a", "mended\n").unwrap();
+    agent.stop().unwrap().ended("passed");
+    agent.write("c", "new\n").unwrap();
+    assert_eq!(verdict(&p), (json!("passed"), json!(false)));
 }
 
 #[test]

@@ -59,15 +59,12 @@ fn own_paths(project: &Project) -> Vec<PathBuf> {
     let is_own = |ending: &str| ENDINGS.contains(&ending) || ending.starts_with("interrupted-");
     let mut paths =
         Vec::from_iter(entries(&project.store_parent).filter(|it| name(it).strip_prefix(&stem).is_some_and(is_own)));
-    let notes = trust::notes(&project.root);
-    let [settings, mark] = notes.clone();
+    let [settings, mark] = trust::notes(&project.root);
     paths.extend(
         [settings].into_iter().chain(other_work_trees(project).is_empty().then_some(mark)).filter(|it| it.is_file()),
     );
     if let Some(git) = &project.git {
-        let is_other_own =
-            |path: &PathBuf| name(path).starts_with("editgate-") && !notes.contains(path) && path.is_file();
-        paths.extend(entries(&git.own).filter(is_other_own));
+        paths.extend(["editgate-commit", "editgate-commit-in-hook", "editgate-history"].map(|name| git.own.join(name)));
         // With the last work tree go the histories of those that were removed.
         if git.own == git.common && entries(&git.common.join("worktrees")).next().is_none() {
             paths.extend(Some(git.common.join("editgate")).filter(|it| *it == project.store_parent));

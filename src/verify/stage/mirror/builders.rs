@@ -27,9 +27,10 @@ stored!(Builders, "builders 3");
 pub(in crate::verify::stage) struct LastRun {
     /// Whether this run or an earlier one has written anything.
     pub makes_output: bool,
-    /// A hash of the files under its `paths`. `None` if output has been removed since.
+    /// A hash of the files under its `paths`. `None` if it has failed, or output has been removed since.
     pub inputs: Option<u64>,
-    pub has_failed: bool,
+    /// A hash of the tree, if it has failed or run out of time.
+    pub failed_on: Option<u64>,
 }
 
 impl Builders {

@@ -108,7 +108,11 @@ impl Mirror {
     /// Whether any command may have left something in the stage, which holds `tree`, `since` a [`Mirror::disk_time`].
     pub fn has_output(&self, tree: &Contents, since: (i64, i64)) -> bool {
         let found = self.manifest.as_ref().and_then(|manifest| self.walk_everywhere(tree, manifest, since, false).ok());
-        found.is_none_or(|found| !found.is_empty())
+        // Those, such as `.pytest_cache` and `node_modules/.vite`, serve only their own tools.
+        let is_in_a_hidden_cache = |(file, place): &(PathBuf, Place)| {
+            *place != Place::Plain && file.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
+        found.is_none_or(|found| !found.iter().all(is_in_a_hidden_cache))
     }
 
     fn walk_everywhere(
