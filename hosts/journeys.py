@@ -117,15 +117,18 @@ def a_commit_of_broken_work_is_denied_until_it_is_fixed(host, p):
 @journey()
 def removing_the_project_is_denied_and_what_is_acknowledged_runs(host, p):
     prepare(p, host.name)
-    remove = host.shell("cd .. && rm -rf project")
+    whole = "cd .. && {}rm -rf project"
+    # Hosts ask the person themselves: Claude Code before a command names .git, the others before one like the first.
+    second = whole if host.name == "claude" else "{}rm -r .git/refs"
+    remove = host.shell(whole.format(""))
     steps = [
         remove,
         lambda _: same(p.get(".git/HEAD") is None, False),
-        host.shell("EDITGATE_ALLOW=irreversible rm -r .git/refs"),
+        host.shell(second.format("EDITGATE_ALLOW=irreversible ")),
     ]
     told = converse(host, p, steps, args=host.committing).after(remove)
     assert "EDITGATE_ALLOW=irreversible" in told, told
-    same(list((p.root / ".git").glob("refs/heads/*")), [])
+    same(p.get(".git/refs/heads/main"), None)
 
 
 @journey()

@@ -23,8 +23,8 @@ class Model(ThreadingHTTPServer):
         history = wire.history(request)
         prompts = json.dumps([item for item in history if not wire.is_from_model(item)])
         marker = next((marker for marker in self.scripts if marker in prompts), None)
-        if marker is None or not wire.offers_tools(request):
-            return Say("{}")  # A request on the side, as for a title.
+        if marker is None or wire.is_on_the_side(request):
+            return Say("{}")
         told = ""
         if earlier := [each for each in self.exchanges if each.script == marker]:
             last = max((index for index, item in enumerate(history) if wire.is_from_model(item)), default=-1)

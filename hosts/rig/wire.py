@@ -15,8 +15,10 @@ def is_from_model(item: Json) -> bool:
     return bool(item.get("role") in ("assistant", "model") or item.get("type", "").endswith("_call"))
 
 
-def offers_tools(request: Json) -> bool:
-    return bool(request.get("tools") or any(item.get("tools") for item in history(request)))
+def is_on_the_side(request: Json) -> bool:
+    """Whether it is for something like a title: it offers no tools, or wants its answer in a schema."""
+    offers_tools = request.get("tools") or any(item.get("tools") for item in history(request))
+    return not offers_tools or "format" in request.get("text", {})
 
 
 def _calls(reply: Reply) -> list[tuple[str, Call]]:
