@@ -7,6 +7,7 @@ use super::locate::equal_lines;
 use super::text::HEADER_LINES;
 use super::weave::{Author, LineId, StepId, Weave};
 use crate::base::{ProjectPath, Revision, digest};
+use crate::repo::history::Kind;
 
 const ID_DIGITS: usize = 10;
 
@@ -75,6 +76,11 @@ impl Weave {
                 return None;
             }
             let Some(next) = lead.filter(|lead| !lead.is_live).map(|lead| lead.removed_by) else { break };
+            // Rejecting some of a step's lines does not give the rest of it to whoever has written over the others.
+            let is_undone = |by: StepId| self.author_of(by).kind == Kind::Undo;
+            if !is_undone(next) && added.iter().any(|id| is_undone(self.lines[*id].removed_by)) {
+                break;
+            }
             is_indirect |= self.author_of(next).session != self.author_of(step).session;
             step = next;
         }

@@ -181,7 +181,7 @@ impl OwnedFile {
                 });
                 let is_adjusted = || *is_replaced && words(*id) || weave.moved_to(*id, &shapes).iter().any(is_left_out);
                 let is_by_a_session = remover.session.is_some();
-                if is_begun && (is_by_a_session || !weave.shape(*id).is_empty())
+                if is_begun && (is_by_a_session || !line.bytes.trim_ascii().is_empty())
                     || has_overlaid
                     || is_by_a_session && *is_replaced
                     || is_adjusted()

@@ -54,6 +54,28 @@ fn a_change_that_the_person_has_adjusted_is_not_committed_in_part() {
 }
 
 #[test]
+fn a_change_is_not_committed_without_a_bracket_that_the_person_has_adjusted() {
+    let p = Project::unread(&[("f", "a\nraise Error(text)\nb\n")]);
+    run(&p, "ann", "printf 'a\\nraise Error(\\n    translated\\n)\\nb\\n' > f");
+    p.put("f", "a\nraise Error(\n    translated\n) from cause\nb\n");
+    p.refused("conflict", &["promote", "--split", "-m", "x"]).says("only part of a change");
+}
+
+#[test]
+fn the_hunks_of_a_change_that_the_person_has_adjusted_can_be_rejected_in_any_order() {
+    for first in 0..2 {
+        let p = Project::unread(&[("f", "a\nold\nb\n")]);
+        run(&p, "ann", "printf 'a\\none\\ntwo\\nb\\n' > f");
+        by_hand(&p, "f", "one", "mine");
+        let all = ids(&p);
+        for id in [&all[first], &all[1 - first]] {
+            p.ok(&["undo", "--hunk", id]);
+        }
+        assert_eq!(p.text("f"), "a\nold\nmine\nb\n");
+    }
+}
+
+#[test]
 fn a_sessions_change_is_committed_as_it_wrote_it_below_another_sessions() {
     let p = Project::unread(&[("f", "a\ncheck()\nb\n")]);
     let [anns, bobs] = ["a\nlog()\ncheck(user)\ndebug()\nb\n", "a\nlog()\ncheck(user, strict)\nb\n"];
