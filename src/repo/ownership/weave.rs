@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::text::{HEADER_LINES, Part, Text, key, without_ending};
 use crate::base::{Guard, ProjectPath, Revision, Version};
-use crate::content::text::is_only_layout;
+use crate::content::text::{is_only_layout, words};
 use crate::repo::history::{Kind, Turn};
 
 pub(super) type LineId = usize;
@@ -294,13 +294,13 @@ impl Weave {
         // A formatter may join or break the session's lines together with others, but indenting those is a change of its own.
         let is_others = |id: &LineId| self.lines[*id].is_committed && !self.bytes(*id).trim_ascii().is_empty();
         let has_others = old.len() == new.len() && old.iter().any(is_others);
-        // In these languages, indenting a line changes what it means.
+        // In these languages, indenting a line with words changes what it means.
         let is_indented = [".py", ".yaml", ".yml"].iter().any(|ending| self.authors[latest].path.ends_with(ending))
             && old
                 .iter()
                 .map(|id| self.bytes(*id).trim_ascii_start())
                 .eq(new.iter().map(|line| line.trim_ascii_start()))
-            && new.iter().any(|line| !line.trim_ascii().is_empty());
+            && new.iter().any(|line| words(line).next().is_some());
         (self.authors[latest].session.is_some()
             && !is_indented
             && !has_others

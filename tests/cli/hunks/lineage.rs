@@ -55,10 +55,25 @@ fn a_change_that_the_person_has_adjusted_is_not_committed_in_part() {
 
 #[test]
 fn a_change_is_not_committed_without_a_bracket_that_the_person_has_adjusted() {
-    let p = Project::unread(&[("f", "a\nraise Error(text)\nb\n")]);
-    run(&p, "ann", "printf 'a\\nraise Error(\\n    translated\\n)\\nb\\n' > f");
-    p.put("f", "a\nraise Error(\n    translated\n) from cause\nb\n");
-    p.refused("conflict", &["promote", "--split", "-m", "x"]).says("only part of a change");
+    for (committed, anns) in [
+        ("a\nraise Error(text)\nb\n", "a\nraise Error(\n    translated\n)\nb\n"),
+        ("a\nb\nc\n", "a\nrun(\nb\n)\nc\n"),
+        ("outer(\ninner(\n1,\n))\n", "outer(\n1,\n)\n"),
+    ] {
+        let p = Project::unread(&[("f", committed)]);
+        run(&p, "ann", &format!("printf '{anns}' > f"));
+        p.put("f", anns.replace("\n)\n", "\n) or mine\n"));
+        p.refused("conflict", &["promote", "--split", "-m", "x"]).says("only part of a change");
+    }
+}
+
+#[test]
+fn a_bracket_that_a_formatter_has_indented_stays_the_sessions_in_python_too() {
+    let p = Project::unread(&[("f.py", "a = 1\n")]);
+    run(&p, "ann", "printf 'x = [\\n    1,\\n  ]\\n' >> f.py");
+    by_hand(&p, "f.py", "  ]", "]");
+    p.ok(&["promote", "--split", "-m", "x"]);
+    assert_eq!(p.git(&["status", "--porcelain"]), "");
 }
 
 #[test]
