@@ -12,7 +12,7 @@ use super::id::Revision;
 use super::path::ProjectPath;
 use super::report::Warning;
 use super::session::SessionId;
-use super::{VerifierFinding, VerifierStatus};
+use super::{VerifierFinding, VerifierReport, VerifierStatus};
 
 /// The code of what a `hold` verifier finds in an edit that cannot be held.
 pub(crate) const TO_MEND: &str = "to_mend";
@@ -49,6 +49,7 @@ pub(crate) enum Notice {
 
     Reformatted { verifier: String, paths: Paths, has_landed: bool },
     OldFindings { verifier: String, count: usize },
+    OldOutput { verifier: String, build: VerifierReport },
     VerifierFailed { code: &'static str, verifier: String, cause: Arc<Error>, output: String },
     IgnoredNotLanded(Vec<PathBuf>),
     StagePathWritten(Vec<PathBuf>),
@@ -204,7 +205,7 @@ impl Notice {
             HoldingSpace { .. } => "space_held",
             Pushing { .. } => "pushing",
             ForeignWork { .. } => "foreign_work",
-            CommitNotChecked(_) | EndedEarly(_) | RestUnchecked => "not_checked",
+            CommitNotChecked(_) | EndedEarly(_) | OldOutput { .. } | RestUnchecked => "not_checked",
             CommitFails { is_old: true, .. } => Code::AlreadyFailing.name(),
             CommitFails { .. } => Code::VerifyFailed.name(),
             Overridden { .. } => "overridden",

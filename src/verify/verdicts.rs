@@ -33,7 +33,7 @@ pub(crate) struct Verdict {
     tree: String,
     /// Whose work it was compared without.
     session: SessionId,
-    /// For a failure: the newest revision then, and the files of its findings, or else those that were judged.
+    /// For a failure: the newest revision then, and the files of its findings, or else those that were judged, until they pass.
     head: Option<Revision>,
     #[serde(default)]
     pub files: Vec<String>,
@@ -228,7 +228,7 @@ pub(crate) fn note<'a>(
             String::new()
         },
     };
-    add(history, all.into_iter().map(verdict).collect())
+    add(history, all.into_iter().map(|it| (verdict(it), &it.paths[..])).collect())
 }
 
 /// For a tree that is about to be written or committed.
@@ -247,15 +247,24 @@ pub(crate) fn note_passed(project: &Project, history: &History, session: &Sessio
             output: String::new(),
         })
     });
-    add(history, verdicts.collect())
+    add(history, verdicts.map(|verdict| (verdict, &passed.paths[..])).collect())
 }
 
-fn add(history: &History, new: Vec<Verdict>) -> Result<()> {
+/// Each comes with the files that were judged, unless that was all of them.
+fn add(history: &History, new: Vec<(Verdict, &[ProjectPath])>) -> Result<()> {
     if new.is_empty() {
         return Ok(());
     }
     update(history, "verdicts", |Verdicts(all)| {
-        for verdict in new {
+        for (verdict, judged) in new {
+            let judged = HashSet::<_>::from_iter(judged.iter().map(ProjectPath::as_str));
+            let is_mended = |old: &Verdict| match verdict.status {
+                VerifierStatus::NoNewFailures => answers_for(&verdict.session, old.session.as_str()),
+                status => status == VerifierStatus::Passed,
+            };
+            for old in all.iter_mut().filter(|old| old.verifier == verdict.verifier && is_mended(old)) {
+                old.files.retain(|file| !judged.is_empty() && !judged.contains(file.as_str()));
+            }
             let is_outdated = |old: &Verdict| {
                 old.verifier == verdict.verifier
                     && old.tree == verdict.tree

@@ -91,7 +91,8 @@ fn verification(Applied { record, has_verifiers, .. }: &Applied) -> String {
     let with = |wanted: fn(VerifierStatus) -> bool| {
         quoted(record.verifiers.iter().filter(|report| wanted(report.status)).map(|report| &report.name).collect())
     };
-    let passed = with(|status| status == VerifierStatus::Passed);
+    let passed = record.verifiers.iter().filter(|it| it.status == VerifierStatus::Passed).map(|it| &it.name);
+    let passed = quoted(passed.filter(|name| !record.deferred.contains(name)).collect());
     let nothing_new = with(|status| status == VerifierStatus::NoNewFailures);
     let failed = with(|status| !status.is_good());
     let deferred = quoted(record.deferred.iter().collect());

@@ -89,6 +89,12 @@ fn words(notice: &Notice) -> String {
         OldFindings { verifier, count: old } => {
             format!("`{verifier}` still has {} from before, which may hide new ones", count(*old, "finding"))
         }
+        OldOutput { verifier, build } => format!(
+            "`{verifier}` may have run on old output, since `{}` did not pass before it\n{}",
+            build.name, build.output
+        )
+        .trim_end()
+        .into(),
         VerifierFailed { cause, output, .. } => format!("{cause}\n{output}").trim_end().into(),
         IgnoredNotLanded(paths) => format!("what the command did to ignored files does not land: {}", shown(paths)),
         StagePathWritten(paths) => {

@@ -13,8 +13,8 @@ const MAX_LISTED: usize = 10;
 
 fn state(status: VerifierStatus, is_partial: bool) -> &'static str {
     match status {
+        _ if is_partial && status.is_good() => "not checked: an earlier error is in its way",
         VerifierStatus::Passed => "passed",
-        VerifierStatus::NoNewFailures if is_partial => "not checked: it ended early on an old error",
         VerifierStatus::NoNewFailures => "passed: nothing new",
         VerifierStatus::Failed => "failed",
         VerifierStatus::Timeout => "not checked: it ran out of time",

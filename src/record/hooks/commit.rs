@@ -170,6 +170,9 @@ fn reservation(examined: Examined) -> Option<Notice> {
     match examined.failure {
         Some((error, Blame::NotChecked)) => Some(Notice::CommitNotChecked(error.into())),
         Some((error, blame)) => Some(Notice::CommitFails { cause: error.into(), is_old: blame != Blame::Excused }),
-        None => examined.is_partial.then_some(Notice::EndedEarly(examined.report.name)),
+        None => {
+            let old_output = examined.warnings.into_iter().find(|it| matches!(it, Notice::OldOutput { .. }));
+            old_output.or(examined.is_partial.then_some(Notice::EndedEarly(examined.report.name)))
+        }
     }
 }

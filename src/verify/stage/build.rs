@@ -3,7 +3,7 @@
 //! Nothing says which verifier uses whose output. So all output is kept up to date with the files that it was built from.
 
 use super::launch::{Script, expand};
-use super::mirror::LastRun;
+use super::mirror::{LastRun, Output};
 use super::run::Run;
 use super::trial::Trial;
 use super::{in_stage, takes_files};
@@ -23,76 +23,75 @@ pub(super) fn has_built(verifier: &Verifier, status: VerifierStatus) -> bool {
 
 impl Trial<'_, '_> {
     pub(super) fn build_and_run(&mut self, verifier: &Verifier, scripts: &[Script]) -> Result<Run> {
-        let mut failed_build = self.rebuild_for(verifier)?;
+        self.rebuild_for(verifier)?;
         let (mut run, mut is_outdated) = (self.run_afresh(verifier, scripts)?, false);
         let has_failed = matches!(run.report.status, VerifierStatus::Failed | VerifierStatus::Unavailable);
-        // One that has never run here may build what is missing. Most build nothing, so they are tried only now.
+        // One that has never got to its end here may build what is missing. Most build nothing, so they are tried only now.
         for builder in self.builders_before(verifier).into_iter().filter(|_| has_failed) {
-            if self.waits_for(verifier, &builder) && self.last_run(&builder).is_none() {
-                let (failure, makes_output) = (self.build(&builder)?, self.makes_output(&builder));
-                failed_build = failure.filter(|_| makes_output).or(failed_build);
+            let is_untried = |last: &LastRun| last.failure.is_some() && !self.is_current(&builder, last);
+            if self.waits_for(verifier, &builder) && self.last_run(&builder).is_none_or(is_untried) {
+                self.build(&builder)?;
                 // What a fixer has written has gone from the stage.
-                is_outdated |= makes_output || !run.rewritten.is_empty();
+                is_outdated |= self.last_output(&builder).is_some() || !run.rewritten.is_empty();
             }
         }
         if is_outdated {
             run = self.run_afresh(verifier, scripts)?;
         }
-        Ok(Run { failed_build, ..run })
+        let builders = self.builders_before(verifier).into_iter().filter(|builder| self.waits_for(verifier, builder));
+        let failure =
+            |builder| self.last_output(&builder)?.failure.clone().filter(|it| !has_built(&builder, it.status));
+        Ok(Run { failed_build: builders.filter_map(failure).next(), ..run })
     }
 
-    /// Syncs the stage, and has output built again that is gone, or is of other files. Gives a build that has failed.
-    pub(super) fn rebuild_for(&mut self, verifier: &Verifier) -> Result<Option<VerifierReport>> {
+    /// Syncs the stage, and has output built again that is gone, or is of other files.
+    pub(super) fn rebuild_for(&mut self, verifier: &Verifier) -> Result<()> {
         self.stage.sync(&self.tree)?;
-        let mut failed_build = None;
         for builder in self.builders_before(verifier) {
-            let is_due = |last: LastRun| match last.inputs {
-                Some(inputs) => self.waits_for(verifier, &builder) && inputs != self.inputs_of(&builder),
-                None => last
-                    .failed_on
-                    .is_none_or(|tree| self.waits_for(verifier, &builder) && tree != quick_hash(self.tree.id())),
+            let is_due = |last: &LastRun| {
+                last.inputs.is_none() || self.waits_for(verifier, &builder) && !self.is_current(&builder, last)
             };
-            if self.last_run(&builder).filter(|last| last.makes_output).is_some_and(is_due) {
-                failed_build = self.build(&builder)?.or(failed_build);
+            if self.last_output(&builder).is_some_and(is_due) {
+                self.build(&builder)?;
             }
         }
-        Ok(failed_build)
+        Ok(())
     }
 
     /// After a run that began at `since`, by the disk's clock.
-    pub(super) fn note_build(&mut self, builder: &Verifier, status: VerifierStatus, since: (i64, i64)) -> Result<()> {
+    pub(super) fn note_build(&mut self, builder: &Verifier, report: &VerifierReport, since: (i64, i64)) -> Result<()> {
         let (mirror, tree, id) = (&self.stage.mirror, &self.tree, builder.id());
         // The last one has nobody to build for, so no time is spent on finding out.
         let is_followed = self.stage.project.config.verify.iter().rev().skip(1).any(|other| other.id() == id);
-        let makes_output = self.makes_output(builder)
-            || if is_followed {
-                self.stage.threads.install(|| mirror.has_output(tree, since))
-            } else {
-                has_built(builder, status)
-            };
-        if status == VerifierStatus::Timeout && !makes_output {
-            // It may only not have got that far.
-            return Ok(());
-        }
-        let inputs = (makes_output && has_built(builder, status)).then(|| self.inputs_of(builder));
-        let failed_on = (!has_built(builder, status)).then(|| quick_hash(tree.id()));
-        let run = LastRun { makes_output, inputs, failed_on };
+        let written = match is_followed {
+            true => self.stage.threads.install(|| mirror.output_since(tree, since)),
+            false if has_built(builder, report.status) => Output::Lasting,
+            false => Output::Nothing,
+        };
+        let output = self.last_run(builder).map_or(written, |last| last.output.max(written));
+        let failure = (report.status != VerifierStatus::Passed).then(|| report.clone());
+        let run = LastRun { output, inputs: Some(self.inputs_of(builder, failure.is_some())), failure };
         in_stage(self.stage.mirror.builders.note_run(builder, run), "update the stage")
     }
 
-    /// Leaves the stage synced. Gives the report if it fails.
-    fn build(&mut self, builder: &Verifier) -> Result<Option<VerifierReport>> {
+    /// Leaves the stage synced.
+    fn build(&mut self, builder: &Verifier) -> Result<()> {
         self.stage.sync(&self.tree)?;
-        let Run { report, .. } = self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
-        self.stage.sync(&self.tree).map(|()| Some(report).filter(|it| !has_built(builder, it.status)))
+        self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
+        self.stage.sync(&self.tree)
     }
 
-    fn makes_output(&self, builder: &Verifier) -> bool {
-        self.last_run(builder).is_some_and(|last| last.makes_output)
-    }
-
-    fn last_run(&self, builder: &Verifier) -> Option<LastRun> {
+    fn last_run(&self, builder: &Verifier) -> Option<&LastRun> {
         self.stage.mirror.builders.last_run(builder)
+    }
+
+    /// Its last run, if it has ever written anything.
+    fn last_output(&self, builder: &Verifier) -> Option<&LastRun> {
+        self.last_run(builder).filter(|last| last.output != Output::Nothing)
+    }
+
+    fn is_current(&self, builder: &Verifier, last: &LastRun) -> bool {
+        last.inputs == Some(self.inputs_of(builder, last.failure.is_some()))
     }
 
     fn builders_before(&self, verifier: &Verifier) -> Vec<Verifier> {
@@ -112,9 +111,10 @@ impl Trial<'_, '_> {
             || self.builders.iter().any(|it| it.id() == builder.id())
     }
 
-    fn inputs_of(&self, builder: &Verifier) -> u64 {
-        if builder.paths.is_none() {
-            return quick_hash(self.tree.id());
+    /// Anything may mend a failure, whatever `paths` says.
+    fn inputs_of(&self, builder: &Verifier, has_failed: bool) -> u64 {
+        if builder.paths.is_none() || has_failed {
+            return quick_hash((self.tree.id(), self.tree.ignored_stamp));
         }
         let items = self.tree.directories().flat_map(|(dir, it)| it.present().map(move |item| (dir, item)));
         let files = items.filter(|(_, item)| item.entry != Entry::Directory);

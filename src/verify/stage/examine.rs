@@ -23,7 +23,7 @@ pub(crate) struct Examined {
     /// The files that it was asked about, unless that was all of them.
     pub paths: Vec<ProjectPath>,
     pub warnings: Vec<Notice>,
-    /// It found nothing new, but ended early on an old error.
+    /// It found nothing new, but ended early on an old error, or came after a failed build.
     pub is_partial: bool,
     pub failure: Option<(Error, Blame)>,
 }

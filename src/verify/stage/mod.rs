@@ -116,10 +116,12 @@ pub(crate) struct Passed {
     pub lifted_already_failing: bool,
     /// The names of the verifiers that failed, and want the changes held.
     pub holding: Vec<String>,
-    /// Those that found nothing new, but ended early on an old error. The changes stay unverified by them.
+    /// Those that found nothing new, but ended early on an old error or came after a failed build. The changes stay unverified by them.
     pub partial: Vec<String>,
     /// The id of the tree that has passed.
     pub tree: String,
+    /// Those that the verifiers were asked about.
+    pub paths: Vec<ProjectPath>,
 }
 
 /// Whether `verifier` would run on `changes`.
@@ -201,7 +203,7 @@ impl<'a> Stage<'a> {
         let passed = trial.judge(verifiers)?;
         let tree = trial.tree_id();
         *changes = trial.changes;
-        Ok(Passed { tree, ..passed })
+        Ok(Passed { tree, paths: trial.paths, ..passed })
     }
 
     /// Verifies a tree as it is, against one of git's. Any failure is `verify_failed`, and a fixer only warns of what it
@@ -213,7 +215,7 @@ impl<'a> Stage<'a> {
             Base { git_tree: Some(base), renames: renames.to_vec(), allows_uncovered, allows_failing, tree: None };
         git_tree.map_or(Ok(()), |git_tree| trial.narrow_to(git_tree))?;
         let passed = trial.judge(verifiers)?;
-        Ok(Passed { tree: trial.tree_id(), ..passed })
+        Ok(Passed { tree: trial.tree_id(), paths: trial.paths, ..passed })
     }
 
     /// Brings the stage in line with the working tree, and lists the files in it that are not ignored.

@@ -51,7 +51,7 @@ pub(super) struct Run {
     /// The files under judgement that it has changed. Such a run is not remembered.
     #[serde(skip)]
     pub rewritten: Vec<ProjectPath>,
-    /// An earlier verifier that was run for its output, and has failed.
+    /// An earlier verifier that has failed to build this tree, so that its output may be old.
     #[serde(skip)]
     pub failed_build: Option<VerifierReport>,
 }
@@ -153,7 +153,6 @@ impl Trial<'_, '_> {
             let run = self.run_afresh(verifier, scripts)?;
             return in_stage(self.stage.mirror.choose_after_copies(&run.report), "update the stage").map(|()| run);
         }
-        began_building.map(|since| self.note_build(verifier, status, since)).transpose()?;
         let findings =
             if status == VerifierStatus::Failed { self.findings_in(&all, verifier) } else { findings::Run::passed() };
         let report = VerifierReport {
@@ -168,6 +167,7 @@ impl Trial<'_, '_> {
             old_findings: Vec::new(),
             remembered: false,
         };
+        began_building.map(|since| self.note_build(verifier, &report, since)).transpose()?;
         let (mut rewritten, was_index_read) = (Vec::new(), self.stage.mirror.paths.was_index_read());
         // A build may update a lock file.
         for path in self.paths.iter().filter(|_| self.purpose != Purpose::Everything || verifier.fix) {

@@ -119,6 +119,10 @@ impl Trial<'_, '_> {
                     Some(Notice::OldFindings { verifier: verifier.name().into(), count: run.findings.findings.len() });
                 states[turn].is_partial = run.findings.has_ended_early();
             }
+            if let Some(build) = run.failed_build.filter(|_| run.report.status.is_good()) {
+                states[turn].warning = Some(Notice::OldOutput { verifier: verifier.name().into(), build });
+                states[turn].is_partial = true;
+            }
             states[turn].report = Some(run.report);
             if let Some(failure) = failure
                 && let Err(mut error) = self.weigh(verifier, failure, &mut states[turn])

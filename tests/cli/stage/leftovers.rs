@@ -116,12 +116,70 @@ fn a_builder_that_has_never_run_builds_what_a_later_verifier_lacks() {
 }
 
 #[test]
-fn a_build_that_has_failed_is_tried_again_on_the_next_tree() {
+fn a_pass_after_a_failed_build_verifies_nothing_and_the_build_is_tried_again() {
     with_a_builder(|project| {
         project.sh("echo v3 > src/a; echo false > tool");
-        project.ok(&["write", "one", "--text", "1"]);
+        project.ok(&["write", "one", "--text", "1"]).says("old output");
+        let status = project.ok(&["status"]);
+        assert_eq!(status["unverified"], serde_json::json!(["one"]));
         project.put("tool", "true\n");
         project.no_edit("verify_failed", "wanted", "v", "v2", &[]);
+    });
+}
+
+#[test]
+fn a_build_is_tried_again_once_anything_may_have_mended_it() {
+    for (tool, only_new) in [("tool", true), (".env", false)] {
+        let files = [(".gitignore", "dist\n.env\n"), ("src/a", "v1\n"), ("wanted", "v\n")];
+        let build = verifier(&format!("sh {tool} && {{ {BUILD}; }}"))
+            + &format!("paths = [\"src/*\"]\nonly_new = {only_new}\n");
+        let project = Project::new(&files).configured(&(build + &verifier("grep -f wanted dist/a")));
+        project.put(tool, "true\n");
+        project.edit("src/a", "v1", "v2", &[]);
+        project.ok(&["write", "notes", "--text", "a"]);
+        project.sh(&format!("echo v3 > src/a; echo 'echo tool:1: error; false' > {tool}"));
+        project.edit("wanted", "v", "v2", &["--dry-run"]);
+        project.put(tool, "true\n");
+        project.no_edit("verify_failed", "wanted", "v", "v2", &[]);
+    }
+}
+
+#[test]
+fn a_first_build_that_failed_before_it_wrote_anything_is_tried_again() {
+    let build = verifier(&format!("grep good src/a && {{ {BUILD}; }}")) + "paths = [\"src/*\"]\n";
+    let project = Project::new(&BUILT).configured(&(build + &verifier("cat dist/a")));
+    project.put("src/a", "broken\n");
+    project.refused("verify_failed", &["verify"]);
+    project.put("src/a", "good\n");
+    project.ok(&["write", "notes", "--text", "a"]);
+}
+
+#[test]
+fn output_in_a_hidden_cache_or_among_packages_is_of_the_present_sources() {
+    for dir in [".editgate-cache", "node_modules/.generated", "node_modules/generated"] {
+        let files = [(".gitignore", "node_modules\n.editgate-cache\n"), ("src/a", "v1\n"), ("wanted", "v\n")];
+        let build =
+            verifier(&format!("mkdir -p {dir}; touch {dir}/CACHEDIR.TAG; cp src/a {dir}")) + "paths = [\"src/*\"]\n";
+        both_ways(&files, &(build + &verifier(&format!("grep -f wanted {dir}/a"))), |project| {
+            project.put("node_modules/package/index.js", "\n");
+            project.edit("src/a", "v1", "v2", &[]);
+            project.ok(&["write", "notes", "--text", "a"]);
+            project.put("src/a", "v3\n");
+            project.no_edit("verify_failed", "wanted", "v", "v2", &[]);
+        });
+    }
+}
+
+#[test]
+fn a_verifier_that_writes_only_its_own_caches_runs_only_for_its_paths() {
+    let script = "mkdir -p .pytest_cache node_modules/.vite; touch .pytest_cache/CACHEDIR.TAG node_modules/.vite/x; ! grep -q mine src/a";
+    let config = verifier(script) + "paths = [\"src/*\"]\n" + &verifier("! grep bad notes");
+    both_ways(&[(".gitignore", "node_modules\n"), BUILT[1], ("notes", "a\n")], &config, |project| {
+        project.put("node_modules/package/index.js", "\n");
+        project.edit("src/a", "good", "better", &[]);
+        // It would fail now, and leave the next change unverified.
+        project.put("src/a", "mine\n");
+        project.edit("notes", "a", "b", &[]).says("verified by");
     });
 }
 

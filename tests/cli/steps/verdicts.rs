@@ -69,8 +69,10 @@ fn a_pass_of_one_sessions_files_leaves_the_failure_of_anothers_standing() {
     assert_eq!(verdict(&p).0, "failed");
     agent.write("a", "mended\n").unwrap();
     agent.stop().unwrap().ended("passed");
-    agent.write("c", "new\n").unwrap();
-    assert_eq!(verdict(&p), (json!("passed"), json!(false)));
+    for file in ["c", "a"] {
+        agent.write(file, "new\n").unwrap();
+        assert_eq!(verdict(&p), (json!("passed"), json!(false)));
+    }
 }
 
 #[test]

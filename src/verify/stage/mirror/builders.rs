@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::VerifierReport;
 use crate::base::stored::stored;
 use crate::repo::project::config::Verifier;
 use crate::verify::stage::fs::{load_state, save_state};
@@ -21,16 +22,25 @@ pub(in crate::verify::stage) struct Builders {
     file: PathBuf,
 }
 
-stored!(Builders, "builders 3");
+stored!(Builders, "builders 4");
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(in crate::verify::stage) struct LastRun {
-    /// Whether this run or an earlier one has written anything.
-    pub makes_output: bool,
-    /// A hash of the files under its `paths`. `None` if it has failed, or output has been removed since.
+    /// What this run or an earlier one has written.
+    pub output: Output,
+    /// A hash of the files under its `paths`, or of the whole tree unless it has passed. `None` if output has gone since.
     pub inputs: Option<u64>,
-    /// A hash of the tree, if it has failed or run out of time.
-    pub failed_on: Option<u64>,
+    /// Unless it has passed.
+    pub failure: Option<VerifierReport>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(in crate::verify::stage) enum Output {
+    #[default]
+    Nothing,
+    Lasting,
+    /// Some of it is in a shared directory, where it may go before the next tree.
+    Fleeting,
 }
 
 impl Builders {
@@ -44,13 +54,18 @@ impl Builders {
         Builders { last_runs, file }
     }
 
-    pub fn last_run(&self, verifier: &Verifier) -> Option<LastRun> {
-        self.last_runs.get(&verifier.id()).copied()
+    pub fn last_run(&self, verifier: &Verifier) -> Option<&LastRun> {
+        self.last_runs.get(&verifier.id())
     }
 
     pub fn note_run(&mut self, verifier: &Verifier, run: LastRun) -> io::Result<()> {
         self.last_runs.insert(verifier.id(), run);
         save_state(&self.file, self)
+    }
+
+    /// It need not be saved, since each request begins with a new tree.
+    pub fn note_new_tree(&mut self) {
+        self.last_runs.values_mut().filter(|run| run.output == Output::Fleeting).for_each(|run| run.inputs = None);
     }
 
     /// Nothing tells whose output it was.

@@ -5,16 +5,17 @@
 //! and a kill changes nothing.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Mirror;
 use super::copies::Copies;
 use super::manifest::{Key, Manifest};
+use super::private::{WORK, is_package_cache};
+use super::{Mirror, Output};
 use crate::base::platform::{FileKind, Listing, Stat};
 use crate::base::stored::stored;
 use crate::base::{ProjectPath, VerifierStatus, Version};
@@ -105,14 +106,16 @@ impl Mirror {
         remove(&self.paths.pending_file()).map(|()| removed)
     }
 
-    /// Whether any command may have left something in the stage, which holds `tree`, `since` a [`Mirror::disk_time`].
-    pub fn has_output(&self, tree: &Contents, since: (i64, i64)) -> bool {
+    /// What commands may have left in the stage, which holds `tree`, `since` a [`Mirror::disk_time`].
+    pub fn output_since(&self, tree: &Contents, since: (i64, i64)) -> Output {
         let found = self.manifest.as_ref().and_then(|manifest| self.walk_everywhere(tree, manifest, since, false).ok());
-        // Those, such as `.pytest_cache` and `node_modules/.vite`, serve only their own tools.
-        let is_in_a_hidden_cache = |(file, place): &(PathBuf, Place)| {
-            *place != Place::Plain && file.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
+        let serves_one_tool = |name: &OsStr| is_package_cache(name) || name == ".pytest_cache";
+        let kind = |(file, place): (PathBuf, Place)| match place {
+            Place::Cache | Place::Shared if file.iter().any(serves_one_tool) => Output::Nothing,
+            Place::Plain | Place::Cache => Output::Lasting,
+            Place::Shared => Output::Fleeting,
         };
-        found.is_none_or(|found| !found.iter().all(is_in_a_hidden_cache))
+        found.map_or(Output::Lasting, |found| found.into_iter().map(kind).max().unwrap_or_default())
     }
 
     fn walk_everywhere(
@@ -123,7 +126,9 @@ impl Mirror {
         removes: bool,
     ) -> io::Result<Vec<(PathBuf, Place)>> {
         let walk = Walk { copies: &self.copies, manifest, tree, since, removes, is_only_plain: false };
-        let overlaid = walk.directory(&self.paths.overlays_dir(), Path::new(""), Place::Shared)?;
+        let mut overlaid = walk.directory(&self.paths.overlays_dir(), Path::new(""), Place::Shared)?;
+        overlaid
+            .retain(|(file, _)| file.iter().next().and_then(|top| Path::new(top).extension()) != Some(WORK.as_ref()));
         Ok([overlaid, walk.directory(&self.paths.tree, Path::new(""), Place::Plain)?].concat())
     }
 

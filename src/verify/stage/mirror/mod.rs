@@ -30,7 +30,7 @@ use crate::repo::project::config::Mount;
 use crate::repo::project::{DiskEntry, Names, Project, folded};
 use crate::repo::tree::{Entry, Laid, Rules, Stamp, quick_hash};
 use builders::Builders;
-pub(super) use builders::LastRun;
+pub(super) use builders::{LastRun, Output};
 use copies::Copies;
 use leftovers::Pending;
 use manifest::{Key, Manifest, Record};
@@ -127,6 +127,7 @@ impl Mirror {
         }
         if is_new {
             self.settle(tree)?;
+            self.builders.note_new_tree();
         }
         remove(&self.paths.manifest_file())?;
         // A warm pass is short, and ending it early would cost all build output; so only a cold one can be cancelled.

@@ -26,6 +26,8 @@ const OVERLAY_ERRORS: [&str; 6] =
     ["resource busy", "EBUSY", "cross-device link", "EXDEV", "too large for defined data type", "EOVERFLOW"];
 /// A file by which a stage does without overlays.
 const NO_OVERLAYS: &str = "no-overlays";
+/// The extension of the directory, beside an overlay's own, in which the kernel keeps its files.
+pub(super) const WORK: &str = "work";
 
 pub(super) struct Overlay {
     pub dir: PathBuf,
@@ -132,7 +134,7 @@ impl Mirror {
 
     fn shared_binds(&self) -> io::Result<Vec<Bind>> {
         let bind = |Overlay { dir, upper }: &Overlay| {
-            let work = upper.with_extension("work");
+            let work = upper.with_extension(WORK);
             remove(&work).and_then(|()| fs::create_dir_all(&work)).and_then(|()| ensure_dir(upper))?;
             copy_mode(&self.paths.root.join(dir), upper)?;
             let access = Access::Overlay { upper: upper.clone(), work };
