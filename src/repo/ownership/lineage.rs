@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use super::hunks::Hunk;
-use super::text::Part;
+use super::text::{Part, open_brackets};
 use super::weave::{LineId, Weave};
 use crate::content::text::words;
 
@@ -47,6 +47,10 @@ impl Weave {
             let shape = self.shape(id);
             2 * shape.iter().filter(|word| theirs.contains(*word)).count() > shape.len()
         }
+    }
+
+    pub(super) fn open_brackets(&self, lines: &[LineId]) -> isize {
+        open_brackets(lines.iter().map(|id| self.bytes(*id)))
     }
 
     fn words_of(&self, lines: &[LineId]) -> HashSet<&[u8]> {

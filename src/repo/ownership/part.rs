@@ -157,6 +157,12 @@ impl OwnedFile {
         let is_left_out =
             |id: &LineId| weave.lines[*id].is_live && !weave.lines[*id].is_committed && !included.contains(id);
         let is_blank = |id: &LineId| weave.bytes(*id).trim_ascii().is_empty();
+        // A bracket has no words to be known by, but its absence shows.
+        let is_unbalanced = LazyCell::new(|| {
+            ![&weave.committed, &self.live]
+                .map(|whole| weave.open_brackets(whole))
+                .contains(&weave.open_brackets(&lines))
+        });
         // Lines that are gone come back all or not at all.
         let (mut heirs, has_overlaid) = (HashMap::new(), included.iter().any(|id| !weave.lines[**id].is_live));
         for (at, step) in weave.steps.iter().enumerate().filter(|(at, _)| weave.author_of(*at).writes()) {
@@ -180,17 +186,13 @@ impl OwnedFile {
                     let standing = weave.heir_from(*id, by).map_or(instead, |heir| &weave.steps[heir.step].added);
                     (standing.iter().any(is_left_out), weave.holder_of(standing))
                 });
-                // Brackets alone have no words to be known by.
-                let is_punctuation = || !is_blank(id) && step.added.iter().all(|id| weave.shape(*id).is_empty());
-                let is_adjusted = || {
-                    *is_replaced && (words(*id) || is_punctuation())
-                        || weave.moved_to(*id, &shapes).iter().any(is_left_out)
-                };
+                let is_adjusted = || *is_replaced && words(*id) || weave.moved_to(*id, &shapes).iter().any(is_left_out);
                 let is_by_a_session = remover.session.is_some();
                 if is_begun && (is_by_a_session || !is_blank(id))
                     || has_overlaid
                     || is_by_a_session && *is_replaced
                     || is_adjusted()
+                    || weave.open_brackets(&[*id]) != 0 && *is_unbalanced
                 {
                     return Some((remover, self.line_near(*id)));
                 }

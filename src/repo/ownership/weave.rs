@@ -7,9 +7,9 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::text::{HEADER_LINES, Part, Text, key, without_ending};
+use super::text::{HEADER_LINES, Part, Text, key, open_brackets, without_ending};
 use crate::base::{Guard, ProjectPath, Revision, Version};
-use crate::content::text::{is_only_layout, words};
+use crate::content::text::is_only_layout;
 use crate::repo::history::{Kind, Turn};
 
 pub(super) type LineId = usize;
@@ -294,19 +294,20 @@ impl Weave {
         // A formatter may join or break the session's lines together with others, but indenting those is a change of its own.
         let is_others = |id: &LineId| self.lines[*id].is_committed && !self.bytes(*id).trim_ascii().is_empty();
         let has_others = old.len() == new.len() && old.iter().any(is_others);
-        // In these languages, indenting a line with words changes what it means.
+        // In these languages, indenting a line changes what it means, unless it only closes brackets.
         let is_indented = [".py", ".yaml", ".yml"].iter().any(|ending| self.authors[latest].path.ends_with(ending))
             && old
                 .iter()
                 .map(|id| self.bytes(*id).trim_ascii_start())
                 .eq(new.iter().map(|line| line.trim_ascii_start()))
-            && new.iter().any(|line| words(line).next().is_some());
+            && new.iter().flat_map(|line| line.trim_ascii()).any(|byte| !b")]},:".contains(byte));
         (self.authors[latest].session.is_some()
             && !is_indented
             && !has_others
             && self.authors[latest].writes()
             && is_one_work
             && are_lines
+            && self.open_brackets(&old) == open_brackets(new.iter().copied())
             && is_layout())
         .then_some(latest)
     }

@@ -58,13 +58,25 @@ fn a_change_is_not_committed_without_a_bracket_that_the_person_has_adjusted() {
     for (committed, anns) in [
         ("a\nraise Error(text)\nb\n", "a\nraise Error(\n    translated\n)\nb\n"),
         ("a\nb\nc\n", "a\nrun(\nb\n)\nc\n"),
+        ("a\nb\nc\n", "a\nrun(\nb\n)\nlog\nc\n"),
         ("outer(\ninner(\n1,\n))\n", "outer(\n1,\n)\n"),
     ] {
         let p = Project::unread(&[("f", committed)]);
         run(&p, "ann", &format!("printf '{anns}' > f"));
-        p.put("f", anns.replace("\n)\n", "\n) or mine\n"));
+        p.put("f", anns.replace("\n)\n", "\n) or mine\n").replace("log\n", ""));
         p.refused("conflict", &["promote", "--split", "-m", "x"]).says("only part of a change");
     }
+}
+
+#[test]
+fn a_moved_bracket_tears_a_change_and_a_replaced_rule_does_not() {
+    let p = Project::unread(&[("f", "a\nb\nc\nd\n"), ("g", "a\nb\nc\n")]);
+    run(&p, "ann", "printf 'a\\nif x {\\nb\\n}\\nc\\nd\\n' > f; printf 'a\\n---\\nb\\nc\\nnew\\n' > g");
+    p.put("f", "a\nif x {\nb\nc\nd\n}\n");
+    by_hand(&p, "g", "---", "# Mine");
+    p.refused("conflict", &["promote", "--split", "-m", "x", "f"]).says("only part of a change");
+    p.ok(&["promote", "--split", "-m", "x", "g"]);
+    assert_eq!(p.git(&["show", "HEAD:g"]), "a\nb\nc\nnew");
 }
 
 #[test]
