@@ -224,13 +224,22 @@ impl Notice {
     }
 }
 
+/// Why a verifier's good result does not cover all of the work.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Gap {
+    /// It found nothing new, but ended early on an old error.
+    EndedEarly,
+    /// It may have run on old output of this verifier, which has not passed.
+    After(String),
+}
+
 /// What one verifier made of a turn's work.
 #[derive(Clone, Debug)]
 pub(crate) struct Checked {
     pub name: String,
     /// `None` if it has not run.
     pub status: Option<VerifierStatus>,
-    pub is_partial: bool,
+    pub gap: Option<Gap>,
     pub first: Option<VerifierFinding>,
     /// Unless it ran on the working tree.
     pub commit: Option<Revision>,

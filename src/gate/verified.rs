@@ -57,7 +57,7 @@ impl Verified {
             }
             follow_fixers(gate, &mut plan, &proposed)?;
 
-            plan.record.deferred.extend(verdict.partial);
+            plan.record.deferred.extend(verdict.gaps.into_keys());
             if verdict.lifted_already_failing {
                 plan.record
                     .lifted

@@ -9,7 +9,7 @@ use crate::base::disk::Durability;
 use crate::base::stored::{self, Stored, stored};
 use crate::base::words::shortened;
 use crate::base::{
-    ProjectPath, Result, Revision, SessionId, State, VerifierFinding, VerifierStatus, is_under, keep_latest,
+    Gap, ProjectPath, Result, Revision, SessionId, State, VerifierFinding, VerifierStatus, is_under, keep_latest,
 };
 use crate::repo::history::History;
 use crate::repo::project::Project;
@@ -25,7 +25,7 @@ const MAX_TURNS: usize = 1_000;
 #[derive(Default, Serialize, Deserialize)]
 struct Verdicts(Vec<Verdict>);
 
-stored!(Verdicts, "verdicts 1");
+stored!(Verdicts, "verdicts 2");
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Verdict {
@@ -38,7 +38,7 @@ pub(crate) struct Verdict {
     #[serde(default)]
     pub files: Vec<String>,
     pub status: VerifierStatus,
-    pub is_partial: bool,
+    pub gap: Option<Gap>,
     pub findings: Vec<VerifierFinding>,
     /// The start of a failure's output, if no finding can be read in it.
     pub output: String,
@@ -188,13 +188,13 @@ impl Coverage {
 impl Ending {
     /// The worst of them.
     pub fn of<'a>(all: impl IntoIterator<Item = &'a Examined>) -> Ending {
-        all.into_iter().map(|it| Ending::of_one(Some(it.report.status), it.is_partial)).max().unwrap_or(Ending::NotRun)
+        all.into_iter().map(|it| Ending::of_one(Some(it.report.status), &it.gap)).max().unwrap_or(Ending::NotRun)
     }
 
-    pub fn of_one(status: Option<VerifierStatus>, is_partial: bool) -> Ending {
+    pub fn of_one(status: Option<VerifierStatus>, gap: &Option<Gap>) -> Ending {
         match status {
             Some(VerifierStatus::Failed) => Ending::Failed,
-            Some(status) if status.is_good() && !is_partial => Ending::Passed,
+            Some(status) if status.is_good() && gap.is_none() => Ending::Passed,
             _ => Ending::NotRun,
         }
     }
@@ -220,7 +220,7 @@ pub(crate) fn note<'a>(
         head: it.failure.as_ref().and_then(|_| history.head().ok()),
         files: files(it),
         status: it.report.status,
-        is_partial: it.is_partial,
+        gap: it.gap.clone(),
         findings: it.findings.iter().take(MAX_FINDINGS).cloned().collect(),
         output: if it.failure.is_some() && it.findings.is_empty() {
             shortened(&it.report.output, MAX_OUTPUT_CHARS)
@@ -242,7 +242,7 @@ pub(crate) fn note_passed(project: &Project, history: &History, session: &Sessio
             head: None,
             files: Vec::new(),
             status: report.status,
-            is_partial: passed.partial.contains(&report.name),
+            gap: passed.gaps.get(&report.name).cloned(),
             findings: report.findings.iter().flatten().take(MAX_FINDINGS).cloned().collect(),
             output: String::new(),
         })

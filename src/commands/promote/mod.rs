@@ -184,7 +184,7 @@ fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &
         head = Some(project.head());
         let whole: BTreeSet<_> =
             files.iter().filter(|file| file.to_commit.is_whole).flat_map(Chosen::files).map(|it| it.path).collect();
-        let has_passed = verdict.partial.is_empty() && verdict.reports.iter().all(|report| report.status.is_good());
+        let has_passed = verdict.gaps.is_empty() && verdict.reports.iter().all(|report| report.status.is_good());
         let note = |coverage: &mut Coverage| {
             let step = project.head().commit.and_then(|commit| project.commits().ok()?.step_of(commit));
             let passed_at = |[_, tree]: Step| work.as_ref().filter(|_| has_passed)?.head_if_all_in(tree.0);

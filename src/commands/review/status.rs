@@ -136,14 +136,14 @@ fn standing(
     work.tree = tree;
     for (verifier, standing) in project.config.verify.iter().zip(&mut standings) {
         let status = standing.verdict.as_ref().filter(|_| standing.is_current).map(|verdict| verdict.status);
-        let is_partial = standing.verdict.as_ref().is_some_and(|verdict| verdict.is_partial);
-        if status == Some(VerifierStatus::Passed) && !is_partial && !stage::takes_files(verifier) {
+        let has_gap = standing.verdict.as_ref().is_some_and(|verdict| verdict.gap.is_some());
+        if status == Some(VerifierStatus::Passed) && !has_gap && !stage::takes_files(verifier) {
             continue;
         }
         // A pass of some files, or of one session's work, is no verdict on the rest.
         work.session = &everyone;
         let owed = BTreeSet::from_iter(work.owed_to(verifier).into_iter().map(|change| change.path.to_string()));
-        standing.is_current &= is_partial || !status.is_some_and(VerifierStatus::is_good) || owed.is_empty();
+        standing.is_current &= has_gap || !status.is_some_and(VerifierStatus::is_good) || owed.is_empty();
         let failure = standing.failures.iter().find(|failure| failure.files.iter().any(|file| owed.contains(file)));
         if let Some(failure) = failure.filter(|_| !standing.is_current && stage::takes_files(verifier)) {
             standing.verdict = Some(failure.clone());

@@ -83,7 +83,7 @@ impl Status {
 
     fn is_green(&self) -> bool {
         let has_passed = |it: &Standing| {
-            it.is_current && it.verdict.as_ref().is_some_and(|it| it.status.is_good() && !it.is_partial)
+            it.is_current && it.verdict.as_ref().is_some_and(|it| it.status.is_good() && it.gap.is_none())
         };
         !self.verdicts.is_empty() && self.verdicts.iter().all(has_passed)
     }

@@ -4,21 +4,22 @@ use serde_json::{Value, json};
 
 use super::{Frontend, Outcome, Render, Tone};
 use crate::base::words::{count, listed, one_line};
-use crate::base::{Checked, ProjectPath, VerifierFinding, VerifierReport, VerifierStatus};
+use crate::base::{Checked, Gap, ProjectPath, VerifierFinding, VerifierReport, VerifierStatus};
 use crate::commands::verify::Verification;
 use crate::repo::project::CONFIG_FILE;
 use crate::verify::verdicts::{Ending, Standing};
 
 const MAX_LISTED: usize = 10;
 
-fn state(status: VerifierStatus, is_partial: bool) -> &'static str {
-    match status {
-        _ if is_partial && status.is_good() => "not checked: an earlier error is in its way",
-        VerifierStatus::Passed => "passed",
-        VerifierStatus::NoNewFailures => "passed: nothing new",
-        VerifierStatus::Failed => "failed",
-        VerifierStatus::Timeout => "not checked: it ran out of time",
-        VerifierStatus::Unavailable => "not checked: it could not be started",
+fn state(status: VerifierStatus, gap: &Option<Gap>) -> String {
+    match (status, gap) {
+        (VerifierStatus::Failed, _) => "failed".into(),
+        (VerifierStatus::Timeout, _) => "not checked: it ran out of time".into(),
+        (VerifierStatus::Unavailable, _) => "not checked: it could not be started".into(),
+        (_, Some(Gap::EndedEarly)) => "not checked: it ended early on an old error".into(),
+        (_, Some(Gap::After(build))) => format!("not checked: `{build}` did not pass before it"),
+        (VerifierStatus::Passed, None) => "passed".into(),
+        (VerifierStatus::NoNewFailures, None) => "passed: nothing new".into(),
     }
 }
 
@@ -36,7 +37,7 @@ pub(super) fn turn_ended(paths: &[ProjectPath], checked: &[Checked], held: usize
     let changed =
         if paths.is_empty() { "made a commit".into() } else { format!("changed {}", listed(paths.iter(), 3)) };
     let (good, others): (Vec<_>, Vec<_>) =
-        checked.iter().partition(|it| Ending::of_one(it.status, it.is_partial) == Ending::Passed);
+        checked.iter().partition(|it| Ending::of_one(it.status, &it.gap) == Ending::Passed);
     let other = |it: &&Checked| {
         let commit = it
             .commit
@@ -46,7 +47,7 @@ pub(super) fn turn_ended(paths: &[ProjectPath], checked: &[Checked], held: usize
         format!(
             "`{}` {}{commit}{first}",
             it.name,
-            it.status.map_or("not checked", |status| state(status, it.is_partial))
+            it.status.map_or("not checked".into(), |status| state(status, &it.gap))
         )
     };
     let names = Vec::from_iter(good.iter().map(|it| format!("`{}`", it.name)));
@@ -72,9 +73,9 @@ impl Standing {
     /// Its state in `status`, and the lines below that.
     pub(super) fn lines(&self) -> ((Tone, String), Vec<String>) {
         let Some(verdict) = &self.verdict else { return ((Tone::Warning, "not run".into()), Vec::new()) };
-        let ending = Ending::of_one(Some(verdict.status), verdict.is_partial);
-        let state = match (state(verdict.status, verdict.is_partial), self.is_current) {
-            (state, true) => (ending.cell().0, state.into()),
+        let ending = Ending::of_one(Some(verdict.status), &verdict.gap);
+        let state = match (state(verdict.status, &verdict.gap), self.is_current) {
+            (state, true) => (ending.cell().0, state),
             (state, false) => (Tone::Warning, format!("{state}, but files have changed since")),
         };
         let output = verdict.output.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned);

@@ -2,7 +2,7 @@
 
 use gix::ObjectId;
 
-use crate::base::{Error, Guard, Note, Notice, Result, Revision};
+use crate::base::{Error, Gap, Guard, Note, Notice, Result, Revision};
 use crate::content::command::{GitAction, GitStep, Reading};
 use crate::gate::Gate;
 use crate::record::commits;
@@ -81,7 +81,8 @@ fn denial(gate: &Gate, steps: &[&GitStep]) -> Result<Option<Error>> {
         let entered = stage.take().map_or_else(|| Stage::enter(project, &gate.control), Ok)?;
         let all = range.examine(project, stage.insert(entered))?;
         verdicts::note(&history, &gate.session, &all)?;
-        let is_settled = |it: &Examined| !it.is_partial && !matches!(it.blame(), Some(Blame::Work | Blame::NotChecked));
+        let is_settled =
+            |it: &Examined| it.gap.is_none() && !matches!(it.blame(), Some(Blame::Work | Blame::NotChecked));
         if let Some(parent_tree) = parent_tree.filter(|_| all.iter().all(is_settled)) {
             let head = work.head_if_all_in(range.tip);
             let accepted = Accepted::after([parent_tree, range.tip].map(Revision), &gate.session, head, &all);
@@ -170,9 +171,9 @@ fn reservation(examined: Examined) -> Option<Notice> {
     match examined.failure {
         Some((error, Blame::NotChecked)) => Some(Notice::CommitNotChecked(error.into())),
         Some((error, blame)) => Some(Notice::CommitFails { cause: error.into(), is_old: blame != Blame::Excused }),
-        None => {
-            let old_output = examined.warnings.into_iter().find(|it| matches!(it, Notice::OldOutput { .. }));
-            old_output.or(examined.is_partial.then_some(Notice::EndedEarly(examined.report.name)))
-        }
+        None => match examined.gap? {
+            Gap::EndedEarly => Some(Notice::EndedEarly(examined.report.name)),
+            Gap::After(_) => examined.warnings.into_iter().find(|it| matches!(it, Notice::OldOutput { .. })),
+        },
     }
 }

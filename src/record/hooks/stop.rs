@@ -62,7 +62,7 @@ pub(crate) fn verify_work(gate: &Gate) -> Result<()> {
             .unwrap_or_else(|_| turn.clone())
     };
     let checked = checked(gate, &paths, since_a_pass, &found);
-    let ending = checked.iter().map(|it| Ending::of_one(it.status, it.is_partial)).max().unwrap_or(Ending::NotRun);
+    let ending = checked.iter().map(|it| Ending::of_one(it.status, &it.gap)).max().unwrap_or(Ending::NotRun);
     if let Some((newest, _)) =
         turn.first().filter(|(newest, _)| coverage.ending_of(*newest).unwrap_or(Ending::NotRun) != ending)
     {
@@ -182,9 +182,9 @@ fn checked(
         let own = found.iter().filter(|it| it.examined.verifier == id);
         match own.max_by_key(|it| Ending::of([&it.examined])) {
             Some(Found { examined, commit, .. }) => {
-                let Examined { report, findings, is_partial, .. } = examined;
+                let Examined { report, findings, gap, .. } = examined;
                 let first = findings.first().cloned();
-                Some(Checked { name, status: Some(report.status), is_partial: *is_partial, first, commit: *commit })
+                Some(Checked { name, status: Some(report.status), gap: gap.clone(), first, commit: *commit })
             }
             None => paths.iter().any(|path| verifier.covers(path.as_str())).then(|| {
                 // Work that has been committed or taken out again is owed nothing, and has not passed for that.
@@ -193,7 +193,7 @@ fn checked(
                     .filter(|(_, it)| it.files.iter().any(|file| verifier.covers(file.path.as_str())));
                 let status =
                     due.all(|(_, record)| has_passed(&record, verifier)).then_some(VerifierStatus::NoNewFailures);
-                Checked { name, status, is_partial: false, first: None, commit: None }
+                Checked { name, status, gap: None, first: None, commit: None }
             }),
         }
     });

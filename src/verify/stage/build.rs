@@ -8,7 +8,7 @@ use super::run::Run;
 use super::trial::Trial;
 use super::{in_stage, takes_files};
 use crate::base::{Result, VerifierReport, VerifierStatus};
-use crate::repo::project::config::{Verifier, When};
+use crate::repo::project::config::{OnFail, Verifier, When};
 use crate::repo::tree::{Entry, quick_hash};
 
 /// Whether it runs on the whole project, and so can be run again for what it builds.
@@ -26,10 +26,10 @@ impl Trial<'_, '_> {
         self.rebuild_for(verifier)?;
         let (mut run, mut is_outdated) = (self.run_afresh(verifier, scripts)?, false);
         let has_failed = matches!(run.report.status, VerifierStatus::Failed | VerifierStatus::Unavailable);
-        // One that has never got to its end here may build what is missing. Most build nothing, so they are tried only now.
+        // One that has never passed here may build what is missing. Most build nothing, so they are tried only now.
         for builder in self.builders_before(verifier).into_iter().filter(|_| has_failed) {
-            let is_untried = |last: &LastRun| last.failure.is_some() && !self.is_current(&builder, last);
-            if self.waits_for(verifier, &builder) && self.last_run(&builder).is_none_or(is_untried) {
+            let has_failed_elsewhere = |last: &LastRun| last.failure.is_some() && !self.is_current(&builder, last);
+            if self.waits_for(verifier, &builder) && self.last_run(&builder).is_none_or(has_failed_elsewhere) {
                 self.build(&builder)?;
                 // What a fixer has written has gone from the stage.
                 is_outdated |= self.last_output(&builder).is_some() || !run.rewritten.is_empty();
@@ -38,19 +38,31 @@ impl Trial<'_, '_> {
         if is_outdated {
             run = self.run_afresh(verifier, scripts)?;
         }
-        let builders = self.builders_before(verifier).into_iter().filter(|builder| self.waits_for(verifier, builder));
-        let failure =
-            |builder| self.last_output(&builder)?.failure.clone().filter(|it| !has_built(&builder, it.status));
-        Ok(Run { failed_build: builders.filter_map(failure).next(), ..run })
+        Ok(Run { failed_build: self.failed_build(verifier).cloned(), ..run })
+    }
+
+    /// An earlier verifier whose output may be old or missing, since it has not got to its end.
+    fn failed_build(&self, verifier: &Verifier) -> Option<&VerifierReport> {
+        self.earlier(verifier).filter(|builder| self.waits_for(verifier, builder)).find_map(|builder| {
+            let (last, is_judged) = (self.last_run(builder)?, self.failing.contains(&builder.id()));
+            let report = last.failure.as_ref()?;
+            let counts = match report.status {
+                // Its failure stands beside the later verdict, for as long as that does.
+                VerifierStatus::Failed if is_judged && builder.remember => false,
+                // These are expected to fail, and to build all the same.
+                VerifierStatus::Failed if builder.only_new || builder.on_fail == OnFail::Warn => false,
+                _ => last.output != Output::Nothing || is_judged && report.status == VerifierStatus::Timeout,
+            };
+            counts.then_some(report)
+        })
     }
 
     /// Syncs the stage, and has output built again that is gone, or is of other files.
     pub(super) fn rebuild_for(&mut self, verifier: &Verifier) -> Result<()> {
         self.stage.sync(&self.tree)?;
         for builder in self.builders_before(verifier) {
-            let is_due = |last: &LastRun| {
-                last.inputs.is_none() || self.waits_for(verifier, &builder) && !self.is_current(&builder, last)
-            };
+            let is_due =
+                |last: &LastRun| last.is_lost || self.waits_for(verifier, &builder) && !self.is_current(&builder, last);
             if self.last_output(&builder).is_some_and(is_due) {
                 self.build(&builder)?;
             }
@@ -68,16 +80,19 @@ impl Trial<'_, '_> {
             false if has_built(builder, report.status) => Output::Lasting,
             false => Output::Nothing,
         };
-        let output = self.last_run(builder).map_or(written, |last| last.output.max(written));
+        let output = self.last_run(builder).map_or(written, |last| last.output.min(Output::Lasting).max(written));
         let failure = (report.status != VerifierStatus::Passed).then(|| report.clone());
-        let run = LastRun { output, inputs: Some(self.inputs_of(builder, failure.is_some())), failure };
+        let has_ended = matches!(report.status, VerifierStatus::Passed | VerifierStatus::Failed);
+        let inputs = has_ended.then(|| self.inputs_of(builder, failure.is_some()));
+        let run = LastRun { output, inputs, is_lost: false, failure };
         in_stage(self.stage.mirror.builders.note_run(builder, run), "update the stage")
     }
 
     /// Leaves the stage synced.
     fn build(&mut self, builder: &Verifier) -> Result<()> {
         self.stage.sync(&self.tree)?;
-        self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
+        let Run { report, .. } = self.run_afresh(builder, &expand(&builder.run, &[], &builder.dir))?;
+        self.failing.extend((report.status == VerifierStatus::Timeout).then(|| builder.id()));
         self.stage.sync(&self.tree)
     }
 
@@ -95,13 +110,16 @@ impl Trial<'_, '_> {
     }
 
     fn builders_before(&self, verifier: &Verifier) -> Vec<Verifier> {
+        self.earlier(verifier).filter(|builder| !self.failing.contains(&builder.id())).cloned().collect()
+    }
+
+    /// Those that may build for it, also if they are known to fail.
+    fn earlier(&self, verifier: &Verifier) -> impl Iterator<Item = &Verifier> {
         let is_earlier = |other: &&Verifier| (&other.run, &other.dir) != (&verifier.run, &verifier.dir);
         let is_due = |other: &&Verifier| other.when != When::Finish || verifier.when == When::Finish;
         let configured = self.stage.project.config.verify.iter().take_while(is_earlier).filter(is_due);
-        let can_run = |it: &&Verifier| {
-            may_build(it) && !self.failing.contains(&it.id()) && self.stage.path().join(it.dir.as_str()).is_dir()
-        };
-        configured.chain(self.builders.iter().take_while(is_earlier)).filter(can_run).cloned().collect()
+        let can_run = |it: &&Verifier| may_build(it) && self.stage.path().join(it.dir.as_str()).is_dir();
+        configured.chain(self.builders.iter().take_while(is_earlier)).filter(can_run)
     }
 
     /// One that judges a single step of a host's does not wait for the whole project.

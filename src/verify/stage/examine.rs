@@ -6,7 +6,7 @@ use super::blame::OUT_OF_TIME;
 use super::run::Side;
 use super::trial::{Purpose, Trial};
 use crate::base::{
-    Error, Fault, Note, Notice, ProjectPath, Refusal, Result, StageError, VerifierFinding, VerifierReport,
+    Error, Fault, Gap, Note, Notice, ProjectPath, Refusal, Result, StageError, VerifierFinding, VerifierReport,
     VerifierStatus,
 };
 use crate::content::change::Change;
@@ -23,8 +23,7 @@ pub(crate) struct Examined {
     /// The files that it was asked about, unless that was all of them.
     pub paths: Vec<ProjectPath>,
     pub warnings: Vec<Notice>,
-    /// It found nothing new, but ended early on an old error, or came after a failed build.
-    pub is_partial: bool,
+    pub gap: Option<Gap>,
     pub failure: Option<(Error, Blame)>,
 }
 
@@ -43,7 +42,7 @@ pub(crate) enum Blame {
 
 impl Examined {
     pub fn is_good(&self) -> bool {
-        self.failure.is_none() && !self.is_partial
+        self.failure.is_none() && self.gap.is_none()
     }
 
     pub fn blame(&self) -> Option<Blame> {
@@ -76,11 +75,9 @@ impl Trial<'_, '_> {
 
     fn examine_as_set(&mut self, verifier: &Verifier) -> Result<Option<Examined>> {
         let strict = Verifier { on_fail: OnFail::Refuse, ..verifier.clone() };
-        let (report, warnings, is_partial, error) = match self.judge(std::slice::from_ref(&strict)) {
-            Ok(mut passed) => (passed.reports.pop(), passed.warnings, !passed.partial.is_empty(), None),
-            Err(mut error) if !error.verifiers().is_empty() => {
-                (error.0.verifiers.pop(), Vec::new(), false, Some(error))
-            }
+        let (report, warnings, gap, error) = match self.judge(std::slice::from_ref(&strict)) {
+            Ok(mut passed) => (passed.reports.pop(), passed.warnings, passed.gaps.into_values().next(), None),
+            Err(mut error) if !error.verifiers().is_empty() => (error.0.verifiers.pop(), Vec::new(), None, Some(error)),
             Err(error) => return Err(error),
         };
         let Some(report) = report else { return Ok(None) };
@@ -99,7 +96,7 @@ impl Trial<'_, '_> {
         };
         let (verifier, tree, failure) = (verifier.id(), self.tree_id(), error.map(|error| (error, blame)));
         let paths = if self.purpose == Purpose::Everything { Vec::new() } else { self.paths.clone() };
-        Ok(Some(Examined { verifier, tree, report, findings, paths, warnings, is_partial, failure }))
+        Ok(Some(Examined { verifier, tree, report, findings, paths, warnings, gap, failure }))
     }
 
     fn blame_by_findings(&mut self, verifier: &Verifier, findings: &mut Vec<VerifierFinding>) -> Result<Blame> {

@@ -19,6 +19,7 @@ mod relocate;
 mod run;
 mod trial;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -27,7 +28,7 @@ use gix::ObjectId;
 use crate::base::disk::{Lock, Right};
 use crate::base::platform::{Stat, variable};
 use crate::base::{
-    Code, Content, Control, IoContext, Mode, Notice, OrLog, ProjectPath, Result, StageError, VerifierReport,
+    Code, Content, Control, Gap, IoContext, Mode, Notice, OrLog, ProjectPath, Result, StageError, VerifierReport,
 };
 use crate::content::change::Change;
 use crate::repo::project::Project;
@@ -116,8 +117,8 @@ pub(crate) struct Passed {
     pub lifted_already_failing: bool,
     /// The names of the verifiers that failed, and want the changes held.
     pub holding: Vec<String>,
-    /// Those that found nothing new, but ended early on an old error or came after a failed build. The changes stay unverified by them.
-    pub partial: Vec<String>,
+    /// By the verifier's name. The changes stay unverified by those.
+    pub gaps: BTreeMap<String, Gap>,
     /// The id of the tree that has passed.
     pub tree: String,
     /// Those that the verifiers were asked about.

@@ -7,7 +7,8 @@ use super::run::Side;
 use super::{AlreadyFailing, Landing, Passed, Stage};
 use crate::base::words::excerpt;
 use crate::base::{
-    Code, Content, Error, Fault, Note, Notice, ProjectPath, Result, StageError, TO_MEND, VerifierReport, VerifierStatus,
+    Code, Content, Error, Fault, Gap, Note, Notice, ProjectPath, Result, StageError, TO_MEND, VerifierReport,
+    VerifierStatus,
 };
 use crate::content::change::Change;
 use crate::repo::project::config::{OnFail, Verifier, When};
@@ -48,7 +49,7 @@ struct VerifierState {
     is_done: bool,
     is_lifted: bool,
     is_holding: bool,
-    is_partial: bool,
+    gap: Option<Gap>,
     rewrites: usize,
 }
 
@@ -117,11 +118,11 @@ impl Trial<'_, '_> {
             if run.report.status == VerifierStatus::NoNewFailures {
                 states[turn].warning =
                     Some(Notice::OldFindings { verifier: verifier.name().into(), count: run.findings.findings.len() });
-                states[turn].is_partial = run.findings.has_ended_early();
+                states[turn].gap = run.findings.has_ended_early().then_some(Gap::EndedEarly);
             }
             if let Some(build) = run.failed_build.filter(|_| run.report.status.is_good()) {
+                states[turn].gap = Some(Gap::After(build.name.clone()));
                 states[turn].warning = Some(Notice::OldOutput { verifier: verifier.name().into(), build });
-                states[turn].is_partial = true;
             }
             states[turn].report = Some(run.report);
             if let Some(failure) = failure
@@ -231,7 +232,7 @@ fn verdict(states: impl Iterator<Item = VerifierState>, warnings: Vec<Notice>) -
     let mut verdict = Passed { warnings, ..Passed::default() };
     for state in states {
         verdict.holding.extend(state.report.iter().filter(|_| state.is_holding).map(|report| report.name.clone()));
-        verdict.partial.extend(state.report.iter().filter(|_| state.is_partial).map(|report| report.name.clone()));
+        verdict.gaps.extend(state.report.as_ref().map(|report| report.name.clone()).zip(state.gap));
         verdict.reports.extend(state.report);
         verdict.warnings.extend(state.warning);
         verdict.lifted_already_failing |= state.is_lifted;

@@ -128,6 +128,30 @@ fn a_pass_after_a_failed_build_verifies_nothing_and_the_build_is_tried_again() {
 }
 
 #[test]
+fn a_pass_after_a_build_that_could_not_run_is_not_remembered() {
+    let build = verifier(&format!("test ! -e ../away || exit 127; {BUILD}")) + "name = 'build'\nwhen = 'finish'\n";
+    let config = build + &verifier("grep good dist/a") + "when = 'finish'\n";
+    let project = Project::new(&BUILT).configured(&config);
+    let agent = Agent::new(&project, "ann");
+    agent.write("src/a", "good!\n").unwrap();
+    agent.stop().unwrap().ended("passed");
+    agent.write("src/a", "evil\n").unwrap();
+    project.sh("touch ../away");
+    assert!(agent.stop().is_err());
+    project.ok(&["status"]).says("`build` did not pass before it");
+    project.sh("rm ../away");
+    project.refused("verify_failed", &["promote", "-m", "x"]);
+}
+
+#[test]
+fn a_verifier_that_only_warns_leaves_no_later_one_unchecked() {
+    let lint = verifier(&format!("{BUILD}; false")) + "paths = [\"src/*\"]\non_fail = 'warn'\n";
+    let project = Project::new(&BUILT).configured(&(lint + &verifier("true")));
+    project.edit("src/a", "good", "better", &[]);
+    project.ok(&["write", "notes", "--text", "a"]).says("verified by");
+}
+
+#[test]
 fn a_build_is_tried_again_once_anything_may_have_mended_it() {
     for (tool, only_new) in [("tool", true), (".env", false)] {
         let files = [(".gitignore", "dist\n.env\n"), ("src/a", "v1\n"), ("wanted", "v\n")];

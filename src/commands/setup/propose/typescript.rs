@@ -65,7 +65,7 @@ pub(super) fn propose(survey: &mut Survey<'_>, part: &Part, inner: &[&ProjectPat
     let [built, alone] = [built, alone].map(|list| list.iter().map(|config| config.path).collect::<Vec<_>>());
 
     let mut steps = Vec::new();
-    let own_info = format!("--incremental --tsBuildInfoFile \"{CACHE}/$config.info\" --project \"$config\"");
+    let own_info = format!("--incremental --tsBuildInfoFile \"{CACHE}/$config.tsbuildinfo\" --project \"$config\"");
     let each = |configs: String, step: String| format!("for config in {configs}; do\n  {step} || status=$?\ndone");
     if !built.is_empty() {
         let built = built.iter().map(|path| part.word(path)).collect::<Vec<_>>().join(" ");
@@ -73,7 +73,7 @@ pub(super) fn propose(survey: &mut Survey<'_>, part: &Part, inner: &[&ProjectPat
             return;
         } else if is_shared("tsBuildInfoFile") {
             // With its old record, it would not write again the declarations that the stage has cleared away.
-            steps.push(each(built, format!("rm -f \"{CACHE}/$config.info\"\n  {tsc} {own_info}")));
+            steps.push(each(built, format!("rm -f \"{CACHE}/$config.tsbuildinfo\"\n  {tsc} {own_info}")));
         } else {
             steps.push(format!("{tsc} --build {built} || status=$?"));
         }

@@ -22,14 +22,17 @@ pub(in crate::verify::stage) struct Builders {
     file: PathBuf,
 }
 
-stored!(Builders, "builders 4");
+stored!(Builders, "builders 5");
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(in crate::verify::stage) struct LastRun {
     /// What this run or an earlier one has written.
     pub output: Output,
-    /// A hash of the files under its `paths`, or of the whole tree unless it has passed. `None` if output has gone since.
+    /// A hash of the files under its `paths`, or of the whole tree unless it has passed. `None` if the run says nothing
+    /// of the next tree, even if that is the same.
     pub inputs: Option<u64>,
+    /// Whether output has been removed since.
+    pub is_lost: bool,
     /// Unless it has passed.
     pub failure: Option<VerifierReport>,
 }
@@ -39,7 +42,7 @@ pub(in crate::verify::stage) enum Output {
     #[default]
     Nothing,
     Lasting,
-    /// Some of it is in a shared directory, where it may go before the next tree.
+    /// This run has written in a shared directory, where that may go before the next tree.
     Fleeting,
 }
 
@@ -70,7 +73,7 @@ impl Builders {
 
     /// Nothing tells whose output it was.
     pub fn note_loss(&mut self) -> io::Result<()> {
-        self.last_runs.values_mut().for_each(|run| run.inputs = None);
+        self.last_runs.values_mut().for_each(|run| run.is_lost = true);
         save_state(&self.file, self)
     }
 }

@@ -109,11 +109,11 @@ impl Mirror {
     /// What commands may have left in the stage, which holds `tree`, `since` a [`Mirror::disk_time`].
     pub fn output_since(&self, tree: &Contents, since: (i64, i64)) -> Output {
         let found = self.manifest.as_ref().and_then(|manifest| self.walk_everywhere(tree, manifest, since, false).ok());
-        let serves_one_tool = |name: &OsStr| is_package_cache(name) || name == ".pytest_cache";
         let kind = |(file, place): (PathBuf, Place)| match place {
-            Place::Cache | Place::Shared if file.iter().any(serves_one_tool) => Output::Nothing,
-            Place::Plain | Place::Cache => Output::Lasting,
+            _ if file.iter().any(serves_one_tool) => Output::Nothing,
+            Place::Shared if file.iter().any(is_package_cache) => Output::Nothing,
             Place::Shared => Output::Fleeting,
+            Place::Plain | Place::Cache => Output::Lasting,
         };
         found.map_or(Output::Lasting, |found| found.into_iter().map(kind).max().unwrap_or_default())
     }
@@ -162,6 +162,11 @@ impl Mirror {
     fn keep(&mut self, pending: Pending) -> io::Result<()> {
         save_state(&self.paths.pending_file(), self.pending.insert(pending))
     }
+}
+
+fn serves_one_tool(name: &OsStr) -> bool {
+    [".pytest_cache", ".eslintcache", "CACHEDIR.TAG"].iter().any(|cache| name == *cache)
+        || name.as_encoded_bytes().ends_with(b".tsbuildinfo")
 }
 
 /// A walk over what commands have written in the stage.
