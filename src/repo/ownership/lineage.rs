@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use super::hunks::Hunk;
-use super::text::{Part, open_brackets};
+use super::text::Part;
 use super::weave::{LineId, Weave};
 use crate::content::text::words;
 
@@ -49,8 +49,10 @@ impl Weave {
         }
     }
 
+    /// How many more brackets the lines open than they close.
     pub(super) fn open_brackets(&self, lines: &[LineId]) -> isize {
-        open_brackets(lines.iter().map(|id| self.bytes(*id)))
+        let text = lines.iter().map(|id| self.bytes(*id)).filter(|bytes| matches!(Part::of(bytes), Part::Line(_)));
+        text.flatten().map(|byte| isize::from(b"([{".contains(byte)) - isize::from(b")]}".contains(byte))).sum()
     }
 
     fn words_of(&self, lines: &[LineId]) -> HashSet<&[u8]> {

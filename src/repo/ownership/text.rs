@@ -114,9 +114,3 @@ pub(super) fn without_ending(line: &[u8]) -> &[u8] {
 pub(super) fn is_telling(line: &[u8]) -> bool {
     line.iter().any(|byte| !byte.is_ascii() || byte.is_ascii_alphanumeric())
 }
-
-/// How many more brackets the lines open than they close.
-pub(super) fn open_brackets<'a>(lines: impl Iterator<Item = &'a [u8]>) -> isize {
-    let text = lines.filter(|bytes| matches!(Part::of(bytes), Part::Line(_))).flatten();
-    text.map(|byte| isize::from(b"([{".contains(byte)) - isize::from(b")]}".contains(byte))).sum()
-}

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::text::{HEADER_LINES, Part, Text, key, open_brackets, without_ending};
+use super::text::{HEADER_LINES, Part, Text, key, without_ending};
 use crate::base::{Guard, ProjectPath, Revision, Version};
 use crate::content::text::is_only_layout;
 use crate::repo::history::{Kind, Turn};
@@ -307,7 +307,7 @@ impl Weave {
             && self.authors[latest].writes()
             && is_one_work
             && are_lines
-            && self.open_brackets(&old) == open_brackets(new.iter().copied())
+            && !(new.is_empty() && self.open_brackets(&old) != 0)
             && is_layout())
         .then_some(latest)
     }

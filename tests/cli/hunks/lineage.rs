@@ -80,6 +80,15 @@ fn a_moved_bracket_tears_a_change_and_a_replaced_rule_does_not() {
 }
 
 #[test]
+fn a_call_that_a_formatter_has_wrapped_stays_the_sessions() {
+    let p = Project::unread(&[("f.py", "x = g(\n    1,\n)\n")]);
+    run(&p, "ann", "printf 'x = f(g(\\n    1,\\n))\\n' > f.py");
+    p.put("f.py", "x = f(\n    g(\n        1,\n    )\n)\n");
+    p.ok(&["promote", "--split", "-m", "x"]);
+    assert_eq!(p.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
 fn a_bracket_that_a_formatter_has_indented_stays_the_sessions_in_python_too() {
     let p = Project::unread(&[("f.py", "a = 1\n")]);
     run(&p, "ann", "printf 'x = [\\n    1,\\n  ]\\n' >> f.py");
