@@ -203,19 +203,23 @@ impl Audit<'_> {
         for file in self.subject.files.iter().filter(|file| file.new_content().is_some()) {
             let lineage = provenance.lineage(&self.subject, file)?;
             self.permits.add(&file.path, lineage.iter().flat_map(|lineage| lineage.lifted.clone()));
-            let message = match &lineage {
+            let has_outside_work = match &lineage {
                 _ if !self.is_gated => continue,
-                None => format!("the new content of {} did not come through editgate", file.path),
-                Some(lineage) => match provenance.carries_outside_work(&self.subject, &mut blobs, file, lineage)? {
-                    Some(false) => continue,
-                    Some(true) => {
-                        format!("{} has a change that did not come through editgate, besides those that did", file.path)
-                    }
-                    None => {
-                        self.report.warnings.push(Notice::LineageDropped(file.path.clone()));
-                        continue;
-                    }
-                },
+                None => (!provenance.is_from_before_the_cut(file)?).then_some(true),
+                Some(lineage) => provenance.carries_outside_work(&self.subject, &mut blobs, file, lineage)?,
+            };
+            let message = match has_outside_work {
+                Some(false) => continue,
+                Some(true) if lineage.is_none() => {
+                    format!("the new content of {} did not come through editgate", file.path)
+                }
+                Some(true) => {
+                    format!("{} has a change that did not come through editgate, besides those that did", file.path)
+                }
+                None => {
+                    self.report.warnings.push(Notice::LineageDropped(file.path.clone()));
+                    continue;
+                }
             };
             self.report.findings.push(Finding::error(Guard::Ungated, &file.path, None, &message));
         }

@@ -72,6 +72,14 @@ impl Provenance {
         Ok(Some(Lineage { lifted, start: step.before }))
     }
 
+    /// Whether the file had its new content already when `gc --keep` made its cut, and no revision tells from whom.
+    pub fn is_from_before_the_cut(&self, file: &ChangedFile) -> Result<bool> {
+        let Some(cut) = self.history.boundary()?.filter(|_| !self.steps.contains_key(&file.path)) else {
+            return Ok(false);
+        };
+        Ok(self.history.state_in(cut, &file.path)?.map(|state| state.version) == file.after)
+    }
+
     /// An undo or a restore lifts nothing itself, but may bring back a version that was let through earlier.
     fn lifted_for(&self, path: &ProjectPath, step: &Link) -> Result<Vec<Guard>> {
         let mut lifted = step.lifted.clone();

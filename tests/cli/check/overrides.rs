@@ -92,12 +92,15 @@ fn as_a_hook_under_autocommit_it_gets_its_turn_in_the_stage() {
 
 #[test]
 fn gated_still_answers_after_old_revisions_were_dropped() {
-    let project = Project::new(&[("f", "1\n")]);
+    let project = Project::new(&[("f", "1\n"), ("earlier", "1\n")]);
+    project.edit("earlier", "1", "2", &[]);
     project.edit("f", "1", "2", &[]);
     project.edit("f", "2", "3", &[]);
     project.ok(&["gc", "--keep", "0s"]);
-    project.git(&["add", "f"]);
+    project.git(&["add", "f", "earlier"]);
     assert!(project.ok(&["check", "--gated"]).warned("ungated"));
+    project.sh("echo mine >> earlier; git add earlier");
+    project.refused("findings", &["check", "--gated"]);
 }
 
 #[test]
