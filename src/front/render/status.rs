@@ -9,7 +9,7 @@ use super::{Frontend, Outcome, Render, Row, Tone};
 use crate::base::words::{as_typed, count, listed};
 use crate::base::{ProjectPath, VerifierStatus};
 use crate::commands::review::{Removed, Status};
-use crate::verify::verdicts::Standing;
+use crate::verify::verdicts::{Ending, Standing};
 
 /// What a terminal of 24 rows has left beside the first line, the advice and the next prompt.
 const ROWS: usize = 19;
@@ -83,7 +83,8 @@ impl Status {
 
     fn is_green(&self) -> bool {
         let has_passed = |it: &Standing| {
-            it.is_current && it.verdict.as_ref().is_some_and(|it| it.status.is_good() && it.gap.is_none())
+            it.is_current
+                && it.verdict.as_ref().is_some_and(|it| Ending::of_one(Some(it.status), &it.gap) == Ending::Passed)
         };
         !self.verdicts.is_empty() && self.verdicts.iter().all(has_passed)
     }

@@ -26,7 +26,7 @@ impl Trial<'_, '_> {
         self.rebuild_for(verifier)?;
         let (mut run, mut is_outdated) = (self.run_afresh(verifier, scripts)?, false);
         let has_failed = matches!(run.report.status, VerifierStatus::Failed | VerifierStatus::Unavailable);
-        // One that has never passed here may build what is missing. Most build nothing, so they are tried only now.
+        // One that has not run here, or last failed, may build what is missing. Most build nothing, so they are tried only now.
         for builder in self.builders_before(verifier).into_iter().filter(|_| has_failed) {
             let has_failed_elsewhere = |last: &LastRun| last.failure.is_some() && !self.is_current(&builder, last);
             if self.waits_for(verifier, &builder) && self.last_run(&builder).is_none_or(has_failed_elsewhere) {
@@ -83,7 +83,9 @@ impl Trial<'_, '_> {
         let output = self.last_run(builder).map_or(written, |last| last.output.min(Output::Lasting).max(written));
         let failure = (report.status != VerifierStatus::Passed).then(|| report.clone());
         let has_ended = matches!(report.status, VerifierStatus::Passed | VerifierStatus::Failed);
-        let inputs = has_ended.then(|| self.inputs_of(builder, failure.is_some()));
+        // One that passes and writes nothing is never run for another, so nobody asks for its inputs.
+        let may_run_again = output != Output::Nothing || failure.is_some();
+        let inputs = (has_ended && may_run_again).then(|| self.inputs_of(builder, failure.is_some()));
         let run = LastRun { output, inputs, is_lost: false, failure };
         in_stage(self.stage.mirror.builders.note_run(builder, run), "update the stage")
     }
