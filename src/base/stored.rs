@@ -29,11 +29,14 @@ pub(crate) use stored;
 pub(crate) fn encode<T: Stored>(value: &T) -> Vec<u8> {
     let body = if T::IS_BINARY { postcard::to_stdvec(value).ok() } else { serde_json::to_vec(value).ok() };
     // What cannot be encoded, as a path that is not UTF-8 in JSON, reads as damaged.
-    framed(T::KIND, &body.unwrap_or_default())
+    framed(T::KIND, body.unwrap_or_default())
 }
 
-pub(crate) fn framed(kind: &str, body: &[u8]) -> Vec<u8> {
-    [format!("editgate {kind} {} {:08x}\n", body.len(), crc32fast::hash(body)).as_bytes(), body].concat()
+pub(crate) fn framed(kind: &str, body: impl Into<Vec<u8>>) -> Vec<u8> {
+    let mut bytes = body.into();
+    let header = format!("editgate {kind} {} {:08x}\n", bytes.len(), crc32fast::hash(&bytes));
+    bytes.splice(..0, header.bytes());
+    bytes
 }
 
 /// What follows the value does not count. It may be left from a longer one that was written over.

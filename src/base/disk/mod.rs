@@ -152,6 +152,13 @@ impl Dir {
         write_all(&self.0.open_file(name, Open::Write(0o600))?, bytes)
     }
 
+    /// The same, and leaves nothing of a longer content.
+    pub fn rewrite(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        self.step()?;
+        let file = self.0.open_file(name, Open::Write(0o600))?;
+        write_all(&file, bytes).and_then(|()| truncate(&file, bytes.len() as u64))
+    }
+
     /// Replaces one of the gate's own files in one step. The caller holds the lock that covers `name`.
     pub fn replace(&self, name: &str, bytes: &[u8], durability: Durability) -> io::Result<()> {
         let temporary = format!("{name}.lock");
@@ -177,16 +184,14 @@ impl Dir {
             .inspect_err(|_| drop(self.remove_file(temporary)))
     }
 
-    /// Like `replace` without a sync, for a file that changes often: ext4 answers a rename over a file by writing
-    /// the new one out.
-    pub fn swap_in(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let temporary = format!("{name}.lock");
-        self.write_temporary(&temporary, bytes, Durability::Cached)?;
-        let swapped = if_present(self.exchange(&temporary, self, name)).and_then(|exchanged| match exchanged {
+    /// Like `replace` without a sync, for a file that changes often. It takes turns with `spare`, since creating a file is
+    /// slow, and ext4 answers a rename over one by writing the new one out. A power cut may bring the spare's bytes back.
+    pub fn swap_in(&self, name: &str, spare: &str, bytes: &[u8]) -> io::Result<()> {
+        self.rewrite(spare, bytes).or_else(|_| self.write_temporary(spare, bytes, Durability::Cached))?;
+        match if_present(self.exchange(spare, self, name))? {
             Some(true) => Ok(()),
-            _ => self.rename(&temporary, self, name),
-        });
-        swapped.and(self.remove_file(&temporary))
+            _ => self.rename(spare, self, name),
+        }
     }
 
     pub fn symlink(&self, name: &str, target: &[u8]) -> io::Result<()> {

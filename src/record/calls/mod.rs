@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::host::{Host, Scope};
-use crate::base::disk::{self, Lock, Right};
+use crate::base::disk::{Lock, Right};
 use crate::base::platform::fs::read_regular;
 use crate::base::platform::process;
 use crate::base::stored::{self, stored};
@@ -145,7 +145,8 @@ impl Calls {
 
     pub fn update<T>(history: &History, change: impl FnOnce(&mut Calls) -> T) -> Result<T> {
         let (name, doing) = (format!("gate/{FILE}"), "note a call in the history");
-        let file = history.dir().open_to_append(&name).cannot(doing)?;
+        // The lock would create it for all to read.
+        history.dir().open_to_append(&name).cannot(doing)?;
         let _lock = Lock::acquire(Right::Calls, &history.path().join(&name), &Control::default())?;
         let old = history.read_state(FILE)?.unwrap_or_default();
         let mut calls: Calls = stored::decode(&old).unwrap_or_default();
@@ -158,11 +159,7 @@ impl Calls {
         let new = stored::encode(&calls);
         if new != old {
             // What is left of a longer table may have a command's text.
-            history
-                .dir()
-                .overwrite(&name, &new)
-                .and_then(|()| disk::truncate(&file, new.len() as u64))
-                .cannot(doing)?;
+            history.dir().rewrite(&name, &new).cannot(doing)?;
         }
         Ok(result)
     }

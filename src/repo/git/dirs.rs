@@ -12,7 +12,7 @@ use crate::repo::project::Project;
 /// How many git follows, one to the next.
 const MAX_SYMBOLIC_REFS: usize = 5;
 
-/// Both absolute, without links. They differ in a linked worktree.
+/// Both absolute, and without links if the work tree's path is. They differ in a linked worktree.
 #[derive(Clone, Debug)]
 pub(crate) struct GitDirs {
     pub own: PathBuf,
@@ -31,13 +31,12 @@ pub(crate) struct Head {
 impl GitDirs {
     pub fn of_work_tree(dir: &Path) -> Option<GitDirs> {
         let dot_git = dir.join(".git");
-        let own = if dot_git.metadata().ok()?.is_dir() {
-            dot_git
-        } else {
-            gix::discover::path::from_gitdir_file(&dot_git).ok()?
+        let own = match dot_git.symlink_metadata().ok()? {
+            found if found.is_dir() => dot_git,
+            _ if dot_git.is_dir() => dot_git.canonicalize().ok()?,
+            _ => gix::discover::path::from_gitdir_file(&dot_git).ok()?.canonicalize().ok()?,
         };
         own.join("HEAD").symlink_metadata().ok()?;
-        let own = own.canonicalize().ok()?;
         let common = match gix::discover::path::from_plain_file(&own.join("commondir")) {
             Some(Ok(common)) => own.join(common).canonicalize().ok()?,
             _ => own.clone(),

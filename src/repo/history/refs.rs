@@ -8,6 +8,7 @@ use crate::base::{HistoryError, IoContext, Result, Revision};
 use crate::repo::git::Run;
 
 pub(super) const BRANCH: &str = "refs/heads/edits";
+const SPARE: &str = "gate/branch.spare";
 const TAGS: &str = "refs/tags/";
 
 impl History {
@@ -40,8 +41,11 @@ impl History {
         self.known_head.take();
         let line = format!("{revision}\n");
         let write = || match durability {
-            Durability::Cached => self.dir.swap_in(name, line.as_bytes()),
-            Durability::Synced => self.dir.replace(name, line.as_bytes(), durability),
+            Durability::Cached => self.dir.swap_in(name, SPARE, line.as_bytes()),
+            // The journal may now forget the revision in the spare, so no power cut may bring that one back.
+            Durability::Synced => {
+                self.dir.remove_file(SPARE).and_then(|()| self.dir.replace(name, line.as_bytes(), durability))
+            }
         };
         self.written(in_directory(&self.dir, name, durability, write))
     }

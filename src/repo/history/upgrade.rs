@@ -255,7 +255,7 @@ fn summaries(bytes: &[u8]) -> Option<BTreeMap<ProjectPath, Summary>> {
 fn owners(old: &History, new: &History, project: &Project) -> Result<Option<Vec<u8>>> {
     let Some(boundary) = new.boundary()? else { return Ok(None) };
     if let Some(bytes) = old.read_state("owners")? {
-        let converted = binary(&bytes).map(|body| framed("owners 1", &[&[1], body].concat()));
+        let converted = binary(&bytes).map(|body| framed("owners 1", [&[1], body].concat()));
         let until = converted.as_ref().and_then(|bytes| stored::decode::<Saved>(bytes)?.until);
         if until.is_none_or(|until| new.reaches(until, boundary)) {
             return Ok(converted.or(Some(bytes)));

@@ -19,9 +19,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 use sha2::{Digest, Sha256};
 
 use crate::base::ProjectPath;
@@ -32,7 +33,7 @@ pub(crate) use entry::{Entry, Item, LeftOut, Name, Role, SavedFile, Source};
 pub(crate) use in_git::lacks_lfs_object;
 pub(crate) use overlay::Laid;
 pub(crate) use rules::{Ignores, Rules};
-pub(crate) use scan::{Reach, Scope, threads};
+pub(crate) use scan::{Reach, Scope, threads, walk_each};
 pub(crate) use stamp::{Moment, Stamp, quick_hash};
 pub(crate) use store::{Store, content, last};
 pub(crate) use take::{MAX_COPIED_BYTES, MAX_UNTRACKED_FILES};
@@ -68,8 +69,7 @@ pub(crate) struct Directory {
     has_committed: bool,
     /// Of its own files. `None` once something has been laid over it.
     id: Option<TreeId>,
-    #[serde(with = "serde_bytes")]
-    encoded: Vec<u8>,
+    encoded: Arc<ByteBuf>,
     #[serde(skip)]
     decoded: OnceLock<Vec<Item>>,
     /// What is ignored in it, if it has just been scanned.
@@ -94,7 +94,7 @@ impl Directory {
             copied_bytes: items.iter().map(|item| item.entry.copied_bytes()).sum(),
             has_committed: items.iter().filter_map(|item| item.entry.file()).any(|file| file.blob().is_some()),
             id: Some(TreeId::of_files(&items)),
-            encoded: postcard::to_stdvec(&items).expect("an item has only plain fields"),
+            encoded: Arc::new(postcard::to_stdvec(&items).expect("an item has only plain fields").into()),
             ..Directory::default()
         }
     }

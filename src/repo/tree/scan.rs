@@ -99,6 +99,14 @@ pub(crate) fn threads() -> Result<rayon::ThreadPool> {
     threads.map_err(io::Error::other).cannot("start threads")
 }
 
+/// Goes into directories side by side. Nobody knows how large each is, so an idle thread may take over any one.
+pub(crate) fn walk_each<D: Send, T: Send>(
+    dirs: Vec<D>,
+    walk: impl Fn(D) -> io::Result<T> + Sync,
+) -> io::Result<Vec<T>> {
+    dirs.into_par_iter().with_max_len(1).map(&walk).collect()
+}
+
 pub(super) fn scan(project: &Project, reach: &impl Reach) -> io::Result<Scanned> {
     let scan = Scan {
         project,
@@ -111,6 +119,13 @@ pub(super) fn scan(project: &Project, reach: &impl Reach) -> io::Result<Scanned>
     match scan.contents(top, scan.scope_of_repository(project.git.clone(), top))? {
         Found::Directory(scanned) => Ok(*scanned),
         _ => Err(at(&project.root)(io::ErrorKind::PermissionDenied.into())),
+    }
+}
+
+impl FileStat {
+    /// The stamp by which to know the file later.
+    pub fn settled_stamp(&self) -> Stamp {
+        if self.is_settled { self.stamp } else { Stamp::UNKNOWN }
     }
 }
 
@@ -177,31 +192,40 @@ impl<R: Reach> Scan<'_, R> {
             scope.rules = scope.rules.with_file_of(&self.project.root, dir);
         }
 
-        let (mut entries, mut dirs) = (Vec::with_capacity(listing.entries.len()), Vec::new());
-        let mut path = dir.to_owned();
-        for (name, kind) in std::mem::take(&mut listing.entries).into_iter().filter(|(name, _)| name != ".git") {
-            path.push(&name);
-            if kind == FileKind::Directory {
-                dirs.push((entries.len(), path.clone()));
-                entries.push((name, Found::LeftOut(LeftOut::Ignored)));
-            } else if let Some(found) = self.file(&listing, &name, &path, kind, &scope).map_err(at(&path))? {
-                entries.push((name, found));
-            }
-            if self.is_crowded(&scope) {
-                return Ok(Found::LeftOut(LeftOut::Crowded));
-            }
-            dir.clone_into(&mut path);
-        }
-        drop(listing);
-        let inner = dirs.into_par_iter().map(|(at, path)| Ok((at, self.directory(&path, &scope)?)));
-        for (at, found) in inner.collect::<io::Result<Vec<_>>>()? {
-            entries[at].1 = found;
-        }
+        let mut files = std::mem::take(&mut listing.entries);
+        files.retain(|(name, _)| name != ".git");
+        let dirs = Vec::from_iter(files.extract_if(.., |(_, kind)| *kind == FileKind::Directory));
+        // Side by side, since an ignored file has to wait for the index.
+        let (files, dirs) = rayon::join(
+            || self.files(dir, listing, files, &scope),
+            || walk_each(dirs, |(name, _)| self.directory(&dir.join(&name), &scope).map(|found| (name, found))),
+        );
+        let mut entries = files?;
+        entries.extend(dirs?);
+        entries.sort_by(|one, other| one.0.cmp(&other.0));
         let is_empty = || entries.iter().all(|(_, found)| matches!(found, Found::LeftOut(_)));
         if scope.is_ignored() && is_empty() && !self.reach.takes_empty(dir) {
             return Ok(Found::LeftOut(LeftOut::Ignored));
         }
         Ok(Found::Directory(Scanned { scope, entries }.into()))
+    }
+
+    /// It stops short in a directory that turns out to be crowded.
+    fn files(
+        &self,
+        dir: &Path,
+        listing: Listing,
+        names: Vec<(OsString, FileKind)>,
+        scope: &Scope,
+    ) -> io::Result<Vec<(OsString, Found)>> {
+        let (mut entries, mut path) = (Vec::with_capacity(names.len()), dir.to_owned());
+        for (name, kind) in names.into_iter().take_while(|_| !self.is_crowded(scope)) {
+            path.push(&name);
+            entries
+                .extend(self.file(&listing, &name, &path, kind, scope).map_err(at(&path))?.map(|found| (name, found)));
+            dir.clone_into(&mut path);
+        }
+        Ok(entries)
     }
 
     /// `None` for a pipe, a socket, a device, and what went away since it was listed.

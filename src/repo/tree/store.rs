@@ -28,7 +28,9 @@ impl Store {
 
     /// Replaces the last snapshot. `with` is saved in the same step, so that the two always agree.
     pub fn save(&self, snapshot: &Tree, with: &impl Stored) -> Result<()> {
-        self.dir.swap_in("last", &[stored::encode(snapshot), stored::encode(with)].concat()).cannot(SAVING)
+        let mut bytes = stored::encode(snapshot);
+        bytes.extend(stored::encode(with));
+        self.dir.swap_in("last", "last.spare", &bytes).cannot(SAVING)
     }
 
     /// Removes the copies of all other versions.

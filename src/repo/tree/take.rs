@@ -1,5 +1,6 @@
 //! From a scan to a tree: which files have to be read, and which of those are saved.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -23,6 +24,7 @@ use crate::repo::vault::Vault;
 pub(crate) const MAX_UNTRACKED_FILES: usize = 5_000;
 /// For all copies of untracked files together.
 pub(crate) const MAX_COPIED_BYTES: u64 = 512 << 20;
+const SMALL_BYTES: u64 = 64 << 10;
 
 /// The files that are tracked or not ignored, and not hidden.
 struct Visible<'a> {
@@ -127,7 +129,7 @@ impl Tree {
         let changed = std::mem::take(&mut taking.changed).into_par_iter();
         // A handle on git's objects serves one thread. Where HEAD cannot be read, a file is saved like an untracked one.
         let changed = changed.map_init(
-            || head.and_then(|_| project.commits().ok()),
+            || LazyCell::new(|| head.and_then(|_| project.commits().ok())),
             |commits, scanned| {
                 taking.changed_directory(scanned, |path| Some(commits.as_ref()?.state(head, path).ok()??.version))
             },
@@ -220,10 +222,11 @@ impl Taking<'_> {
             Found::File(stat) => *stat,
         };
         let last = self.last.directory(dir).and_then(|last| last.item(name)?.entry.file().copied());
-        let last = last.filter(|last| last.stamp == stat.stamp);
-        if let Some(last) = last.filter(|_| self.has_same_basis()) {
-            return Ok(Slot::Known(Entry::File(last)));
+        let is_confirmed = |last: &SavedFile| last.stamp == stat.stamp || self.is_still(last, &dir.join(name), stat);
+        if let Some(last) = last.filter(|last| self.has_same_basis() && is_confirmed(last)) {
+            return Ok(Slot::Known(Entry::File(SavedFile { stamp: stat.settled_stamp(), ..last })));
         }
+        let last = last.filter(|last| last.stamp == stat.stamp);
         let Some(path) = dir.join(name).to_str().and_then(ProjectPath::new) else {
             return left_out(LeftOut::Unread { stamp: stat.stamp });
         };
@@ -243,6 +246,15 @@ impl Taking<'_> {
             }
             _ => Slot::Unread(Unread { path, stat, in_head, is_limited }),
         })
+    }
+
+    /// Whether a file that was too new to have a stamp is as it was, as is usual before the next command. Reading a
+    /// small one is quicker than finding it in HEAD again.
+    fn is_still(&self, last: &SavedFile, path: &Path, stat: FileStat) -> bool {
+        let read = || self.project.load(&ProjectPath::new(path.to_str()?)?).ok()?;
+        last.stamp == Stamp::UNKNOWN
+            && (last.size == stat.size && stat.size <= SMALL_BYTES)
+            && read().is_some_and(|now| now.state() == last.state())
     }
 
     /// Leaves out the largest of the untracked files, if not all can be copied.
@@ -302,7 +314,6 @@ impl Unread {
                 .put(Keep::ForSnapshot, content.version, &content.bytes, Durability::Cached)
                 .cannot(super::store::SAVING)?;
         }
-        let stamp = if self.stat.is_settled { self.stat.stamp } else { Stamp::UNKNOWN };
-        Ok(Some(Entry::File(SavedFile::of(&content, source, stamp))))
+        Ok(Some(Entry::File(SavedFile::of(&content, source, self.stat.settled_stamp()))))
     }
 }

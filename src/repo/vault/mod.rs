@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::history::{History, Turn};
 use super::project::Project;
 use super::tree::Store;
-use crate::base::disk::Dir;
+use crate::base::disk::{Dir, Durability};
 use crate::base::stored::{self, stored};
 use crate::base::{IoContext, Result, Revision, now, now_ms};
 
@@ -119,7 +119,7 @@ impl Vault {
 
     pub fn publish_escaped(&self, history: &History) -> Result<()> {
         let names = String::from_iter(self.escaped().into_iter().map(|path| path + "\0"));
-        directory(history)?.swap_in("escaped", names.as_bytes()).cannot(SAVING)
+        directory(history)?.replace("escaped", names.as_bytes(), Durability::Cached).cannot(SAVING)
     }
 
     /// Saves what `change` does.
@@ -144,7 +144,7 @@ impl Vault {
         }
         self.shrink();
         let dir = directory(history)?;
-        dir.swap_in("index", &stored::encode(self)).cannot(SAVING)?;
+        dir.replace("index", &stored::encode(self), Durability::Cached).cannot(SAVING)?;
         let (needed, known) = (self.copies(), before.copies());
         for name in dir.list("").cannot(SAVING)? {
             let Ok(id) = u64::from_str_radix(&name, 16) else { continue };

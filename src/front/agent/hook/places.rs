@@ -33,6 +33,7 @@ impl Places {
     pub fn around(host: Host, directory: &Path, own: &Path) -> Result<Places> {
         let started_in =
             host.conventions().project_variable.and_then(std::env::var_os).map_or(own.into(), PathBuf::from);
+        let started_in = started_in.canonicalize().unwrap_or(started_in);
         let mut near: Vec<Project> = Vec::new();
         for dir in [directory.to_owned()]
             .into_iter()
@@ -45,7 +46,6 @@ impl Places {
             }
         }
         near.dedup_by(|left, right| left.root == right.root);
-        let started_in = started_in.canonicalize().unwrap_or(started_in);
         let started_in = near.last().map(|it| it.root.clone()).filter(|root| started_in.starts_with(root));
         Ok(Places { near, named: 0, visited: Vec::new(), started_in })
     }

@@ -22,7 +22,7 @@ use crate::base::platform::fs::{at, clone_to, copy_to, free_bytes, if_readable, 
 use crate::base::platform::{FileKind, Listing, Stat};
 use crate::base::stored::stored;
 use crate::repo::project::physical;
-use crate::repo::tree::{Entry, Moment, Name, Stamp};
+use crate::repo::tree::{Entry, Moment, Name, Stamp, walk_each};
 use crate::repo::vault::JOURNALS;
 use crate::verify::stage::contents::{
     Contents, MountMode, ends_in, is_a_database, is_a_log, is_a_pid_file, stays_behind,
@@ -197,8 +197,8 @@ impl Top<'_> {
             }
         }
         drop((wanted, present));
-        let inner = dirs.into_par_iter().map(|(path, real, resets)| self.directory(&path, &real, resets));
-        records.extend(inner.collect::<io::Result<Vec<_>>>()?.into_iter().flatten());
+        let inner = walk_each(dirs, |(path, real, resets)| self.directory(&path, &real, resets));
+        records.extend(inner?.into_iter().flatten());
         Ok(records)
     }
 

@@ -9,7 +9,6 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::copies::Copies;
@@ -19,6 +18,7 @@ use super::{Mirror, Output};
 use crate::base::platform::{FileKind, Listing, Stat};
 use crate::base::stored::stored;
 use crate::base::{ProjectPath, VerifierStatus, Version};
+use crate::repo::tree::walk_each;
 use crate::verify::stage::contents::{Contents, is_cache};
 use crate::verify::stage::fs::{ensure_dir, load_state, remove, save_state};
 
@@ -208,8 +208,8 @@ impl Walk<'_> {
             }
         }
         drop(listing);
-        let inner = dirs.into_par_iter().map(|path| self.directory(top, &path, place));
-        found.extend(inner.collect::<io::Result<Vec<_>>>()?.into_iter().flatten());
+        let inner = walk_each(dirs, |path| self.directory(top, &path, place));
+        found.extend(inner?.into_iter().flatten());
         if self.removes && own.ctime >= self.since && !is_placed(key) {
             // This fails, as it should, if older output is left in it.
             let _ = std::fs::remove_dir(&full);

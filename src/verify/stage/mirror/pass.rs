@@ -7,14 +7,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use rayon::prelude::*;
-
 use super::StagePaths;
 use super::manifest::{Key, Manifest, Record};
 use super::source::Original;
 use crate::base::platform::fs::at;
 use crate::base::platform::{FileKind, Listing, Stat};
-use crate::repo::tree::{Directory, Entry, Item, Moment, Rules, Stamp, quick_hash};
+use crate::repo::tree::{Directory, Entry, Item, Moment, Rules, Stamp, quick_hash, walk_each};
 use crate::verify::stage::contents::{Contents, is_cache};
 use crate::verify::stage::fs::{ensure_dir, ensure_link, remove};
 
@@ -123,8 +121,8 @@ impl Pass<'_> {
         }
         drop(listing);
 
-        let inner = dirs.into_par_iter().map(|(path, key)| self.folder(&path, key, &rules));
-        for records in inner.collect::<io::Result<Vec<_>>>()? {
+        let inner = walk_each(dirs, |(path, key)| self.folder(&path, key, &rules));
+        for records in inner? {
             placed.extend(records);
         }
         if wanted.is_none() {

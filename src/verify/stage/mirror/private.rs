@@ -7,15 +7,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use rayon::prelude::*;
-
 use super::Mirror;
 use super::copies::is_copied;
 use crate::base::platform::fs::at;
 use crate::base::platform::mount::{Access, Bind, can_bind};
 use crate::base::platform::{FileKind, Listing, Stat};
 use crate::base::{VerifierReport, VerifierStatus};
-use crate::repo::tree::{Moment, quick_hash};
+use crate::repo::tree::{Moment, quick_hash, walk_each};
 use crate::verify::stage::contents::{Contents, MountMode};
 use crate::verify::stage::fs::{copy_mode, ensure_dir, is_direct, remove};
 
@@ -238,8 +236,8 @@ impl Mirror {
             }
         }
         drop(listing);
-        let inner = dirs.into_par_iter().map(|name| self.writes(&dir.join(&name), &own.join(&name), layer, began));
-        writes.extend(inner.collect::<io::Result<Vec<_>>>()?.into_iter().flatten());
+        let inner = walk_each(dirs, |name| self.writes(&dir.join(&name), &own.join(&name), layer, began));
+        writes.extend(inner?.into_iter().flatten());
         Ok(writes)
     }
 }
