@@ -64,7 +64,7 @@ enum Attempt {
 pub(crate) fn execute<'a>(
     gate: &'a Gate,
     context: ChangeContext<'a>,
-    mut make_plan: impl FnMut(&Planner<'_>) -> Result<Plan>,
+    make_plan: &mut dyn FnMut(&Planner<'_>) -> Result<Plan>,
 ) -> Result<Applied> {
     let ChangeContext { options, key, in_transaction, stage } = context;
     gate.refuse_inside_the_stage()?;
@@ -77,7 +77,7 @@ pub(crate) fn execute<'a>(
     let end = loop {
         attempts += 1;
         let writers = if attempts > 1 { execution.lock_writers()? } else { None };
-        match execution.attempt(writers, &mut stage, &mut make_plan) {
+        match execution.attempt(writers, &mut stage, make_plan) {
             Ok(Attempt::Overtaken(error)) if attempts < MAX_ATTEMPTS => overtaken = Some(error),
             // The path was fine when it was sent, so the news is that a link has taken the file's place.
             Err(error) if error.code() == Code::OutsideProject => break Err(overtaken.unwrap_or(error)),
@@ -104,7 +104,7 @@ impl<'a> Execution<'a> {
         &mut self,
         writers: Option<Lock>,
         stage: &mut LazyStage<'_>,
-        make_plan: &mut impl FnMut(&Planner<'_>) -> Result<Plan>,
+        make_plan: &mut dyn FnMut(&Planner<'_>) -> Result<Plan>,
     ) -> Result<Attempt> {
         let (gate, history, options) = (self.gate, self.history, self.options);
         let generation = gate.wait_for_landing(history)?;

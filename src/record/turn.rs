@@ -165,7 +165,7 @@ impl Work {
         wanted: impl Fn(&ProjectPath) -> bool,
     ) -> Result<Vec<OwnedFile>> {
         let paths = Vec::from_iter(self.paths().into_iter().filter(|path| wanted(path)).cloned());
-        ownership::since(project, history, (self.base(), history.head()?), &paths, |path| project.load(path))
+        ownership::since(project, history, (self.base(), history.head()?), &paths, &|path| project.load(path))
     }
 
     /// The revisions that have to be reversed for the turn to be gone, newest first. An undo of earlier work is one of

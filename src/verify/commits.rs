@@ -55,7 +55,7 @@ impl Range {
         let (head, boundary) = (history.head()?, history.boundary()?);
         let newest =
             made_at.filter(|it| history.record(*it).is_ok() && boundary.is_none_or(|cut| history.reaches(*it, cut)));
-        for file in ownership::since(project, history, (base, newest.unwrap_or(head)), &paths, load)? {
+        for file in ownership::since(project, history, (base, newest.unwrap_or(head)), &paths, &load)? {
             others.extend(
                 file.hunks.iter().filter(|it| !is_own(it)).filter_map(Hunk::session).map(|id| root_of(id).to_owned()),
             );

@@ -39,7 +39,7 @@ impl<'a> Work<'a> {
     pub fn of(project: &'a Project, history: &'a History, session: &'a SessionId) -> Result<Work<'a>> {
         let is_covered = |path: &ProjectPath| project.config.verify.iter().any(|it| it.covers(path.as_str()));
         let head = history.head()?;
-        let pending = (!project.config.verify.is_empty()).then(|| ownership::pending(project, history, is_covered));
+        let pending = (!project.config.verify.is_empty()).then(|| ownership::pending(project, history, &is_covered));
         Work::among(project, history, session, (head, pending.transpose()?.unwrap_or_default().files))
     }
 

@@ -50,9 +50,9 @@ pub(crate) fn change(gate: &Gate, request: &ChangeRequest) -> Result<Changed> {
 pub(crate) fn submit<'a>(
     gate: &'a Gate,
     context: ChangeContext<'a>,
-    make_plan: impl FnMut(&Planner<'_>) -> Result<Plan>,
+    mut make_plan: impl FnMut(&Planner<'_>) -> Result<Plan>,
 ) -> Result<Changed> {
-    let applied = gate::execute(gate, context, make_plan)?;
+    let applied = gate::execute(gate, context, &mut make_plan)?;
     let has_landed = matches!(applied.status, Status::Landed(_)) && !applied.is_replay;
     Ok(Changed { commit: has_landed.then(|| promote::autocommit(gate, &applied.record)).flatten(), ..applied.into() })
 }

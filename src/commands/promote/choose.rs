@@ -28,7 +28,7 @@ pub(super) struct Chosen {
 pub(super) fn choose(
     project: &Project,
     history: &History,
-    wanted: impl Fn(&ProjectPath) -> bool,
+    wanted: ownership::Paths<'_>,
     request: &PromoteRequest,
 ) -> Result<Choice> {
     let by = required_session(history, request.by.as_deref())?;

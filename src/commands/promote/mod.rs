@@ -64,13 +64,13 @@ pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted>
     let unknown = selection.0.iter().find(is_unknown);
     // A file that was moved by hand is pending under a name that the history does not know.
     if let Some(unknown) = unknown
-        && ownership::pending(&gate.project, &history, |path| path.is_within(unknown))?.files.is_empty()
+        && ownership::pending(&gate.project, &history, &|path| path.is_within(unknown))?.files.is_empty()
     {
         return Err(HistoryError::NeverChanged(unknown.clone()).into());
     }
     let mut request = request.clone();
     if request.kept {
-        let pending = ownership::pending(&gate.project, &history, |path| selection.covers(path))?.files;
+        let pending = ownership::pending(&gate.project, &history, &|path| selection.covers(path))?.files;
         let kept = BTreeSet::from_iter(review::kept(&history));
         let ids = pending.iter().flat_map(|file| &file.hunks).filter(|it| it.session().is_some()).map(|it| &it.id);
         request.hunks = ids.filter(|id| kept.contains(*id)).cloned().collect();
@@ -79,7 +79,7 @@ pub(crate) fn promote(gate: &Gate, request: &PromoteRequest) -> Result<Promoted>
         }
     }
     let request = &request;
-    let attempt = || commit_pending(gate, |path| selection.covers(path), request);
+    let attempt = || commit_pending(gate, &|path| selection.covers(path), request);
     // Another commit may get in first. Without a slow verifier to wait for, it costs little to start again from that one.
     let retries = if gate.project.config.verify.iter().any(Verifier::runs_at_finish) { 0 } else { MAX_RETRIES };
     for _ in 0..retries {
@@ -121,17 +121,17 @@ pub(crate) fn autocommit(gate: &Gate, landed: &Record) -> Option<Result<Promoted
         // Not where someone else has been at work since.
         let is_only_its = |file: &OwnedFile| file.hunks.iter().all(|it| it.session() == Some(gate.session.as_str()));
         if !earlier.is_empty() {
-            let pending = ownership::pending(project, &history, |path| earlier.contains(path))?.files;
+            let pending = ownership::pending(project, &history, &|path| earlier.contains(path))?.files;
             earlier = pending.iter().filter(|file| is_only_its(file)).flat_map(OwnedFile::names).cloned().collect();
         }
-        match commit_pending(gate, |path| is_own(path) || earlier.contains(path), &request) {
-            Err(_) if !earlier.is_empty() => commit_pending(gate, is_own, &request),
+        match commit_pending(gate, &|path| is_own(path) || earlier.contains(path), &request) {
+            Err(_) if !earlier.is_empty() => commit_pending(gate, &is_own, &request),
             together => together,
         }
     })
 }
 
-fn commit_pending(gate: &Gate, wanted: impl Fn(&ProjectPath) -> bool, request: &PromoteRequest) -> Result<Promoted> {
+fn commit_pending(gate: &Gate, wanted: ownership::Paths<'_>, request: &PromoteRequest) -> Result<Promoted> {
     let (project, head_before) = (&gate.project, gate.project.head().commit);
     let Choice { mut files, mut warnings } = gate.report(|history| choose(project, history, &wanted, request))?;
     let left_out = project.uncommittable(&Vec::from_iter(files.iter().map(|file| &file.to_commit.path)))?;

@@ -137,7 +137,7 @@ impl<'a> Reversal<'a> {
     /// For a part of some work, which may have one end of a move between files and not the other.
     pub fn refuse_to_lose_moved_lines(&self, revisions: &[(Revision, Record)]) -> Result<()> {
         let is_changed = |path: &ProjectPath| self.files.get(path).is_some_and(|change| !change.is_noop());
-        let mut files = ownership::pending(self.project, self.history, is_changed)?.files;
+        let mut files = ownership::pending(self.project, self.history, &is_changed)?.files;
         let is_chosen = |author: &Author| revisions.iter().any(|(revision, _)| Some(*revision) == author.revision);
         files.iter_mut().for_each(|file| file.hunks.retain(|hunk| hunk.authors.iter().any(is_chosen)));
         ownership::note_moved_in(self.project, self.history, &mut files)?;
@@ -284,7 +284,7 @@ fn files_with(project: &Project, history: &History, ids: &BTreeSet<&str>) -> Res
     let mut found = BTreeMap::<ProjectPath, OwnedFile>::new();
     let turns =
         turn::all(history, |_| true)?.take(MAX_TURNS).flatten().filter(|work| work.base() != project.head().commit);
-    let pending = std::iter::once(ownership::pending(project, history, |_| true).map(|it| it.files));
+    let pending = std::iter::once(ownership::pending(project, history, &|_| true).map(|it| it.files));
     for files in pending.chain(turns.map(|work| work.files(project, history, |_| true))) {
         for file in files? {
             if named(&file) > found.get(&file.path).map_or(0, named) {

@@ -42,7 +42,7 @@ pub(super) fn in_history(
     revision: Revision,
     selection: &Selection,
 ) -> Result<Targets> {
-    let mut events = history.events(Some(revision), |path| selection.covers(path))?;
+    let mut events = history.events(Some(revision), &|path| selection.covers(path))?;
     if selection.0.is_empty() {
         events.retain(|_, events| events.iter().any(Event::is_by_a_session));
     } else {
@@ -95,7 +95,7 @@ pub(super) fn in_commit(
 ) -> Result<Targets> {
     let (commits, mut targets) = (project.commits()?, Targets::new());
     let mut files = if selection.0.is_empty() {
-        ownership::uncommitted(project, history, |_| true)?.files
+        ownership::uncommitted(project, history, &|_| true)?.files
     } else {
         let mut differing = BTreeMap::new();
         for path in named_in(history, &commits, commit, selection)? {

@@ -211,7 +211,7 @@ fn still_uncertain(project: &Project, history: &History, mut revisions: Revision
         claimed.extend(history.was_claimed(&file.path)?.then(|| file.path.clone()));
     }
     if !claimed.is_empty() {
-        let pending = ownership::pending(project, history, |path| claimed.contains(path))?.files;
+        let pending = ownership::pending(project, history, &|path| claimed.contains(path))?.files;
         claimed.retain(|path| {
             !pending.iter().any(|file| file.path == *path && file.hunks.iter().any(|it| it.author.is_mixed))
         });

@@ -76,7 +76,7 @@ fn plan_work(planner: &Planner<'_>, request: &UndoRequest) -> Result<Plan> {
     let head = history.head()?;
     let (found, selection) = (ToUndo::of(planner, request), select(project, history, &request.paths)?);
     let pending = (request.pending && (request.all || request.turn.is_some()))
-        .then(|| ownership::pending(project, history, |path| selection.covers(path)));
+        .then(|| ownership::pending(project, history, &|path| selection.covers(path)));
     let pending = pending.transpose()?.unwrap_or_default().files;
     let hunks = pending_hunks(planner, request, &pending, found.as_ref().ok().and_then(|it| it.turn.as_ref()))?;
     let ToUndo { revisions, whole, mut uncertain, turn, session } =

@@ -25,11 +25,11 @@ fn try_to_unstage(gate: &Gate, Applied { record, changes, .. }: &Applied) -> Res
     }
     let Some(before) = record.parent.filter(|_| !staged.is_empty()) else { return Ok(()) };
     let (history, paths) = (gate.history()?, Vec::from_iter(staged.keys().cloned()));
-    let standing = ownership::pending(project, &history, |path| staged.contains_key(path))?.files;
+    let standing = ownership::pending(project, &history, &|path| staged.contains_key(path))?.files;
     let standing = HashSet::<_>::from_iter(standing.iter().flat_map(|file| &file.hunks).map(|hunk| &hunk.id));
     let as_it_was =
         |path: &ProjectPath| Ok(changes.iter().find(|it| it.path == *path).and_then(|it| it.before.clone()));
-    let then = ownership::since(project, &history, (head, before), &paths, as_it_was)?;
+    let then = ownership::since(project, &history, (head, before), &paths, &as_it_was)?;
     let named = HashSet::<_>::from_iter(record.undoes.iter().map(ToString::to_string).chain(record.takes_out.clone()));
     let is_gone = |path: &ProjectPath, hunk: &Hunk| {
         // The index may have an earlier state of a hunk that was rejected.
@@ -43,7 +43,7 @@ fn try_to_unstage(gate: &Gate, Applied { record, changes, .. }: &Applied) -> Res
         is_taken && hunk.session().is_some() && !standing.contains(&hunk.id)
     };
     let mut entries = BTreeMap::<ProjectPath, Option<Content>>::new();
-    for file in ownership::since(project, &history, (head, before), &paths, |path| Ok(staged[path].clone()))? {
+    for file in ownership::since(project, &history, (head, before), &paths, &|path| Ok(staged[path].clone()))? {
         let is_gone = |hunk: &Hunk| is_gone(&file.path, hunk);
         let Some(rest) = file.without_hunks(project, &history, is_gone).filter(|_| file.hunks.iter().any(is_gone))
         else {

@@ -24,7 +24,7 @@ pub(super) fn claim(gate: &Gate, history: &History, mine: &[String], kept: &[Str
         _ => None,
     };
     let mut claims = BTreeMap::<_, (Record, Vec<Change>)>::new();
-    for file in ownership::pending(project, history, |_| true)?.files {
+    for file in ownership::pending(project, history, &|_| true)?.files {
         let owners = BTreeMap::from_iter(file.hunks.iter().filter_map(|hunk| Some((owner(hunk)?, hunk))));
         for hunk in &file.hunks {
             unknown.remove(&hunk.id);

@@ -71,7 +71,7 @@ fn of_turn(gate: &Gate, history: &History, which: &WhichTurn, request: &DiffRequ
         events.pop_if(|last| last.kind == Kind::Shell && last.before == now);
     }
     let is_of_turn = |hunk: &Hunk| hunk.author.turn.as_ref().is_some_and(|turn| turn.id == work.turn.id);
-    let pending = ownership::pending(project, history, |path| events.contains_key(path))?.files;
+    let pending = ownership::pending(project, history, &|path| events.contains_key(path))?.files;
     let named = named_in(project, history, request)?;
     let hunks = Some(
         pending
@@ -104,11 +104,11 @@ fn of_sessions(project: &Project, history: &History, request: &DiffRequest) -> R
         (select(project, history, &request.paths)?, required_session(history, request.by.as_deref())?);
     let wanted = |path: &ProjectPath| selection.covers(path) && project.may_read(path);
     let events: Events = match point {
-        Some(Point::History(revision)) => history.events(Some(revision), wanted)?,
+        Some(Point::History(revision)) => history.events(Some(revision), &wanted)?,
         Some(Point::Project(commit)) => {
             // Work since a commit is work done on top of it, or of a later one.
             let later = project.commits_since(commit)?;
-            let mut events = history.events(None, wanted)?;
+            let mut events = history.events(None, &wanted)?;
             events
                 .values_mut()
                 .for_each(|events| events.retain(|event| event.project_head.is_some_and(|head| later.contains(&head))));
@@ -126,7 +126,7 @@ fn of_pending(
     by: Option<String>,
     request: &DiffRequest,
 ) -> Result<Difference> {
-    let (pending, named) = (ownership::pending(project, history, wanted)?, &named_in(project, history, request)?);
+    let (pending, named) = (ownership::pending(project, history, &wanted)?, &named_in(project, history, request)?);
     let is_theirs = |hunk: &Hunk| hunk.session().is_some_and(|session| by.iter().all(|by| is_under(session, by)));
     let changes: Vec<_> =
         pending.files.iter().flat_map(|file| pending_changes(project, history, file, is_theirs)).collect();

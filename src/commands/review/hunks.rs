@@ -142,7 +142,7 @@ pub(crate) fn to_review(gate: &Gate, request: &ReviewRequest) -> Result<ToReview
         let work = request.turn.as_ref().map(find).transpose()?;
         let found = match &work {
             Some(work) => Uncommitted { files: work.files(project, history, is_wanted)?, warnings: Vec::new() },
-            None => ownership::pending(project, history, is_wanted)?,
+            None => ownership::pending(project, history, &is_wanted)?,
         };
         let is_meant =
             |hunk: &Hunk| work.iter().all(|work| hunk.author.turn.as_ref().is_some_and(|it| it.id == work.turn.id));

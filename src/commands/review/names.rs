@@ -60,7 +60,7 @@ pub(crate) fn content_at(
 ) -> Result<Option<Content>> {
     let commit = match *point {
         Point::History(revision) => {
-            let state = match history.events(Some(revision), |other| other == path)?.get(path).map(|events| &events[0])
+            let state = match history.events(Some(revision), &|other| other == path)?.get(path).map(|events| &events[0])
             {
                 Some(first) if first.is_first_sight() && was_touched_before(history, path, first)? => None,
                 Some(first) => first.start(),
@@ -87,6 +87,6 @@ pub(crate) fn select(project: &Project, history: &History, given: &[String]) -> 
 
 /// If so, the history knew the file as missing, which is more than not having seen it yet.
 fn was_touched_before(history: &History, path: &ProjectPath, event: &Event) -> Result<bool> {
-    let events = history.events(None, |other| other == path)?;
+    let events = history.events(None, &|other| other == path)?;
     Ok(events.get(path).and_then(|all| all.first()).is_some_and(|first| first.revision != event.revision))
 }

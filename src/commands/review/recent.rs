@@ -135,7 +135,7 @@ pub(super) fn other_work_trees(gate: &Gate) -> Vec<WorkTree> {
         let other = gate.in_project(Project::discover(&root).ok().filter(|it| it.root != gate.project.root)?);
         let history = other.history_if_any().ok()??;
         catch_up(&other);
-        let files = ownership::pending(&other.project, &history, |_| true).ok()?.files;
+        let files = ownership::pending(&other.project, &history, &|_| true).ok()?.files;
         let held = held_by(&history).ok()?.iter().map(|(_, paths)| paths.len()).sum();
         let is_uncertain = files.iter().flat_map(|file| &file.hunks).any(|hunk| hunk.author.is_mixed);
         (files.len() + held > 0).then(|| WorkTree {

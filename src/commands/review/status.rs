@@ -78,7 +78,7 @@ pub(crate) fn status(gate: &Gate) -> Result<Status> {
     };
     gate.report(|history| {
         let (head, session) = (history.head()?, history.session(&gate.session));
-        let pending = ownership::pending(project, history, |_| true)?;
+        let pending = ownership::pending(project, history, &|_| true)?;
         let (open, recent) = (session.transaction()?, Recent::of(gate, history, &pending.files)?);
         let names = pending.files.iter().flat_map(|file| file.names().map(move |name| (name, file)));
         let mut names = Vec::from_iter(names.filter(|(name, file)| **name == file.path || !file.is_in_place()));

@@ -91,7 +91,7 @@ pub(super) fn land(gate: &Gate, files: &[SettingsFile], action: Action) -> Resul
     let options = &ChangeOptions { message: Some(message), ..ChangeOptions::default() };
     let context = ChangeContext { options, key: None, in_transaction: InTransaction::Ignore, stage: None };
     let mut left = Vec::new();
-    let applied = gate::execute(gate, context, |planner| {
+    let applied = gate::execute(gate, context, &mut |planner| {
         let amended = files.iter().map(|file| amended(project, Some(planner.history), file, action));
         let changes;
         (changes, left) = amended.collect::<Result<(Vec<_>, Vec<_>)>>()?;

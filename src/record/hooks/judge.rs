@@ -16,7 +16,7 @@ use crate::repo::tree;
 pub(crate) fn judge_edit(gate: &Gate, operations: &[Operation], opaque: &[String], call: &Call) -> Result<()> {
     let options = &ChangeOptions { dry_run: true, ..ChangeOptions::default() };
     let context = ChangeContext { options, key: None, in_transaction: InTransaction::Ignore, stage: None };
-    let passed = gate::execute(gate, context, |planner| {
+    let passed = gate::execute(gate, context, &mut |planner| {
         operations
             .iter()
             .flat_map(replaced_whole)

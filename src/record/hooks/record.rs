@@ -39,7 +39,7 @@ pub(crate) fn record_edit(gate: &Gate, call: &Call, paths: &[String], then: Afte
     let find = |calls: &Calls| {
         calls.all.iter().rfind(|other| other.is(call)).or_else(|| calls.all.iter().rfind(|it| is_like(it))).cloned()
     };
-    record(gate, &gate.history()?, |calls| find(calls).unwrap_or_else(|| call.clone()), paths.clone(), then)
+    record(gate, &gate.history()?, &|calls| find(calls).unwrap_or_else(|| call.clone()), paths.clone(), then)
 }
 
 /// Records those of the `wanted` edits that have been written, though no event has said so.
@@ -55,8 +55,8 @@ pub(crate) fn record_written(
     for call in calls.all.iter().filter(|call| wanted(call) && call.edited().iter().any(is_there)) {
         let mut over = call.clone();
         over.finish();
-        let find = |calls: &Calls| calls.all.iter().rfind(|other| other.is(call)).cloned().unwrap_or(over);
-        warnings.extend(record(&gate.on_behalf_of(&call.session), history, find, BTreeSet::new(), then)?);
+        let find = |calls: &Calls| calls.all.iter().rfind(|other| other.is(call)).unwrap_or(&over).clone();
+        warnings.extend(record(&gate.on_behalf_of(&call.session), history, &find, BTreeSet::new(), then)?);
     }
     Ok(warnings)
 }
@@ -71,7 +71,7 @@ pub(crate) fn is_written(history: &History, file: &Passed, now: Option<&Content>
 fn record(
     gate: &Gate,
     unlocked: &History,
-    find: impl FnOnce(&Calls) -> Call,
+    find: &dyn Fn(&Calls) -> Call,
     mut paths: BTreeSet<ProjectPath>,
     then: AfterEdit,
 ) -> Result<Vec<Notice>> {

@@ -336,7 +336,7 @@ impl Sorting<'_> {
             return Ok(false);
         }
         let at = (project.head().commit, history.head()?);
-        let files = ownership::since(project, history, at, std::slice::from_ref(path), |_| Ok(back.clone()))?;
+        let files = ownership::since(project, history, at, std::slice::from_ref(path), &|_| Ok(back.clone()))?;
         Ok(!files.is_empty()
             && files.iter().flat_map(|it| &it.hunks).all(|it| it.session().is_some() && !it.author.is_mixed))
     }

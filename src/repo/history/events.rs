@@ -26,7 +26,7 @@ pub(crate) type Events = BTreeMap<ProjectPath, Vec<Event>>;
 
 impl History {
     /// Those of the `wanted` files after `since`, or all.
-    pub fn events(&self, since: Option<Revision>, wanted: impl Fn(&ProjectPath) -> bool) -> Result<Events> {
+    pub fn events(&self, since: Option<Revision>, wanted: &dyn Fn(&ProjectPath) -> bool) -> Result<Events> {
         let (mut events, mut has_reached) = (Events::new(), false);
         for step in self.walk(self.head()?)? {
             let (revision, record) = step?;

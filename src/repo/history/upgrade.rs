@@ -262,7 +262,7 @@ fn owners(old: &History, new: &History, project: &Project) -> Result<Option<Vec<
         }
     }
     let Some(summaries) = old.read_state("pending")?.and_then(|bytes| summaries(&bytes)) else { return Ok(None) };
-    let (commits, events) = (project.commits()?, new.events(None, |path| summaries.contains_key(path))?);
+    let (commits, events) = (project.commits()?, new.events(None, &|path| summaries.contains_key(path))?);
     let mut replay =
         Replay { project, history: new, commits: &commits, tracks: BTreeMap::new(), encodings: HashMap::new() };
     for (path, summary) in summaries {
@@ -278,7 +278,7 @@ fn owners(old: &History, new: &History, project: &Project) -> Result<Option<Vec<
         };
         let is_mixed = summary.has_outside_changes || summary.committed.is_none() && !summary.is_a_creation;
         replay
-            .apply(&Followed { revision: None, record, moves: BTreeMap::new(), is_mixed }, |_| Ok(content.clone()))?;
+            .apply(&Followed { revision: None, record, moves: BTreeMap::new(), is_mixed }, &|_| Ok(content.clone()))?;
     }
     Ok(Some(stored::encode(&Saved { until: None, tracks: replay.tracks })))
 }

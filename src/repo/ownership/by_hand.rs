@@ -87,7 +87,7 @@ impl<'a> ByHand<'a> {
                         .is_ok_and(|it| it.len() <= MAX_STRANGER_BYTES)
             };
             let others: Vec<_> = self.dirty()?.iter().filter(is_wanted).take(MAX_UNTRACKED_FILES).cloned().collect();
-            add_if_uncommitted(project, self.commits, others.iter(), &mut found, &mut Vec::new())?;
+            add_if_uncommitted(project, self.commits, others.iter().collect(), &mut found, &mut Vec::new())?;
             found.retain(|_, now| now.as_ref().is_some_and(|now| self.gone.like(now).next().is_some()));
         }
         Ok(found)

@@ -34,7 +34,7 @@ pub(crate) fn note_moved_in(project: &Project, history: &History, files: &mut [O
     }
     let (at, sources) = ((project.head().commit, history.head()?), Vec::from_iter(sources));
     let (sources, mut loose) =
-        (super::since(project, history, at, &sources, |path| project.load(path))?, HashMap::new());
+        (super::since(project, history, at, &sources, &|path| project.load(path))?, HashMap::new());
     for OwnedFile { path, weave, .. } in &sources {
         let shapes = std::cell::LazyCell::new(|| weave.shapes());
         let displaced =
@@ -71,7 +71,7 @@ pub(crate) fn removed_work(
         return Ok(Vec::new());
     }
     let files =
-        super::since(project, history, (project.head().commit, history.head()?), files, |path| project.load(path))?;
+        super::since(project, history, (project.head().commit, history.head()?), files, &|path| project.load(path))?;
     let mut lost = Vec::new();
     for OwnedFile { path, weave, live, hunks, .. } in &files {
         let (mut kept, is_gits) = (HashSet::<LineId>::new(), weave.of_conflicts());
@@ -92,7 +92,7 @@ pub(crate) fn removed_work(
         lost.extend((!ids.is_empty()).then_some((path, weave, ids)));
     }
     let others =
-        (!lost.is_empty()).then(|| super::pending(project, history, |_| true)).transpose()?.unwrap_or_default().files;
+        (!lost.is_empty()).then(|| super::pending(project, history, &|_| true)).transpose()?.unwrap_or_default().files;
     let added = others
         .iter()
         .flat_map(|it| it.hunks.iter().flat_map(|hunk| &it.live[hunk.live.clone()]).map(|id| it.weave.shape(*id)));

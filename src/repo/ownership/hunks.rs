@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::heirs::{Heir, Heirs};
 use super::locate::equal_lines;
 use super::text::HEADER_LINES;
 use super::weave::{Author, LineId, StepId, Weave};
 use crate::base::{ProjectPath, Revision, digest};
-use crate::repo::history::Kind;
 
 const ID_DIGITS: usize = 10;
 
@@ -32,13 +32,6 @@ pub(crate) struct Hunk {
     pub moved_in: Option<(ProjectPath, Revision)>,
 }
 
-/// The step that stands in a removed line's place now.
-pub(in crate::repo) struct Heir {
-    pub step: StepId,
-    /// Whether other sessions' lines stood there in between.
-    is_indirect: bool,
-}
-
 /// A hunk while it is collected.
 struct Open {
     committed: Range<usize>,
@@ -56,35 +49,6 @@ impl Weave {
     /// Whose work it is that the file has the line, unless it is committed.
     pub fn owner(&self, id: LineId) -> StepId {
         self.lines[id].moved_by.unwrap_or(self.lines[id].added_by)
-    }
-
-    /// Follows what replaced a line, and what replaced that. For an uncommitted line it follows only sessions' own
-    /// writing, and only as long as none of that is committed.
-    pub fn heir(&self, id: LineId) -> Option<Heir> {
-        self.heir_from(id, self.lines[id].removed_by)
-    }
-
-    pub(super) fn heir_from(&self, id: LineId, mut step: StepId) -> Option<Heir> {
-        let mut is_indirect = false;
-        for _ in 0..self.steps.len() {
-            let added = &self.steps[step].added;
-            let lead = added.iter().find(|id| self.lines[**id].is_live).or(added.first()).map(|id| &self.lines[*id]);
-            let is_open = |lead: &super::weave::Line| {
-                lead.added_by == step && !lead.is_committed && (lead.is_live || !lead.was_committed)
-            };
-            if !(self.lines[id].is_committed || self.author_of(step).writes() && lead.is_none_or(is_open)) {
-                return None;
-            }
-            let Some(next) = lead.filter(|lead| !lead.is_live).map(|lead| lead.removed_by) else { break };
-            // Rejecting some of a step's lines does not give the rest of it to whoever has written over the others.
-            let is_undone = |by: StepId| self.author_of(by).kind == Kind::Undo;
-            if !is_undone(next) && added.iter().any(|id| is_undone(self.lines[*id].removed_by)) {
-                break;
-            }
-            is_indirect |= self.author_of(next).session != self.author_of(step).session;
-            step = next;
-        }
-        Some(Heir { step, is_indirect })
     }
 
     /// The lines that were already gone when a session replaced those on both sides at once, each with that step. They
@@ -120,13 +84,13 @@ impl Weave {
         let all_live = self.live();
         let keeper = self.keeper(&all_live);
         let (mut open, mut homes, enclosed) = (Vec::<Open>::new(), HashMap::new(), self.enclosed());
-        let (mut committed, mut live) = (0, 0);
+        let (mut committed, mut live, mut heirs) = (0, 0, Heirs::of(self));
         for &id in &self.order {
             let line = &self.lines[id];
             let (is_added, is_removed) = (line.is_live && !line.is_committed, line.is_committed && !line.is_live);
-            let (mut heir, mut other) = (is_removed.then(|| self.heir(id)).flatten(), None);
+            let (mut heir, mut other) = (is_removed.then(|| heirs.of_line(id)).flatten(), None);
             if let Some(own) = &mut heir
-                && let Some(around) = enclosed.get(&id).and_then(|step| self.heir_from(id, *step))
+                && let Some(around) = enclosed.get(&id).and_then(|step| heirs.from(id, *step))
             {
                 other = Some(own.step).filter(|it| self.author_of(*it).session != self.author_of(around.step).session);
                 *own =
@@ -164,7 +128,8 @@ impl Weave {
         }
         for &id in &self.order {
             let line = &self.lines[id];
-            let heir = (!line.is_live && !line.is_committed && !line.was_committed).then(|| self.heir(id)).flatten();
+            let heir =
+                (!line.is_live && !line.is_committed && !line.was_committed).then(|| heirs.of_line(id)).flatten();
             if let Some(Heir { step, is_indirect }) = heir
                 && let Some(home) = homes.get(&step)
                 && self.author_of(self.owner(id)).session != self.author_of(step).session

@@ -1,6 +1,6 @@
 //! Finding the lines of a text in a weave. No I/O.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 use std::ops::Range;
 
@@ -15,6 +15,8 @@ use crate::repo::history::Kind;
 const RECENT_VERSIONS: usize = 16;
 /// Equal lines around a change, among which the diff may slide it to where it reads best.
 const MARGIN_LINES: usize = 20;
+/// Of many equal lines, how many may be the one that has moved.
+const MAX_ALIKE: usize = 8;
 
 /// For each line of a text, the line that it is. They are in the weave's order.
 pub(super) type Found = Vec<Option<LineId>>;
@@ -139,18 +141,31 @@ impl Weave {
             let line = &self.lines[*id];
             let is_away = line.is_live
                 || !line.was_committed && matches!(self.author_of(line.removed_by).kind, Kind::Observed | Kind::Shell);
-            is_away && !line.is_committed && self.author_of(line.added_by).session.is_some()
+            is_away && !line.is_committed && !is_taken[*id] && self.author_of(line.added_by).session.is_some()
         });
-        for gap in gaps(found) {
-            source.retain(|id| !is_taken[*id]);
-            let keys: Vec<_> = lines[gap.clone()].iter().map(|line| key(line)).collect();
-            for run in self.equal_keys(&source, &keys) {
-                if lines[gap.clone()][run.1.clone()].iter().any(|line| is_telling(line) && !line.starts_with(b"\0")) {
-                    for (old, new) in pairs(run) {
-                        is_taken[source[old]] = true;
-                        moved.push((gap.start + new, source[old]));
-                    }
-                }
+        let mut places = HashMap::<u64, BTreeSet<usize>>::new();
+        for (at, id) in source.iter().enumerate() {
+            places.entry(self.lines[*id].key).or_default().insert(at);
+        }
+        let tells = |line: &[u8]| is_telling(line) && !line.starts_with(b"\0");
+        for gap in gaps(found).into_iter().filter(|_| !source.is_empty()) {
+            // Each gap is compared only with the lines around those that it may have, or many gaps would take too long.
+            let (new, mut done) = (&lines[gap.clone()], 0);
+            let alike = new.iter().filter(|line| tells(line)).filter_map(|line| places.get(&key(line)));
+            let near =
+                BTreeSet::from_iter(alike.flat_map(|all| all.iter().take(MAX_ALIKE))).into_iter().flat_map(|at| {
+                    let (start, end) = (at.saturating_sub(new.len()), source.len().min(at + new.len()));
+                    std::mem::replace(&mut done, end).max(start)..end
+                });
+            let (near, ids): (Vec<_>, Vec<_>) =
+                near.map(|at| (at, source[at])).filter(|(_, id)| !is_taken[*id]).unzip();
+            let runs = self.equal_keys(&ids, &Vec::from_iter(new.iter().map(|line| key(line))));
+            for (old, at) in
+                runs.into_iter().filter(|run| new[run.1.clone()].iter().any(|line| tells(line))).flat_map(pairs)
+            {
+                is_taken[ids[old]] = true;
+                places.entry(self.lines[ids[old]].key).or_default().remove(&near[old]);
+                moved.push((gap.start + at, ids[old]));
             }
         }
         moved

@@ -9,6 +9,7 @@
 mod by_hand;
 mod displaced;
 mod file;
+mod heirs;
 mod hunks;
 mod lineage;
 mod locate;
@@ -56,37 +57,27 @@ pub(crate) struct Uncommitted {
     pub warnings: Vec<Notice>,
 }
 
+/// It is no generic, since each caller would compile all of this anew.
+pub(crate) type Paths<'a> = &'a dyn Fn(&ProjectPath) -> bool;
+
 /// The `wanted` files that the history knows, or that were moved from one that it knows, and that differ from HEAD.
-pub(crate) fn uncommitted(
-    project: &Project,
-    history: &History,
-    wanted: impl Fn(&ProjectPath) -> bool,
-) -> Result<Uncommitted> {
+pub(crate) fn uncommitted(project: &Project, history: &History, wanted: Paths<'_>) -> Result<Uncommitted> {
     let (commits, known) = (project.commits()?, history.known_paths()?);
     let (mut subjects, mut warnings) = (Subjects::new(), Vec::new());
-    add_if_uncommitted(project, &commits, known.iter().filter(|path| wanted(path)), &mut subjects, &mut warnings)?;
+    let (asked, others): (Vec<_>, Vec<_>) = known.iter().partition(|path| wanted(path));
+    add_if_uncommitted(project, &commits, asked, &mut subjects, &mut warnings)?;
     if subjects.values().any(Option::is_none) {
         // One of them may have been moved to a name that is not asked about.
-        add_if_uncommitted(
-            project,
-            &commits,
-            known.iter().filter(|path| !wanted(path)),
-            &mut subjects,
-            &mut Vec::new(),
-        )?;
+        add_if_uncommitted(project, &commits, others, &mut subjects, &mut Vec::new())?;
     }
     let mut files =
         trace(project, history, &commits, &known, (project.head(), history.head()?, subjects), Extent::Pending)?;
-    files.retain(|file| file.names().any(&wanted) && !file.hunks.is_empty());
+    files.retain(|file| file.names().any(wanted) && !file.hunks.is_empty());
     Ok(Uncommitted { files, warnings })
 }
 
 /// Those of them that hold a session's work.
-pub(crate) fn pending(
-    project: &Project,
-    history: &History,
-    wanted: impl Fn(&ProjectPath) -> bool,
-) -> Result<Uncommitted> {
+pub(crate) fn pending(project: &Project, history: &History, wanted: Paths<'_>) -> Result<Uncommitted> {
     let mut found = uncommitted(project, history, wanted)?;
     found.files.retain(OwnedFile::is_pending);
     Ok(found)
@@ -113,7 +104,7 @@ pub(crate) fn since(
     history: &History,
     (base, newest): (Option<gix::ObjectId>, Revision),
     files: &[ProjectPath],
-    load: impl Fn(&ProjectPath) -> Result<Option<Content>>,
+    load: &dyn Fn(&ProjectPath) -> Result<Option<Content>>,
 ) -> Result<Vec<OwnedFile>> {
     let known = history.known_paths()?;
     let wanted = files.iter().filter(|path| known.binary_search(path).is_ok() && project.may_read(path));
@@ -127,7 +118,7 @@ pub(crate) fn since(
 fn add_if_uncommitted<'a>(
     project: &Project,
     commits: &Commits<'_>,
-    paths: impl Iterator<Item = &'a ProjectPath>,
+    paths: Vec<&'a ProjectPath>,
     subjects: &mut Subjects,
     warnings: &mut Vec<Notice>,
 ) -> Result<()> {
@@ -141,7 +132,8 @@ fn add_if_uncommitted<'a>(
         let is_committed = |now: &Content| stored == Some(State { mode: now.mode.in_git(), ..now.state() });
         (!matches!(&now, Ok(Some(now)) if is_committed(now))).then_some((path, now, stored))
     };
-    let paths = paths.filter(|path| project.may_read(path)).map(|path| Ok((path, commits.state(head, path)?)));
+    let paths =
+        paths.into_iter().filter(|path| project.may_read(path)).map(|path| Ok((path, commits.state(head, path)?)));
     let paths = paths.collect::<Result<Vec<_>>>()?;
     let loaded = match paths.len() {
         ..FILES_FOR_THREADS => Vec::from_iter(paths.iter().filter_map(load)),
@@ -226,7 +218,7 @@ fn trace(
     let last = steps.pop();
     for step in &steps {
         let working = |file: &FileChange| subjects.get(&file.path).filter(|now| state(now) == file.after).cloned();
-        replay.apply(step, |file| working(file).map_or_else(|| history.content(file.after), Ok))?;
+        replay.apply(step, &|file| working(file).map_or_else(|| history.content(file.after), Ok))?;
     }
     if let Some(mut now) = last {
         let moved = BTreeSet::from_iter(now.moves.iter().flat_map(|(to, from)| [to, from]));
@@ -239,7 +231,7 @@ fn trace(
             .iter_mut()
             .filter(|file| subjects.contains_key(&file.path))
             .for_each(|file| file.before = None);
-        replay.apply(&now, |file| Ok(subjects.get(&file.path).cloned().flatten()))?;
+        replay.apply(&now, &|file| Ok(subjects.get(&file.path).cloned().flatten()))?;
     }
     Ok(finish(replay, head.commit, subjects))
 }
@@ -259,9 +251,9 @@ fn finish(mut replay: Replay<'_>, head: Option<gix::ObjectId>, subjects: Subject
                 && matches!(project.inspect(name), Ok(DiskEntry::Missing | DiskEntry::Directory))
         };
         if replay.tracks.get(&path).is_some_and(|track| track.weave.last_move.is_some()) {
-            replay.mark(&path, head, |_| true);
+            replay.mark(&path, head, &|_| true);
         }
-        replay.mark(&path, head, is_free);
+        replay.mark(&path, head, &is_free);
         let (encoding, track) = (replay.encoding(&path), replay.tracks.remove(&path).unwrap_or_default());
         let (base, committed) = track.marked.unwrap_or((path.clone(), None));
         let former_mode = replay.tracks.get(&base).map_or(track.former_mode, |left| left.former_mode);

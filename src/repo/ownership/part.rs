@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use super::file::{Made, OwnedFile};
+use super::heirs::Heirs;
 use super::hunks::Hunk;
 use super::text::{Part, Text, join, without_ending};
 use super::weave::{Author, LineId, Step, StepId};
@@ -164,7 +165,8 @@ impl OwnedFile {
                 .contains(&weave.open_brackets(&lines))
         });
         // Lines that are gone come back all or not at all.
-        let (mut heirs, has_overlaid) = (HashMap::new(), included.iter().any(|id| !weave.lines[**id].is_live));
+        let (mut heirs, mut replacements) = (Heirs::of(weave), HashMap::new());
+        let has_overlaid = included.iter().any(|id| !weave.lines[**id].is_live);
         for (at, step) in weave.steps.iter().enumerate().filter(|(at, _)| weave.author_of(*at).writes()) {
             let is_begun = step.added.iter().any(|id| included.contains(id) && weave.lines[*id].added_by == at);
             for id in step.added.iter().filter(|_| is_begun || (wanted.is_asked)(weave.author_of(at))) {
@@ -182,8 +184,8 @@ impl OwnedFile {
                     continue;
                 }
                 let by = line.removed_by;
-                let (is_replaced, words) = heirs.entry(by).or_insert_with(|| {
-                    let standing = weave.heir_from(*id, by).map_or(instead, |heir| &weave.steps[heir.step].added);
+                let (is_replaced, words) = replacements.entry(by).or_insert_with(|| {
+                    let standing = heirs.from(*id, by).map_or(instead, |heir| &weave.steps[heir.step].added);
                     (standing.iter().any(is_left_out), weave.holder_of(standing))
                 });
                 let is_adjusted = || *is_replaced && words(*id) || weave.moved_to(*id, &shapes).iter().any(is_left_out);

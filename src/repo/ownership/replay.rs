@@ -96,7 +96,7 @@ pub(super) fn follow(
 
 impl Replay<'_> {
     /// `content` gives the bytes of a file's new side.
-    pub fn apply(&mut self, step: &Followed, content: impl Fn(&FileChange) -> Result<Option<Content>>) -> Result<()> {
+    pub fn apply(&mut self, step: &Followed, content: &dyn Fn(&FileChange) -> Result<Option<Content>>) -> Result<()> {
         let (record, head) = (&step.record, step.record.project.commit);
         let lifted = record.lifted_by_path();
         let author = |path: &ProjectPath, committed: Option<Version>| Author {
@@ -118,7 +118,7 @@ impl Replay<'_> {
         }
         let mut moving = Vec::new();
         for (to, from) in &step.moves {
-            self.mark(from, head, |_| true);
+            self.mark(from, head, &|_| true);
             let mut left = Track::default();
             left.weave.note_move(author(from, self.blob(head, from)), self.blob(head, from));
             let track = self.tracks.remove(from).unwrap_or_default();
@@ -146,7 +146,7 @@ impl Replay<'_> {
         // Lines from outside may have come with the commit, so it is looked for among them.
         let is_outside = author.session.is_none() && author.kind != Kind::Mine;
         if !is_outside {
-            self.mark(path, head, |_| true);
+            self.mark(path, head, &|_| true);
         }
         let (encoding, in_head) = (self.encoding(path), self.blob(head, path));
         let text =
@@ -161,19 +161,14 @@ impl Replay<'_> {
         }
         if is_outside {
             track.marked = None;
-            self.mark(path, head, |_| true);
+            self.mark(path, head, &|_| true);
         }
         self.tracks.entry(path.clone()).or_default().weave.settle(first_step);
     }
 
     /// Marks the lines that `head` has: under the file's name, or else under a former one that `may_stand_for_it`. A commit
     /// that a rebase has done away with leaves the marks as they are.
-    pub fn mark(
-        &mut self,
-        path: &ProjectPath,
-        head: Option<ObjectId>,
-        may_stand_for_it: impl Fn(&ProjectPath) -> bool,
-    ) {
+    pub fn mark(&mut self, path: &ProjectPath, head: Option<ObjectId>, may_stand_for_it: super::Paths<'_>) {
         let Ok(own) = self.commits.state(head, path) else { return };
         let (encoding, commits) = (self.encoding(path), self.commits);
         let track = self.tracks.entry(path.clone()).or_default();

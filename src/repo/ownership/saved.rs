@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::by_hand::ByHand;
+use super::heirs::Heirs;
 use super::replay::{self, Followed, Replay, Track};
 use super::text::Text;
-use super::weave::{Author, Weave};
+use super::weave::{Author, Line, Weave};
 use crate::base::disk::Durability;
 use crate::base::stored::{self, stored};
 use crate::base::{ProjectPath, Result, Revision, State};
@@ -68,7 +69,7 @@ impl Saved {
 /// Keeps the owners of all lines, before the revisions older than `oldest` are dropped.
 pub(crate) fn save_before_cut(project: &Project, history: &Locked<'_>, oldest: Revision) -> Result<()> {
     let (saved, commits, known) = (load(history)?, project.commits()?, history.known_paths()?);
-    let pending = super::pending(project, history, |_| true)?.files;
+    let pending = super::pending(project, history, &|_| true)?.files;
 
     // An interrupted `gc` may have saved more than this one drops.
     if saved.until.is_none_or(|until| !history.reaches(until, oldest)) {
@@ -93,7 +94,7 @@ pub(crate) fn save_before_cut(project: &Project, history: &Locked<'_>, oldest: R
                 !is_gone || !file.before.is_some_and(is_in_git) || is_placed(&file.path)
             });
         }
-        steps.iter().try_for_each(|step| replay.apply(step, |file| history.content(file.after)))?;
+        steps.iter().try_for_each(|step| replay.apply(step, &|file| history.content(file.after)))?;
         replay.tracks.retain(|_, track| {
             track.weave.last_move.is_some() || track.weave.authors.iter().any(|author| author.session.is_some())
         });
@@ -115,10 +116,12 @@ pub(crate) fn save_before_cut(project: &Project, history: &Locked<'_>, oldest: R
 impl Weave {
     /// Drops the text of each line, and the authors who have no part in the file any more.
     fn forget_text(&mut self, is_pending: bool) {
-        let mut needed = HashSet::new();
-        for id in 0..self.lines.len() {
+        let (mut needed, mut heirs) = (HashSet::new(), Heirs::of(self));
+        let is_beneath = |(id, line): (usize, &Line)| {
+            is_pending && !line.is_live && !line.was_committed && heirs.of_line(id).is_some()
+        };
+        for (id, is_beneath) in Vec::from_iter(self.lines.iter().enumerate().map(is_beneath)).into_iter().enumerate() {
             let line = &self.lines[id];
-            let is_beneath = is_pending && !line.is_live && !line.was_committed && self.heir(id).is_some();
             let may_return = matches!(self.author_of(line.removed_by).kind, Kind::Observed | Kind::Shell);
             if line.is_live || line.is_committed || is_beneath || may_return {
                 let steps = [line.written_by, line.added_by, line.removed_by]

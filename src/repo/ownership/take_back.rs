@@ -54,9 +54,10 @@ impl Weave {
                 is_claimed || extent == Extent::Pending && is_committed || !is_meant && self.lines[*line].is_live
             };
             let mut by_remover = HashMap::new();
+            let replaced = LazyCell::new(|| HashSet::from_iter(step.removed.iter().map(|old| self.lines[*old].key)));
             let mut fate_of = |line: LineId| match *by_remover
                 .entry(self.lines[line].removed_by)
-                .or_insert_with(|| self.fate(line, id, &is_live))
+                .or_insert_with(|| self.fate(line, (id, &replaced), &is_live))
             {
                 Fate::Deleted(last) if self.lines[last].removed_by == self.lines[line].removed_by => {
                     Fate::Deleted(line)
@@ -169,18 +170,18 @@ impl Weave {
             && self.steps[last].removed.contains(&id)
     }
 
-    /// Of a line that `step` added.
-    fn fate(&self, mut id: LineId, step: StepId, is_live: &[bool]) -> Fate {
-        let replaced = HashSet::<_>::from_iter(self.steps[step].removed.iter().map(|old| self.lines[*old].key));
+    /// Of a line that `step` added in place of those with the keys `replaced`.
+    fn fate(&self, mut id: LineId, (step, replaced): (StepId, &HashSet<u64>), is_live: &[bool]) -> Fate {
         let was_replaced = |line: LineId| replaced.contains(&self.lines[line].key);
         for _ in 0..self.steps.len() {
             let by = self.lines[id].removed_by;
             let (added, is_revert) =
                 (&self.steps[by].added, matches!(self.author_of(by).kind, Kind::Undo | Kind::Restore));
             let standing = || added.iter().copied().filter(|line| is_live[*line]);
-            let is_written_back = standing().count() == self.steps[step].removed.len() && standing().all(was_replaced);
+            let is_written_back =
+                || standing().all(was_replaced) && standing().count() == self.steps[step].removed.len();
             match (standing().next(), added.first()) {
-                (Some(_), _) if is_revert || is_written_back => break,
+                (Some(_), _) if is_revert || is_written_back() => break,
                 (Some(_), _) => {
                     let written = standing().find(|line| self.lines[*line].added_by == by);
                     return written.map_or(Fate::TakenBack, Fate::Overwritten);

@@ -3,7 +3,7 @@
 //! A line that comes back, out of a stash, from another branch or by an undo, is the same line as before, and so has the
 //! same owner. A commit only marks the lines that it has.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -251,9 +251,7 @@ impl Weave {
             self.order.push(id);
             now.push(id);
         }
-        for (at, old) in moved {
-            self.hand_over(old, now[at]);
-        }
+        self.hand_over(&moved.into_iter().map(|(at, old)| (old, now[at])).collect());
         if let Some(version) = text.version {
             self.note_version(version, now.clone());
         }
@@ -372,6 +370,7 @@ impl Weave {
             let missing = self.lines.iter_mut().filter(|line| line.is_committed && !line.is_live);
             missing.filter(|line| Some(line.removed_by) == undone_removal).for_each(|line| line.removed_by = NOBODY);
         }
+        let mut standing = HashMap::new();
         for step in first..self.steps.len() {
             for id in self.steps[step].added.clone() {
                 let line = &mut self.lines[id];
@@ -381,7 +380,9 @@ impl Weave {
                 }
             }
             for id in self.steps[step].removed.clone() {
-                let removed_by = self.former_remover(id, step).filter(|by| Some(*by) != undone_removal).unwrap_or(step);
+                let removed_by = self.former_remover(id, step).filter(|by| Some(*by) != undone_removal);
+                let removed_by =
+                    removed_by.filter(|by| *standing.entry(*by).or_insert_with(|| self.stands(*by))).unwrap_or(step);
                 let line = &mut self.lines[id];
                 (line.removed_by, line.revived_by, line.was_committed) = (removed_by, None, line.is_committed);
             }
@@ -397,17 +398,28 @@ impl Weave {
             Kind::Observed => matches!(reviver.kind, Kind::Observed | Kind::Shell),
             _ => now.committed == reviver.committed && (!now.writes() || now.session == reviver.session),
         };
-        let added = &self.steps[line.removed_by].added;
-        (takes_back && (added.is_empty() || added.iter().any(|id| self.lines[*id].is_live))).then_some(line.removed_by)
+        takes_back.then_some(line.removed_by)
     }
 
-    /// Makes `new` the line that `old` was, at another place.
-    fn hand_over(&mut self, old: LineId, new: LineId) {
-        let Line { written_by, added_by, .. } = self.lines[old];
-        let finder = std::mem::replace(&mut self.lines[new].added_by, added_by);
-        self.lines[new].written_by = written_by;
-        (self.lines[old].written_by, self.lines[old].added_by) = (finder, finder);
-        self.steps[added_by].added.iter_mut().filter(|id| **id == old).for_each(|id| *id = new);
+    /// Whether any line is left of those that the step added, if it added any.
+    fn stands(&self, step: StepId) -> bool {
+        let added = &self.steps[step].added;
+        added.is_empty() || added.iter().any(|id| self.lines[*id].is_live)
+    }
+
+    /// Makes each old line's successor the line that it was, at another place.
+    fn hand_over(&mut self, successors: &HashMap<LineId, LineId>) {
+        let mut steps = HashSet::new();
+        for (&old, &new) in successors {
+            let Line { written_by, added_by, .. } = self.lines[old];
+            let finder = std::mem::replace(&mut self.lines[new].added_by, added_by);
+            self.lines[new].written_by = written_by;
+            (self.lines[old].written_by, self.lines[old].added_by) = (finder, finder);
+            steps.insert(added_by);
+        }
+        for step in steps {
+            self.steps[step].added.iter_mut().for_each(|id| *id = *successors.get(id).unwrap_or(id));
+        }
     }
 
     /// A checkout may have converted every line's ending. The lines that are gone follow, so that they can come back.
