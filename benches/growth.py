@@ -1,6 +1,6 @@
 """Runs every command and hook at one size and at ten times that, and prints how time and memory grow.
 
-    python3 benches/growth.py EDITGATE [files] [tree] [revisions] [sessions] [--size 1000]
+    python3 benches/growth.py EDITGATE [files] [tree] [revisions] [sessions] [lines] [--size 1000]
 
 Time is the processor time of the command and its children. `!` marks what grew more than 15 times, and to over 0.2 s.
 """
@@ -32,6 +32,7 @@ class Project:
     def __init__(self, binary: str, scratch: str, paths: list[str]) -> None:
         self.binary, self.root, self.paths = binary, Path(scratch, "project"), paths
         self.env = {"PATH": os.environ["PATH"], "HOME": scratch, "GIT_CONFIG_NOSYSTEM": "1", "EDITGATE_SESSION": "s"}
+        self.session = "s"
         self.costs: dict[str, tuple[float, float]] = {}
         Path(scratch, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n[gc]\nauto = 0\n")
         for path in [*paths, "one"]:
@@ -45,7 +46,7 @@ class Project:
     def sh(self, script: str) -> None:
         subprocess.run(script, shell=True, cwd=self.root, env=self.env, check=True)
 
-    def run(self, *arguments: str, stdin: str = "", name: str = "") -> None:
+    def run(self, *arguments: str, stdin: str = "", name: str = "", may_refuse: bool = False) -> None:
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
             given.write(stdin.encode())
             given.seek(0)
@@ -53,7 +54,7 @@ class Project:
             child = subprocess.Popen(command, cwd=self.root, env=self.env, stdin=given, stdout=subprocess.DEVNULL, stderr=errors)
             _, status, usage = os.wait4(child.pid, 0)
             name = name or " ".join(arguments)
-            if status:
+            if status and not (may_refuse and os.waitstatus_to_exitcode(status) in (1, 3)):
                 errors.seek(0)
                 print(f"  {name}: exit {os.waitstatus_to_exitcode(status)}: {errors.read(200)!r}")
         while name in self.costs:
@@ -67,7 +68,7 @@ class Project:
         self.run("call", stdin="".join(json.dumps(request) + "\n" for request in requests), name=f"call, {name}")
 
     def hook(self, event: str, tool: str = "", **given: str) -> None:
-        body = {"session_id": "s", "cwd": str(self.root), "hook_event_name": event, "prompt": "a prompt"}
+        body = {"session_id": self.session, "cwd": str(self.root), "hook_event_name": event, "prompt": "a prompt"}
         call = {"tool_name": tool, "tool_input": given, "tool_use_id": "call"} if tool else {}
         self.run("hook", "claude", stdin=json.dumps(body | call), name=f"hook {event} {tool}".strip())
 
@@ -155,6 +156,49 @@ def many_sessions(p: Project) -> None:
     p.back_and_forth()
 
 
+def many_lines(p: Project) -> None:
+    """One file of five times as many lines, which sessions and the person change all over."""
+    path, count = p.root / "one", len(p.paths) * 5
+    p.put(".editgate.toml", CONFIG)
+
+    def anew(word: str) -> list[str]:
+        return [f"{word} line number {n}\n" for n in range(count)]
+
+    def every(step: int, word: str) -> list[str]:
+        return [line if n % step else f"{word} {line}" for n, line in enumerate(path.read_text().splitlines(True))]
+
+    def write(session: str, lines: list[str]) -> None:
+        p.session = session
+        p.hook("UserPromptSubmit")
+        p.hook("PreToolUse", "Bash", command="./generate")
+        path.write_text("".join(lines))
+        p.hook("PostToolUse", "Bash", command="./generate")
+
+    def look(after: str) -> None:
+        undo = [f"undo --dry-run --by {who}" for who in ["a --all", "a --pending", "b --all"]]
+        for command in ["status", "review", "blame one", "promote --dry-run --split --by a", *undo]:
+            p.run(*command.split(), name=f"{after}: {command.replace(' --dry-run', '')}", may_refuse=True)
+        p.hook("Stop")
+        p.run("promote", "--split", "-m", "m", name=f"{after}: promote", may_refuse=True)
+        p.sh("git commit -qam rest --allow-empty")
+
+    for session, word in ["a1", "b2", "b3"]:
+        write(session, anew(word))
+    p.run("undo", "--turn", "--by", "b")
+    look("rewrites")
+    write("a", anew("4"))
+    write("b", every(2, "b"))
+    look("inside")
+    write("a", every(2, "a"))
+    write("b", every(4, "b"))
+    path.write_text("".join(every(8, "person")))
+    look("overlaps")
+    write("a", anew("5"))
+    lines = every(3, "person")
+    path.write_text("".join(lines[count // 2 :] + lines[: count // 2]))
+    look("by hand")
+
+
 def flat(number: int) -> str:
     return f"d/f{number}.txt"
 
@@ -168,6 +212,7 @@ PARTS: dict[str, tuple[Callable[[Project], None], Callable[[int], str]]] = {
     "tree": (many_files, nested),
     "revisions": (many_revisions, nested),
     "sessions": (many_sessions, nested),
+    "lines": (many_lines, nested),
 }
 
 
@@ -189,7 +234,7 @@ def main() -> None:
         for name, (small_seconds, small_mb) in costs[0].items():
             seconds, mb = costs[1][name]
             mark = "!" if seconds > max(15 * small_seconds, 0.2) or mb > 15 * small_mb else ""
-            print(f"  {name:36}{small_seconds * 1e3:8.0f}{seconds * 1e3:8.0f} ms{small_mb:6.0f}{mb:6.0f} MB {mark}", flush=True)
+            print(f"  {name:40}{small_seconds * 1e3:8.0f}{seconds * 1e3:8.0f} ms{small_mb:6.0f}{mb:6.0f} MB {mark}", flush=True)
 
 
 if __name__ == "__main__":

@@ -306,6 +306,23 @@ fn a_transaction_is_either_still_open_or_landed_after_a_power_cut() {
 }
 
 #[test]
+fn a_power_cut_does_not_put_the_branch_back_to_before_the_journal_was_emptied() {
+    let bench = Bench::new("");
+    bench.warm_up();
+    let empty = |gate: &Gate| empty_the_journal(gate, &Upkeep::if_free(&gate.project)?.unwrap(), || {});
+    // The first round leaves a synced file as the spare.
+    for path in ["left", "edited"] {
+        let _ = bench.ok(|gate| empty(gate).map(|_| Outcome::ok("")));
+        let _ = bench.ok(|gate| change(gate, &request(vec![edit(path)], None)));
+    }
+    let landed = bench.settled();
+    bench.boot_from(&fault::after_a_power_cut(&bench.root, Survives::Names));
+    // It would tell where the branch was, but the cut may have torn it.
+    std::fs::remove_file(bench.root.join(".editgate/main.git/gate/index/manifest")).unwrap();
+    assert_eq!((bench.settled(), landed.1), (landed, 1));
+}
+
+#[test]
 fn a_power_cut_while_the_journal_is_emptied_loses_no_revision() {
     let bench = Bench::new("");
     let act = || {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::heirs::{Heir, Heirs};
 use super::locate::equal_lines;
 use super::text::HEADER_LINES;
-use super::weave::{Author, LineId, StepId, Weave};
+use super::weave::{Author, LineId, Step, StepId, Weave};
 use crate::base::{ProjectPath, Revision, digest};
 
 const ID_DIGITS: usize = 10;
@@ -30,6 +30,13 @@ pub(crate) struct Hunk {
     pub(super) carried: Vec<LineId>,
     /// Where it has taken the person's lines from another file: that file, and the revision that took them out of it.
     pub moved_in: Option<(ProjectPath, Revision)>,
+}
+
+/// A line's place among those that its owner added, and among those that its remover removed.
+#[derive(Clone, Default)]
+struct Numbers {
+    added: Option<usize>,
+    removed: Option<usize>,
 }
 
 /// A hunk while it is collected.
@@ -137,14 +144,15 @@ impl Weave {
                 open[*home].beneath.push((id, is_indirect));
             }
         }
-        let places = self.places();
-        let mut hunks = Vec::from_iter(open.into_iter().flat_map(|hunk| self.close(hunk, &all_live, &places)));
+        let (places, numbers) = (self.places(), self.numbers());
+        let mut hunks =
+            Vec::from_iter(open.into_iter().flat_map(|hunk| self.close(hunk, &all_live, &places, &numbers)));
         self.find_carried(&mut hunks, &all_live);
         hunks
     }
 
     /// Leaves out the lines that the hunk removes and adds again, which may cut it into several.
-    fn close(&self, hunk: Open, live: &[LineId], places: &[usize]) -> Vec<Hunk> {
+    fn close(&self, hunk: Open, live: &[LineId], places: &[usize], numbers: &[Numbers]) -> Vec<Hunk> {
         let (removed, added) = (&self.committed[hunk.committed.clone()], &live[hunk.live.clone()]);
         let [old, new] = [removed, added].map(|ids| Vec::from_iter(ids.iter().map(|id| self.bytes(*id))));
         let mut steps = hunk.steps.clone();
@@ -153,7 +161,7 @@ impl Weave {
         steps.extend(hunk.beneath.iter().map(|(id, _)| self.owner(*id)).chain(hunk.enclosed.iter().copied()));
         steps.dedup_by_key(|step| self.steps[*step].author);
         let piece = |old: Range<usize>, new: Range<usize>, replaced: Vec<LineId>| Hunk {
-            id: self.id_of(&removed[old.clone()], &added[new.clone()]),
+            id: self.id_of(&removed[old.clone()], &added[new.clone()], numbers),
             author: author.clone(),
             authors: steps.iter().map(|step| self.author_of(*step).clone()).collect(),
             committed: hunk.committed.start + old.start..hunk.committed.start + old.end,
@@ -183,19 +191,32 @@ impl Weave {
         pieces
     }
 
-    fn id_of(&self, removed: &[LineId], added: &[LineId]) -> String {
+    /// By line.
+    fn numbers(&self) -> Vec<Numbers> {
+        let mut numbers = vec![Numbers::default(); self.lines.len()];
+        for (step, Step { added, removed, .. }) in self.steps.iter().enumerate() {
+            for (at, &id) in added.iter().enumerate().filter(|(_, id)| self.owner(**id) == step) {
+                numbers[id].added.get_or_insert(at);
+            }
+            for (at, &id) in removed.iter().enumerate().filter(|(_, id)| self.lines[**id].removed_by == step) {
+                numbers[id].removed.get_or_insert(at);
+            }
+        }
+        numbers
+    }
+
+    fn id_of(&self, removed: &[LineId], added: &[LineId], numbers: &[Numbers]) -> String {
         // The lines that stand for the file may have come to the hunk later.
         let is_kept =
             |last: &LineId| !self.author_of(self.owner(added[0])).is_same_work(self.author_of(self.owner(*last)));
         let added = added.get(HEADER_LINES..).filter(|text| text.last().is_some_and(is_kept)).unwrap_or(added);
         let origin = match (added.first(), removed.first()) {
-            (Some(id), _) => Some((self.owner(*id), *id)),
-            (None, id) => id.map(|id| (self.lines[*id].removed_by, *id)),
+            (Some(id), _) => Some((self.owner(*id), numbers[*id].added)),
+            (None, id) => id.map(|id| (self.lines[*id].removed_by, numbers[*id].removed)),
         };
         let mut source = Vec::new();
-        if let Some((step, id)) = origin {
+        if let Some((step, at)) = origin {
             let (Author { revision, path, .. }, step) = (self.author_of(step), &self.steps[step]);
-            let at = if added.is_empty() { &step.removed } else { &step.added }.iter().position(|other| *other == id);
             source.extend(format!("{revision:?} {path} {} {at:?} {}", step.number, removed.len()).bytes());
         }
         source.extend(removed.iter().chain(added).flat_map(|id| self.lines[*id].key.to_le_bytes()));

@@ -25,11 +25,11 @@ impl OwnedFile {
     fn overlaid(&self, wanted: Wanted<'_>) -> Vec<(&Step, Vec<LineId>)> {
         let (weave, in_head) = (&self.weave, self.committed.as_ref().map(|it| it.stored.version));
         let is_asked = |step: StepId| weave.author_of(step).writes() && (wanted.is_asked)(weave.author_of(step));
-        let others = Vec::from_iter(self.hunks.iter().filter(|it| !(wanted.is_taken)(it) && it.session().is_some()));
+        let others = self.hunks.iter().filter(|it| !(wanted.is_taken)(it) && it.session().is_some());
+        let others = HashSet::<_>::from_iter(others.map(|hunk| hunk.author.work()));
         let is_overlaid = |id: &LineId| {
             let remover = weave.author_of(weave.lines[*id].removed_by);
-            let is_pending =
-                || remover.committed == in_head || others.iter().any(|hunk| hunk.author.is_same_work(remover));
+            let is_pending = || remover.committed == in_head || others.contains(&remover.work());
             weave.is_displaced(*id)
                 && !self.is_written_back(*id)
                 && !remover.is_mixed
@@ -151,10 +151,9 @@ impl OwnedFile {
         let is_whole = self.hunks.iter().all(wanted.is_taken);
         let lines = if is_whole { self.live.clone() } else { self.lines_for(wanted) };
         let included = HashSet::<_>::from_iter(lines.iter().filter(|id| !weave.lines[**id].is_committed));
-        let takers = Vec::from_iter(self.hunks.iter().filter(|it| (wanted.is_taken)(it)).map(|it| &it.author));
-        let is_in = |author: &Author| {
-            (wanted.is_asked)(author) || takers.iter().any(|it| it.session == author.session && !author.is_mixed)
-        };
+        let takers =
+            HashSet::<_>::from_iter(self.hunks.iter().filter(|it| (wanted.is_taken)(it)).map(|it| &it.author.session));
+        let is_in = |author: &Author| (wanted.is_asked)(author) || takers.contains(&author.session) && !author.is_mixed;
         let is_left_out =
             |id: &LineId| weave.lines[*id].is_live && !weave.lines[*id].is_committed && !included.contains(id);
         let is_blank = |id: &LineId| weave.bytes(*id).trim_ascii().is_empty();

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::rules::{Rules, user_excludes};
 use super::tracked::Tracked;
-use super::{LeftOut, MAX_UNTRACKED_FILES, Moment, Stamp};
+use super::{LeftOut, MAX_UNTRACKED_FILES, Moment, Stamp, quick_hash};
 use crate::base::platform::fs::{at, if_readable};
 use crate::base::platform::{FileKind, Listing};
 use crate::base::{IoContext, ProjectPath, Result};
@@ -65,6 +65,8 @@ pub(super) struct Scanned {
     pub scope: Scope,
     /// Sorted by name.
     pub entries: Vec<(OsString, Found)>,
+    /// A hash of their names and stamps.
+    pub stamps: u64,
 }
 
 pub(super) enum Found {
@@ -207,7 +209,12 @@ impl<R: Reach> Scan<'_, R> {
         if scope.is_ignored() && is_empty() && !self.reach.takes_empty(dir) {
             return Ok(Found::LeftOut(LeftOut::Ignored));
         }
-        Ok(Found::Directory(Scanned { scope, entries }.into()))
+        let stamps = entries.iter().fold(1, |stamps, (name, found)| match found {
+            Found::File(file) => quick_hash((stamps, name, file.stamp, file.is_ignored)),
+            Found::LeftOut(why) => quick_hash((stamps, name, why)),
+            Found::Directory(_) => quick_hash((stamps, name)),
+        });
+        Ok(Found::Directory(Scanned { scope, entries, stamps }.into()))
     }
 
     /// It stops short in a directory that turns out to be crowded.

@@ -82,7 +82,7 @@ struct Taking<'a> {
     project: &'a Project,
     last: &'a Tree,
     next: Tree,
-    changed: Vec<(PathBuf, u64, Scanned)>,
+    changed: Vec<(PathBuf, Scanned)>,
     is_for_saving: bool,
 }
 
@@ -155,35 +155,25 @@ impl Taking<'_> {
     fn sort_out(&mut self, root: Scanned) {
         let (mut left, mut done) = (vec![(PathBuf::new(), root)], Vec::new());
         while let Some((dir, mut scanned)) = left.pop() {
-            let (mut stamps, mut is_settled) = (1, true);
             for (name, found) in &mut scanned.entries {
-                stamps = match found {
-                    Found::File(file) => {
-                        is_settled &= file.is_settled;
-                        quick_hash((stamps, &*name, file.stamp, file.is_ignored))
+                match found {
+                    Found::LeftOut(LeftOut::Ignored | LeftOut::Repository) if self.is_for_saving => {
+                        self.next.aside.push(dir.join(&*name))
                     }
-                    Found::LeftOut(why) => {
-                        if self.is_for_saving && matches!(why, LeftOut::Ignored | LeftOut::Repository) {
-                            self.next.aside.push(dir.join(&*name));
-                        }
-                        quick_hash((stamps, &*name, *why))
+                    Found::Directory(inner) if !self.is_for_saving || name.to_str().is_some() => {
+                        let (scope, entries) = (inner.scope.clone(), std::mem::take(&mut inner.entries));
+                        left.push((dir.join(&*name), Scanned { scope, entries, stamps: inner.stamps }));
                     }
-                    Found::Directory(inner) => {
-                        let taken = Scanned { scope: inner.scope.clone(), entries: std::mem::take(&mut inner.entries) };
-                        if !self.is_for_saving || name.to_str().is_some() {
-                            left.push((dir.join(&*name), taken));
-                        }
-                        quick_hash((stamps, &*name))
-                    }
-                };
+                    _ => {}
+                }
             }
-            match self.last.directory(&dir).filter(|last| last.stamps == stamps && self.has_same_basis()) {
+            match self.last.directory(&dir).filter(|last| last.stamps == scanned.stamps && self.has_same_basis()) {
                 Some(last) => {
                     let rules = Some(scanned.scope.rules.clone());
                     self.next.directories.insert(Name(dir.into()), Directory { rules, ..last.clone() });
                     done.push(scanned);
                 }
-                None => self.changed.push((dir, if is_settled { stamps } else { 0 }, scanned)),
+                None => self.changed.push((dir, scanned)),
             }
         }
         // Freeing all the names takes a tenth as long as the scan, and nothing has to wait for it.
@@ -192,9 +182,11 @@ impl Taking<'_> {
 
     fn changed_directory(
         &self,
-        (dir, stamps, Scanned { scope, entries }): (PathBuf, u64, Scanned),
+        (dir, Scanned { scope, entries, stamps }): (PathBuf, Scanned),
         in_head: impl Fn(&ProjectPath) -> Option<Version>,
     ) -> Result<Changed> {
+        let is_too_new = |(_, found): &(_, Found)| matches!(found, Found::File(file) if !file.is_settled);
+        let stamps = if entries.iter().any(is_too_new) { 0 } else { stamps };
         let slot = |(name, found): (OsString, Found)| {
             let is_ignored = matches!(found, Found::File(FileStat { is_ignored: true, .. }));
             let role = if is_ignored { Role::Ignored } else { Role::Source };

@@ -92,6 +92,23 @@ fn a_block_that_a_person_cuts_and_pastes_is_still_the_sessions() {
 }
 
 #[test]
+fn so_is_each_of_many_blocks_that_have_most_of_their_lines_in_common() {
+    let p = Project::new(&[("f", &numbered(40))]);
+    let block = |n: u64| format!("fn new_{n}() {{\n    prepare(everything);\n    finish(everything);\n}}\n");
+    p.ok(&["append", "f", "--text", &String::from_iter((0..30).map(block)), "--session", "ann"]);
+    // Every other block goes up among the committed lines, in reverse.
+    let lines = numbered(40);
+    let above = lines.split_inclusive('\n').zip(0..).map(|(line, n)| match n {
+        ..15 => block(28 - 2 * n) + line,
+        _ => line.to_owned(),
+    });
+    let text = String::from_iter(above.chain((1..30).step_by(2).map(block)));
+    p.put("f", &text);
+    let written = text.lines().zip(1..).filter(|(line, _)| !line.starts_with("line "));
+    assert_eq!(blamed(&p, "f"), Vec::from_iter(written.map(|(_, number)| (number, "ann".to_owned()))));
+}
+
+#[test]
 fn the_same_edit_made_again_after_an_undo_is_the_second_sessions() {
     let p = project();
     change(&p, "ann", "f", "00005", "new");

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::StagePaths;
@@ -29,6 +29,8 @@ struct Pass<'a> {
     own_second: u64,
     used_own_second: AtomicBool,
     gone: Mutex<Vec<OsString>>,
+    /// By directory.
+    placed: Mutex<Vec<Vec<Placed>>>,
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
@@ -59,11 +61,12 @@ pub(super) fn run(
         own_second,
         used_own_second: false.into(),
         gone: Mutex::default(),
+        placed: Mutex::default(),
         is_cancelled,
     };
-    let placed = pass.folder(Path::new(""), Key::ROOT, &paths.no_rules)?;
-    let ended = Moment::now();
-    let records = placed.into_iter().map(|(key, record, settled)| match settled < ended {
+    pass.folder(Path::new(""), Key::ROOT, &paths.no_rules)?;
+    let (ended, placed) = (Moment::now(), pass.placed.into_inner().unwrap_or_else(PoisonError::into_inner));
+    let records = placed.into_iter().flatten().map(|(key, record, settled)| match settled < ended {
         true => (key, record),
         false => (key, Record { source: Stamp::UNKNOWN, ..record }),
     });
@@ -74,7 +77,7 @@ pub(super) fn run(
 
 impl Pass<'_> {
     /// A directory that the tree does not have was made by a verifier, and is kept only if it has ignored files.
-    fn folder(&self, dir: &Path, key: Key, outer: &Rules) -> io::Result<Vec<Placed>> {
+    fn folder(&self, dir: &Path, key: Key, outer: &Rules) -> io::Result<()> {
         if (self.is_cancelled)() {
             return Err(io::ErrorKind::Interrupted.into());
         }
@@ -83,7 +86,7 @@ impl Pass<'_> {
         let folder = wanted.unwrap_or(&nothing);
         let (listing, own) = self.open(&full, key, folder).map_err(at(&full))?;
         if wanted.is_none() && self.before.get(key).is_none() && is_cache(dir, &listing) {
-            return Ok(Vec::new());
+            return Ok(());
         }
         let rules = folder.rules.clone().unwrap_or_else(|| outer.inside(&self.paths.tree, dir));
 
@@ -120,16 +123,16 @@ impl Pass<'_> {
             }
         }
         drop(listing);
+        // Here it is done side by side.
+        placed.sort_unstable_by_key(|(key, ..)| *key);
+        self.placed.lock().unwrap_or_else(PoisonError::into_inner).push(placed);
 
-        let inner = walk_each(dirs, |(path, key)| self.folder(&path, key, &rules));
-        for records in inner? {
-            placed.extend(records);
-        }
+        walk_each(dirs, |(path, key)| self.folder(&path, key, &rules))?;
         if wanted.is_none() {
             // This fails, as it should, if build output is left in it.
             let _ = std::fs::remove_dir(&full);
         }
-        Ok(placed)
+        Ok(())
     }
 
     fn note_gone(&self, path: &Path, key: Key) {
