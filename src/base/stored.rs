@@ -46,14 +46,16 @@ pub(crate) fn decode<T: Stored>(bytes: &[u8]) -> Option<T> {
 
 /// For a file with several values, which change in one step. Also gives the rest.
 pub(crate) fn decode_first<T: Stored>(bytes: &[u8]) -> Option<(T, &[u8])> {
+    let (body, rest) = unframed(T::KIND, bytes)?;
+    Some((if T::IS_BINARY { postcard::from_bytes(body).ok()? } else { serde_json::from_slice(body).ok()? }, rest))
+}
+
+fn unframed<'a>(kind: &str, bytes: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
     let (header, rest) = bytes.split_at(memchr::memchr(b'\n', bytes)? + 1);
-    let numbers = str::from_utf8(header).ok()?.strip_prefix("editgate ")?.strip_prefix(T::KIND)?.strip_prefix(' ')?;
+    let numbers = str::from_utf8(header).ok()?.strip_prefix("editgate ")?.strip_prefix(kind)?.strip_prefix(' ')?;
     let (length, checksum) = numbers.trim_end().split_once(' ')?;
     let (body, rest) = rest.split_at_checked(length.parse().ok()?)?;
-    if u32::from_str_radix(checksum, 16) != Ok(crc32fast::hash(body)) {
-        return None;
-    }
-    Some((if T::IS_BINARY { postcard::from_bytes(body).ok()? } else { serde_json::from_slice(body).ok()? }, rest))
+    (u32::from_str_radix(checksum, 16) == Ok(crc32fast::hash(body))).then_some((body, rest))
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Gate;
-use crate::base::{Control, Notice, Result, SessionId, Tick, log};
+use crate::base::{Control, Error, Notice, Result, SessionId, Tick, log};
 use crate::gate::incident::{self, Incident};
 use crate::repo::history::Upkeep;
 use crate::repo::project::Project;
@@ -81,17 +81,21 @@ impl Caller {
         let (session, control) = (self.session.clone(), self.control.clone());
         let gate = Gate { project, session, control, arrived, follow_up: Default::default() };
         let result = command(&gate);
+        Answer { warnings: self.follow_up(&gate, result.as_ref().err()), result, project: Some(gate.project) }
+    }
+
+    fn follow_up(&self, gate: &Gate, error: Option<&Error>) -> Vec<Notice> {
         let is_packing_due = gate.follow_up.borrow().is_packing_due;
         if is_packing_due && matches!(Upkeep::if_free(&gate.project), Ok(Some(_))) {
-            (self.pack)(&gate);
+            (self.pack)(gate);
         }
         let FollowUp { mut warnings, incidents, .. } = gate.follow_up.take();
         warnings.extend(incidents.iter().flat_map(|incident| incident::tell(&gate.project, &gate.control, incident)));
         // Nobody may be listening, as when this is the packing in the background.
         warnings.iter().for_each(|warning| log(format_args!("{}: {warning}", warning.code())));
-        if let Some(error) = result.as_ref().err().filter(|error| error.code().is_failure()) {
+        if let Some(error) = error.filter(|error| error.code().is_failure()) {
             log(format_args!("{}: {error}", error.code()));
         }
-        Answer { result, warnings, project: Some(gate.project) }
+        warnings
     }
 }
