@@ -162,6 +162,20 @@ fn leftovers_of_a_crash_do_not_block_or_spoil_a_change() {
 }
 
 #[test]
+fn a_backup_made_of_hard_links_keeps_its_branch() {
+    let p = Project::new(&[("f", "1\n")]);
+    p.edit("f", "1", "2", &[]);
+    let (branch, backup) = (p.history_path().join("refs/heads/edits"), p.root.with_file_name("backup"));
+    fs::hard_link(&branch, &backup).unwrap();
+    let then = fs::read(&backup).unwrap();
+    for (old, new) in [("2", "3"), ("3", "4"), ("4", "5")] {
+        p.edit("f", old, new, &[]);
+    }
+    assert_ne!(fs::read(&branch).unwrap(), then);
+    assert_eq!(fs::read(&backup).unwrap(), then);
+}
+
+#[test]
 fn a_newer_format_is_refused_clearly() {
     let p = Project::new(&[("f", "1\n")]);
     fs::write(p.history_path().join("gate/format"), "3\n").unwrap();

@@ -161,9 +161,12 @@ impl Dir {
 
     /// Replaces one of the gate's own files in one step. The caller holds the lock that covers `name`.
     pub fn replace(&self, name: &str, bytes: &[u8], durability: Durability) -> io::Result<()> {
-        let temporary = format!("{name}.lock");
-        self.write_temporary(&temporary, bytes, durability)?;
-        self.rename(&temporary, self, name).inspect_err(|_| drop(self.remove_file(&temporary)))?;
+        self.replace_through(name, &format!("{name}.lock"), bytes, durability)
+    }
+
+    pub fn replace_through(&self, name: &str, temporary: &str, bytes: &[u8], durability: Durability) -> io::Result<()> {
+        self.write_temporary(temporary, bytes, durability)?;
+        self.rename(temporary, self, name).inspect_err(|_| drop(self.remove_file(temporary)))?;
         match durability {
             Durability::Synced => self.descend(name.rsplit_once('/').map_or("", |(parent, _)| parent))?.sync(),
             Durability::Cached => Ok(()),
@@ -187,7 +190,11 @@ impl Dir {
     /// Like `replace` without a sync, for a file that changes often. It takes turns with `spare`, since creating a file is
     /// slow, and ext4 answers a rename over one by writing the new one out. A power cut may bring the spare's bytes back.
     pub fn swap_in(&self, name: &str, spare: &str, bytes: &[u8]) -> io::Result<()> {
-        self.rewrite(spare, bytes).or_else(|_| self.write_temporary(spare, bytes, Durability::Cached))?;
+        // With another link, it belongs to a copy of the history too.
+        let is_own = self.stat(spare)?.is_some_and(|stat| stat.links == 1);
+        if !is_own || self.rewrite(spare, bytes).is_err() {
+            self.write_temporary(spare, bytes, Durability::Cached)?;
+        }
         match if_present(self.exchange(spare, self, name))? {
             Some(true) => Ok(()),
             _ => self.rename(spare, self, name),

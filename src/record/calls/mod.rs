@@ -145,7 +145,7 @@ impl Calls {
 
     pub fn update<T>(history: &History, change: impl FnOnce(&mut Calls) -> T) -> Result<T> {
         let (name, doing) = (format!("gate/{FILE}"), "note a call in the history");
-        // The lock would create it for all to read.
+        // Created here, since the lock would let everyone read it.
         history.dir().open_to_append(&name).cannot(doing)?;
         let _lock = Lock::acquire(Right::Calls, &history.path().join(&name), &Control::default())?;
         let old = history.read_state(FILE)?.unwrap_or_default();

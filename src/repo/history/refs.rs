@@ -36,16 +36,14 @@ impl History {
         (compute(), self.is_steady.set(false)).0
     }
 
-    /// Under the history's lock, so a `.lock` file that a kill left behind is nobody's, and is replaced.
+    /// Under the history's lock, so it needs no `.lock` file of git's, which a kill could leave behind.
     pub(super) fn set_ref(&self, name: &str, revision: Revision, durability: Durability) -> Result<()> {
         self.known_head.take();
         let line = format!("{revision}\n");
         let write = || match durability {
             Durability::Cached => self.dir.swap_in(name, SPARE, line.as_bytes()),
-            // The journal may now forget the revision in the spare, so no power cut may bring that one back.
-            Durability::Synced => {
-                self.dir.remove_file(SPARE).and_then(|()| self.dir.replace(name, line.as_bytes(), durability))
-            }
+            // This uses up the spare. The journal may now forget the revision in it, so no power cut may bring that back.
+            Durability::Synced => self.dir.replace_through(name, SPARE, line.as_bytes(), durability),
         };
         self.written(in_directory(&self.dir, name, durability, write))
     }

@@ -1,6 +1,7 @@
 //! The last snapshot, under `gate/snapshot` in the history.
 //!
 //! None of it is synced. A snapshot that is lost or torn is taken anew, and a copy is checked against its version.
+//! A power cut may also bring back an earlier snapshot, without its copies. The revisions since explain what they can.
 
 use std::collections::HashSet;
 

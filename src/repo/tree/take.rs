@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
@@ -25,6 +26,8 @@ pub(crate) const MAX_UNTRACKED_FILES: usize = 5_000;
 /// For all copies of untracked files together.
 pub(crate) const MAX_COPIED_BYTES: u64 = 512 << 20;
 const SMALL_BYTES: u64 = 64 << 10;
+/// What it costs at least to read a file.
+const MIN_READ_BYTES: u64 = 4 << 10;
 
 /// The files that are tracked or not ignored, and not hidden.
 struct Visible<'a> {
@@ -84,6 +87,8 @@ struct Taking<'a> {
     next: Tree,
     changed: Vec<(PathBuf, Scanned)>,
     is_for_saving: bool,
+    /// What it has cost to confirm files that had no stamp.
+    reread_bytes: AtomicU64,
 }
 
 impl Tree {
@@ -121,7 +126,8 @@ impl Tree {
     ) -> Result<Tree> {
         project.forget_the_disk();
         let next = Tree { basis, boot: quick_hash(boot_id()), ..Tree::default() };
-        let mut taking = Taking { project, last: self, next, changed: Vec::new(), is_for_saving: R::IS_FOR_SAVING };
+        let (changed, reread_bytes) = (Vec::new(), AtomicU64::new(0));
+        let mut taking = Taking { project, last: self, next, changed, is_for_saving: R::IS_FOR_SAVING, reread_bytes };
         taking.sort_out(scan(project, reach).cannot("read the working tree")?);
         if taking.changed.is_empty() {
             return Ok(taking.next);
@@ -136,9 +142,11 @@ impl Tree {
         );
         let mut changed = changed.collect::<Result<Vec<_>>>()?;
         taking.share_out_room(&mut changed);
-        let cost =
-            |(.., slot): &(_, _, Slot)| if let Slot::Unread(unread) = slot { unread.stat.size.max(4_096) } else { 256 };
-        let read_bytes = changed.iter().flat_map(|changed| &changed.slots).map(cost).sum();
+        let cost = |(.., slot): &(_, _, Slot)| {
+            if let Slot::Unread(unread) = slot { unread.stat.size.max(MIN_READ_BYTES) } else { 256 }
+        };
+        let read_bytes = changed.iter().flat_map(|changed| &changed.slots).map(cost).sum::<u64>();
+        let read_bytes = read_bytes + taking.reread_bytes.load(Ordering::Relaxed);
         let finished =
             changed.into_par_iter().map(|changed| changed.finish(&taking, copies)).collect::<Result<Vec<_>>>()?;
         taking.next.directories.extend(finished);
@@ -243,7 +251,10 @@ impl Taking<'_> {
     /// Whether a file that was too new to have a stamp is as it was, as is usual before the next command. Reading a
     /// small one is quicker than finding it in HEAD again.
     fn is_still(&self, last: &SavedFile, path: &Path, stat: FileStat) -> bool {
-        let read = || self.project.load(&ProjectPath::new(path.to_str()?)?).ok()?;
+        let read = || {
+            self.reread_bytes.fetch_add(stat.size.max(MIN_READ_BYTES), Ordering::Relaxed);
+            self.project.load(&ProjectPath::new(path.to_str()?)?).ok()?
+        };
         last.stamp == Stamp::UNKNOWN
             && (last.size == stat.size && stat.size <= SMALL_BYTES)
             && read().is_some_and(|now| now.state() == last.state())

@@ -123,7 +123,7 @@ impl Pass<'_> {
             }
         }
         drop(listing);
-        // Here it is done side by side.
+        // This spares the manifest most of its sorting, for which it has only one thread.
         placed.sort_unstable_by_key(|(key, ..)| *key);
         self.placed.lock().unwrap_or_else(PoisonError::into_inner).push(placed);
 
