@@ -197,6 +197,15 @@ def many_lines(p: Project) -> None:
     lines = every(3, "person")
     path.write_text("".join(lines[count // 2 :] + lines[: count // 2]))
     look("by hand")
+    committed = path.read_text()
+    write("a", anew("6"))
+    write("b", [committed, "end\n"])
+    write("a", ["top\n", committed, "end\n"])
+    look("written back")
+    committed = path.read_text()
+    path.write_text("".join([committed, *anew("person")]))
+    write("a", [*(f"now {line}" for line in anew("person")), committed])
+    look("moved")
 
 
 def flat(number: int) -> str:

@@ -54,16 +54,10 @@ pub(super) fn choose(
     let asked = HashSet::<_>::from_iter(chosen.map(|hunk| hunk.author.work()));
     for (file, staged) in pending.files.iter().zip(staged) {
         // Other sessions may have left nothing of a session's work to see.
+        let over = file.hunks.iter().filter(|hunk| hunk.session().is_some() && !is_theirs(&hunk.author));
+        let beneath = HashSet::<_>::from_iter(over.flat_map(|hunk| &hunk.authors).map(Author::work));
         let is_covered = |it: &Author| {
-            by.is_some()
-                && ids.is_empty()
-                && is_theirs(it)
-                && !it.is_mixed
-                && file.hunks.iter().any(|hunk| {
-                    hunk.session().is_some()
-                        && !is_theirs(&hunk.author)
-                        && hunk.authors.iter().any(|other| other.is_same_work(it))
-                })
+            by.is_some() && ids.is_empty() && is_theirs(it) && !it.is_mixed && beneath.contains(&it.work())
         };
         let is_asked = &|author: &Author| asked.contains(&author.work()) || is_covered(author);
         let part = Wanted { is_taken: &is_chosen, is_asked };
@@ -74,7 +68,9 @@ pub(super) fn choose(
         let is_taken = |hunk: &Hunk| !is_split && !is_left(hunk) || is_chosen(hunk);
         let part = Wanted { is_taken: &is_taken, is_asked };
         let taken = || file.hunks.iter().filter(|hunk| is_taken(hunk));
-        unknown.retain(|id| !taken().any(|hunk| hunk.id == **id));
+        for hunk in taken() {
+            unknown.remove(&hunk.id);
+        }
         let is_foreign = |hunk: &Hunk, author: &Author| match ids.is_empty() {
             true => !is_theirs(author) || author.is_mixed,
             false => author.session != hunk.author.session,

@@ -1,6 +1,6 @@
 //! Work that is taken back leaves git's index too, or the person's next commit would have it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::base::{Content, Notice, Optional, ProjectPath, Result, State};
 use crate::commands::change::Changed;
@@ -31,10 +31,12 @@ fn try_to_unstage(gate: &Gate, Applied { record, changes, .. }: &Applied) -> Res
         |path: &ProjectPath| Ok(changes.iter().find(|it| it.path == *path).and_then(|it| it.before.clone()));
     let then = ownership::since(project, &history, (head, before), &paths, &as_it_was)?;
     let named = HashSet::<_>::from_iter(record.undoes.iter().map(ToString::to_string).chain(record.takes_out.clone()));
+    let rejected =
+        then.iter().map(|file| (&file.path, Vec::from_iter(file.hunks.iter().filter(|it| named.contains(&it.id)))));
+    let rejected = HashMap::<_, _>::from_iter(rejected);
     let is_gone = |path: &ProjectPath, hunk: &Hunk| {
         // The index may have an earlier state of a hunk that was rejected.
-        let mut rejected =
-            then.iter().filter(|it| it.path == *path).flat_map(|it| &it.hunks).filter(|it| named.contains(&it.id));
+        let mut rejected = rejected.get(path).into_iter().flatten();
         let is_taken = record.kind == Kind::Restore
             || hunk.authors.iter().any(|it| {
                 it.is_same_work(&hunk.author) && it.revision.is_some_and(|it| named.contains(&it.to_string()))

@@ -34,9 +34,9 @@ pub(crate) struct Hunk {
 
 /// A line's place among those that its owner added, and among those that its remover removed.
 #[derive(Clone, Default)]
-struct Numbers {
+pub(super) struct Numbers {
     added: Option<usize>,
-    removed: Option<usize>,
+    pub removed: Option<usize>,
 }
 
 /// A hunk while it is collected.
@@ -192,7 +192,7 @@ impl Weave {
     }
 
     /// By line.
-    fn numbers(&self) -> Vec<Numbers> {
+    pub(super) fn numbers(&self) -> Vec<Numbers> {
         let mut numbers = vec![Numbers::default(); self.lines.len()];
         for (step, Step { added, removed, .. }) in self.steps.iter().enumerate() {
             for (at, &id) in added.iter().enumerate().filter(|(_, id)| self.owner(**id) == step) {

@@ -9,6 +9,9 @@ use super::text::Part;
 use super::weave::{LineId, Weave};
 use crate::content::text::words;
 
+/// A line whose rarest word is in more places than this is looked for only in the first ones.
+const MAX_PLACES: usize = 64;
+
 /// A line's words, which moving and formatting leave as they are.
 pub(super) type Shape<'a> = Vec<&'a [u8]>;
 
@@ -103,25 +106,28 @@ impl Weave {
         for (at, hunk) in hunks.iter().enumerate() {
             holders.extend(live[hunk.live.clone()].iter().map(|id| (*id, at)));
             homes.extend(hunk.beneath.iter().map(|id| (*id, at)));
-            self.words_of(&live[hunk.live.clone()])
-                .into_iter()
-                .for_each(|word| by_word.entry(word).or_default().push(at));
+            for place in hunk.live.clone() {
+                let words = self.words_of(&live[place..=place]).into_iter();
+                words.for_each(|word| by_word.entry((&hunk.author.session, word)).or_default().push((at, place)));
+            }
         }
         // A person's line that is not in the hunk in its place may have been joined with another, or broken into several.
         let merged_into = |id: LineId| {
             let (shape, remover) = (self.shape(id), self.lines[id].removed_by);
-            let has_it = |at: &&usize| {
-                let lines = &live[hunks[**at].live.clone()];
+            let has_it = |&&(at, place): &&(usize, usize)| {
+                let (lines, width) = (&hunks[at].live, shape.len().min(hunks[at].live.len()));
                 let is_in = |near: &[LineId]| {
                     let is_later = |other: &LineId| self.steps[self.owner(*other)].author >= self.steps[remover].author;
                     let words = self.words_of(near);
                     near.iter().any(is_later) && shape.iter().all(|word| words.contains(word))
                 };
-                hunks[**at].author.session == self.author_of(remover).session
-                    && lines.windows(shape.len().min(lines.len())).any(is_in)
+                live[lines.start.max((place + 1).saturating_sub(width))..lines.end.min(place + width)]
+                    .windows(width)
+                    .any(is_in)
             };
-            let fewest = shape.iter().map(|word| by_word.get(word)).min_by_key(|all| all.map_or(0, Vec::len))??;
-            fewest.iter().find(has_it).copied()
+            let places = shape.iter().map(|word| by_word.get(&(&self.author_of(remover).session, *word)));
+            let fewest = places.min_by_key(|all| all.map_or(0, Vec::len))??;
+            fewest.iter().take(MAX_PLACES).find(has_it).map(|(at, _)| *at)
         };
         let is_loose = |id: &LineId| !homes.contains_key(id);
         let in_hunks = Vec::from_iter(hunks.iter().map(|hunk| self.words_of(&live[hunk.live.clone()])));

@@ -15,7 +15,9 @@ use crate::repo::history::Kind;
 const RECENT_VERSIONS: usize = 16;
 /// Equal lines around a change, among which the diff may slide it to where it reads best.
 const MARGIN_LINES: usize = 20;
-/// Of many equal lines, how many may be the one that has moved.
+/// With how many lines all the gaps of one change are compared to find moves, unless they are longer themselves.
+const MAX_COMPARED_LINES: usize = 100_000;
+/// Of many equal lines, how many more than have moved may be one of them.
 const MAX_ALIKE: usize = 8;
 
 /// For each line of a text, the line that it is. They are in the weave's order.
@@ -148,15 +150,17 @@ impl Weave {
             places.entry(self.lines[*id].key).or_default().insert(at);
         }
         let tells = |line: &[u8]| is_telling(line) && !line.starts_with(b"\0");
-        for gap in gaps(found).into_iter().filter(|_| !source.is_empty()) {
-            // Each gap is compared only with the lines around those that it may have, or many gaps would take too long.
-            let (new, mut done) = (&lines[gap.clone()], 0);
-            let alike = new.iter().filter(|line| tells(line)).filter_map(|line| places.get(&key(line)));
-            let near =
-                BTreeSet::from_iter(alike.flat_map(|all| all.iter().take(MAX_ALIKE))).into_iter().flat_map(|at| {
-                    let (start, end) = (at.saturating_sub(new.len()), source.len().min(at + new.len()));
-                    std::mem::replace(&mut done, end).max(start)..end
-                });
+        let gaps = if source.is_empty() { Vec::new() } else { gaps(found) };
+        for gap in &gaps {
+            // Among many gaps, each is compared only with the lines around those that it may have.
+            let (new, mut counts, mut done) = (&lines[gap.clone()], HashMap::<_, usize>::new(), 0);
+            let reach = new.len().max(MAX_COMPARED_LINES / gaps.len());
+            new.iter().filter(|line| tells(line)).for_each(|line| *counts.entry(key(line)).or_default() += 1);
+            let alike = counts.iter().filter_map(|(key, count)| Some(places.get(key)?.iter().take(count + MAX_ALIKE)));
+            let near = BTreeSet::from_iter(alike.flatten()).into_iter().flat_map(|at| {
+                let (start, end) = (at.saturating_sub(reach), source.len().min(at + reach));
+                std::mem::replace(&mut done, end).max(start)..end
+            });
             let (near, ids): (Vec<_>, Vec<_>) =
                 near.map(|at| (at, source[at])).filter(|(_, id)| !is_taken[*id]).unzip();
             let runs = self.equal_keys(&ids, &Vec::from_iter(new.iter().map(|line| key(line))));

@@ -57,7 +57,7 @@ pub(crate) struct Uncommitted {
     pub warnings: Vec<Notice>,
 }
 
-/// It is no generic, since each caller would compile all of this anew.
+/// Says which paths are meant. It is not generic, or all that takes it would be compiled again for each caller.
 pub(crate) type Paths<'a> = &'a dyn Fn(&ProjectPath) -> bool;
 
 /// The `wanted` files that the history knows, or that were moved from one that it knows, and that differ from HEAD.

@@ -8,7 +8,7 @@ use super::file::{Made, OwnedFile};
 use super::heirs::Heirs;
 use super::hunks::Hunk;
 use super::text::{Part, Text, join, without_ending};
-use super::weave::{Author, LineId, Step, StepId};
+use super::weave::{Author, Line, LineId, Step, StepId};
 use crate::repo::history::{History, Kind};
 use crate::repo::project::Project;
 
@@ -27,11 +27,13 @@ impl OwnedFile {
         let is_asked = |step: StepId| weave.author_of(step).writes() && (wanted.is_asked)(weave.author_of(step));
         let others = self.hunks.iter().filter(|it| !(wanted.is_taken)(it) && it.session().is_some());
         let others = HashSet::<_>::from_iter(others.map(|hunk| hunk.author.work()));
-        let is_overlaid = |id: &LineId| {
-            let remover = weave.author_of(weave.lines[*id].removed_by);
+        let mut written_back = HashMap::new();
+        let mut is_overlaid = |id: &LineId| {
+            let Line { added_by, removed_by, .. } = weave.lines[*id];
+            let remover = weave.author_of(removed_by);
             let is_pending = || remover.committed == in_head || others.contains(&remover.work());
             weave.is_displaced(*id)
-                && !self.is_written_back(*id)
+                && !*written_back.entry((added_by, removed_by)).or_insert_with(|| self.is_written_back(*id))
                 && !remover.is_mixed
                 && !(wanted.is_asked)(remover)
                 && is_pending()
@@ -44,7 +46,7 @@ impl OwnedFile {
                 weave.lines[*id].is_committed && !weave.lines[*id].is_live && weave.lines[*id].removed_by == at
             };
             let lines = Vec::from_iter(
-                step.added.iter().copied().filter(|id| weave.lines[*id].added_by == at).filter(is_overlaid),
+                step.added.iter().copied().filter(|id| weave.lines[*id].added_by == at).filter(&mut is_overlaid),
             );
             (!lines.is_empty() || step.added.is_empty() && step.removed.iter().any(is_gone_again))
                 .then_some((&weave.steps[at], lines))
@@ -163,16 +165,18 @@ impl OwnedFile {
                 .map(|whole| weave.open_brackets(whole))
                 .contains(&weave.open_brackets(&lines))
         });
-        // Lines that are gone come back all or not at all.
+        let is_committed =
+            |step: &Step| !step.added.is_empty() && step.added.iter().all(|id| weave.lines[*id].is_committed);
+        let is_committed = Vec::from_iter(weave.steps.iter().map(is_committed));
         let (mut heirs, mut replacements) = (Heirs::of(weave), HashMap::new());
+        // Lines that are gone come back all or not at all.
         let has_overlaid = included.iter().any(|id| !weave.lines[**id].is_live);
         for (at, step) in weave.steps.iter().enumerate().filter(|(at, _)| weave.author_of(*at).writes()) {
             let is_begun = step.added.iter().any(|id| included.contains(id) && weave.lines[*id].added_by == at);
             for id in step.added.iter().filter(|_| is_begun || (wanted.is_asked)(weave.author_of(at))) {
                 let line = &weave.lines[*id];
                 let (remover, instead) = (weave.author_of(line.removed_by), &weave.steps[line.removed_by].added);
-                let is_taken_back = matches!(remover.kind, Kind::Undo | Kind::Restore)
-                    || !instead.is_empty() && instead.iter().all(|id| weave.lines[*id].is_committed);
+                let is_taken_back = matches!(remover.kind, Kind::Undo | Kind::Restore) || is_committed[line.removed_by];
                 let is_gone = !(line.is_live || line.is_committed || line.was_committed || included.contains(id));
                 if !is_gone
                     || line.added_by != at

@@ -36,12 +36,20 @@ enum Fate {
     TakenBack,
 }
 
+/// The steps of which no added line is left, with those lines. Many small steps may ask about one large one.
+#[derive(Default)]
+struct Emptied {
+    steps: HashSet<StepId>,
+    lines: HashSet<LineId>,
+}
+
 impl Weave {
     /// The lines that are left, and the later work that is in the way, if any is.
     pub(super) fn without(&self, unwanted: Unwanted<'_>) -> (Vec<LineId>, Option<Overlap>) {
         let Unwanted { is_chosen, is_undone, extent } = unwanted;
         let (mut is_live, mut overlap) = (Vec::from_iter(self.lines.iter().map(|line| line.is_live)), None);
         let (shapes, places, mut revived) = (LazyCell::new(|| self.shapes()), self.places(), HashSet::new());
+        let (numbers, mut emptied) = (LazyCell::new(|| self.numbers()), Emptied::default());
         for (id, step) in self.steps.iter().enumerate().rev() {
             let author = self.author_of(id);
             let is_meant = is_chosen(author);
@@ -57,7 +65,7 @@ impl Weave {
             let replaced = LazyCell::new(|| HashSet::from_iter(step.removed.iter().map(|old| self.lines[*old].key)));
             let mut fate_of = |line: LineId| match *by_remover
                 .entry(self.lines[line].removed_by)
-                .or_insert_with(|| self.fate(line, (id, &replaced), &is_live))
+                .or_insert_with(|| self.fate(line, (id, &replaced), &is_live, &mut emptied))
             {
                 Fate::Deleted(last) if self.lines[last].removed_by == self.lines[line].removed_by => {
                     Fate::Deleted(line)
@@ -93,8 +101,18 @@ impl Weave {
                 let line = &self.lines[removed];
                 let is_wanted =
                     extent == Extent::All || line.is_committed || !line.was_committed && !is_partly_committed;
-                if is_wanted && !is_live[removed] && !self.is_removed_again(removed, id, is_chosen) {
+                // It came back after this step, and someone else has removed it since.
+                let is_removed_again = || {
+                    !line.is_live
+                        && line.removed_by > id
+                        && !is_chosen(self.author_of(line.removed_by))
+                        && numbers[removed].removed.is_some()
+                };
+                if is_wanted && !is_live[removed] && !is_removed_again() {
                     is_live[removed] = true;
+                    if emptied.lines.contains(&removed) {
+                        emptied = Emptied::default();
+                    }
                     revived.extend(author.writes().then_some(removed));
                 }
             }
@@ -161,17 +179,14 @@ impl Weave {
             .then_some(above)
     }
 
-    /// Whether the line came back after `step`, and someone else has removed it since.
-    fn is_removed_again(&self, id: LineId, step: StepId, is_chosen: impl Fn(&Author) -> bool) -> bool {
-        let last = self.lines[id].removed_by;
-        !self.lines[id].is_live
-            && last > step
-            && !is_chosen(self.author_of(last))
-            && self.steps[last].removed.contains(&id)
-    }
-
     /// Of a line that `step` added in place of those with the keys `replaced`.
-    fn fate(&self, mut id: LineId, (step, replaced): (StepId, &HashSet<u64>), is_live: &[bool]) -> Fate {
+    fn fate(
+        &self,
+        mut id: LineId,
+        (step, replaced): (StepId, &HashSet<u64>),
+        is_live: &[bool],
+        emptied: &mut Emptied,
+    ) -> Fate {
         let was_replaced = |line: LineId| replaced.contains(&self.lines[line].key);
         for _ in 0..self.steps.len() {
             let by = self.lines[id].removed_by;
@@ -180,7 +195,11 @@ impl Weave {
             let standing = || added.iter().copied().filter(|line| is_live[*line]);
             let is_written_back =
                 || standing().all(was_replaced) && standing().count() == self.steps[step].removed.len();
-            match (standing().next(), added.first()) {
+            let first = (!emptied.steps.contains(&by)).then(|| standing().next()).flatten();
+            if first.is_none() && emptied.steps.insert(by) {
+                emptied.lines.extend(added);
+            }
+            match (first, added.first()) {
                 (Some(_), _) if is_revert || is_written_back() => break,
                 (Some(_), _) => {
                     let written = standing().find(|line| self.lines[*line].added_by == by);

@@ -418,7 +418,9 @@ impl Weave {
             steps.insert(added_by);
         }
         for step in steps {
-            self.steps[step].added.iter_mut().for_each(|id| *id = *successors.get(id).unwrap_or(id));
+            for id in &mut self.steps[step].added {
+                *id = *successors.get(id).filter(|new| self.lines[**new].added_by == step).unwrap_or(id);
+            }
         }
     }
 

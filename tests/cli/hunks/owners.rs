@@ -109,6 +109,15 @@ fn so_is_each_of_many_blocks_that_have_most_of_their_lines_in_common() {
 }
 
 #[test]
+fn so_are_equal_lines_that_a_person_gathers_from_far_apart() {
+    let p = Project::new(&[("f", &numbered(600))]);
+    let part = |n| String::from_iter((0..20).map(|line| format!("own {n} {line}\n"))) + "import x\n";
+    p.ok(&["append", "f", "--text", &String::from_iter((0..12).map(part)), "--session", "ann"]);
+    p.put("f", "import x\n".repeat(12) + &numbered(600));
+    assert_eq!(blamed(&p, "f"), Vec::from_iter((1..=12).map(|line| (line, "ann".to_owned()))));
+}
+
+#[test]
 fn the_same_edit_made_again_after_an_undo_is_the_second_sessions() {
     let p = project();
     change(&p, "ann", "f", "00005", "new");
