@@ -122,12 +122,13 @@ pub(super) fn save_named(
         let spares_ignored = reading.spares_ignored.contains(&target.paths);
         let top = if target.paths.base.starts_with(&project.root) { &target.paths.base } else { &project.root };
         let is_rebuilt = |path: &Path, kind| {
-            let is_left_out = || {
+            let is_left_out = |path: &Path| {
                 inside(project, path)
                     .and_then(ProjectPath::new)
                     .is_some_and(|it| matches!(tree.get(&it), Some(Entry::LeftOut(_))))
             };
-            is_rebuildable(project, path, kind) && is_left_out()
+            let ignores_itself = || path != project.root && is_left_out(&path.join(".gitignore"));
+            is_rebuildable(project, path, kind) && (is_left_out(path) || ignores_itself())
         };
         if top.ancestors().take_while(|dir| *dir != project.root).any(|dir| is_rebuilt(dir, FileKind::Directory)) {
             continue;

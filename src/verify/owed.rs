@@ -10,7 +10,7 @@ use super::verdicts::{Cover, Coverage, Ending, answers_for};
 use crate::base::{Content, Guard, ProjectPath, Result, Revision, SessionId, VerifierStatus};
 use crate::content::change::Change;
 use crate::content::text::{Merged, merge};
-use crate::repo::history::{FileChange, History, Record};
+use crate::repo::history::{FileChange, History, Kind, Record};
 use crate::repo::ownership::{self, Hunk, OwnedFile};
 use crate::repo::project::Project;
 use crate::repo::project::config::Verifier;
@@ -111,8 +111,27 @@ impl<'a> Work<'a> {
             }
         }
         for (path, steps) in steps {
+            // Nothing of a session's is left in it for a verifier of single files to look at.
+            let is_undone = || {
+                steps.iter().all(|(_, record, _)| record.kind == Kind::Undo)
+                    && self.pending.iter().all(|file| file.path != *path)
+            };
+            if is_anywhere && is_undone() {
+                continue;
+            }
             let Some(now) = project.load(path).ok().filter(|_| !changes.contains_key(path)) else { continue };
-            let before = steps.iter().fold(now.clone(), |then, (.., step)| self.without(step, then));
+            // Steps that follow each other need no merge.
+            let (mut state, mut rest) =
+                (now.as_ref().map(Content::state), steps.iter().map(|(.., step)| step).peekable());
+            while let Some(step) = rest.next_if(|step| step.after == state) {
+                state = step.before;
+            }
+            let then = if state == now.as_ref().map(Content::state) {
+                now.clone()
+            } else {
+                history.content(state).ok().flatten()
+            };
+            let before = rest.fold(then, |then, step| self.without(step, then));
             let moves = steps.iter().flat_map(|(_, record, _)| &record.moves);
             let moved_from = moves.filter(|(_, to)| to == path).map(|(from, _)| from.clone()).next_back();
             changes.insert(path.clone(), Change { moved_from, ..Change::new(path.clone(), before, now) });

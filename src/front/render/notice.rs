@@ -157,7 +157,7 @@ fn words(notice: &Notice) -> String {
         NoDiff(paths) => format!("{} changed too, but is not saved, so there is no diff", named(paths)),
         Uncertain { revision, paths, sessions } => {
             let why = match sessions.len() {
-                ..2 => "it changed while a long command ran, and may be a person's work".to_owned(),
+                ..2 => "it changed while a command ran for long or was never seen to end, and may be a person's work".to_owned(),
                 _ => format!(
                     "commands of the sessions {} overlapped, and any of them may have made it",
                     listed(sessions.iter(), 5)

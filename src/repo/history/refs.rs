@@ -36,14 +36,17 @@ impl History {
         (compute(), self.is_steady.set(false)).0
     }
 
-    /// Under the history's lock, so it needs no `.lock` file of git's, which a kill could leave behind.
+    /// Under the history's lock, so a `.lock` file is nobody's. One that a killed git has left goes in time.
     pub(super) fn set_ref(&self, name: &str, revision: Revision, durability: Durability) -> Result<()> {
         self.known_head.take();
         let line = format!("{revision}\n");
         let write = || match durability {
             Durability::Cached => self.dir.swap_in(name, SPARE, line.as_bytes()),
             // This uses up the spare. The journal may now forget the revision in it, so no power cut may bring that back.
-            Durability::Synced => self.dir.replace_through(name, SPARE, line.as_bytes(), durability),
+            Durability::Synced => {
+                self.dir.remove_file(&format!("{name}.lock"))?;
+                self.dir.replace_through(name, SPARE, line.as_bytes(), durability)
+            }
         };
         self.written(in_directory(&self.dir, name, durability, write))
     }

@@ -9,9 +9,6 @@ use super::text::Part;
 use super::weave::{LineId, Weave};
 use crate::content::text::words;
 
-/// A line whose rarest word is in more places than this is looked for only in the first ones.
-const MAX_PLACES: usize = 64;
-
 /// A line's words, which moving and formatting leave as they are.
 pub(super) type Shape<'a> = Vec<&'a [u8]>;
 
@@ -102,13 +99,17 @@ impl Weave {
             return;
         }
         let (shapes, mut holders, mut homes) = (self.shapes(), HashMap::new(), HashMap::new());
-        let mut by_word = HashMap::<_, Vec<_>>::new();
+        // With each word of a hunk, the latest author who wrote it there.
+        let (mut by_word, mut latest) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, usize>::new());
         for (at, hunk) in hunks.iter().enumerate() {
             holders.extend(live[hunk.live.clone()].iter().map(|id| (*id, at)));
             homes.extend(hunk.beneath.iter().map(|id| (*id, at)));
             for place in hunk.live.clone() {
-                let words = self.words_of(&live[place..=place]).into_iter();
-                words.for_each(|word| by_word.entry((&hunk.author.session, word)).or_default().push((at, place)));
+                let author = self.steps[self.owner(live[place])].author;
+                for word in self.words_of(&live[place..=place]) {
+                    by_word.entry((&hunk.author.session, word)).or_default().push((at, place));
+                    latest.entry((at, word)).and_modify(|last| *last = author.max(*last)).or_insert(author);
+                }
             }
         }
         // A person's line that is not in the hunk in its place may have been joined with another, or broken into several.
@@ -118,7 +119,7 @@ impl Weave {
                 let (lines, width) = (&hunks[at].live, shape.len().min(hunks[at].live.len()));
                 let is_in = |near: &[LineId]| {
                     let is_later = |other: &LineId| self.steps[self.owner(*other)].author >= self.steps[remover].author;
-                    let words = self.words_of(near);
+                    let words = LazyCell::new(|| self.words_of(near));
                     near.iter().any(is_later) && shape.iter().all(|word| words.contains(word))
                 };
                 live[lines.start.max((place + 1).saturating_sub(width))..lines.end.min(place + width)]
@@ -127,12 +128,16 @@ impl Weave {
             };
             let places = shape.iter().map(|word| by_word.get(&(&self.author_of(remover).session, *word)));
             let fewest = places.min_by_key(|all| all.map_or(0, Vec::len))??;
-            fewest.iter().take(MAX_PLACES).find(has_it).map(|(at, _)| *at)
+            // All of them, however many: to miss it would lose the person's line.
+            fewest.iter().find(has_it).map(|(at, _)| *at)
         };
         let is_loose = |id: &LineId| !homes.contains_key(id);
-        let in_hunks = Vec::from_iter(hunks.iter().map(|hunk| self.words_of(&live[hunk.live.clone()])));
+        // Only what was written since can hold it.
         let is_at_home = |id: LineId| {
-            homes.get(&id).is_some_and(|at: &usize| self.shape(id).iter().all(|word| in_hunks[*at].contains(word)))
+            let remover = self.steps[self.lines[id].removed_by].author;
+            homes
+                .get(&id)
+                .is_some_and(|at| self.shape(id).into_iter().all(|word| latest.get(&(*at, word)) >= Some(&remover)))
         };
         let holder = |id: &LineId| match self.moved_to(*id, &shapes) {
             Some(to) => holders.get(&to).copied(),

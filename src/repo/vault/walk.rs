@@ -1,6 +1,6 @@
 //! Finding the files that a snapshot leaves aside, but for those that a tool can rebuild.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use crate::base::ProjectPath;
@@ -55,8 +55,15 @@ pub(crate) fn walk(top: &Path, visit: &mut dyn FnMut(&Path, &Stat) -> bool) {
 /// The files at or under each of `aside`, by their paths from the root. A directory for which there is no room stands for itself.
 pub(super) fn find(project: &Project, aside: &[PathBuf]) -> BTreeMap<String, Found> {
     let mut found = BTreeMap::new();
+    // Many a cache ignores all that is in it by a file of its own, and is not ignored itself.
+    let caches = aside.iter().filter(|path| path.ends_with(".gitignore")).filter_map(|path| path.parent());
+    let is_cache = |dir: &&Path| {
+        !dir.as_os_str().is_empty() && is_rebuildable(project, &project.root.join(dir), FileKind::Directory)
+    };
+    let caches = HashSet::<_>::from_iter(caches.filter(is_cache));
     for top in aside
         .iter()
+        .filter(|path| path.parent().is_none_or(|dir| !caches.contains(dir)))
         .filter_map(|path| ProjectPath::new(path.to_str()?))
         .filter(|path| !project.is_internal(path) && !path.is_temporary())
     {

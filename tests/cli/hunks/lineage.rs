@@ -126,6 +126,22 @@ fn a_sessions_change_is_committed_as_it_wrote_it_below_another_sessions() {
 }
 
 #[test]
+fn a_persons_line_is_found_in_a_joined_call_among_many_like_it() {
+    let call = |more: &str| format!("deploy = run(\n    'prod',\n{more})\n");
+    let p = Project::new(&[("f.py", &(call("") + &numbered(30)))]);
+    let jobs = String::from_iter((0..200).map(|n| format!("job{n} = run('t{n}', retries=3)\n")));
+    let write = |text: String| {
+        p.ok(&["read", "f.py", "--session", "ann"]);
+        p.ok(&["write", "f.py", "--text", &text, "--session", "ann"]);
+    };
+    write(format!("{jobs}{}{}", call(""), numbered(30)));
+    p.put("f.py", format!("{jobs}{}{}", call("    retries=3,\n"), numbered(30)));
+    write(format!("{jobs}{}deploy = run('prod', retries=3)\n", numbered(30)));
+    p.ok(&["undo", "--hunk", &ids(&p).pop().unwrap()]);
+    assert!(p.text("f.py").contains("    retries=3,\n"));
+}
+
+#[test]
 fn half_of_a_move_is_not_committed() {
     let p = project();
     run(&p, "ann", "(sed 3d f; sed -n 3p f) > t; mv t f");

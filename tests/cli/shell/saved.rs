@@ -27,6 +27,21 @@ fn at_work(p: &Project) -> Agent<'_> {
 }
 
 #[test]
+fn a_cache_that_ignores_itself_is_nobodys_loss_and_a_persons_folder_that_does_is() {
+    for command in ["rm -rf .ruff_cache tagged notes", "git clean -qfdx"] {
+        let p = Project::unread(&[("f", "1\n")]);
+        for dir in [".ruff_cache", "tagged", "notes"] {
+            p.put(&format!("{dir}/.gitignore"), "*\n");
+            p.put(&format!("{dir}/inner/entry"), "x\n");
+        }
+        p.put("tagged/CACHEDIR.TAG", "");
+        at_work(&p).shell(command);
+        let removed = p.ok(&["status"])["removed"].to_string();
+        assert!(removed.contains("notes") && !removed.contains("ruff") && !removed.contains("tagged"), "{removed}");
+    }
+}
+
+#[test]
 fn ignored_files_come_back_and_reach_no_git_object() {
     let commands = [
         "git clean -qfdx",

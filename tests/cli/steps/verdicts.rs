@@ -37,6 +37,19 @@ fn a_tree_is_judged_once_by_whatever_route_and_verify_judges_it_again() {
 }
 
 #[test]
+fn a_file_whose_work_is_all_undone_is_not_unverified() {
+    let p = Project::unread(&[("a", "1\n"), ("b", "1\n")]).configured("[[verify]]\nrun = 'cat {files}'\n");
+    let agent = at_work(&p);
+    for command in ["echo 2 >> a", "echo 2 >> b"] {
+        agent.prompt(command);
+        agent.shell(command);
+        agent.stop().unwrap().ended("passed");
+    }
+    p.ok(&["undo", "--turn"]);
+    assert_eq!(p.ok(&["status"])["unverified"], json!([]));
+}
+
+#[test]
 fn status_has_the_verdict_on_a_hosts_edit() {
     let p = Project::unread(&[]).configured("[[verify]]\nrun = 'cat {files}'\n");
     at_work(&p).write("a", "a\n").unwrap();

@@ -240,7 +240,7 @@ pub(super) fn guard(objection: &Objection, is_liftable: bool, to: Frontend<'_>) 
         ),
         Objection::HardLink(path) => refuse(
             &format!("{path} has other names (hard links), which would no longer be the same file"),
-            "Find them with `find . -samefile FILE`, and decide whether they should change too.",
+            "Find them with `find DIR -samefile FILE`, and decide whether they should change too. They may be outside the project, as in a backup; the person can then add \"hard_link\" to `allow` under [guard] in .editgate.toml.",
         ),
         Objection::Content(finding) => refuse(&finding.message, &finding.mend),
         Objection::AfterFixer(finding) => refuse(

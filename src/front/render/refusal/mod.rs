@@ -114,7 +114,7 @@ fn noted(outcome: Outcome, refusal: &Refusal, note: &Note, to: Frontend<'_>) -> 
         }
         (Note::Promote, Code::VerifyFailed) => outcome
             .text("Nothing was committed. The verifier ran on HEAD plus the promoted changes, without any other uncommitted work.")
-            .next("Fix it, or promote the files that it needs as well. If HEAD fails too, add --allow already_failing. --no-verify commits it as it is."),
+            .next("Fix it, or promote the files that it needs as well. If only part of a file was taken, choose other hunks with --hunk, or all of it with --force. If HEAD fails too, add --allow already_failing. --no-verify commits it as it is."),
         (Note::Promote, Code::VerifyTimeout | Code::VerifyUnavailable) => {
             outcome.text("Nothing was committed. --no-verify commits without the verifiers.")
         }
