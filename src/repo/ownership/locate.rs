@@ -44,16 +44,20 @@ impl Weave {
         }
         let mut found = vec![None; lines.len()];
         equal_lines(&old, lines).into_iter().flat_map(pairs).for_each(|(old, new)| found[new] = Some(source[old]));
+        found
+    }
+
+    /// New lines that a diff has put into the middle of an uncommitted change go before or after it, if equal lines allow that.
+    pub fn slide_out_of_steps(&self, mut found: Found, lines: &[&[u8]]) -> Found {
         for gap in gaps(&found) {
             if found[gap.clone()].iter().all(Option::is_none) {
-                self.slide_out_of_steps(&mut found, lines, gap);
+                self.slide(&mut found, lines, gap);
             }
         }
         found
     }
 
-    /// New lines that a diff has put into the middle of an uncommitted change go before or after it, if equal lines allow that.
-    fn slide_out_of_steps(&self, found: &mut Found, lines: &[&[u8]], gap: Range<usize>) {
+    fn slide(&self, found: &mut Found, lines: &[&[u8]], gap: Range<usize>) {
         let step = |at: Option<usize>| {
             (*found.get(at?)?).filter(|id| !self.lines[*id].is_committed).map(|id| self.lines[id].added_by)
         };

@@ -208,8 +208,8 @@ impl Weave {
         let (lines, first_step, writes) = (text.lines(), self.steps.len(), author.writes());
         let found = match known {
             Some(known) => known.into_iter().map(Some).collect(),
-            None if writes => self.follow(&lines, text.version),
-            None => self.locate(&lines, text.version),
+            None if writes => self.slide_out_of_steps(self.follow(&lines, text.version), &lines),
+            None => self.slide_out_of_steps(self.locate(&lines, text.version), &lines),
         };
         let moved = if writes { Vec::new() } else { self.moved_within(&lines, &found) };
         self.follow_line_endings(&lines, &found);

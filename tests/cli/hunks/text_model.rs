@@ -67,7 +67,8 @@ fn play(seed: u64) -> [usize; 2] {
     let attempt = |args: &[&str]| {
         let (copy, told) = (copy(&p), format!("seed {seed}, {args:?}: {story:#?}"));
         let reply = copy.json(args);
-        let (working, committed) = (copy.text("f"), copy.git(&["show", "HEAD:f"]));
+        copy.sh("git show HEAD:f > committed");
+        let (working, committed) = (copy.text("f"), copy.text("committed"));
         assert!(
             ["ok", "unchanged", "conflict", "stale", "nothing_to_undo"].contains(&reply.code())
                 || reply.content().contains("no session"),
@@ -77,10 +78,7 @@ fn play(seed: u64) -> [usize; 2] {
         assert!(reply.code() == "ok" || working == now, "{told}");
         assert_eq!(names(&working, "person"), names(&now, "person"), "{told}");
         assert_eq!(names(&committed, "person"), BTreeSet::new(), "{told}");
-        assert!(
-            !only_adds || is_balanced(&working) && is_balanced(&format!("\n{committed}")),
-            "{working}\n{committed}\n{told}"
-        );
+        assert!(!only_adds || is_balanced(&working) && is_balanced(&committed), "{working}\n{committed}\n{told}");
         (reply.code() == "ok", committed, told)
     };
     for id in ids(&p) {
@@ -108,6 +106,6 @@ fn play(seed: u64) -> [usize; 2] {
 
 #[test]
 fn no_route_loses_or_commits_a_persons_line_or_tears_a_block() {
-    let done = Vec::from_iter(crate::support::seeds(0..10).map(play));
+    let done = Vec::from_iter(crate::support::seeds(0..17).map(play));
     assert!([0, 1].iter().all(|at| done.iter().any(|counts| counts[*at] > 0)), "{done:?}");
 }
