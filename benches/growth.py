@@ -182,7 +182,7 @@ def many_lines(p: Project) -> None:
         p.run("promote", "--split", "-m", "m", name=f"{after}: promote", may_refuse=True)
         p.sh("git commit -qam rest --allow-empty")
 
-    for session, word in ["a1", "b2", "b3"]:
+    for session, word in [("a", "1"), ("b", "2"), ("b", "3")]:
         write(session, anew(word))
     p.run("undo", "--turn", "--by", "b")
     look("rewrites")
