@@ -173,23 +173,52 @@ pub(crate) struct Listing {
 impl Listing {
     pub fn of(path: &Path) -> io::Result<Listing> {
         let mut listing = Listing::unread(path)?;
-        while let Some(entry) = listing.dir.read() {
-            let entry = entry?;
-            let name = os_str(entry.file_name().to_bytes());
-            let kind = match entry.file_type() {
-                _ if name == "." || name == ".." => continue,
-                FileType::Unknown => listing.stat(name)?.map_or(FileKind::Other, |stat| stat.kind()),
-                kind => FileKind::of(kind),
-            };
-            listing.entries.push((name.to_owned(), kind));
-        }
-        listing.entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        Ok(listing)
+        listing.read().map(|()| listing)
     }
 
     /// Without entries, for a caller who knows the names.
     pub fn unread(path: &Path) -> io::Result<Listing> {
         Ok(Listing { dir: fs::Dir::new(fs::open(path, DIRECTORY | NO_LINK, mode(0))?)?, entries: Vec::new() })
+    }
+
+    /// For one that is `unread`.
+    pub fn read(&mut self) -> io::Result<()> {
+        while let Some(entry) = self.dir.read() {
+            let entry = entry?;
+            let name = os_str(entry.file_name().to_bytes());
+            let kind = match entry.file_type() {
+                _ if name == "." || name == ".." => continue,
+                FileType::Unknown => self.stat(name)?.map_or(FileKind::Other, |stat| stat.kind()),
+                kind => FileKind::of(kind),
+            };
+            self.entries.push((name.to_owned(), kind));
+        }
+        self.entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(())
+    }
+
+    pub fn own_stat(&self) -> io::Result<Stat> {
+        Ok(Stat::new(self.dir.stat()?))
+    }
+
+    /// Whether its file system is known to set a directory's ctime with each change of its entries. FAT, FUSE and network
+    /// file systems are not.
+    pub fn has_reliable_times(&self) -> bool {
+        #[cfg(target_os = "linux")]
+        let is_known = |found: fs::StatFs| {
+            use libc::{BTRFS_SUPER_MAGIC, EXT4_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, TMPFS_MAGIC, XFS_SUPER_MAGIC};
+            [
+                EXT4_SUPER_MAGIC as u32,
+                XFS_SUPER_MAGIC as u32,
+                BTRFS_SUPER_MAGIC as u32,
+                TMPFS_MAGIC as u32,
+                OVERLAYFS_SUPER_MAGIC as u32,
+            ]
+            .contains(&(found.f_type as u32))
+        };
+        #[cfg(not(target_os = "linux"))]
+        let is_known = |found: fs::StatFs| found.f_fstypename.starts_with(&b"apfs\0".map(|byte| byte as _));
+        self.dir.statfs().is_ok_and(is_known)
     }
 
     pub fn kind(&self, name: impl AsRef<OsStr>) -> Option<FileKind> {

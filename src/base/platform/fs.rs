@@ -16,7 +16,7 @@ use super::Owner;
 pub(super) const READ: OFlags = OFlags::RDONLY.union(OFlags::NONBLOCK).union(OFlags::NOCTTY);
 pub(super) const NO_LINK: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum FileKind {
     Regular,
     Directory,
@@ -66,7 +66,7 @@ impl Stat {
         if_present(fs::statat(dir, name, AtFlags::SYMLINK_NOFOLLOW).map(Stat::new).map_err(Into::into))
     }
 
-    fn new(raw: fs::Stat) -> Stat {
+    pub(super) fn new(raw: fs::Stat) -> Stat {
         Stat {
             mode: raw.st_mode as _,
             size: raw.st_size as _,

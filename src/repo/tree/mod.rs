@@ -7,6 +7,7 @@
 
 mod entry;
 mod in_git;
+mod listed;
 mod overlay;
 mod rules;
 mod scan;
@@ -58,7 +59,7 @@ pub(crate) struct Tree {
     pub aside: Vec<PathBuf>,
 }
 
-stored!(Tree, "tree 1", is_binary = true);
+stored!(Tree, "tree 2", is_binary = true);
 
 /// A directory's items. They stay encoded until they are needed, since most directories have not changed.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -70,6 +71,7 @@ pub(crate) struct Directory {
     /// Of its own files. `None` once something has been laid over it.
     id: Option<TreeId>,
     encoded: Arc<ByteBuf>,
+    listed: Option<listed::Listed>,
     #[serde(skip)]
     decoded: OnceLock<Vec<Item>>,
     /// What is ignored in it, if it has just been scanned.

@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use super::listed::{Listed, Lister};
 use super::rules::{Rules, user_excludes};
 use super::tracked::Tracked;
-use super::{LeftOut, MAX_UNTRACKED_FILES, Moment, Stamp, quick_hash};
+use super::{LeftOut, MAX_UNTRACKED_FILES, Moment, Stamp, Tree, quick_hash};
 use crate::base::platform::fs::{at, if_readable};
 use crate::base::platform::{FileKind, Listing};
 use crate::base::{IoContext, ProjectPath, Result};
@@ -63,10 +64,12 @@ pub(crate) struct Scope {
 
 pub(super) struct Scanned {
     pub scope: Scope,
-    /// Sorted by name.
+    /// Sorted by name. If it `is_as_before`, the files are not among them.
     pub entries: Vec<(OsString, Found)>,
     /// A hash of their names and stamps.
     pub stamps: u64,
+    pub is_as_before: bool,
+    pub listed: Option<Listed>,
 }
 
 pub(super) enum Found {
@@ -92,6 +95,10 @@ struct Scan<'a, R> {
     user_excludes: Vec<u8>,
     no_rules: Rules,
     began: Moment,
+    lister: Lister,
+    /// If it is of this boot.
+    last: Option<&'a Tree>,
+    has_same_basis: bool,
 }
 
 /// The threads in which to scan, and to go through what a scan gives.
@@ -109,13 +116,18 @@ pub(crate) fn walk_each<D: Send, T: Send>(
     dirs.into_par_iter().with_max_len(1).map(&walk).collect()
 }
 
-pub(super) fn scan(project: &Project, reach: &impl Reach) -> io::Result<Scanned> {
+/// `next` is the tree that is to be filled.
+pub(super) fn scan(project: &Project, reach: &impl Reach, last: &Tree, next: &Tree) -> io::Result<Scanned> {
+    let began = Moment::now();
     let scan = Scan {
         project,
         reach,
         user_excludes: user_excludes(project),
         no_rules: Rules::none_for(project),
-        began: Moment::now(),
+        began,
+        lister: Lister::new(&project.root, began),
+        last: Some(last).filter(|last| last.boot == next.boot),
+        has_same_basis: last.basis == next.basis,
     };
     let top = Path::new("");
     match scan.contents(top, scan.scope_of_repository(project.git.clone(), top))? {
@@ -164,8 +176,9 @@ impl<R: Reach> Scan<'_, R> {
     }
 
     fn contents(&self, dir: &Path, mut scope: Scope) -> io::Result<Found> {
-        let full = self.project.root.join(dir);
-        let Some(mut listing) = if_readable(Listing::of(&full)).map_err(at(&full))? else {
+        let (full, last) = (self.project.root.join(dir), self.last.and_then(|last| last.directory(dir)));
+        let listing = self.lister.list(&full, last.and_then(|last| last.listed.as_ref()));
+        let Some((mut listing, listed)) = if_readable(listing).map_err(at(&full))? else {
             return Ok(Found::LeftOut(LeftOut::Unreadable));
         };
         if !dir.as_os_str().is_empty()
@@ -214,7 +227,13 @@ impl<R: Reach> Scan<'_, R> {
             Found::LeftOut(why) => quick_hash((stamps, name, why)),
             Found::Directory(_) => quick_hash((stamps, name)),
         });
-        Ok(Found::Directory(Scanned { scope, entries, stamps }.into()))
+        let is_as_before = self.has_same_basis && last.is_some_and(|last| last.stamps == stamps);
+        if is_as_before {
+            // Now, so that the next directory can use their memory.
+            entries.retain(|(_, found)| !matches!(found, Found::File(_)));
+            entries.shrink_to_fit();
+        }
+        Ok(Found::Directory(Scanned { scope, entries, stamps, is_as_before, listed }.into()))
     }
 
     /// It stops short in a directory that turns out to be crowded.

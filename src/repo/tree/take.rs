@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 
 use super::entry::MIN_COPY_BYTES;
+use super::listed::Listed;
 use super::scan::{FileStat, Found, Scanned, scan};
 use super::{
     Directory, Entry, Item, LeftOut, Name, Reach, Role, Rules, SavedFile, Scope, Source, Stamp, Tree, in_git,
@@ -64,6 +65,7 @@ impl Reach for Visible<'_> {
 struct Changed {
     dir: PathBuf,
     stamps: u64,
+    listed: Option<Listed>,
     rules: Rules,
     slots: Vec<(OsString, Role, Slot)>,
 }
@@ -128,7 +130,7 @@ impl Tree {
         let next = Tree { basis, boot: quick_hash(boot_id()), ..Tree::default() };
         let (changed, reread_bytes) = (Vec::new(), AtomicU64::new(0));
         let mut taking = Taking { project, last: self, next, changed, is_for_saving: R::IS_FOR_SAVING, reread_bytes };
-        taking.sort_out(scan(project, reach).cannot("read the working tree")?);
+        taking.sort_out(scan(project, reach, self, &taking.next).cannot("read the working tree")?);
         if taking.changed.is_empty() {
             return Ok(taking.next);
         }
@@ -146,7 +148,7 @@ impl Tree {
             if let Slot::Unread(unread) = slot { unread.stat.size.max(MIN_READ_BYTES) } else { 256 }
         };
         let read_bytes = changed.iter().flat_map(|changed| &changed.slots).map(cost).sum::<u64>();
-        let read_bytes = read_bytes + taking.reread_bytes.load(Ordering::Relaxed);
+        let read_bytes = read_bytes + taking.reread_bytes.load(Ordering::Relaxed) + taking.next.read_bytes;
         let finished =
             changed.into_par_iter().map(|changed| changed.finish(&taking, copies)).collect::<Result<Vec<_>>>()?;
         taking.next.directories.extend(finished);
@@ -161,7 +163,7 @@ impl Taking<'_> {
 
     /// Takes over the directories that are as they were, and lists the others.
     fn sort_out(&mut self, root: Scanned) {
-        let (mut left, mut done) = (vec![(PathBuf::new(), root)], Vec::new());
+        let mut left = vec![(PathBuf::new(), root)];
         while let Some((dir, mut scanned)) = left.pop() {
             for (name, found) in &mut scanned.entries {
                 match found {
@@ -170,27 +172,27 @@ impl Taking<'_> {
                     }
                     Found::Directory(inner) if !self.is_for_saving || name.to_str().is_some() => {
                         let (scope, entries) = (inner.scope.clone(), std::mem::take(&mut inner.entries));
-                        left.push((dir.join(&*name), Scanned { scope, entries, stamps: inner.stamps }));
+                        let listed = inner.listed.take();
+                        left.push((dir.join(&*name), Scanned { scope, entries, listed, ..**inner }));
                     }
                     _ => {}
                 }
             }
-            match self.last.directory(&dir).filter(|last| last.stamps == scanned.stamps && self.has_same_basis()) {
+            match self.last.directory(&dir).filter(|_| scanned.is_as_before) {
                 Some(last) => {
-                    let rules = Some(scanned.scope.rules.clone());
-                    self.next.directories.insert(Name(dir.into()), Directory { rules, ..last.clone() });
-                    done.push(scanned);
+                    let (rules, listed) = (Some(scanned.scope.rules), scanned.listed);
+                    let is_new = |now: &Listed| last.listed.as_ref().is_none_or(|last| last.stamp != now.stamp);
+                    self.next.read_bytes += if listed.as_ref().is_some_and(is_new) { MIN_READ_BYTES } else { 0 };
+                    self.next.directories.insert(Name(dir.into()), Directory { rules, listed, ..last.clone() });
                 }
                 None => self.changed.push((dir, scanned)),
             }
         }
-        // Freeing all the names takes a tenth as long as the scan, and nothing has to wait for it.
-        rayon::spawn(|| drop(done));
     }
 
     fn changed_directory(
         &self,
-        (dir, Scanned { scope, entries, stamps }): (PathBuf, Scanned),
+        (dir, Scanned { scope, entries, stamps, listed, .. }): (PathBuf, Scanned),
         in_head: impl Fn(&ProjectPath) -> Option<Version>,
     ) -> Result<Changed> {
         let is_too_new = |(_, found): &(_, Found)| matches!(found, Found::File(file) if !file.is_settled);
@@ -201,7 +203,7 @@ impl Taking<'_> {
             self.slot(&dir, &name, &found, &scope, &in_head).map(|slot| (name, role, slot))
         };
         let slots = entries.into_iter().map(slot).collect::<io::Result<_>>().cannot("read the index")?;
-        Ok(Changed { dir, stamps, rules: scope.rules, slots })
+        Ok(Changed { dir, stamps, listed, rules: scope.rules, slots })
     }
 
     fn slot(
@@ -292,7 +294,8 @@ impl Changed {
             Ok(entry.map(|entry| Item { name: Name(name), role, entry }))
         });
         let items = items.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        Ok((Name(self.dir.into()), Directory { stamps: self.stamps, rules: Some(self.rules), ..Directory::of(items) }))
+        let Changed { dir, stamps, listed, rules, .. } = self;
+        Ok((Name(dir.into()), Directory { stamps, listed, rules: Some(rules), ..Directory::of(items) }))
     }
 }
 

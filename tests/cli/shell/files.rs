@@ -27,6 +27,20 @@ fn content_modes_links_and_removals_come_back() {
 }
 
 #[test]
+fn a_name_is_found_in_a_directory_that_was_at_rest_and_keeps_its_mtime() {
+    let p = Project::unread(&[("d/e/f", "1\n"), ("d/e/g", "2\n")]);
+    let agent = Agent::new(&p, "s");
+    for (change, path) in [("echo 3 > new", "d/e/new"), ("rm f", "d/e/f"), ("rm g; mkdir g; echo 4 > g/h", "d/e/g/h")] {
+        p.sh("touch -t 202001010000 d/e");
+        // Only a directory that has not changed for a tick of the disk's clock is known by its stamp.
+        std::thread::sleep(std::time::Duration::from_millis(60));
+        agent.shell("echo more >> other");
+        agent.shell(&format!("cd d/e; {change}; touch -t 202001010000 ."));
+        assert!(p.ok(&["show"])["files"].to_string().contains(&format!("\"{path}\"")), "{change}");
+    }
+}
+
+#[test]
 fn a_file_and_a_directory_can_take_each_others_place() {
     let p = Project::unread(&[("f", "1\n"), ("d/e/g", "2\n"), ("other/e/g", "3\n")]);
     for command in ["rm f; mkdir -p f/sub; echo 1 > f/sub/x", "rm f; mkdir f", "rm -r d; echo 1 > d"] {
