@@ -215,6 +215,12 @@ impl Dir {
         }
     }
 
+    /// Asks ext4 to put each new directory in it into a little-used part of the disk, which it picks by the name, as
+    /// `chattr +T` does. Other file systems take no notice.
+    pub fn spread_subdirectories(&self) {
+        self.0.spread_subdirectories();
+    }
+
     /// Succeeds if the file is already gone.
     pub fn remove_file(&self, name: &str) -> io::Result<()> {
         self.step()?;

@@ -136,6 +136,15 @@ impl DirHandle {
         Ok(fs::mkdirat(&self.file, name, mode(permissions)).map(|()| self.give_away(name))?)
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn spread_subdirectories(&self) {
+        let _ =
+            fs::ioctl_getflags(&self.file).and_then(|flags| fs::ioctl_setflags(&self.file, flags | fs::IFlags::TOPDIR));
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn spread_subdirectories(&self) {}
+
     pub fn remove(&self, name: &str, kind: FileKind) -> io::Result<()> {
         let flags = if kind == FileKind::Directory { AtFlags::REMOVEDIR } else { AtFlags::empty() };
         Ok(fs::unlinkat(&self.file, name, flags)?)
