@@ -87,7 +87,7 @@ impl Recent {
         shared.sort();
         shared.dedup();
         let mut removed = Vec::new();
-        for (path, by) in ownership::removed_work(project, history, &shared)? {
+        for (path, by) in ownership::removed_work(project, history, &shared, pending)? {
             let (session, rev) = (by.session.unwrap_or_default(), by.revision.map(|it| it.short()));
             let is_new = by.turn.is_none_or(|turn| turns.contains(&turn.id));
             removed.extend(rev.filter(|_| is_new).map(|rev| Removed {

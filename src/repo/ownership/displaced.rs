@@ -60,12 +60,13 @@ pub(crate) fn note_moved_in(project: &Project, history: &History, files: &mut [O
     Ok(())
 }
 
-/// Those of the `files` that have lost such lines, each with who last removed some. Lines that live on in any of the files,
+/// Those of the `files` that have lost such lines, each with who last removed some. Lines that live on in a `pending` file,
 /// moved or adjusted, are not lost.
 pub(crate) fn removed_work(
     project: &Project,
     history: &History,
     files: &[ProjectPath],
+    pending: &[OwnedFile],
 ) -> Result<Vec<(ProjectPath, Author)>> {
     if files.is_empty() {
         return Ok(Vec::new());
@@ -91,9 +92,10 @@ pub(crate) fn removed_work(
         let ids = Vec::from_iter((0..weave.lines.len()).filter(is_lost));
         lost.extend((!ids.is_empty()).then_some((path, weave, ids)));
     }
-    let others =
-        (!lost.is_empty()).then(|| super::pending(project, history, &|_| true)).transpose()?.unwrap_or_default().files;
-    let added = others
+    if lost.is_empty() {
+        return Ok(Vec::new());
+    }
+    let added = pending
         .iter()
         .flat_map(|it| it.hunks.iter().flat_map(|hunk| &it.live[hunk.live.clone()]).map(|id| it.weave.shape(*id)));
     let added = HashSet::<_>::from_iter(added.filter(|shape| !shape.is_empty()));
