@@ -3,7 +3,7 @@
 //! Work is what is pending, however it got there, and the revisions since HEAD moved, which also have what leaves no hunk.
 //! It is covered by a good verdict that has seen it: one of its own landing, or a later [`Cover`]. Nothing here is stored.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::stage::{self, Examined};
 use super::verdicts::{Cover, Coverage, Ending, answers_for};
@@ -110,13 +110,10 @@ impl<'a> Work<'a> {
                 changes.extend(file.changes_by(project, history, is_owed).into_iter().map(|it| (it.path.clone(), it)));
             }
         }
+        let pending = HashSet::<_>::from_iter(self.pending.iter().map(|file| &file.path));
         for (path, steps) in steps {
             // Nothing of a session's is left in it for a verifier of single files to look at.
-            let is_undone = || {
-                steps.iter().all(|(_, record, _)| record.kind == Kind::Undo)
-                    && self.pending.iter().all(|file| file.path != *path)
-            };
-            if is_anywhere && is_undone() {
+            if is_anywhere && !pending.contains(path) && steps.iter().all(|(_, record, _)| record.kind == Kind::Undo) {
                 continue;
             }
             let Some(now) = project.load(path).ok().filter(|_| !changes.contains_key(path)) else { continue };

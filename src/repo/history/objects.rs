@@ -64,7 +64,7 @@ impl Compressor {
 }
 
 fn inflates_to(mut compressed: impl BufRead, mut wanted: impl Read) -> io::Result<bool> {
-    let (mut state, mut piece, mut expected) = (zlib::Decompress::new(), vec![0; 64 << 10], vec![0; 64 << 10]);
+    let (mut state, mut piece, mut expected) = (zlib::Decompress::new(), [0; 8 << 10], [0; 8 << 10]);
     loop {
         let (read, written) = (state.total_in(), state.total_out());
         let status = state.decompress(compressed.fill_buf()?, &mut piece, zlib::FlushDecompress::None);

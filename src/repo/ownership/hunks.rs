@@ -144,6 +144,9 @@ impl Weave {
                 open[*home].beneath.push((id, is_indirect));
             }
         }
+        if open.is_empty() {
+            return Vec::new();
+        }
         let (places, numbers) = (self.places(), self.numbers());
         let mut hunks =
             Vec::from_iter(open.into_iter().flat_map(|hunk| self.close(hunk, &all_live, &places, &numbers)));

@@ -87,7 +87,7 @@ impl Config {
                     if kept.overruled == Some(id_of(&now)) { Standing::Overruled } else { Standing::InDoubt };
                 Ok(Config { standing, ..Config::parse(&kept.bytes)? })
             }
-            None => Config::parse(&now?.unwrap_or_default()),
+            None => now?.map_or_else(|| Ok(Config::default()), |bytes| Config::parse(&bytes)),
         }
     }
 }
