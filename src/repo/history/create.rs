@@ -9,7 +9,7 @@ use super::objects::{Compressor, loose_name};
 use super::{FORMAT, record};
 use crate::base::disk::{self, Dir, Durability, Syncs};
 use crate::base::platform::fs::{check_writable, inode};
-use crate::base::{IoContext, OrLog, Result, digest, fresh_id, now};
+use crate::base::{IoContext, OrLog, Result, digest, now};
 use crate::repo::git::GitDirs;
 use crate::repo::project::Project;
 
@@ -117,14 +117,8 @@ pub(super) fn history(project: &Project, path: &Path) -> Result<()> {
         let draft = format!("{name}.new");
         disk::if_present(std::fs::remove_dir_all(project.store_parent.join(&draft)))?;
         parent.make_dir(&draft, 0o700)?;
-        // Away from the project's files. Without a journal, ext4 is slow to create a file near ones that were just removed,
-        // as by a build, and each revision creates several.
-        let (around, inner) = (parent.descend(&draft)?, fresh_id());
-        around.spread_subdirectories();
-        around.make_dir(&inner, 0o700)?;
-        fill(&around.descend(&inner)?, project)?;
-        around.rename(&inner, &parent, &name)?;
-        parent.remove_dir(&draft)
+        fill(&parent.descend(&draft)?, project)?;
+        parent.rename(&draft, &parent, &name)
     };
     create().cannot(format_args!("create the history {}", path.display()))
 }
@@ -158,6 +152,8 @@ fn fill(dir: &Dir, project: &Project) -> io::Result<()> {
     for name in &directories {
         dir.make_dir(name, 0o700)?;
     }
+    // Without a journal, ext4 is slow to create a file near many that were just removed, as by a build or by packing.
+    dir.descend("objects")?.spread_subdirectories();
     let mut syncs = Syncs::default();
     for (name, bytes) in &files {
         let file = dir.create_new(name, 0o600)?;
