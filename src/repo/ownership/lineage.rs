@@ -115,8 +115,18 @@ impl Weave {
         // A person's line that is not in the hunk in its place may have been joined with another, or broken into several.
         let merged_into = |id: LineId| {
             let (shape, remover) = (self.shape(id), self.lines[id].removed_by);
+            let places = shape.iter().map(|word| by_word.get(&(&self.author_of(remover).session, *word)));
+            let places = places.collect::<Option<Vec<_>>>()?;
             let has_it = |&&(at, place): &&(usize, usize)| {
                 let (lines, width) = (&hunks[at].live, shape.len().min(hunks[at].live.len()));
+                // This rules out most places, without splitting a line.
+                let is_near = |all: &&Vec<(usize, usize)>| {
+                    all.get(all.partition_point(|(_, it)| it + width <= place))
+                        .is_some_and(|(_, it)| *it < place + width)
+                };
+                if !places.iter().all(is_near) {
+                    return false;
+                }
                 let is_in = |near: &[LineId]| {
                     let is_later = |other: &LineId| self.steps[self.owner(*other)].author >= self.steps[remover].author;
                     let words = LazyCell::new(|| self.words_of(near));
@@ -126,8 +136,7 @@ impl Weave {
                     .windows(width)
                     .any(is_in)
             };
-            let places = shape.iter().map(|word| by_word.get(&(&self.author_of(remover).session, *word)));
-            let fewest = places.min_by_key(|all| all.map_or(0, Vec::len))??;
+            let fewest = places.iter().min_by_key(|all| all.len())?;
             // All of them, however many: to miss it would lose the person's line.
             fewest.iter().find(has_it).map(|(at, _)| *at)
         };
