@@ -89,6 +89,7 @@ pub(crate) enum Notice {
     CannotCopy { paths: Vec<String>, cause: String },
     /// What an undo has left as it is, with why. `id` is that of copies which can be restored all the same.
     NotBroughtBack { names: Vec<String>, why: &'static str, id: Option<String> },
+    InTheWayOfCopies { names: Vec<String>, id: String },
     Pushing { revisions: usize, prompts: usize, commands: usize },
     ForeignWork { commit: Revision, paths: Paths },
     CommitNotChecked(Arc<Error>),
@@ -212,7 +213,9 @@ impl Notice {
             UndoneElsewhere { .. } | WorkedElsewhere(_) => "other_work_tree",
             HunksChanged(_) => "hunk_changed",
             Conflict { .. } => Code::Conflict.name(),
-            NotRestored { .. } | NotBroughtBack { .. } | ResolutionKept { .. } => "not_restored",
+            NotRestored { .. } | NotBroughtBack { .. } | InTheWayOfCopies { .. } | ResolutionKept { .. } => {
+                "not_restored"
+            }
             HeldDropped { .. } => "held_dropped",
             HeldLanded(_) => "held_landed",
             RevertsCommit(_) => "reverts_commit",

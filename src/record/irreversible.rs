@@ -122,13 +122,11 @@ pub(super) fn save_named(
         let spares_ignored = reading.spares_ignored.contains(&target.paths);
         let top = if target.paths.base.starts_with(&project.root) { &target.paths.base } else { &project.root };
         let is_rebuilt = |path: &Path, kind| {
-            let is_left_out = |path: &Path| {
-                inside(project, path)
-                    .and_then(ProjectPath::new)
-                    .is_some_and(|it| matches!(tree.get(&it), Some(Entry::LeftOut(_))))
+            let is_left_out = |path: ProjectPath| {
+                matches!(tree.get(&path), Some(Entry::LeftOut(_))) || tree.ignores_itself(path.as_str().as_ref())
             };
-            let ignores_itself = || path != project.root && is_left_out(&path.join(".gitignore"));
-            is_rebuildable(project, path, kind) && (is_left_out(path) || ignores_itself())
+            is_rebuildable(project, path, kind)
+                && inside(project, path).and_then(ProjectPath::new).is_some_and(is_left_out)
         };
         if top.ancestors().take_while(|dir| *dir != project.root).any(|dir| is_rebuilt(dir, FileKind::Directory)) {
             continue;

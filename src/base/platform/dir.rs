@@ -211,19 +211,13 @@ impl Listing {
     }
 
     /// Whether its file system is known to set a directory's ctime with each change of its entries. FAT, FUSE and network
-    /// file systems are not.
+    /// file systems are not, and overlayfs has only the time of its top layer.
     pub fn has_reliable_times(&self) -> bool {
         #[cfg(target_os = "linux")]
         let is_known = |found: fs::StatFs| {
-            use libc::{BTRFS_SUPER_MAGIC, EXT4_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, TMPFS_MAGIC, XFS_SUPER_MAGIC};
-            [
-                EXT4_SUPER_MAGIC as u32,
-                XFS_SUPER_MAGIC as u32,
-                BTRFS_SUPER_MAGIC as u32,
-                TMPFS_MAGIC as u32,
-                OVERLAYFS_SUPER_MAGIC as u32,
-            ]
-            .contains(&(found.f_type as u32))
+            use libc::{BTRFS_SUPER_MAGIC, EXT4_SUPER_MAGIC, TMPFS_MAGIC, XFS_SUPER_MAGIC};
+            [EXT4_SUPER_MAGIC as u32, XFS_SUPER_MAGIC as u32, BTRFS_SUPER_MAGIC as u32, TMPFS_MAGIC as u32]
+                .contains(&(found.f_type as u32))
         };
         #[cfg(not(target_os = "linux"))]
         let is_known = |found: fs::StatFs| found.f_fstypename.starts_with(&b"apfs\0".map(|byte| byte as _));

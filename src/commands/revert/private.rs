@@ -3,6 +3,7 @@
 //! None of it makes an undo a conflict. What has changed since is left, and named.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
 
 use super::to_undo::{session_of, turn_meant};
 use super::{Undo, has_no_revision, in_transaction, nothing};
@@ -215,17 +216,18 @@ impl Work<'_> {
                     vault.events[at].files[place].is_undone = true;
                 }
             }
-            let mut torn = BTreeSet::from_iter(left.values().flatten().map(|path| database(path)));
+            let named = BTreeSet::from_iter(left.values().flatten().cloned());
+            let mut torn = BTreeSet::from_iter(named.iter().map(|path| database(path)));
             let has_another_log = |path: &&String| {
                 let log = format!("{path}-wal");
                 !wanted.contains_key(&log) && project.root.join(log).exists()
             };
             torn.extend(wanted.keys().filter(has_another_log).cloned());
             let parts = wanted.extract_if(.., |path, _| !is_restore && torn.contains(&database(path)));
-            for (path, _) in parts {
+            for (path, _) in parts.filter(|(path, _)| !named.contains(path)) {
                 left.entry((TORN, None)).or_default().insert(path);
             }
-            let mut replaced = Vec::new();
+            let (mut replaced, mut in_the_way) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
             for file in wanted.values() {
                 match if work.is_dry_run { Ok(None) } else { vault.put_back(project, work.history, file) } {
                     Ok(old) => {
@@ -233,15 +235,27 @@ impl Work<'_> {
                         work.done.push(file.path.clone());
                     }
                     Err(cause) => {
-                        let all = vault.events.iter_mut().flat_map(|it| &mut it.files);
-                        let failed = all.filter(|it| it.path == file.path && it.old.id == file.old.id);
-                        failed.for_each(|it| it.is_undone = false);
-                        work.gate
-                            .warn(Notice::worded("not_restored", format!("cannot bring back {}: {cause}", file.path)));
+                        let (is_it, mut id) =
+                            (|it: &&mut LostFile| it.path == file.path && it.old.id == file.old.id, None);
+                        for event in &mut vault.events {
+                            if let Some(failed) = event.files.iter_mut().find(is_it) {
+                                failed.is_undone = false;
+                                id = Some(event.name());
+                            }
+                        }
+                        match id.filter(|_| matches!(cause.kind(), ErrorKind::IsADirectory | ErrorKind::NotADirectory))
+                        {
+                            Some(id) => in_the_way.entry(id).or_default().push(file.path.clone()),
+                            None => work.gate.warn(Notice::worded(
+                                "not_restored",
+                                format!("cannot bring back {}: {cause}", file.path),
+                            )),
+                        }
                     }
                 }
             }
             vault.add(None, replaced, Vec::new());
+            in_the_way.into_iter().for_each(|(id, names)| work.gate.warn(Notice::InTheWayOfCopies { names, id }));
             for ((why, id), names) in left {
                 work.gate.warn(Notice::NotBroughtBack { names: Vec::from_iter(names), why, id });
             }

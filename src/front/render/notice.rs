@@ -210,6 +210,10 @@ TurnEnded { paths, checked, held, .. } => super::verdicts::turn_ended(paths, che
                 .map_or(String::new(), |id| format!("; `editgate restore {id} PATH` brings a copy back all the same"));
             format!("not undone, since {why}: {}{anyway}", listed(names.iter(), 10))
         }
+        InTheWayOfCopies { names, id } => format!(
+            "not brought back, since something else has taken its place or its directory's: {}; move that away, and run `editgate restore {id}`",
+            listed(names.iter(), 10)
+        ),
         Pushing { revisions, prompts, commands } => format!(
             "the history has {}, with the contents of files that were never committed, {} and {}. Any of that may hold a secret.",
             count(*revisions, "revision"),

@@ -87,6 +87,10 @@ impl GitState {
         !self.stashes.is_empty()
     }
 
+    pub fn has_lost_a_stash(&self, now: &GitState) -> bool {
+        self.stashes.iter().any(|stash| !now.stashes.contains(stash))
+    }
+
     pub fn merged(&self) -> Option<ObjectId> {
         self.merged.map(|tree| tree.0)
     }

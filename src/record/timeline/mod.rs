@@ -121,7 +121,7 @@ pub(crate) fn advance(gate: &Gate, history: &History, store: &Store, occasion: O
             .iter()
             .filter(|it| !is_first && !matches!(it.before, Some(Entry::File(_))) && it.after.is_some());
         let (changed, failed) =
-            vault.look(project, history, &tree.aside, &Vec::from_iter(created.map(|it| it.path.as_str())))?;
+            vault.look(project, history, &tree, &Vec::from_iter(created.map(|it| it.path.as_str())))?;
         private.extend(changed);
         failed.into_iter().for_each(|(paths, cause)| gate.warn(Notice::CannotCopy { paths, cause: cause.to_string() }));
         if vault.escaped() != escaped {
@@ -160,8 +160,16 @@ pub(crate) fn advance(gate: &Gate, history: &History, store: &Store, occasion: O
     }
     super::commits::note_made(gate, history, &calls, &commits, last.git.head())?;
     let between = When { earliest: last.time_ms.min(now_ms()), latest: now_ms() };
-    let seen =
-        private::Seen { gate, history, calls: &calls, occasion, between, revisions: &revisions, commits: &commits };
+    let seen = private::Seen {
+        gate,
+        history,
+        calls: &calls,
+        occasion,
+        between,
+        last: &last_tree,
+        revisions: &revisions,
+        commits: &commits,
+    };
     let warnings = seen.keep(&mut vault, private, &mut lost)?;
     vault.save(project, history, &vault_before)?;
     warnings::newly_left_out(project, &differences).into_iter().for_each(|warning| gate.warn(warning));

@@ -11,6 +11,8 @@ use crate::gate::Gate;
 use crate::record::calls::{Call, Calls};
 use crate::record::commits::Made;
 use crate::repo::history::{History, Record, Turn};
+use crate::repo::ownership::{self, OwnedFile};
+use crate::repo::tree::{Entry, Tree};
 use crate::repo::vault::JOURNALS;
 use crate::repo::vault::{By, Changed, LostFile, LostRef, Vault};
 
@@ -29,6 +31,7 @@ pub(super) struct Seen<'a> {
     pub occasion: Occasion<'a>,
     /// From the last snapshot.
     pub between: When,
+    pub last: &'a Tree,
     pub revisions: &'a [(Revision, Record)],
     pub commits: &'a [Made],
 }
@@ -47,7 +50,7 @@ impl Seen<'_> {
         let (project, held_before) = (&*self.gate.project, vault.held_bytes());
         let mut groups = BTreeMap::<Whose, (Vec<LostFile>, Vec<LostRef>)>::new();
         // What a turn has left is no loss when the same turn replaces it.
-        let (mut left_by, mut news) = (HashMap::new(), HashSet::new());
+        let (mut left_by, mut news, mut arrived) = (HashMap::new(), HashSet::new(), Vec::new());
         for (at, event) in vault.events.iter().enumerate().filter(|_| !changed.is_empty()) {
             let Some(turn) = event.turn() else { continue };
             for (place, file) in event.files.iter().enumerate().filter(|(_, it)| !it.is_undone) {
@@ -66,6 +69,13 @@ impl Seen<'_> {
                 continue;
             }
             let Changed { path, old, new, has_only_grown, moved_to } = change;
+            // A new ignore rule or repository has brought it here. It is not new, and a revision has what was done to it.
+            if let Some(path) =
+                ProjectPath::new(&path).filter(|it| old.is_none() && matches!(self.last.get(it), Some(Entry::File(_))))
+            {
+                arrived.push(path);
+                continue;
+            }
             if call.is_some() && !(has_only_grown && old.as_ref().is_some_and(|old| !old.is_output)) {
                 vault.note_as_output(&path);
             }
@@ -122,6 +132,9 @@ impl Seen<'_> {
                 });
             }
         }
+        for path in self.made_by_sessions(&arrived).or_log("find who made the files").unwrap_or_default() {
+            vault.note_as_output(path.as_str());
+        }
         let saved =
             groups.values().flat_map(|(files, _)| files).filter(|file| file.old.is_saved() || file.moved_to.is_some());
         let saved = HashSet::<_>::from_iter(saved.flat_map(|file| std::path::Path::new(&file.path).ancestors()));
@@ -174,6 +187,16 @@ impl Seen<'_> {
             vault.release_named(project);
         }
         Ok(warnings)
+    }
+
+    fn made_by_sessions(&self, paths: &[ProjectPath]) -> Result<Vec<ProjectPath>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let project = &*self.gate.project;
+        let at = (project.head().commit, self.history.head()?);
+        let files = ownership::since(project, self.history, at, paths, &|path| project.load(path))?;
+        Ok(Vec::from_iter(files.into_iter().filter(OwnedFile::is_only_sessions_work).map(|file| file.path)))
     }
 
     /// Each also with whether its command names it.

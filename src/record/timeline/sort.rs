@@ -9,6 +9,7 @@ use super::whose::{Judge, Owner, Unexplained};
 use super::{Away, Occasion, Piece, Timeline};
 use crate::base::{Content, Mode, Notice, ProjectPath, Result, Revision, SessionId, Version, now_ms};
 use crate::content::change::Change;
+use crate::content::command::{How, Reading};
 use crate::gate::Gate;
 use crate::record::calls::Calls;
 use crate::record::hooks::is_written;
@@ -323,22 +324,29 @@ impl Sorting<'_> {
         }
     }
 
-    /// Whether a command has written once more what an agent had written, and what was then put aside. That is new work.
+    /// Whether a command has written once more what an agent had written, and what was then put aside, or has removed what a
+    /// stash removes too. That is new work.
     fn is_done_again(&self, path: &ProjectPath, when: When, back: &Option<Content>) -> Result<bool> {
-        let (Carrier { project, history, checkouts, .. }, during) =
-            (self.carrier, self.judge.during(when, self.last.time_ms));
-        let is_named = during.iter().any(|(.., command)| {
-            !command.reading.runs_git
-                && command.reading.targets.iter().any(|it| it.covers(&project.root.join(path.as_str())))
-        });
-        if !checkouts.is_empty() || !self.carrier.landed_on(path).is_empty() || !is_named && self.last.git.has_stashes()
-        {
+        let Carrier { project, history, checkouts, .. } = self.carrier;
+        if !checkouts.is_empty() || !self.carrier.landed_on(path).is_empty() {
+            return Ok(false);
+        }
+        let (full, during) = (project.root.join(path.as_str()), self.judge.during(when, self.last.time_ms));
+        let mut readings = during.iter().map(|(.., command)| &command.reading);
+        if back.is_none() {
+            let removes = |reading: &Reading| {
+                reading.targets.iter().any(|it| matches!(it.how, How::Removed | How::Moved) && it.covers(&full))
+            };
+            let has_popped = self.last.git.has_lost_a_stash(&self.sorted.next.git);
+            return Ok(readings.any(|it| removes(it) || !it.runs_git && !has_popped));
+        }
+        let is_named = readings.any(|reading| !reading.runs_git && reading.targets.iter().any(|it| it.covers(&full)));
+        if !is_named && self.last.git.has_stashes() {
             return Ok(false);
         }
         let at = (project.head().commit, history.head()?);
         let files = ownership::since(project, history, at, std::slice::from_ref(path), &|_| Ok(back.clone()))?;
-        Ok(!files.is_empty()
-            && files.iter().flat_map(|it| &it.hunks).all(|it| it.session().is_some() && !it.author.is_mixed))
+        Ok(!files.is_empty() && files.iter().all(ownership::OwnedFile::is_only_sessions_work))
     }
 
     /// For a change that is no session's.

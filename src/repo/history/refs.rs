@@ -36,7 +36,7 @@ impl History {
         (compute(), self.is_steady.set(false)).0
     }
 
-    /// Under the history's lock, so a `.lock` file is nobody's. One that a killed git has left goes in time.
+    /// Under the history's lock, so a `.lock` file is nobody's. One that a killed git has left goes with a synced write.
     pub(super) fn set_ref(&self, name: &str, revision: Revision, durability: Durability) -> Result<()> {
         self.known_head.take();
         let line = format!("{revision}\n");

@@ -89,6 +89,10 @@ impl OwnedFile {
         self.hunks.iter().any(|hunk| hunk.session().is_some())
     }
 
+    pub fn is_only_sessions_work(&self) -> bool {
+        self.hunks.iter().all(|hunk| hunk.session().is_some() && !hunk.author.is_mixed)
+    }
+
     /// Its name, and that in HEAD if it differs.
     pub fn names(&self) -> impl Iterator<Item = &ProjectPath> {
         std::iter::once(&self.path).chain((self.base != self.path).then_some(&self.base))

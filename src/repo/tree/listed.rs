@@ -10,14 +10,38 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_bytes::{ByteBuf, Bytes};
 
-use super::{Moment, Stamp};
+use super::{Moment, Stamp, Tree};
 use crate::base::platform::{FileKind, Listing, os_str};
+use crate::base::stored::{self, stored};
 
 /// The entries that a directory has for as long as it has this stamp, and until the machine restarts.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Listed {
     pub stamp: Stamp,
     entries: Arc<ByteBuf>,
+}
+
+/// In the order of a tree's directories.
+#[derive(Serialize, Deserialize)]
+struct Listings(Vec<Option<Listed>>);
+
+stored!(Listings, "listings 1", is_binary = true);
+
+impl Tree {
+    /// With all that spares the next scan work, which a checkpoint does not need.
+    pub fn encode_as_cache(&self) -> Vec<u8> {
+        let mut bytes = stored::encode(self);
+        bytes.extend(stored::encode(&Listings(self.directories.values().map(|it| it.listed.clone()).collect())));
+        bytes
+    }
+
+    /// Also gives what follows it.
+    pub fn decode_cache(bytes: &[u8]) -> Option<(Tree, &[u8])> {
+        let (mut tree, rest) = stored::decode_first::<Tree>(bytes)?;
+        let (Listings(listings), rest) = stored::decode_first(rest).unwrap_or((Listings(Vec::new()), rest));
+        tree.directories.values_mut().zip(listings).for_each(|(directory, listed)| directory.listed = listed);
+        Some((tree, rest))
+    }
 }
 
 pub(super) struct Lister {

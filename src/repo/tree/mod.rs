@@ -59,7 +59,7 @@ pub(crate) struct Tree {
     pub aside: Vec<PathBuf>,
 }
 
-stored!(Tree, "tree 2", is_binary = true);
+stored!(Tree, "tree 1", is_binary = true);
 
 /// A directory's items. They stay encoded until they are needed, since most directories have not changed.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -71,6 +71,7 @@ pub(crate) struct Directory {
     /// Of its own files. `None` once something has been laid over it.
     id: Option<TreeId>,
     encoded: Arc<ByteBuf>,
+    #[serde(skip)]
     listed: Option<listed::Listed>,
     #[serde(skip)]
     decoded: OnceLock<Vec<Item>>,
@@ -126,6 +127,18 @@ impl Tree {
     pub(super) fn of(boot: u64, directories: Vec<(Name, Vec<Item>)>) -> Tree {
         let directories = directories.into_iter().map(|(path, items)| (path, Directory::of(items))).collect();
         Tree { boot, directories, ..Tree::default() }
+    }
+
+    /// Whether what it says of a file still holds for the `next` one, if the file has not changed.
+    fn has_basis_of(&self, next: &Tree) -> bool {
+        (self.basis, self.boot) == (next.basis, next.boot)
+    }
+
+    /// Whether all that is in the directory is ignored, by a `.gitignore` among it. Many a cache is like that.
+    pub fn ignores_itself(&self, dir: &Path) -> bool {
+        let is_ignored = |item: &Item| item.entry == Entry::LeftOut(LeftOut::Ignored);
+        let directory = self.directory(dir).filter(|_| !dir.as_os_str().is_empty());
+        directory.is_some_and(|it| it.item(".gitignore".as_ref()).is_some() && it.items().iter().all(is_ignored))
     }
 
     /// Whether it would spare the next one more than it costs to save.

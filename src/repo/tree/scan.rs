@@ -127,7 +127,7 @@ pub(super) fn scan(project: &Project, reach: &impl Reach, last: &Tree, next: &Tr
         began,
         lister: Lister::new(&project.root, began),
         last: Some(last).filter(|last| last.boot == next.boot),
-        has_same_basis: last.basis == next.basis,
+        has_same_basis: last.has_basis_of(next),
     };
     let top = Path::new("");
     match scan.contents(top, scan.scope_of_repository(project.git.clone(), top))? {

@@ -29,7 +29,7 @@ impl Store {
 
     /// Replaces the last snapshot. `with` is saved in the same step, so that the two always agree.
     pub fn save(&self, snapshot: &Tree, with: &impl Stored) -> Result<()> {
-        let mut bytes = stored::encode(snapshot);
+        let mut bytes = snapshot.encode_as_cache();
         bytes.extend(stored::encode(with));
         self.dir.swap_in("last", "last.spare", &bytes).cannot(SAVING)
     }
@@ -43,7 +43,7 @@ impl Store {
 /// The last snapshot, with what was saved with it. `None` if there is none that is whole.
 pub(crate) fn last<T: Stored + Default>(history: &History) -> Option<(Tree, T)> {
     let bytes = history.read_state(LAST).ok()??;
-    stored::decode_first(&bytes).map(|(tree, rest)| (tree, stored::decode(rest).unwrap_or_default()))
+    Tree::decode_cache(&bytes).map(|(tree, rest)| (tree, stored::decode(rest).unwrap_or_default()))
 }
 
 /// A file as a snapshot had it. `None` if its bytes are gone, as when git has pruned them.

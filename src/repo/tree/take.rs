@@ -96,12 +96,9 @@ struct Taking<'a> {
 impl Tree {
     /// Only tells what is there. It saves no bytes, and takes no lock.
     pub fn now(project: &Project, history: &History) -> Result<Tree> {
-        Tree::snapshot(
-            project,
-            &history.state(super::store::LAST).unwrap_or_default(),
-            None,
-            &Vault::read(history).escaped(),
-        )
+        let last =
+            history.read_state(super::store::LAST).ok().flatten().and_then(|it| Some(Tree::decode_cache(&it)?.0));
+        Tree::snapshot(project, &last.unwrap_or_default(), None, &Vault::read(history).escaped())
     }
 
     /// The working tree as it is, as far as it is saved. The bytes that no commit has go to `copies`.
@@ -157,10 +154,6 @@ impl Tree {
 }
 
 impl Taking<'_> {
-    fn has_same_basis(&self) -> bool {
-        (self.last.basis, self.last.boot) == (self.next.basis, self.next.boot)
-    }
-
     /// Takes over the directories that are as they were, and lists the others.
     fn sort_out(&mut self, root: Scanned) {
         let mut left = vec![(PathBuf::new(), root)];
@@ -225,7 +218,7 @@ impl Taking<'_> {
         };
         let last = self.last.directory(dir).and_then(|last| last.item(name)?.entry.file().copied());
         let is_confirmed = |last: &SavedFile| last.stamp == stat.stamp || self.is_still(last, &dir.join(name), stat);
-        if let Some(last) = last.filter(|last| self.has_same_basis() && is_confirmed(last)) {
+        if let Some(last) = last.filter(|last| self.last.has_basis_of(&self.next) && is_confirmed(last)) {
             return Ok(Slot::Known(Entry::File(SavedFile { stamp: stat.settled_stamp(), ..last })));
         }
         let last = last.filter(|last| last.stamp == stat.stamp);

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ use crate::content::text::share_most_words;
 use crate::repo::git::{GitDirs, Run, git_command};
 use crate::repo::history::History;
 use crate::repo::project::Project;
-use crate::repo::tree::{MAX_COPIED_BYTES, Moment, Stamp, read_index};
+use crate::repo::tree::{MAX_COPIED_BYTES, Moment, Stamp, Tree, read_index};
 
 /// What a large copy leaves free on the disk, at least.
 const SPARE_BYTES: u64 = 64 << 20;
@@ -123,16 +123,16 @@ impl Vault {
         self.files.get(path)
     }
 
-    /// Compares the files with their copies, and copies what is new. `created` are new files that are not `aside`, to which
+    /// Compares the files with their copies, and copies what is new. `created` are new files that the snapshot has, to which
     /// one may have been moved. Also gives what could not be copied.
     pub fn look(
         &mut self,
         project: &Project,
         history: &History,
-        aside: &[PathBuf],
+        snapshot: &Tree,
         created: &[&str],
     ) -> Result<(Vec<Changed>, Option<NotCopied>)> {
-        let (began, mut found) = (Moment::now(), find(project, aside));
+        let (began, mut found) = (Moment::now(), find(project, snapshot));
         if found.is_empty() && self.files.is_empty() {
             return Ok((Vec::new(), None));
         }
@@ -142,7 +142,10 @@ impl Vault {
         let (mut changed, mut gone, mut names) = (Vec::new(), HashMap::new(), HashMap::<_, Vec<_>>::new());
         for path in others {
             let version = self.files.get_mut(&path).expect("it is one of the keys");
-            match at(&path).filter(|now| {
+            // Its directory may have been moved, and a link left in its place.
+            let mut above = Path::new(&path).ancestors().skip(1).filter(|dir| !dir.as_os_str().is_empty());
+            let is_behind_a_link = !version.is_named && above.any(|dir| project.root.join(dir).is_symlink());
+            match at(&path).filter(|_| !is_behind_a_link).filter(|now| {
                 (now.stat.kind() == FileKind::Directory) == matches!(version.bytes, Bytes::EmptyDirectory)
                     || !version.is_saved()
             }) {

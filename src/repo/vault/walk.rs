@@ -1,12 +1,12 @@
 //! Finding the files that a snapshot leaves aside, but for those that a tool can rebuild.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::base::ProjectPath;
 use crate::base::platform::{FileKind, Listing, Stat};
 use crate::repo::project::Project;
-use crate::repo::tree::MAX_UNTRACKED_FILES;
+use crate::repo::tree::{MAX_UNTRACKED_FILES, Tree};
 
 #[rustfmt::skip]
 const REBUILDABLE: &[&str] = &[
@@ -52,13 +52,13 @@ pub(crate) fn walk(top: &Path, visit: &mut dyn FnMut(&Path, &Stat) -> bool) {
     }
 }
 
-/// The files at or under each of `aside`, by their paths from the root. A directory for which there is no room stands for itself.
-pub(super) fn find(project: &Project, aside: &[PathBuf]) -> BTreeMap<String, Found> {
-    let mut found = BTreeMap::new();
-    // Many a cache ignores all that is in it by a file of its own, and is not ignored itself.
+/// The files at or under what the snapshot leaves aside, by their paths from the root. A directory for which there is no room
+/// stands for itself.
+pub(super) fn find(project: &Project, snapshot: &Tree) -> BTreeMap<String, Found> {
+    let (mut found, aside) = (BTreeMap::new(), &snapshot.aside);
     let caches = aside.iter().filter(|path| path.ends_with(".gitignore")).filter_map(|path| path.parent());
     let is_cache = |dir: &&Path| {
-        !dir.as_os_str().is_empty() && is_rebuildable(project, &project.root.join(dir), FileKind::Directory)
+        snapshot.ignores_itself(dir) && is_rebuildable(project, &project.root.join(dir), FileKind::Directory)
     };
     let caches = HashSet::<_>::from_iter(caches.filter(is_cache));
     for top in aside

@@ -42,6 +42,23 @@ fn a_cache_that_ignores_itself_is_nobodys_loss_and_a_persons_folder_that_does_is
 }
 
 #[test]
+fn a_directory_with_tracked_files_is_no_cache_though_it_ignores_its_ignore_file() {
+    let p = Project::unread(&[("build/release.sh", "1\n")]);
+    p.put("build/.gitignore", "*\n");
+    p.put("build/signing.key", SECRET);
+    assert!(there_and_back(&p, "rm build/signing.key").agent.contains("signing.key"));
+}
+
+#[test]
+fn a_sessions_output_is_no_loss_once_it_is_ignored() {
+    let p = with_secrets();
+    let agent = at_work(&p);
+    agent.shell("echo x > out");
+    agent.shell("echo out >> .gitignore");
+    agent.shell("rm out").nothing();
+}
+
+#[test]
 fn ignored_files_come_back_and_reach_no_git_object() {
     let commands = [
         "git clean -qfdx",
@@ -94,6 +111,37 @@ fn work_in_a_submodule_comes_back() {
     add_submodule(&p);
     p.put("lib/s", "mine\n");
     assert!(there_and_back(&p, "git -C lib checkout -q .").agent.contains("lib/s"));
+}
+
+#[test]
+fn a_file_is_still_the_persons_once_a_new_repository_or_ignore_rule_has_it() {
+    for first in ["git init -q n", "echo n >> .gitignore"] {
+        for second in ["echo agent > n/f", "rm n/f", "rm -rf n"] {
+            let p = with_secrets();
+            p.put("n/f", "mine\n");
+            let agent = at_work(&p);
+            agent.shell(first);
+            assert!(agent.shell(second).agent.contains("n/f"), "{first}; {second}");
+            p.ok(&["undo", "--turn"]);
+            assert_eq!(p.text("n/f"), "mine\n", "{first}; {second}");
+        }
+    }
+}
+
+#[test]
+fn an_ignored_file_comes_back_from_a_directory_that_was_moved_behind_a_link() {
+    there_and_back(&with_secrets(), "mv api moved && ln -s moved api");
+}
+
+#[test]
+fn a_copy_whose_place_is_taken_comes_back_once_that_is_free() {
+    let p = with_secrets();
+    at_work(&p).shell("rm .env; mkdir .env; echo x > .env/f");
+    let warnings = p.ok(&["undo", "--turn"])["warnings"].to_string();
+    let id = warnings.split("move that away, and run `editgate restore ").nth(1).unwrap().split('`').next().unwrap();
+    p.sh("mv .env ../away");
+    p.ok(&["restore", id]);
+    assert_eq!(p.text(".env"), SECRET);
 }
 
 #[test]

@@ -8,11 +8,10 @@ use std::sync::Mutex;
 use super::{Contents, packages};
 use crate::base::platform::fs::{read_regular, write_options};
 use crate::base::platform::{FileKind, Listing, variable};
-use crate::base::{OrLog, ProjectPath, Result, stored};
+use crate::base::{OrLog, ProjectPath, Result};
 use crate::repo::project::{Patterns, Project};
 use crate::repo::tree::{Reach, Rules, Scope, Tree, quick_hash};
 use crate::repo::vault::JOURNALS;
-use crate::verify::stage::fs::load_state;
 
 const LINKED_BY_DEFAULT: [&str; 2] = ["node_modules", ".venv"];
 /// Variables that name the tools in use. If those are installed in the project, the stage needs them too.
@@ -90,12 +89,12 @@ impl Contents {
             caches: Paths::default(),
             logs: Paths::default(),
         };
-        let last = load_state(cache).unwrap_or_default();
+        let last = read_regular(cache).and_then(|it| Some(Tree::decode_cache(&it)?.0)).unwrap_or_default();
         let tree = Tree::survey(project, &last, &survey)?;
         if tree.is_worth_saving() {
             // In place, since that is quicker than a new file.
             let file = write_options(0o600).create(true).truncate(false).open(cache);
-            file.and_then(|mut file| io::Write::write_all(&mut file, &stored::encode(&tree)))
+            file.and_then(|mut file| io::Write::write_all(&mut file, &tree.encode_as_cache()))
                 .or_log("keep the stage's tree");
         }
         let (shared, mut not_in_id) = (survey.shared.into_set(), survey.linked.into_set());
