@@ -7,6 +7,7 @@ use std::io::ErrorKind;
 
 use super::to_undo::{session_of, turn_meant};
 use super::{Undo, has_no_revision, in_transaction, nothing};
+use crate::base::platform::FileKind;
 use crate::base::{HistoryError, Notice, OrLog, ProjectPath, Result, Revision, is_under};
 use crate::commands::change::Changed;
 use crate::commands::review::names::{Selection, select};
@@ -196,8 +197,9 @@ impl Work<'_> {
                     }
                     let current =
                         wanted.get(&file.path).map(|it| &it.old).or(vault.current(&file.path)).map(|it| it.id);
-                    let is_there = current.is_none()
-                        && project.root.join(&file.path).symlink_metadata().is_ok_and(|it| !it.is_dir());
+                    let (above, name) = file.path.rsplit_once('/').unwrap_or(("", &file.path));
+                    let there = || project.dir.descend(above).and_then(|dir| dir.stat(name)).ok().flatten();
+                    let is_there = current.is_none() && there().is_some_and(|it| it.kind() != FileKind::Directory);
                     let why = match () {
                         () if current == Some(file.old.id) => None,
                         () if file.old.is_absent() => current.map(|_| ("it is new, and no revision has it", None)),

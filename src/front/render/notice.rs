@@ -211,7 +211,7 @@ TurnEnded { paths, checked, held, .. } => super::verdicts::turn_ended(paths, che
             format!("not undone, since {why}: {}{anyway}", listed(names.iter(), 10))
         }
         InTheWayOfCopies { names, id } => format!(
-            "not brought back, since something else has taken its place or its directory's: {}; move that away, and run `editgate restore {id}`",
+            "not brought back, since something else has taken its place or its directory's: {}; move that away, and run `editgate restore {id} PATH`",
             listed(names.iter(), 10)
         ),
         Pushing { revisions, prompts, commands } => format!(

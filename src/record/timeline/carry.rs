@@ -12,7 +12,7 @@ use crate::content::change::Change;
 use crate::content::text::{self, Merged};
 use crate::repo::history::{FileChange, History};
 use crate::repo::project::{Commits, Project};
-use crate::repo::tree::{self, Entry, SavedFile};
+use crate::repo::tree::{self, Difference, Entry, SavedFile};
 
 pub(super) struct Carrier<'a> {
     pub project: &'a Project,
@@ -65,6 +65,13 @@ impl<'a> Carrier<'a> {
                 landed.iter().try_fold(start, |at, (file, _)| (at == file.before).then_some(file.after)) == Some(end)
             }
         }
+    }
+
+    /// Whether the file has become just what a stash makes of it.
+    pub fn is_from_a_stash(&self, Difference { path, after, .. }: &Difference) -> bool {
+        let version = |tree| Some(self.commits.state(tree, path).ok()??.version);
+        let now = after.as_ref().and_then(Entry::file).map(|file| file.version);
+        now.is_some() && self.stashes.iter().any(|stash| version(stash.to) == now && version(stash.from) != now)
     }
 
     /// `now` is the working file.

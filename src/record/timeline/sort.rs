@@ -1,5 +1,6 @@
 //! From the differences between two snapshots to what is to be kept, and to each command's changes. It writes nothing.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::carry::Carrier;
@@ -54,6 +55,7 @@ struct Sorting<'a> {
     carrier: &'a Carrier<'a>,
     judge: Judge<'a>,
     between: When,
+    has_applied_a_stash: OnceCell<bool>,
 }
 
 impl Sorted {
@@ -98,7 +100,8 @@ impl Sorted {
         let judge =
             Judge { gate, history, calls: &calls, is_asked_from_within, times: Vec::new(), recent: Default::default() };
         let between = When { earliest: last.time_ms.min(now_ms()), latest: now_ms() };
-        let mut sorting = Sorting { sorted, last, tree, carrier: &carrier, judge, between };
+        let mut sorting =
+            Sorting { sorted, last, tree, carrier: &carrier, judge, between, has_applied_a_stash: OnceCell::new() };
         let pieces = sorting.pieces(is_anyone_there)?;
         sorting.give_owners(pieces, occasion != Occasion::Question)?;
         Ok(sorting.sorted)
@@ -337,8 +340,13 @@ impl Sorting<'_> {
             let removes = |reading: &Reading| {
                 reading.targets.iter().any(|it| matches!(it.how, How::Removed | How::Moved) && it.covers(&full))
             };
-            let has_popped = self.last.git.has_lost_a_stash(&self.sorted.next.git);
-            return Ok(readings.any(|it| removes(it) || !it.runs_git && !has_popped));
+            let has_applied = || {
+                self.last.git.has_lost_a_stash(&self.sorted.next.git)
+                    || self.sorted.differences.iter().any(|it| self.carrier.is_from_a_stash(it))
+            };
+            return Ok(
+                readings.any(|it| removes(it) || !it.runs_git && !*self.has_applied_a_stash.get_or_init(has_applied))
+            );
         }
         let is_named = readings.any(|reading| !reading.runs_git && reading.targets.iter().any(|it| it.covers(&full)));
         if !is_named && self.last.git.has_stashes() {

@@ -171,13 +171,13 @@ fn lines_that_come_back_from_a_stash_are_not_the_work_of_whoever_pops_it() {
 
 #[test]
 fn a_removal_that_a_stash_has_too_is_the_commands_unless_it_applies_that() {
-    let p = Project::unread(&[("d/f", "1\n"), ("script", "rm d/f\n")]);
+    let p = Project::unread(&[("d/f", "1\n"), ("script", "rm d/f\n"), ("apply", "git stash apply -q\n")]);
     p.sh("git mv d stashed; git stash -q");
     for command in ["rm d/f", "mv d moved", "sh script", "git mv d moved; git reset -q"] {
         there_and_back(&p, command);
     }
     let before = recorded(&p);
-    for command in ["git stash apply -q", "git stash pop -q"] {
+    for command in ["git stash apply -q", "sh apply", "git stash pop -q"] {
         Agent::new(&p, "s").shell(command).nothing();
         assert!(!p.exists("d/f") && recorded(&p) == before, "{command}");
         p.sh("git reset -q --hard");

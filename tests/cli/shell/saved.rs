@@ -135,13 +135,20 @@ fn an_ignored_file_comes_back_from_a_directory_that_was_moved_behind_a_link() {
 
 #[test]
 fn a_copy_whose_place_is_taken_comes_back_once_that_is_free() {
-    let p = with_secrets();
-    at_work(&p).shell("rm .env; mkdir .env; echo x > .env/f");
-    let warnings = p.ok(&["undo", "--turn"])["warnings"].to_string();
-    let id = warnings.split("move that away, and run `editgate restore ").nth(1).unwrap().split('`').next().unwrap();
-    p.sh("mv .env ../away");
-    p.ok(&["restore", id]);
-    assert_eq!(p.text(".env"), SECRET);
+    for (command, path, taken) in [
+        ("rm .env; mkdir .env; echo x > .env/f", ".env", ".env"),
+        ("mv data other.db; ln -s other.db data", "data/key", "data"),
+    ] {
+        let p = with_secrets();
+        p.put("data/key", SECRET);
+        p.put(".git/info/exclude", "data\n");
+        at_work(&p).shell(command);
+        let warnings = p.ok(&["undo", "--turn"])["warnings"].to_string();
+        let advice = warnings.split("move that away, and run `editgate restore ").nth(1).expect(&warnings);
+        p.sh(&format!("mv {taken} ../away"));
+        p.ok(&["restore", advice.split(" PATH`").next().unwrap(), path]);
+        assert_eq!(p.text(path), SECRET);
+    }
 }
 
 #[test]
