@@ -1,6 +1,6 @@
 """Writes `link/first.txt`: the functions that hooks, reads and edits run, for the linker to put side by side.
 
-    CARGO_PROFILE_RELEASE_STRIP=false cargo build --release
+    cargo build --release --config profile.release.package.editgate.strip=false
     python3 benches/first.py target/release/editgate
 
 It needs Linux and valgrind. Each line is a pattern for a mangled name, without the parts that differ between builds.
@@ -20,6 +20,8 @@ from growth import Project, nested
 # A crate's hash, the offset of an earlier part of the name, and the number of an `impl` or a closure.
 UNSTEADY = re.compile(r"(?:(?<=C)s[0-9a-zA-Z]+_|B[0-9a-zA-Z]{0,3}_|s[0-9a-zA-Z]{0,2}_(?=[A-Z0-9]))+|\.llvm\.\d+$")
 MAX_CHARS = 160
+# The standard library alone has fewer.
+MIN_FUNCTIONS = 1_000
 
 
 def edit(p: Project) -> None:
@@ -72,6 +74,8 @@ def main() -> None:
             calls = "".join(path.read_text() for path in Path(scratch).glob("calls.*"))
             names = re.findall(r"^fn=(_R[\w.]+)", calls, re.MULTILINE)
             patterns |= dict.fromkeys(sorted(UNSTEADY.sub("*", name)[:MAX_CHARS].rstrip("*") for name in names))
+    if len(patterns) < MIN_FUNCTIONS:
+        sys.exit(f"{binary} has too few names of functions; build it as the top of this script says")
     (Path(__file__).parent.parent / "link/first.txt").write_text("".join(f"{pattern}\n" for pattern in patterns))
 
 
